@@ -1,0 +1,56 @@
+cmake_minimum_required(VERSION 3.25)
+project(joist VERSION 0.1.0 LANGUAGES CXX)
+
+option(JOIST_TESTS "Build the tests" OFF)
+option(JOIST_WERROR "Treat warnings as errors" OFF)
+set(JOIST_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+# Heap words are read as terms, limbs, bytes and doubles, so type-based alias analysis is off.
+add_compile_options(-Wall -Wextra -Wshadow -fno-strict-aliasing)
+if(JOIST_WERROR)
+    add_compile_options(-Werror)
+endif()
+if(JOIST_SANITIZE)
+    add_compile_options(-O1 -g1 -fsanitize=${JOIST_SANITIZE} -fno-sanitize-recover=all
+                        -fno-omit-frame-pointer)
+    add_compile_definitions(JOIST_SANITIZED)
+    add_link_options(-fsanitize=${JOIST_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(fmt REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(ZLIB REQUIRED)
+pkg_check_modules(GMP REQUIRED IMPORTED_TARGET gmp)
+pkg_check_modules(LIBUV REQUIRED IMPORTED_TARGET libuv)
+find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
+
+include_directories(${PROJECT_SOURCE_DIR})
+include_directories(SYSTEM ${UTFCPP_INCLUDE_DIR})
+
+# Makes the library joist_NAME from every source under the current folder.
+function(joist_library name)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+    add_library(joist_${name} STATIC ${sources})
+    target_link_libraries(joist_${name} PUBLIC ${ARGN})
+endfunction()
+
+add_subdirectory(vm)
+add_subdirectory(loader)
+
+if(JOIST_TESTS)
+    enable_testing()
+    add_subdirectory(test)
+endif()

@@ -1,0 +1,53 @@
+// From assembly source to a verified image. docs/assembly.md describes the language.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "asm/diagnostic.hpp"
+#include "loader/verifier.hpp"
+#include "vm/term/atom_table.hpp"
+
+namespace joist::assembler {
+
+// A function that a program may import.
+struct KnownFunction {
+    std::string module;
+    std::string name;
+    std::uint32_t arity = 0;
+    bool is_guard = false;  // a native that the `guard` instruction may apply
+};
+
+struct Environment {
+    // All that the modules named here have: importing anything else from one of them is an error.
+    std::vector<KnownFunction> natives;
+    // Reads a file for `.include`. Throws std::runtime_error, with the cause, if it cannot.
+    std::function<std::string(const std::filesystem::path&)> read_file;
+};
+
+// Where an import of a module without natives is first used, for the error if it is never found.
+struct ImportUse {
+    std::uint32_t import = 0;  // an index into Image::imports
+    Place place;
+};
+
+struct Assembled {
+    std::optional<VerifiedImage> image;  // empty if there is an error
+    std::vector<Diagnostic> diagnostics;
+    std::vector<ImportUse> import_uses;
+};
+
+// `path` names the source in diagnostics and is where includes are sought from. Only its last part
+// goes into the image, so that the result does not depend on the working folder.
+Assembled assemble(std::string_view source, const std::filesystem::path& path, AtomTable& atoms,
+                   const Environment& environment);
+
+// Source that assembles to the same image, source lines included.
+std::string disassemble(const Image& image);
+
+}  // namespace joist::assembler

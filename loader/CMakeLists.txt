@@ -1,0 +1,1 @@
+joist_library(loader joist_vm ZLIB::ZLIB)

@@ -1,0 +1,55 @@
+// A module as data: what the assembler and the .jbc reader produce, and the verifier checks. Its
+// atoms belong to the AtomTable that it was made with. One thread at a time may use an image.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "vm/isa/instructions.hpp"
+#include "vm/isa/operand.hpp"
+#include "vm/term/literal_pool.hpp"
+
+namespace joist {
+
+struct Image {
+    struct Location {
+        std::uint32_t file = 0;  // an index into `files`
+        std::uint32_t line = 0;  // from 1; 0 if unknown
+
+        bool operator==(const Location&) const = default;
+    };
+
+    struct Instruction {
+        isa::Opcode opcode;
+        std::vector<isa::Operand> operands;
+        Location location;
+    };
+
+    // It has as many Y slots as its code names; there are no instructions for frames.
+    struct Function {
+        Term name;
+        std::uint32_t arity = 0;
+        std::vector<Instruction> code;
+    };
+
+    struct Import {
+        Term module;
+        Term name;
+        std::uint32_t arity = 0;
+
+        bool operator==(const Import&) const = default;
+    };
+
+    Term name = Term::nil();
+    std::vector<Function> functions;
+    std::vector<Import> imports;
+    std::vector<std::uint32_t> exports;  // indexes into `functions`
+    std::vector<std::string> files;      // at least one; UTF-8
+    // Holds every constant that is not immediate. No constant holds a pid, a port, a reference, a
+    // closure or a cursor.
+    std::unique_ptr<LiteralPool> literals = std::make_unique<LiteralPool>();
+};
+
+}  // namespace joist

@@ -1,0 +1,1 @@
+joist_library(vm fmt::fmt PkgConfig::GMP Threads::Threads)

@@ -1,0 +1,36 @@
+#include "vm/natives/catalogue.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace joist {
+namespace {
+
+auto key(const Native* native) {
+    return std::tuple(native->module, native->name, std::size_t{native->arity});
+}
+
+std::vector<const Native*> gather() {
+    const std::initializer_list<natives::Table> tables = {};
+    std::vector<const Native*> all;
+    for (const natives::Table table : tables) {
+        for (const Native& native : table) all.push_back(&native);
+    }
+    std::ranges::sort(all, {}, key);
+    return all;
+}
+
+}  // namespace
+
+const std::vector<const Native*>& all_natives() {
+    static const std::vector<const Native*> all = gather();
+    return all;
+}
+
+const Native* find_native(std::string_view module, std::string_view name, std::size_t arity) {
+    const auto wanted = std::tuple(module, name, arity);
+    const auto found = std::ranges::lower_bound(all_natives(), wanted, {}, key);
+    return found != all_natives().end() && key(*found) == wanted ? *found : nullptr;
+}
+
+}  // namespace joist

@@ -1,0 +1,87 @@
+// What a native sees of the process that called it. Only that process's scheduler may touch it.
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+#include "vm/isa/instructions.hpp"
+#include "vm/natives/native.hpp"
+
+namespace joist {
+
+class Host;
+class Process;
+
+struct Exception {
+    Term kind;  // error, exit or throw
+    Term reason;
+    Term trace = Term::none();  // none() to have it made from the stack
+};
+
+class Context {
+public:
+    // A native whose work grows with its input charges one reduction for this many steps, such as
+    // list cells or words.
+    static constexpr std::size_t steps_per_reduction = 16;
+
+    Context(const Context&) = delete;
+    Context& operator=(const Context&) = delete;
+
+    Arena& heap() { return *heap_; }
+    AtomTable& atoms() { return *atoms_; }
+    Process& process() { return *process_; }
+    Host& host() { return *host_; }
+
+    void charge(std::size_t steps) {
+        fcalls_ -= static_cast<Reductions>(steps / steps_per_reduction);
+    }
+    // How many steps to take before yielding through resume(). Never zero.
+    std::size_t steps_left() const {
+        return static_cast<std::size_t>(std::max<Reductions>(fcalls_, 1)) * steps_per_reduction;
+    }
+
+    Result raise(Exception exception) {
+        exception_ = exception;
+        return Result(Result::Other::raise);
+    }
+    Result error(Term reason) { return raise({"error"_atom, reason}); }
+    Result error(Term tag, Term culprit) { return error(heap().tuple({tag, culprit})); }
+    Result badarg() { return error("badarg"_atom); }
+
+    // The outcome of a term operation as a result: none() raises `otherwise`, and too_large()
+    // raises `system_limit`.
+    Result checked(Term outcome, Term otherwise = "badarg"_atom) {
+        if (outcome.is_value()) return outcome;
+        return error(outcome == Term::too_large() ? "system_limit"_atom : otherwise);
+    }
+
+    // Lets other processes and the collector run, then calls `body` with `state` as its arguments.
+    Result resume(NativeBody body, std::initializer_list<Term> state) {
+        resume_body_ = body;
+        std::ranges::copy(state, x_.begin());
+        passed_ = state.size();
+        return Result(Result::Other::resume);
+    }
+
+    // Calls `fun` with the elements of `arguments`; raises `badarg` if that is no proper list.
+    Result invoke(Term fun, Term arguments);
+
+protected:
+    Context() = default;
+    ~Context() = default;
+
+    std::array<Term, isa::x_registers> x_;
+    Reductions fcalls_ = 0;
+    Arena* heap_ = nullptr;
+    AtomTable* atoms_ = nullptr;
+    Process* process_ = nullptr;
+    Host* host_ = nullptr;
+
+    // What goes with a Result that is not a value.
+    Exception exception_{};
+    NativeBody resume_body_ = nullptr;
+    Term invoked_{};
+    std::size_t passed_ = 0;  // X registers that hold the state or the arguments
+};
+
+}  // namespace joist

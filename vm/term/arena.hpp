@@ -1,0 +1,114 @@
+// Where terms are built: a bump allocator that never moves anything and never fails short of the
+// machine's memory. Code that builds terms therefore never has roots to protect. One thread at a
+// time may use an arena.
+#pragma once
+
+#include <cstddef>
+#include <initializer_list>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "vm/term/shared_bytes.hpp"
+#include "vm/term/term.hpp"
+
+namespace joist {
+
+class Arena {
+public:
+    Arena(const Arena&) = delete;
+    Arena& operator=(const Arena&) = delete;
+
+    // The words are not initialised, and need not be: only reachable terms are ever read.
+    Term* allocate(std::size_t words) {
+        if (words > static_cast<std::size_t>(limit_ - top_)) [[unlikely]] {
+            refill(words);
+        }
+        Term* start = top_;
+        top_ += words;
+        return start;
+    }
+
+    // Gives back the words from `end` on, which must lie in the latest allocation.
+    void give_back(Term* end) { top_ = end; }
+
+    // A box with its header written and its fields left to the caller.
+    Term box(Box kind, std::size_t size) {
+        Term* words = allocate(size + 1);
+        words[0] = Term::header(kind, size);
+        return Term::box_at(words);
+    }
+
+    Term cons(Term head, Term tail) {
+        Term* cell = allocate(2);
+        cell[0] = head;
+        cell[1] = tail;
+        return Term::cons_at(cell);
+    }
+
+    Term tuple(std::span<const Term> elements) {
+        const Term result = box(Box::tuple, elements.size());
+        Term* field = result.words() + 1;
+        for (const Term element : elements) *field++ = element;
+        return result;
+    }
+    Term tuple(std::initializer_list<Term> elements) {
+        return tuple(std::span(elements.begin(), elements.size()));
+    }
+
+    Term list(std::span<const Term> elements, Term tail = Term::nil()) {
+        for (std::size_t i = elements.size(); i > 0; --i) tail = cons(elements[i - 1], tail);
+        return tail;
+    }
+    Term list(std::initializer_list<Term> elements) {
+        return list(std::span(elements.begin(), elements.size()));
+    }
+
+    // `value` must be finite.
+    Term flonum(double value) {
+        const Term result = box(Box::flonum, 1);
+        result.fields()[0] = Term::from_bits(std::bit_cast<std::uint64_t>(value));
+        return result;
+    }
+
+    // A shared_handle box, which takes over one of the caller's counts on `bytes`.
+    Term hold(SharedBytes* bytes) {
+        const Term result = box(Box::shared_handle, SharedHandle::words - 1);
+        SharedHandle::of(result)->bytes = bytes;
+        track(SharedHandle::of(result));
+        return result;
+    }
+
+    // Makes this arena responsible for a handle that lies in it.
+    void track(SharedHandle* handle) {
+        handle->next = handles_;
+        handles_ = handle;
+        note_shared(handle->bytes->capacity);
+    }
+
+protected:
+    Arena() = default;
+    ~Arena() = default;
+
+    // Points top_ and limit_ at room for at least `words`.
+    virtual void refill(std::size_t words) = 0;
+    virtual void note_shared(std::size_t /*bytes*/) {}
+
+    Term* top_ = nullptr;
+    Term* limit_ = nullptr;
+    SharedHandle* handles_ = nullptr;
+};
+
+// An arena that belongs to no process: its terms last until it is destroyed.
+class LooseArena final : public Arena {
+public:
+    LooseArena() = default;
+    ~LooseArena() { release_handles(handles_); }
+
+private:
+    void refill(std::size_t words) override;
+
+    std::vector<std::unique_ptr<Term[]>> chunks_;
+};
+
+}  // namespace joist

@@ -1,0 +1,41 @@
+// Building bitstrings from segments, and taking them apart through a cursor.
+//
+// The size of a segment is any term: a valid one is an integer from 0, or `all` for the type
+// `bits`. The utf types ignore it.
+//
+// A cursor is a bitstring whose start moves as it is read. Bytecode may keep one anywhere, so
+// nothing may rely for memory safety on a bitstring keeping its size from one instruction to the
+// next.
+#pragma once
+
+#include <span>
+
+#include "vm/term/bits.hpp"
+#include "vm/term/segment.hpp"
+
+namespace joist::bits {
+
+struct Piece {
+    Term value;
+    Term size;
+    Segment segment;
+};
+
+// Gives none() where Erlang raises `badarg`, or too_large(). When the first piece is `all` of a
+// bitstring, repeated appending takes amortised linear time.
+Term build(Arena& arena, std::span<const Piece> pieces);
+
+// The text of an f"..." literal: a binary is inserted as it is, any other term as print() has it.
+// May give too_large().
+Term format(Arena& arena, std::span<const Term> parts);
+
+// A cursor at the start of a bitstring; a cursor is returned as it is.
+Term open(Arena& arena, Term bitstring);
+
+// Reads one segment and moves past it, or gives none() and stays.
+Term read(Arena& arena, Term cursor, Term size, Segment segment);
+
+// As read(), without making the value.
+bool skip(Term cursor, Term size, Segment segment);
+
+}  // namespace joist::bits

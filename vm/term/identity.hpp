@@ -1,0 +1,87 @@
+// The terms that name something in the VM: pids, references and funs.
+#pragma once
+
+#include <cstdint>
+
+#include "vm/term/arena.hpp"
+
+namespace joist {
+
+// A slot of the process table, and how many processes had that slot before. Prints as
+// <0.index.generation>.
+class Pid {
+public:
+    static constexpr int index_bits = 27;
+    static constexpr int generation_bits = 56 - index_bits;
+
+    Pid() = default;
+    constexpr explicit Pid(Term term) : term_(term) {}
+    constexpr Pid(std::uint32_t index, std::uint32_t generation)
+        : term_(Term::pid(std::uint64_t{generation} << index_bits | index)) {}
+
+    static constexpr Pid nobody() { return Pid(Term::nil()); }
+
+    constexpr Term term() const { return term_; }
+    constexpr std::uint32_t index() const { return term_.payload() & ((1U << index_bits) - 1); }
+    constexpr std::uint32_t generation() const {
+        return static_cast<std::uint32_t>(term_.payload() >> index_bits);
+    }
+    constexpr bool operator==(const Pid&) const = default;
+    constexpr bool operator<(const Pid& other) const { return term_.bits() < other.term_.bits(); }
+
+private:
+    Term term_;
+};
+
+// What makes a reference unique in its VM, and orders it. Prints as #Ref<0.0.high.low>.
+enum class ReferenceId : std::uint64_t { none };
+
+// `note` lets the maker find its object again, such as the slot of a timer. It takes no part in
+// comparison.
+inline Term make_reference(Arena& arena, ReferenceId id, std::uint64_t note = 0) {
+    const Term result = arena.box(Box::reference, 2);
+    result.fields()[0] = Term::from_bits(static_cast<std::uint64_t>(id));
+    result.fields()[1] = Term::from_bits(note);
+    return result;
+}
+inline ReferenceId reference_id(Term reference) { return ReferenceId{reference[0].bits()}; }
+inline std::uint64_t reference_note(Term reference) { return reference[1].bits(); }
+
+// As much of a function as terms need. A closure prints as #Fun<module.index.0>, and is ordered by
+// module, then index, then captured values.
+struct FunctionName {
+    Term module;
+    Term name;
+    std::uint32_t arity;  // captured values included
+    std::uint32_t index;  // its place in its module
+};
+
+inline Term make_closure(Arena& arena, const FunctionName& function,
+                         std::span<const Term> captured) {
+    const Term result = arena.box(Box::closure, captured.size() + 1);
+    Term* field = result.words() + 1;
+    *field++ = Term::from_bits(std::bit_cast<std::uint64_t>(&function));
+    for (const Term value : captured) *field++ = value;
+    return result;
+}
+inline const FunctionName& closure_function(Term closure) {
+    return *std::bit_cast<const FunctionName*>(closure[0].bits());
+}
+inline std::span<const Term> closure_captured(Term closure) { return closure.fields().subspan(1); }
+
+// `fun module:name/arity`; the arity is at most max_function_arity.
+inline Term make_external_fun(Arena& arena, Term module, Term name, std::size_t arity) {
+    const Term result = arena.box(Box::external_fun, 3);
+    result.fields()[0] = module;
+    result.fields()[1] = name;
+    result.fields()[2] = Term::from_size(arity);
+    return result;
+}
+
+// How many arguments a caller passes.
+inline std::size_t fun_arity(Term fun) {
+    if (fun.kind() == Box::external_fun) return fun[2].size_value();
+    return closure_function(fun).arity - closure_captured(fun).size();
+}
+
+}  // namespace joist

@@ -1,0 +1,22 @@
+// How large a term may be. An operation that would pass a limit raises `system_limit`.
+#pragma once
+
+#include <cstddef>
+
+namespace joist {
+
+// These three are Erlang's.
+constexpr std::size_t max_atom_characters = 255;
+constexpr std::size_t max_tuple_arity = (std::size_t{1} << 24) - 1;
+constexpr std::size_t max_function_arity = 255;
+
+// Atoms are never freed; this many take about half a gibibyte.
+constexpr std::size_t max_atoms = std::size_t{1} << 23;
+
+// About twenty million decimal digits, sixteen times what current Erlang allows.
+constexpr std::size_t max_integer_bits = std::size_t{1} << 26;
+
+// Two gibibytes.
+constexpr std::size_t max_bitstring_bits = std::size_t{1} << 34;
+
+}  // namespace joist

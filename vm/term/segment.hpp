@@ -1,0 +1,39 @@
+// How one segment of the bit syntax is laid out.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+namespace joist {
+
+// The numbers of both enumerations are part of the file format.
+enum class SegmentType : std::uint8_t { integer, flonum, bits, utf8, utf16, utf32 };
+enum class Endian : std::uint8_t { big, little, native };
+
+struct Segment {
+    static constexpr std::uint16_t max_unit = 256;
+
+    SegmentType type = SegmentType::integer;
+    Endian endian = Endian::big;
+    bool is_signed = false;
+    std::uint16_t unit = 1;  // bits in one step of the size; a binary is `bits` with a unit of 8
+
+    constexpr bool operator==(const Segment&) const = default;
+
+    constexpr std::uint32_t pack() const {
+        return static_cast<std::uint32_t>(type) | static_cast<std::uint32_t>(endian) << 3 |
+               static_cast<std::uint32_t>(is_signed) << 5 | std::uint32_t{unit} << 6;
+    }
+
+    static constexpr std::optional<Segment> unpack(std::uint64_t packed) {
+        const auto type = static_cast<SegmentType>(packed & 7);
+        const auto endian = static_cast<Endian>(packed >> 3 & 3);
+        const std::uint64_t unit = packed >> 6;
+        if (type > SegmentType::utf32 || endian > Endian::native || unit < 1 || unit > max_unit) {
+            return std::nullopt;
+        }
+        return Segment{type, endian, (packed >> 5 & 1) != 0, static_cast<std::uint16_t>(unit)};
+    }
+};
+
+}  // namespace joist
