@@ -12,6 +12,20 @@
 
 namespace joist {
 
+// The largest functions in Erlang/OTP have some tens of thousands.
+constexpr std::size_t max_function_instructions = std::size_t{1} << 22;
+
+// A function needs a word for every 64 registers, at each of its instructions and label operands.
+// This is the most for a whole module: 128 MiB.
+constexpr std::size_t max_liveness_words = std::size_t{1} << 24;
+
+// How often, on average, the analysis of a function may follow each of its edges. Compiled code
+// needs two or three rounds, and a function with fewer registers than this can never need more.
+constexpr std::size_t max_liveness_rounds = 128;
+
+// Errors past this many are summed up in one more.
+constexpr std::size_t max_verify_errors = 1000;
+
 // What the verifier proved about one function. The linker makes the collector's maps from it.
 struct FunctionFacts {
     struct Instruction {
@@ -20,7 +34,7 @@ struct FunctionFacts {
         std::optional<std::uint32_t> handler;  // the `caught` that an exception here goes to
     };
 
-    std::uint32_t x_count = 0;  // one more than the highest X register that is used
+    std::uint32_t x_count = 0;  // one more than the highest X register that is used; at least 1
     std::uint32_t y_count = 0;
     std::vector<Instruction> instructions;
 

@@ -1,0 +1,110 @@
+#include "loader/verify/control_flow.hpp"
+
+namespace joist::verification {
+
+using isa::Opcode;
+
+void FlowGraph::build(const Image::Function& function, FunctionFacts& facts) {
+    code_ = function.code;
+    nodes_.assign(code_.size(), {});
+    edges_.clear();
+    postorder_.clear();
+    facts.instructions.resize(code_.size());
+    const auto reach = [&](std::uint32_t index) {
+        if (facts.instructions[index].reachable) return;
+        facts.instructions[index].reachable = true;
+        facts.instructions[index].handler = nodes_[index].handler;
+        visit(index);
+        path_.push_back({index, nodes_[index].first_out});
+    };
+
+    if (code_[0].opcode == Opcode::caught) report_.add(0, "a function cannot begin with `caught`");
+    settle_handler(0, std::nullopt);
+    reach(0);
+    while (!path_.empty()) {
+        Frame& top = path_.back();
+        if (top.next_edge < nodes_[top.index].end_out) {
+            reach(edges_[top.next_edge++].to);
+        } else {
+            postorder_.push_back(top.index);
+            path_.pop_back();
+        }
+    }
+}
+
+void FlowGraph::visit(std::uint32_t index) {
+    const Image::Instruction& instruction = code_[index];
+    const isa::InstructionInfo& info = isa::info(instruction.opcode);
+    const Handler handler = nodes_[index].handler;
+    nodes_[index].first_out = static_cast<std::uint32_t>(edges_.size());
+
+    if (info.has(isa::ends_flow)) {
+        if (handler && info.has(isa::calls)) {
+            report_.add(index, "a tail call cannot be made inside a try");
+        }
+    } else if (index + 1 == code_.size()) {
+        report_.add(index, "the code runs off the end of the function");
+    } else {
+        follow(index, index + 1, Way::next, handler_after(index));
+    }
+
+    bool raises = info.has(isa::raises);
+    // The label of `try_begin` is not a place that it goes to.
+    const std::size_t count =
+        instruction.opcode == Opcode::try_begin ? 0 : instruction.operands.size();
+    for (std::size_t i = 0; i < count; ++i) {
+        const isa::Operand& operand = instruction.operands[i];
+        if (operand.kind != isa::Operand::Kind::label) continue;
+        if (raises && info.role(i) == isa::Role::optional_else) raises = false;
+        follow(index, static_cast<std::uint32_t>(operand.value), Way::label, handler);
+    }
+    if (raises && handler && code_[*handler].opcode == Opcode::caught) {
+        add_edge(index, *handler, Way::exception);
+    }
+    nodes_[index].end_out = static_cast<std::uint32_t>(edges_.size());
+}
+
+FlowGraph::Handler FlowGraph::handler_after(std::uint32_t index) {
+    const Image::Instruction& instruction = code_[index];
+    const Handler handler = nodes_[index].handler;
+    if (instruction.opcode == Opcode::try_begin) {
+        const auto target = static_cast<std::uint32_t>(instruction.operands[0].value);
+        if (code_[target].opcode == Opcode::caught) {
+            settle_handler(target, handler);
+        } else {
+            report_.add(index, "the label of `try_begin` must lead to a `caught`");
+        }
+        return target;
+    }
+    if (instruction.opcode != Opcode::try_end) return handler;
+    if (handler) return nodes_[*handler].handler;
+    report_.add(index, "`try_end` has no `try_begin`");
+    return std::nullopt;
+}
+
+void FlowGraph::follow(std::uint32_t from, std::uint32_t to, Way way, Handler handler) {
+    if (code_[to].opcode == Opcode::caught) {
+        report_.add(from, "this leads to a `caught`, which only an exception may reach");
+        return;
+    }
+    settle_handler(to, handler);
+    add_edge(from, to, way);
+}
+
+void FlowGraph::settle_handler(std::uint32_t index, Handler handler) {
+    Node& node = nodes_[index];
+    if (!node.has_handler) {
+        node.has_handler = true;
+        node.handler = handler;
+    } else if (node.handler != handler && !node.has_conflict) {
+        node.has_conflict = true;
+        report_.add(index, "the paths that meet here are not inside the same tries");
+    }
+}
+
+void FlowGraph::add_edge(std::uint32_t from, std::uint32_t to, Way way) {
+    edges_.push_back({from, to, nodes_[to].last_in, way});
+    nodes_[to].last_in = static_cast<std::uint32_t>(edges_.size() - 1);
+}
+
+}  // namespace joist::verification

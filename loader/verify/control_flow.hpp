@@ -1,0 +1,83 @@
+// The flow graph of one function. Building it finds what is reachable and which handler covers it,
+// and checks that handlers nest and that no path runs off the end. One thread at a time may use a
+// graph; it is built again for each function, so that its memory is used again.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "loader/verifier.hpp"
+#include "loader/verify/report.hpp"
+
+namespace joist::verification {
+
+class FlowGraph {
+public:
+    enum class Way : std::uint8_t { next, label, exception };
+
+    struct Edge {
+        std::uint32_t from;
+        std::uint32_t to;
+        std::uint32_t sibling;  // another edge with the same `to`
+        Way way;
+    };
+
+    explicit FlowGraph(Report& report) : report_(report) {}
+
+    // The operands must have been checked. Fills `reachable` and `handler`, and leaves out each
+    // edge that it reports.
+    void build(const Image::Function& function, FunctionFacts& facts);
+
+    // The reachable instructions, each after all that it leads to, loops aside.
+    std::span<const std::uint32_t> postorder() const { return postorder_; }
+    std::size_t edge_count() const { return edges_.size(); }
+
+    std::span<const Edge> edges_from(std::uint32_t index) const {
+        return {edges_.data() + nodes_[index].first_out, edges_.data() + nodes_[index].end_out};
+    }
+
+    template <typename Visit>
+    void for_each_edge_to(std::uint32_t index, Visit visit) const {
+        for (std::uint32_t i = nodes_[index].last_in; i != no_edge; i = edges_[i].sibling) {
+            visit(edges_[i]);
+        }
+    }
+
+private:
+    // A stack of handlers is named by its innermost `caught`, which has only one stack below it.
+    using Handler = std::optional<std::uint32_t>;
+
+    static constexpr std::uint32_t no_edge = std::numeric_limits<std::uint32_t>::max();
+
+    struct Node {
+        std::uint32_t first_out = 0;
+        std::uint32_t end_out = 0;
+        std::uint32_t last_in = no_edge;
+        bool has_handler = false;  // `handler` is settled, though it may be none
+        bool has_conflict = false;
+        Handler handler;
+    };
+
+    struct Frame {
+        std::uint32_t index;
+        std::uint32_t next_edge;
+    };
+
+    void visit(std::uint32_t index);
+    Handler handler_after(std::uint32_t index);
+    void follow(std::uint32_t from, std::uint32_t to, Way way, Handler handler);
+    void settle_handler(std::uint32_t index, Handler handler);
+    void add_edge(std::uint32_t from, std::uint32_t to, Way way);
+
+    Report& report_;
+    std::span<const Image::Instruction> code_;
+    std::vector<Node> nodes_;
+    std::vector<Edge> edges_;
+    std::vector<Frame> path_;
+    std::vector<std::uint32_t> postorder_;
+};
+
+}  // namespace joist::verification

@@ -1,0 +1,194 @@
+#include "loader/verify/liveness.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "loader/verify/operands.hpp"
+
+namespace joist::verification {
+namespace {
+
+using Edge = FlowGraph::Edge;
+using Way = FlowGraph::Way;
+
+constexpr std::size_t word_bits = 64;
+constexpr std::uint64_t all_bits = ~std::uint64_t{0};
+
+constexpr std::uint64_t mask_of(std::size_t bit) { return std::uint64_t{1} << bit % word_bits; }
+
+// One word of the set of the first `count` registers.
+constexpr std::uint64_t first_registers(std::size_t count, std::size_t word) {
+    if (word == count / word_bits) return mask_of(count) - 1;
+    return word < count / word_bits ? all_bits : 0;
+}
+
+}  // namespace
+
+void Liveness::check(const Image::Function& function, FunctionFacts& facts) {
+    function_ = &function;
+    x_words_ = facts.x_words();
+    words_ = x_words_ + facts.y_words();
+    facts.live_words.assign(function.code.size() * words_, 0);
+    writes_.resize(function.code.size());
+    for (const std::uint32_t index : graph_.postorder()) {
+        add_reads(index, row(facts.live_words, index));
+        writes_[index] = writes_of(function.code[index]);
+    }
+    if (!find_live(facts.live_words) || !is_unset_live(facts.live_words)) return;
+
+    // The function is refused. A forward analysis tells which instructions are to blame.
+    std::vector<std::uint64_t> unset(facts.live_words.size());
+    if (find_unset(unset)) report_unset_reads(unset);
+}
+
+std::uint64_t Liveness::Writes::in_word(std::size_t word) const {
+    std::uint64_t set = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+        if (bits[i] / word_bits == word) set |= mask_of(bits[i]);
+    }
+    return set;
+}
+
+Liveness::Row Liveness::row(std::vector<std::uint64_t>& rows, std::uint32_t index) const {
+    return Row(rows).subspan(index * words_, words_);
+}
+
+std::size_t Liveness::bit_of(const isa::Operand& operand) const {
+    return operand.value + (operand.kind == isa::Operand::Kind::y ? x_words_ * word_bits : 0);
+}
+
+void Liveness::add_reads(std::uint32_t index, Row set) const {
+    const Image::Instruction& instruction = function_->code[index];
+    const std::size_t first = destination_count(isa::info(instruction.opcode));
+    for (const isa::Operand& operand : std::span(instruction.operands).subspan(first)) {
+        if (operand.is_register()) set[bit_of(operand) / word_bits] |= mask_of(bit_of(operand));
+    }
+    const std::size_t arguments = implicit_reads(image_, *function_, instruction);
+    for (std::size_t word = 0; word * word_bits < arguments; ++word) {
+        set[word] |= first_registers(arguments, word);
+    }
+}
+
+Liveness::Writes Liveness::writes_of(const Image::Instruction& instruction) const {
+    static_assert(std::ranges::all_of(isa::instructions, [](const isa::InstructionInfo& entry) {
+        return destination_count(entry) <= std::tuple_size_v<decltype(Writes::bits)>;
+    }));
+    const isa::InstructionInfo& info = isa::info(instruction.opcode);
+    if (info.has(isa::calls)) return {.bits = {0}, .count = 1, .destroys_x = true};
+    Writes writes{.destroys_x = instruction.opcode == isa::Opcode::caught};
+    for (const isa::Operand& operand :
+         std::span(instruction.operands).first(destination_count(info))) {
+        writes.bits[writes.count++] = static_cast<std::uint16_t>(bit_of(operand));
+    }
+    return writes;
+}
+
+std::uint64_t Liveness::destroyed(const Writes& writes, std::size_t word) const {
+    return writes.destroys_x && word < x_words_ ? all_bits : 0;
+}
+
+// Runs `step` on each pending instruction, last first, until none is left. `step` gives the number
+// of edges that it followed. Reports, and gives false, if that takes too long.
+template <typename Step>
+bool Liveness::settle(Step step) {
+    is_pending_.assign(function_->code.size(), 1);
+    const std::size_t budget = max_liveness_rounds * graph_.edge_count();
+    std::size_t followed = 0;
+    while (!pending_.empty() && followed <= budget) {
+        const std::uint32_t index = pending_.back();
+        pending_.pop_back();
+        is_pending_[index] = 0;
+        followed += step(index);
+    }
+    if (followed <= budget) return true;
+    report_.add({}, "the function's loops are too tangled to follow its registers in {} rounds",
+                max_liveness_rounds);
+    return false;
+}
+
+void Liveness::enqueue(std::uint32_t index) {
+    if (is_pending_[index] != 0) return;
+    is_pending_[index] = 1;
+    pending_.push_back(index);
+}
+
+// No X register is ever live at a `caught`, so an exception's edge needs no rule of its own.
+bool Liveness::find_live(std::vector<std::uint64_t>& live) {
+    pending_.assign(graph_.postorder().rbegin(), graph_.postorder().rend());
+    return settle([&](std::uint32_t index) {
+        const Row after = row(live, index);
+        std::size_t followed = 0;
+        graph_.for_each_edge_to(index, [&](const Edge& edge) {
+            const Writes writes = edge.way == Way::next ? writes_[edge.from] : Writes{};
+            const Row before = row(live, edge.from);
+            std::uint64_t added = 0;
+            for (std::size_t word = 0; word < after.size(); ++word) {
+                const std::uint64_t kept =
+                    after[word] & ~(destroyed(writes, word) | writes.in_word(word));
+                added |= kept & ~before[word];
+                before[word] |= kept;
+            }
+            if (added != 0) enqueue(edge.from);
+            ++followed;
+        });
+        return followed;
+    });
+}
+
+bool Liveness::is_unset_live(std::vector<std::uint64_t>& live) const {
+    std::uint64_t found = 0;
+    for (std::size_t word = 0; word < words_; ++word) {
+        found |= live[word] & ~first_registers(function_->arity, word);
+    }
+    for (const std::uint32_t index : graph_.postorder()) {
+        if (!writes_[index].destroys_x) continue;
+        for (const Edge& edge : graph_.edges_from(index)) {
+            if (edge.way != Way::next) continue;
+            for (std::size_t word = 0; word < x_words_; ++word) {
+                found |= row(live, edge.to)[word] & ~writes_[index].in_word(word);
+            }
+        }
+    }
+    return found != 0;
+}
+
+bool Liveness::find_unset(std::vector<std::uint64_t>& unset) {
+    for (std::size_t word = 0; word < words_; ++word) {
+        unset[word] = ~first_registers(function_->arity, word);
+    }
+    pending_.assign(graph_.postorder().begin(), graph_.postorder().end());
+    return settle([&](std::uint32_t index) {
+        const Row before = row(unset, index);
+        for (const Edge& edge : graph_.edges_from(index)) {
+            const Writes writes = edge.way == Way::next ? writes_[index] : Writes{};
+            const Row after = row(unset, edge.to);
+            std::uint64_t added = 0;
+            for (std::size_t word = 0; word < before.size(); ++word) {
+                const std::uint64_t left =
+                    (before[word] | destroyed(writes, word)) & ~writes.in_word(word);
+                added |= left & ~after[word];
+                after[word] |= left;
+            }
+            if (added != 0) enqueue(edge.to);
+        }
+        return graph_.edges_from(index).size();
+    });
+}
+
+void Liveness::report_unset_reads(std::vector<std::uint64_t>& unset) {
+    std::vector<std::uint64_t> reads(words_);
+    for (std::uint32_t index = 0; index < function_->code.size(); ++index) {
+        std::ranges::fill(reads, 0);
+        add_reads(index, reads);
+        for (std::size_t word = 0; word < words_; ++word) {
+            const bool is_x = word < x_words_;
+            const std::size_t base = (is_x ? word : word - x_words_) * word_bits;
+            for (auto bad = reads[word] & row(unset, index)[word]; bad != 0; bad &= bad - 1) {
+                report_.add(index, "{}{} may be read before it is set", is_x ? 'X' : 'Y',
+                            base + static_cast<std::size_t>(std::countr_zero(bad)));
+            }
+        }
+    }
+}
+
+}  // namespace joist::verification

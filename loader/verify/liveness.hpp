@@ -1,0 +1,65 @@
+// Finds the registers that are live at each instruction, and so proves that each is set before it
+// is read: a register is unset only at the entry, after a call and in a handler, and it is an error
+// for it to be live there. One thread at a time may use an analysis; it keeps its memory from one
+// function to the next.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "loader/verifier.hpp"
+#include "loader/verify/control_flow.hpp"
+#include "loader/verify/report.hpp"
+
+namespace joist::verification {
+
+class Liveness {
+public:
+    Liveness(const Image& image, const FlowGraph& graph, Report& report)
+        : image_(image), graph_(graph), report_(report) {}
+
+    // The graph must be the function's, and the register counts filled. Fills `live_words`.
+    void check(const Image::Function& function, FunctionFacts& facts);
+
+private:
+    // A set of registers, laid out as in FunctionFacts::live_words.
+    using Row = std::span<std::uint64_t>;
+
+    // What an instruction does to the registers on its way to the next one.
+    struct Writes {
+        std::array<std::uint16_t, 3> bits{};
+        std::uint8_t count = 0;
+        bool destroys_x = false;
+
+        std::uint64_t in_word(std::size_t word) const;
+    };
+
+    Row row(std::vector<std::uint64_t>& rows, std::uint32_t index) const;
+    std::size_t bit_of(const isa::Operand& operand) const;
+    void add_reads(std::uint32_t index, Row set) const;
+    Writes writes_of(const Image::Instruction& instruction) const;
+    std::uint64_t destroyed(const Writes& writes, std::size_t word) const;
+
+    template <typename Step>
+    bool settle(Step step);
+    void enqueue(std::uint32_t index);
+
+    bool find_live(std::vector<std::uint64_t>& live);
+    bool is_unset_live(std::vector<std::uint64_t>& live) const;
+    bool find_unset(std::vector<std::uint64_t>& unset);
+    void report_unset_reads(std::vector<std::uint64_t>& unset);
+
+    const Image& image_;
+    const FlowGraph& graph_;
+    Report& report_;
+    const Image::Function* function_ = nullptr;
+    std::size_t x_words_ = 0;
+    std::size_t words_ = 0;
+    std::vector<Writes> writes_;
+    std::vector<std::uint32_t> pending_;
+    std::vector<std::uint8_t> is_pending_;
+};
+
+}  // namespace joist::verification

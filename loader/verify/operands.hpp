@@ -1,0 +1,57 @@
+// Checks each instruction by itself, against the instruction table. The later passes rely on it to
+// index freely. One thread at a time may use a checker.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "loader/image.hpp"
+#include "loader/verify/report.hpp"
+
+namespace joist::verification {
+
+// How much a function uses, implicit uses included.
+struct Extent {
+    std::uint32_t x_count = 0;
+    std::uint32_t y_count = 0;
+    std::size_t labels = 0;  // label operands
+};
+
+// Destinations are an instruction's first operands.
+constexpr std::size_t destination_count(const isa::InstructionInfo& info) {
+    std::size_t count = 0;
+    while (count < info.operands.size() && info.role(count) == isa::Role::destination) ++count;
+    return count;
+}
+
+// How many registers, from X0 upwards, a checked instruction reads without naming them.
+std::uint32_t implicit_reads(const Image& image, const Image::Function& function,
+                             const Image::Instruction& instruction);
+
+class OperandChecker {
+public:
+    OperandChecker(const Image& image, Report& report);
+
+    // Empty if the function's code is unfit for the later passes.
+    std::optional<Extent> check(const Image::Function& function);
+
+private:
+    void check_instruction(const Image::Instruction& instruction);
+    // What the operand should have been, or null if it is right.
+    const char* fault_of(isa::Role role, const isa::Operand& operand);
+    const char* fault_of_register(const isa::Operand& operand);
+    const char* fault_of_label(const isa::Operand& operand);
+    void check_destinations(const Image::Instruction& instruction);
+    void check_counts(const Image::Instruction& instruction);
+    void check_guard(std::size_t import, std::size_t sources);
+
+    const Image& image_;
+    Report& report_;
+    std::vector<bool> known_guards_;  // by import: looked up already, and found to be a guard
+    std::size_t code_size_ = 0;
+    std::uint32_t at_ = 0;
+    Extent extent_;
+};
+
+}  // namespace joist::verification

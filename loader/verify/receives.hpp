@@ -1,0 +1,14 @@
+// Checks that the mailbox instructions come in an order that makes a receive.
+#pragma once
+
+#include "loader/verifier.hpp"
+#include "loader/verify/control_flow.hpp"
+#include "loader/verify/report.hpp"
+
+namespace joist::verification {
+
+// Fills `in_receive`.
+void check_receives(const Image::Function& function, const FlowGraph& graph, FunctionFacts& facts,
+                    Report& report);
+
+}  // namespace joist::verification
