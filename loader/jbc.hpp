@@ -20,7 +20,7 @@ struct FormatError : std::runtime_error {
 
 bool has_magic(std::string_view bytes);
 
-// Equal images give equal bytes.
+// Equal images give equal bytes. Throws FormatError for constants that read() would refuse.
 std::string write(const Image& image);
 
 // Throws FormatError. The result is yet to be verified.

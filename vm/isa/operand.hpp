@@ -8,6 +8,7 @@
 namespace joist::isa {
 
 struct Operand {
+    // The numbers are part of the file format.
     enum class Kind : std::uint8_t {
         absent,    // an else label that was left out
         x,         // value: the register's number

@@ -1,0 +1,135 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "loader/jbc.hpp"
+#include "loader/jbc/bytes.hpp"
+#include "loader/jbc/layout.hpp"
+#include "loader/jbc/term_reader.hpp"
+
+namespace joist::jbc {
+namespace {
+
+using Kind = isa::Operand::Kind;
+
+void read_header(ByteReader& in, std::string_view file) {
+    if (!has_magic(file)) throw FormatError("not a .jbc file: it lacks the magic number");
+    if (file.size() < header_size) throw FormatError("the file is cut short in its header");
+    in.raw(magic.size());
+    const auto version = in.fixed<std::uint32_t>();
+    const bool is_intact = in.fixed<std::uint32_t>() == checksum(file);
+    if (version > format_version) {
+        throw FormatError(fmt::format("the file {}has format version {}; this Joist reads up to {}",
+                                      is_intact ? "" : "is damaged, or ", version, format_version));
+    }
+    if (!is_intact) throw FormatError("the file is damaged or cut short: its checksum is wrong");
+    if (version == 0) throw FormatError("there is no format version 0");
+}
+
+std::string_view read_tag(ByteReader& file) {
+    const std::string_view tag = file.raw(tag_size);
+    if (!std::ranges::all_of(tag, [](char c) { return c > ' ' && c <= '~'; })) {
+        file.fail("a section's tag is not printable");
+    }
+    return tag;
+}
+
+// Hands the next section, which must have that tag, to `read_contents`, which must read all of it.
+template <typename Read>
+void read_section(ByteReader& file, std::string_view tag, Read read_contents) {
+    if (file.left() == 0 || read_tag(file) != tag) {
+        file.fail(fmt::format("section {} is missing", tag));
+    }
+    const std::string_view contents = file.text();
+    ByteReader in(contents, tag, file.offset() - contents.size());
+    read_contents(in);
+    if (in.left() != 0) in.fail("the section is longer than its contents");
+}
+
+void skip_optional_sections(ByteReader& file) {
+    while (file.left() != 0) {
+        const std::string_view tag = read_tag(file);
+        if (!is_optional(tag)) file.fail(fmt::format("unknown section {}", tag));
+        file.text();
+    }
+}
+
+void read_imports(ByteReader& in, const TermReader& terms, Image& image) {
+    image.imports.resize(in.count(3));
+    for (Image::Import& entry : image.imports) {
+        entry.module = terms.atom(in);
+        entry.name = terms.atom(in);
+        entry.arity = in.number32();
+    }
+}
+
+void read_exports(ByteReader& in, Image& image) {
+    image.exports.resize(in.count(1));
+    for (std::uint32_t& index : image.exports) index = in.number32();
+}
+
+void read_functions(ByteReader& in, const TermReader& terms, Image& image) {
+    image.functions.resize(in.count(2));
+    for (Image::Function& function : image.functions) {
+        function.name = terms.atom(in);
+        function.arity = in.number32();
+    }
+}
+
+isa::Operand read_operand(ByteReader& in, const TermReader& terms) {
+    const Kind kind{in.fixed<std::uint8_t>()};
+    if (kind > last_operand_kind) {
+        in.fail(fmt::format("unknown kind of operand {}", static_cast<int>(kind)));
+    }
+    if (kind == Kind::absent) return {};
+    if (kind == Kind::constant) return isa::Operand::constant(terms.term(in));
+    return {kind, in.number()};
+}
+
+void read_code(ByteReader& in, const TermReader& terms, Image::Function& function) {
+    function.code.resize(in.count(2));
+    for (Image::Instruction& instruction : function.code) {
+        const std::uint64_t opcode = in.number();
+        if (!isa::is_opcode(opcode)) {
+            in.fail(fmt::format("unknown opcode {} in {}/{}; a newer Joist may know it", opcode,
+                                atom_text(function.name), function.arity));
+        }
+        instruction.opcode = static_cast<isa::Opcode>(opcode);
+        instruction.operands.resize(in.count(1));
+        for (isa::Operand& operand : instruction.operands) operand = read_operand(in, terms);
+    }
+}
+
+void read_lines(ByteReader& in, Image& image) {
+    image.files.resize(in.count(1));
+    for (std::string& file : image.files) file = in.utf8_text();
+    for (Image::Function& function : image.functions) {
+        for (Image::Instruction& instruction : function.code) {
+            instruction.location.file = in.number32();
+            instruction.location.line = in.number32();
+        }
+    }
+}
+
+}  // namespace
+
+Image read(std::string_view bytes, AtomTable& atoms) {
+    ByteReader file(bytes);
+    read_header(file, bytes);
+    Image image;
+    TermReader terms(atoms, *image.literals);
+    read_section(file, atoms_tag, [&](ByteReader& in) { terms.read_atoms(in); });
+    image.name = terms.module_name();
+    read_section(file, literals_tag, [&](ByteReader& in) { terms.read_literals(in); });
+    read_section(file, imports_tag, [&](ByteReader& in) { read_imports(in, terms, image); });
+    read_section(file, exports_tag, [&](ByteReader& in) { read_exports(in, image); });
+    read_section(file, functions_tag, [&](ByteReader& in) { read_functions(in, terms, image); });
+    read_section(file, code_tag, [&](ByteReader& in) {
+        for (Image::Function& function : image.functions) read_code(in, terms, function);
+    });
+    read_section(file, lines_tag, [&](ByteReader& in) { read_lines(in, image); });
+    skip_optional_sections(file);
+    return image;
+}
+
+}  // namespace joist::jbc

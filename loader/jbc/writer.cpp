@@ -1,0 +1,126 @@
+#include <fmt/core.h>
+
+#include "loader/jbc.hpp"
+#include "loader/jbc/bytes.hpp"
+#include "loader/jbc/layout.hpp"
+#include "loader/jbc/term_reader.hpp"
+#include "loader/jbc/term_writer.hpp"
+
+namespace joist::jbc {
+namespace {
+
+using Kind = isa::Operand::Kind;
+
+ByteWriter import_section(const Image& image, TermWriter& terms) {
+    ByteWriter out;
+    out.number(image.imports.size());
+    for (const Image::Import& entry : image.imports) {
+        out.number(terms.atom(entry.module));
+        out.number(terms.atom(entry.name));
+        out.number(entry.arity);
+    }
+    return out;
+}
+
+ByteWriter export_section(const Image& image) {
+    ByteWriter out;
+    out.number(image.exports.size());
+    for (const std::uint32_t index : image.exports) out.number(index);
+    return out;
+}
+
+ByteWriter function_section(const Image& image, TermWriter& terms) {
+    ByteWriter out;
+    out.number(image.functions.size());
+    for (const Image::Function& function : image.functions) {
+        out.number(terms.atom(function.name));
+        out.number(function.arity);
+    }
+    return out;
+}
+
+void write_instruction(ByteWriter& out, const Image::Instruction& instruction, TermWriter& terms) {
+    out.number(static_cast<std::uint64_t>(instruction.opcode));
+    out.number(instruction.operands.size());
+    for (const isa::Operand& operand : instruction.operands) {
+        out.number(static_cast<std::uint64_t>(operand.kind));
+        if (operand.kind == Kind::absent) continue;
+        out.number(operand.kind == Kind::constant ? terms.term(operand.term()) : operand.value);
+    }
+}
+
+ByteWriter code_section(const Image& image, TermWriter& terms) {
+    ByteWriter out;
+    for (const Image::Function& function : image.functions) {
+        out.number(function.code.size());
+        for (const Image::Instruction& entry : function.code) write_instruction(out, entry, terms);
+    }
+    return out;
+}
+
+ByteWriter line_section(const Image& image) {
+    ByteWriter out;
+    out.number(image.files.size());
+    for (const std::string& file : image.files) out.text(file);
+    for (const Image::Function& function : image.functions) {
+        for (const Image::Instruction& instruction : function.code) {
+            out.number(instruction.location.file);
+            out.number(instruction.location.line);
+        }
+    }
+    return out;
+}
+
+// The reader limits what literals may cost, and a file that it would refuse is of no use.
+void check_readable(const ByteWriter& atoms, const ByteWriter& literals) {
+    AtomTable table;
+    LiteralPool pool;
+    TermReader reader(table, pool);
+    ByteReader atom_bytes(atoms.bytes(), atoms_tag);
+    ByteReader literal_bytes(literals.bytes(), literals_tag);
+    try {
+        reader.read_atoms(atom_bytes);
+        reader.read_literals(literal_bytes);
+    } catch (const FormatError& error) {
+        throw FormatError(fmt::format("the module could not be read back: {}", error.what()));
+    }
+}
+
+std::string with_checksum(std::string file) {
+    ByteWriter sum;
+    sum.fixed(checksum(file));
+    file.replace(checksum_offset, sum.bytes().size(), sum.bytes());
+    return file;
+}
+
+}  // namespace
+
+std::string write(const Image& image) {
+    TermWriter terms;
+    terms.atom(image.name);
+    const ByteWriter imports = import_section(image, terms);
+    const ByteWriter functions = function_section(image, terms);
+    const ByteWriter code = code_section(image, terms);
+    const ByteWriter atoms = terms.atom_section();
+    const ByteWriter literals = terms.literal_section();
+    check_readable(atoms, literals);
+
+    ByteWriter file;
+    file.raw(magic);
+    file.fixed(format_version);
+    file.fixed(std::uint32_t{0});
+    const auto add_section = [&file](std::string_view tag, const ByteWriter& contents) {
+        file.raw(tag);
+        file.text(contents.bytes());
+    };
+    add_section(atoms_tag, atoms);
+    add_section(literals_tag, literals);
+    add_section(imports_tag, imports);
+    add_section(exports_tag, export_section(image));
+    add_section(functions_tag, functions);
+    add_section(code_tag, code);
+    add_section(lines_tag, line_section(image));
+    return with_checksum(file.bytes());
+}
+
+}  // namespace joist::jbc
