@@ -29,10 +29,11 @@ Term build(Arena& arena, std::span<const Piece> pieces);
 // May give too_large().
 Term format(Arena& arena, std::span<const Term> parts);
 
-// A cursor at the start of a bitstring; a cursor is returned as it is.
+// A cursor at the start of a bitstring; a cursor is returned as it is, unless it is a literal.
 Term open(Arena& arena, Term bitstring);
 
-// Reads one segment and moves past it, or gives none() and stays.
+// Reads one segment and moves past it, or gives none() and stays. An integer segment wider than
+// max_integer_bits does not match, and nothing does at a literal cursor, which may not move.
 Term read(Arena& arena, Term cursor, Term size, Segment segment);
 
 // As read(), without making the value.

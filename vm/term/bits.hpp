@@ -2,6 +2,7 @@
 // either kind.
 #pragma once
 
+#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -33,6 +34,20 @@ inline View view(Term bitstring) {
     return {base_data(bitstring[0]), first, bitstring[2].size_value() - first};
 }
 
+// The heap_bits or shared_handle box that holds the bytes of a bitstring.
+inline Term base_of(Term bitstring) {
+    return bitstring.kind() == Box::heap_bits ? bitstring : bitstring[0];
+}
+
+// A slice or cursor over the bits of `base` from `first` up to `end`.
+inline Term make_range(Arena& arena, Box kind, Term base, std::size_t first, std::size_t end) {
+    const Term result = arena.box(kind, 3);
+    result.fields()[0] = base;
+    result.fields()[1] = Term::from_size(first);
+    result.fields()[2] = Term::from_size(end);
+    return result;
+}
+
 inline bool is_binary(Term term) { return term.is_bitstring() && view(term).size % 8 == 0; }
 
 // Copies. Both may give too_large().
@@ -40,9 +55,13 @@ Term from_bytes(Arena& arena, std::string_view bytes);
 Term from_view(Arena& arena, View source);
 
 // `size` bits from `offset`, which must be in range. Shares the bytes unless the part is short.
+// The result is never a cursor.
 Term part(Arena& arena, Term bitstring, std::size_t offset, std::size_t size);
 
 // Appends the bytes; a last, partial byte is filled with zero bits on the right.
 void append_bytes(std::string& out, View source);
+
+// Bit by bit; a prefix comes first.
+std::strong_ordering compare(View a, View b);
 
 }  // namespace joist::bits

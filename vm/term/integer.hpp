@@ -11,7 +11,9 @@
 
 namespace joist::integer {
 
-bool is_negative(Term integer);
+inline bool is_negative(Term integer) {
+    return integer.is_small() ? integer.small_value() < 0 : integer.kind() == Box::negative_big;
+}
 
 // An optional sign, then digits of a base from 2 to 36. Gives none() or too_large() on failure.
 Term parse(Arena& arena, std::string_view text, int base = 10);

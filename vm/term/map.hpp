@@ -21,7 +21,13 @@ Term empty(Arena& arena);
 // Of entries with the same key, the last wins.
 Term from_entries(Arena& arena, std::span<const Entry> entries);
 
-std::size_t size(Term map);
+// The parts of a flat map, in key order. Only the maker of a map may write to them.
+inline std::span<Term> flat_keys(Term map) { return map[0].fields(); }
+inline std::span<Term> flat_values(Term map) { return map.fields().subspan(1); }
+
+inline std::size_t size(Term map) {
+    return map.kind() == Box::flat_map ? map.arity() - 1 : map[0].size_value();
+}
 // Gives none() if the key is absent.
 Term get(Term map, Term key);
 Term put(Arena& arena, Term map, Term key, Term value);

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <limits>
 #include <string>
+#include <string_view>
 
 #include "vm/term/term.hpp"
 
@@ -19,5 +20,17 @@ std::string to_string(Term term, std::size_t limit = std::numeric_limits<std::si
 
 // The shortest text that reads back as the same finite value, in Erlang's style: 1.0, 1.0e10.
 std::string float_to_text(double value);
+
+// Appends an atom, given as valid UTF-8, in quotes if Erlang would need them.
+void print_atom(std::string& out, std::string_view text);
+bool atom_needs_quotes(std::string_view text);
+
+// Appends valid UTF-8 between quotes, with Erlang's escapes.
+void print_quoted(std::string& out, std::string_view text, char quote);
+// Appends one character as it is written between such quotes.
+void print_character(std::string& out, char32_t c, char quote);
+
+// Whether Erlang, in its default Latin-1 range, takes the character for a sign of text.
+bool is_printable(char32_t c);
 
 }  // namespace joist

@@ -20,6 +20,11 @@ struct Segment {
 
     constexpr bool operator==(const Segment&) const = default;
 
+    // Whether `size` bits are a whole number of units. The usual units need no division.
+    constexpr bool divides(std::uint64_t size) const {
+        return (unit & (unit - 1)) == 0 ? (size & (unit - 1U)) == 0 : size % unit == 0;
+    }
+
     constexpr std::uint32_t pack() const {
         return static_cast<std::uint32_t>(type) | static_cast<std::uint32_t>(endian) << 3 |
                static_cast<std::uint32_t>(is_signed) << 5 | std::uint32_t{unit} << 6;

@@ -24,7 +24,7 @@ enum class Box : std::uint8_t {
     // Every payload word is a term, or a word whose low bits make it look like a small integer.
     tuple,           // the elements
     flat_map,        // a tuple of keys in key order, then the values
-    trie_map,        // the number of keys, the root node
+    trie_map,        // see trie.hpp
     trie_node,       // part of a trie_map, never a value by itself
     trie_collision,  // likewise
     closure,         // a FunctionName pointer, then the captured values

@@ -1,0 +1,70 @@
+// The exact equality of compare.hpp. It needs no order, so it walks large maps as they lie.
+#include <algorithm>
+
+#include "vm/term/bits.hpp"
+#include "vm/term/compare.hpp"
+#include "vm/term/identity.hpp"
+#include "vm/term/work_stack.hpp"
+
+namespace joist {
+namespace {
+
+struct Fields {
+    const Term* a;
+    const Term* b;
+    std::size_t count;
+};
+
+bool same_bits(Term a, Term b) {
+    if (!b.is_bitstring()) return false;
+    const bits::View x = bits::view(a);
+    const bits::View y = bits::view(b);
+    return x.size == y.size && std::is_eq(bits::compare(x, y));
+}
+
+bool same_function(const FunctionName& a, const FunctionName& b) {
+    return a.module == b.module && a.index == b.index;
+}
+
+// Compares all of two boxes but the terms inside them, which it leaves in `inner`.
+bool same_outside(Term a, Term b, Fields& inner) {
+    if (a.is_bitstring()) return same_bits(a, b);
+    if (*a.words() != *b.words()) return false;
+    if (a.kind() == Box::reference) return reference_id(a) == reference_id(b);
+    if (!holds_terms(a.kind())) return std::ranges::equal(a.fields(), b.fields());
+    if (a.kind() == Box::closure) {
+        inner = {closure_captured(a).data(), closure_captured(b).data(), a.arity() - 1};
+        return same_function(closure_function(a), closure_function(b));
+    }
+    inner = {a.fields().data(), b.fields().data(), a.arity()};
+    return true;
+}
+
+}  // namespace
+
+bool same_structure(Term a, Term b) {
+    WorkStack<Fields> pending;
+    Fields now{&a, &b, 1};
+    for (;;) {
+        if (now.count == 0) {
+            if (pending.empty()) return true;
+            now = pending.pop();
+        }
+        const Term x = *now.a++;
+        const Term y = *now.b++;
+        --now.count;
+        if (x == y) continue;
+
+        Fields inner{};
+        if (x.is_cons() && y.is_cons()) {
+            inner = {x.words(), y.words(), 2};
+        } else if (!x.is_box() || !y.is_box() || !same_outside(x, y, inner)) {
+            return false;
+        }
+        if (inner.count == 0) continue;
+        if (now.count > 0) pending.push(now);
+        now = inner;
+    }
+}
+
+}  // namespace joist
