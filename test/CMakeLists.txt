@@ -23,3 +23,7 @@ target_compile_options(test_main PRIVATE -O0)
 
 joist_unit_tests(vm joist_vm)
 joist_unit_tests(loader joist_loader)
+
+add_test(NAME layers_test
+         COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}
+                 -P ${CMAKE_CURRENT_SOURCE_DIR}/layers_test.cmake)
