@@ -11,7 +11,22 @@ auto key(const Native* native) {
 }
 
 std::vector<const Native*> gather() {
-    const std::initializer_list<natives::Table> tables = {};
+    const std::initializer_list<natives::Table> tables = {
+        natives::atom_text_table(),
+        natives::bitstrings_table(),
+        natives::float_text_table(),
+        natives::funs_table(),
+        natives::identifiers_table(),
+        natives::integer_text_table(),
+        natives::iodata_table(),
+        natives::list_operators_table(),
+        natives::lists_table(),
+        natives::maps_table(),
+        natives::math_table(),
+        natives::operators_table(),
+        natives::tuples_table(),
+        natives::type_tests_table(),
+    };
     std::vector<const Native*> all;
     for (const natives::Table table : tables) {
         for (const Native& native : table) all.push_back(&native);

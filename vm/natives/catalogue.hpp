@@ -19,6 +19,21 @@ namespace natives {
 
 using Table = std::span<const Native>;
 
+Table atom_text_table();
+Table bitstrings_table();
+Table float_text_table();
+Table funs_table();
+Table identifiers_table();
+Table integer_text_table();
+Table iodata_table();
+Table list_operators_table();
+Table lists_table();
+Table maps_table();
+Table math_table();
+Table operators_table();
+Table tuples_table();
+Table type_tests_table();
+
 }  // namespace natives
 
 }  // namespace joist

@@ -19,4 +19,8 @@ constexpr std::size_t max_integer_bits = std::size_t{1} << 26;
 // Two gibibytes.
 constexpr std::size_t max_bitstring_bits = std::size_t{1} << 34;
 
+// Sharing lets a small term stand for an enormous tree. Flattening, hashing and encoding visit
+// every part of the tree, and give up after this many: four gibibytes of list without sharing.
+constexpr std::size_t max_visited_parts = std::size_t{1} << 28;
+
 }  // namespace joist

@@ -1,0 +1,91 @@
+// Pids, ports and references: their node, and their text.
+#include <charconv>
+
+#include "vm/natives/bytes.hpp"
+#include "vm/natives/catalogue.hpp"
+#include "vm/natives/context.hpp"
+#include "vm/term/identity.hpp"
+#include "vm/term/print.hpp"
+#include "vm/term/type_test.hpp"
+
+namespace joist::natives {
+namespace {
+
+Result this_node(Context& /*context*/, Args /*args*/) { return "nonode@nohost"_atom; }
+
+Result node_of(Context& context, Args args) {
+    const bool has_node = args[0].is_pid() || args[0].is_port() || args[0].is_reference();
+    return has_node ? this_node(context, args) : context.badarg();
+}
+
+template <TypeTest type>
+Result to_list(Context& context, Args args) {
+    if (!passes(type, args[0])) return context.badarg();
+    return byte_list(context.heap(), to_string(args[0]));
+}
+
+// Reads `opening`, then `count` numbers with dots between them, then ">".
+template <std::size_t count>
+std::optional<std::array<std::uint64_t, count>> read_numbers(Term list, std::string_view opening) {
+    const auto text = text_of_byte_list(list);
+    if (!text || !text->starts_with(opening)) return std::nullopt;
+    std::array<std::uint64_t, count> numbers{};
+    const char* at = text->data() + opening.size();
+    const char* const end = text->data() + text->size();
+    for (std::size_t i = 0; i < count; ++i) {
+        const auto [stop, error] = std::from_chars(at, end, numbers[i]);
+        const char closing = i + 1 == count ? '>' : '.';
+        if (error != std::errc() || stop == end || *stop != closing) return std::nullopt;
+        at = stop + 1;
+    }
+    if (at != end) return std::nullopt;
+    return numbers;
+}
+
+Result list_to_pid(Context& context, Args args) {
+    const auto numbers = read_numbers<2>(args[0], "<0.");
+    if (!numbers) return context.badarg();
+    const auto [index, generation] = *numbers;
+    if (index >> Pid::index_bits != 0 || generation >> Pid::generation_bits != 0) {
+        return context.badarg();
+    }
+    return Pid(static_cast<std::uint32_t>(index), static_cast<std::uint32_t>(generation)).term();
+}
+
+Result list_to_port(Context& context, Args args) {
+    const auto numbers = read_numbers<1>(args[0], "#Port<0.");
+    if (!numbers) return context.badarg();
+    const Term port = Term::port(numbers->front());
+    return port.payload() == numbers->front() ? port : context.badarg();
+}
+
+Result list_to_ref(Context& context, Args args) {
+    const auto numbers = read_numbers<2>(args[0], "#Ref<0.0.");
+    if (!numbers) return context.badarg();
+    const auto [high, low] = *numbers;
+    if (high > UINT32_MAX || low > UINT32_MAX) return context.badarg();
+    return make_reference(context.heap(), ReferenceId{high << 32 | low});
+}
+
+using enum NativeKind;
+
+constexpr auto table = std::to_array<Native>({
+    {"erlang", "node", 0, guard, this_node,
+     "The name of this node, which is always `nonode@nohost`."},
+    {"erlang", "node", 1, guard, node_of,
+     "The node of a pid, port or reference, which is always this one."},
+    {"erlang", "pid_to_list", 1, pure, to_list<TypeTest::pid>, "A pid as it is printed."},
+    {"erlang", "port_to_list", 1, pure, to_list<TypeTest::port>, "A port as it is printed."},
+    {"erlang", "ref_to_list", 1, pure, to_list<TypeTest::reference>,
+     "A reference as it is printed."},
+    {"erlang", "list_to_pid", 1, pure, list_to_pid, "The pid that is printed as this text."},
+    {"erlang", "list_to_port", 1, pure, list_to_port, "The port that is printed as this text."},
+    {"erlang", "list_to_ref", 1, pure, list_to_ref,
+     "A reference equal to the one that is printed as this text."},
+});
+
+}  // namespace
+
+Table identifiers_table() { return table; }
+
+}  // namespace joist::natives

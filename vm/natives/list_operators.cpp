@@ -1,0 +1,116 @@
+// The functions of `erlang` on lists: head, tail, length, `++` and `--`.
+#include <map>
+
+#include "vm/natives/catalogue.hpp"
+#include "vm/natives/context.hpp"
+#include "vm/natives/list_building.hpp"
+#include "vm/term/compare.hpp"
+
+namespace joist::natives {
+namespace {
+
+Result hd(Context& context, Args args) {
+    if (!args[0].is_cons()) return context.badarg();
+    return args[0].head();
+}
+
+Result tl(Context& context, Args args) {
+    if (!args[0].is_cons()) return context.badarg();
+    return args[0].tail();
+}
+
+Result length(Context& context, Args args) {
+    const auto cells = proper_length(args[0]);
+    if (!cells) return context.badarg();
+    context.charge(*cells);
+    return Term::from_size(*cells);
+}
+
+Result append(Context& context, Args args) {
+    if (args[1].is_nil()) return length(context, args).is_value() ? args[0] : context.badarg();
+    ListBuilder copy(context.heap());
+    Term rest = args[0];
+    std::size_t steps = 0;
+    for (; rest.is_cons(); rest = rest.tail(), ++steps) copy.add(rest.head());
+    context.charge(steps);
+    if (!rest.is_nil()) return context.badarg();
+    return copy.finish(args[1]);
+}
+
+// Two bags of terms for `--` to strike from: one that scans, and one that searches a tree.
+class SmallBag {
+public:
+    static constexpr std::size_t capacity = 16;
+
+    void add(Term term) { terms_[size_++] = term; }
+    bool empty() const { return size_ == 0; }
+    bool take(Term term) {
+        for (std::size_t i = 0; i < size_; ++i) {
+            if (!same(terms_[i], term)) continue;
+            terms_[i] = terms_[--size_];
+            return true;
+        }
+        return false;
+    }
+
+private:
+    std::array<Term, capacity> terms_{};
+    std::size_t size_ = 0;
+};
+
+class LargeBag {
+public:
+    void add(Term term) { ++counts_[term]; }
+    bool empty() const { return counts_.empty(); }
+    bool take(Term term) {
+        const auto found = counts_.find(term);
+        if (found == counts_.end()) return false;
+        if (--found->second == 0) counts_.erase(found);
+        return true;
+    }
+
+private:
+    struct KeyOrder {
+        bool operator()(Term a, Term b) const { return compare_keys(a, b) < 0; }
+    };
+    std::map<Term, std::size_t, KeyOrder> counts_;
+};
+
+template <typename Bag>
+Term without(Arena& arena, Term list, Term unwanted) {
+    Bag bag;
+    for (; unwanted.is_cons(); unwanted = unwanted.tail()) bag.add(unwanted.head());
+    ListBuilder kept(arena);
+    for (; list.is_cons() && !bag.empty(); list = list.tail()) {
+        if (!bag.take(list.head())) kept.add(list.head());
+    }
+    return kept.finish(list);
+}
+
+Result subtract(Context& context, Args args) {
+    const auto left = proper_length(args[0]);
+    const auto right = proper_length(args[1]);
+    if (!left || !right) return context.badarg();
+    context.charge((*left + *right) * static_cast<std::size_t>(std::bit_width(*right + 1)));
+    if (*right <= SmallBag::capacity) return without<SmallBag>(context.heap(), args[0], args[1]);
+    return without<LargeBag>(context.heap(), args[0], args[1]);
+}
+
+using enum NativeKind;
+
+constexpr auto table = std::to_array<Native>({
+    {"erlang", "hd", 1, guard, hd, "The first element of a list."},
+    {"erlang", "tl", 1, guard, tl, "A list without its first element."},
+    {"erlang", "length", 1, guard, length, "The number of elements in a proper list."},
+    {"erlang", "++", 2, pure, append, "The elements of a list, in front of a tail."},
+    {"erlang", "append", 2, pure, append, "Another name for `++`."},
+    {"erlang", "--", 2, pure, subtract,
+     "Removes from a list the first occurrence of each element of another."},
+    {"erlang", "subtract", 2, pure, subtract, "Another name for `--`."},
+});
+
+}  // namespace
+
+Table list_operators_table() { return table; }
+
+}  // namespace joist::natives

@@ -1,0 +1,33 @@
+// Characters, and Latin-1 text, on their way to UTF-8. Any thread may use these.
+#pragma once
+
+#include <utf8.h>
+
+#include <cstdint>
+#include <iterator>
+#include <string>
+#include <string_view>
+
+#include "vm/term/term.hpp"
+
+namespace joist {
+
+// Surrogates are not characters.
+constexpr bool is_character(std::uint64_t code) {
+    return code < 0xd800 || (code > 0xdfff && code <= 0x10ffff);
+}
+constexpr bool is_character(Term term) { return term.is_size() && is_character(term.size_value()); }
+
+inline void append_utf8(std::string& out, std::uint64_t character) {
+    utf8::unchecked::append(static_cast<std::uint32_t>(character), std::back_inserter(out));
+}
+
+inline std::string latin1_to_utf8(std::string_view text) {
+    std::string converted;
+    for (const char byte : text) append_utf8(converted, static_cast<std::uint8_t>(byte));
+    return converted;
+}
+
+inline bool is_utf8(std::string_view text) { return utf8::is_valid(text.begin(), text.end()); }
+
+}  // namespace joist
