@@ -4,42 +4,38 @@ namespace joist::verification {
 
 using isa::Opcode;
 
-void FlowGraph::build(const Image::Function& function, FunctionFacts& facts) {
+[[gnu::flatten]] void FlowGraph::build(const Image::Function& function, FunctionFacts& facts) {
     code_ = function.code;
     nodes_.assign(code_.size(), {});
     edges_.clear();
     postorder_.clear();
     facts.instructions.resize(code_.size());
-    const auto reach = [&](std::uint32_t index) {
-        if (facts.instructions[index].reachable) return;
-        facts.instructions[index].reachable = true;
-        facts.instructions[index].handler = nodes_[index].handler;
-        visit(index);
-        path_.push_back({index, nodes_[index].first_out});
-    };
-
     if (code_[0].opcode == Opcode::caught) report_.add(0, "a function cannot begin with `caught`");
-    settle_handler(0, std::nullopt);
-    reach(0);
+    settle_handler(0, no_handler);
+    visit(0, facts.instructions[0]);
     while (!path_.empty()) {
         Frame& top = path_.back();
-        if (top.next_edge < nodes_[top.index].end_out) {
-            reach(edges_[top.next_edge++].to);
-        } else {
+        if (top.next_edge == nodes_[top.index].end_out) {
             postorder_.push_back(top.index);
             path_.pop_back();
+            continue;
         }
+        const std::uint32_t next = edges_[top.next_edge++].to;
+        if (!facts.instructions[next].reachable) visit(next, facts.instructions[next]);
     }
 }
 
-void FlowGraph::visit(std::uint32_t index) {
+void FlowGraph::visit(std::uint32_t index, FunctionFacts::Instruction& facts) {
     const Image::Instruction& instruction = code_[index];
     const isa::InstructionInfo& info = isa::info(instruction.opcode);
     const Handler handler = nodes_[index].handler;
     nodes_[index].first_out = static_cast<std::uint32_t>(edges_.size());
+    path_.push_back({index, nodes_[index].first_out});
+    facts.reachable = true;
+    if (handler != no_handler) facts.handler = handler;
 
     if (info.has(isa::ends_flow)) {
-        if (handler && info.has(isa::calls)) {
+        if (handler != no_handler && info.has(isa::calls)) {
             report_.add(index, "a tail call cannot be made inside a try");
         }
     } else if (index + 1 == code_.size()) {
@@ -58,8 +54,8 @@ void FlowGraph::visit(std::uint32_t index) {
         if (raises && info.role(i) == isa::Role::optional_else) raises = false;
         follow(index, static_cast<std::uint32_t>(operand.value), Way::label, handler);
     }
-    if (raises && handler && code_[*handler].opcode == Opcode::caught) {
-        add_edge(index, *handler, Way::exception);
+    if (raises && handler != no_handler && code_[handler].opcode == Opcode::caught) {
+        add_edge(index, handler, Way::exception);
     }
     nodes_[index].end_out = static_cast<std::uint32_t>(edges_.size());
 }
@@ -77,9 +73,9 @@ FlowGraph::Handler FlowGraph::handler_after(std::uint32_t index) {
         return target;
     }
     if (instruction.opcode != Opcode::try_end) return handler;
-    if (handler) return nodes_[*handler].handler;
+    if (handler != no_handler) return nodes_[handler].handler;
     report_.add(index, "`try_end` has no `try_begin`");
-    return std::nullopt;
+    return no_handler;
 }
 
 void FlowGraph::follow(std::uint32_t from, std::uint32_t to, Way way, Handler handler) {
@@ -93,8 +89,8 @@ void FlowGraph::follow(std::uint32_t from, std::uint32_t to, Way way, Handler ha
 
 void FlowGraph::settle_handler(std::uint32_t index, Handler handler) {
     Node& node = nodes_[index];
-    if (!node.has_handler) {
-        node.has_handler = true;
+    if (!node.is_settled) {
+        node.is_settled = true;
         node.handler = handler;
     } else if (node.handler != handler && !node.has_conflict) {
         node.has_conflict = true;

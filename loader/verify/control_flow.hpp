@@ -5,7 +5,6 @@
 
 #include <cstdint>
 #include <limits>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -33,7 +32,7 @@ public:
 
     // The reachable instructions, each after all that it leads to, loops aside.
     std::span<const std::uint32_t> postorder() const { return postorder_; }
-    std::size_t edge_count() const { return edges_.size(); }
+    std::span<const Edge> edges() const { return edges_; }
 
     std::span<const Edge> edges_from(std::uint32_t index) const {
         return {edges_.data() + nodes_[index].first_out, edges_.data() + nodes_[index].end_out};
@@ -48,17 +47,18 @@ public:
 
 private:
     // A stack of handlers is named by its innermost `caught`, which has only one stack below it.
-    using Handler = std::optional<std::uint32_t>;
+    using Handler = std::uint32_t;
 
+    static constexpr Handler no_handler = std::numeric_limits<Handler>::max();
     static constexpr std::uint32_t no_edge = std::numeric_limits<std::uint32_t>::max();
 
     struct Node {
         std::uint32_t first_out = 0;
         std::uint32_t end_out = 0;
         std::uint32_t last_in = no_edge;
-        bool has_handler = false;  // `handler` is settled, though it may be none
+        bool is_settled = false;  // `handler` is known
         bool has_conflict = false;
-        Handler handler;
+        Handler handler = no_handler;
     };
 
     struct Frame {
@@ -66,7 +66,7 @@ private:
         std::uint32_t next_edge;
     };
 
-    void visit(std::uint32_t index);
+    void visit(std::uint32_t index, FunctionFacts::Instruction& facts);
     Handler handler_after(std::uint32_t index);
     void follow(std::uint32_t from, std::uint32_t to, Way way, Handler handler);
     void settle_handler(std::uint32_t index, Handler handler);

@@ -22,17 +22,21 @@ constexpr std::uint64_t first_registers(std::size_t count, std::size_t word) {
     return word < count / word_bits ? all_bits : 0;
 }
 
+bool destroys_x(isa::Opcode opcode) {
+    return isa::info(opcode).has(isa::calls) || opcode == isa::Opcode::caught;
+}
+
 }  // namespace
 
-void Liveness::check(const Image::Function& function, FunctionFacts& facts) {
+[[gnu::flatten]] void Liveness::check(const Image::Function& function, FunctionFacts& facts) {
     function_ = &function;
     x_words_ = facts.x_words();
     words_ = x_words_ + facts.y_words();
     facts.live_words.assign(function.code.size() * words_, 0);
-    writes_.resize(function.code.size());
+    written_.assign(facts.live_words.size() + words_, 0);
     for (const std::uint32_t index : graph_.postorder()) {
         add_reads(index, row(facts.live_words, index));
-        writes_[index] = writes_of(function.code[index]);
+        add_writes(index, row(written_, index));
     }
     if (!find_live(facts.live_words) || !is_unset_live(facts.live_words)) return;
 
@@ -41,27 +45,20 @@ void Liveness::check(const Image::Function& function, FunctionFacts& facts) {
     if (find_unset(unset)) report_unset_reads(unset);
 }
 
-std::uint64_t Liveness::Writes::in_word(std::size_t word) const {
-    std::uint64_t set = 0;
-    for (std::size_t i = 0; i < count; ++i) {
-        if (bits[i] / word_bits == word) set |= mask_of(bits[i]);
-    }
-    return set;
-}
-
 Liveness::Row Liveness::row(std::vector<std::uint64_t>& rows, std::uint32_t index) const {
     return Row(rows).subspan(index * words_, words_);
 }
 
-std::size_t Liveness::bit_of(const isa::Operand& operand) const {
-    return operand.value + (operand.kind == isa::Operand::Kind::y ? x_words_ * word_bits : 0);
+void Liveness::add(Row set, const isa::Operand& operand) const {
+    const std::size_t first_word = operand.kind == isa::Operand::Kind::y ? x_words_ : 0;
+    set[first_word + operand.value / word_bits] |= mask_of(operand.value);
 }
 
 void Liveness::add_reads(std::uint32_t index, Row set) const {
     const Image::Instruction& instruction = function_->code[index];
-    const std::size_t first = destination_count(isa::info(instruction.opcode));
+    const std::size_t first = destination_count(instruction.opcode);
     for (const isa::Operand& operand : std::span(instruction.operands).subspan(first)) {
-        if (operand.is_register()) set[bit_of(operand) / word_bits] |= mask_of(bit_of(operand));
+        if (operand.is_register()) add(set, operand);
     }
     const std::size_t arguments = implicit_reads(image_, *function_, instruction);
     for (std::size_t word = 0; word * word_bits < arguments; ++word) {
@@ -69,22 +66,23 @@ void Liveness::add_reads(std::uint32_t index, Row set) const {
     }
 }
 
-Liveness::Writes Liveness::writes_of(const Image::Instruction& instruction) const {
-    static_assert(std::ranges::all_of(isa::instructions, [](const isa::InstructionInfo& entry) {
-        return destination_count(entry) <= std::tuple_size_v<decltype(Writes::bits)>;
-    }));
-    const isa::InstructionInfo& info = isa::info(instruction.opcode);
-    if (info.has(isa::calls)) return {.bits = {0}, .count = 1, .destroys_x = true};
-    Writes writes{.destroys_x = instruction.opcode == isa::Opcode::caught};
-    for (const isa::Operand& operand :
-         std::span(instruction.operands).first(destination_count(info))) {
-        writes.bits[writes.count++] = static_cast<std::uint16_t>(bit_of(operand));
+void Liveness::add_writes(std::uint32_t index, Row set) const {
+    const Image::Instruction& instruction = function_->code[index];
+    if (isa::info(instruction.opcode).has(isa::calls)) add(set, isa::Operand::x(0));
+    const std::size_t count = destination_count(instruction.opcode);
+    for (const isa::Operand& operand : std::span(instruction.operands).first(count)) {
+        add(set, operand);
     }
-    return writes;
 }
 
-std::uint64_t Liveness::destroyed(const Writes& writes, std::size_t word) const {
-    return writes.destroys_x && word < x_words_ ? all_bits : 0;
+Liveness::Row Liveness::written_along(const Edge& edge) {
+    return edge.way == Way::next ? row(written_, edge.from) : Row(written_).last(words_);
+}
+
+// How many of a row's first words lose their values along the edge. A `caught` destroys the X
+// registers itself, so an exception's edge needs no rule of its own.
+std::size_t Liveness::destroyed_words(const Edge& edge) const {
+    return edge.way == Way::next && destroys_x(function_->code[edge.from].opcode) ? x_words_ : 0;
 }
 
 // Runs `step` on each pending instruction, last first, until none is left. `step` gives the number
@@ -92,7 +90,7 @@ std::uint64_t Liveness::destroyed(const Writes& writes, std::size_t word) const 
 template <typename Step>
 bool Liveness::settle(Step step) {
     is_pending_.assign(function_->code.size(), 1);
-    const std::size_t budget = max_liveness_rounds * graph_.edge_count();
+    const std::size_t budget = max_liveness_rounds * graph_.edges().size();
     std::size_t followed = 0;
     while (!pending_.empty() && followed <= budget) {
         const std::uint32_t index = pending_.back();
@@ -112,19 +110,17 @@ void Liveness::enqueue(std::uint32_t index) {
     pending_.push_back(index);
 }
 
-// No X register is ever live at a `caught`, so an exception's edge needs no rule of its own.
 bool Liveness::find_live(std::vector<std::uint64_t>& live) {
     pending_.assign(graph_.postorder().rbegin(), graph_.postorder().rend());
     return settle([&](std::uint32_t index) {
         const Row after = row(live, index);
         std::size_t followed = 0;
         graph_.for_each_edge_to(index, [&](const Edge& edge) {
-            const Writes writes = edge.way == Way::next ? writes_[edge.from] : Writes{};
+            const Row written = written_along(edge);
             const Row before = row(live, edge.from);
             std::uint64_t added = 0;
-            for (std::size_t word = 0; word < after.size(); ++word) {
-                const std::uint64_t kept =
-                    after[word] & ~(destroyed(writes, word) | writes.in_word(word));
+            for (std::size_t word = destroyed_words(edge); word < after.size(); ++word) {
+                const std::uint64_t kept = after[word] & ~written[word];
                 added |= kept & ~before[word];
                 before[word] |= kept;
             }
@@ -135,18 +131,15 @@ bool Liveness::find_live(std::vector<std::uint64_t>& live) {
     });
 }
 
-bool Liveness::is_unset_live(std::vector<std::uint64_t>& live) const {
+bool Liveness::is_unset_live(std::vector<std::uint64_t>& live) {
     std::uint64_t found = 0;
     for (std::size_t word = 0; word < words_; ++word) {
         found |= live[word] & ~first_registers(function_->arity, word);
     }
-    for (const std::uint32_t index : graph_.postorder()) {
-        if (!writes_[index].destroys_x) continue;
-        for (const Edge& edge : graph_.edges_from(index)) {
-            if (edge.way != Way::next) continue;
-            for (std::size_t word = 0; word < x_words_; ++word) {
-                found |= row(live, edge.to)[word] & ~writes_[index].in_word(word);
-            }
+    for (const Edge& edge : graph_.edges()) {
+        const std::size_t destroyed = destroyed_words(edge);
+        for (std::size_t word = 0; word < destroyed; ++word) {
+            found |= row(live, edge.to)[word] & ~written_along(edge)[word];
         }
     }
     return found != 0;
@@ -160,12 +153,13 @@ bool Liveness::find_unset(std::vector<std::uint64_t>& unset) {
     return settle([&](std::uint32_t index) {
         const Row before = row(unset, index);
         for (const Edge& edge : graph_.edges_from(index)) {
-            const Writes writes = edge.way == Way::next ? writes_[index] : Writes{};
+            const Row written = written_along(edge);
+            const std::size_t destroyed = destroyed_words(edge);
             const Row after = row(unset, edge.to);
             std::uint64_t added = 0;
             for (std::size_t word = 0; word < before.size(); ++word) {
                 const std::uint64_t left =
-                    (before[word] | destroyed(writes, word)) & ~writes.in_word(word);
+                    (word < destroyed ? all_bits : before[word]) & ~written[word];
                 added |= left & ~after[word];
                 after[word] |= left;
             }

@@ -4,7 +4,6 @@
 // function to the next.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -27,27 +26,19 @@ private:
     // A set of registers, laid out as in FunctionFacts::live_words.
     using Row = std::span<std::uint64_t>;
 
-    // What an instruction does to the registers on its way to the next one.
-    struct Writes {
-        std::array<std::uint16_t, 3> bits{};
-        std::uint8_t count = 0;
-        bool destroys_x = false;
-
-        std::uint64_t in_word(std::size_t word) const;
-    };
-
     Row row(std::vector<std::uint64_t>& rows, std::uint32_t index) const;
-    std::size_t bit_of(const isa::Operand& operand) const;
+    void add(Row set, const isa::Operand& operand) const;
     void add_reads(std::uint32_t index, Row set) const;
-    Writes writes_of(const Image::Instruction& instruction) const;
-    std::uint64_t destroyed(const Writes& writes, std::size_t word) const;
+    void add_writes(std::uint32_t index, Row set) const;
+    Row written_along(const FlowGraph::Edge& edge);
+    std::size_t destroyed_words(const FlowGraph::Edge& edge) const;
 
     template <typename Step>
     bool settle(Step step);
     void enqueue(std::uint32_t index);
 
     bool find_live(std::vector<std::uint64_t>& live);
-    bool is_unset_live(std::vector<std::uint64_t>& live) const;
+    bool is_unset_live(std::vector<std::uint64_t>& live);
     bool find_unset(std::vector<std::uint64_t>& unset);
     void report_unset_reads(std::vector<std::uint64_t>& unset);
 
@@ -57,7 +48,8 @@ private:
     const Image::Function* function_ = nullptr;
     std::size_t x_words_ = 0;
     std::size_t words_ = 0;
-    std::vector<Writes> writes_;
+    // A row for what each instruction sets on its way to the next, and then an empty one.
+    std::vector<std::uint64_t> written_;
     std::vector<std::uint32_t> pending_;
     std::vector<std::uint8_t> is_pending_;
 };

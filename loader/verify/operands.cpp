@@ -33,20 +33,10 @@ const char* expect(bool holds, const char* wanted) { return holds ? nullptr : wa
 
 }  // namespace
 
-std::uint32_t implicit_reads(const Image& image, const Image::Function& function,
-                             const Image::Instruction& instruction) {
-    if (instruction.opcode == Opcode::no_clause) return function.arity;
-    if (!isa::info(instruction.opcode).has(isa::calls)) return 0;
-    const Operand& last = instruction.operands.back();
-    if (last.kind == Kind::function) return image.functions[last.value].arity;
-    if (last.kind == Kind::import) return image.imports[last.value].arity;
-    return static_cast<std::uint32_t>(last.value);
-}
-
 OperandChecker::OperandChecker(const Image& image, Report& report)
     : image_(image), report_(report), known_guards_(image.imports.size()) {}
 
-std::optional<Extent> OperandChecker::check(const Image::Function& function) {
+[[gnu::flatten]] std::optional<Extent> OperandChecker::check(const Image::Function& function) {
     code_size_ = function.code.size();
     if (code_size_ == 0) {
         report_.add({}, "the function has no code");
@@ -142,7 +132,7 @@ const char* OperandChecker::fault_of_label(const Operand& operand) {
 }
 
 void OperandChecker::check_destinations(const Image::Instruction& instruction) {
-    const std::size_t count = destination_count(isa::info(instruction.opcode));
+    const std::size_t count = destination_count(instruction.opcode);
     for (std::size_t i = 1; i < count; ++i) {
         for (std::size_t earlier = 0; earlier < i; ++earlier) {
             if (instruction.operands[earlier] != instruction.operands[i]) continue;

@@ -2,6 +2,8 @@
 // index freely. One thread at a time may use a checker.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -19,15 +21,28 @@ struct Extent {
 };
 
 // Destinations are an instruction's first operands.
-constexpr std::size_t destination_count(const isa::InstructionInfo& info) {
-    std::size_t count = 0;
-    while (count < info.operands.size() && info.role(count) == isa::Role::destination) ++count;
-    return count;
+inline std::size_t destination_count(isa::Opcode opcode) {
+    static constexpr auto counts = [] {
+        std::array<std::uint8_t, isa::instructions.size() + 1> by_opcode{};
+        for (const isa::InstructionInfo& info : isa::instructions) {
+            by_opcode[static_cast<std::size_t>(info.opcode)] = static_cast<std::uint8_t>(
+                std::ranges::count(info.operands, static_cast<char>(isa::Role::destination)));
+        }
+        return by_opcode;
+    }();
+    return counts[static_cast<std::size_t>(opcode)];
 }
 
 // How many registers, from X0 upwards, a checked instruction reads without naming them.
-std::uint32_t implicit_reads(const Image& image, const Image::Function& function,
-                             const Image::Instruction& instruction);
+inline std::uint32_t implicit_reads(const Image& image, const Image::Function& function,
+                                    const Image::Instruction& instruction) {
+    if (instruction.opcode == isa::Opcode::no_clause) return function.arity;
+    if (!isa::info(instruction.opcode).has(isa::calls)) return 0;
+    const isa::Operand& last = instruction.operands.back();
+    if (last.kind == isa::Operand::Kind::function) return image.functions[last.value].arity;
+    if (last.kind == isa::Operand::Kind::import) return image.imports[last.value].arity;
+    return static_cast<std::uint32_t>(last.value);
+}
 
 class OperandChecker {
 public:

@@ -18,8 +18,9 @@ public:
     void enter(std::optional<std::uint32_t> function) { function_ = function; }
 
     template <typename... Arguments>
-    [[gnu::cold]] void add(std::optional<std::uint32_t> instruction,
-                           fmt::format_string<Arguments...> text, Arguments&&... arguments) {
+    [[gnu::cold, gnu::noinline]] void add(std::optional<std::uint32_t> instruction,
+                                          fmt::format_string<Arguments...> text,
+                                          Arguments&&... arguments) {
         if (++count_ > max_verify_errors) return;
         errors_.push_back(
             {fmt::format(text, std::forward<Arguments>(arguments)...), function_, instruction});
