@@ -142,8 +142,7 @@ std::vector<Entry> entries(Term map) {
 
 std::vector<Entry> sorted_entries(Term map) {
     std::vector<Entry> result = entries(map);
-    // A merge sort stays in bounds even if changed keys have made the order inconsistent.
-    if (!is_flat(map)) std::ranges::stable_sort(result, key_less, &Entry::key);
+    if (!is_flat(map)) std::ranges::sort(result, key_less, &Entry::key);
     return result;
 }
 

@@ -131,14 +131,17 @@ Place place_in_collision(Term node, Term key) {
 struct Hashed {
     std::uint64_t hash;
     Entry entry;
+    std::size_t position = 0;  // among the entries given together
 };
 
+// Of entries with the same key, the one given last comes first.
 bool in_trie_order(const Hashed& a, const Hashed& b) {
-    return a.hash != b.hash ? a.hash < b.hash : std::is_lt(compare_keys(a.entry.key, b.entry.key));
+    if (a.hash != b.hash) return a.hash < b.hash;
+    const std::strong_ordering order = compare_keys(a.entry.key, b.entry.key);
+    return std::is_eq(order) ? a.position > b.position : std::is_lt(order);
 }
 
 // `items` are in trie order, and their hashes agree in the digits above `depth`.
-// NOLINTNEXTLINE(misc-no-recursion)
 Term build_node(Arena& arena, std::span<const Hashed> items, unsigned depth) {
     if (depth == collision_depth) {
         NodeBuilder builder(arena, Box::trie_collision, 1 + 2 * items.size(), {});
@@ -177,7 +180,6 @@ public:
     std::uint64_t key_hash() const { return item_.hash; }
     bool added() const { return added_; }
 
-    // NOLINTNEXTLINE(misc-no-recursion)
     Term into(Term node, unsigned depth) {
         if (depth == collision_depth) return into_collision(node);
         const Layout layout = Layout::of(node);
@@ -228,7 +230,6 @@ private:
 };
 
 // Gives none() if the key is absent.
-// NOLINTNEXTLINE(misc-no-recursion)
 Term remove_from(Arena& arena, Term node, Term key, std::uint64_t key_hash, unsigned depth) {
     if (depth == collision_depth) {
         const Place place = place_in_collision(node, key);
@@ -250,7 +251,6 @@ Term remove_from(Arena& arena, Term node, Term key, std::uint64_t key_hash, unsi
     return with_field(arena, node, at, child);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion)
 void collect(Term node, std::vector<Entry>& out) {
     const std::span<const Entry> own = own_entries(node);
     out.insert(out.end(), own.begin(), own.end());
@@ -290,11 +290,8 @@ std::span<const Entry> own_entries(Term node) {
 Term from_entries(Arena& arena, std::span<const Entry> entries) {
     std::vector<Hashed> items;
     items.reserve(entries.size());
-    // Reversed, so that the first of each run of equal keys is the one to keep.
-    for (std::size_t i = entries.size(); i > 0; --i) {
-        items.push_back({hash(entries[i - 1].key), entries[i - 1]});
-    }
-    std::ranges::stable_sort(items, [](auto& a, auto& b) { return in_trie_order(a, b); });
+    for (const Entry& entry : entries) items.push_back({hash(entry.key), entry, items.size()});
+    std::ranges::sort(items, [](const Hashed& a, const Hashed& b) { return in_trie_order(a, b); });
     const auto same_key = [](const Hashed& a, const Hashed& b) {
         return a.hash == b.hash && same(a.entry.key, b.entry.key);
     };
