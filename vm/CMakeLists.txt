@@ -1,1 +1,1 @@
-joist_library(vm fmt::fmt PkgConfig::GMP Threads::Threads)
+joist_library(vm fmt::fmt PkgConfig::GMP PkgConfig::LIBMD ZLIB::ZLIB Threads::Threads)

@@ -1,7 +1,8 @@
 // Atoms to and from text.
-#include "vm/natives/bytes.hpp"
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/context.hpp"
+#include "vm/natives/default_argument.hpp"
+#include "vm/term/bytes.hpp"
 #include "vm/term/characters.hpp"
 
 namespace joist::natives {
@@ -31,14 +32,8 @@ Result atom_to_binary(Context& context, Args args) {
     if (!args[0].is_atom()) return context.badarg();
     const std::string_view text = atom_text(args[0]);
     if (means_utf8(args[1])) return bits::from_bytes(context.heap(), text);
-    if (args[1] != "latin1"_atom) return context.badarg();
-    std::string latin1;
-    for (const auto* at = text.begin(); at != text.end();) {
-        const std::uint32_t character = utf8::unchecked::next(at);
-        if (character > UINT8_MAX) return context.badarg();
-        latin1 += static_cast<char>(character);
-    }
-    return bits::from_bytes(context.heap(), latin1);
+    const auto latin1 = args[1] == "latin1"_atom ? utf8_to_latin1(text) : std::nullopt;
+    return latin1 ? bits::from_bytes(context.heap(), *latin1) : context.badarg();
 }
 
 template <Lookup lookup>
@@ -63,30 +58,25 @@ Result binary_to_atom(Context& context, Args args) {
     return is_utf8(bytes.text()) ? atom_named(context, bytes.text(), lookup) : context.badarg();
 }
 
-template <NativeBody body>
-Result in_utf8(Context& context, Args args) {
-    const std::array both = {args[0], "utf8"_atom};
-    return body(context, both.data());
-}
-
 using enum NativeKind;
 using enum Lookup;
 
 // OTP 29's compiler calls the conversions to an atom as it calls guard functions.
 constexpr auto table = std::to_array<Native>({
     {"erlang", "atom_to_list", 1, pure, atom_to_list, "The characters of an atom."},
-    {"erlang", "atom_to_binary", 1, pure, in_utf8<atom_to_binary>,
+    {"erlang", "atom_to_binary", 1, pure, with_default<atom_to_binary, "utf8"_atom>,
      "The text of an atom, in UTF-8."},
     {"erlang", "atom_to_binary", 2, pure, atom_to_binary,
      "The text of an atom, in `latin1` or `utf8`."},
     {"erlang", "list_to_atom", 1, guard, list_to_atom<create>, "The atom with these characters."},
     {"erlang", "list_to_existing_atom", 1, guard, list_to_atom<existing>,
      "As `list_to_atom`, but raises `badarg` rather than make a new atom."},
-    {"erlang", "binary_to_atom", 1, guard, in_utf8<binary_to_atom<create>>,
+    {"erlang", "binary_to_atom", 1, guard, with_default<binary_to_atom<create>, "utf8"_atom>,
      "The atom with this UTF-8 text."},
     {"erlang", "binary_to_atom", 2, guard, binary_to_atom<create>,
      "The atom with this text, in `latin1` or `utf8`."},
-    {"erlang", "binary_to_existing_atom", 1, guard, in_utf8<binary_to_atom<existing>>,
+    {"erlang", "binary_to_existing_atom", 1, guard,
+     with_default<binary_to_atom<existing>, "utf8"_atom>,
      "As `binary_to_atom/1`, but raises `badarg` rather than make a new atom."},
     {"erlang", "binary_to_existing_atom", 2, guard, binary_to_atom<existing>,
      "As `binary_to_atom/2`, but raises `badarg` rather than make a new atom."},

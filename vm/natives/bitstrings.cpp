@@ -1,7 +1,7 @@
 // Measuring bitstrings, cutting them up and listing their bytes.
-#include "vm/natives/bytes.hpp"
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/context.hpp"
+#include "vm/term/bytes.hpp"
 
 namespace joist::natives {
 namespace {

@@ -26,6 +26,13 @@ std::vector<const Native*> gather() {
         natives::operators_table(),
         natives::tuples_table(),
         natives::type_tests_table(),
+        natives::binary_search_table(),
+        natives::binary_table(),
+        natives::checksums_table(),
+        natives::external_format_table(),
+        natives::list_sorting_table(),
+        natives::unicode_table(),
+        natives::map_iteration_table(),
     };
     std::vector<const Native*> all;
     for (const natives::Table table : tables) {

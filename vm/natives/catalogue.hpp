@@ -33,6 +33,13 @@ Table math_table();
 Table operators_table();
 Table tuples_table();
 Table type_tests_table();
+Table binary_search_table();
+Table binary_table();
+Table checksums_table();
+Table external_format_table();
+Table list_sorting_table();
+Table unicode_table();
+Table map_iteration_table();
 
 }  // namespace natives
 

@@ -2,42 +2,14 @@
 // the terms.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <utility>
-#include <vector>
 
+#include "vm/term/arena.hpp"
 #include "vm/term/limits.hpp"
-#include "vm/term/term.hpp"
+#include "vm/term/work_stack.hpp"
 
 namespace joist::natives {
-
-// The tails of the lists that a walk is inside. Only unusual depth allocates.
-class TailStack {
-public:
-    bool empty() const { return size_ == 0; }
-
-    void push(Term tail) {
-        if (size_ < near_.size()) {
-            near_[size_] = tail;
-        } else {
-            far_.push_back(tail);
-        }
-        ++size_;
-    }
-
-    Term pop() {
-        if (--size_ < near_.size()) return near_[size_];
-        const Term tail = far_.back();
-        far_.pop_back();
-        return tail;
-    }
-
-private:
-    std::array<Term, 32> near_;
-    std::vector<Term> far_;
-    std::size_t size_ = 0;
-};
 
 // Yields the leaves: the elements that are not lists, and the tails that are not.
 class DeepList {
@@ -55,7 +27,7 @@ public:
                 rest_ = rest_.tail();
                 in_tail_ = false;
                 if (!head.is_list()) return head;
-                if (!rest_.is_nil()) outer_.push(rest_);
+                outer_.push(rest_);
                 rest_ = head;
             } else if (!rest_.is_nil()) {
                 in_tail_ = true;
@@ -72,13 +44,17 @@ public:
     bool in_tail() const { return in_tail_; }
     std::size_t steps() const { return steps_; }
 
-    // What follows the latest leaf in its own list, and in the lists around that.
-    Term rest() const { return rest_; }
-    TailStack& outer() { return outer_; }
+    // What is left of the whole, nested as it was, with `leaf` in place of the latest leaf. The
+    // walk is over after this.
+    Term take_rest(Arena& arena, Term leaf) {
+        Term rest = in_tail_ ? leaf : arena.cons(leaf, std::exchange(rest_, Term::nil()));
+        while (!outer_.empty()) rest = arena.cons(rest, outer_.pop());
+        return rest;
+    }
 
 private:
     Term rest_;
-    TailStack outer_;
+    WorkStack<Term> outer_;  // the tails of the lists that the walk is inside
     std::size_t steps_ = 0;
     bool in_tail_ = false;
 };

@@ -3,9 +3,10 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "vm/natives/bytes.hpp"
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/context.hpp"
+#include "vm/natives/default_argument.hpp"
+#include "vm/term/bytes.hpp"
 #include "vm/term/print.hpp"
 
 namespace joist::natives {
@@ -103,10 +104,7 @@ Result to_text_with(Context& context, Args args) {
 }
 
 template <TextMaker make>
-Result to_text(Context& context, Args args) {
-    const std::array both = {args[0], Term::nil()};
-    return to_text_with<make>(context, both.data());
-}
+constexpr NativeBody to_text = with_default<to_text_with<make>, Term::nil()>;
 
 // The length of the float that `text` starts with, or zero. A comma may stand for the point.
 std::size_t float_length(std::string_view text) {

@@ -1,9 +1,9 @@
 // Making funs by name, and looking inside them.
-#include "vm/natives/bytes.hpp"
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/context.hpp"
-#include "vm/natives/list_building.hpp"
+#include "vm/term/bytes.hpp"
 #include "vm/term/identity.hpp"
+#include "vm/term/list_building.hpp"
 #include "vm/term/print.hpp"
 
 namespace joist::natives {

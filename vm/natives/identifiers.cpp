@@ -1,9 +1,9 @@
 // Pids, ports and references: their node, and their text.
 #include <charconv>
 
-#include "vm/natives/bytes.hpp"
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/context.hpp"
+#include "vm/term/bytes.hpp"
 #include "vm/term/identity.hpp"
 #include "vm/term/print.hpp"
 #include "vm/term/type_test.hpp"
@@ -45,18 +45,13 @@ std::optional<std::array<std::uint64_t, count>> read_numbers(Term list, std::str
 Result list_to_pid(Context& context, Args args) {
     const auto numbers = read_numbers<2>(args[0], "<0.");
     if (!numbers) return context.badarg();
-    const auto [index, generation] = *numbers;
-    if (index >> Pid::index_bits != 0 || generation >> Pid::generation_bits != 0) {
-        return context.badarg();
-    }
-    return Pid(static_cast<std::uint32_t>(index), static_cast<std::uint32_t>(generation)).term();
+    return context.checked(pid_numbered(numbers->front(), numbers->back()));
 }
 
 Result list_to_port(Context& context, Args args) {
     const auto numbers = read_numbers<1>(args[0], "#Port<0.");
     if (!numbers) return context.badarg();
-    const Term port = Term::port(numbers->front());
-    return port.payload() == numbers->front() ? port : context.badarg();
+    return context.checked(port_numbered(numbers->front()));
 }
 
 Result list_to_ref(Context& context, Args args) {

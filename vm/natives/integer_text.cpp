@@ -1,9 +1,10 @@
 // Integers to and from text.
 #include <charconv>
 
-#include "vm/natives/bytes.hpp"
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/context.hpp"
+#include "vm/natives/default_argument.hpp"
+#include "vm/term/bytes.hpp"
 #include "vm/term/integer.hpp"
 
 namespace joist::natives {
@@ -53,10 +54,7 @@ Result from_text(Context& context, Args args) {
 }
 
 template <NativeBody body>
-Result in_decimal(Context& context, Args args) {
-    const std::array both = {args[0], Term::small(10)};
-    return body(context, both.data());
-}
+constexpr NativeBody in_decimal = with_default<body, Term::small(10)>;
 
 // OTP 29 finishes long numbers in Erlang when this answers `big`; here it never needs to.
 Result binary_to_integer_or_reason(Context& context, Args args) {

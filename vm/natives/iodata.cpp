@@ -1,11 +1,10 @@
 #include "vm/natives/iodata.hpp"
 
-#include <cstring>
-
-#include "vm/natives/bytes.hpp"
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/deep_list.hpp"
-#include "vm/natives/list_building.hpp"
+#include "vm/term/bit_stream.hpp"
+#include "vm/term/bytes.hpp"
+#include "vm/term/list_building.hpp"
 
 namespace joist::natives {
 namespace {
@@ -32,60 +31,22 @@ Term measure(Context& context, Term root, Leaves leaves) {
     return leaf.is_value() ? Term::none() : leaf;
 }
 
-class BitWriter {
-public:
-    explicit BitWriter(std::uint8_t* out) : out_(out) {}
-
-    // The high `count` bits of `byte`.
-    void put(std::uint8_t byte, std::size_t count = 8) {
-        if (used_ == 0 && count == 8) {
-            *out_++ = byte;
-            return;
-        }
-        const unsigned wanted = byte & 0xff00U >> count;
-        *out_ = static_cast<std::uint8_t>((used_ == 0 ? 0 : *out_) | wanted >> used_);
-        const std::size_t room = 8 - used_;
-        if (count >= room) ++out_;
-        if (count > room) *out_ = static_cast<std::uint8_t>(wanted << room);
-        used_ = (used_ + count) % 8;
-    }
-
-    void put(bits::View view) {
-        const Bytes bytes(view);
-        if (used_ == 0) {
-            std::memcpy(out_, bytes.data(), bytes.size());
-            out_ += bytes.size();
-        } else {
-            for (const char byte : bytes.text()) put(static_cast<std::uint8_t>(byte));
-        }
-        for (std::size_t bit = view.offset + 8 * bytes.size(); bit < view.offset + view.size;
-             ++bit) {
-            put(static_cast<std::uint8_t>(view.data[bit / 8] << bit % 8), 1);
-        }
-    }
-
-private:
-    std::uint8_t* out_;
-    std::size_t used_ = 0;  // bits of *out_
-};
-
 Term flatten(Context& context, Term root, Leaves leaves) {
     const Term size = measure(context, root, leaves);
     if (!size.is_value()) return size;
     if (size.size_value() > max_bitstring_bits) return Term::too_large();
     context.charge(size.size_value() / 64);
 
-    const BlankBits result = blank_bits(context.heap(), size.size_value());
-    BitWriter writer(result.data);
+    auto [result, writer] = bits::allocate(context.heap(), size.size_value());
     DeepList walk(root);
     for (Term leaf = walk.next(); !leaf.is_nil(); leaf = walk.next()) {
         if (leaf.is_small()) {
-            writer.put(static_cast<std::uint8_t>(leaf.size_value()));
+            writer.put(leaf.size_value(), 8);
         } else {
             writer.put(bits::view(leaf));
         }
     }
-    return result.term;
+    return result;
 }
 
 Result iolist_size(Context& context, Args args) {

@@ -3,8 +3,8 @@
 
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/context.hpp"
-#include "vm/natives/list_building.hpp"
 #include "vm/term/compare.hpp"
+#include "vm/term/list_building.hpp"
 
 namespace joist::natives {
 namespace {

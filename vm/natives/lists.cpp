@@ -3,9 +3,10 @@
 // the place of the loaded function.
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/context.hpp"
-#include "vm/natives/list_building.hpp"
+#include "vm/natives/default_argument.hpp"
 #include "vm/term/compare.hpp"
 #include "vm/term/integer.hpp"
+#include "vm/term/list_building.hpp"
 #include "vm/term/number.hpp"
 
 namespace joist::natives {
@@ -44,8 +45,7 @@ Result reverse(Context& context, Args args) {
     if (!list.is_list() || (list.is_cons() && !list.tail().is_list())) {
         return function_clause(context);
     }
-    const std::array both = {list, Term::nil()};
-    return reverse_onto(context, both.data());
+    return with_default<reverse_onto, Term::nil()>(context, args);
 }
 
 Result member(Context& context, Args args) {
@@ -130,11 +130,6 @@ Result sum_onto(Context& context, Args args) {
     return context.resume(sum_onto, {stop.rest, total});
 }
 
-Result sum(Context& context, Args args) {
-    const std::array state = {args[0], Term::small(0)};
-    return sum_onto(context, state.data());
-}
-
 Result nth(Context& context, Args args) {
     if (!args[0].is_small() || args[0].small_value() < 1) return function_clause(context);
     std::size_t position = args[0].size_value();
@@ -158,7 +153,8 @@ constexpr auto table = std::to_array<Native>({
     {"lists", "keysearch", 3, pure, key_search<as_value>,
      "As `keyfind`, but gives `{value, Tuple}`."},
     {"lists", "seq", 2, pure, seq, "The integers from one to another, both included."},
-    {"lists", "sum", 1, pure, sum, "The sum of a list of numbers."},
+    {"lists", "sum", 1, pure, with_default<sum_onto, Term::small(0)>,
+     "The sum of a list of numbers."},
     {"lists", "nth", 2, pure, nth, "The element at a position of a list, counted from 1."},
 });
 

@@ -1,8 +1,8 @@
 // Reading tuples, and making changed copies of them.
-#include "vm/natives/bytes.hpp"
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/context.hpp"
-#include "vm/natives/list_building.hpp"
+#include "vm/term/bytes.hpp"
+#include "vm/term/list_building.hpp"
 
 namespace joist::natives {
 namespace {

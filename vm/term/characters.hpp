@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <iterator>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -25,6 +26,17 @@ inline void append_utf8(std::string& out, std::uint64_t character) {
 inline std::string latin1_to_utf8(std::string_view text) {
     std::string converted;
     for (const char byte : text) append_utf8(converted, static_cast<std::uint8_t>(byte));
+    return converted;
+}
+
+// `text` must be valid UTF-8. Empty if it has a character that Latin-1 lacks.
+inline std::optional<std::string> utf8_to_latin1(std::string_view text) {
+    std::string converted;
+    for (const auto* at = text.begin(); at != text.end();) {
+        const std::uint32_t character = utf8::unchecked::next(at);
+        if (character > UINT8_MAX) return std::nullopt;
+        converted += static_cast<char>(character);
+    }
     return converted;
 }
 

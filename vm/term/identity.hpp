@@ -33,6 +33,16 @@ private:
     Term term_;
 };
 
+// From numbers that a program supplied. Both give none() if a number is out of range.
+constexpr Term pid_numbered(std::uint64_t index, std::uint64_t generation) {
+    if (index >> Pid::index_bits != 0 || generation >> Pid::generation_bits != 0)
+        return Term::none();
+    return Pid(static_cast<std::uint32_t>(index), static_cast<std::uint32_t>(generation)).term();
+}
+constexpr Term port_numbered(std::uint64_t number) {
+    return Term::port(number).payload() == number ? Term::port(number) : Term::none();
+}
+
 // What makes a reference unique in its VM, and orders it. Prints as #Ref<0.0.high.low>.
 enum class ReferenceId : std::uint64_t { none };
 

@@ -23,4 +23,8 @@ constexpr std::size_t max_bitstring_bits = std::size_t{1} << 34;
 // every part of the tree, and give up after this many: four gibibytes of list without sharing.
 constexpr std::size_t max_visited_parts = std::size_t{1} << 28;
 
+// The most that a compressed term in the external format may inflate to. Each byte can become
+// several words, and a few hundred kilobytes of input are enough to get this far.
+constexpr std::size_t max_inflated_bytes = std::size_t{1} << 28;
+
 }  // namespace joist

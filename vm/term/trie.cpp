@@ -11,11 +11,6 @@
 namespace joist::trie {
 namespace {
 
-// Narrower nodes than the usual 32 slots make the path that an update copies smaller.
-constexpr unsigned digit_bits = 4;
-constexpr unsigned slots = 1U << digit_bits;
-constexpr unsigned collision_depth = 64 / digit_bits;
-
 // One bit for each slot.
 using Bitmap = std::uint32_t;
 constexpr Bitmap all_slots = (1U << slots) - 1;

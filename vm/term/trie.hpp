@@ -22,6 +22,11 @@ namespace joist::trie {
 
 using map::Entry;
 
+// Narrower nodes than the usual 32 slots make the path that an update copies smaller.
+constexpr unsigned digit_bits = 4;
+constexpr unsigned slots = 1U << digit_bits;
+constexpr unsigned collision_depth = 64 / digit_bits;
+
 inline Term root(Term trie) { return trie[1]; }
 inline Term key_digest(Term trie) { return trie[2]; }
 

@@ -6,7 +6,7 @@
 
 #include "vm/term/arena.hpp"
 
-namespace joist::natives {
+namespace joist {
 
 // Empty unless the term is a proper list.
 inline std::optional<std::size_t> proper_length(Term list) {
@@ -54,4 +54,4 @@ private:
     Term* end_ = &first_;
 };
 
-}  // namespace joist::natives
+}  // namespace joist

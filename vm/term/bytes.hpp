@@ -9,7 +9,7 @@
 
 #include "vm/term/bits.hpp"
 
-namespace joist::natives {
+namespace joist {
 
 constexpr bool is_byte(Term term) { return term.is_size() && term.size_value() <= UINT8_MAX; }
 
@@ -45,6 +45,9 @@ private:
 // The number of whole bytes.
 inline std::size_t byte_count(Term bitstring) { return bits::view(bitstring).size / 8; }
 
+// The bits after the last whole byte, as a number.
+std::uint32_t odd_bits(bits::View view);
+
 struct ByteRange {
     std::size_t first;
     std::size_t count;
@@ -58,13 +61,13 @@ inline Term sub_binary(Arena& arena, Term binary, ByteRange range) {
     return bits::part(arena, binary, 8 * range.first, 8 * range.count);
 }
 
-struct BlankBits {
+struct BlankBinary {
     Term term;
     std::uint8_t* data;
 };
 
-// A bitstring for the caller to fill. `size` counts bits, and is at most max_bitstring_bits.
-BlankBits blank_bits(Arena& arena, std::size_t size);
+// A binary for the caller to fill. `size` counts bytes, and must be within max_bitstring_bits.
+BlankBinary blank_binary(Arena& arena, std::size_t size);
 
 Term byte_list(Arena& arena, std::string_view bytes, Term tail = Term::nil());
 
@@ -81,4 +84,4 @@ inline Term text_as_list(Arena& arena, std::string_view text) { return byte_list
 std::optional<std::string> text_of_byte_list(Term list);
 std::optional<std::string> text_of_binary(Term binary);
 
-}  // namespace joist::natives
+}  // namespace joist

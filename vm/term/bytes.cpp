@@ -1,12 +1,18 @@
-#include "vm/natives/bytes.hpp"
+#include "vm/term/bytes.hpp"
 
 #include <utf8.h>
 
 #include <algorithm>
 
-#include "vm/natives/list_building.hpp"
+#include "vm/term/bit_stream.hpp"
+#include "vm/term/list_building.hpp"
 
-namespace joist::natives {
+namespace joist {
+
+std::uint32_t odd_bits(bits::View view) {
+    const std::size_t count = view.size % 8;
+    return static_cast<std::uint32_t>(bits::load(view, view.size - count, count));
+}
 
 std::optional<ByteRange> byte_range(Term binary, Term start, Term length) {
     if (!bits::is_binary(binary) || !start.is_size() || !length.is_small()) return std::nullopt;
@@ -18,20 +24,9 @@ std::optional<ByteRange> byte_range(Term binary, Term start, Term length) {
     return ByteRange{first, end - first};
 }
 
-BlankBits blank_bits(Arena& arena, std::size_t size) {
-    const std::size_t bytes = (size + 7) / 8;
-    if (bytes <= bits::max_heap_bytes) {
-        const Term result = arena.box(Box::heap_bits, 1 + (bytes + 7) / 8);
-        result.fields().back() = Term::from_bits(0);
-        result.fields()[0] = Term::from_bits(size);
-        return {result, bits::base_data(result)};
-    }
-    const Term base = arena.hold(SharedBytes::create(bytes, size));
-    const Term result = arena.box(Box::slice, 3);
-    result.fields()[0] = base;
-    result.fields()[1] = Term::small(0);
-    result.fields()[2] = Term::from_size(size);
-    return {result, bits::base_data(base)};
+BlankBinary blank_binary(Arena& arena, std::size_t size) {
+    const Term binary = bits::allocate(arena, 8 * size).bitstring;
+    return {binary, bits::base_data(bits::base_of(binary))};
 }
 
 Term byte_list(Arena& arena, std::string_view bytes, Term tail) {
@@ -63,4 +58,4 @@ std::optional<std::string> text_of_binary(Term binary) {
     return std::string(Bytes(binary).text());
 }
 
-}  // namespace joist::natives
+}  // namespace joist

@@ -1,0 +1,43 @@
+// Calls natives without a process, following each resume to the end. For one thread.
+#pragma once
+
+#include <span>
+
+#include "vm/natives/context.hpp"
+
+namespace joist::test {
+
+class Caller final : public Context {
+public:
+    struct Outcome {
+        Term term;  // the value, or the reason of the error
+        bool raised;
+        std::size_t yields;
+    };
+
+    // `slice` is how many reductions a native gets before it is due to yield.
+    explicit Caller(Reductions slice = 4000) : slice_(slice) {
+        heap_ = &arena_;
+        atoms_ = &table_;
+    }
+
+    Outcome call(const Native& native, std::span<const Term> arguments) {
+        std::ranges::copy(arguments, x_.begin());
+        NativeBody body = native.body;
+        for (std::size_t yields = 0;; ++yields, body = resume_body_) {
+            fcalls_ = slice_;
+            const Result result = body(*this, x_.data());
+            if (result.is_value()) return {result.value(), false, yields};
+            if (result.other() == Result::Other::raise) return {exception_.reason, true, yields};
+            // Anything but a resume is a fault, which callers see as a term that is no value.
+            if (result.other() != Result::Other::resume) return {Term::none(), false, yields};
+        }
+    }
+
+private:
+    LooseArena arena_;
+    AtomTable table_;
+    Reductions slice_;
+};
+
+}  // namespace joist::test

@@ -1,0 +1,27 @@
+// Natives that are another native with its last argument filled in.
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+#include "vm/natives/native.hpp"
+
+namespace joist::natives {
+
+// An immediate term in a form that a template can take.
+struct Immediate {
+    // NOLINTNEXTLINE(google-explicit-constructor): written as the term itself
+    consteval Immediate(Term term) : bits(term.bits()) {}
+    std::uint64_t bits;
+};
+
+// Passes `given` arguments on to `body`, and then `last`.
+template <NativeBody body, Immediate last, std::size_t given = 1>
+Result with_default(Context& context, Args args) {
+    std::array<Term, given + 1> all;
+    std::copy_n(args, given, all.begin());
+    all.back() = Term::from_bits(last.bits);
+    return body(context, all.data());
+}
+
+}  // namespace joist::natives

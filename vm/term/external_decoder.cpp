@@ -1,0 +1,290 @@
+#include "vm/term/external_decoder.hpp"
+
+#include <zlib.h>
+
+#include <charconv>
+#include <cmath>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "vm/term/bytes.hpp"
+#include "vm/term/characters.hpp"
+#include "vm/term/external_tags.hpp"
+#include "vm/term/identity.hpp"
+#include "vm/term/integer.hpp"
+#include "vm/term/map.hpp"
+
+namespace joist::external {
+namespace {
+
+// Never leaves this file.
+struct Refusal {
+    std::string_view problem;
+    Term marker = Term::none();
+};
+
+void require(bool condition, std::string_view problem) {
+    if (!condition) throw Refusal{problem};
+}
+
+Term within_limits(Term outcome) {
+    if (!outcome.is_value()) throw Refusal{"a term is past a limit of the system", outcome};
+    return outcome;
+}
+
+const std::uint8_t* raw(std::string_view bytes) {
+    return reinterpret_cast<const std::uint8_t*>(bytes.data());
+}
+
+class Input {
+public:
+    explicit Input(std::string_view bytes) : rest_(bytes) {}
+
+    std::string_view rest() const { return rest_; }
+
+    std::string_view take(std::size_t count) {
+        require(count <= rest_.size(), "the data ends inside a term");
+        const std::string_view taken = rest_.substr(0, count);
+        rest_.remove_prefix(count);
+        return taken;
+    }
+
+    std::uint64_t number(std::size_t width) {
+        std::uint64_t value = 0;
+        for (const char byte : take(width)) value = value << 8 | static_cast<std::uint8_t>(byte);
+        return value;
+    }
+
+    Tag tag() { return static_cast<Tag>(number(1)); }
+    // Bytes that follow their own count.
+    std::string_view counted(std::size_t width) { return take(number(width)); }
+
+private:
+    std::string_view rest_;
+};
+
+// Parts gather on a stack, and a container is built only when all of its own have been read. A
+// count that the input merely claims therefore allocates nothing.
+class Decoder {
+public:
+    Decoder(Arena& arena, AtomTable& atoms, NewAtoms new_atoms, Input& in)
+        : arena_(arena), atoms_(atoms), new_atoms_(new_atoms), in_(in) {}
+
+    Term run() {
+        for (;;) {
+            Term term = read(in_.tag());
+            if (term.is_value()) {
+                if (open_.empty()) return term;
+                parts_.push_back(term);
+            }
+            while (parts_.size() == open_.back().end) {
+                term = close();
+                if (open_.empty()) return term;
+                parts_.push_back(term);
+            }
+        }
+    }
+
+private:
+    struct Container {
+        Tag tag;
+        std::size_t first;  // its parts in parts_
+        std::size_t end;
+    };
+
+    // Gives none() if it opened a container.
+    Term read(Tag tag) {
+        switch (tag) {
+        case Tag::nil: return Term::nil();
+        case Tag::byte: return Term::from_size(in_.number(1));
+        case Tag::integer: return Term::small(static_cast<std::int32_t>(in_.number(4)));
+        case Tag::short_big: return read_big(in_.number(1));
+        case Tag::big: return read_big(in_.number(4));
+        case Tag::flonum: return finite(std::bit_cast<double>(in_.number(8)));
+        case Tag::float_text: return read_float_text();
+        case Tag::byte_list: return byte_list(arena_, in_.counted(2));
+        case Tag::binary: return within_limits(bits::from_bytes(arena_, in_.counted(4)));
+        case Tag::bitstring: return read_bitstring();
+        case Tag::short_tuple: return open(Tag::tuple, in_.number(1));
+        case Tag::tuple: return open(Tag::tuple, in_.number(4));
+        case Tag::list: return open(Tag::list, in_.number(4) + 1);
+        case Tag::map: return open(Tag::map, 2 * in_.number(4));
+        case Tag::external_fun: return open(Tag::external_fun, 3);
+        case Tag::pid: return read_pid(4);
+        case Tag::old_pid: return read_pid(1);
+        case Tag::port: return read_port(8, 4);
+        case Tag::short_port: return read_port(4, 4);
+        case Tag::old_port: return read_port(4, 1);
+        case Tag::reference: return read_reference(4);
+        case Tag::old_reference: return read_reference(1);
+        case Tag::closure: throw Refusal{"closures cannot be decoded"};
+        default: return read_atom(tag);
+        }
+    }
+
+    Term open(Tag tag, std::size_t count) {
+        require(count <= in_.rest().size(), "a term claims more parts than the data holds");
+        require(tag != Tag::tuple || count <= max_tuple_arity, "a tuple is too large");
+        open_.push_back({tag, parts_.size(), parts_.size() + count});
+        return Term::none();
+    }
+
+    Term close() {
+        const Container container = open_.back();
+        open_.pop_back();
+        const Term term = build(container.tag, std::span(parts_).subspan(container.first));
+        parts_.resize(container.first);
+        return term;
+    }
+
+    Term build(Tag tag, std::span<const Term> parts) {
+        if (tag == Tag::tuple) return arena_.tuple(parts);
+        if (tag == Tag::list) return arena_.list(parts.first(parts.size() - 1), parts.back());
+        if (tag == Tag::map) return build_map(parts);
+        require(parts[0].is_atom() && parts[1].is_atom() && parts[2].is_size() &&
+                    parts[2].size_value() <= max_function_arity,
+                "a fun does not name a module, a function and an arity");
+        return make_external_fun(arena_, parts[0], parts[1], parts[2].size_value());
+    }
+
+    Term build_map(std::span<const Term> parts) {
+        entries_.clear();
+        for (std::size_t i = 0; i < parts.size(); i += 2)
+            entries_.push_back({parts[i], parts[i + 1]});
+        const Term map = map::from_entries(arena_, entries_);
+        require(map::size(map) == entries_.size(), "a map has a key twice");
+        return map;
+    }
+
+    Term read_big(std::size_t length) {
+        const bool negative = in_.number(1) != 0;
+        return within_limits(
+            integer::from_magnitude(arena_, {raw(in_.take(length)), length}, negative));
+    }
+
+    Term finite(double value) {
+        require(std::isfinite(value), "a float is not finite");
+        return arena_.flonum(value);
+    }
+
+    Term read_float_text() {
+        std::string_view text = in_.take(float_text_bytes);
+        text = text.substr(0, text.find('\0'));
+        double value = 0;
+        const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+        require(error == std::errc() && end == text.end(), "the text of a float is not a number");
+        return finite(value);
+    }
+
+    Term read_bitstring() {
+        const std::size_t length = in_.number(4);
+        const std::size_t last_bits = in_.number(1);
+        require(last_bits <= 8 && (last_bits == 0) == (length == 0),
+                "a bitstring has a wrong size");
+        const std::size_t size = length == 0 ? 0 : 8 * (length - 1) + last_bits;
+        return within_limits(bits::from_view(arena_, {raw(in_.take(length)), 0, size}));
+    }
+
+    Term read_atom(Tag tag) {
+        switch (tag) {
+        case Tag::short_atom: return atom_named(in_.counted(1));
+        case Tag::atom: return atom_named(in_.counted(2));
+        case Tag::short_latin1_atom: return atom_named(latin1_to_utf8(in_.counted(1)));
+        case Tag::latin1_atom: return atom_named(latin1_to_utf8(in_.counted(2)));
+        default: throw Refusal{"a tag is unknown or out of place"};
+        }
+    }
+
+    Term atom_named(std::string_view text) {
+        if (const Term known = atoms_.find(text); known.is_value()) return known;
+        require(new_atoms_ == NewAtoms::allow, "an atom does not exist yet");
+        require(is_utf8(text), "an atom is not UTF-8");
+        require(std::cmp_less_equal(utf8::unchecked::distance(text.begin(), text.end()),
+                                    max_atom_characters),
+                "an atom is too long");
+        return within_limits(atoms_.intern(text));
+    }
+
+    static void require_local(bool condition) {
+        require(condition, "a pid, port or reference is not one of this node");
+    }
+    void read_node() { require_local(read_atom(in_.tag()) == "nonode@nohost"_atom); }
+    void read_creation(std::size_t width) { require_local(in_.number(width) == 0); }
+
+    Term read_pid(std::size_t creation_width) {
+        read_node();
+        const std::uint64_t index = in_.number(4);
+        const auto pid = pid_numbered(index, in_.number(4));
+        read_creation(creation_width);
+        require_local(pid.is_value());
+        return pid;
+    }
+
+    Term read_port(std::size_t width, std::size_t creation_width) {
+        read_node();
+        const Term port = port_numbered(in_.number(width));
+        read_creation(creation_width);
+        require_local(port.is_value());
+        return port;
+    }
+
+    // The id and then the note, each with its low half first.
+    Term read_reference(std::size_t creation_width) {
+        std::array<std::uint64_t, 4> halves{};
+        const std::size_t count = in_.number(2);
+        require_local(count >= 1 && count <= halves.size());
+        read_node();
+        read_creation(creation_width);
+        for (std::uint64_t& half : std::span(halves).first(count)) half = in_.number(4);
+        return make_reference(arena_, ReferenceId{halves[1] << 32 | halves[0]},
+                              halves[3] << 32 | halves[2]);
+    }
+
+    Arena& arena_;
+    AtomTable& atoms_;
+    NewAtoms new_atoms_;
+    Input& in_;
+    std::vector<Container> open_;
+    std::vector<Term> parts_;
+    std::vector<map::Entry> entries_;
+};
+
+Term decode_compressed(Arena& arena, AtomTable& atoms, NewAtoms new_atoms, Input& in) {
+    constexpr std::size_t best_deflate_ratio = 1032;
+    const std::size_t claimed = in.number(4);
+    require(claimed / best_deflate_ratio <= in.rest().size(),
+            "a compressed term claims more than its data can hold");
+    if (claimed > max_inflated_bytes) within_limits(Term::too_large());
+
+    const auto inflated = std::make_unique_for_overwrite<Bytef[]>(claimed);
+    uLongf size = claimed;
+    uLong consumed = in.rest().size();
+    require(
+        uncompress2(inflated.get(), &size, raw(in.rest()), &consumed) == Z_OK && size == claimed,
+        "a compressed term is damaged");
+    in.take(consumed);
+    Input inner({reinterpret_cast<const char*>(inflated.get()), size});
+    return Decoder(arena, atoms, new_atoms, inner).run();
+}
+
+}  // namespace
+
+Decoded decode(Arena& arena, AtomTable& atoms, std::string_view bytes, NewAtoms new_atoms) {
+    Input in(bytes);
+    const auto outcome = [&](Term term, std::string_view problem) {
+        return Decoded{term, bytes.size() - in.rest().size(), problem};
+    };
+    try {
+        require(in.tag() == Tag::version, "the version byte is missing");
+        if (!in.rest().starts_with(static_cast<char>(Tag::compressed))) {
+            return outcome(Decoder(arena, atoms, new_atoms, in).run(), {});
+        }
+        in.take(1);
+        return outcome(decode_compressed(arena, atoms, new_atoms, in), {});
+    } catch (const Refusal& refusal) {
+        return outcome(refusal.marker, refusal.problem);
+    }
+}
+
+}  // namespace joist::external

@@ -1,0 +1,32 @@
+// Writes terms of any depth in Erlang's external format. Any thread that may read a term may
+// encode it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "vm/term/term.hpp"
+
+namespace joist::external {
+
+struct Style {
+    static constexpr int latest = 2;
+
+    int minor_version = latest;  // 1 writes atoms in Latin-1 where it can; 0 also floats as text
+    bool sorted_maps = false;
+};
+
+// Empty if the term has more than max_visited_parts, or its encoding would not fit a binary.
+std::optional<std::size_t> encoded_size(Term term, Style style);
+
+// Writes exactly encoded_size() bytes, which must not have been empty.
+void encode(Term term, Style style, std::uint8_t* out);
+
+// The compressed form of what encode() wrote, at a zlib level from 1 to 9. Empty if that would be
+// longer, or too large for decode() to take back.
+std::optional<std::string> compress(std::string_view encoded, int level);
+
+}  // namespace joist::external
