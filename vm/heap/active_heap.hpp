@@ -1,0 +1,95 @@
+// The heap of the process that a scheduler is running: where it allocates, and its collector. Only
+// that scheduler's thread may touch it.
+//
+// Allocation never collects. When the nursery runs out, it goes on in a new fragment and asks for
+// a safe point, where the roots are known.
+#pragma once
+
+#include "vm/heap/evacuator.hpp"
+#include "vm/heap/heap.hpp"
+#include "vm/term/arena.hpp"
+
+namespace joist {
+
+enum class Generations : bool { young, all };
+
+// What the collector needs from the interpreter.
+class Mutator {
+public:
+    virtual void request_safe_point() = 0;
+    // Gives the evacuator every root that may point into those generations.
+    virtual void trace_roots(Evacuator& evacuator, Generations generations) = 0;
+
+protected:
+    ~Mutator() = default;
+};
+
+class ActiveHeap final : public Arena {
+public:
+    explicit ActiveHeap(Mutator& mutator) : mutator_(mutator) {}
+
+    void attach(Heap& heap, BlockCache& blocks) {
+        heap_ = &heap;
+        blocks_ = &blocks;
+        if (heap.young != nullptr) unpark();
+    }
+    void detach() {
+        if (has_young()) park();
+    }
+    // Frees the whole heap, in place of detach().
+    void release();
+
+    // The interpreter keeps the top in a machine register while it runs.
+    Term* top() const { return top_; }
+    void set_top(Term* top) { top_ = top; }
+    Term* limit() const { return limit_; }
+
+    // Makes a received fragment part of the young generation.
+    void adopt(Fragment* fragment, SharedHandle* handles) {
+        fragment->next = young_.fragments;
+        young_.fragments = fragment;
+        include(fragment->block_words, handles);
+    }
+    // As adopt(), for terms whose block stays with the caller until after the next collection.
+    void include(std::size_t words, SharedHandle* handles) {
+        young_.words += words;
+        young_.received_words += words;
+        if (young_.received_words > heap_->nursery_words()) want_collection();
+        while (handles != nullptr) track(std::exchange(handles, handles->next));
+    }
+
+    bool has_young() const { return young_.words != 0; }
+    bool wants_collection() const { return wanted_; }
+    std::size_t young_words() const {
+        return young_.words - static_cast<std::size_t>(limit_ - top_);
+    }
+
+    // Empties the young generation, and collects the old one too if asked or if it is full.
+    // `root_words` is how much there is to trace. Gives the words that were copied.
+    std::size_t collect(Generations generations, std::size_t root_words);
+
+private:
+    void refill(std::size_t words) override;
+    void note_shared(std::size_t bytes) override;
+    Term* add_fragment(std::size_t words);
+    void want_collection();
+    void park();
+    void unpark();
+    void clear_young();
+
+    std::span<const Term> old_range() const;
+    std::size_t old_room() const;
+    void compact_young();
+    std::size_t promote();
+    std::size_t collect_all();
+    void move_all_to(OldSpace* target);
+    void resize_nursery(std::size_t survivors, std::size_t root_words);
+
+    Mutator& mutator_;
+    Heap* heap_ = nullptr;
+    BlockCache* blocks_ = nullptr;
+    YoungSpace young_;
+    bool wanted_ = false;
+};
+
+}  // namespace joist

@@ -1,0 +1,76 @@
+#include "vm/heap/block_pool.hpp"
+
+#include <algorithm>
+
+namespace joist {
+
+std::byte* BlockDepot::new_slab(std::size_t bytes) {
+    Pages slab(bytes, bytes >= Pages::huge_page_bytes ? Pages::Size::huge : Pages::Size::small);
+    const std::lock_guard lock(mutex_);
+    return slabs_.emplace_back(std::move(slab)).data();
+}
+
+void BlockDepot::put_batch(std::size_t index, FreeBlock* batch) {
+    const std::lock_guard lock(mutex_);
+    batches_[index].push_back(batch);
+    has_batch_[index].store(true, std::memory_order_relaxed);
+}
+
+FreeBlock* BlockDepot::take_batch(std::size_t index) {
+    if (!has_batch_[index].load(std::memory_order_relaxed)) return nullptr;
+    const std::lock_guard lock(mutex_);
+    std::vector<FreeBlock*>& batches = batches_[index];
+    if (batches.empty()) return nullptr;
+    FreeBlock* batch = batches.back();
+    batches.pop_back();
+    has_batch_[index].store(!batches.empty(), std::memory_order_relaxed);
+    return batch;
+}
+
+BlockCache::BlockCache(BlockDepot& depot) : depot_(depot) {
+    for (std::size_t index = 0; index < shelves_.size(); ++index) {
+        shelves_[index].room = index < size_class::small_count ? batch_blocks : large_blocks_kept;
+    }
+}
+
+BlockCache::~BlockCache() {
+    for (std::size_t index = size_class::small_count; index < shelves_.size(); ++index) {
+        FreeBlock* block = shelves_[index].first;
+        while (block != nullptr) ::operator delete(std::exchange(block, block->next));
+    }
+}
+
+void* BlockCache::allocate_unpooled(std::size_t bytes) {
+    void* block = ::operator new(bytes);
+    prefer_huge_pages(block, bytes);
+    return block;
+}
+
+void* BlockCache::restock(std::size_t index) {
+    const std::size_t bytes = size_class::bytes(index);
+    if (index >= size_class::small_count) return allocate_unpooled(bytes);
+    FreeBlock* batch = std::exchange(spares_[index], nullptr);
+    if (batch == nullptr) batch = depot_.take_batch(index);
+    if (batch == nullptr) return cut(bytes);
+    shelves_[index] = {batch->next, 1};
+    return batch;
+}
+
+bool BlockCache::make_room(std::size_t index) {
+    if (index >= size_class::small_count) return false;
+    if (spares_[index] != nullptr) depot_.put_batch(index, spares_[index]);
+    spares_[index] = shelves_[index].first;
+    shelves_[index] = {nullptr, batch_blocks};
+    return true;
+}
+
+void* BlockCache::cut(std::size_t bytes) {
+    if (bytes > static_cast<std::size_t>(slab_end_ - slab_top_)) {
+        slab_top_ = depot_.new_slab(next_slab_bytes_);
+        slab_end_ = slab_top_ + next_slab_bytes_;
+        next_slab_bytes_ = std::min(next_slab_bytes_ * 4, Pages::huge_page_bytes);
+    }
+    return std::exchange(slab_top_, slab_top_ + bytes);
+}
+
+}  // namespace joist

@@ -1,0 +1,121 @@
+// The generational collector: when to copy what where. The copying itself is in evacuator.hpp.
+#include <algorithm>
+#include <limits>
+
+#include "vm/heap/active_heap.hpp"
+
+namespace joist {
+namespace {
+
+// 256 KiB, which fits a core's second-level cache. A nursery grows past it, to at most 8 MiB, only
+// while much of it survives.
+constexpr std::uint8_t cached_nursery_log = 15;
+constexpr std::uint8_t largest_nursery_log = 20;
+
+// Below this, an old generation is copied a second time rather than left in too large a block.
+// Above it, the unused part is pages that were never touched.
+constexpr std::size_t fitted_old_words = std::size_t{1} << 13;
+
+constexpr std::size_t least_shared_allowance_bytes = std::size_t{1} << 20;
+
+std::int32_t kibibytes(std::size_t bytes) {
+    constexpr std::size_t most = std::numeric_limits<std::int32_t>::max();
+    return static_cast<std::int32_t>(std::min((bytes + 1023) / 1024, most));
+}
+
+}  // namespace
+
+std::span<const Term> ActiveHeap::old_range() const {
+    OldSpace* old = heap_->old;
+    return old == nullptr ? std::span<const Term>() : std::span(old->data(), old->capacity);
+}
+
+std::size_t ActiveHeap::old_room() const {
+    const OldSpace* old = heap_->old;
+    return old == nullptr || old->shared_allowance < 0 ? 0 : old->limit - old->used;
+}
+
+std::size_t ActiveHeap::collect(Generations generations, std::size_t root_words) {
+    const bool was_full = wanted_;
+    // All of the young generation might survive. Where that would not fit the old one but is
+    // unlikely, finding out is cheaper than a major collection.
+    if (young_words() > old_room() && young_words() > heap_->old_words() / 4) compact_young();
+    const std::size_t survivors_at_most = young_words();
+    const bool major = generations == Generations::all || survivors_at_most > old_room();
+    const std::size_t copied = major ? collect_all() : promote();
+    clear_young();
+    if (was_full) resize_nursery(std::min(copied, survivors_at_most), root_words);
+    return copied;
+}
+
+// Leaves the young generation as one fragment that holds only survivors.
+void ActiveHeap::compact_young() {
+    const std::size_t words = young_words();
+    YoungSpace from = std::exchange(young_, {});
+    // Rounded so that a process that waits often finds the same few blocks each time.
+    Term* to = add_fragment(std::max<std::size_t>(words, 254));
+    Evacuator evacuator(to, old_range());
+    mutator_.trace_roots(evacuator, Generations::young);
+    top_ = limit_ = evacuator.finish();
+    young_.words = static_cast<std::size_t>(top_ - to);
+    Evacuator::sweep(std::exchange(handles_, nullptr), handles_);
+    from.free_fragments(*blocks_);
+}
+
+std::size_t ActiveHeap::promote() {
+    if (young_words() == 0) return 0;
+    OldSpace& old = *heap_->old;
+    Term* to = old.data() + old.used;
+    Evacuator evacuator(to, old_range());
+    mutator_.trace_roots(evacuator, Generations::young);
+    const auto copied = static_cast<std::uint32_t>(evacuator.finish() - to);
+    old.used += copied;
+    old.shared_allowance -= kibibytes(Evacuator::sweep(handles_, old.handles));
+    return copied;
+}
+
+// Afterwards the old generation may double before the next major collection, which makes the cost
+// of all of them linear in what is promoted.
+std::size_t ActiveHeap::collect_all() {
+    move_all_to(OldSpace::create(*blocks_, 2 * (heap_->old_words() + young_words())));
+    const std::size_t live = heap_->old->used;
+    if (live == 0) {
+        std::exchange(heap_->old, nullptr)->free(*blocks_);
+    } else if (live < fitted_old_words && heap_->old->capacity > 4 * live) {
+        move_all_to(OldSpace::create(*blocks_, 2 * live));
+    } else if (live >= fitted_old_words) {
+        OldSpace& old = *heap_->old;
+        old.limit = static_cast<std::uint32_t>(
+            std::min<std::size_t>(old.capacity, 2 * live + heap_->nursery_words()));
+    }
+    return live;
+}
+
+void ActiveHeap::move_all_to(OldSpace* target) {
+    Evacuator evacuator(target->data(), {});
+    mutator_.trace_roots(evacuator, Generations::all);
+    target->used = static_cast<std::uint32_t>(evacuator.finish() - target->data());
+    std::size_t shared = Evacuator::sweep(std::exchange(handles_, nullptr), target->handles);
+    if (OldSpace* from = std::exchange(heap_->old, target)) {
+        shared += Evacuator::sweep(from->handles, target->handles);
+        from->free(*blocks_);
+    }
+    target->shared_allowance = kibibytes(std::max(shared, least_shared_allowance_bytes));
+}
+
+void ActiveHeap::resize_nursery(std::size_t survivors, std::size_t root_words) {
+    const std::size_t size = heap_->nursery_words();
+    int log = heap_->nursery_log;
+    if (log < cached_nursery_log) {
+        log = std::min<int>(log + 2, cached_nursery_log);
+    } else if (survivors > size / 8) {
+        log = std::min<int>(log + 1, largest_nursery_log);
+    } else if (survivors < size / 64) {
+        log = std::max<int>(log - 1, cached_nursery_log);
+    }
+    // Every collection traces the whole stack, so a deep one must see few of them.
+    heap_->nursery_log =
+        static_cast<std::uint8_t>(std::max(log, static_cast<int>(std::bit_width(root_words))));
+}
+
+}  // namespace joist

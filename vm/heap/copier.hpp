@@ -1,0 +1,44 @@
+// Copies terms out of the running process's heap, into a message or a new process. Literals are
+// shared, not copied. Only that process's scheduler may use it.
+//
+// A small term is copied as a tree. Past `tree_words` the copier starts again and marks each part
+// in place as it finds it, so that a part is copied once however often it is shared; write() takes
+// the marks out again. A write() must therefore follow each measure(), with nothing in between that
+// reads the terms.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "vm/term/shared_bytes.hpp"
+#include "vm/term/term.hpp"
+
+namespace joist {
+
+class Copier {
+public:
+    // The words that write() will need.
+    std::size_t measure(std::span<const Term> roots);
+
+    // Replaces each root with its copy. Gives the chain of the handles among the copies.
+    SharedHandle* write(std::span<Term> roots, Term* to);
+
+private:
+    // Sharing can cost a copy at most this much: about twenty microseconds.
+    static constexpr std::size_t tree_words = 4096;
+
+    struct Marked {
+        Term term;
+        Term first_word;
+    };
+
+    std::size_t measure_tree(std::span<const Term> roots);
+    std::size_t measure_graph(std::span<const Term> roots);
+    static SharedHandle* write_tree(std::span<Term> roots, Term* to);
+    SharedHandle* write_graph(std::span<Term> roots, Term* to);
+
+    std::vector<Term> pending_ = std::vector<Term>(tree_words + 1);
+    std::vector<Marked> marked_;  // in the order of their copies
+};
+
+}  // namespace joist

@@ -1,0 +1,26 @@
+#include "vm/heap/heap.hpp"
+
+#include <limits>
+
+namespace joist {
+
+OldSpace* OldSpace::create(BlockCache& blocks, std::size_t words) {
+    if (words > std::numeric_limits<std::uint32_t>::max()) throw std::bad_alloc();
+    const std::size_t bytes = BlockCache::rounded(sizeof(OldSpace) + words * sizeof(Term));
+    const auto capacity = static_cast<std::uint32_t>((bytes - sizeof(OldSpace)) / sizeof(Term));
+    return new (blocks.allocate(bytes)) OldSpace{capacity, capacity, 0, 0, nullptr};
+}
+
+void Heap::release(BlockCache& blocks) {
+    if (young != nullptr) {
+        release_handles(young->handles);
+        young->space.free_fragments(blocks);
+        blocks.free(std::exchange(young, nullptr), sizeof(ParkedYoung));
+    }
+    if (old != nullptr) {
+        release_handles(old->handles);
+        std::exchange(old, nullptr)->free(blocks);
+    }
+}
+
+}  // namespace joist

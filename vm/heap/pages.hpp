@@ -1,0 +1,33 @@
+// Zeroed memory straight from the kernel. A page costs nothing until it is touched.
+#pragma once
+
+#include <cstddef>
+#include <utility>
+
+namespace joist {
+
+class Pages {
+public:
+    static constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
+
+    // A huge page takes one fault where small ones take 512, but is zeroed and resident whole.
+    enum class Size : bool { small, huge };
+
+    // Throws std::bad_alloc.
+    Pages(std::size_t bytes, Size size);
+    Pages(Pages&& other) noexcept
+        : data_(std::exchange(other.data_, nullptr)), bytes_(other.bytes_) {}
+    Pages& operator=(Pages&&) = delete;
+    ~Pages();
+
+    std::byte* data() const { return data_; }
+
+private:
+    std::byte* data_;
+    std::size_t bytes_;
+};
+
+// Asks for huge pages in memory from another allocator.
+void prefer_huge_pages(void* data, std::size_t bytes);
+
+}  // namespace joist
