@@ -20,6 +20,14 @@ namespace natives {
 using Table = std::span<const Native>;
 
 Table atom_text_table();
+Table spawning_table();
+Table signals_table();
+Table names_table();
+Table dictionary_table();
+Table time_table();
+Table control_table();
+Table introspection_table();
+Table console_table();
 Table bitstrings_table();
 Table float_text_table();
 Table funs_table();

@@ -16,7 +16,14 @@ struct Exception {
     Term kind;  // error, exit or throw
     Term reason;
     Term trace = Term::none();  // none() to have it made from the stack
+    // Leaves the native itself out of the trace, as for error/1.
+    bool blames_caller = false;
+    Term arguments = Term::none();  // shown in place of the top function's arity
 };
+
+constexpr bool is_exception_kind(Term term) {
+    return term == "error"_atom || term == "exit"_atom || term == "throw"_atom;
+}
 
 class Context {
 public:
@@ -64,11 +71,35 @@ public:
     }
 
     // Calls `fun` with the elements of `arguments`; raises `badarg` if that is no proper list.
-    Result invoke(Term fun, Term arguments);
+    Result invoke(Term fun, Term arguments) {
+        for (passed_ = 0; arguments.is_cons(); arguments = arguments.tail()) {
+            if (passed_ == max_function_arity) return error("system_limit"_atom);
+            invoked_with_[passed_++] = arguments.head();
+        }
+        if (!arguments.is_nil()) return badarg();
+        invoked_ = fun;
+        return Result(Result::Other::invoke);
+    }
+
+    // Waits for a reply signal, whose term is the native's value.
+    static Result await() { return Result(Result::Other::await); }
+
+    // Handles the signals that have come, and gives `value` unless one of them ends the process.
+    Result after_signals(Term value) {
+        accept_signals();
+        return exit_reason_.is_value() ? Result(Result::Other::stop) : Result(value);
+    }
+
+    // Has both generations collected at the next safe point.
+    virtual void request_full_collection() {}
+    // All that the process has used, this slice included.
+    virtual Reductions reductions() { return 0; }
 
 protected:
     Context() = default;
     ~Context() = default;
+
+    virtual void accept_signals() {}
 
     std::array<Term, isa::x_registers> x_;
     Reductions fcalls_ = 0;
@@ -81,7 +112,9 @@ protected:
     Exception exception_{};
     NativeBody resume_body_ = nullptr;
     Term invoked_{};
-    std::size_t passed_ = 0;  // X registers that hold the state or the arguments
+    std::array<Term, max_function_arity> invoked_with_;
+    Term exit_reason_ = Term::none();  // a value once a signal has told the process to exit
+    std::size_t passed_ = 0;           // how many terms the state or the arguments are
 };
 
 }  // namespace joist

@@ -50,6 +50,8 @@ enum class NativeKind : std::uint8_t {
     guard,   // may be used by the `guard` instruction: it only ever returns a value or raises
 };
 
+constexpr std::size_t max_guard_arity = 3;
+
 struct Native {
     std::string_view module;
     std::string_view name;

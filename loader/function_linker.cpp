@@ -1,0 +1,160 @@
+#include "loader/function_linker.hpp"
+
+#include "loader/tuple_proofs.hpp"
+#include "vm/interp/select.hpp"
+
+namespace joist {
+namespace {
+
+using isa::Opcode;
+using isa::Operand;
+
+// The branch that is taken exactly when this one is not.
+std::optional<Opcode> opposite(Opcode opcode) {
+    switch (opcode) {
+    case Opcode::if_lt: return Opcode::if_ge;
+    case Opcode::if_ge: return Opcode::if_lt;
+    case Opcode::if_eq: return Opcode::if_ne;
+    case Opcode::if_ne: return Opcode::if_eq;
+    case Opcode::if_same: return Opcode::if_not_same;
+    case Opcode::if_not_same: return Opcode::if_same;
+    case Opcode::if_type: return Opcode::test_type;
+    case Opcode::test_type: return Opcode::if_type;
+    default: return std::nullopt;
+    }
+}
+
+}  // namespace
+
+FunctionLinker::FunctionLinker(LinkTargets& targets, std::size_t index,
+                               const Image::Function& source, const FunctionFacts& facts)
+    : targets_(targets),
+      function_(targets.module.functions[index]),
+      source_(source),
+      facts_(facts),
+      proved_(prove_tuple_fields(source)),
+      offsets_(source.code.size()) {}
+
+void FunctionLinker::emit(Emitter& out) {
+    out.begin_function(function_);
+    entry_ = out.code_bytes();
+    if (facts_.y_count > Stack::ordinary_frame_slots) {
+        operands_ = {Operand::number(facts_.y_count)};
+        select_frame_reservation(out, linked(out, 0, 0));
+    }
+    for (std::size_t index = 0; index < source_.code.size(); ++index) {
+        if (facts_.instructions[index].reachable) emit_instruction(out, index);
+    }
+    for (auto& [to, offset] : loops_) {
+        offset = out.code_bytes();
+        emit_loop(out, to, to);
+    }
+    out.end_function();
+}
+
+void FunctionLinker::emit_instruction(Emitter& out, std::size_t index) {
+    const Image::Instruction& instruction = source_.code[index];
+    const Opcode opcode = instruction.opcode;
+    offsets_[index] = out.code_bytes();
+    if (opcode == Opcode::try_begin || emit_inverted(out, index)) return;
+    if (opcode == Opcode::jump || opcode == Opcode::pass) {
+        operands_.clear();
+        if (opcode == Opcode::pass) select_instruction(out, linked(out, index, index));
+        return emit_jump(out, index, instruction.operands[0].value);
+    }
+
+    const bool is_bare_closure = opcode == Opcode::closure && instruction.operands.size() == 2;
+    resolve_operands(out, index);
+    if (is_bare_closure)
+        operands_[1] = Operand::constant(bare_closure(instruction.operands[1].value));
+    LinkedInstruction in = linked(out, index, opcode == Opcode::caught ? index + 1 : index);
+    if (is_bare_closure) in.site.opcode = Opcode::move;
+    select_instruction(out, in);
+    if (opcode == Opcode::caught) offsets_[index] = out.latest_site();
+}
+
+// A conditional jump backwards becomes the opposite test, which jumps over a loop. The two then
+// fuse, where a loop at the function's end would cost another dispatch.
+bool FunctionLinker::emit_inverted(Emitter& out, std::size_t index) {
+    const Image::Instruction& instruction = source_.code[index];
+    const std::optional<Opcode> inverse = opposite(instruction.opcode);
+    if (!inverse || instruction.operands[2].value > index) return false;
+    operands_ = instruction.operands;
+    operands_[2] = direct_label(out, index + 1);
+    LinkedInstruction in = linked(out, index, index);
+    in.site.opcode = *inverse;
+    select_instruction(out, in);
+    emit_loop(out, index, instruction.operands[2].value);
+    return true;
+}
+
+void FunctionLinker::emit_jump(Emitter& out, std::size_t from, std::size_t to) {
+    if (to <= from) return emit_loop(out, from, to);
+    if (to == from + 1) return;
+    operands_ = {direct_label(out, to)};
+    LinkedInstruction in = linked(out, from, from);
+    in.site.opcode = Opcode::jump;
+    select_instruction(out, in);
+}
+
+void FunctionLinker::emit_loop(Emitter& out, std::size_t from, std::size_t to) {
+    operands_ = {direct_label(out, to)};
+    select_loop(out, linked(out, from, to));
+}
+
+Operand FunctionLinker::direct_label(const Emitter& out, std::size_t to) const {
+    return Operand::label(out.code_address(offsets_[to]));
+}
+
+void FunctionLinker::resolve_operands(const Emitter& out, std::size_t index) {
+    const Image::Instruction& instruction = source_.code[index];
+    const bool is_safe_point = isa::info(instruction.opcode).has(isa::reduction);
+    operands_ = instruction.operands;
+    for (Operand& operand : operands_) {
+        const std::size_t value = operand.value;
+        if (operand.kind == Operand::Kind::absent) {
+            operand.value = 0;
+        } else if (operand.kind == Operand::Kind::function) {
+            operand.value = std::bit_cast<std::uintptr_t>(&targets_.module.functions[value]);
+        } else if (operand.kind == Operand::Kind::import) {
+            operand.value = std::bit_cast<std::uintptr_t>(targets_.imports[value]);
+        } else if (operand.kind == Operand::Kind::label) {
+            operand = value > index || is_safe_point
+                          ? direct_label(out, value)
+                          : Operand::label(out.code_address(loops_[value]));
+        }
+    }
+}
+
+LinkedInstruction FunctionLinker::linked(const Emitter& out, std::size_t index,
+                                         std::size_t live_at) const {
+    const Image::Instruction& instruction = source_.code[index];
+    const FunctionFacts::Instruction& facts = facts_.instructions[index];
+    LinkedInstruction in{};
+    in.site.function = &function_;
+    if (facts.handler) {
+        in.site.handler = std::bit_cast<const Site*>(out.data_address(offsets_[*facts.handler]));
+    }
+    in.site.operand_data = operands_.data();
+    in.site.operand_count = static_cast<std::uint32_t>(operands_.size());
+    in.site.file = instruction.location.file;
+    in.site.line = instruction.location.line;
+    in.site.opcode = instruction.opcode;
+    in.site.in_receive = facts.in_receive;
+    in.live_x = facts_.live_x(live_at);
+    in.live_y = facts_.live_y(live_at);
+    in.least_slots = facts_.y_count > Stack::ordinary_frame_slots ? facts_.y_count : 0;
+    in.is_proved = proved_[index];
+    return in;
+}
+
+Term FunctionLinker::bare_closure(std::size_t function) {
+    Term& closure = targets_.bare_closures[function];
+    if (!closure.is_value()) {
+        LiteralPool& pool = *targets_.module.literals;
+        closure = pool.seal(make_closure(pool.arena(), targets_.module.functions[function], {}));
+    }
+    return closure;
+}
+
+}  // namespace joist

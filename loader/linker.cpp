@@ -1,0 +1,68 @@
+#include "loader/linker.hpp"
+
+#include <utf8.h>
+
+#include <limits>
+
+#include "loader/function_linker.hpp"
+#include "vm/natives/catalogue.hpp"
+
+namespace joist {
+namespace {
+
+Term character_list(LiteralPool& pool, const std::string& text) {
+    std::vector<Term> characters;
+    for (const char32_t c : utf8::utf8to32(text)) characters.push_back(Term::from_size(c));
+    return pool.seal(pool.arena().list(characters));
+}
+
+const Export* resolve(const Image::Import& import, CodeTable& code) {
+    const Export& entry = code.entry(import.module, import.name, import.arity);
+    entry.native.store(find_native(atom_text(import.module), atom_text(import.name), import.arity),
+                       std::memory_order_relaxed);
+    return &entry;
+}
+
+}  // namespace
+
+std::unique_ptr<Module> link(VerifiedImage verified, CodeTable& code) {
+    const Image& image = verified.image();
+    auto module = std::make_unique<Module>();
+    module->name = image.name;
+    module->exports = image.exports;
+    module->literals = verified.take_literals();
+    for (const std::string& file : image.files) {
+        module->files.push_back(character_list(*module->literals, file));
+    }
+    for (const Image::Function& function : image.functions) {
+        const auto index = static_cast<std::uint32_t>(module->functions.size());
+        module->functions.push_back(
+            {{image.name, function.name, function.arity, index}, module.get(), nullptr});
+    }
+
+    LinkTargets targets{*module, {}, std::vector(image.functions.size(), Term::none())};
+    for (const Image::Import& import : image.imports)
+        targets.imports.push_back(resolve(import, code));
+
+    std::vector<FunctionLinker> linkers;
+    linkers.reserve(image.functions.size());
+    Emitter measure;
+    for (std::size_t i = 0; i < image.functions.size(); ++i) {
+        linkers.emplace_back(targets, i, image.functions[i], verified.facts(i)).emit(measure);
+    }
+
+    const std::size_t bytes = measure.code_bytes() + measure.data_bytes();
+    if (bytes > std::numeric_limits<std::int32_t>::max()) {
+        throw LinkError("the module's code would take more than 2 GiB");
+    }
+    module->storage = std::make_unique_for_overwrite<std::byte[]>(bytes);
+    Emitter out(module->storage.get(), measure.code_bytes());
+    for (std::size_t i = 0; i < linkers.size(); ++i) {
+        module->functions[i].entry =
+            std::bit_cast<const Word*>(out.code_address(linkers[i].entry()));
+    }
+    for (FunctionLinker& linker : linkers) linker.emit(out);
+    return module;
+}
+
+}  // namespace joist

@@ -1,0 +1,85 @@
+// Threaded code, as the linker makes it. It never changes afterwards, so any thread may read it.
+//
+// An operation is a word holding its handler, followed by its operands. The word before a
+// function's entry points to its FunctionName, and the word before a return address is a Frame.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "vm/isa/instructions.hpp"
+#include "vm/isa/operand.hpp"
+#include "vm/term/identity.hpp"
+
+namespace joist {
+
+class Machine;
+struct Module;
+struct Site;
+union Word;
+
+// The arguments are the interpreter's state, which thereby stays in machine registers: instruction
+// pointer, X0, frame pointer, heap top and FCALLS.
+using Handler = void (*)(const Word* ip, Term x0, Term* fp, Term* htop, std::int64_t fcalls,
+                         Machine* machine);
+
+// Describes the caller's frame at a return address: its Y slots, then the address itself.
+struct Frame {
+    static constexpr std::size_t mask_slots = 16;
+
+    std::uint16_t bytes;
+    std::uint16_t live;  // a bit for each slot, if there are at most mask_slots; else see the Site
+    std::int32_t site;   // in bytes from the return address; 0 at the bottom of a stack
+
+    std::size_t slots() const { return bytes / sizeof(Term) - 1; }
+};
+
+union Word {
+    Handler handler;
+    Frame frame;
+    const FunctionName* function;
+    Term term;
+};
+
+struct Function : FunctionName {
+    const Module* owner;
+    const Word* entry;
+};
+
+// One instruction of the public set, kept beside the operations made from it for all that they do
+// not do themselves: unusual operand types, exceptions, stack traces and the collector's maps.
+struct Site {
+    const Function* function;
+    const Word* next;     // the operation that follows
+    const Site* handler;  // the `caught` that an exception here goes to, if any
+    // As in the image, but a label, function or import holds an address: see address_in().
+    const isa::Operand* operand_data;
+    // At a safe point, the bit sets of live X registers (x_words long) and Y slots.
+    const std::uint64_t* live;
+    std::uint32_t operand_count;
+    std::uint32_t file;
+    std::uint32_t line;
+    std::uint16_t x_words;
+    isa::Opcode opcode;
+    bool in_receive;
+
+    std::span<const isa::Operand> operands() const { return {operand_data, operand_count}; }
+    std::span<const std::uint64_t> live_x() const { return {live, x_words}; }
+    const std::uint64_t* live_y() const { return live + x_words; }
+};
+
+template <class T>
+const T* address_in(const isa::Operand& operand) {
+    return std::bit_cast<const T*>(operand.value);
+}
+
+template <class T>
+[[gnu::always_inline]] inline const T* at_offset(const void* base, std::ptrdiff_t bytes) {
+    return reinterpret_cast<const T*>(static_cast<const std::byte*>(base) + bytes);
+}
+
+inline const Function& function_of(Term closure) {
+    return static_cast<const Function&>(closure_function(closure));
+}
+
+}  // namespace joist

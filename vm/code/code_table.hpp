@@ -1,0 +1,62 @@
+// The modules of a VM, and an entry for every function that is called by name. Any thread may use
+// it. Entries and modules last as long as the table.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <shared_mutex>
+#include <unordered_map>
+
+#include "vm/code/module.hpp"
+
+namespace joist {
+
+struct Native;
+
+// A call to another module goes through one of these, so it may be linked before that module is.
+struct Export : FunctionName {
+    std::atomic<const Word*> entry;
+    // Where `entry` points while no module defines the function: an operation that runs the native
+    // of that name, loads the module, or raises `undef`.
+    std::array<Word, 2> stub;
+    mutable std::atomic<const Native*> native;  // found on first use
+
+    bool is_defined() const { return entry.load(std::memory_order_acquire) != &stub[1]; }
+};
+
+class CodeTable {
+public:
+    explicit CodeTable(Handler stub) : stub_(stub) {}
+
+    // Makes the entry if there is none.
+    const Export& entry(Term module, Term name, std::uint32_t arity);
+    // Null if there is none.
+    const Export* find(Term module, Term name, std::uint32_t arity) const;
+
+    // Makes the module's exports callable. Gives null if a module of that name is there already.
+    const Module* add(std::unique_ptr<Module> module);
+    bool has_module(Term name) const;
+
+private:
+    struct Key {
+        Term module;
+        Term name;
+        std::uint32_t arity;
+
+        bool operator==(const Key&) const = default;
+    };
+    struct KeyHash {
+        std::size_t operator()(const Key& key) const {
+            return (key.module.bits() * 31 + key.name.bits()) * 31 + key.arity;
+        }
+    };
+
+    Export& entry_locked(const Key& key);
+
+    Handler stub_;
+    mutable std::shared_mutex mutex_;
+    std::unordered_map<Key, Export, KeyHash> exports_;
+    std::unordered_map<std::uint64_t, std::unique_ptr<Module>> modules_;  // by the name's bits
+};
+
+}  // namespace joist

@@ -1,0 +1,22 @@
+// A linked module. It never changes once it is in the CodeTable, so any thread may read it.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "vm/code/code.hpp"
+#include "vm/term/literal_pool.hpp"
+
+namespace joist {
+
+struct Module {
+    Term name;
+    std::vector<Function> functions;
+    std::vector<std::uint32_t> exports;  // indexes into `functions`
+    std::vector<Term> files;             // literal character lists, as stack traces hold them
+    std::unique_ptr<LiteralPool> literals;
+    // The code, then all that it refers to by offset: see Emitter.
+    std::unique_ptr<std::byte[]> storage;
+};
+
+}  // namespace joist

@@ -1,0 +1,120 @@
+// Calls whose target is known only when they run, and the ways in which a native can end.
+#include "vm/interp/execution.hpp"
+#include "vm/interp/stubs.hpp"
+#include "vm/natives/catalogue.hpp"
+#include "vm/proc/signalling.hpp"
+
+namespace joist {
+namespace {
+
+bool is_tail_call(const Site& site) { return isa::info(site.opcode).has(isa::ends_flow); }
+
+const Native* native_named(Term module, Term name, std::size_t arity) {
+    return find_native(atom_text(module), atom_text(name), arity);
+}
+
+// Before a native's state in the X registers come its next body and the native itself.
+constexpr std::size_t resume_prefix = 2;
+
+}  // namespace
+
+const Word* Machine::call(const Site* site, const Word* entry) {
+    if (site != nullptr && !is_tail_call(*site)) push_frame(*site);
+    take_reduction();
+    return enter(entry);
+}
+
+const Word* Machine::call_fun(const Site* site, Term fun, std::size_t arity) {
+    if (!fun.is_fun()) {
+        return throw_at(site, {"error"_atom, active_heap_.tuple({"badfun"_atom, fun})});
+    }
+    if (fun_arity(fun) != arity) {
+        const Term attempt =
+            active_heap_.tuple({fun, active_heap_.list(std::span(x_).first(arity))});
+        return throw_at(site, {"error"_atom, active_heap_.tuple({"badarity"_atom, attempt})});
+    }
+    if (fun.kind() == Box::external_fun) return call_named(site, fun[0], fun[1], arity);
+    std::ranges::copy(closure_captured(fun), x_.begin() + static_cast<std::ptrdiff_t>(arity));
+    return call(site, function_of(fun).entry);
+}
+
+const Word* Machine::call_named(const Site* site, Term module, Term name, std::size_t arity) {
+    if (!module.is_atom() || !name.is_atom()) return throw_at(site, {"error"_atom, "badarg"_atom});
+    const Export* target = find_export(module, name, arity);
+    if (target == nullptr) return throw_undefined(site, module, name, arity);
+    return call(site, target->entry.load(std::memory_order_acquire));
+}
+
+// Makes no entry for a function that does not exist, since entries are never freed.
+const Export* Machine::find_export(Term module, Term name, std::size_t arity) {
+    const std::uint64_t mixed = (module.bits() + name.bits() * 3 + arity) * 0x9e3779b97f4a7c15;
+    const Export*& cached = export_cache_[(mixed >> 40) % export_cache_size];
+    if (cached != nullptr && cached->module == module && cached->name == name &&
+        cached->arity == arity) [[likely]] {
+        return cached;
+    }
+    CodeTable& code = host_->code();
+    const auto count = static_cast<std::uint32_t>(arity);
+    const Export* found = code.find(module, name, count);
+    if (found == nullptr && native_named(module, name, arity) != nullptr) {
+        found = &code.entry(module, name, count);
+    }
+    if (found == nullptr) {
+        host_->load_module(module);
+        found = code.find(module, name, count);
+    }
+    if (found != nullptr) cached = found;
+    return found;
+}
+
+const Word* Machine::return_from_native() { return stubs::return_value(); }
+
+const Word* Machine::finish_native(const Site* site, const Native& native, Result result,
+                                   Args args) {
+    if (result.other() == Result::Other::stop) return exit_as_told(site);
+    if (result.other() == Result::Other::raise) {
+        return throw_from_native(site, native, args == x() ? args : nullptr);
+    }
+    if (result.other() == Result::Other::invoke) {
+        copy_words(invoked_with_.data(), passed_, x());
+        return call_fun(site, invoked_, passed_);
+    }
+    if (site != nullptr && !is_tail_call(*site)) push_frame(*site);
+    if (result.other() == Result::Other::await) {
+        return suspend(Slice::End::waiting, stubs::await_reply(), 0);
+    }
+    std::copy_backward(x(), x() + passed_, x() + passed_ + resume_prefix);
+    x_[0] = disguise(resume_body_);
+    x_[1] = disguise(&native);
+    take_reduction();
+    return safe_point(stubs::resume_native(), passed_ + resume_prefix);
+}
+
+const Word* general::resume_native(Machine& machine, const Word* /*ip*/) {
+    const Term* x = machine.x();
+    return machine.run_native(nullptr, *undisguise<const Native*>(x[1]),
+                              undisguise<NativeBody>(x[0]), x + resume_prefix);
+}
+
+const Word* general::await_reply(Machine& machine, const Word* ip) {
+    const Term reply = machine.take_reply();
+    if (!reply.is_value()) return machine.suspend(Slice::End::waiting, ip, 0);
+    machine.x()[0] = reply;
+    return stubs::return_value();
+}
+
+const Word* general::enter_stub(Machine& machine, const Word* ip) {
+    const auto& target = static_cast<const Export&>(*ip[-1].function);
+    const Native* native = target.native.load(std::memory_order_relaxed);
+    if (native == nullptr) {
+        native = native_named(target.module, target.name, target.arity);
+        if (native != nullptr) target.native.store(native, std::memory_order_relaxed);
+    }
+    if (native != nullptr) return machine.run_native(nullptr, *native, native->body, machine.x());
+
+    machine.host().load_module(target.module);
+    if (target.is_defined()) return target.entry.load(std::memory_order_acquire);
+    return machine.throw_undefined(nullptr, target.module, target.name, target.arity);
+}
+
+}  // namespace joist

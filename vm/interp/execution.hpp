@@ -1,0 +1,107 @@
+// The general form of every instruction: it reads its operands from its Site, takes any terms, and
+// may allocate and raise. The operations in ops/ are fast paths that fall back on these.
+#pragma once
+
+#include "vm/interp/machine.hpp"
+
+namespace joist {
+
+// Gives the operation to go on with, or null once the slice is over.
+using SlowPath = const Word* (*)(Machine& machine, const Word* ip);
+
+// The first operand of every operation that has a general form.
+struct SiteRef {
+    std::int32_t offset;  // in bytes from the operation
+};
+
+// One instruction, being run in its general form.
+class Execution {
+public:
+    Execution(Machine& machine, const Site& site) : machine_(machine), site_(site) {}
+    Execution(Machine& machine, const Word* ip)
+        : Execution(machine, *at_offset<Site>(ip, at_offset<SiteRef>(ip + 1, 0)->offset)) {}
+
+    const Site& site() const { return site_; }
+    Arena& heap() const { return machine_.active_heap(); }
+    std::size_t count() const { return site_.operand_count; }
+    const isa::Operand& operand(std::size_t index) const { return site_.operand_data[index]; }
+    std::size_t number(std::size_t index) const { return operand(index).value; }
+    const Word* label(std::size_t index) const { return address_in<Word>(operand(index)); }
+
+    Term get(std::size_t index) const {
+        const isa::Operand& source = operand(index);
+        return source.kind == isa::Operand::Kind::constant ? source.term() : slot(source);
+    }
+    void set(std::size_t index, Term value) const { slot(operand(index)) = value; }
+
+    // The values of the operands from `first` on, in memory that lasts until the next collection.
+    std::span<const Term> values_from(std::size_t first) const {
+        Term* values = heap().allocate(count() - first);
+        for (std::size_t i = first; i < count(); ++i) values[i - first] = get(i);
+        return {values, count() - first};
+    }
+
+    const Word* next() const { return site_.next; }
+    // Sets the first operand and goes on.
+    const Word* give(Term value) const {
+        set(0, value);
+        return next();
+    }
+    const Word* branch(bool taken, std::size_t index) const {
+        return taken ? label(index) : next();
+    }
+
+    // The instruction's else label, or null.
+    const Word* else_label() const {
+        const std::string_view roles = isa::info(site_.opcode).operands;
+        const bool has_one = roles.ends_with('e') || roles.ends_with('E');
+        return has_one ? label(roles.size() - 1) : nullptr;
+    }
+
+    // Goes to the else label if there is one; otherwise raises an error.
+    const Word* fail(Term reason) const {
+        const Word* otherwise = else_label();
+        return otherwise != nullptr ? otherwise : machine_.throw_at(&site_, {"error"_atom, reason});
+    }
+    const Word* fail(Term tag, Term culprit) const {
+        const Word* otherwise = else_label();
+        return otherwise != nullptr ? otherwise : fail(heap().tuple({tag, culprit}));
+    }
+    // As give(), for the outcome of a term operation.
+    const Word* give_checked(Term outcome) const {
+        if (outcome.is_value()) return give(outcome);
+        return fail(outcome == Term::too_large() ? "system_limit"_atom : "badarg"_atom);
+    }
+
+private:
+    Term& slot(const isa::Operand& place) const {
+        return (place.kind == isa::Operand::Kind::x ? machine_.x() : machine_.fp())[place.value];
+    }
+
+    Machine& machine_;
+    const Site& site_;
+};
+
+namespace general {
+
+using Form = const Word*(Machine& machine, const Word* ip);
+
+// general/operators.cpp
+Form arithmetic, comparison, test_fun, switch_value;
+// general/structures.cpp
+Form cons, uncons, tuple, field, with_fields, closure, map_get, map_put, map_update;
+// general/bitstrings.cpp
+Form bits, format, bits_open, bits_read, bits_skip, bits_test, bits_rest, bits_tell, bits_seek;
+// general/control.cpp
+Form enter, before_return, loop, reserve_frame, call_fun, call_named, guard, raise, no_clause;
+// general/messages.cpp
+Form send, start, peek, take, pass, wait, wait_for;
+// calling.cpp
+Form resume_native, await_reply, enter_stub;
+
+// Ends a receive that took nothing.
+void abandon_receive(Machine& machine);
+
+}  // namespace general
+
+}  // namespace joist

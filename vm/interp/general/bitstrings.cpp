@@ -1,0 +1,94 @@
+// Building bitstrings, and reading them through a cursor.
+#include "vm/interp/execution.hpp"
+#include "vm/term/bit_syntax.hpp"
+
+namespace joist {
+namespace {
+
+// The verifier has checked it.
+Segment segment_in(const Execution& e, std::size_t index) {
+    return Segment::unpack(e.number(index)).value_or(Segment{});
+}
+
+}  // namespace
+
+const Word* general::bits(Machine& machine, const Word* ip) {
+    constexpr std::size_t first_piece = 2;
+    constexpr std::size_t usual_pieces = 16;
+    const Execution e(machine, ip);
+    const std::size_t count = (e.count() - first_piece) / 3;
+    std::array<bits::Piece, usual_pieces> few;
+    std::vector<bits::Piece> many(count > usual_pieces ? count : 0);
+    const std::span pieces = count > usual_pieces ? std::span(many) : std::span(few).first(count);
+    std::size_t at = first_piece;
+    for (bits::Piece& piece : pieces) {
+        piece = {e.get(at), e.get(at + 1), segment_in(e, at + 2)};
+        at += 3;
+    }
+    return e.give_checked(bits::build(e.heap(), pieces));
+}
+
+const Word* general::format(Machine& machine, const Word* ip) {
+    const Execution e(machine, ip);
+    const Term text = bits::format(e.heap(), e.values_from(1));
+    if (text.is_value()) machine.charge(bits::view(text).size / 8);
+    return e.give_checked(text);
+}
+
+const Word* general::bits_open(Machine& machine, const Word* ip) {
+    const Execution e(machine, ip);
+    const Term source = e.get(1);
+    return source.is_bitstring() ? e.give(bits::open(e.heap(), source)) : e.label(2);
+}
+
+const Word* general::bits_read(Machine& machine, const Word* ip) {
+    const Execution e(machine, ip);
+    const Term cursor = e.get(1);
+    if (!cursor.is(Box::cursor)) return e.label(4);
+    const Term value = bits::read(e.heap(), cursor, e.get(2), segment_in(e, 3));
+    return value.is_value() ? e.give(value) : e.label(4);
+}
+
+const Word* general::bits_skip(Machine& machine, const Word* ip) {
+    const Execution e(machine, ip);
+    const Term cursor = e.get(0);
+    return e.branch(!cursor.is(Box::cursor) || !bits::skip(cursor, e.get(1), segment_in(e, 2)), 3);
+}
+
+const Word* general::bits_test(Machine& machine, const Word* ip) {
+    const Execution e(machine, ip);
+    const Term cursor = e.get(0);
+    if (!cursor.is(Box::cursor)) return e.label(3);
+    const std::size_t left = bits::view(cursor).size;
+    const std::size_t least = e.number(1);
+    const std::size_t step = e.number(2);
+    if (left < least) return e.label(3);
+    return e.branch(step == 0 ? left != least : (left - least) % step != 0, 3);
+}
+
+const Word* general::bits_rest(Machine& machine, const Word* ip) {
+    const Execution e(machine, ip);
+    const Term cursor = e.get(1);
+    if (!cursor.is(Box::cursor)) return e.fail("badarg"_atom);
+    return e.give(bits::part(e.heap(), cursor, 0, bits::view(cursor).size));
+}
+
+const Word* general::bits_tell(Machine& machine, const Word* ip) {
+    const Execution e(machine, ip);
+    const Term cursor = e.get(1);
+    return cursor.is(Box::cursor) ? e.give(cursor[1]) : e.fail("badarg"_atom);
+}
+
+const Word* general::bits_seek(Machine& machine, const Word* ip) {
+    const Execution e(machine, ip);
+    const Term cursor = e.get(0);
+    const Term position = e.get(1);
+    if (!cursor.is(Box::cursor) || !position.is_size() ||
+        position.size_value() > cursor[2].size_value()) {
+        return e.fail("badarg"_atom);
+    }
+    cursor.fields()[1] = position;
+    return e.next();
+}
+
+}  // namespace joist

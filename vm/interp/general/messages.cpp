@@ -1,0 +1,114 @@
+// Starting processes, sending and receiving.
+#include "vm/interp/execution.hpp"
+#include "vm/interp/ops/branches.hpp"
+#include "vm/interp/spawn.hpp"
+#include "vm/interp/stubs.hpp"
+#include "vm/proc/signalling.hpp"
+
+namespace joist {
+namespace {
+
+void stop_receive_timer(Machine& machine) {
+    Process& process = machine.process();
+    process.timed_out = false;
+    if (process.receive_timer == TimerId::none) return;
+    machine.host().cancel_timer(std::exchange(process.receive_timer, TimerId::none),
+                                ReferenceId::none);
+}
+
+// Whether it waits or not, the process goes on at the jump that follows the instruction.
+const Word* wait_at(Machine& machine, const Site& site) {
+    machine.take_reduction();
+    const std::size_t live_x = machine.pause(site);
+    if (std::exchange(machine.process().message_arrived, false)) {
+        return machine.safe_point(stubs::resume_caller(), live_x);
+    }
+    return machine.suspend(Slice::End::waiting, stubs::resume_caller(), live_x);
+}
+
+}  // namespace
+
+const Word* general::send(Machine& machine, const Word* ip) {
+    constexpr std::size_t words_per_reduction = 64;
+    const Execution e(machine, ip);
+    Host& host = machine.host();
+    const Term to = e.get(0);
+    if (!to.is_pid()) [[unlikely]] {
+        return send_message(host, to, e.get(1)) ? e.next() : e.fail("badarg"_atom);
+    }
+    Signal* signal = host.make_signal(SignalKind::message, e.get(1));
+    machine.charge((1 + signal->block_words / words_per_reduction) * Context::steps_per_reduction);
+    host.deliver(Pid(to), signal);
+    return e.next();
+}
+
+const Word* general::start(Machine& machine, const Word* ip) {
+    const Execution e(machine, ip);
+    std::array<Term, max_function_arity> arguments;
+    const std::size_t count = e.count() - 2;
+    for (std::size_t i = 0; i < count; ++i) arguments[i] = e.get(i + 2);
+    Process* child = prepare_process(machine.host(), address_in<Function>(e.operand(1))->entry,
+                                     std::span(arguments).first(count));
+    if (child == nullptr) return e.fail("system_limit"_atom);
+    if (e.site().opcode == isa::Opcode::start_link) link_child(machine.process(), *child);
+    const Term pid = child->pid.term();
+    machine.host().launch(*child);
+    machine.charge(spawn_reductions * Context::steps_per_reduction);
+    return e.give(pid);
+}
+
+const Word* general::peek(Machine& machine, const Word* ip) {
+    const Execution e(machine, ip);
+    Process& process = machine.process();
+    // Once the time is up, newer messages must not keep the receive going.
+    if (!process.timed_out) {
+        machine.accept_signals();
+        if (machine.is_told_to_exit()) return machine.exit_as_told(&e.site());
+    }
+    if (const Signal* message = process.mailbox.peek()) return e.give(message->term);
+    process.message_arrived = false;
+    return e.label(1);
+}
+
+const Word* general::take(Machine& machine, const Word* ip) {
+    machine.process().mailbox.take(machine.active_heap(), machine.host().blocks());
+    stop_receive_timer(machine);
+    return ip + 1;
+}
+
+const Word* general::pass(Machine& machine, const Word* ip) {
+    machine.process().mailbox.pass(machine.active_heap());
+    return ip + 1;
+}
+
+const Word* general::wait(Machine& machine, const Word* ip) {
+    return wait_at(machine, Execution(machine, ip).site());
+}
+
+const Word* general::wait_for(Machine& machine, const Word* ip) {
+    const Execution e(machine, ip);
+    Process& process = machine.process();
+    const Term timeout = e.get(0);
+    if (process.timed_out || timeout == Term::small(0)) {
+        abandon_receive(machine);
+        return e.next() + op_words<ops::Jump>;
+    }
+    if (process.receive_timer == TimerId::none && timeout != "infinity"_atom) {
+        if (!is_timeout(timeout)) {
+            abandon_receive(machine);
+            return e.fail("timeout_value"_atom);
+        }
+        Host& host = machine.host();
+        const Instant deadline = host.now() + std::chrono::milliseconds(timeout.small_value());
+        process.receive_timer =
+            host.start_timer(deadline, process.pid.term(), nullptr, ReferenceId::none);
+    }
+    return wait_at(machine, e.site());
+}
+
+void general::abandon_receive(Machine& machine) {
+    machine.process().mailbox.rewind(machine.active_heap());
+    stop_receive_timer(machine);
+}
+
+}  // namespace joist

@@ -1,0 +1,137 @@
+// How an operation becomes a handler.
+//
+// An operation is a struct that holds its operands, with a `run(Registers&)` for the usual case.
+// Its handler is `execute<Op>`, which ends by jumping to the next handler. `execute<A, B, C>` is a
+// superinstruction: it runs three operations that lie one after another without dispatching in
+// between. The code of B and C stays as it is, so a jump may still lead to either.
+#pragma once
+
+#include "vm/interp/execution.hpp"
+
+// A handler must jump to its successor, not call it. Clang guarantees that. GCC does it when it
+// optimises, since no handler takes the address of a local, and a test reads the machine code to
+// make sure. Otherwise each handler returns to a loop in run_slice.
+#if defined(__clang__)
+#define JOIST_JUMP [[clang::musttail]] return
+#else
+#define JOIST_JUMP return
+#endif
+#define JOIST_STATE \
+    const Word *ip, Term x0, Term *fp, Term *htop, std::int64_t fcalls, Machine *machine
+#define JOIST_PASS(r) (r).ip, (r).x0, (r).fp, (r).htop, (r).fcalls, (r).machine
+#if defined(__clang__) || defined(JOIST_SIBLING_CALLS)
+#define JOIST_DISPATCH(r) JOIST_JUMP(r).ip->handler(JOIST_PASS(r))
+#else
+#define JOIST_DISPATCH(r) \
+    return (r).machine->store((r).x0, (r).fp, (r).htop, (r).fcalls), (r).machine->bounce((r).ip)
+#endif
+
+namespace joist {
+
+enum class Flow : std::uint8_t {
+    next,     // on to the operation that follows
+    jumped,   // the instruction pointer has been set
+    slow,     // not the usual case: run the operation's `slow`
+    entered,  // at a function's entry, with FCALLS used up or the stack full
+};
+
+struct Label {
+    std::int32_t offset;  // in bytes from the operation
+};
+
+struct Registers {
+    const Word* ip;
+    Term x0;
+    Term* fp;
+    Term* htop;
+    std::int64_t fcalls;
+    Machine* machine;
+
+    [[gnu::always_inline]] Flow jump(Label label) {
+        ip = at_offset<Word>(ip, label.offset);
+        return Flow::jumped;
+    }
+    [[gnu::always_inline]] Flow jump_if(bool taken, Label label) {
+        return taken ? jump(label) : Flow::next;
+    }
+
+    [[gnu::always_inline]] bool has_room(std::size_t words) const {
+        return std::bit_cast<std::uintptr_t>(htop) + words * sizeof(Term) <=
+               std::bit_cast<std::uintptr_t>(machine->active_heap().limit());
+    }
+    [[gnu::always_inline]] Term* allocate(std::size_t words) {
+        Term* start = htop;
+        htop += words;
+        return start;
+    }
+};
+
+template <class Op>
+constexpr std::size_t op_words = 1 + (std::is_empty_v<Op> ? 0 : (sizeof(Op) + 7) / 8);
+
+// An operation with `tail_bytes()` is followed by that many bytes of further operands.
+template <class Op>
+[[gnu::always_inline]] inline const Word* after(const Word* ip, const Op& op) {
+    if constexpr (requires { op.tail_bytes(); }) {
+        return ip + op_words<Op> + (op.tail_bytes() + 7) / 8;
+    } else {
+        return ip + op_words<Op>;
+    }
+}
+
+template <class T, class Op>
+[[gnu::always_inline]] inline const T* tail_of(const Op& op) {
+    return at_offset<T>(&op, (op_words<Op> - 1) * sizeof(Word));
+}
+
+template <SlowPath Slow>
+[[gnu::noinline]] void slow_path(JOIST_STATE) {
+    machine->store(x0, fp, htop, fcalls);
+    const Word* next = Slow(*machine, ip);
+    if (next == nullptr) return;
+    const Registers r{
+        next,   machine->x()[0], machine->fp(), machine->active_heap().top(), machine->fcalls(),
+        machine};
+    JOIST_DISPATCH(r);
+}
+
+// NOLINTBEGIN(readability-non-const-parameter): every handler has the same type
+template <class Op, class... Rest>
+[[gnu::always_inline]] inline void run_sequence(JOIST_STATE) {
+    Registers r{ip, x0, fp, htop, fcalls, machine};
+    const Op& op = *at_offset<Op>(ip + 1, 0);
+    const Flow flow = op.run(r);
+    if constexpr (requires { Op::slow; }) {
+        if (flow == Flow::slow) [[unlikely]] {
+            JOIST_JUMP slow_path<Op::slow>(JOIST_PASS(r));
+        }
+    }
+    if (flow == Flow::entered) [[unlikely]] {
+        JOIST_JUMP slow_path<general::enter>(JOIST_PASS(r));
+    }
+    if (flow == Flow::jumped) JOIST_DISPATCH(r);
+    r.ip = after(ip, op);
+    if constexpr (sizeof...(Rest) != 0) {
+        JOIST_JUMP run_sequence<Rest...>(JOIST_PASS(r));
+    } else {
+        JOIST_DISPATCH(r);
+    }
+}
+// NOLINTEND(readability-non-const-parameter)
+
+template <class... Ops>
+void execute(JOIST_STATE) {
+    JOIST_JUMP run_sequence<Ops...>(ip, x0, fp, htop, fcalls, machine);
+}
+
+// An operation without a `run` has only a slow path.
+template <class Op>
+consteval Handler handler_of() {
+    if constexpr (requires { &Op::run; }) {
+        return execute<Op>;
+    } else {
+        return slow_path<Op::slow>;
+    }
+}
+
+}  // namespace joist

@@ -1,0 +1,42 @@
+// The only way in to running code. Each scheduler has one Interpreter, for its own thread.
+#pragma once
+
+#include <memory>
+
+#include "vm/natives/native.hpp"
+#include "vm/proc/host.hpp"
+
+namespace joist {
+
+struct Slice {
+    enum class End : std::uint8_t {
+        yielded,
+        waiting,  // the scheduler must now try Inbox::begin_waiting()
+        exited,   // the process holds nothing any more
+    };
+
+    End end;
+    Reductions used;
+};
+
+struct InterpreterOptions {
+    Reductions slice_reductions = 4000;
+    // For tests: collects at every safe point, so that a missing root shows at once.
+    bool collect_always = false;
+};
+
+class Interpreter {
+public:
+    explicit Interpreter(InterpreterOptions options);
+    ~Interpreter();
+
+    Slice run_slice(Process& process, Host& host);
+
+private:
+    std::unique_ptr<Machine> machine_;
+};
+
+// For CodeTable's constructor.
+Handler export_stub_handler();
+
+}  // namespace joist

@@ -1,0 +1,145 @@
+// The beginning and end of a slice, and the safe points in between.
+#include "vm/interp/machine.hpp"
+
+#include "vm/interp/stack_trace.hpp"
+#include "vm/interp/stubs.hpp"
+#include "vm/proc/acceptance.hpp"
+#include "vm/proc/termination.hpp"
+
+namespace joist {
+
+Interpreter::Interpreter(InterpreterOptions options)
+    : machine_(std::make_unique<Machine>(options)) {}
+
+Interpreter::~Interpreter() = default;
+
+Slice Interpreter::run_slice(Process& process, Host& host) {
+    return machine_->run_slice(process, host);
+}
+
+Machine::Machine(InterpreterOptions options) : options_(options) { heap_ = &active_heap_; }
+
+Slice Machine::run_slice(Process& process, Host& host) {
+    process_ = &process;
+    host_ = &host;
+    atoms_ = &host.atoms();
+    fcalls_ = options_.slice_reductions;
+    banked_ = 0;
+    for (const Word* ip = resume_process(); ip != nullptr; ip = std::exchange(bounce_, nullptr)) {
+        ip->handler(ip, x_[0], fp_, active_heap_.top(), fcalls_, this);
+    }
+    const Reductions used = used_in_slice();
+    process.reductions += used;
+    return {end_, used};
+}
+
+const Word* Machine::resume_process() {
+    Process& process = *process_;
+    active_heap_.attach(process.heap, host_->blocks());
+    process.stack.unpark(host_->blocks());
+    stack_limit_ = process.stack.limit();
+    fp_ = process.parked_fp();
+    copy_words(fp_, process.saved_x, x_.data());
+    if (options_.collect_always) request_safe_point();
+
+    accept_signals();
+    if (is_told_to_exit()) return exit_as_told(nullptr);
+    if (process.heap.old_words() > Heap::max_live_words) [[unlikely]] {
+        return exit({ExitCause::Kind::error, "system_limit"_atom,
+                     make_stack_trace(active_heap_, nullptr, fp_)});
+    }
+    return process.resume_at;
+}
+
+void Machine::accept_signals() {
+    Process& process = *process_;
+    if (!process.inbox.has_signals()) return;
+    const Inbox::Batch batch = process.inbox.take_all();
+    if (batch.only_messages) [[likely]] {
+        process.mailbox.append(batch.first, batch.last, batch.count);
+        process.message_arrived = true;
+        return;
+    }
+    charge(batch.count * steps_per_reduction);
+    const Accepted accepted = joist::accept_signals(*this, active_heap_, batch, false);
+    exit_reason_ = accepted.exit_reason;
+    reply_ = accepted.reply;
+}
+
+std::size_t Machine::pause(const Site& site) {
+    push_frame(site);
+    std::size_t count = 0;
+    for (std::size_t word = 0; word < site.x_words; ++word) {
+        for (std::uint64_t bits = site.live[word]; bits != 0; bits &= bits - 1) {
+            const std::size_t live = word * 64 + std::countr_zero(bits);
+            while (count < live) x_[count++] = Term::nil();
+            ++count;
+        }
+    }
+    return count;
+}
+
+void Machine::request_safe_point() { banked_ += std::exchange(fcalls_, 0); }
+
+const Word* Machine::safe_point(const Word* resume, std::size_t live_x) {
+    if (wants_full_collection_ || active_heap_.wants_collection()) {
+        collect(wants_full_collection_ ? Generations::all : Generations::young, live_x);
+    } else if (options_.collect_always) {
+        collect_for_testing(live_x);
+    }
+    fcalls_ += std::exchange(banked_, 0);
+    if (fcalls_ <= 0) return suspend(Slice::End::yielded, resume, live_x);
+    if (options_.collect_always) request_safe_point();
+    return resume;
+}
+
+bool Machine::reserve_stack(std::size_t slots) {
+    const std::size_t depth = stack_depth();
+    if (depth + slots + Stack::red_zone_words > Stack::max_words) return false;
+    process_->stack.reserve(host_->blocks(), depth, depth + slots);
+    fp_ = process_->stack.base() + depth;
+    stack_limit_ = process_->stack.limit();
+    return true;
+}
+
+const Word* Machine::enter(const Word* entry) {
+    if (fp_ > stack_limit_ && !reserve_stack(0)) {
+        return throw_at(nullptr, {"error"_atom, "system_limit"_atom});
+    }
+    return fcalls_ > 0 ? entry : safe_point(entry, entry[-1].function->arity);
+}
+
+const Word* Machine::suspend(Slice::End end, const Word* resume, std::size_t live_x) {
+    if (active_heap_.has_young() && (end == Slice::End::waiting || host_->is_crowded())) {
+        shed_nursery(live_x);
+    }
+    if (wants_full_collection_ || active_heap_.wants_collection()) [[unlikely]] {
+        collect(wants_full_collection_ ? Generations::all : Generations::young, live_x);
+    }
+    active_heap_.detach();
+
+    Process& process = *process_;
+    const std::size_t depth = stack_depth();
+    process.stack.reserve(host_->blocks(), depth, depth + live_x);
+    copy_words(x_.data(), live_x, process.stack.base() + depth);
+    process.stack.park(host_->blocks(), depth + live_x);
+    process.saved_x = static_cast<std::uint16_t>(live_x);
+    process.resume_at = resume;
+    end_ = end;
+    return nullptr;
+}
+
+const Word* Machine::exit_as_told(const Site* site) {
+    const Term reason = std::exchange(exit_reason_, Term::none());
+    return exit({ExitCause::Kind::signal, reason, make_stack_trace(active_heap_, site, fp_, 1)});
+}
+
+const Word* Machine::exit(const ExitCause& cause) {
+    terminate(*this, active_heap_, cause);
+    wants_full_collection_ = false;
+    reply_ = Term::none();
+    end_ = Slice::End::exited;
+    return nullptr;
+}
+
+}  // namespace joist

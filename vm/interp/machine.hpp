@@ -1,0 +1,123 @@
+// The interpreter's state in memory, and what the slow paths do with it. One scheduler thread owns
+// each machine.
+//
+// While handlers run, X0, the frame pointer, the heap top and FCALLS are in machine registers; a
+// slow path stores them here first. The functions that return `const Word*` give the operation to
+// go on with, or null once the slice is over.
+//
+// Collection and preemption happen only at safe points: a function's entry, a return, a backward
+// jump, a wait and a catch. At each, the top of the stack is a return address whose Frame describes
+// what lies below, and the live X registers are the first few.
+#pragma once
+
+#include <vector>
+
+#include "vm/interp/interpreter.hpp"
+#include "vm/natives/context.hpp"
+
+namespace joist {
+
+class Machine final : public Context, private Mutator {
+public:
+    explicit Machine(InterpreterOptions options);
+
+    Slice run_slice(Process& process, Host& host);
+
+    // Registers.
+    Term* x() { return x_.data(); }
+    Term* fp() const { return fp_; }
+    Term* stack_limit() const { return stack_limit_; }
+    ActiveHeap& active_heap() { return active_heap_; }
+    Reductions fcalls() const { return fcalls_; }
+    void take_reduction() { --fcalls_; }
+    void store(Term x0, Term* fp, Term* htop, Reductions fcalls) {
+        x_[0] = x0;
+        fp_ = fp;
+        active_heap_.set_top(htop);
+        fcalls_ = fcalls;
+    }
+    // Where no call can be relied on to be a jump, each handler returns and names its successor.
+    void bounce(const Word* next) { bounce_ = next; }
+
+    // Safe points and the end of a slice: machine.cpp.
+    void push_frame(const Site& site) {
+        fp_ += site.next[-1].frame.slots() + 1;
+        fp_[-1] = FrameWalk::return_address(site.next);
+    }
+    // Pushes the frame and clears the dead X registers. Gives how many to keep.
+    std::size_t pause(const Site& site);
+    const Word* safe_point(const Word* resume, std::size_t live_x);
+    // The safe point at a function's entry, which also makes room on the stack.
+    const Word* enter(const Word* entry);
+    bool reserve_stack(std::size_t slots);
+    const Word* suspend(Slice::End end, const Word* resume, std::size_t live_x);
+    const Word* exit(const ExitCause& cause);
+
+    // Signals.
+    void accept_signals() override;
+    bool is_told_to_exit() const { return exit_reason_.is_value(); }
+    const Word* exit_as_told(const Site* site);
+    Term take_reply() { return std::exchange(reply_, Term::none()); }
+
+    // Calls by value and by name, and natives: calling.cpp. `site` is the calling instruction while
+    // its frame has not been pushed, and null afterwards.
+    const Word* call(const Site* site, const Word* entry);
+    const Word* call_fun(const Site* site, Term fun, std::size_t arity);
+    const Word* call_named(const Site* site, Term module, Term name, std::size_t arity);
+    const Word* run_native(const Site* site, const Native& native, NativeBody body, Args args) {
+        const Result result = body(*this, args);
+        if (!result.is_value()) [[unlikely]] {
+            return finish_native(site, native, result, args);
+        }
+        x_[0] = result.value();
+        return site != nullptr ? site->next : return_from_native();
+    }
+
+    // Exceptions: exceptions.cpp. `culprit` is a stack-trace entry to put on top, if it is a value.
+    const Word* throw_at(const Site* site, Exception exception, Term culprit = Term::none());
+    const Word* throw_from_native(const Site* site, const Native& native, Args args);
+    const Word* throw_undefined(const Site* site, Term module, Term name, std::size_t arity);
+
+    void request_full_collection() override;
+    Reductions reductions() override { return process_->reductions + used_in_slice(); }
+
+private:
+    static constexpr std::size_t export_cache_size = 256;
+
+    void request_safe_point() override;
+    void trace_roots(Evacuator& evacuator, Generations generations) override;
+    void collect(Generations generations, std::size_t live_x);
+    void collect_for_testing(std::size_t live_x);
+    void shed_nursery(std::size_t live_x);
+    const Word* resume_process();
+    Reductions used_in_slice() const { return options_.slice_reductions - fcalls_ - banked_; }
+    std::size_t stack_depth() const {
+        return static_cast<std::size_t>(fp_ - process_->stack.base());
+    }
+
+    const Export* find_export(Term module, Term name, std::size_t arity);
+    const Word* finish_native(const Site* site, const Native& native, Result result, Args args);
+    static const Word* return_from_native();
+
+    const Word* catch_at(const Site& handler, const Exception& exception);
+
+    Term* fp_ = nullptr;
+    Term* stack_limit_ = nullptr;
+    ActiveHeap active_heap_{*this};
+    // FCALLS is set to zero to bring about a safe point; what it held waits here.
+    Reductions banked_ = 0;
+    const Word* bounce_ = nullptr;
+    Term reply_ = Term::none();
+    Slice::End end_ = Slice::End::yielded;
+    InterpreterOptions options_;
+
+    bool wants_full_collection_ = false;
+    std::size_t root_x_ = 0;
+    std::vector<Term*> passed_messages_;
+    std::size_t test_collections_ = 0;
+    std::size_t safe_points_to_skip_ = 0;
+
+    std::array<const Export*, export_cache_size> export_cache_{};
+};
+
+}  // namespace joist

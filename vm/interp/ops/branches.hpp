@@ -1,0 +1,144 @@
+// Jumps, comparisons, type tests and switches.
+#pragma once
+
+#include "vm/interp/ops/arithmetic.hpp"
+#include "vm/term/type_test.hpp"
+
+namespace joist::ops {
+
+// Forwards only.
+struct Jump {
+    Label target;
+
+    [[gnu::always_inline]] Flow run(Registers& r) const { return r.jump(target); }
+};
+
+// Every jump backwards goes through one. A Jump to the same place follows, to resume at.
+struct Loop {
+    static constexpr SlowPath slow = general::loop;
+    SiteRef site;
+    Label target;
+    Frame frame;
+
+    [[gnu::always_inline]] Flow run(Registers& r) const {
+        return --r.fcalls > 0 ? r.jump(target) : Flow::slow;
+    }
+};
+
+// The comparisons jump if their outcome is `When`.
+template <bool When, class A, class B>
+struct IfLess {
+    static constexpr SlowPath slow = general::comparison;
+    SiteRef site;
+    Label target;
+    A a;
+    B b;
+
+    [[gnu::always_inline]] Flow run(Registers& r) const {
+        const Term left = a.get(r);
+        const Term right = b.get(r);
+        if (!both_small(left, right)) return Flow::slow;
+        return r.jump_if((signed_word(left) < signed_word(right)) == When, target);
+    }
+};
+
+// `==` if not `Exact`, where an immediate may equal a float.
+template <bool When, bool Exact, class A, class B>
+struct IfEqual {
+    static constexpr SlowPath slow = general::comparison;
+    SiteRef site;
+    Label target;
+    A a;
+    B b;
+
+    [[gnu::always_inline]] Flow run(Registers& r) const {
+        const Term left = a.get(r);
+        const Term right = b.get(r);
+        if (left == right) return r.jump_if(When, target);
+        const bool may_be_equal = Exact ? left.is_pointer() && right.is_pointer()
+                                        : left.is_pointer() || right.is_pointer();
+        return may_be_equal ? Flow::slow : r.jump_if(!When, target);
+    }
+};
+
+// Against an immediate constant.
+template <bool When, class A>
+struct IfIdentical {
+    Label target;
+    A a;
+    Term constant;
+
+    [[gnu::always_inline]] Flow run(Registers& r) const {
+        return r.jump_if((a.get(r) == constant) == When, target);
+    }
+};
+
+template <bool When, TypeTest Test, class A>
+struct IfType {
+    Label target;
+    A a;
+
+    [[gnu::always_inline]] Flow run(Registers& r) const {
+        return r.jump_if(passes(Test, a.get(r)) == When, target);
+    }
+};
+
+template <class A>
+struct TestTuple {
+    Label otherwise;
+    A a;
+    Term header;
+
+    [[gnu::always_inline]] Flow run(Registers& r) const {
+        const Term term = a.get(r);
+        return r.jump_if(!term.is_box() || *term.words() != header, otherwise);
+    }
+};
+
+struct Case {
+    std::uint64_t key;
+    Label target;
+};
+
+// The cases follow, sorted by key. The key is the word itself, or the header if `ByHeader`.
+template <bool ByHeader, class A>
+struct Switch {
+    static constexpr std::size_t scanned_cases = 6;
+    Label otherwise;
+    std::uint32_t count;
+    A a;
+
+    [[gnu::always_inline]] Flow run(Registers& r) const {
+        const Term term = a.get(r);
+        if (ByHeader && !term.is_box()) return r.jump(otherwise);
+        const std::uint64_t key = (ByHeader ? *term.words() : term).bits();
+        const Case* first = tail_of<Case>(*this);
+        std::size_t left = count;
+        while (left > scanned_cases) {
+            const std::size_t half = left / 2;
+            first += first[half].key <= key ? half : 0;
+            left -= half;
+        }
+        for (; left != 0; --left, ++first) {
+            if (first->key == key) return r.jump(first->target);
+        }
+        return r.jump(otherwise);
+    }
+};
+
+// For small integers that lie close together. A Label follows for each from `lowest` on.
+template <class A>
+struct JumpTable {
+    Term lowest;
+    Label otherwise;
+    std::uint32_t count;
+    A a;
+
+    [[gnu::always_inline]] Flow run(Registers& r) const {
+        // The rotation takes the tag of anything but a small integer to the top, out of range.
+        const std::uint64_t index = std::rotr(a.get(r).bits() - lowest.bits(), Term::small_shift);
+        return r.jump(index < count ? tail_of<Label>(*this)[index] : otherwise);
+    }
+};
+
+}  // namespace joist::ops

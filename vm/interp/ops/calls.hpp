@@ -1,0 +1,135 @@
+// Calls and returns. An operation that can be returned to ends with its Frame.
+#pragma once
+
+#include "vm/interp/operands.hpp"
+
+namespace joist::ops {
+
+[[gnu::always_inline]] inline Flow tail_call(Registers& r, const Word* entry) {
+    r.ip = entry;
+    return --r.fcalls > 0 ? Flow::jumped : Flow::entered;
+}
+
+[[gnu::always_inline]] inline Flow call(Registers& r, const Frame& frame, const Word* entry) {
+    r.fp = &slot_at(r.fp, frame.bytes);
+    r.fp[-1] = FrameWalk::return_address(at_offset<Word>(&frame, sizeof(Frame)));
+    const Flow flow = tail_call(r, entry);
+    return r.fp > r.machine->stack_limit() ? Flow::entered : flow;
+}
+
+[[gnu::always_inline]] inline Flow pop_frame(Registers& r) {
+    r.ip = std::bit_cast<const Word*>(r.fp[-1]);
+    r.fp = reinterpret_cast<Term*>(reinterpret_cast<std::byte*>(r.fp) - r.ip[-1].frame.bytes);
+    return Flow::jumped;
+}
+
+struct Call {
+    const Word* entry;
+    Frame frame;
+
+    [[gnu::always_inline]] Flow run(Registers& r) const { return call(r, frame, entry); }
+};
+
+struct Tail {
+    const Word* entry;
+
+    [[gnu::always_inline]] Flow run(Registers& r) const { return tail_call(r, entry); }
+};
+
+struct CallExport {
+    const Export* target;
+    Frame frame;
+
+    [[gnu::always_inline]] Flow run(Registers& r) const {
+        return call(r, frame, target->entry.load(std::memory_order_acquire));
+    }
+};
+
+struct TailExport {
+    const Export* target;
+
+    [[gnu::always_inline]] Flow run(Registers& r) const {
+        return tail_call(r, target->entry.load(std::memory_order_acquire));
+    }
+};
+
+// Puts the captured values after the arguments. Null unless it is a closure of that arity.
+[[gnu::always_inline]] inline const Word* open_closure(Registers& r, Term fun, std::size_t arity) {
+    if (!fun.is(Box::closure)) return nullptr;
+    const Function& function = function_of(fun);
+    const std::size_t captured = fun.arity() - 1;
+    if (function.arity != arity + captured) return nullptr;
+    Term* to = r.machine->x() + arity;
+    for (std::size_t i = 0; i < captured; ++i) to[i] = fun[i + 1];
+    if (arity == 0) r.x0 = *to;
+    return function.entry;
+}
+
+// The frame of a tail call is not used.
+template <bool IsTail, class A>
+struct CallFun {
+    static constexpr SlowPath slow = general::call_fun;
+    SiteRef site;
+    std::uint32_t arity;
+    A a;
+    alignas(Word) Frame frame;
+
+    [[gnu::always_inline]] Flow run(Registers& r) const {
+        const Word* entry = open_closure(r, a.get(r), arity);
+        if (entry == nullptr) return Flow::slow;
+        return IsTail ? tail_call(r, entry) : call(r, frame, entry);
+    }
+};
+
+// As a tail call, it is followed by a Return.
+struct CallNative {
+    SiteRef site;
+    const Native* native;
+    Frame frame;
+
+    static const Word* slow(Machine& machine, const Word* ip) {
+        const auto& op = *at_offset<CallNative>(ip + 1, 0);
+        machine.take_reduction();
+        return machine.run_native(at_offset<Site>(ip, op.site.offset), *op.native, op.native->body,
+                                  machine.x());
+    }
+};
+
+// It costs no reduction, but is a safe point: a recursion may allocate all the way back up.
+template <class A>
+struct Return {
+    static constexpr SlowPath slow = general::before_return;
+    A a;
+
+    [[gnu::always_inline]] Flow run(Registers& r) const {
+        r.x0 = a.get(r);
+        return r.fcalls > 0 ? pop_frame(r) : Flow::slow;
+    }
+};
+
+struct Resume {
+    [[gnu::always_inline]] static Flow run(Registers& r) { return pop_frame(r); }
+};
+
+// An instruction that has only its general form.
+template <SlowPath Slow>
+struct General {
+    static constexpr SlowPath slow = Slow;
+    SiteRef site;
+};
+
+// Likewise, and it can be returned to.
+template <SlowPath Slow>
+struct GeneralWithFrame {
+    static constexpr SlowPath slow = Slow;
+    SiteRef site;
+    alignas(Word) Frame frame;
+};
+
+// Likewise, and it has no operands and cannot fail.
+template <SlowPath Slow>
+struct Bare {
+    static constexpr SlowPath slow = Slow;
+};
+
+}  // namespace joist::ops

@@ -1,0 +1,76 @@
+// When the running process is collected, and what its roots are.
+#include "vm/interp/machine.hpp"
+
+namespace joist {
+namespace {
+
+void trace_slots(Evacuator& evacuator, Term* slots, std::uint64_t live) {
+    for (; live != 0; live &= live - 1) evacuator.root(slots[std::countr_zero(live)]);
+}
+
+void trace_stack(Evacuator& evacuator, Term* fp) {
+    for (FrameWalk walk(fp); walk.pop();) {
+        const std::size_t slots = walk.frame().slots();
+        if (slots <= Frame::mask_slots) [[likely]] {
+            trace_slots(evacuator, walk.fp(), walk.frame().live);
+            continue;
+        }
+        for (std::size_t first = 0; first < slots; first += 64) {
+            trace_slots(evacuator, walk.fp() + first, walk.site().live_y()[first / 64]);
+        }
+    }
+}
+
+}  // namespace
+
+void Machine::trace_roots(Evacuator& evacuator, Generations generations) {
+    for (Term& root : std::span(x_).first(root_x_)) evacuator.root(root);
+    trace_stack(evacuator, fp_);
+    evacuator.root(process_->dictionary);
+    if (generations == Generations::all) {
+        process_->mailbox.trace(evacuator);
+    } else {
+        for (Term* root : passed_messages_) evacuator.root(*root);
+    }
+}
+
+void Machine::collect(Generations generations, std::size_t live_x) {
+    root_x_ = live_x;
+    process_->mailbox.include_passed(active_heap_, passed_messages_);
+    const std::size_t copied = active_heap_.collect(generations, stack_depth());
+    passed_messages_.clear();
+    if (generations == Generations::all) wants_full_collection_ = false;
+    // Copying a word takes about as long as a quarter of a native's step.
+    if (!options_.collect_always) charge(copied / 4);
+}
+
+void Machine::request_full_collection() {
+    wants_full_collection_ = true;
+    request_safe_point();
+}
+
+// A deep stack makes this dear, so such a process keeps a nursery in proportion to its stack.
+void Machine::shed_nursery(std::size_t live_x) {
+    const std::size_t depth = stack_depth();
+    const bool is_deep = depth > Stack::shallow_words;
+    if (is_deep && process_->heap.nursery_words() <= 8 * depth) return;
+    collect(Generations::young, live_x);
+    if (is_deep) process_->heap.nursery_log = static_cast<std::uint8_t>(std::bit_width(4 * depth));
+}
+
+// Every other collection is a major one. After one that was large, some safe points are left out in
+// proportion, or tests of large terms and deep stacks would take quadratic time.
+void Machine::collect_for_testing(std::size_t live_x) {
+    constexpr std::size_t free_words = 512;
+    const std::size_t words = stack_depth() + process_->heap.old_words() + process_->mailbox.size();
+    if (words > free_words && safe_points_to_skip_ < words / 8) {
+        ++safe_points_to_skip_;
+        return;
+    }
+    safe_points_to_skip_ = 0;
+    const bool has_heap = active_heap_.has_young() || process_->heap.old != nullptr;
+    if (has_heap)
+        collect(++test_collections_ % 2 == 0 ? Generations::all : Generations::young, live_x);
+}
+
+}  // namespace joist

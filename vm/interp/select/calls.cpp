@@ -1,0 +1,42 @@
+#include "vm/interp/select/kinds.hpp"
+
+namespace joist::select {
+namespace {
+
+bool is_tail(const LinkedInstruction& in) { return isa::info(in.site.opcode).has(isa::ends_flow); }
+
+}  // namespace
+
+void call(Emitter& out, const LinkedInstruction& in) {
+    const Word* entry = address_in<Function>(in[0])->entry;
+    if (is_tail(in)) return out.emit(ops::Tail{entry});
+    out.emit(ops::Call{entry, out.frame<ops::Call>(in)});
+}
+
+void call_import(Emitter& out, const LinkedInstruction& in) {
+    const auto* target = address_in<Export>(in[0]);
+    if (const Native* native = target->native.load(std::memory_order_relaxed)) {
+        out.emit(ops::CallNative{out.site(in), native, out.frame<ops::CallNative>(in)});
+        if (is_tail(in)) out.emit(ops::Return<R>{});
+    } else if (is_tail(in)) {
+        out.emit(ops::TailExport{target});
+    } else {
+        out.emit(ops::CallExport{target, out.frame<ops::CallExport>(in)});
+    }
+}
+
+void call_fun(Emitter& out, const LinkedInstruction& in) {
+    with_bool(is_tail(in), [&](auto tail) {
+        with_source(in[0], [&]<class A>(A a) {
+            using Op = ops::CallFun<tail, A>;
+            const auto arity = static_cast<std::uint32_t>(in[1].value);
+            out.emit(Op{out.site(in), arity, a, out.frame<Op>(in)});
+        });
+    });
+}
+
+void ret(Emitter& out, const LinkedInstruction& in) {
+    with_source(in[0], [&]<class A>(A a) { out.emit(ops::Return<A>{a}); });
+}
+
+}  // namespace joist::select

@@ -1,0 +1,18 @@
+// Stack traces: lists of {Module, Function, Arity, [{file, File}, {line, Line}]}, innermost first.
+#pragma once
+
+#include "vm/code/code.hpp"
+
+namespace joist {
+
+constexpr std::size_t stack_trace_depth = 8;
+
+// `site` is the instruction that the frame at `fp` is running, or null to start at its caller.
+// Direct recursion from one place gives one entry.
+Term make_stack_trace(Arena& arena, const Site* site, Term* fp,
+                      std::size_t depth = stack_trace_depth);
+
+// Whether a term has the shape of a stack trace.
+bool is_stack_trace(Term term);
+
+}  // namespace joist

@@ -1,0 +1,25 @@
+#include "vm/interp/stubs.hpp"
+
+#include "vm/interp/ops/calls.hpp"
+
+namespace joist {
+namespace {
+
+const Word* finish(Machine& machine, const Word* /*ip*/) {
+    return machine.exit({ExitCause::Kind::returned, "normal"_atom});
+}
+
+template <Handler Run>
+constexpr std::array<Word, 2> stub = {Word{.frame = {sizeof(Term), 0, 0}}, Word{.handler = Run}};
+
+}  // namespace
+
+const Word* stubs::end_of_process() { return &stub<slow_path<finish>>[1]; }
+const Word* stubs::resume_caller() { return &stub<execute<ops::Resume>>[1]; }
+const Word* stubs::return_value() { return &stub<execute<ops::Return<R>>>[1]; }
+const Word* stubs::resume_native() { return &stub<slow_path<general::resume_native>>[1]; }
+const Word* stubs::await_reply() { return &stub<slow_path<general::await_reply>>[1]; }
+
+Handler export_stub_handler() { return slow_path<general::enter_stub>; }
+
+}  // namespace joist

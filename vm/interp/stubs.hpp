@@ -1,0 +1,19 @@
+// Scraps of threaded code that belong to no module.
+#pragma once
+
+#include "vm/code/code.hpp"
+
+namespace joist::stubs {
+
+// The return address at the bottom of every stack.
+const Word* end_of_process();
+// Returns from the top frame with the X registers as they are. It is not a safe point.
+const Word* resume_caller();
+// Returns X0 as `ret` does.
+const Word* return_value();
+// Calls a native that yielded: X0 and X1 say which, and its state follows.
+const Word* resume_native();
+// Returns the reply that a native asked for, or waits on.
+const Word* await_reply();
+
+}  // namespace joist::stubs

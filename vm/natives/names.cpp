@@ -1,0 +1,42 @@
+// Registered names.
+#include "vm/natives/catalogue.hpp"
+#include "vm/natives/context.hpp"
+#include "vm/proc/host.hpp"
+
+namespace joist::natives {
+namespace {
+
+Result register_name(Context& context, Args args) {
+    const bool done = args[0].is_atom() && args[0] != "undefined"_atom && args[1].is_pid() &&
+                      context.host().register_name(args[0], Pid(args[1]));
+    return done ? Result("true"_atom) : context.badarg();
+}
+
+Result unregister_name(Context& context, Args args) {
+    const bool done = args[0].is_atom() && context.host().unregister_name(args[0]);
+    return done ? Result("true"_atom) : context.badarg();
+}
+
+Result whereis(Context& context, Args args) {
+    if (!args[0].is_atom()) return context.badarg();
+    const std::optional<Pid> pid = context.host().whereis(args[0]);
+    return pid ? pid->term() : "undefined"_atom;
+}
+
+Result registered(Context& context, Args /*args*/) {
+    return context.heap().list(context.host().registered_names());
+}
+
+using enum NativeKind;
+constexpr auto table = std::to_array<Native>({
+    {"erlang", "register", 2, effect, register_name, "Gives a process a name, until it ends."},
+    {"erlang", "unregister", 1, effect, unregister_name, "Takes a name away."},
+    {"erlang", "whereis", 1, effect, whereis, "The pid that has a name, or `undefined`."},
+    {"erlang", "registered", 0, effect, registered, "Every registered name."},
+});
+
+}  // namespace
+
+Table names_table() { return table; }
+
+}  // namespace joist::natives

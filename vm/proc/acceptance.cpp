@@ -1,0 +1,126 @@
+#include "vm/proc/acceptance.hpp"
+
+#include "vm/proc/signalling.hpp"
+
+namespace joist {
+namespace {
+
+class Acceptor {
+public:
+    Acceptor(Context& context, ActiveHeap& heap, bool ending)
+        : context_(context), self_(context.process()), heap_(heap), ending_(ending) {}
+
+    const Accepted& accepted() const { return accepted_; }
+
+    void accept(Signal* signal) {
+        switch (fate_of(*signal)) {
+        case Fate::drop: signal->destroy(context_.host().blocks()); break;
+        case Fate::keep_term: heap_.adopt(signal, signal->handles); break;
+        case Fate::message:
+            signal->next = nullptr;
+            self_.mailbox.append(signal, signal, 1);
+            self_.message_arrived = true;
+            break;
+        }
+    }
+
+private:
+    enum class Fate : std::uint8_t { drop, keep_term, message };
+
+    Fate fate_of(const Signal& signal) {
+        const Term term = signal.term;
+        switch (signal.kind) {
+        case SignalKind::message: return Fate::message;
+        case SignalKind::exit: return on_exit(Pid(term[1]), term[2]);
+        case SignalKind::link_exit: return on_link_exit(Pid(term[1]), term[2]);
+        case SignalKind::down: return on_down(term[1]);
+        case SignalKind::reply: accepted_.reply = term; return Fate::keep_term;
+        case SignalKind::link: self_.ties().links.try_emplace(Pid(term)); break;
+        case SignalKind::unlink: on_unlink(Pid(term[0]), term[1]); break;
+        case SignalKind::unlink_ack: on_unlink_ack(Pid(term[0]), term[1]); break;
+        case SignalKind::monitor:
+            self_.ties().watchers.emplace(reference_id(term[1]),
+                                          Ties::Monitor{Pid(term[0]), term[2]});
+            break;
+        case SignalKind::demonitor: self_.ties().watchers.erase(reference_id(term)); break;
+        case SignalKind::timeout: on_timeout(TimerId{term.size_value()}); break;
+        case SignalKind::query: on_query(term); break;
+        case SignalKind::port_command:
+        case SignalKind::port_sync:
+        case SignalKind::port_event: break;
+        }
+        return Fate::drop;
+    }
+
+    Fate die(Term reason) {
+        if (ending_) return Fate::drop;
+        ending_ = true;
+        accepted_.exit_reason = reason;
+        return Fate::keep_term;
+    }
+
+    Fate on_exit(Pid from, Term reason) {
+        if (reason == "kill"_atom) return die("killed"_atom);
+        if (self_.traps_exits) return Fate::message;
+        return reason == "normal"_atom && from != self_.pid ? Fate::drop : die(reason);
+    }
+
+    Fate on_link_exit(Pid from, Term reason) {
+        const auto removed = self_.ties().links.extract(from);
+        if (removed.empty() || !removed.mapped().is_active()) return Fate::drop;
+        if (self_.traps_exits) return Fate::message;
+        return reason == "normal"_atom ? Fate::drop : die(reason);
+    }
+
+    Fate on_down(Term reference) {
+        return self_.ties().watching.erase(reference_id(reference)) != 0 ? Fate::message
+                                                                         : Fate::drop;
+    }
+
+    void on_unlink(Pid from, Term number) {
+        auto& links = self_.ties().links;
+        const auto position = links.find(from);
+        if (position != links.end() && position->second.is_active()) links.erase(position);
+        signal_to(context_.host(), from, SignalKind::unlink_ack,
+                  heap_.tuple({self_.pid.term(), number}));
+    }
+
+    void on_unlink_ack(Pid from, Term number) {
+        auto& links = self_.ties().links;
+        const auto position = links.find(from);
+        if (position != links.end() && position->second.unlinking == number.small_value()) {
+            links.erase(position);
+        }
+    }
+
+    // The timer of an earlier receive may have fired just before it was cancelled.
+    void on_timeout(TimerId timer) {
+        if (timer != self_.receive_timer) return;
+        self_.receive_timer = TimerId::none;
+        self_.timed_out = true;
+    }
+
+    void on_query(Term query) {
+        const Term answer = ending_ ? query[3] : undisguise<Question>(query[1])(context_, query[2]);
+        signal_to(context_.host(), Pid(query[0]), SignalKind::reply, answer);
+    }
+
+    Context& context_;
+    Process& self_;
+    ActiveHeap& heap_;
+    bool ending_;
+    Accepted accepted_;
+};
+
+}  // namespace
+
+Accepted accept_signals(Context& context, ActiveHeap& heap, const Inbox::Batch& batch,
+                        bool ending) {
+    Acceptor acceptor(context, heap, ending);
+    for (Signal* signal = batch.first; signal != nullptr;) {
+        acceptor.accept(std::exchange(signal, signal->following()));
+    }
+    return acceptor.accepted();
+}
+
+}  // namespace joist

@@ -1,0 +1,116 @@
+// All that running code may ask of the world. A scheduler implements it, and only its thread may
+// call it.
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "vm/code/code_table.hpp"
+#include "vm/proc/process.hpp"
+#include "vm/term/atom_table.hpp"
+
+namespace joist {
+
+using Duration = std::chrono::nanoseconds;
+using Instant = std::chrono::steady_clock::time_point;
+
+// The longest wait: about a hundred years.
+constexpr std::int64_t max_timeout_ms = std::int64_t{3} << 40;
+
+constexpr bool is_timeout(Term milliseconds) {
+    return milliseconds.is_size() && milliseconds.small_value() <= max_timeout_ms;
+}
+
+enum class Stream : std::uint8_t { output, error };
+
+enum class PortState : std::uint8_t {
+    ready,
+    busy,    // the command was accepted, but a process should use port_sync() before it goes on
+    closed,  // the command was dropped
+};
+
+// Why a process ended.
+struct ExitCause {
+    enum class Kind : std::uint8_t { returned, error, exit, signal };
+
+    Kind kind;
+    Term reason;               // without the stack trace
+    Term trace = Term::nil();  // where it was
+};
+
+struct SystemFigures {
+    std::size_t schedulers;
+    std::size_t scheduler_id;  // from 1
+    std::size_t process_count;
+    std::size_t process_limit;
+    std::size_t process_bytes;  // processes with their heaps, stacks and signals
+};
+
+class Host {
+public:
+    Host(const Host&) = delete;
+    Host& operator=(const Host&) = delete;
+
+    AtomTable& atoms() { return atoms_; }
+    CodeTable& code() { return code_; }
+    BlockCache& blocks() { return blocks_; }
+    Copier& copier() { return copier_; }
+    Signal* make_signal(SignalKind kind, Term term) {
+        return Signal::create(blocks_, copier_, kind, term);
+    }
+
+    // Processes. A new one is null at the limit; it runs once it is launched.
+    virtual Process* create_process() = 0;
+    virtual void launch(Process& process) = 0;
+    // Called once its inbox is closed, and before anyone is told.
+    virtual void process_ended(Process& process, const ExitCause& cause) = 0;
+    virtual std::vector<Pid> processes() = 0;
+    // So many others are waiting to run that a process should not keep memory it can do without.
+    virtual bool is_crowded() = 0;
+
+    // Takes the signal. False if there is no such process.
+    virtual bool deliver(Pid to, Signal* signal) = 0;
+    virtual ReferenceId new_reference() = 0;
+
+    // Names.
+    virtual bool register_name(Term name, Pid pid) = 0;
+    virtual bool unregister_name(Term name) = 0;
+    virtual std::optional<Pid> whereis(Term name) = 0;
+    virtual std::optional<Term> name_of(Pid pid) = 0;
+    virtual std::vector<Term> registered_names() = 0;
+
+    // Time. A timer delivers its signal to a pid or a name, never before the deadline. Without a
+    // signal, it delivers a `timeout` that holds its id.
+    virtual Instant now() = 0;
+    virtual std::chrono::system_clock::time_point wall_time() = 0;
+    virtual TimerId start_timer(Instant deadline, Term to, Signal* signal, ReferenceId owner) = 0;
+    // Both give the deadline, if the timer is still running and `owner` is the one it was given.
+    virtual std::optional<Instant> read_timer(TimerId timer, ReferenceId owner) = 0;
+    virtual std::optional<Instant> cancel_timer(TimerId timer, ReferenceId owner) = 0;
+
+    // Ports.
+    virtual Term console(Stream stream) = 0;
+    virtual PortState port_command(Term port, Term binary) = 0;
+    // Has a busy port reply with `value`, an immediate, once it has room again.
+    virtual void port_sync(Term port, Pid from, Term value) = 0;
+
+    // Tries to find and load a module that is not loaded yet.
+    virtual void load_module(Term name) = 0;
+    virtual SystemFigures figures() = 0;
+    virtual void halt(int exit_code) = 0;
+
+protected:
+    Host(AtomTable& atoms, CodeTable& code, BlockDepot& depot)
+        : atoms_(atoms), code_(code), blocks_(depot) {}
+    ~Host() = default;
+
+private:
+    AtomTable& atoms_;
+    CodeTable& code_;
+    BlockCache blocks_;
+    Copier copier_;
+};
+
+}  // namespace joist

@@ -1,0 +1,137 @@
+// The messages that a process has accepted and not yet taken, and how far the current receive has
+// looked. Only the scheduler that is running the process may touch it.
+//
+// A message stays in its own block, where it costs the collector nothing, until it is taken: then
+// the block joins the heap. But registers may still point into a message that was looked at and
+// passed over, so the next collection moves such a message's term to the heap, and from then on it
+// is a root.
+#pragma once
+
+#include <vector>
+
+#include "vm/heap/active_heap.hpp"
+#include "vm/proc/signal.hpp"
+
+namespace joist {
+
+class Mailbox {
+public:
+    Mailbox() = default;
+    Mailbox(const Mailbox&) = delete;
+    Mailbox& operator=(const Mailbox&) = delete;
+
+    std::size_t size() const { return size_; }
+    const Signal* oldest() const { return static_cast<const Signal*>(first_); }
+
+    // `last->next` must be null.
+    void append(Signal* first, Signal* last, std::size_t count) {
+        *end_ = first;
+        end_ = &last->next;
+        size_ += static_cast<std::uint32_t>(count);
+    }
+
+    // The message that the receive has come to, or null.
+    const Signal* peek() {
+        Signal* message = current();
+        if (message != nullptr) message->peeked = true;
+        return message;
+    }
+
+    void pass(ActiveHeap& heap) {
+        Signal* message = current();
+        if (message == nullptr) return;
+        expose(heap);
+        cursor_ = &message->next;
+    }
+
+    // Removes the current message and rewinds.
+    void take(ActiveHeap& heap, BlockCache& blocks) {
+        if (current() != nullptr) remove(cursor_, heap, blocks);
+        cursor_ = &first_;
+    }
+
+    // Removes the oldest message that `is_wanted`, if there is one.
+    void remove_first(auto is_wanted, ActiveHeap& heap, BlockCache& blocks) {
+        for (Fragment** link = &first_; *link != nullptr; link = &(*link)->next) {
+            if (!is_wanted(static_cast<Signal*>(*link)->term)) continue;
+            if (cursor_ == &(*link)->next) cursor_ = link;
+            return remove(link, heap, blocks);
+        }
+    }
+
+    // Ends a receive that took nothing.
+    void rewind(ActiveHeap& heap) {
+        expose(heap);
+        cursor_ = &first_;
+    }
+
+    // Before a collection: counts the messages passed over since the last one as young, and adds
+    // their terms to `roots`.
+    void include_passed(ActiveHeap& heap, std::vector<Term*>& roots) {
+        expose(heap);
+        for (; passed_ != nullptr; passed_ = passed_->earlier) {
+            Signal* message = passed_->message;
+            if (message->place != Signal::Place::passed) continue;
+            message->place = Signal::Place::heap;
+            ++on_heap_;
+            heap.include(message->block_words, std::exchange(message->handles, nullptr));
+            roots.push_back(&message->term);
+        }
+    }
+
+    // The roots of a major collection, those of include_passed() among them.
+    void trace(Evacuator& evacuator) {
+        auto* message = static_cast<Signal*>(first_);
+        for (std::uint32_t left = on_heap_; left != 0; message = message->following()) {
+            if (message->place != Signal::Place::heap) continue;
+            evacuator.root(message->term);
+            --left;
+        }
+    }
+
+    void release(BlockCache& blocks) {
+        Signal::destroy_chain(static_cast<Signal*>(first_), blocks);
+    }
+
+private:
+    // Lies in the nursery, which lasts until the collection that reads it.
+    struct Passed {
+        Signal* message;
+        Passed* earlier;
+    };
+
+    Signal* current() const { return static_cast<Signal*>(*cursor_); }
+
+    // Notes that registers may point into the current message.
+    void expose(ActiveHeap& heap) {
+        Signal* message = current();
+        if (message == nullptr || message->place != Signal::Place::own_block) return;
+        if (!message->peeked || !message->term.is_on_heap()) return;
+        message->place = Signal::Place::passed;
+        passed_ = new (heap.allocate(sizeof(Passed) / sizeof(Term))) Passed{message, passed_};
+    }
+
+    void remove(Fragment** link, ActiveHeap& heap, BlockCache& blocks) {
+        auto* message = static_cast<Signal*>(*link);
+        *link = message->next;
+        if (message->next == nullptr) end_ = link;
+        --size_;
+        if (message->place == Signal::Place::heap) {
+            --on_heap_;
+        } else if (message->term.is_on_heap()) {
+            message->place = Signal::Place::taken;
+            heap.adopt(message, message->handles);
+            return;
+        }
+        message->free(blocks);
+    }
+
+    Fragment* first_ = nullptr;
+    Fragment** end_ = &first_;
+    Fragment** cursor_ = &first_;
+    Passed* passed_ = nullptr;
+    std::uint32_t size_ = 0;
+    std::uint32_t on_heap_ = 0;
+};
+
+}  // namespace joist

@@ -1,0 +1,61 @@
+// A process. Any thread may use its inbox, `pid` and `is_named`; all else is for the one scheduler
+// that has it: the one whose queue it is in, or that is running it.
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "vm/proc/mailbox.hpp"
+#include "vm/proc/stack.hpp"
+#include "vm/proc/task.hpp"
+#include "vm/proc/ties.hpp"
+
+namespace joist {
+
+// Fits a small integer.
+enum class TimerId : std::uint64_t { none };
+
+class Process : public Task {
+public:
+    explicit Process(Pid own) : Task(Kind::process), pid(own) {}
+
+    Ties& ties() {
+        if (ties_ == nullptr) ties_ = std::make_unique<Ties>();
+        return *ties_;
+    }
+    // Null if the process never had a link or a monitor.
+    Ties* ties_if_any() const { return ties_.get(); }
+
+    // The top frame of a parked process.
+    Term* parked_fp() const { return stack.base() + stack.depth() - saved_x; }
+
+    // Frees all that the process holds, its inbox aside.
+    void release(BlockCache& blocks) {
+        mailbox.release(blocks);
+        heap.release(blocks);
+        stack.release(blocks);
+        ties_.reset();
+    }
+
+    bool traps_exits = false;
+    // A message has been accepted since the receive last found none.
+    bool message_arrived = false;
+    bool timed_out = false;
+    std::atomic<bool> is_named = false;  // see Registry
+    // While parked: how many X registers lie on top of the stack.
+    std::uint16_t saved_x = 0;
+
+    const Pid pid;
+    const Word* resume_at = nullptr;
+    std::int64_t reductions = 0;
+    TimerId receive_timer = TimerId::none;
+    Term dictionary = Term::nil();  // a map, once anything is put
+    Mailbox mailbox;
+    Heap heap;
+    Stack stack;
+
+private:
+    std::unique_ptr<Ties> ties_;
+};
+
+}  // namespace joist

@@ -1,0 +1,65 @@
+// All that one task tells another is a signal, and all signals to a task go through one queue, so
+// that those from one sender arrive in order. A signal belongs to one thread at a time.
+#pragma once
+
+#include "vm/heap/copier.hpp"
+#include "vm/heap/heap.hpp"
+
+namespace joist {
+
+// Each with the shape of its term.
+enum class SignalKind : std::uint8_t {
+    message,       // any term
+    exit,          // {'EXIT', From, Reason}, from exit/2
+    link_exit,     // {'EXIT', From, Reason}, from a linked process that ended
+    link,          // From
+    unlink,        // {From, Number}
+    unlink_ack,    // {From, Number}
+    monitor,       // {From, Reference, Name}; the name is [] if the pid was given
+    demonitor,     // Reference
+    down,          // {'DOWN', Reference, process, Item, Reason}
+    timeout,       // the TimerId of a receive
+    query,         // {From, Question, Argument, AnswerIfDead}: see ask()
+    reply,         // the value that a native awaits
+    port_command,  // a binary
+    port_sync,     // {From, Value}: the reply that From awaits, once the port is not busy
+    port_event,    // anything, from a driver's callback to itself
+};
+
+// The header of a block that also holds the term.
+struct Signal : Fragment {
+    // Where the term of a message is: see Mailbox.
+    enum class Place : std::uint8_t { own_block, passed, heap, taken };
+
+    SignalKind kind = SignalKind::message;
+    Place place = Place::own_block;
+    bool peeked = false;
+    Term term{};
+    SharedHandle* handles = nullptr;
+
+    // Copies the term.
+    static Signal* create(BlockCache& blocks, Copier& copier, SignalKind kind, Term term) {
+        const std::size_t words = term.is_on_heap() ? copier.measure({&term, 1}) : 0;
+        const std::size_t bytes = sizeof(Signal) + words * sizeof(Term);
+        auto* signal = new (blocks.allocate(bytes)) Signal;
+        signal->block_words = static_cast<std::uint32_t>(bytes / sizeof(Term));
+        signal->kind = kind;
+        if (words != 0)
+            signal->handles = copier.write({&term, 1}, reinterpret_cast<Term*>(signal + 1));
+        signal->term = term;
+        return signal;
+    }
+
+    void destroy(BlockCache& blocks) {
+        release_handles(handles);
+        free(blocks);
+    }
+
+    static void destroy_chain(Signal* signal, BlockCache& blocks) {
+        while (signal != nullptr) std::exchange(signal, signal->following())->destroy(blocks);
+    }
+
+    Signal* following() const { return static_cast<Signal*>(next); }
+};
+
+}  // namespace joist

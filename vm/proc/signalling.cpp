@@ -1,0 +1,93 @@
+#include "vm/proc/signalling.hpp"
+
+namespace joist {
+
+bool send_message(Host& host, Term to, Term message) {
+    if (to.is_pid()) [[likely]] {
+        signal_to(host, Pid(to), SignalKind::message, message);
+        return true;
+    }
+    const bool has_node = to.is_tuple(2) && to[1].is_atom();
+    const Term name = has_node ? to[0] : to;
+    if (!name.is_atom()) return false;
+    if (has_node && to[1] != "nonode@nohost"_atom) return true;
+    const std::optional<Pid> pid = host.whereis(name);
+    if (pid) signal_to(host, *pid, SignalKind::message, message);
+    return pid.has_value() || has_node;
+}
+
+void send_exit(Context& context, Pid to, SignalKind kind, Pid from, Term reason) {
+    signal_to(context.host(), to, kind, context.heap().tuple({"EXIT"_atom, from.term(), reason}));
+}
+
+bool link(Context& context, Pid other) {
+    Process& self = context.process();
+    if (other == self.pid) return true;
+    auto& links = self.ties().links;
+    const auto [position, is_new] = links.try_emplace(other);
+    if (!is_new && position->second.is_active()) return true;
+    position->second = {};
+    if (signal_to(context.host(), other, SignalKind::link, self.pid.term())) return true;
+    // The process was unlinked and has ended since; its exit signal may be on the way.
+    links.erase(position);
+    return false;
+}
+
+void unlink(Context& context, Pid other) {
+    Process& self = context.process();
+    Ties* ties = self.ties_if_any();
+    if (ties == nullptr) return;
+    const auto position = ties->links.find(other);
+    if (position == ties->links.end() || !position->second.is_active()) return;
+    position->second.unlinking = ++ties->unlinks;
+    const Term term = context.heap().tuple({self.pid.term(), Term::small(ties->unlinks)});
+    if (!signal_to(context.host(), other, SignalKind::unlink, term)) ties->links.erase(position);
+}
+
+Term down_message(Arena& arena, Term reference, Term watched, Term name, Term reason) {
+    const Term item = name.is_nil() ? watched : arena.tuple({name, "nonode@nohost"_atom});
+    return arena.tuple({"DOWN"_atom, reference, "process"_atom, item, reason});
+}
+
+Term monitor(Context& context, Term target) {
+    Process& self = context.process();
+    Host& host = context.host();
+    const ReferenceId id = host.new_reference();
+    const Term reference = make_reference(context.heap(), id);
+    const Term name = target.is_atom() ? target : Term::nil();
+    const Pid other = target.is_atom() ? host.whereis(name).value_or(Pid::nobody()) : Pid(target);
+    if (other == self.pid) return reference;
+
+    self.ties().watching.emplace(id, Ties::Monitor{other, name});
+    const Term request = context.heap().tuple({self.pid.term(), reference, name});
+    if (other == Pid::nobody() || !signal_to(host, other, SignalKind::monitor, request)) {
+        signal_to(host, self.pid, SignalKind::down,
+                  down_message(context.heap(), reference, target, name, "noproc"_atom));
+    }
+    return reference;
+}
+
+bool demonitor(Context& context, Term reference) {
+    Ties* ties = context.process().ties_if_any();
+    if (ties == nullptr) return false;
+    const auto removed = ties->watching.extract(reference_id(reference));
+    if (removed.empty()) return false;
+    if (const Pid other = removed.mapped().other; other != Pid::nobody()) {
+        signal_to(context.host(), other, SignalKind::demonitor, reference);
+    }
+    return true;
+}
+
+Result ask(Context& context, Pid other, Question question, Term argument, Term answer_if_dead) {
+    const Pid self = context.process().pid;
+    if (other == self) {
+        const Result alive = context.after_signals(Term::nil());
+        return alive.is_value() ? Result(question(context, argument)) : alive;
+    }
+    const Term query =
+        context.heap().tuple({self.term(), disguise(question), argument, answer_if_dead});
+    if (!signal_to(context.host(), other, SignalKind::query, query)) return answer_if_dead;
+    return Context::await();
+}
+
+}  // namespace joist

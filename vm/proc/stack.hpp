@@ -1,0 +1,111 @@
+// A process's stack. Only the scheduler that is running the process may touch it.
+//
+// It grows upwards, and holds no pointer into itself, so it can move at any call. The frame pointer
+// of a function is the address of its Y0. A call puts the return address above the live Y slots,
+// and the callee's frame starts after that: no instruction has to make or drop a frame.
+//
+// A running stack always has a red zone beyond its limit, large enough for an ordinary frame, so
+// that only calls check for room. A parked one that is shallow is cut down to what it holds.
+#pragma once
+
+#include <array>
+
+#include "vm/code/code.hpp"
+#include "vm/heap/block_pool.hpp"
+#include "vm/heap/copy_words.hpp"
+
+namespace joist {
+
+class Stack {
+public:
+    // A function with more Y slots than this makes room for itself on entry.
+    static constexpr std::size_t ordinary_frame_slots = 31;
+    static constexpr std::size_t red_zone_words = ordinary_frame_slots + 1;
+    // Up to this depth, it costs little to move a stack or trace it each time the process waits.
+    static constexpr std::size_t shallow_words = 32;
+    // A gibibyte: some forty million calls deep.
+    static constexpr std::size_t max_words = std::size_t{1} << 27;
+
+    Stack() = default;
+    Stack(const Stack&) = delete;
+    Stack& operator=(const Stack&) = delete;
+
+    Term* base() const { return base_; }
+    Term* limit() const { return base_ + capacity_ - red_zone_words; }
+    // Only while parked.
+    std::size_t depth() const { return depth_; }
+    std::size_t allocated_bytes() const { return is_inline() ? 0 : capacity_ * sizeof(Term); }
+
+    // For a new process: parked, with `depth` words for the caller to fill.
+    Term* start(BlockCache& blocks, std::size_t depth) {
+        if (depth > inline_.size()) move_to(blocks, 0, depth);
+        depth_ = static_cast<std::uint32_t>(depth);
+        return base_;
+    }
+
+    // Moves the limit to at least `wanted` words from the base, keeping the first `used`.
+    void reserve(BlockCache& blocks, std::size_t used, std::size_t wanted) {
+        if (wanted + red_zone_words <= capacity_) return;
+        move_to(blocks, used, std::max(std::bit_ceil(wanted + red_zone_words), running_words));
+    }
+
+    void unpark(BlockCache& blocks) { reserve(blocks, depth_, depth_); }
+
+    void park(BlockCache& blocks, std::size_t depth) {
+        depth_ = static_cast<std::uint32_t>(depth);
+        if (depth <= shallow_words) {
+            move_to(blocks, depth, depth);
+        } else if (capacity_ > 8 * depth) {
+            move_to(blocks, depth, std::bit_ceil(2 * depth));
+        }
+    }
+
+    void release(BlockCache& blocks) { move_to(blocks, 0, 0); }
+
+private:
+    static constexpr std::size_t running_words = 256;
+
+    bool is_inline() const { return base_ == inline_.data(); }
+
+    void move_to(BlockCache& blocks, std::size_t used, std::size_t capacity) {
+        Term* to = capacity <= inline_.size()
+                       ? inline_.data()
+                       : static_cast<Term*>(blocks.allocate(capacity * sizeof(Term)));
+        if (to == base_) return;
+        copy_words(base_, used, to);
+        if (!is_inline()) blocks.free(base_, capacity_ * sizeof(Term));
+        base_ = to;
+        capacity_ = static_cast<std::uint32_t>(capacity);
+    }
+
+    Term* base_ = inline_.data();
+    std::uint32_t capacity_ = 0;
+    std::uint32_t depth_ = 0;
+    std::array<Term, 8> inline_;
+};
+
+// Walks the frames of a stack from the top, starting at a frame pointer.
+class FrameWalk {
+public:
+    explicit FrameWalk(Term* fp) : fp_(fp) {}
+
+    static Term return_address(const Word* address) { return std::bit_cast<Term>(address); }
+
+    // Steps down to the caller. False at the bottom of the stack.
+    bool pop() {
+        address_ = std::bit_cast<const Word*>(fp_[-1]);
+        if (frame().site == 0) return false;
+        fp_ -= frame().slots() + 1;
+        return true;
+    }
+
+    Term* fp() const { return fp_; }
+    const Frame& frame() const { return address_[-1].frame; }
+    const Site& site() const { return *at_offset<Site>(address_, frame().site); }
+
+private:
+    Term* fp_;
+    const Word* address_ = nullptr;
+};
+
+}  // namespace joist
