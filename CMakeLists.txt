@@ -24,6 +24,9 @@ if(JOIST_SANITIZE)
     add_compile_options(-O1 -g1 -fsanitize=${JOIST_SANITIZE} -fno-sanitize-recover=all
                         -fno-omit-frame-pointer)
     add_compile_definitions(JOIST_SANITIZED)
+    if(JOIST_SANITIZE MATCHES address)
+        add_compile_definitions(JOIST_ADDRESS_SANITIZER)
+    endif()
     add_link_options(-fsanitize=${JOIST_SANITIZE})
 endif()
 
@@ -50,6 +53,8 @@ endfunction()
 
 add_subdirectory(vm)
 add_subdirectory(loader)
+add_subdirectory(sched)
+add_subdirectory(ports)
 
 if(JOIST_TESTS)
     enable_testing()

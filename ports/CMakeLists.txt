@@ -1,0 +1,1 @@
+joist_library(ports joist_sched PkgConfig::LIBUV)

@@ -1,0 +1,32 @@
+// The driver of standard output and standard error. It keeps one write going, and gathers what
+// comes meanwhile into the next. After an error it is closed, and drops the rest.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sched/port.hpp"
+
+namespace joist {
+
+class Console final : public Port {
+public:
+    explicit Console(Stream stream) : stream_(stream) {}
+
+    void accept(const Signal& signal, PortHost& host) override;
+    std::size_t proceed(PortHost& host) override;
+
+    // Why it closed, once the schedulers have stopped.
+    std::error_code error() const { return error_; }
+
+private:
+    void finish_write(int error);
+
+    Stream stream_;
+    std::string gathered_;
+    std::size_t writing_ = 0;                    // bytes
+    std::vector<std::pair<Pid, Term>> waiting_;  // each with its reply
+    std::error_code error_;
+};
+
+}  // namespace joist

@@ -1,0 +1,37 @@
+// A reactor over a Simulation. Its writes go to strings, and complete at the next poll.
+#pragma once
+
+#include <array>
+
+#include "sched/simulated_runner.hpp"
+
+namespace joist {
+
+// What the program has written, by Stream.
+using SimulatedStreams = std::array<std::string, 2>;
+
+class SimulatedReactor final : public Reactor {
+public:
+    SimulatedReactor(Simulation& simulation, std::size_t scheduler, SimulatedStreams& streams)
+        : simulation_(simulation), scheduler_(scheduler), streams_(streams) {}
+
+    Instant now() override { return simulation_.now; }
+    std::chrono::system_clock::time_point wall_time() override {
+        return std::chrono::system_clock::time_point(simulation_.now.time_since_epoch());
+    }
+
+    void poll() override;
+    // The simulated runner does the waiting itself.
+    void sleep(std::optional<Instant> /*deadline*/) override { poll(); }
+    void wake() override { simulation_.is_woken[scheduler_] = true; }
+    bool expects_io() const override { return !completions_.empty(); }
+    void write(Stream stream, std::string bytes, Completion completion) override;
+
+private:
+    Simulation& simulation_;
+    std::size_t scheduler_;
+    SimulatedStreams& streams_;
+    std::vector<Completion> completions_;
+};
+
+}  // namespace joist

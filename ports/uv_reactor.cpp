@@ -1,0 +1,147 @@
+#include "ports/uv_reactor.hpp"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+#include <uv.h>
+
+namespace joist {
+namespace {
+
+void check(int status, const char* what) {
+    if (status < 0) throw std::system_error(-status, std::generic_category(), what);
+}
+
+// A timerfd or an eventfd, which ends a sleep of the loop and remembers that it has. A poll may
+// see it first, so a sleep must look before it blocks.
+class Bell {
+public:
+    Bell(uv_loop_t& loop, int descriptor) : descriptor_(descriptor) {
+        check(descriptor < 0 ? -errno : 0, "making an event loop");
+        check(uv_poll_init(&loop, &handle_, descriptor), "making an event loop");
+        handle_.data = this;
+        uv_poll_start(&handle_, UV_READABLE, [](uv_poll_t* handle, int, int) {
+            auto& bell = *static_cast<Bell*>(handle->data);
+            std::uint64_t count = 0;
+            bell.has_rung |= read(bell.descriptor_, &count, sizeof count) > 0;
+        });
+    }
+    Bell(const Bell&) = delete;
+    Bell& operator=(const Bell&) = delete;
+    ~Bell() { close(descriptor_); }
+
+    int descriptor() const { return descriptor_; }
+    // The loop must run once more before the bell is destroyed.
+    void stop() { uv_close(reinterpret_cast<uv_handle_t*>(&handle_), nullptr); }
+
+    bool has_rung = false;
+
+private:
+    int descriptor_;
+    uv_poll_t handle_{};
+};
+
+struct Loop {
+    Loop() { check(uv_loop_init(&uv), "making an event loop"); }
+    Loop(const Loop&) = delete;
+    Loop& operator=(const Loop&) = delete;
+    ~Loop() { uv_loop_close(&uv); }
+
+    uv_loop_t uv{};
+};
+
+// Standard output may be a file, a pipe or a terminal, and is shared with other programs, so it is
+// left in the mode that it came in and written from libuv's thread pool.
+struct Write {
+    uv_work_t request{};
+    int descriptor;
+    std::string bytes;
+    Reactor::Completion completion;
+    std::size_t* pending;
+    int error = 0;
+
+    void run() {
+        for (std::string_view rest = bytes; !rest.empty() && error == 0;) {
+            const ssize_t written = write(descriptor, rest.data(), rest.size());
+            if (written >= 0) {
+                rest.remove_prefix(static_cast<std::size_t>(written));
+            } else if (errno == EAGAIN) {
+                pollfd wanted{descriptor, POLLOUT, 0};
+                poll(&wanted, 1, -1);
+            } else if (errno != EINTR) {
+                error = errno;
+            }
+        }
+    }
+};
+
+// libuv's own timers count whole milliseconds and can fire early, and uv_async_send can lose a
+// wake-up. A timerfd and an eventfd do neither.
+class UvReactor final : public Reactor {
+public:
+    UvReactor() = default;
+    ~UvReactor() override {
+        alarm_.stop();
+        doorbell_.stop();
+        uv_run(&loop_.uv, UV_RUN_NOWAIT);
+    }
+
+    Instant now() override { return std::chrono::steady_clock::now(); }
+    std::chrono::system_clock::time_point wall_time() override {
+        return std::chrono::system_clock::now();
+    }
+
+    void poll() override { uv_run(&loop_.uv, UV_RUN_NOWAIT); }
+
+    void sleep(std::optional<Instant> deadline) override {
+        set_alarm(deadline);
+        if (!doorbell_.has_rung) uv_run(&loop_.uv, UV_RUN_ONCE);
+        doorbell_.has_rung = false;
+    }
+
+    void wake() override { eventfd_write(doorbell_.descriptor(), 1); }
+    bool expects_io() const override { return pending_ != 0; }
+
+    void write(Stream stream, std::string bytes, Completion completion) override {
+        const int descriptor = stream == Stream::output ? STDOUT_FILENO : STDERR_FILENO;
+        auto* job = new Write{{}, descriptor, std::move(bytes), std::move(completion), &pending_};
+        job->request.data = job;
+        ++pending_;
+        uv_queue_work(
+            &loop_.uv, &job->request,
+            [](uv_work_t* work) { static_cast<Write*>(work->data)->run(); },
+            [](uv_work_t* work, int) {
+                const std::unique_ptr<Write> done(static_cast<Write*>(work->data));
+                --*done->pending;
+                done->completion({done->error, std::generic_category()});
+            });
+    }
+
+private:
+    // Setting the timer is a system call, so it is left alone if it is right already.
+    void set_alarm(std::optional<Instant> deadline) {
+        if (std::exchange(alarm_.has_rung, false)) alarm_set_for_.reset();
+        if (deadline == alarm_set_for_) return;
+        alarm_set_for_ = deadline;
+        itimerspec setting{};
+        if (deadline) {
+            const auto seconds =
+                std::chrono::floor<std::chrono::seconds>(deadline->time_since_epoch());
+            setting.it_value = {seconds.count(), (deadline->time_since_epoch() - seconds).count()};
+        }
+        timerfd_settime(alarm_.descriptor(), TFD_TIMER_ABSTIME, &setting, nullptr);
+    }
+
+    Loop loop_;
+    Bell alarm_{loop_.uv, timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC)};
+    Bell doorbell_{loop_.uv, eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)};
+    std::optional<Instant> alarm_set_for_;
+    std::size_t pending_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Reactor> make_uv_reactor() { return std::make_unique<UvReactor>(); }
+
+}  // namespace joist

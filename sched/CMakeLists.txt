@@ -1,0 +1,1 @@
+joist_library(sched joist_vm spdlog::spdlog)

@@ -1,0 +1,37 @@
+// Time, sleep and I/O: the whole outside world, as a scheduler and its drivers see it. Each
+// scheduler has its own reactor, and only its thread may use it, except for wake(). Nothing else in
+// the VM reads a clock or blocks, so a simulated reactor makes a run repeatable.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <system_error>
+
+#include "vm/proc/host.hpp"
+
+namespace joist {
+
+class Reactor {
+public:
+    using Completion = std::function<void(std::error_code)>;
+
+    virtual ~Reactor() = default;
+
+    virtual Instant now() = 0;
+    virtual std::chrono::system_clock::time_point wall_time() = 0;
+
+    // Runs the completions that are ready, without blocking.
+    virtual void poll() = 0;
+    // Blocks until the deadline, a wake() or a completion, which it runs. It may return early.
+    virtual void sleep(std::optional<Instant> deadline) = 0;
+    // Ends the sleep that is going on, or else the next one.
+    virtual void wake() = 0;
+    // Some completion is still to come.
+    virtual bool expects_io() const = 0;
+
+    // Writes all of `bytes`. One write to a stream must complete before the next begins.
+    virtual void write(Stream stream, std::string bytes, Completion completion) = 0;
+};
+
+}  // namespace joist

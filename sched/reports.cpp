@@ -1,0 +1,110 @@
+#include "sched/reports.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <utf8.h>
+
+#include "vm/interp/stack_trace.hpp"
+#include "vm/term/print.hpp"
+
+namespace joist {
+namespace {
+
+constexpr std::size_t most_reason_bytes = 2000;
+constexpr std::size_t most_detail_bytes = 200;
+constexpr std::size_t most_processes_listed = 20;
+
+std::string name_of(Runtime& runtime, Pid pid) {
+    std::string text = pid == runtime.main() ? "main process " : "process ";
+    text += to_string(pid.term());
+    if (const std::optional<Term> name = runtime.registry().name_of(pid)) {
+        text += fmt::format(" ({})", to_string(*name));
+    }
+    return text;
+}
+
+// A program can raise with a trace of its own making, so nothing about one is taken for granted.
+Term property(Term list, Term key) {
+    for (; list.is_cons(); list = list.tail()) {
+        if (list.head().is_tuple(2) && list.head()[0] == key) return list.head()[1];
+    }
+    return Term::none();
+}
+
+std::string file_name(Term characters) {
+    std::string text;
+    for (Term rest = characters; rest.is_cons(); rest = rest.tail()) {
+        const Term c = rest.head();
+        const std::size_t code = c.is_size() ? c.size_value() : 0;
+        if (code < ' ' || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff)) {
+            return to_string(characters, most_detail_bytes);
+        }
+        utf8::append(static_cast<char32_t>(code), text);
+    }
+    return text;
+}
+
+// `ring:relay/1 (ring.jasm:32)`, or `erlang:'+'(a,1)`.
+std::string describe_entry(Term entry) {
+    if (entry.arity() < 3 || !entry[0].is_atom()) return to_string(entry, most_detail_bytes);
+    std::string text = fmt::format("{}:{}", to_string(entry[0]), to_string(entry[1]));
+    if (entry[2].is_list()) {
+        std::vector<std::string> arguments;
+        for (Term rest = entry[2]; rest.is_cons() && arguments.size() < max_function_arity;
+             rest = rest.tail()) {
+            arguments.push_back(to_string(rest.head(), most_detail_bytes));
+        }
+        text += fmt::format("({})", fmt::join(arguments, ", "));
+    } else {
+        text += '/' + to_string(entry[2], most_detail_bytes);
+    }
+    const Term location = entry.arity() == 4 ? entry[3] : Term::nil();
+    const Term file = property(location, "file"_atom);
+    const Term line = property(location, "line"_atom);
+    if (file.is_value() && line.is_small()) {
+        text += fmt::format(" ({}:{})", file_name(file), line.small_value());
+    }
+    return text;
+}
+
+std::string describe_waiting(Runtime& runtime, const Process& process) {
+    LooseArena arena;
+    const Term trace = make_stack_trace(arena, nullptr, process.parked_fp(), 1);
+    std::string text = fmt::format("    {} waits", name_of(runtime, process.pid));
+    if (trace.is_cons()) text += " in " + describe_entry(trace.head());
+    if (const Signal* oldest = process.mailbox.oldest()) {
+        const std::size_t count = process.mailbox.size();
+        text +=
+            fmt::format(", with {} unmatched message{}: {}", count, count == 1 ? "" : "s, first",
+                        to_string(oldest->term, most_detail_bytes));
+    }
+    return text + '\n';
+}
+
+}  // namespace
+
+std::string exit_report(Runtime& runtime, const Process& process, const ExitCause& cause) {
+    const char* verb = cause.kind == ExitCause::Kind::error    ? "crashed"
+                       : cause.kind == ExitCause::Kind::signal ? "was killed by an exit signal"
+                                                               : "exited";
+    std::string text = fmt::format("joist: {} {}: {}\n", name_of(runtime, process.pid), verb,
+                                   to_string(cause.reason, most_reason_bytes));
+    for (Term rest = cause.trace; rest.is_cons(); rest = rest.tail()) {
+        text += fmt::format("    in {}\n", describe_entry(rest.head()));
+    }
+    return text;
+}
+
+std::string deadlock_report(Runtime& runtime) {
+    const std::vector<Pid> pids = runtime.processes().pids();
+    std::string text =
+        "joist: deadlock: every process is waiting, and no timer or port can wake one\n";
+    const std::size_t listed = std::min(pids.size(), most_processes_listed);
+    for (const Pid pid : std::span(pids).first(listed)) {
+        text += describe_waiting(runtime, *runtime.processes().find(pid));
+    }
+    if (listed < pids.size()) text += fmt::format("    and {} more\n", pids.size() - listed);
+    return text;
+}
+
+}  // namespace joist

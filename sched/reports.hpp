@@ -1,0 +1,16 @@
+// What the VM tells a person about processes that ended badly or cannot go on.
+#pragma once
+
+#include <string>
+
+#include "sched/runtime.hpp"
+
+namespace joist {
+
+// The reason and the stack, for the scheduler that is running the process.
+std::string exit_report(Runtime& runtime, const Process& process, const ExitCause& cause);
+
+// Who waits where. No scheduler may be running.
+std::string deadlock_report(Runtime& runtime);
+
+}  // namespace joist

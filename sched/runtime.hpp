@@ -1,0 +1,88 @@
+// One VM: what its schedulers share. It is set up and torn down by one thread while no scheduler
+// runs; in between, any scheduler may use it, and any thread at all may call stop().
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "sched/idlers.hpp"
+#include "sched/port.hpp"
+#include "sched/process_table.hpp"
+#include "sched/registry.hpp"
+#include "vm/interp/interpreter.hpp"
+
+namespace joist {
+
+class Scheduler;
+
+struct RuntimeOptions {
+    static constexpr std::size_t most_schedulers = 1024;
+
+    std::size_t max_processes = std::size_t{1} << 24;
+    InterpreterOptions interpreter;
+};
+
+// Why a VM stopped.
+struct Outcome {
+    enum class Kind : std::uint8_t { returned, crashed, deadlocked, halted, interrupted };
+
+    Kind kind;
+    int halt_code = 0;
+    std::string report{};  // for a crash or a deadlock: whole lines
+};
+
+class Runtime {
+public:
+    // There is a scheduler for each reactor. The consoles are indexed by Stream.
+    Runtime(const RuntimeOptions& options, std::vector<std::unique_ptr<Reactor>> reactors,
+            std::array<std::unique_ptr<Port>, 2> consoles, AtomTable& atoms, CodeTable& code);
+    ~Runtime();
+
+    // Asked for a module that is called but not loaded, by any scheduler.
+    std::function<void(Term name)> load_module;
+
+    // Starts the process whose end stops the VM. The argument is copied.
+    void start_main(const Word* entry, Term argument);
+    Pid main() const { return main_; }
+
+    // The first call decides the outcome. The schedulers then finish their I/O and stop.
+    void stop(Outcome outcome);
+    bool is_stopping() const { return stopping_.load(std::memory_order_relaxed); }
+    // Once the schedulers have stopped.
+    const Outcome& outcome() const { return outcome_; }
+
+    const RuntimeOptions& options() const { return options_; }
+    AtomTable& atoms() { return atoms_; }
+    CodeTable& code() { return code_; }
+    BlockDepot& depot() { return depot_; }
+    Epochs& epochs() { return epochs_; }
+    ProcessTable& processes() { return processes_; }
+    Registry& registry() { return registry_; }
+    Idlers& idlers() { return idlers_; }
+    std::span<const std::unique_ptr<Scheduler>> schedulers() const { return schedulers_; }
+
+    static Term console(Stream stream) { return Term::port(static_cast<std::uint64_t>(stream)); }
+    // Null if there is no such port.
+    Port* find_port(Term port) const {
+        return port.payload() < ports_.size() ? ports_[port.payload()].get() : nullptr;
+    }
+
+private:
+    RuntimeOptions options_;
+    AtomTable& atoms_;
+    CodeTable& code_;
+    BlockDepot depot_;
+    Epochs epochs_;
+    ProcessTable processes_;
+    Registry registry_;
+    Idlers idlers_;
+    std::array<std::unique_ptr<Port>, 2> ports_;
+    std::vector<std::unique_ptr<Scheduler>> schedulers_;
+    Pid main_ = Pid::nobody();
+    std::atomic<bool> stopping_ = false;
+    Outcome outcome_{Outcome::Kind::returned};
+};
+
+}  // namespace joist

@@ -1,0 +1,136 @@
+// What running code and drivers ask of their scheduler.
+#include "sched/reports.hpp"
+#include "sched/scheduler.hpp"
+#include "vm/term/bits.hpp"
+
+namespace joist {
+namespace {
+
+// With this many runnable, their nurseries no longer fit any cache.
+constexpr std::size_t crowded_queue = 64;
+
+}  // namespace
+
+Process* Scheduler::create_process() { return runtime_.processes().create(index_); }
+
+void Scheduler::launch(Process& process) { run_queue_.push(process); }
+
+void Scheduler::process_ended(Process& process, const ExitCause& cause) {
+    if (process.pid == runtime_.main()) [[unlikely]] {
+        const bool is_normal =
+            cause.reason == "normal"_atom && cause.kind != ExitCause::Kind::error;
+        runtime_.stop(
+            is_normal ? Outcome{Outcome::Kind::returned}
+                      : Outcome{Outcome::Kind::crashed, 0, exit_report(runtime_, process, cause)});
+    } else if (cause.kind == ExitCause::Kind::error) [[unlikely]] {
+        LooseArena arena;
+        const Term report = bits::from_bytes(arena, exit_report(runtime_, process, cause));
+        port_command(console(Stream::error), report);
+    }
+    runtime_.registry().forget(process);
+    runtime_.processes().remove(index_, process);
+}
+
+std::vector<Pid> Scheduler::processes() { return runtime_.processes().pids(); }
+
+bool Scheduler::is_crowded() { return run_queue_.size() > crowded_queue; }
+
+bool Scheduler::deliver(Pid to, Signal* signal) {
+    Process* process = runtime_.processes().find(to);
+    const Inbox::Pushed pushed =
+        process != nullptr ? process->inbox.push(signal) : Inbox::Pushed::refused;
+    if (pushed == Inbox::Pushed::woke) run_queue_.push(*process);
+    if (pushed == Inbox::Pushed::refused) signal->destroy(blocks());
+    return pushed != Inbox::Pushed::refused;
+}
+
+ReferenceId Scheduler::new_reference() {
+    return ReferenceId{++references_made_ * RuntimeOptions::most_schedulers + index_};
+}
+
+bool Scheduler::register_name(Term name, Pid pid) {
+    Process* process = runtime_.processes().find(pid);
+    return process != nullptr && runtime_.registry().add(name, *process);
+}
+
+bool Scheduler::unregister_name(Term name) { return runtime_.registry().remove(name); }
+std::optional<Pid> Scheduler::whereis(Term name) { return runtime_.registry().whereis(name); }
+std::optional<Term> Scheduler::name_of(Pid pid) { return runtime_.registry().name_of(pid); }
+std::vector<Term> Scheduler::registered_names() { return runtime_.registry().names(); }
+
+Instant Scheduler::now() { return reactor_->now(); }
+std::chrono::system_clock::time_point Scheduler::wall_time() { return reactor_->wall_time(); }
+
+TimerId Scheduler::start_timer(Instant deadline, Term to, Signal* signal, ReferenceId owner) {
+    return timers_.start({deadline, to, signal, owner});
+}
+
+// The id comes from a reference, which need not be a timer's.
+Timers* Scheduler::timers_of(TimerId timer) {
+    const std::size_t index = Timers::scheduler_of(timer);
+    return index < runtime_.schedulers().size() ? &runtime_.schedulers()[index]->timers_ : nullptr;
+}
+
+std::optional<Instant> Scheduler::read_timer(TimerId timer, ReferenceId owner) {
+    Timers* timers = timers_of(timer);
+    return timers != nullptr ? timers->read(timer, owner) : std::nullopt;
+}
+
+std::optional<Instant> Scheduler::cancel_timer(TimerId timer, ReferenceId owner) {
+    Timers* timers = timers_of(timer);
+    const std::optional<Timer> cancelled =
+        timers != nullptr ? timers->cancel(timer, owner) : std::nullopt;
+    if (!cancelled) return std::nullopt;
+    discard(*cancelled);
+    return cancelled->deadline;
+}
+
+Term Scheduler::console(Stream stream) { return Runtime::console(stream); }
+
+void Scheduler::deliver(Port& port, Signal* signal) {
+    const Inbox::Pushed pushed = port.inbox.push(signal);
+    if (pushed == Inbox::Pushed::woke) ports_.push(port);
+    if (pushed == Inbox::Pushed::refused) signal->destroy(blocks());
+}
+
+PortState Scheduler::port_command(Term port, Term binary) {
+    Port* target = runtime_.find_port(port);
+    if (target == nullptr || target->is_closed.load(std::memory_order_relaxed)) {
+        return PortState::closed;
+    }
+    const std::size_t bytes = bits::view(binary).size / 8;
+    const std::size_t queued = target->queued_bytes.fetch_add(bytes, std::memory_order_relaxed);
+    deliver(*target, make_signal(SignalKind::port_command, binary));
+    return queued + bytes <= Port::busy_bytes ? PortState::ready : PortState::busy;
+}
+
+void Scheduler::port_sync(Term port, Pid from, Term value) {
+    LooseArena arena;
+    deliver(*runtime_.find_port(port),
+            make_signal(SignalKind::port_sync, arena.tuple({from.term(), value})));
+}
+
+void Scheduler::notify(Port& port, Term event) {
+    deliver(port, make_signal(SignalKind::port_event, event));
+}
+
+void Scheduler::reply(Pid to, Term value) { deliver(to, make_signal(SignalKind::reply, value)); }
+
+void Scheduler::load_module(Term name) {
+    if (runtime_.load_module) runtime_.load_module(name);
+}
+
+SystemFigures Scheduler::figures() {
+    ProcessTable& table = runtime_.processes();
+    const std::size_t count = table.count();
+    std::int64_t block_bytes = 0;
+    for (const std::unique_ptr<Scheduler>& scheduler : runtime_.schedulers()) {
+        block_bytes += scheduler->blocks().balance();
+    }
+    return {runtime_.schedulers().size(), index_ + 1, count, table.limit(),
+            count * ProcessTable::slot_bytes() + std::max<std::int64_t>(block_bytes, 0)};
+}
+
+void Scheduler::halt(int exit_code) { runtime_.stop({Outcome::Kind::halted, exit_code}); }
+
+}  // namespace joist

@@ -1,0 +1,86 @@
+// A hierarchical timing wheel: starting and cancelling take constant time, for any duration. One
+// thread at a time may use it.
+//
+// Time is counted in ticks of about 16 microseconds. A deadline is rounded up to a tick and the
+// present is rounded down, so a timer never fires early. A tick is read as digits of base 64, and a
+// timer lies at the level of the highest digit in which it differs from the wheel's position. When
+// the position reaches its slot, it moves down a level, or fires.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "vm/proc/host.hpp"
+
+namespace joist {
+
+struct Timer {
+    Instant deadline;
+    Term to;
+    Signal* signal;
+    ReferenceId owner;
+};
+
+class TimingWheel {
+public:
+    // Names a timer until it fires or is cancelled. Never zero.
+    using Handle = std::uint64_t;
+    static constexpr int handle_bits = 50;
+
+    explicit TimingWheel(Instant start);
+
+    std::size_t size() const { return size_; }
+
+    Handle start(const Timer& timer);
+    // Null if it is no longer running. Valid until the wheel changes.
+    const Timer* find(Handle handle) const;
+    // It must be running.
+    Timer remove(Handle handle);
+
+    // No timer is due before this. Empty if there are none.
+    std::optional<Instant> next_deadline() const;
+    // A timer that is due at `now`, those of earlier ticks first. The caller is to remove it.
+    std::optional<Handle> next_due(Instant now);
+    // Some running timer.
+    std::optional<Handle> any() const;
+
+private:
+    using Tick = std::uint64_t;
+
+    static constexpr int tick_shift = 14;
+    static constexpr int digit_bits = 6;
+    static constexpr std::size_t slots_per_level = 1 << digit_bits;
+    static constexpr std::size_t levels = 9;  // covers every Instant
+    static constexpr int index_bits = 28;
+    static constexpr std::uint32_t nowhere = ~std::uint32_t{0};
+
+    struct Node {
+        Timer timer;
+        std::uint32_t previous;
+        std::uint32_t next;
+        std::uint32_t slot;  // `nowhere` while it is free
+        std::uint32_t generation;
+    };
+
+    struct Slot {
+        std::uint32_t first = nowhere;
+        std::uint32_t last = nowhere;
+        Tick earliest = 0;  // not raised when a timer is cancelled
+    };
+
+    Handle handle_of(std::uint32_t index) const;
+    void insert(std::uint32_t index);
+    void unlink(std::uint32_t index);
+    std::optional<std::size_t> first_slot() const;
+    Tick start_of(std::size_t slot) const;
+
+    Tick position_;
+    std::size_t size_ = 0;
+    std::vector<Node> nodes_;
+    std::uint32_t first_free_ = nowhere;
+    std::array<std::uint64_t, levels> occupied_{};
+    std::array<Slot, levels * slots_per_level> slots_;
+};
+
+}  // namespace joist
