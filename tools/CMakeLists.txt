@@ -1,0 +1,10 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
+add_library(joist_tools STATIC ${sources})
+target_link_libraries(joist_tools PUBLIC joist_asm joist_ports)
+
+add_executable(joist main.cpp)
+target_link_libraries(joist PRIVATE joist_tools CLI11::CLI11)
+target_compile_definitions(joist PRIVATE JOIST_VERSION="${PROJECT_VERSION}")
+set_target_properties(joist PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+install(TARGETS joist)

@@ -1,0 +1,46 @@
+// The commands that run nothing.
+#include "tools/commands.hpp"
+
+#include <cstdio>
+
+#include "loader/jbc.hpp"
+#include "tools/exit_code.hpp"
+#include "tools/files.hpp"
+#include "tools/module_loader.hpp"
+
+namespace joist {
+
+int asm_command(const std::filesystem::path& source, const std::filesystem::path& output) {
+    std::error_code ignored;
+    if (std::filesystem::equivalent(source, output, ignored)) {
+        throw std::runtime_error("the output, " + output.string() + ", is the source itself");
+    }
+    AtomTable atoms;
+    const std::optional<ImageFile> file = open_image(source, atoms);
+    if (!file) return exit_code::bad_input;
+    write_file(output, jbc::write(file->verified.image()));
+    return exit_code::success;
+}
+
+int dis_command(const std::filesystem::path& file) {
+    AtomTable atoms;
+    const std::optional<ImageFile> opened = open_image(file, atoms);
+    if (!opened) return exit_code::bad_input;
+    const std::string text = assembler::disassemble(opened->verified.image());
+    if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() ||
+        std::fflush(stdout) != 0) {
+        // A reader such as `head` has all that it wants.
+        if (errno == EPIPE) return exit_code::success;
+        throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+    }
+    return exit_code::success;
+}
+
+int check_command(const Sources& sources) {
+    AtomTable atoms;
+    CodeTable code(export_stub_handler());
+    ModuleLoader loader(atoms, code, sources.libraries);
+    return loader.check_files(sources.files) ? exit_code::success : exit_code::bad_input;
+}
+
+}  // namespace joist

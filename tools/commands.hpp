@@ -1,0 +1,31 @@
+// The commands of `joist`, once the command line is parsed. Each gives the exit code, or throws
+// std::runtime_error for a file or a resource that it cannot have.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sched/runtime.hpp"
+
+namespace joist {
+
+struct Sources {
+    std::vector<std::filesystem::path> files;
+    std::vector<std::filesystem::path> libraries;
+};
+
+struct RunRequest {
+    Sources sources;
+    std::vector<std::string> arguments;
+    std::size_t schedulers = 0;  // zero for one per usable CPU
+    RuntimeOptions options;
+};
+
+int run_command(const RunRequest& request);
+int asm_command(const std::filesystem::path& source, const std::filesystem::path& output);
+int dis_command(const std::filesystem::path& file);
+int check_command(const Sources& sources);
+
+}  // namespace joist

@@ -1,0 +1,11 @@
+// The exit codes of `joist`, which programs rely on.
+#pragma once
+
+namespace joist::exit_code {
+
+constexpr int success = 0;
+constexpr int failure = 1;  // a crash, a deadlock, or output that could not be written
+constexpr int bad_input = 2;
+constexpr int interrupted = 130;
+
+}  // namespace joist::exit_code

@@ -1,0 +1,17 @@
+// Reading and writing whole files. Both throw std::runtime_error, naming the file and the cause.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace joist {
+
+constexpr std::size_t max_file_bytes = std::size_t{256} << 20;
+
+std::string read_file(const std::filesystem::path& path);
+
+// A regular file is replaced in one step, or not at all.
+void write_file(const std::filesystem::path& path, std::string_view bytes);
+
+}  // namespace joist

@@ -1,0 +1,90 @@
+#include "tools/image_file.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "loader/jbc.hpp"
+#include "tools/files.hpp"
+#include "vm/natives/catalogue.hpp"
+
+namespace joist {
+namespace {
+
+namespace fs = std::filesystem;
+
+// There is nowhere to tell of a failure.
+void to_standard_error(const std::string& text) {
+    static_cast<void>(std::fputs(text.c_str(), stderr));
+}
+
+void report(const assembler::Diagnostic& diagnostic) {
+    const bool colour = isatty(STDERR_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;
+    to_standard_error(assembler::render(diagnostic, colour));
+}
+
+void report_file_error(const fs::path& path, std::string_view message) {
+    to_standard_error(fmt::format("{}: error: {}\n", path.string(), message));
+}
+
+assembler::Environment environment() {
+    assembler::Environment made{{}, read_file};
+    made.natives.reserve(all_natives().size());
+    for (const Native* native : all_natives()) {
+        made.natives.push_back({std::string(native->module), std::string(native->name),
+                                native->arity, native->kind == NativeKind::guard});
+    }
+    return made;
+}
+
+std::optional<ImageFile> from_source(const fs::path& path, std::string_view text,
+                                     AtomTable& atoms) {
+    assembler::Assembled assembled = assembler::assemble(text, path, atoms, environment());
+    for (const assembler::Diagnostic& diagnostic : assembled.diagnostics) report(diagnostic);
+    if (!assembled.image) return std::nullopt;
+    return ImageFile{path, std::move(*assembled.image), std::move(assembled.import_uses)};
+}
+
+std::optional<ImageFile> from_bytecode(const fs::path& path, std::string_view bytes,
+                                       AtomTable& atoms) {
+    Image image = jbc::read(bytes, atoms);
+    auto outcome = verify(image);
+    if (auto* verified = std::get_if<VerifiedImage>(&outcome)) {
+        return ImageFile{path, std::move(*verified), {}};
+    }
+    for (const VerifyError& error : std::get<std::vector<VerifyError>>(outcome)) {
+        report_file_error(path, describe(image, error));
+    }
+    return std::nullopt;
+}
+
+}  // namespace
+
+void report_error(std::string_view message) {
+    to_standard_error(fmt::format("joist: error: {}\n", message));
+}
+
+std::optional<ImageFile> open_image(const fs::path& path, AtomTable& atoms) {
+    try {
+        const std::string bytes = read_file(path);
+        if (path.extension() == ".jbc" || jbc::has_magic(bytes))
+            return from_bytecode(path, bytes, atoms);
+        if (path.extension() != ".beam") return from_source(path, bytes, atoms);
+        report_file_error(path, "loading .beam files is not implemented");
+    } catch (const jbc::FormatError& error) {
+        report_file_error(path, error.what());
+    } catch (const std::runtime_error& error) {
+        report_error(error.what());
+    }
+    return std::nullopt;
+}
+
+void report_import(const ImageFile& file, std::uint32_t import, assembler::Severity severity,
+                   const std::string& message, const std::string& suggestion) {
+    const auto use = std::ranges::find(file.import_uses, import, &assembler::ImportUse::import);
+    if (use != file.import_uses.end()) return report({severity, use->place, message, suggestion});
+    to_standard_error(fmt::format("{}: {}: {}\n{}{}", file.path.string(),
+                                  severity == assembler::Severity::error ? "error" : "warning",
+                                  message, suggestion, suggestion.empty() ? "" : "\n"));
+}
+
+}  // namespace joist

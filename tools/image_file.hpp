@@ -1,0 +1,26 @@
+// From a file, source or bytecode, to a verified image. Whatever is wrong goes to standard error.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "asm/assembler.hpp"
+
+namespace joist {
+
+struct ImageFile {
+    std::filesystem::path path;
+    VerifiedImage verified;
+    std::vector<assembler::ImportUse> import_uses;  // for source only
+};
+
+std::optional<ImageFile> open_image(const std::filesystem::path& path, AtomTable& atoms);
+
+// Reports on an import, at the place where the file first uses it.
+void report_import(const ImageFile& file, std::uint32_t import, assembler::Severity severity,
+                   const std::string& message, const std::string& suggestion);
+
+// `joist: error: message`
+void report_error(std::string_view message);
+
+}  // namespace joist

@@ -1,0 +1,62 @@
+#include "tools/machine_limits.hpp"
+
+#include <sys/resource.h>
+#include <uv.h>
+
+#include <algorithm>
+#include <fstream>
+
+namespace joist {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Version 2 has "QUOTA PERIOD" or "max PERIOD" in one file; version 1 has two files, and -1.
+std::optional<std::size_t> quota_in(const fs::path& group, bool is_version_2) {
+    long quota = 0;
+    long period = 0;
+    if (is_version_2) {
+        std::ifstream(group / "cpu.max") >> quota >> period;
+    } else {
+        std::ifstream(group / "cpu.cfs_quota_us") >> quota;
+        std::ifstream(group / "cpu.cfs_period_us") >> period;
+    }
+    if (quota <= 0 || period <= 0) return std::nullopt;
+    return (quota + period - 1) / period;
+}
+
+}  // namespace
+
+std::optional<std::size_t> cgroup_cpu_quota(const fs::path& membership, const fs::path& root) {
+    std::optional<std::size_t> tightest;
+    std::ifstream lines(membership);
+    std::string number;
+    std::string controllers;
+    std::string name;
+    while (std::getline(lines, number, ':') && std::getline(lines, controllers, ':') &&
+           std::getline(lines, name)) {
+        const bool is_version_2 = controllers.empty();
+        if (!is_version_2 && (',' + controllers + ',').find(",cpu,") == std::string::npos) continue;
+        for (fs::path group = fs::path(name).relative_path();; group = group.parent_path()) {
+            if (const auto quota = quota_in(root / controllers / group, is_version_2)) {
+                tightest = std::min(*quota, tightest.value_or(*quota));
+            }
+            if (group.empty()) break;
+        }
+    }
+    return tightest;
+}
+
+std::size_t usable_cpus() {
+    const std::size_t cpus = uv_available_parallelism();
+    return std::min(cpus, cgroup_cpu_quota("/proc/self/cgroup", "/sys/fs/cgroup").value_or(cpus));
+}
+
+std::size_t raise_descriptor_limit() {
+    rlimit limit{};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    const rlimit raised{limit.rlim_max, limit.rlim_max};
+    return setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
+}
+
+}  // namespace joist

@@ -1,0 +1,21 @@
+// What the operating system allows this process.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+
+namespace joist {
+
+// The CPUs that its affinity and its cgroup's quota allow, at least one.
+std::size_t usable_cpus();
+
+// The tightest CPU quota of a cgroup and its ancestors, rounded up to whole CPUs. `membership` is
+// /proc/self/cgroup, and `root` /sys/fs/cgroup.
+std::optional<std::size_t> cgroup_cpu_quota(const std::filesystem::path& membership,
+                                            const std::filesystem::path& root);
+
+// Raises the soft limit on open descriptors to the hard one, and gives it.
+std::size_t raise_descriptor_limit();
+
+}  // namespace joist

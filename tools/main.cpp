@@ -1,0 +1,173 @@
+// The command line of `joist`. CLI11 is slow to compile, so no other file includes it.
+#include <fcntl.h>
+#include <spdlog/cfg/env.h>
+#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/spdlog.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <csignal>
+
+#include "tools/commands.hpp"
+#include "tools/exit_code.hpp"
+#include "tools/image_file.hpp"
+
+namespace joist {
+namespace {
+
+constexpr const char* main_examples = R"(Examples:
+  joist run samples/ring.jasm              run a program on all cores
+  joist run -S 1 samples/fib.jasm -- 35    on one scheduler, with an argument
+  joist asm samples/fib.jasm -o fib.jbc    assemble to bytecode
+  joist dis fib.jbc                        print bytecode as assembly
+  joist check samples/*.jasm               report mistakes, and run nothing
+
+Exit codes: 0 success; 1 a crash or a deadlock; 2 wrong usage or a bad file;
+130 interrupted; N for erlang:halt(N).)";
+
+constexpr const char* run_examples = R"(main/1 gets what follows `--`, as a list of binaries.
+
+Examples:
+  joist run samples/ring.jasm
+  joist run -S 4 app.jasm helpers.jbc -- first second
+  joist run -L lib app.jasm)";
+
+constexpr std::size_t most_reductions = 1'000'000'000;
+
+// CLI11's own conversion reads 010 as octal, and its message does not say what is allowed.
+CLI::Validator whole_number(std::size_t least, std::size_t most) {
+    const auto check = [=](std::string& text) {
+        std::size_t value = 0;
+        const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+        if (error != std::errc() || end != text.data() + text.size() || value < least ||
+            value > most) {
+            return fmt::format("'{}' is not a whole number from {} to {}", text, least, most);
+        }
+        text = std::to_string(value);
+        return std::string();
+    };
+    return {check, ""};
+}
+
+void add_sources(CLI::App& command, Sources& sources) {
+    command.add_option("FILE", sources.files, "Modules, as .jasm or .jbc")
+        ->required()
+        ->type_name("");
+    command.add_option("-L,--lib", sources.libraries, "Look for modules in DIR too; repeatable")
+        ->allow_extra_args(false)
+        ->check(CLI::ExistingDirectory.description(""))
+        ->type_name("DIR");
+}
+
+CLI::App* add_run(CLI::App& app, RunRequest& request) {
+    CLI::App* run =
+        app.add_subcommand("run", "Call main/1 of the first file")->footer(run_examples);
+    add_sources(*run, request.sources);
+    const auto add_number = [run](const char* name, auto& value, std::size_t most,
+                                  const char* help) {
+        return run->add_option(name, value, help)->transform(whole_number(1, most))->type_name("N");
+    };
+    add_number("-S,--schedulers", request.schedulers, RuntimeOptions::most_schedulers,
+               "Scheduler threads; by default, one per usable CPU");
+    add_number("--reductions", request.options.interpreter.slice_reductions, most_reductions,
+               "Reductions in a slice")
+        ->capture_default_str();
+    add_number("--max-processes", request.options.max_processes, ProcessTable::highest_limit,
+               "Past it, spawn raises system_limit")
+        ->capture_default_str();
+    run->add_flag("--collect-always", request.options.interpreter.collect_always,
+                  "Collect garbage at every safe point, to test the VM");
+    return run;
+}
+
+int parse_and_run(std::vector<std::string> words) {
+    CLI::App app("Joist: a virtual machine for many small processes.", "joist");
+    app.footer(main_examples)->require_subcommand(0, 1);
+    app.set_version_flag("--version", "joist " JOIST_VERSION);
+
+    RunRequest request;
+    const CLI::App* run = add_run(app, request);
+    std::filesystem::path file;
+    std::filesystem::path output;
+    CLI::App* assemble = app.add_subcommand("asm", "Assemble a file to bytecode")
+                             ->footer("Example:\n  joist asm samples/fib.jasm -o fib.jbc");
+    assemble->add_option("FILE", file, "The source")->required()->type_name("");
+    assemble->add_option("-o,--output", output, "The .jbc file to write")
+        ->required()
+        ->type_name("OUT");
+    CLI::App* dis = app.add_subcommand("dis", "Print a module as assembly")
+                        ->footer("Example:\n  joist dis fib.jbc > fib_again.jasm");
+    dis->add_option("FILE", file, "A .jbc or .jasm file")->required()->type_name("");
+    CLI::App* check = app.add_subcommand("check", "Assemble and verify files, and run nothing")
+                          ->footer("Example:\n  joist check samples/*.jasm");
+    add_sources(*check, request.sources);
+
+    if (!words.empty() && words.front() == "run") {
+        const auto dashes = std::ranges::find(words, "--");
+        if (dashes != words.end()) request.arguments.assign(dashes + 1, words.end());
+        words.erase(dashes, words.end());
+    }
+    try {
+        std::ranges::reverse(words);
+        app.parse(words);
+    } catch (const CLI::Success& request_for_help) {
+        return app.exit(request_for_help);
+    } catch (const CLI::ParseError& error) {
+        const std::vector<CLI::App*> chosen = app.get_subcommands();
+        report_error(fmt::format("{}\nSee `joist {}--help`.", error.what(),
+                                 chosen.empty() ? "" : chosen.front()->get_name() + ' '));
+        return exit_code::bad_input;
+    }
+
+    if (run->parsed()) return run_command(request);
+    if (assemble->parsed()) return asm_command(file, output);
+    if (dis->parsed()) return dis_command(file);
+    if (check->parsed()) return check_command(request.sources);
+    std::cerr << app.help();
+    return exit_code::bad_input;
+}
+
+// Otherwise the first file or event loop to be opened would take the place of one that is closed.
+// Writing to the stand-in fails, as writing to the closed one would have.
+void hold_standard_descriptors() {
+    for (int descriptor = 0; descriptor <= STDERR_FILENO; ++descriptor) {
+        if (fcntl(descriptor, F_GETFD) == -1) open("/dev/null", O_RDONLY);
+    }
+}
+
+[[noreturn]] void out_of_memory() {
+    static_cast<void>(std::fputs("joist: error: out of memory\n", stderr));
+    std::_Exit(exit_code::failure);
+}
+
+// A scheduler thread has no caller to throw to.
+[[noreturn]] void on_uncaught_exception() {
+    try {
+        if (const std::exception_ptr thrown = std::current_exception())
+            std::rethrow_exception(thrown);
+    } catch (const std::bad_alloc&) {
+        out_of_memory();
+    } catch (const std::exception& error) {
+        report_error(error.what());
+    }
+    std::abort();
+}
+
+}  // namespace
+}  // namespace joist
+
+int main(int argc, char** argv) {
+    joist::hold_standard_descriptors();
+    static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+    static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+    std::set_new_handler(joist::out_of_memory);
+    std::set_terminate(joist::on_uncaught_exception);
+    try {
+        spdlog::set_default_logger(spdlog::stderr_logger_mt("joist"));
+        spdlog::cfg::load_env_levels();
+        return joist::parse_and_run({argv + 1, argv + argc});
+    } catch (const std::runtime_error& error) {
+        joist::report_error(error.what());
+        return joist::exit_code::bad_input;
+    }
+}
