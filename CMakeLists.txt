@@ -53,8 +53,10 @@ endfunction()
 
 add_subdirectory(vm)
 add_subdirectory(loader)
+add_subdirectory(asm)
 add_subdirectory(sched)
 add_subdirectory(ports)
+add_subdirectory(tools)
 
 if(JOIST_TESTS)
     enable_testing()

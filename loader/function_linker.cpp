@@ -4,27 +4,9 @@
 #include "vm/interp/select.hpp"
 
 namespace joist {
-namespace {
 
 using isa::Opcode;
 using isa::Operand;
-
-// The branch that is taken exactly when this one is not.
-std::optional<Opcode> opposite(Opcode opcode) {
-    switch (opcode) {
-    case Opcode::if_lt: return Opcode::if_ge;
-    case Opcode::if_ge: return Opcode::if_lt;
-    case Opcode::if_eq: return Opcode::if_ne;
-    case Opcode::if_ne: return Opcode::if_eq;
-    case Opcode::if_same: return Opcode::if_not_same;
-    case Opcode::if_not_same: return Opcode::if_same;
-    case Opcode::if_type: return Opcode::test_type;
-    case Opcode::test_type: return Opcode::if_type;
-    default: return std::nullopt;
-    }
-}
-
-}  // namespace
 
 FunctionLinker::FunctionLinker(LinkTargets& targets, std::size_t index,
                                const Image::Function& source, const FunctionFacts& facts)

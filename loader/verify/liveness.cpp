@@ -56,7 +56,7 @@ void Liveness::add(Row set, const isa::Operand& operand) const {
 
 void Liveness::add_reads(std::uint32_t index, Row set) const {
     const Image::Instruction& instruction = function_->code[index];
-    const std::size_t first = destination_count(instruction.opcode);
+    const std::size_t first = isa::info(instruction.opcode).destinations();
     for (const isa::Operand& operand : std::span(instruction.operands).subspan(first)) {
         if (operand.is_register()) add(set, operand);
     }
@@ -69,7 +69,7 @@ void Liveness::add_reads(std::uint32_t index, Row set) const {
 void Liveness::add_writes(std::uint32_t index, Row set) const {
     const Image::Instruction& instruction = function_->code[index];
     if (isa::info(instruction.opcode).has(isa::calls)) add(set, isa::Operand::x(0));
-    const std::size_t count = destination_count(instruction.opcode);
+    const std::size_t count = isa::info(instruction.opcode).destinations();
     for (const isa::Operand& operand : std::span(instruction.operands).first(count)) {
         add(set, operand);
     }

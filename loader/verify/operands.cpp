@@ -132,7 +132,7 @@ const char* OperandChecker::fault_of_label(const Operand& operand) {
 }
 
 void OperandChecker::check_destinations(const Image::Instruction& instruction) {
-    const std::size_t count = destination_count(instruction.opcode);
+    const std::size_t count = isa::info(instruction.opcode).destinations();
     for (std::size_t i = 1; i < count; ++i) {
         for (std::size_t earlier = 0; earlier < i; ++earlier) {
             if (instruction.operands[earlier] != instruction.operands[i]) continue;

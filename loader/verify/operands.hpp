@@ -20,19 +20,6 @@ struct Extent {
     std::size_t labels = 0;  // label operands
 };
 
-// Destinations are an instruction's first operands.
-inline std::size_t destination_count(isa::Opcode opcode) {
-    static constexpr auto counts = [] {
-        std::array<std::uint8_t, isa::instructions.size() + 1> by_opcode{};
-        for (const isa::InstructionInfo& info : isa::instructions) {
-            by_opcode[static_cast<std::size_t>(info.opcode)] = static_cast<std::uint8_t>(
-                std::ranges::count(info.operands, static_cast<char>(isa::Role::destination)));
-        }
-        return by_opcode;
-    }();
-    return counts[static_cast<std::size_t>(opcode)];
-}
-
 // How many registers, from X0 upwards, a checked instruction reads without naming them.
 inline std::uint32_t implicit_reads(const Image& image, const Image::Function& function,
                                     const Image::Instruction& instruction) {

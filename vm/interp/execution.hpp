@@ -53,9 +53,8 @@ public:
 
     // The instruction's else label, or null.
     const Word* else_label() const {
-        const std::string_view roles = isa::info(site_.opcode).operands;
-        const bool has_one = roles.ends_with('e') || roles.ends_with('E');
-        return has_one ? label(roles.size() - 1) : nullptr;
+        const isa::InstructionInfo& info = isa::info(site_.opcode);
+        return info.has_else() ? label(info.operands.size() - 1) : nullptr;
     }
 
     // Goes to the else label if there is one; otherwise raises an error.

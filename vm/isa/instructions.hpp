@@ -6,6 +6,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 namespace joist::isa {
@@ -133,6 +134,13 @@ struct InstructionInfo {
 
     constexpr bool has(Effect effect) const { return (effects & effect) != 0; }
 
+    constexpr bool has_else() const { return operands.ends_with('e') || operands.ends_with('E'); }
+    constexpr std::size_t destinations() const {
+        std::size_t count = 0;
+        while (count < operands.size() && operands[count] == 'd') ++count;
+        return count;
+    }
+
     constexpr bool accepts_count(std::size_t count) const {
         if (repeated.empty() || count < operands.size()) return count == operands.size();
         return (count - operands.size()) % repeated.size() == 0;
@@ -157,6 +165,21 @@ constexpr bool is_opcode(std::uint64_t number) {
 
 constexpr const InstructionInfo& info(Opcode opcode) {
     return instructions[static_cast<std::size_t>(opcode) - 1];
+}
+
+// The branch that is taken exactly when this one is not.
+constexpr std::optional<Opcode> opposite(Opcode opcode) {
+    switch (opcode) {
+    case Opcode::if_lt: return Opcode::if_ge;
+    case Opcode::if_ge: return Opcode::if_lt;
+    case Opcode::if_eq: return Opcode::if_ne;
+    case Opcode::if_ne: return Opcode::if_eq;
+    case Opcode::if_same: return Opcode::if_not_same;
+    case Opcode::if_not_same: return Opcode::if_same;
+    case Opcode::if_type: return Opcode::test_type;
+    case Opcode::test_type: return Opcode::if_type;
+    default: return std::nullopt;
+    }
 }
 
 static_assert(

@@ -1,6 +1,7 @@
 #include "vm/interp/ops/branches.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "vm/interp/select/kinds.hpp"
 
@@ -65,12 +66,13 @@ void test_one_type(Emitter& out, const LinkedInstruction& in) {
 
 // Sorted by key. Of cases with the same key, the first wins.
 std::vector<ops::Case> cases_of(const Emitter& out, const LinkedInstruction& in, auto key_of) {
-    std::vector<ops::Case> cases;
+    std::map<std::uint64_t, Label> targets;
     for (std::size_t i = 2; i < in.site.operand_count; i += 2) {
-        cases.push_back({key_of(in[i]).bits(), out.label(in[i + 1])});
+        targets.emplace(key_of(in[i]).bits(), out.label(in[i + 1]));
     }
-    std::ranges::stable_sort(cases, {}, &ops::Case::key);
-    cases.erase(std::ranges::unique(cases, {}, &ops::Case::key).begin(), cases.end());
+    std::vector<ops::Case> cases;
+    cases.reserve(targets.size());
+    for (const auto& [key, target] : targets) cases.push_back({key, target});
     return cases;
 }
 

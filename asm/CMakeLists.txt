@@ -1,0 +1,1 @@
+joist_library(asm joist_loader)

@@ -1,0 +1,30 @@
+// Finds where each register of a draft is live. A web is a set of writes of one register together
+// with the reads that they may reach; the webs of a named register are placed independently.
+#pragma once
+
+#include "asm/draft.hpp"
+#include "asm/syntax/reporter.hpp"
+#include "loader/verify/control_flow.hpp"
+
+namespace joist::assembler {
+
+// Point 2i is the start of instruction i, and 2i + 1 its way on to the next. A destination is
+// written at that second point, so it may share a register with what only an `else` label needs.
+struct Interval {
+    std::uint32_t first;
+    std::uint32_t last;
+};
+
+struct Web {
+    isa::Operand home;  // virtual until it has been placed
+    std::vector<Interval> intervals;
+    bool outlives_x = false;  // it is live across a call, or into a handler
+    Span span;
+};
+
+// Renumbers the draft's virtual registers, so that each is the web of that index. The webs of raw
+// registers come with their homes. Reports each register that may be read before it is set.
+std::vector<Web> find_webs(Draft& draft, const Image& image, const verification::FlowGraph& graph,
+                           Reporter& reporter);
+
+}  // namespace joist::assembler

@@ -1,0 +1,134 @@
+#include "asm/assembler.hpp"
+
+#include "asm/allocate/allocator.hpp"
+#include "asm/lower/blocks.hpp"
+#include "asm/lower/directives.hpp"
+#include "asm/syntax/expander.hpp"
+
+namespace joist::assembler {
+namespace {
+
+// `fn name(A, B)`, or `fn name/2` for one that takes its arguments from X0 upwards.
+struct Header {
+    std::optional<std::uint32_t> index;  // empty after a mistake
+    std::vector<Token> parameters;
+};
+
+Header read_header(ModuleScope& module, const Statement& statement) {
+    TokenReader reader(statement);
+    TermParser parser(reader, module.terms);
+    reader.take();
+    Header header;
+    Signature function;
+    if (reader.peek(1).is("/")) {
+        function = parser.signature();
+    } else {
+        function.span = reader.peek().span;
+        function.name = parser.atom("the name of the function");
+        reader.expect("(");
+        reader.list_until(")", [&] {
+            if (reader.peek().kind != Token::Kind::name) {
+                throw reader.unexpected("a parameter, such as `Count`",
+                                        "take an argument apart with `match`");
+            }
+            header.parameters.push_back(reader.take());
+        });
+        if (header.parameters.size() > max_function_arity) {
+            throw Slip(function.span,
+                       "a function takes at most " + count_of(max_function_arity, "argument"));
+        }
+        function.arity = static_cast<std::uint32_t>(header.parameters.size());
+    }
+    reader.expect_end();
+    header.index = module.declare_function(function);
+    return header;
+}
+
+class Assembly {
+public:
+    Assembly(ModuleScope& module, std::span<const Block> blocks) : module_(module) {
+        std::vector<Header> headers(blocks.size());
+        for (std::size_t i = 0; i < blocks.size(); ++i) {
+            if (blocks[i].kind == Block::Kind::function) headers[i] = declare(*blocks[i].head);
+        }
+        places_.resize(module.image.functions.size());
+        for (std::size_t i = 0; i < blocks.size(); ++i) {
+            try {
+                if (headers[i].index) define(blocks[i], headers[i]);
+                if (blocks[i].kind == Block::Kind::directive) {
+                    lower_outer_directive(module, *blocks[i].head);
+                }
+            } catch (const Slip& slip) {
+                module.reporter.error(slip);
+            }
+        }
+    }
+
+    std::optional<VerifiedImage> verified() {
+        if (module_.reporter.has_errors()) return std::nullopt;
+        if (module_.image.files.empty()) module_.location({});
+        auto outcome = verify(module_.image);
+        if (auto* image = std::get_if<VerifiedImage>(&outcome)) return std::move(*image);
+        for (const VerifyError& error : std::get<std::vector<VerifyError>>(outcome)) {
+            const Span span =
+                error.function ? places_[*error.function][error.instruction.value_or(0)] : Span{};
+            module_.reporter.error({span, error.message});
+        }
+        return std::nullopt;
+    }
+
+private:
+    Header declare(const Statement& head) {
+        try {
+            return read_header(module_, head);
+        } catch (const Slip& slip) {
+            module_.reporter.error(slip);
+            if (head.tokens.size() > 1) module_.excuse_function(head.tokens[1].text);
+            return {};
+        }
+    }
+
+    void define(const Block& function, const Header& header) {
+        FunctionBuilder out(module_, *header.index);
+        out.begin_statement(function.head->first().span);
+        out.name_parameters(header.parameters);
+        lower_body(out, function);
+        if (function.end == nullptr) return;
+        Draft draft = std::move(out).finish(function.end->first().span);
+        allocate_registers(draft, module_.image, module_.reporter);
+        module_.image.functions[*header.index] = std::move(draft.function);
+        for (const Draft::Origin& origin : draft.origins) {
+            places_[*header.index].push_back(origin.statement);
+        }
+    }
+
+    ModuleScope& module_;
+    std::vector<std::vector<Span>> places_;  // of each instruction of each function
+};
+
+}  // namespace
+
+Assembled assemble(std::string_view source, const std::filesystem::path& path, AtomTable& atoms,
+                   const Environment& environment) {
+    Sources sources;
+    Reporter reporter(sources);
+    Assembled result;
+    try {
+        const std::vector<Statement> statements =
+            read_statements(source, path, environment, sources, reporter);
+        const auto names_module = [](const Statement& s) { return s.first().is(".module"); };
+        if (std::ranges::none_of(statements, names_module)) {
+            reporter.error({statements.empty() ? Span{} : statements[0].first().span,
+                            "the module has no name", "start the file with `.module NAME`"});
+        }
+        ModuleScope module(atoms, environment, sources, reporter);
+        result.image = Assembly(module, read_outline(statements, reporter)).verified();
+        result.import_uses = std::move(module.import_uses);
+    } catch (const Abandoned&) {
+        result.image.reset();
+    }
+    result.diagnostics = reporter.sorted();
+    return result;
+}
+
+}  // namespace joist::assembler

@@ -1,0 +1,14 @@
+// Calls, spawns and closures that are written with their arguments.
+#pragma once
+
+#include "asm/lower/line.hpp"
+
+namespace joist::assembler {
+
+// For each of these, the line is at the keyword.
+void lower_call(Line& line, std::optional<Operand> destination);
+void lower_tail_call(Line& line);
+void lower_spawn(Line& line, std::optional<Operand> destination);
+void lower_closure(Line& line, Operand destination);
+
+}  // namespace joist::assembler

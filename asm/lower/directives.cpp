@@ -1,0 +1,116 @@
+#include "asm/lower/directives.hpp"
+
+#include <fmt/core.h>
+
+#include "asm/syntax/quoted_text.hpp"
+
+namespace joist::assembler {
+namespace {
+
+struct Reading {
+    ModuleScope& module;
+    TokenReader& reader;
+    TermParser parser;
+};
+
+void name_module(Reading& in) {
+    const Span span = in.reader.peek().span;
+    const Term name = in.parser.atom("the name of the module");
+    if (!in.module.image.name.is_nil()) throw Slip(span, "the module has a name already");
+    in.module.image.name = name;
+}
+
+void export_functions(Reading& in) {
+    do {
+        const Signature function = in.parser.signature();
+        try {
+            in.module.export_function(function);
+        } catch (const Slip& slip) {
+            in.module.reporter.error(slip);
+        }
+    } while (in.reader.accept(","));
+}
+
+void import_functions(Reading& in) {
+    do {
+        const Signature function = in.parser.signature();
+        if (!function.module) throw Slip(function.span, "an import names its module: `m:f/1`");
+        in.module.declare_import(function);
+    } while (in.reader.accept(","));
+}
+
+void define_constant(Reading& in) {
+    const Token& name = in.reader.peek().kind == Token::Kind::word
+                            ? in.reader.take()
+                            : in.reader.expect(Token::Kind::name, "the name of the constant");
+    std::optional<Expression> value;
+    try {
+        in.reader.expect("=");
+        value = in.parser.constant();
+    } catch (const Slip&) {
+        in.module.constants.define(name, std::nullopt);
+        throw;
+    }
+    in.module.constants.define(name, std::move(value));
+}
+
+void set_file(Reading& in) {
+    in.module.use_file(token_text(in.reader.expect(Token::Kind::text, "a file name in quotes")));
+}
+
+void set_line(Reading& in) {
+    in.module.use_line(static_cast<std::uint32_t>(in.parser.number("a line", UINT32_MAX)));
+}
+
+struct Directive {
+    std::string_view name;
+    void (*read)(Reading&);  // null for one that belongs to load tests
+    bool may_be_inner = false;
+};
+
+constexpr auto directives = std::to_array<Directive>({
+    {".module", name_module},
+    {".export", export_functions},
+    {".import", import_functions},
+    {".const", define_constant, true},
+    {".file", set_file, true},
+    {".line", set_line, true},
+    {".param", nullptr},
+    {".feeder", nullptr},
+    {".scenario", nullptr},
+    {".threshold", nullptr},
+});
+
+void lower_directive(ModuleScope& module, const Statement& statement, bool is_inner) {
+    TokenReader reader(statement);
+    const Token& name = reader.take();
+    const auto* directive = std::ranges::find(directives, name.text, &Directive::name);
+    if (directive == directives.end()) {
+        std::vector<std::string> known{".include", ".macro", ".endmacro"};
+        for (const Directive& other : directives) known.emplace_back(other.name);
+        throw Slip(name.span, fmt::format("unknown directive {}", cite(name.text)),
+                   did_you_mean(name.text, known));
+    }
+    if (directive->read == nullptr) {
+        throw Slip(name.span,
+                   fmt::format("{} belongs to load tests: not implemented", cite(name.text)));
+    }
+    if (is_inner && !directive->may_be_inner) {
+        throw Slip(name.span, fmt::format("{} belongs outside any function", cite(name.text)));
+    }
+    Reading reading{module, reader, {reader, module.terms}};
+    directive->read(reading);
+    reader.expect_end();
+}
+
+}  // namespace
+
+void lower_inner_directive(ModuleScope& module, const Statement& statement) {
+    lower_directive(module, statement, true);
+}
+
+void lower_outer_directive(ModuleScope& module, const Statement& statement) {
+    lower_directive(module, statement, false);
+}
+
+}  // namespace joist::assembler

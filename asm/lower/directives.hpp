@@ -1,0 +1,12 @@
+// The statements that start with a dot, other than those that the expander takes.
+#pragma once
+
+#include "asm/lower/module_scope.hpp"
+
+namespace joist::assembler {
+
+// Both throw Slip. The first is for a directive inside a function.
+void lower_inner_directive(ModuleScope& module, const Statement& statement);
+void lower_outer_directive(ModuleScope& module, const Statement& statement);
+
+}  // namespace joist::assembler

@@ -1,0 +1,184 @@
+#include "asm/lower/function_builder.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+
+#include "asm/syntax/characters.hpp"
+
+namespace joist::assembler {
+
+std::optional<Operand> raw_register(std::string_view name, Span span) {
+    const std::string_view digits = name.substr(1);
+    if ((name[0] != 'X' && name[0] != 'Y') || digits.empty() ||
+        !std::ranges::all_of(digits, is_digit)) {
+        return std::nullopt;
+    }
+    const std::size_t count = name[0] == 'X' ? isa::x_registers : isa::y_slots;
+    std::size_t number = count;
+    std::from_chars(digits.data(), digits.data() + digits.size(), number);
+    if (number >= count) {
+        throw Slip(span, fmt::format("there is no register {}: the last is `{}{}`", cite(name),
+                                     name[0], count - 1));
+    }
+    return name[0] == 'X' ? Operand::x(number) : Operand::y(number);
+}
+
+FunctionBuilder::FunctionBuilder(ModuleScope& module, std::uint32_t index) : module_(module) {
+    draft_.function = module.image.functions[index];
+}
+
+void FunctionBuilder::begin_statement(Span span) {
+    statement_ = span;
+    location_ = module_.location(span);
+}
+
+void FunctionBuilder::emit(Opcode opcode, std::vector<Operand> operands) {
+    Stretch& stretch = stretches_[is_aside_ ? 1 : 0];
+    Draft::Origin origin{statement_, {}};
+    for (const Operand& operand : operands) {
+        if (!is_virtual(operand)) continue;
+        if (const auto read = reads_.find(operand.value); read != reads_.end()) {
+            origin.reads.emplace_back(*read);
+        }
+    }
+    stretch.origins.push_back(std::move(origin));
+    stretch.code.push_back({opcode, std::move(operands), location_});
+}
+
+Operand FunctionBuilder::read(std::string_view name, Span span) {
+    const Operand result = written(name, span);
+    reads_.insert_or_assign(result.value, span);
+    return result;
+}
+
+Operand FunctionBuilder::written(std::string_view name, Span span) {
+    if (name == "_") return temporary();
+    if (const std::optional<Operand> raw = raw_register(name, span)) return *raw;
+    const auto [entry, is_new] = registers_.try_emplace({name, span.expansion});
+    if (is_new) entry->second = draft_.add_register(name);
+    return entry->second;
+}
+
+void FunctionBuilder::excuse(const Token& name) {
+    const auto [entry, is_new] = registers_.try_emplace({name.text, name.span.expansion});
+    if (is_new) entry->second = draft_.add_register(name.text);
+    draft_.registers[entry->second.value - first_virtual].is_excused = true;
+}
+
+void FunctionBuilder::name_parameters(std::span<const Token> names) {
+    for (std::size_t i = 0; i < names.size(); ++i) {
+        const Token& name = names[i];
+        if (name.text == "_") continue;
+        if (registers_.contains({name.text, name.span.expansion})) {
+            module_.reporter.error(
+                {name.span, fmt::format("the parameter {} is named twice", cite(name.text))});
+        }
+        const Operand parameter = written(name.text, name.span);
+        if (parameter == Operand::x(i)) continue;
+        if (!is_virtual(parameter)) {
+            throw Slip(name.span,
+                       fmt::format("{} is a raw register, and this argument is in `X{}`",
+                                   cite(name.text), i),
+                       "give the parameter another name");
+        }
+        emit(Opcode::move, {parameter, Operand::x(i)});
+        ++draft_.parameter_moves;
+    }
+}
+
+FunctionBuilder::Region FunctionBuilder::declare_region(Region parent) {
+    parents_.push_back(parent);
+    return parents_.size() - 1;
+}
+
+void FunctionBuilder::declare_label(const Token& name, Region region) {
+    const auto [entry, is_new] = labels_.try_emplace({name.text, name.span.expansion},
+                                                     NamedLabel{new_label(), region, name.span});
+    if (is_new) return;
+    module_.reporter.error(
+        {name.span, fmt::format("the label {} is defined twice", cite(name.text)),
+         fmt::format("it is also on line {}", module_.sources.line(entry->second.span))});
+    // Whichever was meant, the code after the second is no longer checked against the first.
+    for (Draft::Register& known : draft_.registers) known.is_excused = true;
+}
+
+void FunctionBuilder::place_named(const Token& name) {
+    const NamedLabel& named = labels_.at({name.text, name.span.expansion});
+    if (named.span.offset == name.span.offset) place(named.label);
+}
+
+bool FunctionBuilder::is_label_here(const Token& name) const {
+    const auto found = labels_.find({name.text, name.span.expansion});
+    return found != labels_.end() && found->second.region == current_region();
+}
+
+Operand FunctionBuilder::named_label(const Token& name) {
+    const Key key{name.text, name.span.expansion};
+    const auto found = labels_.find(key);
+    if (found == labels_.end()) {
+        std::vector<std::string> known;
+        known.reserve(labels_.size());
+        for (const auto& [other, label] : labels_) known.emplace_back(other.first);
+        throw Slip(name.span, fmt::format("unknown label {}", cite(name.text)),
+                   did_you_mean(name.text, known));
+    }
+    Region region = current_region();
+    if (found->second.region == region) return found->second.label;
+    while (region != 0 && region != found->second.region) region = parents_[region];
+    if (region != found->second.region) {
+        throw Slip(name.span, fmt::format("the label {} is inside a `try`, which can only be "
+                                          "entered at its top",
+                                          cite(name.text)));
+    }
+    const auto [exit, is_new] = tries_.back().exits.try_emplace(key);
+    if (is_new) exit->second = {new_label(), name};
+    return exit->second.from;
+}
+
+Operand FunctionBuilder::new_label() {
+    places_.emplace_back();
+    return Operand::label(places_.size() - 1);
+}
+
+void FunctionBuilder::place(Operand label) {
+    places_[label.value] = {is_aside_, stretches_[is_aside_ ? 1 : 0].code.size()};
+}
+
+void FunctionBuilder::begin_try(Operand handler) {
+    emit(Opcode::try_begin, {handler});
+    tries_.push_back({++regions_begun_, {}});
+}
+
+void FunctionBuilder::end_try(Operand after) {
+    const OpenTry ended = std::move(tries_.back());
+    tries_.pop_back();
+    emit(Opcode::try_end, {});
+    emit(Opcode::jump, {after});
+    for (const auto& [key, exit] : ended.exits) {
+        place(exit.from);
+        emit(Opcode::try_end, {});
+        emit(Opcode::jump, {named_label(exit.to)});
+    }
+}
+
+Draft FunctionBuilder::finish(Span end) && {
+    begin_statement(end);
+    draft_.past_end = stretches_[0].code.size();
+    emit(Opcode::ret, {Operand::constant(Term::nil())});
+    std::vector<Image::Instruction>& code = draft_.function.code;
+    for (Stretch& stretch : stretches_) {
+        std::ranges::move(stretch.code, std::back_inserter(code));
+        std::ranges::move(stretch.origins, std::back_inserter(draft_.origins));
+    }
+    for (Image::Instruction& instruction : code) {
+        for (Operand& operand : instruction.operands) {
+            if (operand.kind != Operand::Kind::label) continue;
+            const Place& target = places_[operand.value];
+            operand.value = target.index + (target.is_aside ? draft_.past_end + 1 : 0);
+        }
+    }
+    return std::move(draft_);
+}
+
+}  // namespace joist::assembler

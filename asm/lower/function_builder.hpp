@@ -1,0 +1,105 @@
+// Gathers the instructions of one function, and knows its registers and labels.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "asm/draft.hpp"
+#include "asm/lower/module_scope.hpp"
+
+namespace joist::assembler {
+
+using isa::Opcode;
+using isa::Operand;
+
+// The register that a name such as `X0` or `Y12` stands for. Throws Slip past the last one.
+std::optional<Operand> raw_register(std::string_view name, Span span);
+
+// Whatever looks something up throws Slip.
+class FunctionBuilder {
+public:
+    // The body of a `try`, by its place among the function's; 0 is all that is outside any.
+    using Region = std::size_t;
+
+    FunctionBuilder(ModuleScope& module, std::uint32_t index);
+
+    ModuleScope& module() const { return module_; }
+
+    // The instructions that follow belong to this statement.
+    void begin_statement(Span span);
+    void emit(Opcode opcode, std::vector<Operand> operands);
+
+    Operand temporary() { return draft_.add_register(); }
+    Operand read(std::string_view name, Span span);
+    Operand written(std::string_view name, Span span);
+    void excuse(const Token& name);
+    void name_parameters(std::span<const Token> names);
+
+    // All the function's labels and regions are declared before any statement is lowered.
+    Region declare_region(Region parent);
+    void declare_label(const Token& name, Region region);
+    void place_named(const Token& name);
+    // Leaves every `try` that the label is outside of.
+    Operand named_label(const Token& name);
+    bool is_label_here(const Token& name) const;
+    Operand new_label();
+    void place(Operand label);
+
+    // For the next region in the order of declaration. end_try() ends the flow.
+    void begin_try(Operand handler);
+    void end_try(Operand after);
+
+    // What `emit_code` emits goes after the function's last statement, out of the usual path.
+    template <class EmitCode>
+    void out_of_line(EmitCode emit_code) {
+        const bool was_aside = std::exchange(is_aside_, true);
+        emit_code();
+        is_aside_ = was_aside;
+    }
+
+    Draft finish(Span end) &&;
+
+private:
+    // A name belongs to the use of the macro that it is written in.
+    using Key = std::pair<std::string_view, std::uint32_t>;
+
+    struct Stretch {
+        std::vector<Image::Instruction> code;
+        std::vector<Draft::Origin> origins;
+    };
+    struct Place {
+        bool is_aside = false;
+        std::size_t index = 0;
+    };
+    struct NamedLabel {
+        Operand label;
+        Region region;
+        Span span;
+    };
+    struct Exit {
+        Operand from;
+        Token to;
+    };
+    struct OpenTry {
+        Region region;
+        std::map<Key, Exit> exits;
+    };
+
+    Region current_region() const { return tries_.empty() ? 0 : tries_.back().region; }
+
+    ModuleScope& module_;
+    Draft draft_;
+    std::array<Stretch, 2> stretches_;  // in line, and aside
+    bool is_aside_ = false;
+    Span statement_;
+    Image::Location location_;
+    std::map<std::uint64_t, Span> reads_;  // the latest of each register
+    std::map<Key, Operand> registers_;
+    std::vector<Place> places_;  // by label
+    std::map<Key, NamedLabel> labels_;
+    std::vector<Region> parents_{0};
+    Region regions_begun_ = 0;
+    std::vector<OpenTry> tries_;
+};
+
+}  // namespace joist::assembler

@@ -1,0 +1,135 @@
+#include "asm/lower/module_scope.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <utf8.h>
+
+namespace joist::assembler {
+
+ModuleScope::ModuleScope(AtomTable& atoms, const Environment& environment,
+                         const Sources& source_texts, Reporter& error_reporter)
+    : sources(source_texts),
+      reporter(error_reporter),
+      constants(atoms, *image.literals),
+      terms{constants, reporter, [this](const Signature& function) { check_exists(function); }},
+      environment_(environment) {
+    for (const KnownFunction& native : environment.natives) {
+        natives_.emplace(Key{native.module, native.name, native.arity}, &native);
+        native_modules_.insert(native.module);
+    }
+}
+
+ModuleScope::Key ModuleScope::key_of(const Signature& function) {
+    return {function.module ? atom_text(*function.module) : "", atom_text(function.name),
+            function.arity};
+}
+
+std::uint32_t ModuleScope::declare_function(const Signature& function) {
+    const auto index = static_cast<std::uint32_t>(image.functions.size());
+    if (!functions_.emplace(key_of(function), index).second) {
+        reporter.error({function.span, fmt::format("the function {} is defined twice",
+                                                   cite(function.spelling()))});
+    }
+    image.functions.push_back({function.name, function.arity, {}});
+    return index;
+}
+
+isa::Operand ModuleScope::function(const Signature& wanted) const {
+    if (const auto found = functions_.find(key_of(wanted)); found != functions_.end()) {
+        return isa::Operand::function(found->second);
+    }
+    const std::string_view name = atom_text(wanted.name);
+    if (excused_.contains(name)) throw Slip::consequence();
+    std::vector<std::string> names;
+    std::vector<std::string> namesakes;
+    for (const Image::Function& function : image.functions) {
+        names.emplace_back(atom_text(function.name));
+        if (function.name != wanted.name) continue;
+        namesakes.push_back(cite(Signature{{}, function.name, function.arity, {}}.spelling()));
+    }
+    std::string hint = did_you_mean(name, names);
+    if (natives_.contains({"erlang", name, wanted.arity})) {
+        hint = fmt::format("did you mean `erlang:{}`?", name);
+    }
+    if (!namesakes.empty()) hint = fmt::format("there is {}", fmt::join(namesakes, " and "));
+    throw Slip(wanted.span, fmt::format("the function {} is not defined", cite(wanted.spelling())),
+               hint);
+}
+
+void ModuleScope::export_function(const Signature& wanted) {
+    if (wanted.module) throw Slip(wanted.span, "an export does not name a module");
+    try {
+        const auto index = static_cast<std::uint32_t>(function(wanted).value);
+        if (exported_.insert(index).second) image.exports.push_back(index);
+    } catch (Slip& slip) {
+        if (!slip.message.empty()) {
+            slip.message = fmt::format("{} is exported, but not defined", cite(wanted.spelling()));
+        }
+        throw;
+    }
+}
+
+std::string ModuleScope::suggest_native(const Signature& function) const {
+    const auto [module, name, arity] = key_of(function);
+    std::vector<std::string> names;
+    std::vector<std::string> namesakes;
+    for (const KnownFunction& native : environment_.natives) {
+        if (native.module != module) continue;
+        names.push_back(native.name);
+        if (native.name != name) continue;
+        namesakes.push_back(fmt::format("`{}:{}/{}`", module, name, native.arity));
+    }
+    if (namesakes.empty()) return did_you_mean(name, names, fmt::format("{}:", module));
+    return fmt::format("there is {}", fmt::join(namesakes, " and "));
+}
+
+void ModuleScope::check_exists(const Signature& function) const {
+    const Key key = key_of(function);
+    if (!native_modules_.contains(std::get<0>(key)) || function.module == image.name ||
+        natives_.contains(key) || imports_.contains(key)) {
+        return;
+    }
+    throw Slip(function.span, fmt::format("unknown native {}", cite(function.spelling())),
+               suggest_native(function));
+}
+
+std::uint32_t ModuleScope::add_import(const Signature& function) {
+    const auto [entry, is_new] = imports_.emplace(key_of(function), image.imports.size());
+    if (is_new) {
+        image.imports.push_back({*function.module, function.name, function.arity});
+        if (!natives_.contains(entry->first)) {
+            import_uses.push_back({entry->second, sources.place(function.span)});
+        }
+    }
+    return entry->second;
+}
+
+void ModuleScope::declare_import(const Signature& function) { add_import(function); }
+
+isa::Operand ModuleScope::import(const Signature& function) {
+    check_exists(function);
+    return isa::Operand::import(add_import(function));
+}
+
+bool ModuleScope::is_guard(const Signature& function) const {
+    const auto found = natives_.find(key_of(function));
+    return found != natives_.end() && found->second->is_guard;
+}
+
+std::uint32_t ModuleScope::file_index(const std::string& name) {
+    const auto [entry, is_new] = files_.emplace(name, image.files.size());
+    if (is_new) image.files.push_back(utf8::replace_invalid(name));
+    return entry->second;
+}
+
+void ModuleScope::use_file(const std::string& name) { stated_location_ = {file_index(name), 0}; }
+
+void ModuleScope::use_line(std::uint32_t line) { stated_location_ = {location({}).file, line}; }
+
+Image::Location ModuleScope::location(Span span) {
+    if (stated_location_) return *stated_location_;
+    const Span use = sources.outermost(span);
+    return {file_index(sources.source(use.source).path.filename().string()), sources.line(use)};
+}
+
+}  // namespace joist::assembler

@@ -1,0 +1,64 @@
+// What the functions of a module share while they are lowered: the tables of functions, imports
+// and files, and the constants.
+#pragma once
+
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "asm/assembler.hpp"
+#include "asm/syntax/term_parser.hpp"
+
+namespace joist::assembler {
+
+// Whatever looks something up throws Slip.
+class ModuleScope {
+public:
+    ModuleScope(AtomTable& atoms, const Environment& environment, const Sources& source_texts,
+                Reporter& error_reporter);
+
+    // Gives the new function's index.
+    std::uint32_t declare_function(const Signature& function);
+    // For a function whose header has a mistake: its callers report nothing more.
+    void excuse_function(std::string_view name) { excused_.insert(name); }
+    isa::Operand function(const Signature& wanted) const;
+    void export_function(const Signature& wanted);
+
+    // `function` names its module. One that is declared need not be known to exist.
+    void declare_import(const Signature& function);
+    isa::Operand import(const Signature& function);
+    bool is_guard(const Signature& function) const;
+
+    // After `.file`, locations are those that `.file` and `.line` give, not the source's own.
+    void use_file(const std::string& name);
+    void use_line(std::uint32_t line);
+    Image::Location location(Span span);
+
+    Image image;
+    std::vector<ImportUse> import_uses;
+    const Sources& sources;
+    Reporter& reporter;
+    Constants constants;
+    const TermContext terms;
+
+private:
+    using Key = std::tuple<std::string_view, std::string_view, std::uint32_t>;
+
+    static Key key_of(const Signature& function);
+    void check_exists(const Signature& function) const;
+    std::string suggest_native(const Signature& function) const;
+    std::uint32_t add_import(const Signature& function);
+    std::uint32_t file_index(const std::string& name);
+
+    const Environment& environment_;
+    std::map<Key, const KnownFunction*> natives_;
+    std::set<std::string_view> native_modules_;
+    std::map<Key, std::uint32_t> functions_;
+    std::set<std::string_view> excused_;
+    std::set<std::uint32_t> exported_;
+    std::map<Key, std::uint32_t> imports_;
+    std::map<std::string, std::uint32_t> files_;
+    std::optional<Image::Location> stated_location_;
+};
+
+}  // namespace joist::assembler

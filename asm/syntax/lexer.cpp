@@ -1,0 +1,353 @@
+#include "asm/syntax/lexer.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <optional>
+
+#include "asm/limits.hpp"
+#include "asm/syntax/characters.hpp"
+
+namespace joist::assembler {
+namespace {
+
+using Kind = Token::Kind;
+
+// Longest first. Some have no meaning, and are here so that the parser can say what to write.
+constexpr auto symbols = std::to_array<std::string_view>(
+    {"=:=", "=/=", "<<", ">>", "=<", ">=", "==", "/=", "=>", ":=", "->",
+     "<=",  "!=",  "(",  ")",  "[",  "]",  "{",  "}",  ",",  "|",  ":",
+     "/",   "=",   "<",  ">",  "#",  "^",  "-",  "+",  "*",  "!"});
+
+Slip stray_character(Span span, char32_t c) {
+    const auto code = static_cast<std::uint32_t>(c);
+    const std::string shown = cite(to_utf8({&c, 1}));
+    if (c >= 0x2018 && c <= 0x201F) {
+        return {span, fmt::format("{} is a curly quote", shown),
+                c < 0x201C ? "write the straight quote '" : "write the straight quote \""};
+    }
+    if (c == 0xA0 || c == 0x202F || c == 0x2007) {
+        return {span, fmt::format("this is a no-break space (U+{:04X})", code),
+                "write an ordinary space"};
+    }
+    if (is_control(c) || (c >= 0x2000 && c <= 0x200F) || c == 0x3000 || c == 0xFEFF) {
+        return {span, fmt::format("unexpected invisible character U+{:04X}", code), "delete it"};
+    }
+    if (c >= 0x80) {
+        return {span, fmt::format("unexpected character {} (U+{:04X})", shown, code),
+                "outside quotes and comments, only ASCII is allowed"};
+    }
+    return {span, fmt::format("unexpected character {}", shown),
+            c == ';' || c == '.' ? "a statement ends with its line, and `%` starts a comment" : ""};
+}
+
+// Splits one line. After a mistake it reads on, so that the names on the line are still known.
+class LineLexer {
+public:
+    LineLexer(std::string_view line, Span start) : line_(line), start_(start) {}
+
+    Statement run(Reporter& reporter) {
+        while (at_ < line_.size() && line_[at_] != '%') {
+            if (statement_.tokens.size() > max_source_tokens) break;
+            if (is_blank(line_[at_])) {
+                ++at_;
+            } else {
+                token();
+            }
+        }
+        if (slip_) reporter.error(*slip_);
+        statement_.is_damaged = slip_.has_value();
+        if (slip_ && statement_.tokens.empty()) add(Kind::symbol, 0);
+        return std::move(statement_);
+    }
+
+private:
+    char peek(std::size_t ahead = 0) const {
+        return at_ + ahead < line_.size() ? line_[at_ + ahead] : '\0';
+    }
+    Span span_from(std::size_t from) const {
+        return {start_.source, static_cast<std::uint32_t>(start_.offset + from),
+                static_cast<std::uint32_t>(at_ - from), 0};
+    }
+    void add(Kind kind, std::size_t from) {
+        statement_.tokens.push_back({kind, line_.substr(from, at_ - from), span_from(from)});
+    }
+    void fail(std::size_t from, std::string_view message, std::string_view hint = {}) {
+        if (!slip_) slip_.emplace(span_from(from), std::string(message), std::string(hint));
+    }
+    char32_t next_character() {
+        const char* position = line_.data() + at_;
+        const char32_t c = utf8::unchecked::next(position);
+        at_ = static_cast<std::size_t>(position - line_.data());
+        return c;
+    }
+
+    void token() {
+        const char c = peek();
+        if (c == 'f' && peek(1) == '"') {
+            format();
+        } else if (c == 'c' && peek(1) == '"') {
+            quoted(Kind::char_list, 1);
+        } else if (c == '"' || c == '\'') {
+            quoted(c == '"' ? Kind::text : Kind::quoted_atom, 0);
+        } else if (is_digit(c)) {
+            number();
+        } else if (c == '$') {
+            character();
+        } else if (!name() && !symbol()) {
+            const std::size_t from = at_;
+            const char32_t stray = next_character();
+            if (!slip_) slip_ = stray_character(span_from(from), stray);
+        }
+    }
+
+    std::optional<Kind> name_kind() const {
+        const char c = peek();
+        if (is_lower(c)) return Kind::word;
+        if (is_upper(c) || c == '_') return Kind::name;
+        if (c == '@' && is_name_character(peek(1))) return Kind::label;
+        if (c == '?' && is_name_character(peek(1))) return Kind::defined_name;
+        if (c == '.' && is_lower(peek(1))) return Kind::directive;
+        return std::nullopt;
+    }
+
+    bool name() {
+        const std::optional<Kind> kind = name_kind();
+        if (!kind) return false;
+        const std::size_t from = at_++;
+        while (is_name_character(peek()) || (kind == Kind::word && peek() == '@')) ++at_;
+        add(*kind, from);
+        return true;
+    }
+
+    bool symbol() {
+        const std::string_view rest = line_.substr(at_);
+        const auto* found = std::ranges::find_if(symbols, [&](std::string_view spelling) {
+            return spelling[0] == rest[0] && rest.starts_with(spelling);
+        });
+        if (found == symbols.end()) return false;
+        const bool assigns_binary = rest.starts_with("=<<") && !rest.starts_with("=<<<");
+        const std::size_t from = at_;
+        at_ += assigns_binary ? 1 : found->size();
+        add(Kind::symbol, from);
+        return true;
+    }
+
+    // Takes all that may belong to a number; numbers.cpp judges it.
+    void number() {
+        const std::size_t from = at_;
+        bool has_point = false;
+        while (true) {
+            const char c = peek();
+            const bool point = c == '.' && is_digit(peek(1));
+            const bool sign = has_point && (c == '-' || c == '+') && is_digit(peek(1)) &&
+                              (line_[at_ - 1] == 'e' || line_[at_ - 1] == 'E');
+            if (!is_name_character(c) && c != '#' && !point && !sign) break;
+            has_point = has_point || point;
+            ++at_;
+        }
+        add(Kind::number, from);
+    }
+
+    void character() {
+        const std::size_t from = at_++;
+        const bool escaped = peek() == '\\';
+        if (escaped) ++at_;
+        if (at_ == line_.size()) {
+            fail(from, "`$` needs a character after it", "a space is `$\\s`");
+            return;
+        }
+        const char32_t c = next_character();
+        if (escaped && c == 'x' && peek() == '{') {
+            at_ = std::min(line_.find('}', at_), line_.size() - 1) + 1;
+        } else if (escaped && c == '^' && at_ < line_.size()) {
+            next_character();
+        } else if (escaped) {
+            while (is_name_character(peek())) ++at_;
+        }
+        add(Kind::character, from);
+    }
+
+    void skip_text_character() { at_ = std::min(at_ + (peek() == '\\' ? 2 : 1), line_.size()); }
+
+    void unclosed(std::size_t from) {
+        const std::string_view rest = line_.substr(from);
+        const bool curly = rest.find("\u201D") != std::string_view::npos ||
+                           rest.find("\u2019") != std::string_view::npos;
+        fail(from, "this quote is not closed on its line",
+             curly ? "a curly quote does not close it: write a straight one" : "");
+    }
+
+    void quoted(Kind kind, std::size_t prefix) {
+        const std::size_t from = at_;
+        const char quote = peek(prefix);
+        at_ += prefix + 1;
+        while (at_ < line_.size() && peek() != quote) skip_text_character();
+        if (at_ == line_.size()) {
+            unclosed(from);
+            return;
+        }
+        ++at_;
+        add(kind, from);
+    }
+
+    void format() {
+        const std::size_t from = at_;
+        at_ += 2;
+        add(Kind::format_open, from);
+        while (at_ < line_.size() && peek() != '"') {
+            format_text();
+            if (peek() == '{' || peek() == '}') format_hole();
+        }
+        if (at_ == line_.size()) {
+            unclosed(from);
+            return;
+        }
+        add(Kind::format_close, at_++);
+    }
+
+    void format_text() {
+        const std::size_t from = at_;
+        while (at_ < line_.size() && peek() != '"') {
+            if (peek() == '{' || peek() == '}') {
+                if (peek(1) != peek()) break;
+                at_ += 2;
+            } else if (line_.substr(at_).starts_with("\\x{")) {
+                at_ += 3;
+                while (is_name_character(peek())) ++at_;
+                if (peek() == '}') ++at_;
+            } else {
+                skip_text_character();
+            }
+        }
+        if (at_ > from) add(Kind::format_text, from);
+    }
+
+    void format_hole() {
+        const std::size_t from = at_++;
+        if (line_[from] == '}') {
+            fail(from, "this `}` closes nothing", "a literal brace is `}}`");
+            return;
+        }
+        add(Kind::symbol, from);
+        while (is_blank(peek())) ++at_;
+        const bool named =
+            (name_kind() == Kind::name || name_kind() == Kind::defined_name) && name();
+        while (is_blank(peek())) ++at_;
+        if (named && peek() == '}') {
+            add(Kind::symbol, at_++);
+        } else {
+            fail(from, "braces in an f-string hold one register or constant, as in `{Total}`",
+                 "a literal brace is `{{`");
+        }
+    }
+
+    std::string_view line_;
+    Span start_;
+    std::size_t at_ = 0;
+    Statement statement_;
+    std::optional<Slip> slip_;
+};
+
+bool defines_label(std::span<const Token> tokens) {
+    return tokens.size() >= 2 && tokens[0].kind == Kind::label && tokens[1].is(":");
+}
+
+// Joins the lines of a statement, and parts labels from what follows them.
+class Grouper {
+public:
+    explicit Grouper(Reporter& reporter) : reporter_(reporter) {}
+
+    void add(const Statement& line) {
+        std::span<const Token> tokens = line.tokens;
+        if (!carries_on(line)) {
+            finish_statement();
+            for (; tokens.size() > 2 && defines_label(tokens); tokens = tokens.subspan(2)) {
+                statements_.push_back({{tokens[0], tokens[1]}, false});
+            }
+            statements_.emplace_back();
+        }
+        Statement& statement = statements_.back();
+        statement.is_damaged = statement.is_damaged || line.is_damaged;
+        statement.tokens.insert(statement.tokens.end(), tokens.begin(), tokens.end());
+        for (const Token& token : tokens) {
+            if (token.opens()) open_.push_back(token);
+            if (token.closes() && !open_.empty()) close(token);
+        }
+    }
+
+    std::vector<Statement> finish() {
+        finish_statement();
+        return std::move(statements_);
+    }
+
+private:
+    bool carries_on(const Statement& line) const {
+        if (open_.empty() || defines_label(line.tokens) || line.is_only("end")) return false;
+        const Token& last = statements_.back().tokens.back();
+        return last.opens() || last.is(",") || last.is("|") || last.is("=>") || last.is(":=") ||
+               line.first().closes() || line.first().is("|");
+    }
+
+    void close(const Token& closer) {
+        constexpr std::string_view openers = "([{<";
+        constexpr std::string_view closers = ")]}>";
+        if (openers.find(open_.back().text[0]) != closers.find(closer.text[0])) report_unclosed();
+        open_.pop_back();
+    }
+
+    void report_unclosed() {
+        if (std::exchange(statements_.back().is_damaged, true)) return;
+        reporter_.error(
+            {open_.back().span, fmt::format("this {} is not closed", cite(open_.back().text))});
+    }
+
+    void finish_statement() {
+        if (!open_.empty()) report_unclosed();
+        open_.clear();
+    }
+
+    Reporter& reporter_;
+    std::vector<Statement> statements_;
+    std::vector<Token> open_;
+};
+
+void check_encoding(std::string_view text, std::uint32_t source, Reporter& reporter) {
+    const bool wide = text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") ||
+                      (text.size() > 3 && ((text[0] == 0) != (text[1] == 0)) &&
+                       (text[0] == 0 ? text[2] : text[3]) == 0);
+    if (wide) {
+        reporter.abandon({{source, 0, 1, 0}, "this file is UTF-16, not UTF-8", "save it as UTF-8"});
+    }
+    const auto* invalid = utf8::find_invalid(text.begin(), text.end());
+    if (invalid == text.end()) return;
+    reporter.abandon(
+        {{source, static_cast<std::uint32_t>(invalid - text.begin()), 1, 0},
+         fmt::format("the byte 0x{:02X} is not valid UTF-8", static_cast<unsigned char>(*invalid)),
+         "save the file as UTF-8"});
+}
+
+}  // namespace
+
+std::vector<Statement> lex(const Sources& sources, std::uint32_t source, Reporter& reporter,
+                           std::size_t& token_count) {
+    const std::string_view text = sources.source(source).text;
+    check_encoding(text, source, reporter);
+    Grouper grouper(reporter);
+    for (const std::uint32_t start : sources.source(source).line_starts) {
+        std::string_view line = text.substr(start, text.find('\n', start) - start);
+        while (!line.empty() && is_blank(line.back())) line.remove_suffix(1);
+        const Statement statement = LineLexer(line, {source, start, 0, 0}).run(reporter);
+        if (statement.tokens.empty()) continue;
+        token_count += statement.tokens.size();
+        if (token_count > max_source_tokens) {
+            reporter.abandon(
+                {statement.first().span,
+                 fmt::format("the source has more than {} tokens", max_source_tokens)});
+        }
+        grouper.add(statement);
+    }
+    return grouper.finish();
+}
+
+}  // namespace joist::assembler

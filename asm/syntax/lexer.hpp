@@ -1,0 +1,16 @@
+// From text to statements of tokens.
+#pragma once
+
+#include <vector>
+
+#include "asm/syntax/reporter.hpp"
+#include "asm/syntax/token.hpp"
+
+namespace joist::assembler {
+
+// A statement is a line, with the lines that carry on inside its brackets. A label in front of a
+// statement becomes a statement of its own. `token_count` is the run's total so far.
+std::vector<Statement> lex(const Sources& sources, std::uint32_t source, Reporter& reporter,
+                           std::size_t& token_count);
+
+}  // namespace joist::assembler

@@ -1,0 +1,72 @@
+// Gathers the diagnostics of one run.
+#pragma once
+
+#include <exception>
+#include <set>
+#include <span>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "asm/syntax/sources.hpp"
+
+namespace joist::assembler {
+
+// A mistake in the source. It is thrown to give up on a statement; the next one is still read.
+struct Slip : std::exception {
+    Slip(Span place, std::string what, std::string hint = {})
+        : span(place), message(std::move(what)), suggestion(std::move(hint)) {}
+
+    // For what follows from a mistake that has been reported already.
+    static Slip consequence() { return {{}, {}}; }
+
+    Span span;
+    std::string message;
+    std::string suggestion;
+};
+
+// Thrown when there is no use in reading on. The reason has been reported.
+struct Abandoned : std::exception {};
+
+class Reporter {
+public:
+    explicit Reporter(const Sources& sources) : sources_(sources) {}
+
+    // Throws Abandoned once there are too many.
+    void error(const Slip& slip);
+    void warning(const Slip& slip);
+    [[noreturn]] void abandon(const Slip& slip);
+
+    bool has_errors() const { return errors_ > 0; }
+
+    // In the order of their places.
+    std::vector<Diagnostic> sorted() const;
+
+private:
+    struct Entry {
+        Span span;
+        Diagnostic diagnostic;
+    };
+
+    bool add(Severity severity, const Slip& slip);
+
+    const Sources& sources_;
+    std::vector<Entry> entries_;
+    // A mistake in a macro is reported for its first use only.
+    std::set<std::tuple<std::uint32_t, std::uint32_t, std::string>> seen_;
+    std::size_t errors_ = 0;
+    std::size_t warnings_ = 0;
+};
+
+// In backquotes, and cut short if it is long.
+std::string cite(std::string_view text);
+
+// "1 operand", "2 operands".
+std::string count_of(std::size_t count, std::string_view noun);
+
+// "did you mean `PREFIXword`?", or nothing if no candidate is close.
+std::string did_you_mean(std::string_view word, std::span<const std::string> candidates,
+                         std::string_view prefix = {});
+
+}  // namespace joist::assembler
