@@ -26,7 +26,10 @@ int dis_command(const std::filesystem::path& file) {
     AtomTable atoms;
     const std::optional<ImageFile> opened = open_image(file, atoms);
     if (!opened) return exit_code::bad_input;
-    const std::string text = assembler::disassemble(opened->verified.image());
+    return print_command(assembler::disassemble(opened->verified.image()));
+}
+
+int print_command(std::string_view text) {
     if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() ||
         std::fflush(stdout) != 0) {
         // A reader such as `head` has all that it wants.

@@ -27,5 +27,6 @@ int run_command(const RunRequest& request);
 int asm_command(const std::filesystem::path& source, const std::filesystem::path& output);
 int dis_command(const std::filesystem::path& file);
 int check_command(const Sources& sources);
+int print_command(std::string_view text);
 
 }  // namespace joist

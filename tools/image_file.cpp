@@ -26,19 +26,10 @@ void report_file_error(const fs::path& path, std::string_view message) {
     to_standard_error(fmt::format("{}: error: {}\n", path.string(), message));
 }
 
-assembler::Environment environment() {
-    assembler::Environment made{{}, read_file};
-    made.natives.reserve(all_natives().size());
-    for (const Native* native : all_natives()) {
-        made.natives.push_back({std::string(native->module), std::string(native->name),
-                                native->arity, native->kind == NativeKind::guard});
-    }
-    return made;
-}
-
 std::optional<ImageFile> from_source(const fs::path& path, std::string_view text,
                                      AtomTable& atoms) {
-    assembler::Assembled assembled = assembler::assemble(text, path, atoms, environment());
+    assembler::Assembled assembled =
+        assembler::assemble(text, path, atoms, assembler_environment());
     for (const assembler::Diagnostic& diagnostic : assembled.diagnostics) report(diagnostic);
     if (!assembled.image) return std::nullopt;
     return ImageFile{path, std::move(*assembled.image), std::move(assembled.import_uses)};
@@ -58,6 +49,16 @@ std::optional<ImageFile> from_bytecode(const fs::path& path, std::string_view by
 }
 
 }  // namespace
+
+assembler::Environment assembler_environment() {
+    assembler::Environment made{{}, read_file};
+    made.natives.reserve(all_natives().size());
+    for (const Native* native : all_natives()) {
+        made.natives.push_back({std::string(native->module), std::string(native->name),
+                                native->arity, native->kind == NativeKind::guard});
+    }
+    return made;
+}
 
 void report_error(std::string_view message) {
     to_standard_error(fmt::format("joist: error: {}\n", message));

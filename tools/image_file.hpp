@@ -14,6 +14,9 @@ struct ImageFile {
     std::vector<assembler::ImportUse> import_uses;  // for source only
 };
 
+// The natives, and the real file system.
+assembler::Environment assembler_environment();
+
 std::optional<ImageFile> open_image(const std::filesystem::path& path, AtomTable& atoms);
 
 // Reports on an import, at the place where the file first uses it.

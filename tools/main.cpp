@@ -11,6 +11,7 @@
 #include "tools/commands.hpp"
 #include "tools/exit_code.hpp"
 #include "tools/image_file.hpp"
+#include "tools/reference_pages.hpp"
 
 namespace joist {
 namespace {
@@ -80,6 +81,31 @@ CLI::App* add_run(CLI::App& app, RunRequest& request) {
     return run;
 }
 
+// These names are kept for what is planned.
+void refuse_unimplemented(const std::vector<std::string>& words) {
+    if (words.empty()) return;
+    if (words.front() == "load" || words.front() == "explore") {
+        throw std::runtime_error(fmt::format("`joist {}` is not implemented", words.front()));
+    }
+    for (const std::string& word : words) {
+        for (const char* option : {"--online", "--bind", "--policy", "--max-memory", "--otp",
+                                   "--stats", "--top", "--trace", "--sim", "--seed"}) {
+            if (word.substr(0, word.find('=')) != option) continue;
+            throw std::runtime_error(fmt::format("{} is not implemented", option));
+        }
+    }
+}
+
+// `joist run fib.jasm 30` is a likely slip.
+void refuse_stray_argument(const std::vector<std::filesystem::path>& files) {
+    for (const std::filesystem::path& file : std::span(files).subspan(1)) {
+        std::error_code ignored;
+        if (file.has_extension() || std::filesystem::exists(file, ignored)) continue;
+        throw std::runtime_error(fmt::format(
+            "there is no file {}; arguments for the program go after `--`", file.string()));
+    }
+}
+
 int parse_and_run(std::vector<std::string> words) {
     CLI::App app("Joist: a virtual machine for many small processes.", "joist");
     app.footer(main_examples)->require_subcommand(0, 1);
@@ -101,12 +127,20 @@ int parse_and_run(std::vector<std::string> words) {
     CLI::App* check = app.add_subcommand("check", "Assemble and verify files, and run nothing")
                           ->footer("Example:\n  joist check samples/*.jasm");
     add_sources(*check, request.sources);
+    std::string topic;
+    CLI::App* reference = app.add_subcommand("reference", "List the instructions or the natives")
+                              ->footer("Example:\n  joist reference natives | grep timer");
+    reference->add_option("TOPIC", topic)
+        ->required()
+        ->check(CLI::IsMember({"instructions", "natives"}))
+        ->type_name("");
 
     if (!words.empty() && words.front() == "run") {
         const auto dashes = std::ranges::find(words, "--");
         if (dashes != words.end()) request.arguments.assign(dashes + 1, words.end());
         words.erase(dashes, words.end());
     }
+    refuse_unimplemented(words);
     try {
         std::ranges::reverse(words);
         app.parse(words);
@@ -119,10 +153,16 @@ int parse_and_run(std::vector<std::string> words) {
         return exit_code::bad_input;
     }
 
-    if (run->parsed()) return run_command(request);
+    if (run->parsed()) {
+        refuse_stray_argument(request.sources.files);
+        return run_command(request);
+    }
     if (assemble->parsed()) return asm_command(file, output);
     if (dis->parsed()) return dis_command(file);
     if (check->parsed()) return check_command(request.sources);
+    if (reference->parsed()) {
+        return print_command(topic == "natives" ? native_reference() : instruction_reference());
+    }
     std::cerr << app.help();
     return exit_code::bad_input;
 }
