@@ -1,0 +1,54 @@
+"""The Erlang/OTP releases that Joist is compared with."""
+
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+# OTP 23 is the last release that only interprets. OTP 25 is Debian 12's, and is used if it is on PATH.
+CONDA_VERSIONS = {23: "23.3.4.10", 25: "25", 29: "29.0.1"}
+
+
+@dataclass(frozen=True)
+class Peer:
+    release: int
+    programs: Path
+
+    @property
+    def name(self) -> str:
+        return f"OTP {self.release}"
+
+    def compile(self, source: Path, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        subprocess.run([self.programs / "erlc", "-o", folder, source], check=True)
+
+    def command(self, expression: str, *flags: str) -> list[str]:
+        return [str(self.programs / "erl"), *flags, "-noshell", "-eval", expression]
+
+
+def _on_path(release: int) -> Peer | None:
+    erl = shutil.which("erl")
+    if erl is None:
+        return None
+    peer = Peer(release, Path(erl).parent)
+    ask = peer.command("io:put_chars(erlang:system_info(otp_release)), halt().")
+    return peer if subprocess.check_output(ask, text=True) == str(release) else None
+
+
+def install(release: int) -> Peer:
+    """Finds that release, or installs it from conda-forge under $JOIST_PEERS or the user's cache."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
+    prefix = Path(os.environ.get("JOIST_PEERS", cache / "joist-peers")) / f"otp{release}"
+    if not (prefix / "bin" / "erl").exists():
+        if peer := _on_path(release):
+            return peer
+        installer = next(filter(shutil.which, ["micromamba", "mamba", "conda"]), None)
+        if installer is None:
+            sys.exit(f"OTP {release} is needed. Install micromamba, mamba or conda, so that it can be "
+                     f"fetched from conda-forge, or put it in {prefix}.")
+        print(f"installing OTP {release} in {prefix}", file=sys.stderr)
+        subprocess.run([installer, "create", "-q", "-y", "-p", prefix, "-c", "conda-forge",
+                        f"erlang={CONDA_VERSIONS[release]}"], check=True, stdout=sys.stderr)
+    return Peer(release, prefix / "bin")
