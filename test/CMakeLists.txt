@@ -22,7 +22,30 @@ endfunction()
 target_compile_options(test_main PRIVATE -O0)
 
 joist_unit_tests(vm joist_vm)
-joist_unit_tests(loader joist_loader)
+foreach(folder loader asm sched tools)
+    joist_unit_tests(${folder} joist_tools)
+endforeach()
+
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+# Runs a Python script of this folder on the joist program.
+function(joist_script_test name script)
+    add_test(NAME ${name}
+             COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${script}
+                     $<TARGET_FILE:joist> ${ARGN}
+             WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 900)
+endfunction()
+
+foreach(folder failures interpreter language memory processes)
+    joist_script_test(programs_${folder} programs_test.py test/programs/${folder})
+endforeach()
+joist_script_test(samples programs_test.py samples)
+joist_script_test(programs_in_docs programs_test.py README.md docs/tutorial.md docs/assembly.md)
+joist_script_test(command_line tools/command_line_test.py)
+if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT JOIST_SANITIZE)
+    joist_script_test(handlers_jump vm/handlers_jump_test.py)
+endif()
 
 add_test(NAME layers_test
          COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}

@@ -1,4 +1,4 @@
-// What the programs in test/programs/natives cannot show: yielding, extreme sizes, and terms or
+// What programs cannot show: yielding, extreme sizes, and terms or
 // bytes that no well-behaved program makes.
 #include <random>
 #include <set>
@@ -121,8 +121,9 @@ TEST_CASE_METHOD(Natives, "a native that only computes returns or raises, whatev
     const std::vector<Term> terms = odd_terms();
     std::mt19937 random(1);
     for (const Native* native : all_natives()) {
-        // self/0 is the one guard native that needs a process.
-        if (native->kind == NativeKind::effect || native->name == "self") continue;
+        const bool needs_process =
+            native->module == "erlang" && (native->name == "self" || native->name == "get");
+        if (native->kind == NativeKind::effect || needs_process) continue;
         for (int i = 0; i < (native->arity < 2 ? calls_each / 4 : calls_each); ++i) {
             std::vector<Term> arguments(native->arity);
             for (Term& argument : arguments) argument = terms[random() % terms.size()];

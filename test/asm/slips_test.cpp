@@ -1,0 +1,132 @@
+// Each slip is reported once, at its own place, and nothing else is reported on its account.
+#include <fmt/core.h>
+
+#include "asm/limits.hpp"
+#include "test/support/catch.hpp"
+#include "tools/image_file.hpp"
+
+namespace joist {
+namespace {
+
+using Messages = std::vector<std::string>;
+
+// Each as `LINE:COLUMN message | hint`.
+Messages diagnose(const std::string& source) {
+    AtomTable atoms;
+    const assembler::Assembled result =
+        assembler::assemble(source, "slips.jasm", atoms, assembler_environment());
+    Messages messages;
+    for (const assembler::Diagnostic& found : result.diagnostics) {
+        messages.push_back(fmt::format("{}:{} {} | {}", found.place.line, found.place.column,
+                                       found.message, found.suggestion));
+    }
+    CHECK(result.image.has_value() == messages.empty());
+    return messages;
+}
+
+struct Case {
+    const char* body;  // from line 3
+    const char* start;
+    const char* hint = "";
+};
+
+void check(const std::string& source, const Case& slip) {
+    INFO(source);
+    const Messages messages = diagnose(source);
+    CAPTURE(messages);
+    REQUIRE(messages.size() == 1);
+    CHECK(messages[0].starts_with(slip.start));
+    CHECK(messages[0].find(slip.hint, messages[0].find(" | ")) != std::string::npos);
+}
+
+TEST_CASE("a slip in a function") {
+    const std::vector<Case> cases{
+        {"B = addd A, 1\nret B", "3:5 unknown instruction `addd`", "`add`"},
+        {"rett A", "3:1 unknown instruction `rett`", "`ret`"},
+        {"goto @dnoe\n@done:\nret A", "3:6 unknown label `@dnoe`", "`@done`"},
+        {"tail halper(A)", "3:6 the function `halper/1` is not defined", "`helper`"},
+        {"tail helper(A, A)", "3:6 the function `helper/2` is not defined", "`helper/1`"},
+        {"tail length(A)", "3:6 the function `length/1`", "`erlang:length`"},
+        {"tail console:prnt(A)", "3:6 unknown native `console:prnt/1`", "`console:print`"},
+        {"tail console:print()", "3:6 unknown native `console:print/0`", "`console:print/1`"},
+        {"B = fun helper/3\nret B", "3:9 the function `helper/3`"},
+        {"B = fun helper/1 with A, A\nret B", "3:9 `helper/1` has too few arguments"},
+        {"B = add A\nret B", "3:5 `add` takes 2 operands, not 1", "D = add S, S"},
+        {"B = add A, 1, 2\nret B", "3:5 `add` takes 2 operands, not 3"},
+        {"B = add A 1\nret B", "3:11 expected `,`"},
+        {"B = tuple\nret B", "3:5 `tuple` is an instruction", "'tuple'"},
+        {"add A, 1\nret A", "3:1 `add` needs 1 register"},
+        {"B = send A, A\nret B", "3:5 `send` gives no value"},
+        {"ret", "3:1 `ret` takes 1 operand, not 0"},
+        {"B = A + 1\nret B", "3:7 expected the end of the line", "add"},
+        {"Total = 1\nret Totl", "4:5 `Totl` is read before it is set", "`Total`"},
+        {"if A < 1 goto @l\nB = 1\n@l:\nret {A, B}", "6:9 `B` may be read before it is set"},
+        {"match A, {B} else @l\nret B\n@l:\nret B", "6:5 `B` may be read"},
+        {"try\nB = call helper(A)\ncatch\n_:_ -> @l\nend\n@l:\nret B", "9:5 `B` may be read"},
+        {"X1 = 1\ncall helper(A)\nret X1", "5:1 X1 may be read before it is set"},
+        {"ret X2048", "3:5 there is no register `X2048`"},
+        {"B = A", "4:1 the code can fall off the end of `f/1`"},
+        {"if A < 1 goto @l\nret A\n@l:", "6:1 the code can fall off the end"},
+        {"@l:\ncall helper(A)\n@l:\nret A", "5:1 the label `@l` is defined twice", "line 3"},
+        {"if A = 1 goto @l\n@l:\nret A", "3:6 expected a comparison", "=:="},
+        {"if is_int(A) goto @l\n@l:\nret A", "3:4 unknown type test"},
+        {"done:\nret A", "3:1 a label starts with `@`"},
+        {"total = 1\nret A", "3:1 the name of a register starts with a capital"},
+        {"helper(A)\nret A", "3:1 a call starts with `call`"},
+        {"{B, C} = A\nret B", "3:1 only a register", "match"},
+        {"receive\nB -> @l\n@l:\nret B", "3:1 this `receive` has no `end`"},
+        {"receive\nend", "3:1 this `receive` has no clauses"},
+        {"receive\nafter 1 -> @l\n_ -> @l\nend\n@l:\nret A", "4:1 `after` must be the last"},
+        {"receive\n{B -> @l\nend\n@l:\nret B", "4:1 this `{` is not closed"},
+        {"try\ntail helper(A)\ncatch\nend", "4:1 a tail call cannot be made inside a try"},
+        {"goto @in\ntry\n@in:\nret A\ncatch\nend", "3:6 the label `@in` is inside a `try`"},
+        {"try\nret A\ncatch\noops -> @l\nend\n@l:\nret A", "6:1 a `catch` clause starts with"},
+        {"match A, <<B/binary, 1>>\nret B", "3:12 only the last segment"},
+        {"take\nret A", "3:1 `take` needs a message"},
+        {"ret ?NOTHING", "3:5 no constant `?NOTHING`"},
+        {"ret \"open", "3:5 this quote is not closed"},
+    };
+    for (const Case& slip : cases) {
+        check(fmt::format(".module m\nfn f(A)\n{}\nend\nfn helper(A)\nret A\nend\n", slip.body),
+              slip);
+    }
+}
+
+TEST_CASE("a slip in the outline of a module") {
+    const std::vector<Case> cases{
+        {"fn f()\nret 1\nend", "1:1 the module has no name"},
+        {".module m\n.export f/1\nfn f()\nret 1\nend", "2:9 `f/1` is exported, but not", "`f/0`"},
+        {".module m\nfn f()\nret 1\nend\nfn f()\nret 2\nend", "5:4 the function `f/0` is defined"},
+        {".module m\nfn f()\nret 1\nfn g()\nret 2\nend", "2:1 this `fn` has no `end`"},
+        {".module m\nfn f(A, A)\nret A\nend", "2:9 the parameter `A` is named twice"},
+        {".module m\nfn f(X1, Y1)\nret X1\nend", "2:6 `X1` is a raw register"},
+        {".module m\nfn f({A})\nret A\nend\nfn g()\ntail f(1)\nend", "2:6 expected a parameter"},
+        {".module m\nret 1\nret 2", "2:1 expected `fn` or a directive"},
+        {".module m\n.exprot f/0", "2:1 unknown directive", "`.export`"},
+        {".module m\n.macro a()\n?a()\n.endmacro\nfn f()\n?a()\nend", "3:1 the macro `?a` uses"},
+    };
+    for (const Case& slip : cases) check(slip.body, slip);
+}
+
+TEST_CASE("one run reports all independent slips") {
+    const Messages messages = diagnose(
+        ".module m\n.export g/0\nfn f(A)\nB = mull A, 2\nC = call none(B)\nsend D, C\nend\n");
+    std::string lines;
+    for (const std::string& message : messages) lines += message[0];
+    CHECK(lines == "24567");
+}
+
+TEST_CASE("nesting past the limit is refused") {
+    const std::size_t depth = 50 * assembler::max_nesting;
+    std::string tries;
+    for (std::size_t i = 0; i < depth; ++i) tries += "try\n";
+    for (const std::string& body :
+         {"ret " + std::string(depth, '{') + std::string(depth, '}'), tries}) {
+        const Messages messages = diagnose(".module m\nfn f()\n" + body + "\nend\n");
+        REQUIRE(messages.size() == 1);
+        CHECK(messages[0].find("nest more than") != std::string::npos);
+    }
+}
+
+}  // namespace
+}  // namespace joist

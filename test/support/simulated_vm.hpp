@@ -1,0 +1,70 @@
+// A whole VM over simulated reactors, for tests that step its schedulers or replay it from a seed.
+#pragma once
+
+#include <stdexcept>
+
+#include "loader/linker.hpp"
+#include "ports/drivers/console.hpp"
+#include "ports/simulated_reactor.hpp"
+#include "sched/scheduler.hpp"
+#include "tools/image_file.hpp"
+
+namespace joist::test {
+
+inline VerifiedImage assemble_or_throw(std::string_view source, AtomTable& atoms) {
+    assembler::Assembled assembled =
+        assembler::assemble(source, "test.jasm", atoms, assembler_environment());
+    if (!assembled.image) throw std::runtime_error(render(assembled.diagnostics.front(), false));
+    return std::move(*assembled.image);
+}
+
+class SimulatedVm {
+public:
+    explicit SimulatedVm(std::size_t schedulers, const RuntimeOptions& options = {})
+        : simulation(schedulers),
+          runtime(
+              options, make_reactors(schedulers),
+              {std::make_unique<Console>(Stream::output), std::make_unique<Console>(Stream::error)},
+              atoms, code_) {}
+
+    // Links the module and starts its main/1. False if it has none.
+    bool start(VerifiedImage image) {
+        const Module* module = code_.add(link(std::move(image), code_));
+        const Export* main = code_.find(module->name, "main"_atom, 1);
+        if (main == nullptr || !main->is_defined()) return false;
+        runtime.start_main(main->entry.load(), Term::nil());
+        return true;
+    }
+
+    // `functions` includes main/1.
+    void start(const std::string& functions) {
+        start(assemble_or_throw(".module test\n.export main/1\n" + functions, atoms));
+    }
+
+    const Outcome& run(std::uint64_t seed = 1) {
+        run_simulated(runtime, simulation, seed);
+        return runtime.outcome();
+    }
+
+    Scheduler& scheduler(std::size_t index) { return *runtime.schedulers()[index]; }
+    const std::string& output() const { return streams_[0]; }
+
+private:
+    std::vector<std::unique_ptr<Reactor>> make_reactors(std::size_t count) {
+        std::vector<std::unique_ptr<Reactor>> reactors;
+        for (std::size_t i = 0; i < count; ++i) {
+            reactors.push_back(std::make_unique<SimulatedReactor>(simulation, i, streams_));
+        }
+        return reactors;
+    }
+
+    SimulatedStreams streams_;
+    CodeTable code_{export_stub_handler()};
+
+public:
+    AtomTable atoms;
+    Simulation simulation;
+    Runtime runtime;
+};
+
+}  // namespace joist::test
