@@ -8,3 +8,13 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT JOIST_SANITIZE)
     target_compile_options(joist_vm PRIVATE -fno-crossjumping -fno-tree-tail-merge
                            -fno-tree-slp-vectorize -fno-tree-loop-distribute-patterns)
 endif()
+
+file(GLOB_RECURSE atom_users CONFIGURE_DEPENDS ../vm/*pp ../loader/*pp ../asm/*pp ../sched/*pp
+     ../ports/*pp ../tools/*pp)
+set(atom_names ${CMAKE_CURRENT_BINARY_DIR}/known_atom_names.inc)
+set(list_atoms ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DOUTPUT=${atom_names}
+               -P ${CMAKE_CURRENT_SOURCE_DIR}/term/known_atoms.cmake)
+execute_process(COMMAND ${list_atoms})  # for lint, which builds nothing
+add_custom_command(OUTPUT ${atom_names} COMMAND ${list_atoms} DEPENDS ${atom_users} VERBATIM)
+set_source_files_properties(term/known_atoms.cpp PROPERTIES OBJECT_DEPENDS ${atom_names}
+                            INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,14 +1,14 @@
-// Atoms. The payload of an atom is its position in known_atom_names or, for any other atom, the
-// address of its entry in an AtomTable. Its text is therefore at hand without a table, and the
-// VM's own atoms are compile-time constants. Nothing a program can see may depend on the payload.
+// Atoms. The payload of one that the VM's own source names is a hash of its text, so that it is a
+// compile-time constant; that of any other is the address of its entry in an AtomTable. Its text is
+// therefore at hand without that table. Nothing a program can see may depend on the payload.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <cstdlib>
 #include <string_view>
 
-#include "vm/term/known_atoms.hpp"
 #include "vm/term/term.hpp"
 
 namespace joist {
@@ -25,27 +25,34 @@ constexpr std::uint64_t hash_atom_text(std::string_view text) {
     return hash;
 }
 
-inline constexpr auto known_atoms = [] {
-    std::array<AtomEntry, known_atom_names.size()> entries{};
-    for (std::size_t i = 0; i < entries.size(); ++i) {
-        entries[i] = {known_atom_names[i], hash_atom_text(known_atom_names[i])};
-    }
-    return entries;
-}();
+constexpr std::uint64_t known_atom_bit = std::uint64_t{1} << 55;
+
+constexpr Term known_atom(std::string_view text) {
+    return Term::atom(known_atom_bit | hash_atom_text(text) % known_atom_bit);
+}
+
+// A hash table with linear probing, in which a free slot holds a term that is no atom.
+struct KnownAtom {
+    Term atom;
+    AtomEntry entry;
+};
+constexpr std::size_t known_atom_slots = 4096;
+extern const std::array<KnownAtom, known_atom_slots> known_atoms;
 
 inline const AtomEntry& atom_entry(Term atom) {
-    const std::uint64_t payload = atom.payload();
-    return payload < known_atoms.size() ? known_atoms[payload]
-                                        : *std::bit_cast<const AtomEntry*>(payload);
+    std::uint64_t payload = atom.payload();
+    if (payload < known_atom_bit) return *std::bit_cast<const AtomEntry*>(payload);
+    for (; known_atoms[payload % known_atom_slots].atom != atom; ++payload) {
+        if (!known_atoms[payload % known_atom_slots].atom.is_atom()) std::abort();
+    }
+    return known_atoms[payload % known_atom_slots].entry;
 }
 
 inline std::string_view atom_text(Term atom) { return atom_entry(atom).text; }
 
-// Does not compile for an atom that known_atoms.hpp lacks.
+// The build finds each use of this outside the tests, and puts its atom in `known_atoms`.
 consteval Term operator""_atom(const char* text, std::size_t size) {
-    std::size_t index = 0;
-    while (known_atom_names.at(index) != std::string_view(text, size)) ++index;
-    return Term::atom(index);
+    return known_atom({text, size});
 }
 
 constexpr Term make_boolean(bool value) { return value ? "true"_atom : "false"_atom; }

@@ -7,8 +7,8 @@
 namespace joist {
 
 AtomTable::AtomTable(std::size_t capacity) : capacity_(capacity) {
-    for (std::size_t i = 0; i < known_atoms.size(); ++i) {
-        by_text_.emplace(known_atoms[i].text, Term::atom(i));
+    for (const KnownAtom& known : known_atoms) {
+        if (known.atom.is_atom()) by_text_.emplace(known.entry.text, known.atom);
     }
 }
 

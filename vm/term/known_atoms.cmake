@@ -1,0 +1,16 @@
+# Lists the atoms that the C++ sources name as "text"_atom, for known_atoms.cpp. Run as:
+#   cmake -DROOT=<source folder> -DOUTPUT=<file> -P known_atoms.cmake
+set(names "")
+foreach(folder vm loader asm sched ports tools)
+    file(GLOB_RECURSE sources ${ROOT}/${folder}/*.cpp ${ROOT}/${folder}/*.hpp)
+    foreach(source IN LISTS sources)
+        file(READ ${source} text)
+        string(REGEX MATCHALL "\"[^\"\n]*\"_atom" found "${text}")
+        list(APPEND names ${found})
+    endforeach()
+endforeach()
+list(REMOVE_DUPLICATES names)
+list(SORT names)
+list(TRANSFORM names REPLACE "_atom$" ",\n")
+list(JOIN names "" content)
+file(CONFIGURE OUTPUT ${OUTPUT} CONTENT "@content@" @ONLY)
