@@ -51,7 +51,8 @@ BENCHMARKS = [
     Benchmark("ring", "ring", 29, "ms", reported_ms(600000), most_ratio=0.5),
     Benchmark("skynet", "skynet", 29, "ms", reported_ms(499999500000), most_ratio=0.5),
     Benchmark("idle process, counted", "idle_memory", 29, "bytes", counted_bytes, most_figure=512),
-    Benchmark("idle process, resident", "idle_memory", 29, "bytes", resident_bytes, most_figure=512),
+    Benchmark("idle process, resident", "idle_memory", 29, "bytes", resident_bytes,
+              most_figure=512),
     Benchmark("start and exit", "nothing", 25, "ms", wall_ms, most_ratio=0.05),
 ]
 
@@ -85,8 +86,8 @@ def row(benchmark: Benchmark, joist: Path, rounds: int) -> str:
     if benchmark.most_figure is not None:
         is_met = statistics.median(ours) <= benchmark.most_figure
         target = f"{benchmark.most_figure} {benchmark.unit}: {'met' if is_met else 'MISSED'}"
-    cells = [benchmark.name, summary(ours, benchmark.unit), peer.name, summary(theirs, benchmark.unit),
-             f"{ratio:.3f}", target]
+    cells = [benchmark.name, summary(ours, benchmark.unit), peer.name,
+             summary(theirs, benchmark.unit), f"{ratio:.3f}", target]
     return f"| {' | '.join(cells)} |"
 
 

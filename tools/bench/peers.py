@@ -7,7 +7,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-# OTP 23 is the last release that only interprets. OTP 25 is Debian 12's, and is used if it is on PATH.
+# OTP 23 is the last release that only interprets. A release that is on PATH is used as it is.
 CONDA_VERSIONS = {23: "23.3.4.10", 25: "25", 29: "29.0.1"}
 
 
@@ -38,7 +38,7 @@ def _on_path(release: int) -> Peer | None:
 
 
 def install(release: int) -> Peer:
-    """Finds that release, or installs it from conda-forge under $JOIST_PEERS or the user's cache."""
+    """Finds that release, or gets it from conda-forge in $JOIST_PEERS or the user's cache."""
     cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
     prefix = Path(os.environ.get("JOIST_PEERS", cache / "joist-peers")) / f"otp{release}"
     if not (prefix / "bin" / "erl").exists():
@@ -46,8 +46,8 @@ def install(release: int) -> Peer:
             return peer
         installer = next(filter(shutil.which, ["micromamba", "mamba", "conda"]), None)
         if installer is None:
-            sys.exit(f"OTP {release} is needed. Install micromamba, mamba or conda, so that it can be "
-                     f"fetched from conda-forge, or put it in {prefix}.")
+            sys.exit(f"OTP {release} is needed. Install micromamba, mamba or conda, so that it "
+                     f"can be fetched from conda-forge, or put it in {prefix}.")
         print(f"installing OTP {release} in {prefix}", file=sys.stderr)
         subprocess.run([installer, "create", "-q", "-y", "-p", prefix, "-c", "conda-forge",
                         f"erlang={CONDA_VERSIONS[release]}"], check=True, stdout=sys.stderr)

@@ -1,5 +1,6 @@
 # Lists the atoms that the C++ sources name as "text"_atom, for known_atoms.cpp. Run as:
 #   cmake -DROOT=<source folder> -DOUTPUT=<file> -P known_atoms.cmake
+cmake_minimum_required(VERSION 3.25)
 set(names "")
 foreach(folder vm loader asm sched ports tools)
     file(GLOB_RECURSE sources ${ROOT}/${folder}/*.cpp ${ROOT}/${folder}/*.hpp)
