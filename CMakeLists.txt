@@ -44,11 +44,17 @@ find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 include_directories(${PROJECT_SOURCE_DIR})
 include_directories(SYSTEM ${UTFCPP_INCLUDE_DIR})
 
+# Reading these takes longer than compiling most sources does. Lint goes without, and so notices a
+# missing include.
+set(common_headers <algorithm> <array> <atomic> <chrono> <functional> <map> <memory> <mutex>
+    <optional> <set> <shared_mutex> <span> <string> <thread> <unordered_map> <vector> <utf8.h>)
+
 # Makes the library joist_NAME from every source under the current folder.
 function(joist_library name)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
     add_library(joist_${name} STATIC ${sources})
     target_link_libraries(joist_${name} PUBLIC ${ARGN})
+    target_precompile_headers(joist_${name} PRIVATE ${common_headers})
 endfunction()
 
 add_subdirectory(vm)

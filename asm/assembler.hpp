@@ -24,10 +24,13 @@ struct KnownFunction {
 };
 
 struct Environment {
-    // All that the modules named here have: importing anything else from one of them is an error.
+    // Importing anything else from a module that is named here is an error, unless it
+    // `is_exported`.
     std::vector<KnownFunction> natives;
     // Reads a file for `.include`. Throws std::runtime_error, with the cause, if it cannot.
     std::function<std::string(const std::filesystem::path&)> read_file;
+    // Whether a file of that module, such as OTP's, has the function. May be null.
+    std::function<bool(Term module, Term name, std::uint32_t arity)> is_exported{};
 };
 
 // Where an import of a module without natives is first used, for the error if it is never found.

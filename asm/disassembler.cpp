@@ -46,7 +46,11 @@ public:
                 }
             }
         }
+        if (image_.erlang) literals_.note(*image_.erlang);
         out_ += literals_.definitions();
+        if (image_.erlang) {
+            out_ += fmt::format(".erlang {}\n", text_of(Operand::constant(*image_.erlang)));
+        }
         for (std::size_t i = 0; i < image_.functions.size(); ++i) function(i);
         return std::move(out_);
     }

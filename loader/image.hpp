@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -47,6 +48,9 @@ struct Image {
     std::vector<Import> imports;
     std::vector<std::uint32_t> exports;  // indexes into `functions`
     std::vector<std::string> files;      // at least one; UTF-8
+    // For a module that was compiled from Erlang, a list of {Key, Value}: `attributes`, `compile`
+    // and `md5` for module_info/1, and `on_load` with the name of that function if it has one.
+    std::optional<Term> erlang;
     // Holds every constant that is not immediate. No constant holds a pid, a port, a reference, a
     // closure or a cursor.
     std::unique_ptr<LiteralPool> literals = std::make_unique<LiteralPool>();

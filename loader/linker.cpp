@@ -6,6 +6,7 @@
 
 #include "loader/function_linker.hpp"
 #include "vm/natives/catalogue.hpp"
+#include "vm/term/list_building.hpp"
 
 namespace joist {
 namespace {
@@ -40,6 +41,12 @@ std::unique_ptr<Module> link(VerifiedImage verified, CodeTable& code) {
             {{image.name, function.name, function.arity, index}, module.get(), nullptr});
     }
 
+    module->erlang = image.erlang;
+    const Term on_load = property(image.erlang.value_or(Term::nil()), "on_load"_atom);
+    for (const Function& function : module->functions) {
+        if (function.name == on_load && function.arity == 0) module->on_load = &function;
+    }
+
     LinkTargets targets{*module, {}, std::vector(image.functions.size(), Term::none())};
     for (const Image::Import& import : image.imports)
         targets.imports.push_back(resolve(import, code));
@@ -56,6 +63,7 @@ std::unique_ptr<Module> link(VerifiedImage verified, CodeTable& code) {
         throw LinkError("the module's code would take more than 2 GiB");
     }
     module->storage = std::make_unique_for_overwrite<std::byte[]>(bytes);
+    module->storage_bytes = bytes;
     Emitter out(module->storage.get(), measure.code_bytes());
     for (std::size_t i = 0; i < linkers.size(); ++i) {
         module->functions[i].entry =

@@ -20,6 +20,8 @@ public:
         return std::chrono::system_clock::time_point(simulation_.now.time_since_epoch());
     }
 
+    ResourceUse resource_use() override { return {simulation_.now.time_since_epoch(), 0}; }
+
     void poll() override;
     // The simulated runner does the waiting itself.
     void sleep(std::optional<Instant> /*deadline*/) override { poll(); }

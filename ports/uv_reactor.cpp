@@ -92,6 +92,14 @@ public:
         return std::chrono::system_clock::now();
     }
 
+    ResourceUse resource_use() override {
+        timespec used{};
+        clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+        std::size_t resident = 0;
+        uv_resident_set_memory(&resident);
+        return {std::chrono::seconds(used.tv_sec) + Duration(used.tv_nsec), resident};
+    }
+
     void poll() override { uv_run(&loop_.uv, UV_RUN_NOWAIT); }
 
     void sleep(std::optional<Instant> deadline) override {

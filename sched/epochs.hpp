@@ -17,7 +17,7 @@
 #include <limits>
 #include <vector>
 
-#include "sched/spin_lock.hpp"
+#include "vm/spin_lock.hpp"
 
 namespace joist {
 

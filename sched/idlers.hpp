@@ -16,7 +16,7 @@
 #include <mutex>
 #include <optional>
 
-#include "sched/spin_lock.hpp"
+#include "vm/spin_lock.hpp"
 
 namespace joist {
 

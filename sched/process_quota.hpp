@@ -9,7 +9,7 @@
 #include <mutex>
 #include <vector>
 
-#include "sched/spin_lock.hpp"
+#include "vm/spin_lock.hpp"
 
 namespace joist {
 

@@ -21,6 +21,8 @@ public:
     virtual Instant now() = 0;
     virtual std::chrono::system_clock::time_point wall_time() = 0;
 
+    virtual ResourceUse resource_use() = 0;
+
     // Runs the completions that are ready, without blocking.
     virtual void poll() = 0;
     // Blocks until the deadline, a wake() or a completion, which it runs. It may return early.

@@ -5,6 +5,8 @@
 #include <utf8.h>
 
 #include "vm/interp/stack_trace.hpp"
+#include "vm/proc/signalling.hpp"
+#include "vm/term/list_building.hpp"
 #include "vm/term/print.hpp"
 
 namespace joist {
@@ -24,12 +26,6 @@ std::string name_of(Runtime& runtime, Pid pid) {
 }
 
 // A program can raise with a trace of its own making, so nothing about one is taken for granted.
-Term property(Term list, Term key) {
-    for (; list.is_cons(); list = list.tail()) {
-        if (list.head().is_tuple(2) && list.head()[0] == key) return list.head()[1];
-    }
-    return Term::none();
-}
 
 std::string file_name(Term characters) {
     std::string text;
@@ -67,6 +63,17 @@ std::string describe_entry(Term entry) {
     return text;
 }
 
+// A call to a missing module is not reported by itself, since programs try optional ones.
+std::string advice_on(Runtime& runtime, const ExitCause& cause) {
+    const bool is_relayed = cause.reason.is_tuple(2) && cause.reason[0] == "undef"_atom;
+    const Term trace = is_relayed ? cause.reason[1] : cause.trace;
+    if (!(is_relayed || cause.reason == "undef"_atom) || !trace.is_cons()) return {};
+    const Term top = trace.head();
+    if (!top.is_tuple(4) || !top[0].is_atom()) return {};
+    const std::string advice = runtime.library().explain_missing(top[0]);
+    return advice.empty() ? advice : fmt::format("joist: {}\n", advice);
+}
+
 std::string describe_waiting(Runtime& runtime, const Process& process) {
     LooseArena arena;
     const Term trace = make_stack_trace(arena, nullptr, process.parked_fp(), 1);
@@ -92,11 +99,14 @@ std::string exit_report(Runtime& runtime, const Process& process, const ExitCaus
     for (Term rest = cause.trace; rest.is_cons(); rest = rest.tail()) {
         text += fmt::format("    in {}\n", describe_entry(rest.head()));
     }
-    return text;
+    return text + advice_on(runtime, cause);
 }
 
 std::string deadlock_report(Runtime& runtime) {
-    const std::vector<Pid> pids = runtime.processes().pids();
+    std::vector<Pid> pids = runtime.processes().pids();
+    std::erase_if(pids, [&runtime](Pid pid) {
+        return is_io_server_name(runtime.registry().name_of(pid).value_or(Term::nil()));
+    });
     std::string text =
         "joist: deadlock: every process is waiting, and no timer or port can wake one\n";
     const std::size_t listed = std::min(pids.size(), most_processes_listed);

@@ -11,8 +11,8 @@
 #include <algorithm>
 #include <mutex>
 
-#include "sched/spin_lock.hpp"
 #include "vm/proc/task.hpp"
+#include "vm/spin_lock.hpp"
 
 namespace joist {
 

@@ -18,6 +18,9 @@ Runtime::Runtime(const RuntimeOptions& options, std::vector<std::unique_ptr<Reac
         schedulers_.push_back(
             std::make_unique<Scheduler>(*this, schedulers_.size(), std::move(reactor)));
     }
+    Reactor& clock = schedulers_.front()->reactor();
+    stores_.started = clock.now();
+    stores_.time_offset = clock.wall_time().time_since_epoch() - stores_.started.time_since_epoch();
 }
 
 Runtime::~Runtime() {
@@ -32,9 +35,10 @@ Runtime::~Runtime() {
     }
 }
 
-void Runtime::start_main(const Word* entry, Term argument) {
+void Runtime::start_main(const Export& function, Term argument) {
     Scheduler& first = *schedulers_.front();
-    Process& process = *prepare_process(first, entry, {&argument, 1});
+    Process& process = *prepare_process(first, function.entry.load(), {&argument, 1});
+    process.initial_call = &function;
     main_ = process.pid;
     first.launch(process);
 }

@@ -2,7 +2,6 @@
 // runs; in between, any scheduler may use it, and any thread at all may call stop().
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -12,6 +11,7 @@
 #include "sched/process_table.hpp"
 #include "sched/registry.hpp"
 #include "vm/interp/interpreter.hpp"
+#include "vm/store/stores.hpp"
 
 namespace joist {
 
@@ -40,11 +40,12 @@ public:
             std::array<std::unique_ptr<Port>, 2> consoles, AtomTable& atoms, CodeTable& code);
     ~Runtime();
 
-    // Asked for a module that is called but not loaded, by any scheduler.
-    std::function<void(Term name)> load_module;
+    // It must outlast the run.
+    void use_library(Library& library) { library_ = &library; }
+    Library& library() { return *library_; }
 
     // Starts the process whose end stops the VM. The argument is copied.
-    void start_main(const Word* entry, Term argument);
+    void start_main(const Export& function, Term argument);
     Pid main() const { return main_; }
 
     // The first call decides the outcome. The schedulers then finish their I/O and stop.
@@ -56,6 +57,7 @@ public:
     const RuntimeOptions& options() const { return options_; }
     AtomTable& atoms() { return atoms_; }
     CodeTable& code() { return code_; }
+    Stores& stores() { return stores_; }
     BlockDepot& depot() { return depot_; }
     Epochs& epochs() { return epochs_; }
     ProcessTable& processes() { return processes_; }
@@ -73,6 +75,9 @@ private:
     RuntimeOptions options_;
     AtomTable& atoms_;
     CodeTable& code_;
+    Library empty_library_;
+    Library* library_ = &empty_library_;
+    Stores stores_;
     BlockDepot depot_;
     Epochs epochs_;
     ProcessTable processes_;

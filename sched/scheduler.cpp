@@ -18,7 +18,7 @@ constexpr std::size_t most_timers_per_step = 256;
 }  // namespace
 
 Scheduler::Scheduler(Runtime& runtime, std::size_t index, std::unique_ptr<Reactor> reactor)
-    : Host(runtime.atoms(), runtime.code(), runtime.depot()),
+    : Host(runtime.atoms(), runtime.code(), runtime.stores(), runtime.depot()),
       runtime_(runtime),
       index_(index),
       reactor_(std::move(reactor)),
@@ -153,9 +153,7 @@ void Scheduler::wake_up() {
 // Every scheduler is asleep, so every process is waiting. A timer for a process that has ended
 // cannot change that.
 void Scheduler::check_for_deadlock() {
-    const auto matters = [this](const Timer& timer) {
-        return !timer.to.is_pid() || runtime_.processes().find(Pid(timer.to)) != nullptr;
-    };
+    const auto matters = [this](const Timer& timer) { return has_receiver(timer); };
     for (const std::unique_ptr<Scheduler>& scheduler : runtime_.schedulers()) {
         if (scheduler->timers_.discard_until(matters, [this](const Timer& t) { discard(t); }))
             return;

@@ -39,6 +39,7 @@ public:
     void launch(Process& process) override;
     void process_ended(Process& process, const ExitCause& cause) override;
     std::vector<Pid> processes() override;
+    bool has_process(Pid pid) override;
     bool is_crowded() override;
     bool deliver(Pid to, Signal* signal) override;
     ReferenceId new_reference() override;
@@ -49,13 +50,14 @@ public:
     std::vector<Term> registered_names() override;
     Instant now() override;
     std::chrono::system_clock::time_point wall_time() override;
+    ResourceUse resource_use() override;
     TimerId start_timer(Instant deadline, Term to, Signal* signal, ReferenceId owner) override;
     std::optional<Instant> read_timer(TimerId timer, ReferenceId owner) override;
     std::optional<Instant> cancel_timer(TimerId timer, ReferenceId owner) override;
     Term console(Stream stream) override;
     PortState port_command(Term port, Term binary) override;
     void port_sync(Term port, Pid from, Term value) override;
-    void load_module(Term name) override;
+    Library& library() override;
     SystemFigures figures() override;
     void halt(int exit_code) override;
 
@@ -78,6 +80,7 @@ private:
     void discard(const Timer& timer);
     void deliver(Port& port, Signal* signal);
     Timers* timers_of(TimerId timer);
+    bool has_receiver(const Timer& timer);
 
     Runtime& runtime_;
     const std::size_t index_;

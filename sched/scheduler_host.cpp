@@ -33,6 +33,8 @@ void Scheduler::process_ended(Process& process, const ExitCause& cause) {
 
 std::vector<Pid> Scheduler::processes() { return runtime_.processes().pids(); }
 
+bool Scheduler::has_process(Pid pid) { return runtime_.processes().find(pid) != nullptr; }
+
 bool Scheduler::is_crowded() { return run_queue_.size() > crowded_queue; }
 
 bool Scheduler::deliver(Pid to, Signal* signal) {
@@ -61,6 +63,12 @@ std::vector<Term> Scheduler::registered_names() { return runtime_.registry().nam
 Instant Scheduler::now() { return reactor_->now(); }
 std::chrono::system_clock::time_point Scheduler::wall_time() { return reactor_->wall_time(); }
 
+ResourceUse Scheduler::resource_use() { return reactor_->resource_use(); }
+
+bool Scheduler::has_receiver(const Timer& timer) {
+    return !timer.to.is_pid() || has_process(Pid(timer.to));
+}
+
 TimerId Scheduler::start_timer(Instant deadline, Term to, Signal* signal, ReferenceId owner) {
     return timers_.start({deadline, to, signal, owner});
 }
@@ -73,7 +81,9 @@ Timers* Scheduler::timers_of(TimerId timer) {
 
 std::optional<Instant> Scheduler::read_timer(TimerId timer, ReferenceId owner) {
     Timers* timers = timers_of(timer);
-    return timers != nullptr ? timers->read(timer, owner) : std::nullopt;
+    const std::optional<Timer> found =
+        timers != nullptr ? timers->read(timer, owner) : std::nullopt;
+    return found && has_receiver(*found) ? std::optional(found->deadline) : std::nullopt;
 }
 
 std::optional<Instant> Scheduler::cancel_timer(TimerId timer, ReferenceId owner) {
@@ -82,7 +92,7 @@ std::optional<Instant> Scheduler::cancel_timer(TimerId timer, ReferenceId owner)
         timers != nullptr ? timers->cancel(timer, owner) : std::nullopt;
     if (!cancelled) return std::nullopt;
     discard(*cancelled);
-    return cancelled->deadline;
+    return has_receiver(*cancelled) ? std::optional(cancelled->deadline) : std::nullopt;
 }
 
 Term Scheduler::console(Stream stream) { return Runtime::console(stream); }
@@ -116,9 +126,7 @@ void Scheduler::notify(Port& port, Term event) {
 
 void Scheduler::reply(Pid to, Term value) { deliver(to, make_signal(SignalKind::reply, value)); }
 
-void Scheduler::load_module(Term name) {
-    if (runtime_.load_module) runtime_.load_module(name);
-}
+Library& Scheduler::library() { return runtime_.library(); }
 
 SystemFigures Scheduler::figures() {
     ProcessTable& table = runtime_.processes();

@@ -4,8 +4,8 @@
 
 #include <mutex>
 
-#include "sched/spin_lock.hpp"
 #include "sched/timing_wheel.hpp"
+#include "vm/spin_lock.hpp"
 
 namespace joist {
 
@@ -24,10 +24,10 @@ public:
     }
 
     // For any thread. Both are empty unless the timer is running and has that owner.
-    std::optional<Instant> read(TimerId id, ReferenceId owner) {
+    std::optional<Timer> read(TimerId id, ReferenceId owner) {
         const std::lock_guard lock(lock_);
         const Timer* timer = find(id, owner);
-        return timer != nullptr ? std::optional(timer->deadline) : std::nullopt;
+        return timer != nullptr ? std::optional(*timer) : std::nullopt;
     }
     std::optional<Timer> cancel(TimerId id, ReferenceId owner) {
         const std::lock_guard lock(lock_);

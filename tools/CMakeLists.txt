@@ -3,6 +3,20 @@ list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
 add_library(joist_tools STATIC ${sources})
 target_link_libraries(joist_tools PUBLIC joist_asm joist_ports)
 
+target_precompile_headers(joist_tools PRIVATE ${common_headers} <filesystem>)
+
+# See stand_ins.hpp.
+file(GLOB stand_ins CONFIGURE_DEPENDS kernel/*.jasm)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${stand_ins})
+set(entries "")
+foreach(stand_in IN LISTS stand_ins)
+    cmake_path(GET stand_in STEM module)
+    file(READ ${stand_in} source)
+    string(APPEND entries "{\"${module}\", R\"jasm(${source})jasm\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT stand_in_sources.inc CONTENT "@entries@" @ONLY)
+target_include_directories(joist_tools PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
 add_executable(joist main.cpp)
 target_link_libraries(joist PRIVATE joist_tools CLI11::CLI11)
 target_compile_definitions(joist PRIVATE JOIST_VERSION="${PROJECT_VERSION}")

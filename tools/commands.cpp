@@ -9,22 +9,32 @@
 #include "tools/module_loader.hpp"
 
 namespace joist {
+namespace {
 
-int asm_command(const std::filesystem::path& source, const std::filesystem::path& output) {
+// The loader knows what the modules that it imports have.
+std::optional<ImageFile> open_only_file(const Sources& sources, AtomTable& atoms) {
+    CodeTable code(export_stub_handler());
+    return ModuleLoader(atoms, code, sources).open_alone(sources.files.front());
+}
+
+}  // namespace
+
+int asm_command(const Sources& sources, const std::filesystem::path& output) {
+    const std::filesystem::path& source = sources.files.front();
     std::error_code ignored;
     if (std::filesystem::equivalent(source, output, ignored)) {
         throw std::runtime_error("the output, " + output.string() + ", is the source itself");
     }
     AtomTable atoms;
-    const std::optional<ImageFile> file = open_image(source, atoms);
+    const std::optional<ImageFile> file = open_only_file(sources, atoms);
     if (!file) return exit_code::bad_input;
     write_file(output, jbc::write(file->verified.image()));
     return exit_code::success;
 }
 
-int dis_command(const std::filesystem::path& file) {
+int dis_command(const Sources& sources) {
     AtomTable atoms;
-    const std::optional<ImageFile> opened = open_image(file, atoms);
+    const std::optional<ImageFile> opened = open_only_file(sources, atoms);
     if (!opened) return exit_code::bad_input;
     return print_command(assembler::disassemble(opened->verified.image()));
 }
@@ -42,8 +52,8 @@ int print_command(std::string_view text) {
 int check_command(const Sources& sources) {
     AtomTable atoms;
     CodeTable code(export_stub_handler());
-    ModuleLoader loader(atoms, code, sources.libraries);
-    return loader.check_files(sources.files) ? exit_code::success : exit_code::bad_input;
+    return ModuleLoader(atoms, code, sources).check_files() ? exit_code::success
+                                                            : exit_code::bad_input;
 }
 
 }  // namespace joist

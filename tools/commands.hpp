@@ -8,13 +8,9 @@
 #include <vector>
 
 #include "sched/runtime.hpp"
+#include "tools/module_loader.hpp"
 
 namespace joist {
-
-struct Sources {
-    std::vector<std::filesystem::path> files;
-    std::vector<std::filesystem::path> libraries;
-};
 
 struct RunRequest {
     Sources sources;
@@ -24,8 +20,8 @@ struct RunRequest {
 };
 
 int run_command(const RunRequest& request);
-int asm_command(const std::filesystem::path& source, const std::filesystem::path& output);
-int dis_command(const std::filesystem::path& file);
+int asm_command(const Sources& sources, const std::filesystem::path& output);
+int dis_command(const Sources& sources);
 int check_command(const Sources& sources);
 int print_command(std::string_view text);
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "loader/beam.hpp"
 #include "loader/jbc.hpp"
 #include "tools/files.hpp"
 #include "vm/natives/catalogue.hpp"
@@ -26,18 +27,7 @@ void report_file_error(const fs::path& path, std::string_view message) {
     to_standard_error(fmt::format("{}: error: {}\n", path.string(), message));
 }
 
-std::optional<ImageFile> from_source(const fs::path& path, std::string_view text,
-                                     AtomTable& atoms) {
-    assembler::Assembled assembled =
-        assembler::assemble(text, path, atoms, assembler_environment());
-    for (const assembler::Diagnostic& diagnostic : assembled.diagnostics) report(diagnostic);
-    if (!assembled.image) return std::nullopt;
-    return ImageFile{path, std::move(*assembled.image), std::move(assembled.import_uses)};
-}
-
-std::optional<ImageFile> from_bytecode(const fs::path& path, std::string_view bytes,
-                                       AtomTable& atoms) {
-    Image image = jbc::read(bytes, atoms);
+std::optional<ImageFile> from_bytecode(const fs::path& path, Image image) {
     auto outcome = verify(image);
     if (auto* verified = std::get_if<VerifiedImage>(&outcome)) {
         return ImageFile{path, std::move(*verified), {}};
@@ -50,8 +40,8 @@ std::optional<ImageFile> from_bytecode(const fs::path& path, std::string_view by
 
 }  // namespace
 
-assembler::Environment assembler_environment() {
-    assembler::Environment made{{}, read_file};
+assembler::Environment assembler_environment(ExportTest is_exported) {
+    assembler::Environment made{{}, read_file, std::move(is_exported)};
     made.natives.reserve(all_natives().size());
     for (const Native* native : all_natives()) {
         made.natives.push_back({std::string(native->module), std::string(native->name),
@@ -64,13 +54,28 @@ void report_error(std::string_view message) {
     to_standard_error(fmt::format("joist: error: {}\n", message));
 }
 
-std::optional<ImageFile> open_image(const fs::path& path, AtomTable& atoms) {
+std::optional<ImageFile> open_source(const fs::path& path, std::string_view text, AtomTable& atoms,
+                                     const ExportTest& is_exported) {
+    assembler::Assembled assembled =
+        assembler::assemble(text, path, atoms, assembler_environment(is_exported));
+    for (const assembler::Diagnostic& diagnostic : assembled.diagnostics) report(diagnostic);
+    if (!assembled.image) return std::nullopt;
+    return ImageFile{path, std::move(*assembled.image), std::move(assembled.import_uses)};
+}
+
+std::optional<ImageFile> open_image(const fs::path& path, AtomTable& atoms,
+                                    const ExportTest& is_exported) {
     try {
         const std::string bytes = read_file(path);
         if (path.extension() == ".jbc" || jbc::has_magic(bytes))
-            return from_bytecode(path, bytes, atoms);
-        if (path.extension() != ".beam") return from_source(path, bytes, atoms);
-        report_file_error(path, "loading .beam files is not implemented");
+            return from_bytecode(path, jbc::read(bytes, atoms));
+        if (path.extension() == ".beam" || beam::has_magic(bytes))
+            return from_bytecode(path, beam::read(bytes, atoms));
+        if (path.extension() != ".erl") return open_source(path, bytes, atoms, is_exported);
+        report_file_error(
+            path, "this is Erlang source; compile it with `erlc`, and give Joist the .beam file");
+    } catch (const beam::FormatError& error) {
+        report_file_error(path, error.what());
     } catch (const jbc::FormatError& error) {
         report_file_error(path, error.what());
     } catch (const std::runtime_error& error) {

@@ -1,4 +1,5 @@
-// From a file, source or bytecode, to a verified image. Whatever is wrong goes to standard error.
+// From a file (source, .jbc or .beam) to a verified image. Whatever is wrong goes to standard
+// error.
 #pragma once
 
 #include <filesystem>
@@ -14,10 +15,15 @@ struct ImageFile {
     std::vector<assembler::ImportUse> import_uses;  // for source only
 };
 
-// The natives, and the real file system.
-assembler::Environment assembler_environment();
+using ExportTest = decltype(assembler::Environment::is_exported);
 
-std::optional<ImageFile> open_image(const std::filesystem::path& path, AtomTable& atoms);
+// The natives, and the real file system.
+assembler::Environment assembler_environment(ExportTest is_exported = {});
+
+std::optional<ImageFile> open_image(const std::filesystem::path& path, AtomTable& atoms,
+                                    const ExportTest& is_exported);
+std::optional<ImageFile> open_source(const std::filesystem::path& path, std::string_view text,
+                                     AtomTable& atoms, const ExportTest& is_exported);
 
 // Reports on an import, at the place where the file first uses it.
 void report_import(const ImageFile& file, std::uint32_t import, assembler::Severity severity,

@@ -19,6 +19,7 @@ namespace {
 constexpr const char* main_examples = R"(Examples:
   joist run samples/ring.jasm              run a program on all cores
   joist run -S 1 samples/fib.jasm -- 35    on one scheduler, with an argument
+  joist run app.beam                       run a module that erlc compiled
   joist asm samples/fib.jasm -o fib.jbc    assemble to bytecode
   joist dis fib.jbc                        print bytecode as assembly
   joist check samples/*.jasm               report mistakes, and run nothing
@@ -26,12 +27,14 @@ constexpr const char* main_examples = R"(Examples:
 Exit codes: 0 success; 1 a crash or a deadlock; 2 wrong usage or a bad file;
 130 interrupted; N for erlang:halt(N).)";
 
-constexpr const char* run_examples = R"(main/1 gets what follows `--`, as a list of binaries.
+constexpr const char* run_examples =
+    R"(main/1 gets what follows `--`, as a list: of binaries, or of strings in a .beam file.
 
 Examples:
   joist run samples/ring.jasm
   joist run -S 4 app.jasm helpers.jbc -- first second
-  joist run -L lib app.jasm)";
+  joist run -L lib app.jasm
+  joist run -L ebin app.beam -- first second)";
 
 constexpr std::size_t most_reductions = 1'000'000'000;
 
@@ -50,14 +53,20 @@ CLI::Validator whole_number(std::size_t least, std::size_t most) {
     return {check, ""};
 }
 
-void add_sources(CLI::App& command, Sources& sources) {
-    command.add_option("FILE", sources.files, "Modules, as .jasm or .jbc")
-        ->required()
-        ->type_name("");
+CLI::Option* add_sources(CLI::App& command, Sources& sources) {
+    CLI::Option* files =
+        command.add_option("FILE", sources.files, "A module, as .jasm, .jbc or .beam")
+            ->required()
+            ->type_name("");
     command.add_option("-L,--lib", sources.libraries, "Look for modules in DIR too; repeatable")
         ->allow_extra_args(false)
         ->check(CLI::ExistingDirectory.description(""))
         ->type_name("DIR");
+    command
+        .add_option("--otp", sources.otp,
+                    "The root of Erlang/OTP; by default, that of `erl` on PATH")
+        ->type_name("DIR");
+    return files;
 }
 
 CLI::App* add_run(CLI::App& app, RunRequest& request) {
@@ -88,8 +97,8 @@ void refuse_unimplemented(const std::vector<std::string>& words) {
         throw std::runtime_error(fmt::format("`joist {}` is not implemented", words.front()));
     }
     for (const std::string& word : words) {
-        for (const char* option : {"--online", "--bind", "--policy", "--max-memory", "--otp",
-                                   "--stats", "--top", "--trace", "--sim", "--seed"}) {
+        for (const char* option : {"--online", "--bind", "--policy", "--max-memory", "--stats",
+                                   "--top", "--trace", "--sim", "--seed"}) {
             if (word.substr(0, word.find('=')) != option) continue;
             throw std::runtime_error(fmt::format("{} is not implemented", option));
         }
@@ -113,17 +122,16 @@ int parse_and_run(std::vector<std::string> words) {
 
     RunRequest request;
     const CLI::App* run = add_run(app, request);
-    std::filesystem::path file;
     std::filesystem::path output;
     CLI::App* assemble = app.add_subcommand("asm", "Assemble a file to bytecode")
                              ->footer("Example:\n  joist asm samples/fib.jasm -o fib.jbc");
-    assemble->add_option("FILE", file, "The source")->required()->type_name("");
+    add_sources(*assemble, request.sources)->expected(1)->allow_extra_args(false);
     assemble->add_option("-o,--output", output, "The .jbc file to write")
         ->required()
         ->type_name("OUT");
     CLI::App* dis = app.add_subcommand("dis", "Print a module as assembly")
                         ->footer("Example:\n  joist dis fib.jbc > fib_again.jasm");
-    dis->add_option("FILE", file, "A .jbc or .jasm file")->required()->type_name("");
+    add_sources(*dis, request.sources)->expected(1)->allow_extra_args(false);
     CLI::App* check = app.add_subcommand("check", "Assemble and verify files, and run nothing")
                           ->footer("Example:\n  joist check samples/*.jasm");
     add_sources(*check, request.sources);
@@ -157,8 +165,8 @@ int parse_and_run(std::vector<std::string> words) {
         refuse_stray_argument(request.sources.files);
         return run_command(request);
     }
-    if (assemble->parsed()) return asm_command(file, output);
-    if (dis->parsed()) return dis_command(file);
+    if (assemble->parsed()) return asm_command(request.sources, output);
+    if (dis->parsed()) return dis_command(request.sources);
     if (check->parsed()) return check_command(request.sources);
     if (reference->parsed()) {
         return print_command(topic == "natives" ? native_reference() : instruction_reference());

@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include "loader/linker.hpp"
+#include "tools/stand_ins.hpp"
 #include "vm/natives/catalogue.hpp"
 #include "vm/term/print.hpp"
 
@@ -28,41 +29,113 @@ std::string suggest(const Image::Import& wanted, const std::vector<Image::Import
     return nearest ? fmt::format("did you mean {}?", *nearest) : "";
 }
 
+std::vector<fs::path> folders_of(const Sources& sources) {
+    std::vector<fs::path> folders;
+    for (const fs::path& file : sources.files) {
+        const fs::path folder = file.has_parent_path() ? file.parent_path() : ".";
+        if (std::ranges::count(folders, folder) == 0) folders.push_back(folder);
+    }
+    folders.insert(folders.end(), sources.libraries.begin(), sources.libraries.end());
+    return folders;
+}
+
 }  // namespace
 
-std::optional<Term> ModuleLoader::load_files(const std::vector<fs::path>& paths) {
+ModuleLoader::ModuleLoader(AtomTable& atoms, CodeTable& code, const Sources& sources)
+    : atoms_(atoms),
+      code_(code),
+      files_(sources.files),
+      search_(folders_of(sources), sources.otp) {}
+
+std::optional<Term> ModuleLoader::load_files() {
     const std::lock_guard lock(mutex_);
-    const bool all_opened = open_named(paths);
-    const Term first = all_opened ? opened_.front().verified.image().name : Term::none();
-    return link_opened() && all_opened ? std::optional(first) : std::nullopt;
-}
-
-bool ModuleLoader::check_files(const std::vector<fs::path>& paths) {
-    is_checking_ = true;
-    return load_files(paths).has_value();
-}
-
-void ModuleLoader::load_on_first_use(Term name) {
-    const std::lock_guard lock(mutex_);
-    if (seek(name)) link_opened();
-}
-
-bool ModuleLoader::open_named(const std::vector<fs::path>& paths) {
-    bool all_opened = true;
-    auto next_folder = folders_.begin();
-    for (const fs::path& path : paths) {
-        next_folder = folders_.insert(next_folder, path.parent_path()) + 1;
-        if (open(path, std::nullopt)) continue;
-        all_opened = false;
-        // Its errors have been reported, and should not be again on behalf of its callers.
-        broken_.insert(path.stem().string());
+    // A file that comes later is not to be found first on behalf of an earlier one.
+    for (const fs::path& path : files_) opening_.insert(path.stem().string());
+    std::vector<Term> names;
+    for (const fs::path& path : files_) {
+        if (add(open_alone(path), std::nullopt)) {
+            names.push_back(opened_.back().verified.image().name);
+        } else {
+            // Its errors have been reported, and should not be again on behalf of its callers.
+            broken_.insert(path.stem().string());
+        }
     }
-    return all_opened;
+    opening_.clear();
+    return link_opened() && names.size() == files_.size() ? std::optional(names.front())
+                                                          : std::nullopt;
 }
 
-bool ModuleLoader::open(const fs::path& path, std::optional<Term> expected) {
-    std::optional<ImageFile> file = open_image(path, atoms_);
+bool ModuleLoader::check_files() {
+    is_checking_ = true;
+    return load_files().has_value();
+}
+
+std::optional<ImageFile> ModuleLoader::open_alone(const fs::path& path) {
+    return open_image(path, atoms_, [this](Term module, Term name, std::uint32_t arity) {
+        return opening_.contains(atom_text(module)) || is_exported({module, name, arity});
+    });
+}
+
+void ModuleLoader::load(Term module) {
+    const std::lock_guard lock(mutex_);
+    if (seek(module)) link_opened();
+}
+
+std::optional<std::string> ModuleLoader::locate(Term module) {
+    const std::lock_guard lock(mutex_);
+    const std::string_view name = atom_text(module);
+    const auto known = known_.find(name);
+    if (known != known_.end())
+        return known->second.is_stand_in
+                   ? ""
+                   : fs::absolute(known->second.path).lexically_normal().string();
+    if (find_stand_in(name) != nullptr) return "";
+    const std::optional<fs::path> path = search_.find(name);
+    return path ? std::optional(path->string()) : std::nullopt;
+}
+
+std::string ModuleLoader::advice_on_missing() {
+    return search_.otp()
+               ? "name the module's file too, or give its folder with -L"
+               : "name the module's file too, or give its folder with -L. If it is one of OTP's, "
+                 "put `erl` on PATH or give --otp, since no Erlang/OTP was found";
+}
+
+std::string ModuleLoader::explain_missing(Term module) {
+    const std::lock_guard lock(mutex_);
+    const std::string_view name = atom_text(module);
+    const auto known = known_.find(name);
+    if (is_built_in(name) || (known != known_.end() && known->second.is_stand_in)) {
+        return fmt::format("Joist's own module {} does not have that function", to_string(module));
+    }
+    if (known != known_.end() || broken_.contains(name)) return {};
+    return fmt::format("no module {} was found: {}", to_string(module), advice_on_missing());
+}
+
+std::vector<std::string> ModuleLoader::path() {
+    const std::lock_guard lock(mutex_);
+    return {search_.folders().begin(), search_.folders().end()};
+}
+
+bool ModuleLoader::set_path(const std::vector<std::string>& folders) {
+    const std::lock_guard lock(mutex_);
+    const bool all_exist = std::ranges::all_of(folders, [this](const fs::path& folder) {
+        std::error_code ignored;
+        return std::ranges::count(search_.folders(), folder) != 0 ||
+               fs::is_directory(folder, ignored);
+    });
+    if (all_exist) search_.set_folders({folders.begin(), folders.end()});
+    return all_exist;
+}
+
+std::optional<Otp> ModuleLoader::otp() {
+    const std::lock_guard lock(mutex_);
+    return search_.otp();
+}
+
+bool ModuleLoader::add(std::optional<ImageFile> file, std::optional<Term> expected) {
     if (!file) return false;
+    const fs::path& path = file->path;
     const Image& image = file->verified.image();
     if (expected && image.name != *expected) {
         report_error(fmt::format("{} holds the module {}, not {}", path.string(),
@@ -88,29 +161,36 @@ bool ModuleLoader::open(const fs::path& path, std::optional<Term> expected) {
 bool ModuleLoader::seek(Term name) {
     const std::string_view text = atom_text(name);
     if (known_.contains(text)) return true;
-    const bool names_a_file =
-        text.find_first_of(std::string_view("/\0", 2)) == std::string_view::npos;
-    if (broken_.contains(text) || !names_a_file) return false;
-    for (const fs::path& folder : folders_) {
-        for (const char* extension : {".jasm", ".jbc"}) {
-            const fs::path path = folder / (std::string(text) + extension);
-            std::error_code ignored;
-            if (!fs::is_regular_file(path, ignored)) continue;
-            if (open(path, name)) return true;
-            broken_.emplace(text);
-            return false;
-        }
-    }
-    return false;
+    if (broken_.contains(text) || is_built_in(text)) return false;
+    const StandIn* stand_in = find_stand_in(text);
+    const std::optional<fs::path> path =
+        stand_in != nullptr ? fmt::format("{}.jasm", text) : search_.find(text);
+    if (!path) return false;
+
+    const auto opening = opening_.emplace(text).first;
+    const auto anything = [](Term, Term, std::uint32_t) { return true; };
+    const bool is_added =
+        add(stand_in != nullptr ? open_source(*path, stand_in->source, atoms_, anything)
+                                : open_alone(*path),
+            name);
+    opening_.erase(opening);
+    if (!is_added) broken_.emplace(text);
+    if (is_added) known_.at(text).is_stand_in = stand_in != nullptr;
+    return is_added;
+}
+
+bool ModuleLoader::is_exported(const Image::Import& function) {
+    return seek(function.module) &&
+           std::ranges::count(known_.at(atom_text(function.module)).exports, function) != 0;
 }
 
 bool ModuleLoader::check_import(const ImageFile& file, std::uint32_t index) {
     const Image::Import& import = file.verified.image().imports[index];
     const std::string_view module = atom_text(import.module);
     if (find_native(module, atom_text(import.name), import.arity) != nullptr) return true;
-    if (seek(import.module)) {
+    if (is_exported(import)) return true;
+    if (known_.contains(module)) {
         const std::vector<Image::Import>& exports = known_.at(module).exports;
-        if (std::ranges::find(exports, import) != exports.end()) return true;
         report_import(file, index, Severity::error,
                       fmt::format("{} is not exported by {}", name_of(import),
                                   known_.at(module).path.string()),
@@ -121,7 +201,7 @@ bool ModuleLoader::check_import(const ImageFile& file, std::uint32_t index) {
     report_import(file, index, is_checking_ ? Severity::warning : Severity::error,
                   fmt::format("unknown function {}: it is not a native, and no module {} was found",
                               name_of(import), to_string(import.module)),
-                  "name the module's file too, or give its folder with -L");
+                  advice_on_missing());
     return is_checking_;
 }
 
@@ -131,8 +211,9 @@ bool ModuleLoader::link_opened() {
     bool all_is_well = true;
     // NOLINTNEXTLINE(modernize-loop-convert): checking an import may open another file
     for (std::size_t i = 0; i < opened_.size(); ++i) {
-        for (std::uint32_t import = 0; import < opened_[i].verified.image().imports.size();
-             ++import) {
+        const Image& image = opened_[i].verified.image();
+        if (image.erlang || known_.at(atom_text(image.name)).is_stand_in) continue;
+        for (std::uint32_t import = 0; import < image.imports.size(); ++import) {
             all_is_well &= check_import(opened_[i], import);
         }
     }

@@ -8,46 +8,64 @@
 #include <set>
 
 #include "tools/image_file.hpp"
+#include "tools/module_search.hpp"
 #include "vm/code/code_table.hpp"
 
 namespace joist {
 
-class ModuleLoader {
-public:
-    // A module is sought as NAME.jasm, then NAME.jbc, beside each file that is loaded by name and
-    // then in each of `libraries`.
-    ModuleLoader(AtomTable& atoms, CodeTable& code, std::vector<std::filesystem::path> libraries)
-        : atoms_(atoms), code_(code), folders_(std::move(libraries)) {}
+struct Sources {
+    std::vector<std::filesystem::path> files;
+    std::vector<std::filesystem::path> libraries;
+    std::optional<std::filesystem::path> otp;
+};
 
-    // Loads the files, and the modules that they import. Gives the name of the first one's module,
-    // or nothing after an error.
-    std::optional<Term> load_files(const std::vector<std::filesystem::path>& paths);
+// A module that is not among the files is sought among the stand-ins for OTP's kernel, beside each
+// file, in the libraries, and then in OTP. What an assembled module imports is loaded with it; what
+// one compiled from Erlang imports, only when it is called.
+class ModuleLoader final : public Library {
+public:
+    // Throws std::runtime_error if the OTP is not one.
+    ModuleLoader(AtomTable& atoms, CodeTable& code, const Sources& sources);
+
+    // Gives the name of the first file's module, or nothing after an error.
+    std::optional<Term> load_files();
 
     // As load_files(), for files that need not make up one whole program: a module may be there
     // twice, and one that is not found is only warned of. Says whether all is well.
-    bool check_files(const std::vector<std::filesystem::path>& paths);
+    bool check_files();
 
-    // For a module that a running program calls by a name that it computed.
-    void load_on_first_use(Term name);
+    // Links nothing.
+    std::optional<ImageFile> open_alone(const std::filesystem::path& path);
+
+    void load(Term module) override;
+    std::optional<std::string> locate(Term module) override;
+    std::string explain_missing(Term module) override;
+    std::vector<std::string> path() override;
+    bool set_path(const std::vector<std::string>& folders) override;
+    std::optional<Otp> otp() override;
 
 private:
     struct Known {
         std::filesystem::path path;
         std::vector<Image::Import> exports;
+        bool is_stand_in = false;
     };
 
-    bool open_named(const std::vector<std::filesystem::path>& paths);
-    bool open(const std::filesystem::path& path, std::optional<Term> expected);
+    bool add(std::optional<ImageFile> file, std::optional<Term> expected);
     bool seek(Term name);
+    bool is_exported(const Image::Import& function);
     bool check_import(const ImageFile& file, std::uint32_t index);
     bool link_opened();
+    std::string advice_on_missing();
 
     AtomTable& atoms_;
     CodeTable& code_;
+    std::vector<std::filesystem::path> files_;
     std::mutex mutex_;
     bool is_checking_ = false;
-    std::vector<std::filesystem::path> folders_;
-    std::map<std::string_view, Known> known_;    // by module name
+    ModuleSearch search_;
+    std::map<std::string_view, Known> known_;  // by module name
+    std::set<std::string, std::less<>> opening_;
     std::set<std::string, std::less<>> broken_;  // found, but reported as unusable
     std::deque<ImageFile> opened_;               // and not yet linked
 };

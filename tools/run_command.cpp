@@ -1,5 +1,6 @@
 // `joist run`.
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <cstdio>
 
@@ -11,21 +12,24 @@
 #include "tools/interrupts.hpp"
 #include "tools/machine_limits.hpp"
 #include "tools/module_loader.hpp"
-#include "vm/term/bits.hpp"
-#include "vm/term/print.hpp"
+#include "vm/term/bytes.hpp"
+#include "vm/term/list_building.hpp"
 
 namespace joist {
 namespace {
 
-const Word* find_main(const CodeTable& code, Term module, const std::filesystem::path& file) {
-    const Export* main = code.find(module, "main"_atom, 1);
-    if (main == nullptr || !main->is_defined()) {
-        throw std::runtime_error(
-            fmt::format("{} does not export main/1, so there is nothing to run; "
-                        "it needs `fn main(Args)` and `.export main/1`",
-                        file.string()));
+// Until its `on_load` function has run, the entry leads there first.
+const Export& find_main(CodeTable& code, const Module& module, const std::filesystem::path& file) {
+    const auto is_main = [&module](std::uint32_t index) {
+        return module.functions[index].name == "main"_atom && module.functions[index].arity == 1;
+    };
+    if (std::ranges::none_of(module.exports, is_main)) {
+        throw std::runtime_error(fmt::format(
+            "{} does not export main/1, so there is nothing to run; it needs {}", file.string(),
+            module.erlang ? "`main(Args) -> ...` and `-export([main/1]).`"
+                          : "`fn main(Args)` and `.export main/1`"));
     }
-    return main->entry.load();
+    return code.entry(module.name, "main"_atom, 1);
 }
 
 std::vector<std::unique_ptr<Reactor>> make_reactors(std::size_t count) {
@@ -42,12 +46,22 @@ std::vector<std::unique_ptr<Reactor>> make_reactors(std::size_t count) {
     return reactors;
 }
 
-Term argument_list(Arena& arena, const std::vector<std::string>& arguments) {
-    std::vector<Term> binaries;
-    binaries.reserve(arguments.size());
-    for (const std::string& argument : arguments)
-        binaries.push_back(bits::from_bytes(arena, argument));
-    return arena.list(binaries);
+Term argument_list(Arena& arena, const std::vector<std::string>& arguments, const Module& module) {
+    return make_list(arena, arguments.size(), [&](std::size_t i) {
+        return module.erlang ? foreign_character_list(arena, arguments[i])
+                             : bits::from_bytes(arena, arguments[i]);
+    });
+}
+
+void describe_surroundings(Stores& stores, const std::vector<std::string>& arguments) {
+    stores.arguments = arguments;
+    stores.os_pid = getpid();
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+        const std::string_view text = *entry;
+        const std::size_t sign = text.find('=');
+        if (sign != std::string_view::npos)
+            stores.environment.emplace(text.substr(0, sign), text.substr(sign + 1));
+    }
 }
 
 int conclude(const Outcome& outcome, std::error_code output_error) {
@@ -70,10 +84,11 @@ int conclude(const Outcome& outcome, std::error_code output_error) {
 int run_command(const RunRequest& request) {
     AtomTable atoms;
     CodeTable code(export_stub_handler());
-    ModuleLoader loader(atoms, code, request.sources.libraries);
-    const std::optional<Term> module = loader.load_files(request.sources.files);
-    if (!module) return exit_code::bad_input;
-    const Word* main = find_main(code, *module, request.sources.files.front());
+    ModuleLoader loader(atoms, code, request.sources);
+    const std::optional<Term> name = loader.load_files();
+    if (!name) return exit_code::bad_input;
+    const Module& module = *code.added(*name);
+    const Export& main = find_main(code, module, request.sources.files.front());
 
     const std::size_t schedulers = request.schedulers != 0
                                        ? request.schedulers
@@ -82,9 +97,10 @@ int run_command(const RunRequest& request) {
     const Console& standard_output = *output;
     Runtime runtime(request.options, make_reactors(schedulers),
                     {std::move(output), std::make_unique<Console>(Stream::error)}, atoms, code);
-    runtime.load_module = [&loader](Term name) { loader.load_on_first_use(name); };
+    runtime.use_library(loader);
+    describe_surroundings(runtime.stores(), request.arguments);
     LooseArena arena;
-    runtime.start_main(main, argument_list(arena, request.arguments));
+    runtime.start_main(main, argument_list(arena, request.arguments, module));
     {
         const InterruptWatch watch(runtime);
         run_on_threads(runtime);

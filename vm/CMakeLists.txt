@@ -3,10 +3,10 @@ joist_library(vm fmt::fmt PkgConfig::GMP PkgConfig::LIBMD ZLIB::ZLIB Threads::Th
 # See interp/handler.hpp. Each handler keeps its own jump to the next, which predicts better, and
 # nothing may stand between its last statement and that jump.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT JOIST_SANITIZE)
-    target_compile_definitions(joist_vm PUBLIC
-        $<$<CONFIG:Release,RelWithDebInfo>:JOIST_SIBLING_CALLS>)
-    target_compile_options(joist_vm PRIVATE -fno-crossjumping -fno-tree-tail-merge
-                           -fno-tree-slp-vectorize -fno-tree-loop-distribute-patterns)
+    set(is_optimised $<CONFIG:Release,RelWithDebInfo>)
+    target_compile_definitions(joist_vm PUBLIC $<${is_optimised}:JOIST_SIBLING_CALLS>)
+    target_compile_options(joist_vm PRIVATE $<${is_optimised}:-fno-crossjumping -fno-tree-tail-merge
+                           -fno-tree-slp-vectorize -fno-tree-loop-distribute-patterns>)
 endif()
 
 file(GLOB_RECURSE atom_users CONFIGURE_DEPENDS ../vm/*pp ../loader/*pp ../asm/*pp ../sched/*pp
@@ -18,3 +18,6 @@ execute_process(COMMAND ${list_atoms})  # for lint, which builds nothing
 add_custom_command(OUTPUT ${atom_names} COMMAND ${list_atoms} DEPENDS ${atom_users} VERBATIM)
 set_source_files_properties(term/known_atoms.cpp PROPERTIES OBJECT_DEPENDS ${atom_names}
                             INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
+
+set_source_files_properties(natives/system_info.cpp PROPERTIES COMPILE_DEFINITIONS
+    "JOIST_VERSION=\"${PROJECT_VERSION}\";JOIST_ARCHITECTURE=\"${CMAKE_SYSTEM_PROCESSOR}-pc-linux-gnu\"")

@@ -62,6 +62,8 @@ void set_line(Reading& in) {
     in.module.use_line(static_cast<std::uint32_t>(in.parser.number("a line", UINT32_MAX)));
 }
 
+void mark_as_erlang(Reading& in) { in.module.image.erlang = in.parser.constant().value; }
+
 struct Directive {
     std::string_view name;
     void (*read)(Reading&);  // null for one that belongs to load tests
@@ -75,6 +77,7 @@ constexpr auto directives = std::to_array<Directive>({
     {".const", define_constant, true},
     {".file", set_file, true},
     {".line", set_line, true},
+    {".erlang", mark_as_erlang},
     {".param", nullptr},
     {".feeder", nullptr},
     {".scenario", nullptr},

@@ -89,6 +89,8 @@ void ModuleScope::check_exists(const Signature& function) const {
         natives_.contains(key) || imports_.contains(key)) {
         return;
     }
+    const auto& is_exported = environment_.is_exported;
+    if (is_exported && is_exported(*function.module, function.name, function.arity)) return;
     throw Slip(function.span, fmt::format("unknown native {}", cite(function.spelling())),
                suggest_native(function));
 }

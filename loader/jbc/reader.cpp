@@ -46,11 +46,13 @@ void read_section(ByteReader& file, std::string_view tag, Read read_contents) {
     if (in.left() != 0) in.fail("the section is longer than its contents");
 }
 
-void skip_optional_sections(ByteReader& file) {
+void read_optional_sections(ByteReader& file, const TermReader& terms, Image& image) {
     while (file.left() != 0) {
         const std::string_view tag = read_tag(file);
         if (!is_optional(tag)) file.fail(fmt::format("unknown section {}", tag));
-        file.text();
+        const std::string_view contents = file.text();
+        ByteReader in(contents, tag, file.offset() - contents.size());
+        if (tag == erlang_tag) image.erlang = terms.term(in);
     }
 }
 
@@ -128,7 +130,7 @@ Image read(std::string_view bytes, AtomTable& atoms) {
         for (Image::Function& function : image.functions) read_code(in, terms, function);
     });
     read_section(file, lines_tag, [&](ByteReader& in) { read_lines(in, image); });
-    skip_optional_sections(file);
+    read_optional_sections(file, terms, image);
     return image;
 }
 

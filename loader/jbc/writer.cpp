@@ -101,6 +101,8 @@ std::string write(const Image& image) {
     const ByteWriter imports = import_section(image, terms);
     const ByteWriter functions = function_section(image, terms);
     const ByteWriter code = code_section(image, terms);
+    ByteWriter erlang;
+    if (image.erlang) erlang.number(terms.term(*image.erlang));
     const ByteWriter atoms = terms.atom_section();
     const ByteWriter literals = terms.literal_section();
     check_readable(atoms, literals);
@@ -120,6 +122,7 @@ std::string write(const Image& image) {
     add_section(functions_tag, functions);
     add_section(code_tag, code);
     add_section(lines_tag, line_section(image));
+    if (image.erlang) add_section(erlang_tag, erlang);
     return with_checksum(file.bytes());
 }
 

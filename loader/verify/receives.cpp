@@ -21,6 +21,7 @@ bool uses_mailbox(const Image::Instruction& instruction) {
     case Opcode::peek:
     case Opcode::take:
     case Opcode::pass:
+    case Opcode::pass_older:
     case Opcode::wait:
     case Opcode::wait_for: return true;
     default: return false;
@@ -32,7 +33,8 @@ States states_along(Way way, Opcode opcode, States before) {
     switch (opcode) {
     case Opcode::peek: return way == Way::next ? holding : empty;
     case Opcode::take: return outside;
-    case Opcode::pass: return scanning;
+    case Opcode::pass:
+    case Opcode::pass_older: return scanning;
     case Opcode::wait:
     case Opcode::wait_for:
         if (way == Way::next) return outside;
@@ -59,7 +61,8 @@ Rule rule_for(const isa::InstructionInfo& info) {
     default: break;
     }
     const bool is_tail_call = info.has(isa::calls) && info.has(isa::ends_flow);
-    if (is_tail_call || info.opcode == Opcode::ret || info.opcode == Opcode::try_begin) {
+    if (is_tail_call || info.opcode == Opcode::ret || info.opcode == Opcode::try_begin ||
+        info.opcode == Opcode::pass_older) {
         return {outside, "may be reached inside a receive"};
     }
     return {outside | scanning | holding | empty | sleeping, {}};

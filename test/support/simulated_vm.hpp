@@ -32,7 +32,7 @@ public:
         const Module* module = code_.add(link(std::move(image), code_));
         const Export* main = code_.find(module->name, "main"_atom, 1);
         if (main == nullptr || !main->is_defined()) return false;
-        runtime.start_main(main->entry.load(), Term::nil());
+        runtime.start_main(*main, Term::nil());
         return true;
     }
 

@@ -33,9 +33,22 @@ public:
     // Null if there is none.
     const Export* find(Term module, Term name, std::uint32_t arity) const;
 
-    // Makes the module's exports callable. Gives null if a module of that name is there already.
+    // Makes the module's exports callable, unless it has an `on_load` function to run first. Gives
+    // null if a module of that name is there already.
     const Module* add(std::unique_ptr<Module> module);
-    bool has_module(Term name) const;
+
+    enum class State : std::uint8_t { absent, awaits_on_load, in_on_load, failed, ready };
+    State state_of(Term name) const;
+    // Null if it is absent.
+    const Module* added(Term name) const;
+    // Null unless it is ready.
+    const Module* module(Term name) const;
+    // Those that are ready, in the order of their names.
+    std::vector<const Module*> modules() const;
+
+    // Gives the `on_load` function to one caller, who must then finish; to any other, null.
+    const Function* begin_on_load(Term name);
+    void finish_on_load(Term name, bool has_succeeded);
 
 private:
     struct Key {
@@ -51,12 +64,18 @@ private:
         }
     };
 
+    struct Slot {
+        std::unique_ptr<Module> module;
+        State state;
+    };
+
     Export& entry_locked(const Key& key);
+    void publish_locked(Slot& slot);
 
     Handler stub_;
     mutable std::shared_mutex mutex_;
     std::unordered_map<Key, Export, KeyHash> exports_;
-    std::unordered_map<std::uint64_t, std::unique_ptr<Module>> modules_;  // by the name's bits
+    std::unordered_map<std::uint64_t, Slot> modules_;  // by the name's bits
 };
 
 }  // namespace joist

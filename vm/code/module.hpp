@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "vm/code/code.hpp"
@@ -14,9 +15,13 @@ struct Module {
     std::vector<Function> functions;
     std::vector<std::uint32_t> exports;  // indexes into `functions`
     std::vector<Term> files;             // literal character lists, as stack traces hold them
+    // See Image::erlang. It comes from a file, so it may be any constant.
+    std::optional<Term> erlang;
+    const Function* on_load = nullptr;
     std::unique_ptr<LiteralPool> literals;
     // The code, then all that it refers to by offset: see Emitter.
     std::unique_ptr<std::byte[]> storage;
+    std::size_t storage_bytes = 0;
 };
 
 }  // namespace joist

@@ -41,7 +41,7 @@ const Word* Machine::call_fun(const Site* site, Term fun, std::size_t arity) {
 const Word* Machine::call_named(const Site* site, Term module, Term name, std::size_t arity) {
     if (!module.is_atom() || !name.is_atom()) return throw_at(site, {"error"_atom, "badarg"_atom});
     const Export* target = find_export(module, name, arity);
-    if (target == nullptr) return throw_undefined(site, module, name, arity);
+    if (target == nullptr) return call_undefined(site, module, name, arity);
     return call(site, target->entry.load(std::memory_order_acquire));
 }
 
@@ -60,11 +60,49 @@ const Export* Machine::find_export(Term module, Term name, std::size_t arity) {
         found = &code.entry(module, name, count);
     }
     if (found == nullptr) {
-        host_->load_module(module);
+        host_->library().load(module);
         found = code.find(module, name, count);
     }
     if (found != nullptr) cached = found;
     return found;
+}
+
+const FunctionName* Machine::function_at(Term module, std::size_t index) {
+    host_->library().load(module);
+    const Module* found = host_->code().module(module);
+    return found != nullptr && index < found->functions.size() ? &found->functions[index] : nullptr;
+}
+
+// Raises `undef`, unless the module has yet to run its `on_load`, or the process or the module has
+// a function to handle such calls.
+const Word* Machine::call_undefined(const Site* site, Term module, Term name, std::size_t arity) {
+    const Term arguments = active_heap_.list(std::span(x_).first(arity));
+    const auto handled_by = [&](Term handler, Term function,
+                                std::initializer_list<Term> passed) -> const Word* {
+        const Export* found = find_export(handler, function, passed.size());
+        if (found == nullptr || !found->is_defined()) return nullptr;
+        std::ranges::copy(passed, x_.begin());
+        return found->entry.load(std::memory_order_acquire);
+    };
+    const CodeTable::State state = host_->code().state_of(module);
+    const Term handler = process_->settings().error_handler;
+    const Word* entry = nullptr;
+    if (state == CodeTable::State::awaits_on_load || state == CodeTable::State::in_on_load) {
+        entry = handled_by("code"_atom, "apply_once_loaded"_atom, {module, name, arguments});
+    } else if (handler != Settings{}.error_handler) {
+        entry = handled_by(handler, "undefined_function"_atom, {module, name, arguments});
+    } else if (state == CodeTable::State::ready) {
+        // Another process may have finished loading it just now.
+        const Export* late = find_export(module, name, arity);
+        entry = late != nullptr && late->is_defined()
+                    ? late->entry.load(std::memory_order_acquire)
+                    : handled_by(module, "$handle_undefined_function"_atom, {name, arguments});
+    }
+    if (entry != nullptr) return call(site, entry);
+    // A tail call has left its function already.
+    return throw_at(site != nullptr && is_tail_call(*site) ? nullptr : site,
+                    {"error"_atom, "undef"_atom},
+                    active_heap_.tuple({module, name, arguments, Term::nil()}));
 }
 
 const Word* Machine::return_from_native() { return stubs::return_value(); }
@@ -87,6 +125,9 @@ const Word* Machine::finish_native(const Site* site, const Native& native, Resul
     x_[0] = disguise(resume_body_);
     x_[1] = disguise(&native);
     take_reduction();
+    if (result.other() == Result::Other::sleep) {
+        return suspend(Slice::End::waiting, stubs::resume_native(), passed_ + resume_prefix);
+    }
     return safe_point(stubs::resume_native(), passed_ + resume_prefix);
 }
 
@@ -112,9 +153,9 @@ const Word* general::enter_stub(Machine& machine, const Word* ip) {
     }
     if (native != nullptr) return machine.run_native(nullptr, *native, native->body, machine.x());
 
-    machine.host().load_module(target.module);
+    machine.host().library().load(target.module);
     if (target.is_defined()) return target.entry.load(std::memory_order_acquire);
-    return machine.throw_undefined(nullptr, target.module, target.name, target.arity);
+    return machine.call_undefined(nullptr, target.module, target.name, target.arity);
 }
 
 }  // namespace joist

@@ -3,6 +3,9 @@
 #include "vm/interp/execution.hpp"
 #include "vm/interp/stack_trace.hpp"
 #include "vm/interp/stubs.hpp"
+#include "vm/store/stores.hpp"
+#include "vm/term/list_building.hpp"
+#include "vm/term/map.hpp"
 
 namespace joist {
 namespace {
@@ -22,12 +25,37 @@ ExitCause uncaught(Arena& arena, const Exception& exception) {
             exception.trace};
 }
 
-Term trace_for(Arena& arena, const Site* site, Term* fp, Term culprit, Term arguments) {
-    const std::size_t depth = stack_trace_depth - (culprit.is_value() ? 1 : 0);
+Term trace_for(Arena& arena, const Site* site, Term* fp, std::size_t depth, Term culprit,
+               const Exception& exception) {
+    if (depth == 0) return Term::nil();
+    if (culprit.is_value())
+        return arena.cons(culprit, make_stack_trace(arena, site, fp, depth - 1));
     const Term trace = make_stack_trace(arena, site, fp, depth);
-    if (culprit.is_value()) return arena.cons(culprit, trace);
-    if (arguments.is_value() && trace.is_cons()) trace.head().fields()[2] = arguments;
+    if (trace.is_nil()) return trace;
+    const std::span<Term> top = trace.head().fields();
+    if (exception.arguments.is_value()) top[2] = exception.arguments;
+    if (exception.detail.is_value()) {
+        ListBuilder location(arena);
+        for (Term rest = top[3]; rest.is_cons(); rest = rest.tail()) location.add(rest.head());
+        location.add(arena.tuple({"error_info"_atom, exception.detail}));
+        top[3] = location.finish();
+    }
     return trace;
+}
+
+// The module of OTP that can put into words why a native of this module failed.
+Term explainer_of(Term module) {
+    const auto is_among = [module](std::initializer_list<Term> names) {
+        return std::ranges::count(names, module) != 0;
+    };
+    if (is_among({"erlang"_atom, "atomics"_atom, "counters"_atom, "persistent_term"_atom})) {
+        return "erl_erts_errors"_atom;
+    }
+    if (is_among(
+            {"binary"_atom, "ets"_atom, "lists"_atom, "maps"_atom, "math"_atom, "unicode"_atom})) {
+        return "erl_stdlib_errors"_atom;
+    }
+    return module == "os"_atom ? "erl_kernel_errors"_atom : Term::none();
 }
 
 }  // namespace
@@ -44,9 +72,9 @@ const Word* Machine::throw_at(const Site* site, Exception exception, Term culpri
 
     if (!exception.trace.is_value()) {
         const bool is_wanted = handler == nullptr || is_live(*handler, handler->operands()[2]);
-        exception.trace = is_wanted
-                              ? trace_for(active_heap_, site, fp_, culprit, exception.arguments)
-                              : Term::nil();
+        const std::size_t depth =
+            is_wanted ? host_->stores().backtrace_depth.load(std::memory_order_relaxed) : 0;
+        exception.trace = trace_for(active_heap_, site, fp_, depth, culprit, exception);
     }
     if (handler == nullptr) return exit(uncaught(active_heap_, exception));
     if (leaves_receive) general::abandon_receive(*this);
@@ -63,23 +91,37 @@ const Word* Machine::catch_at(const Site& handler, const Exception& exception) {
     return fcalls_ > 0 ? handler.next : safe_point(stubs::resume_caller(), pause(handler));
 }
 
-const Word* Machine::throw_from_native(const Site* site, const Native& native, Args args) {
-    if (exception_.blames_caller || exception_.trace.is_value()) return throw_at(site, exception_);
-    const Term shown = args != nullptr ? active_heap_.list(std::span(args, native.arity))
-                                       : Term::from_size(native.arity);
-    const auto atom = [this](std::string_view text) {
-        const Term interned = atoms_->intern(text);
-        return interned.is_value() ? interned : "undefined"_atom;
-    };
-    return throw_at(
-        site, exception_,
-        active_heap_.tuple({atom(native.module), atom(native.name), shown, Term::nil()}));
+Term Machine::name_atom(std::string_view text) {
+    const Term interned = atoms_->intern(text);
+    return interned.is_value() ? interned : "undefined"_atom;
 }
 
-const Word* Machine::throw_undefined(const Site* site, Term module, Term name, std::size_t arity) {
-    const Term arguments = active_heap_.list(std::span(x_).first(arity));
-    return throw_at(site, {"error"_atom, "undef"_atom},
-                    active_heap_.tuple({module, name, arguments, Term::nil()}));
+Term Machine::native_entry(Term module, Term name, Term arguments, Term cause) {
+    Term location = Term::nil();
+    if (const Term explainer = explainer_of(module); explainer.is_value()) {
+        Term info = map::put(active_heap_, map::empty(active_heap_), "module"_atom, explainer);
+        if (cause.is_value()) info = map::put(active_heap_, info, "cause"_atom, cause);
+        location = active_heap_.list({active_heap_.tuple({"error_info"_atom, info})});
+    }
+    return active_heap_.tuple({module, name, arguments, location});
+}
+
+const Word* Machine::throw_from_native(const Site* site, const Native& native, Args args) {
+    if (exception_.blames_caller || exception_.trace.is_value()) return throw_at(site, exception_);
+    const Term shown = exception_.arguments.is_value() ? exception_.arguments
+                       : args != nullptr ? active_heap_.list(std::span(args, native.arity))
+                                         : Term::from_size(native.arity);
+    const Term entry =
+        native_entry(name_atom(native.module), name_atom(native.name), shown, exception_.detail);
+    // Such a native stands for a function that OTP has in Erlang.
+    if (exception_.reason == "function_clause"_atom) entry.fields()[3] = Term::nil();
+    return throw_at(site, exception_, entry);
+}
+
+const Word* Machine::throw_in_name_of(const Site& site, Term name, std::span<const Term> arguments,
+                                      Term reason) {
+    return throw_at(&site, {"error"_atom, reason},
+                    native_entry("erlang"_atom, name, active_heap_.list(arguments), Term::none()));
 }
 
 }  // namespace joist

@@ -90,11 +90,12 @@ Form arithmetic, comparison, test_fun, switch_value;
 // general/structures.cpp
 Form cons, uncons, tuple, field, with_fields, closure, map_get, map_put, map_update;
 // general/bitstrings.cpp
-Form bits, format, bits_open, bits_read, bits_skip, bits_test, bits_rest, bits_tell, bits_seek;
+Form bits, format, bits_open, bits_read, bits_skip, bits_match, bits_test, bits_rest, bits_tell,
+    bits_seek;
 // general/control.cpp
 Form enter, before_return, loop, reserve_frame, call_fun, call_named, guard, raise, no_clause;
 // general/messages.cpp
-Form send, start, peek, take, pass, wait, wait_for;
+Form send, start, peek, take, pass, pass_older, wait, wait_for;
 // calling.cpp
 Form resume_native, await_reply, enter_stub;
 

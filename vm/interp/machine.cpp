@@ -1,10 +1,15 @@
 // The beginning and end of a slice, and the safe points in between.
 #include "vm/interp/machine.hpp"
 
+#include <fmt/core.h>
+
 #include "vm/interp/stack_trace.hpp"
 #include "vm/interp/stubs.hpp"
 #include "vm/proc/acceptance.hpp"
+#include "vm/proc/signalling.hpp"
 #include "vm/proc/termination.hpp"
+#include "vm/term/bits.hpp"
+#include "vm/term/print.hpp"
 
 namespace joist {
 
@@ -42,7 +47,11 @@ const Word* Machine::resume_process() {
     copy_words(fp_, process.saved_x, x_.data());
     if (options_.collect_always) request_safe_point();
 
+    running_ = nullptr;
+    is_resuming_ = true;
     accept_signals();
+    is_resuming_ = false;
+    process.is_waiting = false;
     if (is_told_to_exit()) return exit_as_told(nullptr);
     if (process.heap.old_words() > Heap::max_live_words) [[unlikely]] {
         return exit({ExitCause::Kind::error, "system_limit"_atom,
@@ -84,6 +93,8 @@ void Machine::request_safe_point() { banked_ += std::exchange(fcalls_, 0); }
 const Word* Machine::safe_point(const Word* resume, std::size_t live_x) {
     if (wants_full_collection_ || active_heap_.wants_collection()) {
         collect(wants_full_collection_ ? Generations::all : Generations::young, live_x);
+        if (has_outgrown_limit()) [[unlikely]]
+            return exit({ExitCause::Kind::signal, "killed"_atom});
     } else if (options_.collect_always) {
         collect_for_testing(live_x);
     }
@@ -91,6 +102,36 @@ const Word* Machine::safe_point(const Word* resume, std::size_t live_x) {
     if (fcalls_ <= 0) return suspend(Slice::End::yielded, resume, live_x);
     if (options_.collect_always) request_safe_point();
     return resume;
+}
+
+// The flag max_heap_size.
+bool Machine::has_outgrown_limit() {
+    const Settings::HeapLimit& limit = process_->settings().max_heap;
+    const std::size_t words = process_->heap.old_words() + stack_depth();
+    if (limit.size == Term::small(0) || words <= limit.size.size_value()) return false;
+    if (limit.error_logger == "true"_atom) {
+        const std::string report =
+            fmt::format("joist: process {} holds {} words, past its max_heap_size of {}\n",
+                        to_string(process_->pid.term()), words, limit.size.size_value());
+        LooseArena arena;
+        host_->port_command(host_->console(Stream::error), bits::from_bytes(arena, report));
+    }
+    return limit.kill == "true"_atom;
+}
+
+Term Machine::whereabouts(std::size_t depth) {
+    const Term trace = make_stack_trace(active_heap_, running_, fp_, depth);
+    const Word* const at = process_->resume_at;
+    if (!is_resuming_ || at == stubs::resume_caller() || at == stubs::await_reply()) return trace;
+    FunctionName top{};
+    if (at == stubs::resume_native()) {
+        const Native& native = *undisguise<const Native*>(x_[1]);
+        top = {name_atom(native.module), name_atom(native.name), native.arity, 0};
+    } else {
+        top = *at[-1].function;
+    }
+    return active_heap_.cons(
+        active_heap_.tuple({top.module, top.name, Term::from_size(top.arity), Term::nil()}), trace);
 }
 
 bool Machine::reserve_stack(std::size_t slots) {
@@ -125,6 +166,7 @@ const Word* Machine::suspend(Slice::End end, const Word* resume, std::size_t liv
     process.stack.park(host_->blocks(), depth + live_x);
     process.saved_x = static_cast<std::uint16_t>(live_x);
     process.resume_at = resume;
+    process.is_waiting = end == Slice::End::waiting;
     end_ = end;
     return nullptr;
 }

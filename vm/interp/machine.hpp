@@ -55,6 +55,10 @@ public:
 
     // Signals.
     void accept_signals() override;
+    void accept_signals_at(const Site& site) {
+        running_ = &site;
+        accept_signals();
+    }
     bool is_told_to_exit() const { return exit_reason_.is_value(); }
     const Word* exit_as_told(const Site* site);
     Term take_reply() { return std::exchange(reply_, Term::none()); }
@@ -64,7 +68,9 @@ public:
     const Word* call(const Site* site, const Word* entry);
     const Word* call_fun(const Site* site, Term fun, std::size_t arity);
     const Word* call_named(const Site* site, Term module, Term name, std::size_t arity);
+    const Word* call_undefined(const Site* site, Term module, Term name, std::size_t arity);
     const Word* run_native(const Site* site, const Native& native, NativeBody body, Args args) {
+        running_ = site;
         const Result result = body(*this, args);
         if (!result.is_value()) [[unlikely]] {
             return finish_native(site, native, result, args);
@@ -76,10 +82,17 @@ public:
     // Exceptions: exceptions.cpp. `culprit` is a stack-trace entry to put on top, if it is a value.
     const Word* throw_at(const Site* site, Exception exception, Term culprit = Term::none());
     const Word* throw_from_native(const Site* site, const Native& native, Args args);
-    const Word* throw_undefined(const Site* site, Term module, Term name, std::size_t arity);
+    // As the native of the module `erlang` would, for an instruction that does its work.
+    const Word* throw_in_name_of(const Site& site, Term name, std::span<const Term> arguments,
+                                 Term reason);
 
     void request_full_collection() override;
     Reductions reductions() override { return process_->reductions + used_in_slice(); }
+    Term whereabouts(std::size_t depth) override;
+    std::size_t stack_words() const override { return stack_depth(); }
+    void discard_stack() override { fp_ = process_->stack.base() + 1; }
+    const Export* find_export(Term module, Term name, std::size_t arity) override;
+    const FunctionName* function_at(Term module, std::size_t index) override;
 
 private:
     static constexpr std::size_t export_cache_size = 256;
@@ -95,10 +108,12 @@ private:
         return static_cast<std::size_t>(fp_ - process_->stack.base());
     }
 
-    const Export* find_export(Term module, Term name, std::size_t arity);
     const Word* finish_native(const Site* site, const Native& native, Result result, Args args);
     static const Word* return_from_native();
 
+    Term native_entry(Term module, Term name, Term arguments, Term cause);
+    Term name_atom(std::string_view text);
+    bool has_outgrown_limit();
     const Word* catch_at(const Site& handler, const Exception& exception);
 
     Term* fp_ = nullptr;
@@ -107,6 +122,10 @@ private:
     // FCALLS is set to zero to bring about a safe point; what it held waits here.
     Reductions banked_ = 0;
     const Word* bounce_ = nullptr;
+    // For whereabouts(): the instruction whose frame is not pushed yet, or else whether the process
+    // is still where it was parked.
+    const Site* running_ = nullptr;
+    bool is_resuming_ = false;
     Term reply_ = Term::none();
     Slice::End end_ = Slice::End::yielded;
     InterpreterOptions options_;

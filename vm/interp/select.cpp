@@ -69,6 +69,7 @@ void select_instruction(Emitter& out, const LinkedInstruction& in) {
     case bits_open: return general_form<general::bits_open>(out, in);
     case bits_read: return general_form<general::bits_read>(out, in);
     case bits_skip: return general_form<general::bits_skip>(out, in);
+    case bits_match: return general_form<general::bits_match>(out, in);
     case bits_test: return general_form<general::bits_test>(out, in);
     case bits_rest: return general_form<general::bits_rest>(out, in);
     case bits_tell: return general_form<general::bits_tell>(out, in);
@@ -98,6 +99,7 @@ void select_instruction(Emitter& out, const LinkedInstruction& in) {
     case peek: return joist::peek(out, in);
     case take: return out.emit(ops::Bare<general::take>{});
     case pass: return out.emit(ops::Bare<general::pass>{});
+    case pass_older: return general_form<general::pass_older>(out, in);
     case wait: return wait_then_jump<general::wait>(out, in);
     case wait_for: return wait_then_jump<general::wait_for>(out, in);
     }

@@ -30,9 +30,9 @@ bool is_entry(Term entry) {
 }  // namespace
 
 Term make_stack_trace(Arena& arena, const Site* site, Term* fp, std::size_t depth) {
-    std::array<Term, stack_trace_depth> entries{};
+    std::array<Term, max_stack_trace_depth> entries;
     std::size_t count = 0;
-    if (site != nullptr) entries[count++] = entry_for(arena, *site);
+    if (site != nullptr && depth != 0) entries[count++] = entry_for(arena, *site);
     const Site* last = nullptr;
     FrameWalk walk(fp);
     for (std::size_t seen = 0; count < depth && seen < most_frames_examined && walk.pop(); ++seen) {

@@ -6,6 +6,8 @@
 namespace joist {
 
 constexpr std::size_t stack_trace_depth = 8;
+// As far as system_flag(backtrace_depth, _) goes.
+constexpr std::size_t max_stack_trace_depth = 64;
 
 // `site` is the instruction that the frame at `fp` is running, or null to start at its caller.
 // Direct recursion from one place gives one entry.

@@ -115,7 +115,9 @@ constexpr int call_effects = allocates | raises | reduction | calls;
     X(68, take, "take", "", "", no_effect, "Removes the message that `peek` gave, and ends the receive.") \
     X(69, pass, "pass", "l", "", ends_flow, "Leaves the message that `peek` gave in the mailbox, and goes to the label.") \
     X(70, wait, "wait", "l", "", reduction | ends_flow, "Waits for another message, then goes to the label.") \
-    X(71, wait_for, "wait_for", "sl", "", reduction | raises, "As `wait`, but ends the receive and goes on once that many milliseconds (or `infinity`) have passed since it first waited.")
+    X(71, wait_for, "wait_for", "sl", "", reduction | raises, "As `wait`, but ends the receive and goes on once that many milliseconds (or `infinity`) have passed since it first waited.") \
+    X(72, bits_match, "bits_match", "ssE", "", no_effect, "Moves a cursor past the bits of the second source, or fails if others come next.") \
+    X(73, pass_older, "pass_older", "s", "", no_effect, "Begins a receive that can only match a message which holds the source. If that is a reference that this process made, it may pass over the messages from before then.")
 // clang-format on
 
 enum class Opcode : std::uint8_t {

@@ -12,20 +12,47 @@ auto key(const Native* native) {
 
 std::vector<const Native*> gather() {
     const std::initializer_list<natives::Table> tables = {
-        natives::atom_text_table(),     natives::spawning_table(),
-        natives::signals_table(),       natives::names_table(),
-        natives::dictionary_table(),    natives::time_table(),
-        natives::control_table(),       natives::introspection_table(),
-        natives::console_table(),       natives::bitstrings_table(),
-        natives::float_text_table(),    natives::funs_table(),
-        natives::identifiers_table(),   natives::integer_text_table(),
-        natives::iodata_table(),        natives::list_operators_table(),
-        natives::lists_table(),         natives::maps_table(),
-        natives::math_table(),          natives::operators_table(),
-        natives::tuples_table(),        natives::type_tests_table(),
-        natives::binary_search_table(), natives::binary_table(),
-        natives::checksums_table(),     natives::external_format_table(),
-        natives::list_sorting_table(),  natives::unicode_table(),
+        natives::atom_text_table(),
+        natives::spawning_table(),
+        natives::signals_table(),
+        natives::names_table(),
+        natives::dictionary_table(),
+        natives::control_table(),
+        natives::ets_tables_table(),
+        natives::ets_objects_table(),
+        natives::ets_updates_table(),
+        natives::ets_selection_table(),
+        natives::persistent_term_table(),
+        natives::atomics_table(),
+        natives::process_flags_table(),
+        natives::process_info_table(),
+        natives::system_info_table(),
+        natives::timers_table(),
+        natives::clocks_table(),
+        natives::calendar_table(),
+        natives::environment_table(),
+        natives::modules_table(),
+        natives::packets_table(),
+        natives::console_table(),
+        natives::bitstrings_table(),
+        natives::float_text_table(),
+        natives::funs_table(),
+        natives::identifiers_table(),
+        natives::integer_text_table(),
+        natives::iodata_table(),
+        natives::list_operators_table(),
+        natives::lists_table(),
+        natives::maps_table(),
+        natives::math_table(),
+        natives::operators_table(),
+        natives::tuples_table(),
+        natives::type_tests_table(),
+        natives::binary_search_table(),
+        natives::binary_table(),
+        natives::checksums_table(),
+        natives::external_format_table(),
+        natives::list_sorting_table(),
+        natives::unicode_table(),
         natives::map_iteration_table(),
     };
     std::vector<const Native*> all;
@@ -41,6 +68,13 @@ std::vector<const Native*> gather() {
 const std::vector<const Native*>& all_natives() {
     static const std::vector<const Native*> all = gather();
     return all;
+}
+
+bool is_built_in(std::string_view module) {
+    constexpr auto names =
+        std::to_array<std::string_view>({"atomics", "console", "counters", "erlang",
+                                         "erts_internal", "joist_internal", "persistent_term"});
+    return std::ranges::count(names, module) != 0;
 }
 
 const Native* find_native(std::string_view module, std::string_view name, std::size_t arity) {

@@ -15,6 +15,9 @@ const std::vector<const Native*>& all_natives();
 // Null if there is no such native.
 const Native* find_native(std::string_view module, std::string_view name, std::size_t arity);
 
+// Whether the natives are the whole of the module, so that no file is ever sought for it.
+bool is_built_in(std::string_view module);
+
 namespace natives {
 
 using Table = std::span<const Native>;
@@ -24,9 +27,23 @@ Table spawning_table();
 Table signals_table();
 Table names_table();
 Table dictionary_table();
-Table time_table();
+
 Table control_table();
-Table introspection_table();
+Table ets_tables_table();
+Table ets_objects_table();
+Table ets_updates_table();
+Table ets_selection_table();
+Table persistent_term_table();
+Table atomics_table();
+Table process_flags_table();
+Table process_info_table();
+Table system_info_table();
+Table timers_table();
+Table clocks_table();
+Table calendar_table();
+Table environment_table();
+Table modules_table();
+Table packets_table();
 Table console_table();
 Table bitstrings_table();
 Table float_text_table();

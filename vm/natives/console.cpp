@@ -41,6 +41,11 @@ Result display(Context& context, Args args) {
     return put(context, Stream::output, printed(args[0]) + '\n', "true"_atom);
 }
 
+Result write_for_server(Context& context, Args args) {
+    return args[0] == "user"_atom ? write<Stream::output, false>(context, args + 1)
+                                  : write<Stream::error, false>(context, args + 1);
+}
+
 using enum NativeKind;
 constexpr auto table = std::to_array<Native>({
     {"console", "print", 1, effect, write<Stream::output, true>,
@@ -49,6 +54,8 @@ constexpr auto table = std::to_array<Native>({
     {"console", "write", 1, effect, write<Stream::output, false>,
      "As `print/1`, without ending the line."},
     {"console", "error", 1, effect, write<Stream::error, true>, "As `print/1`, to standard error."},
+    {"joist_internal", "write", 2, effect, write_for_server,
+     "As `console:write/1`, to the stream of `user` or of `standard_error`."},
     {"erlang", "display", 1, effect, display, "Writes any term to standard output, on one line."},
 });
 

@@ -9,6 +9,8 @@
 
 namespace joist {
 
+struct Export;
+struct FunctionName;
 class Host;
 class Process;
 
@@ -19,11 +21,10 @@ struct Exception {
     // Leaves the native itself out of the trace, as for error/1.
     bool blames_caller = false;
     Term arguments = Term::none();  // shown in place of the top function's arity
+    // For the `error_info` of the top entry: the whole of it if the caller is blamed, and otherwise
+    // the `cause`.
+    Term detail = Term::none();
 };
-
-constexpr bool is_exception_kind(Term term) {
-    return term == "error"_atom || term == "exit"_atom || term == "throw"_atom;
-}
 
 class Context {
 public:
@@ -53,7 +54,9 @@ public:
     }
     Result error(Term reason) { return raise({"error"_atom, reason}); }
     Result error(Term tag, Term culprit) { return error(heap().tuple({tag, culprit})); }
-    Result badarg() { return error("badarg"_atom); }
+    Result badarg(Term cause = Term::none()) {
+        return raise({.kind = "error"_atom, .reason = "badarg"_atom, .detail = cause});
+    }
 
     // The outcome of a term operation as a result: none() raises `otherwise`, and too_large()
     // raises `system_limit`.
@@ -68,6 +71,12 @@ public:
         std::ranges::copy(state, x_.begin());
         passed_ = state.size();
         return Result(Result::Other::resume);
+    }
+
+    // As resume(), but only once a signal has come.
+    Result resume_when_woken(NativeBody body, std::initializer_list<Term> state) {
+        static_cast<void>(resume(body, state));
+        return Result(Result::Other::sleep);
     }
 
     // Calls `fun` with the elements of `arguments`; raises `badarg` if that is no proper list.
@@ -94,6 +103,18 @@ public:
     virtual void request_full_collection() {}
     // All that the process has used, this slice included.
     virtual Reductions reductions() { return 0; }
+    // Where the process is, as a stack trace.
+    virtual Term whereabouts(std::size_t /*depth*/) { return Term::nil(); }
+    virtual std::size_t stack_words() const { return 0; }
+    // Once a native has resumed: makes its value the process's last.
+    virtual void discard_stack() {}
+    // Both load the module if need be, and give null if there is no such function.
+    virtual const Export* find_export(Term /*module*/, Term /*name*/, std::size_t /*arity*/) {
+        return nullptr;
+    }
+    virtual const FunctionName* function_at(Term /*module*/, std::size_t /*index*/) {
+        return nullptr;
+    }
 
 protected:
     Context() = default;

@@ -1,9 +1,12 @@
 // Raising, calling by name, yielding and halting.
+#include <csignal>
+
 #include "vm/interp/stack_trace.hpp"
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/context.hpp"
 #include "vm/natives/default_argument.hpp"
 #include "vm/proc/host.hpp"
+#include "vm/term/bytes.hpp"
 #include "vm/term/list_building.hpp"
 
 namespace joist::natives {
@@ -16,7 +19,15 @@ Result raise_here(Context& context, Args args) {
 
 Result error_with_arguments(Context& context, Args args) {
     const Term arguments = proper_length(args[1]) ? args[1] : Term::none();
-    return context.raise({"error"_atom, args[0], Term::none(), true, arguments});
+    const Term info = property(args[2], "error_info"_atom);
+    return context.raise({"error"_atom, args[0], Term::none(), true, arguments,
+                          info.is_map() ? info : Term::none()});
+}
+
+// OTP's stubs give these reasons. Being reached means that Joist lacks the native.
+Result missing_native(Context& context, Args args) {
+    const bool is_stub = args[0] == "undef"_atom || args[0] == "undefined"_atom;
+    return context.raise({"error"_atom, is_stub ? "undef"_atom : args[0], Term::none(), true});
 }
 
 Result raise(Context& context, Args args) {
@@ -42,21 +53,31 @@ Result function_exported(Context& context, Args args) {
                         find_native(atom_text(args[0]), atom_text(args[1]), arity) != nullptr);
 }
 
-Result give_true(Context& /*context*/, Args /*args*/) { return "true"_atom; }
-
 Result yield(Context& context, Args /*args*/) {
     context.charge(context.steps_left());
-    return context.resume(give_true, {});
-}
-
-Result garbage_collect(Context& context, Args /*args*/) {
-    context.request_full_collection();
-    return context.resume(give_true, {});
+    return context.resume(always<"true"_atom>, {});
 }
 
 Result halt(Context& context, Args args) {
-    if (!args[0].is_size()) return context.badarg();
-    context.host().halt(static_cast<int>(args[0].size_value() % 256));
+    const bool has_options = each_of(args[1], [](Term option) {
+        if (!option.is_tuple(2)) return false;
+        if (option[0] == "flush"_atom) return is_boolean(option[1]);
+        return option[0] == "flush_timeout"_atom &&
+               (option[1].is_size() || option[1] == "infinity"_atom);
+    });
+    if (!has_options) return context.badarg("badopt"_atom);
+    Host& host = context.host();
+    if (args[0].is_size()) {
+        host.halt(static_cast<int>(args[0].size_value() % 256));
+    } else if (args[0] == "abort"_atom) {
+        host.halt(128 + SIGABRT);
+    } else if (const std::optional<std::string> slogan = text_of_characters(args[0])) {
+        host.port_command(host.console(Stream::error),
+                          bits::from_bytes(context.heap(), *slogan + '\n'));
+        host.halt(1);
+    } else {
+        return context.badarg();
+    }
     return Context::await();
 }
 
@@ -64,8 +85,15 @@ using enum NativeKind;
 constexpr auto table = std::to_array<Native>({
     {"erlang", "error", 1, effect, raise_here<"error"_atom>,
      "Raises an exception of class `error`."},
-    {"erlang", "error", 2, effect, error_with_arguments,
+    {"erlang", "error", 2, effect, with_default<error_with_arguments, Term::nil(), 2>,
      "As `error/1`, with a list of arguments to show in the stack trace."},
+    {"erlang", "error", 3, effect, error_with_arguments,
+     "As `error/2`, with the option `error_info`."},
+    {"erlang", "nif_error", 1, effect, missing_native,
+     "As `error/1`, for the stub of a native. Where that stands for one of OTP's, it raises "
+     "`undef`."},
+    {"erlang", "nif_error", 2, effect, with_default<error_with_arguments, Term::nil(), 2>,
+     "As `error/2`."},
     {"erlang", "exit", 1, effect, raise_here<"exit"_atom>, "Raises an exception of class `exit`."},
     {"erlang", "throw", 1, effect, raise_here<"throw"_atom>,
      "Raises an exception of class `throw`."},
@@ -78,10 +106,13 @@ constexpr auto table = std::to_array<Native>({
     {"erlang", "function_exported", 3, effect, function_exported,
      "Whether a function is a native, or is exported by a module that is loaded."},
     {"erlang", "yield", 0, effect, yield, "Gives up the rest of the slice."},
-    {"erlang", "garbage_collect", 0, effect, garbage_collect, "Collects the caller's whole heap."},
-    {"erlang", "halt", 0, effect, with_default<halt, Term::small(0), 0>, "As `halt(0)`."},
-    {"erlang", "halt", 1, effect, halt,
-     "Flushes the output and ends the program with an exit code."},
+    {"erlang", "halt", 0, effect, with_default<with_default<halt, Term::nil()>, Term::small(0), 0>,
+     "As `halt(0)`."},
+    {"erlang", "halt", 1, effect, with_default<halt, Term::nil()>,
+     "Flushes the output and ends the program with an exit code, or with a message and the code "
+     "1."},
+    {"erlang", "halt", 2, effect, halt,
+     "As `halt/1`. The output is flushed whatever the options say."},
 });
 
 }  // namespace

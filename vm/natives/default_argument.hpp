@@ -1,4 +1,4 @@
-// Natives that are another native with its last argument filled in.
+// Natives that need no code of their own, such as another with its last argument filled in.
 #pragma once
 
 #include <algorithm>
@@ -23,5 +23,13 @@ Result with_default(Context& context, Args args) {
     all.back() = Term::from_bits(last.bits);
     return body(context, all.data());
 }
+
+// A native that takes no notice of its arguments.
+template <Immediate value>
+Result always(Context& /*context*/, Args /*args*/) {
+    return Term::from_bits(value.bits);
+}
+
+inline Result first_argument(Context& /*context*/, Args args) { return args[0]; }
 
 }  // namespace joist::natives

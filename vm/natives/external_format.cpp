@@ -78,12 +78,14 @@ Result term_to_iovec(Context& context, Args args) {
 }
 
 Result binary_to_term(Context& context, Args args) {
-    auto new_atoms = external::NewAtoms::allow;
+    external::Options reading{.find_function = [&context](Term module, std::size_t index) {
+        return context.function_at(module, index);
+    }};
     bool wants_used = false;
     Term options = args[1];
     for (; options.is_cons(); options = options.tail()) {
         if (options.head() == "safe"_atom) {
-            new_atoms = external::NewAtoms::refuse;
+            reading.allows_new_atoms = false;
         } else if (options.head() == "used"_atom) {
             wants_used = true;
         } else {
@@ -92,7 +94,7 @@ Result binary_to_term(Context& context, Args args) {
     }
     if (!options.is_nil() || !bits::is_binary(args[0])) return context.badarg();
     const auto decoded =
-        external::decode(context.heap(), context.atoms(), Bytes(args[0]).text(), new_atoms);
+        external::decode(context.heap(), context.atoms(), Bytes(args[0]).text(), reading);
     context.charge(decoded.used);
     if (!decoded.term.is_value() || !wants_used) return context.checked(decoded.term);
     return context.heap().tuple({decoded.term, Term::from_size(decoded.used)});
@@ -115,7 +117,7 @@ constexpr auto table = std::to_array<Native>({
     {"erlang", "external_size", 2, pure, external_size,
      "How many bytes `term_to_binary/2` would give before compression."},
     {"erlang", "binary_to_term", 1, pure, with_default<binary_to_term, Term::nil()>,
-     "Reads the external format; closures, and pids, ports and references of other nodes, raise "
+     "Reads the external format; the closures, pids, ports and references of other nodes raise "
      "`badarg`."},
     {"erlang", "binary_to_term", 2, pure, binary_to_term,
      "As `binary_to_term/1`; `safe` refuses new atoms, and `used` gives `{Term, BytesRead}`."},

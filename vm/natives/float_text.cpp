@@ -78,9 +78,8 @@ std::string fixed_text(double value, std::int64_t digits) {
 }
 
 void drop_trailing_zeros(std::string& text) {
-    const std::size_t point = text.find('.');
-    if (point == std::string::npos) return;
-    text.resize(std::max(text.find_last_not_of('0'), point + 1) + 1);
+    if (std::ranges::count(text, '.') == 0) return;
+    while (text.ends_with('0') && !text.ends_with(".0")) text.pop_back();
 }
 
 // Empty if the format cannot be met.

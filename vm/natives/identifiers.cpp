@@ -58,7 +58,7 @@ Result list_to_ref(Context& context, Args args) {
     const auto numbers = read_numbers<2>(args[0], "#Ref<0.0.");
     if (!numbers) return context.badarg();
     const auto [high, low] = *numbers;
-    if (high > UINT32_MAX || low > UINT32_MAX) return context.badarg();
+    if (high > UINT32_MAX >> Term::small_shift || low > UINT32_MAX) return context.badarg();
     return make_reference(context.heap(), ReferenceId{high << 32 | low});
 }
 

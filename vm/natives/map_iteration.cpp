@@ -166,6 +166,21 @@ Result map_next(Context& context, Args args) {
     return context.checked(list_from<pair_of>(context, args[0], args[1], args[2]));
 }
 
+// For a map comprehension. Gives [] for what is neither a map nor an iterator.
+Result comprehension_iterator(Context& context, Args args) {
+    const Term whole = args[0].is_map() ? context.heap().cons(Term::small(0), args[0]) : args[0];
+    Term rest = whole;
+    while (rest.is_tuple(3)) rest = rest[2];
+    if (!rest.is_cons()) return rest == "none"_atom ? whole : Term::nil();
+    const Result next = refill(context, rest.head(), rest.tail());
+    if (!next.is_value()) return Term::nil();
+    return rest == whole ? next : whole;
+}
+
+Result comprehension_refill(Context& context, Args args) {
+    return args[0].is_cons() ? refill(context, args[0].head(), args[0].tail()) : context.badarg();
+}
+
 Result cmp_term(Context& /*context*/, Args args) {
     const auto order = compare_keys(args[0], args[1]);
     if (order == 0) return Term::small(0);
@@ -182,6 +197,10 @@ constexpr auto table = std::to_array<Native>({
      "The `{Key, Value}` pairs of a map or an iterator, in the order of `keys`."},
     {"erts_internal", "map_next", 3, pure, map_next,
      "The next entries of a map, for OTP's iterators and comprehensions."},
+    {"erts_internal", "mc_iterator", 1, pure, comprehension_iterator,
+     "Starts a map comprehension."},
+    {"erts_internal", "mc_refill", 1, pure, comprehension_refill,
+     "Goes on with a map comprehension."},
     {"erts_internal", "cmp_term", 2, pure, cmp_term,
      "Compares two terms in the order of map keys, giving -1, 0 or 1."},
 });

@@ -1,15 +1,19 @@
 // Registered names.
 #include "vm/natives/catalogue.hpp"
-#include "vm/natives/context.hpp"
-#include "vm/proc/host.hpp"
+#include "vm/proc/signalling.hpp"
 
 namespace joist::natives {
 namespace {
 
 Result register_name(Context& context, Args args) {
-    const bool done = args[0].is_atom() && args[0] != "undefined"_atom && args[1].is_pid() &&
-                      context.host().register_name(args[0], Pid(args[1]));
-    return done ? Result("true"_atom) : context.badarg();
+    if (!args[0].is_atom() || args[0] == "undefined"_atom || !args[1].is_pid())
+        return context.badarg();
+    Host& host = context.host();
+    const Pid pid(args[1]);
+    if (host.register_name(args[0], pid)) return "true"_atom;
+    return context.badarg(!host.has_process(pid) ? "notalive"_atom
+                          : host.name_of(pid)    ? "registered_name"_atom
+                                                 : "none"_atom);
 }
 
 Result unregister_name(Context& context, Args args) {
@@ -19,7 +23,7 @@ Result unregister_name(Context& context, Args args) {
 
 Result whereis(Context& context, Args args) {
     if (!args[0].is_atom()) return context.badarg();
-    const std::optional<Pid> pid = context.host().whereis(args[0]);
+    const std::optional<Pid> pid = find_named(context.host(), args[0]);
     return pid ? pid->term() : "undefined"_atom;
 }
 

@@ -23,6 +23,7 @@ public:
     enum class Other : std::uint8_t {
         raise = 8,  // above the markers that term operations return
         resume,     // yield, and call again with a new state
+        sleep,      // likewise, but wait for a signal first
         await,      // the value will come in a reply signal
         invoke,     // the value is that of calling a fun
         stop,       // the process has been told to exit

@@ -1,14 +1,51 @@
 // Messages, links, monitors and exit signals.
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/default_argument.hpp"
-#include "vm/proc/signalling.hpp"
+#include "vm/natives/process_options.hpp"
 #include "vm/term/compare.hpp"
+#include "vm/term/list_building.hpp"
 
 namespace joist::natives {
 namespace {
 
 Result send(Context& context, Args args) {
-    return send_message(context.host(), args[0], args[1]) ? Result(args[1]) : context.badarg();
+    context.charge(Context::steps_per_reduction);
+    return send_message(context, args[0], args[1]) ? Result(args[1]) : context.badarg();
+}
+
+// The options concern only ports and other nodes.
+template <Immediate outcome>
+Result send_with_options(Context& context, Args args) {
+    const auto is_option = [](Term option) {
+        return option == "noconnect"_atom || option == "nosuspend"_atom;
+    };
+    if (!each_of(args[2], is_option)) return context.badarg("badopt"_atom);
+    const Result sent = send(context, args);
+    return sent.is_value() ? Term::from_bits(outcome.bits) : sent;
+}
+
+// For a native whose one option, `priority`, is not implemented.
+template <NativeBody body, std::size_t position>
+Result without_options(Context& context, Args args) {
+    return args[position].is_nil() ? body(context, args) : context.badarg("badopt"_atom);
+}
+
+Result alias(Context& context, Args args) {
+    Alias kind = Alias::lasting;
+    const bool is_valid = each_of(args[0], [&kind](Term option) {
+        kind = option == "reply"_atom ? Alias::until_reply : Alias::lasting;
+        return option == "reply"_atom || option == "explicit_unalias"_atom;
+    });
+    return is_valid ? new_reference(context, kind) : context.badarg();
+}
+
+Result unalias(Context& context, Args args) {
+    if (!args[0].is_reference()) return context.badarg();
+    Ties& ties = context.process().ties();
+    if (ties.aliases.erase(reference_id(args[0])) != 0) return "true"_atom;
+    const auto watch = ties.watching.find(reference_id(args[0]));
+    return make_boolean(watch != ties.watching.end() &&
+                        std::exchange(watch->second.alias, Alias::none) != Alias::none);
 }
 
 Result exit_other(Context& context, Args args) {
@@ -16,6 +53,13 @@ Result exit_other(Context& context, Args args) {
     const Pid self = context.process().pid;
     send_exit(context, Pid(args[0]), SignalKind::exit, self, args[1]);
     return Pid(args[0]) == self ? context.after_signals("true"_atom) : Result("true"_atom);
+}
+
+Result exit_signal(Context& context, Args args) {
+    const Process& self = context.process();
+    const bool is_ignored =
+        args[0] == self.pid.term() && args[1] == "normal"_atom && !self.traps_exits;
+    return is_ignored ? "true"_atom : exit_other(context, args);
 }
 
 Result link_to(Context& context, Args args) {
@@ -37,9 +81,15 @@ Result start_monitor(Context& context, Args args) {
     if (target.is_tuple(2) && target[0].is_atom() && target[1] == "nonode@nohost"_atom) {
         target = target[0];
     }
-    if (args[0] != "process"_atom || !(target.is_pid() || target.is_atom()))
-        return context.badarg();
-    return monitor(context, target);
+    MonitorOptions options;
+    if (!read_monitor_options(args[2], options)) return context.badarg("badopt"_atom);
+    // The offset never changes, so there is nothing to tell.
+    if (args[0] == "time_offset"_atom && target == "clock_service"_atom) {
+        return begin_watching(context, {Pid::nobody(), target}, options);
+    }
+    if (args[0] != "process"_atom) return context.badarg("badtype"_atom);
+    if (!target.is_pid() && !target.is_atom()) return context.badarg();
+    return monitor(context, target, options);
 }
 
 Result stop_monitor(Context& context, Args args) {
@@ -58,18 +108,11 @@ Result stop_monitor(Context& context, Args args) {
     const bool removed = demonitor(context, reference);
     if (flush && !removed) {
         context.process().mailbox.remove_first(
+            reference_id(reference),
             [=](Term message) { return message.is_tuple(5) && same(message[1], reference); },
             static_cast<ActiveHeap&>(context.heap()), context.host().blocks());
     }
     return make_boolean(removed || !info);
-}
-
-Result process_flag(Context& context, Args args) {
-    if (args[0] != "trap_exit"_atom || !is_boolean(args[1])) return context.badarg();
-    // An exit signal that has come already is judged by the setting that it came under.
-    const Result previous = context.after_signals(make_boolean(context.process().traps_exits));
-    context.process().traps_exits = args[1] == "true"_atom;
-    return previous;
 }
 
 Result is_process_alive(Context& context, Args args) {
@@ -80,27 +123,43 @@ Result is_process_alive(Context& context, Args args) {
 
 Result self(Context& context, Args /*args*/) { return context.process().pid.term(); }
 
-Result make_ref(Context& context, Args /*args*/) {
-    return make_reference(context.heap(), context.host().new_reference());
-}
+Result make_ref(Context& context, Args /*args*/) { return new_reference(context); }
 
 using enum NativeKind;
 constexpr auto table = std::to_array<Native>({
     {"erlang", "self", 0, guard, self, "The pid of the calling process."},
     {"erlang", "make_ref", 0, effect, make_ref, "A reference that equals no other."},
-    {"erlang", "send", 2, effect, send, "Sends a message to a pid or a name, and gives it back."},
+    {"erlang", "send", 2, effect, send,
+     "Sends a message to a pid, an alias or a name, and gives it back."},
     {"erlang", "!", 2, effect, send, "As `send/2`."},
     {"erlang", "exit", 2, effect, exit_other, "Sends a process an exit signal with a reason."},
     {"erlang", "link", 1, effect, link_to, "Links the caller and a process."},
     {"erlang", "unlink", 1, effect, unlink_from, "Removes a link; it has no effect afterwards."},
-    {"erlang", "monitor", 2, effect, start_monitor,
+    {"erlang", "monitor", 2, effect, with_default<start_monitor, Term::nil(), 2>,
      "With `process` and a pid or a name: asks for a `'DOWN'` message when that process ends."},
     {"erlang", "demonitor", 1, effect, with_default<stop_monitor, Term::nil()>,
      "Removes a monitor."},
     {"erlang", "demonitor", 2, effect, stop_monitor,
      "As `demonitor/1`, with the options `flush` and `info`."},
-    {"erlang", "process_flag", 2, effect, process_flag,
-     "Sets `trap_exit`, and gives the setting that it had."},
+    {"erlang", "monitor", 3, effect, start_monitor,
+     "As `monitor/2`, with the options `alias` and `tag`."},
+    {"erlang", "alias", 0, effect, with_default<alias, Term::nil(), 0>,
+     "A reference through which the caller can be sent messages."},
+    {"erlang", "alias", 1, effect, alias, "As `alias/0`; with `reply`, for one message only."},
+    {"erlang", "unalias", 1, effect, unalias, "Ends an alias; says whether it was one."},
+    {"erlang", "send", 3, effect, send_with_options<"ok"_atom>,
+     "As `send/2`, with `noconnect` and `nosuspend`; gives `ok`."},
+    {"erlang", "send_nosuspend", 2, effect,
+     with_default<send_with_options<"true"_atom>, Term::nil(), 2>,
+     "As `send/2`, but gives `true`."},
+    {"erlang", "send_nosuspend", 3, effect, send_with_options<"true"_atom>,
+     "As `send/3`, but gives `true`."},
+    {"erlang", "exit", 3, effect, without_options<exit_other, 2>, "As `exit/2`, with no options."},
+    {"erlang", "exit_signal", 2, effect, exit_signal,
+     "As `exit/2`, but the reason `normal` does not end the caller itself."},
+    {"erlang", "exit_signal", 3, effect, without_options<exit_signal, 2>,
+     "As `exit_signal/2`, with no options."},
+    {"erlang", "link", 2, effect, without_options<link_to, 1>, "As `link/1`, with no options."},
     {"erlang", "is_process_alive", 1, effect, is_process_alive,
      "Whether a process is alive once it has had the caller's earlier signals."},
 });

@@ -1,91 +1,196 @@
 // Starting processes.
 #include "vm/interp/spawn.hpp"
 #include "vm/natives/catalogue.hpp"
-#include "vm/natives/context.hpp"
+#include "vm/natives/default_argument.hpp"
+#include "vm/natives/process_options.hpp"
 #include "vm/term/list_building.hpp"
 
 namespace joist::natives {
 namespace {
 
-struct Ties {
+struct Options {
     bool link = false;
     bool monitor = false;
+    MonitorOptions monitoring{};
+    std::optional<Flags> flags{};
 };
 
-Result launch(Context& context, Process* child, Ties ties) {
-    if (child == nullptr) return context.error("system_limit"_atom);
+// A fun, or a module, a name and a list of arguments.
+using Target = std::span<const Term>;
+
+bool is_valid(Target target) {
+    if (target.size() == 1) return target[0].is_fun();
+    return target[0].is_atom() && target[1].is_atom() && proper_length(target[2]);
+}
+
+bool read_option(Term option, Options& options) {
+    if (option == "link"_atom) return options.link = true;
+    if (option == "monitor"_atom) return options.monitor = true;
+    if (!option.is_tuple(2)) return false;
+    if (option[0] == "monitor"_atom)
+        return options.monitor = read_monitor_options(option[1], options.monitoring);
+    const bool is_for_running_process = option[0] == "error_handler"_atom ||
+                                        option[0] == "sensitive"_atom ||
+                                        option[0] == "save_calls"_atom;
+    if (!options.flags) options.flags = {Priority::normal, {}};
+    return !is_for_running_process && options.flags->set(option[0], option[1]);
+}
+
+// Null at the limit. Whatever is wrong with the function is the new process's failure, not its
+// parent's.
+Process* prepare(Context& context, Target target) {
+    Host& host = context.host();
+    const auto start = [&](const Word* entry, std::span<const Term> arguments,
+                           const FunctionName* name) {
+        Process* child = prepare_process(host, entry, arguments);
+        if (child != nullptr) child->descend_from(context.process(), name);
+        return child;
+    };
+    const auto start_export = [&](Term module, Term name, std::span<const Term> arguments) {
+        const Export* function = context.find_export(module, name, arguments.size());
+        if (function == nullptr)
+            function =
+                &host.code().entry(module, name, static_cast<std::uint32_t>(arguments.size()));
+        return start(function->entry.load(std::memory_order_acquire), arguments, function);
+    };
+    if (target.size() == 1) {
+        const Term fun = target[0];
+        if (fun.kind() == Box::closure && fun_arity(fun) == 0)
+            return start(function_of(fun).entry, closure_captured(fun), nullptr);
+        return start_export("erlang"_atom, "apply"_atom, std::array{fun, Term::nil()});
+    }
+    std::array<Term, max_function_arity> arguments;
+    std::size_t count = 0;
+    for (Term rest = target[2]; rest.is_cons(); rest = rest.tail()) {
+        if (count == arguments.size()) return start_export("erlang"_atom, "apply"_atom, target);
+        arguments[count++] = rest.head();
+    }
+    return start_export(target[0], target[1], std::span(arguments).first(count));
+}
+
+// Gives the monitor's reference, if there is to be one.
+Term tie(Context& context, Process& child, const Options& options) {
     Process& parent = context.process();
-    Term result = child->pid.term();
-    if (ties.link) link_child(parent, *child);
-    if (ties.monitor) {
-        const ReferenceId id = context.host().new_reference();
-        parent.ties().watching.try_emplace(id, child->pid, Term::nil());
-        child->ties().watchers.try_emplace(id, parent.pid, Term::nil());
-        result = context.heap().tuple({result, make_reference(context.heap(), id)});
-    }
-    context.host().launch(*child);
+    if (options.flags) options.flags->apply_to(child);
+    if (options.link) link_child(parent, child);
     context.charge(spawn_reductions * Context::steps_per_reduction);
-    return result;
+    if (!options.monitor) return Term::none();
+    const Term reference = begin_watching(context, {child.pid, Term::nil()}, options.monitoring);
+    child.ties().watchers.try_emplace(reference_id(reference), parent.pid, Term::nil());
+    return reference;
 }
 
-// Whatever is wrong with the function is then the new process's failure, not its parent's.
-Process* prepare_to_apply(Host& host, std::span<const Term> arguments) {
-    const auto arity = static_cast<std::uint32_t>(arguments.size());
-    const Export* apply = host.code().find("erlang"_atom, "apply"_atom, arity);
-    if (apply == nullptr) apply = &host.code().entry("erlang"_atom, "apply"_atom, arity);
-    return prepare_process(host, apply->entry.load(std::memory_order_acquire), arguments);
+Result spawn_with(Context& context, Target target, const Options& options) {
+    if (!is_valid(target)) return context.badarg();
+    Process* child = prepare(context, target);
+    if (child == nullptr) return context.error("system_limit"_atom);
+    const Term pid = child->pid.term();
+    const Term reference = tie(context, *child, options);
+    context.host().launch(*child);
+    return reference.is_value() ? context.heap().tuple({pid, reference}) : pid;
 }
 
-Result spawn_fun(Context& context, Args args, Ties ties) {
-    const Term fun = args[0];
-    if (!fun.is_fun()) return context.badarg();
-    Process* child =
-        fun.kind() == Box::closure && fun_arity(fun) == 0
-            ? prepare_process(context.host(), function_of(fun).entry, closure_captured(fun))
-            : prepare_to_apply(context.host(), std::array{fun, Term::nil()});
-    return launch(context, child, ties);
-}
-
-Result spawn_named(Context& context, Args args, Ties ties) {
-    if (!args[0].is_atom() || !args[1].is_atom() || !proper_length(args[2]))
-        return context.badarg();
-    return launch(context, prepare_to_apply(context.host(), {args, 3}), ties);
-}
-
-using Spawner = Result (*)(Context&, Args, Ties);
-
-template <Spawner spawner, bool link = false, bool monitor = false>
+template <std::size_t size, bool link = false, bool monitor = false>
 Result spawn(Context& context, Args args) {
-    return spawner(context, args, {link, monitor});
+    return spawn_with(context, {args, size}, {link, monitor});
 }
 
-template <Spawner spawner, std::size_t position>
+template <std::size_t size>
 Result spawn_opt(Context& context, Args args) {
-    Ties ties;
-    Term options = args[position];
-    for (; options.is_cons(); options = options.tail()) {
-        const Term option = options.head();
-        if (option != "link"_atom && option != "monitor"_atom) return context.badarg();
-        (option == "link"_atom ? ties.link : ties.monitor) = true;
+    Options options;
+    if (!each_of(args[size], [&options](Term option) { return read_option(option, options); })) {
+        return context.badarg("badopt"_atom);
     }
-    return options.is_nil() ? spawner(context, args, ties) : context.badarg();
+    return spawn_with(context, {args, size}, options);
+}
+
+template <NativeBody body>
+Result on_node(Context& context, Args args) {
+    return args[0] == "nonode@nohost"_atom ? body(context, args + 1) : context.badarg();
+}
+
+// The arguments are perhaps a node, a target, and perhaps options.
+template <std::size_t arity>
+Result spawn_request(Context& context, Args args) {
+    std::span<const Term> rest(args, arity);
+    const bool has_node =
+        arity == 5 || (arity > 1 && args[1].is_fun()) || (arity == 4 && args[2].is_atom());
+    const Term node = has_node ? rest[0] : "nonode@nohost"_atom;
+    if (has_node) rest = rest.subspan(1);
+    const Target target = rest.first(rest.size() < 3 ? 1 : 3);
+    const Term list = rest.size() > target.size() ? rest.back() : Term::nil();
+    if (!node.is_atom() || !is_valid(target) || !proper_length(list)) return context.badarg();
+
+    Options options;
+    Term tag = "spawn_reply"_atom;
+    Term reply = "yes"_atom;
+    Term failure = node == "nonode@nohost"_atom ? Term::none() : "noconnection"_atom;
+    for (Term at = list; at.is_cons(); at = at.tail()) {
+        const Term option = at.head();
+        const Term name = option.is_tuple(2) ? option[0] : Term::nil();
+        constexpr std::array replies{"yes"_atom, "no"_atom, "error_only"_atom, "success_only"_atom};
+        if (name == "reply_tag"_atom) {
+            tag = option[1];
+        } else if (name == "reply"_atom && std::ranges::count(replies, option[1]) != 0) {
+            reply = option[1];
+        } else if (!read_option(option, options)) {
+            failure = "badopt"_atom;
+        }
+    }
+    Process* child = failure.is_value() ? nullptr : prepare(context, target);
+    if (child == nullptr && !failure.is_value()) failure = "system_limit"_atom;
+    Term reference = child != nullptr ? tie(context, *child, options) : Term::none();
+    if (!reference.is_value()) reference = new_reference(context);
+    if (reply == "yes"_atom ||
+        reply == (child != nullptr ? "success_only"_atom : "error_only"_atom)) {
+        const Term message =
+            child != nullptr ? context.heap().tuple({tag, reference, "ok"_atom, child->pid.term()})
+                             : context.heap().tuple({tag, reference, "error"_atom, failure});
+        send_message(context, context.process().pid.term(), message);
+    }
+    if (child != nullptr) context.host().launch(*child);
+    return reference;
+}
+
+Result abandon_request(Context& context, Args args) {
+    return args[0].is_reference() ? Result("false"_atom) : context.badarg();
 }
 
 using enum NativeKind;
+constexpr std::string_view with_node = "As with one argument fewer. The node must be this one.";
+constexpr std::string_view requested =
+    "Takes perhaps a node, a function, and perhaps options; gives a reference, and sends a "
+    "`spawn_reply`.";
 constexpr auto table = std::to_array<Native>({
-    {"erlang", "spawn", 1, effect, spawn<spawn_fun>, "Starts a process that calls a fun."},
-    {"erlang", "spawn", 3, effect, spawn<spawn_named>,
+    {"erlang", "spawn", 1, effect, spawn<1>, "Starts a process that calls a fun."},
+    {"erlang", "spawn", 3, effect, spawn<3>,
      "Starts a process that calls a function by module, name and arguments."},
-    {"erlang", "spawn_link", 1, effect, spawn<spawn_fun, true>, "As `spawn/1`, with a link."},
-    {"erlang", "spawn_link", 3, effect, spawn<spawn_named, true>, "As `spawn/3`, with a link."},
-    {"erlang", "spawn_monitor", 1, effect, spawn<spawn_fun, false, true>,
+    {"erlang", "spawn_link", 1, effect, spawn<1, true>, "As `spawn/1`, with a link."},
+    {"erlang", "spawn_link", 3, effect, spawn<3, true>, "As `spawn/3`, with a link."},
+    {"erlang", "spawn_monitor", 1, effect, spawn<1, false, true>,
      "As `spawn/1`, with a monitor; gives `{Pid, Reference}`."},
-    {"erlang", "spawn_monitor", 3, effect, spawn<spawn_named, false, true>,
+    {"erlang", "spawn_monitor", 3, effect, spawn<3, false, true>,
      "As `spawn/3`, with a monitor; gives `{Pid, Reference}`."},
-    {"erlang", "spawn_opt", 2, effect, spawn_opt<spawn_fun, 1>,
-     "As `spawn/1`, with the options `link` and `monitor`."},
-    {"erlang", "spawn_opt", 4, effect, spawn_opt<spawn_named, 3>,
-     "As `spawn/3`, with the options `link` and `monitor`."},
+    {"erlang", "spawn_opt", 2, effect, spawn_opt<1>,
+     "As `spawn/1`, with the options `link`, `monitor`, `{monitor, Options}` and the flags of "
+     "`process_flag/2`."},
+    {"erlang", "spawn_opt", 4, effect, spawn_opt<3>,
+     "As `spawn/3`, with the options of `spawn_opt/2`."},
+    {"erlang", "spawn", 2, effect, on_node<spawn<1>>, with_node},
+    {"erlang", "spawn", 4, effect, on_node<spawn<3>>, with_node},
+    {"erlang", "spawn_link", 2, effect, on_node<spawn<1, true>>, with_node},
+    {"erlang", "spawn_link", 4, effect, on_node<spawn<3, true>>, with_node},
+    {"erlang", "spawn_monitor", 2, effect, on_node<spawn<1, false, true>>, with_node},
+    {"erlang", "spawn_monitor", 4, effect, on_node<spawn<3, false, true>>, with_node},
+    {"erlang", "spawn_opt", 3, effect, on_node<spawn_opt<1>>, with_node},
+    {"erlang", "spawn_opt", 5, effect, on_node<spawn_opt<3>>, with_node},
+    {"erlang", "spawn_request", 1, effect, spawn_request<1>, requested},
+    {"erlang", "spawn_request", 2, effect, spawn_request<2>, requested},
+    {"erlang", "spawn_request", 3, effect, spawn_request<3>, requested},
+    {"erlang", "spawn_request", 4, effect, spawn_request<4>, requested},
+    {"erlang", "spawn_request", 5, effect, spawn_request<5>, requested},
+    {"erlang", "spawn_request_abandon", 1, effect, abandon_request,
+     "`false`, since a request is met at once."},
 });
 
 }  // namespace

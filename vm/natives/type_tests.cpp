@@ -1,6 +1,7 @@
 // Erlang's type tests, as functions.
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/context.hpp"
+#include "vm/natives/default_argument.hpp"
 #include "vm/term/compare.hpp"
 #include "vm/term/identity.hpp"
 #include "vm/term/integer.hpp"
@@ -67,6 +68,8 @@ constexpr auto table = std::to_array<Native>({
      "Whether a term is a fun that takes so many arguments."},
     {"erlang", "is_integer", 3, guard, is_integer_between,
      "Whether a term is an integer between two bounds, both included."},
+    {"erlang", "is_record", 1, guard, always<"false"_atom>,
+     "`false`: Joist has no native records."},
     {"erlang", "is_record", 2, guard, is_record,
      "Whether a term is a tuple that starts with an atom given."},
     {"erlang", "is_record", 3, guard, is_record_of_size,

@@ -13,7 +13,7 @@ public:
     const Accepted& accepted() const { return accepted_; }
 
     void accept(Signal* signal) {
-        switch (fate_of(*signal)) {
+        switch (fate_of(signal)) {
         case Fate::drop: signal->destroy(context_.host().blocks()); break;
         case Fate::keep_term: heap_.adopt(signal, signal->handles); break;
         case Fate::message:
@@ -27,13 +27,18 @@ public:
 private:
     enum class Fate : std::uint8_t { drop, keep_term, message };
 
-    Fate fate_of(const Signal& signal) {
-        const Term term = signal.term;
-        switch (signal.kind) {
+    // May put another signal in its place.
+    Fate fate_of(Signal*& signal) {
+        const Term term = signal->term;
+        switch (signal->kind) {
         case SignalKind::message: return Fate::message;
+        case SignalKind::aliased: signal->term = term[1]; return on_aliased(term[0]);
+        case SignalKind::table_gift:
+            self_.ties().has_owned_tables = true;
+            return term.is_nil() ? Fate::drop : Fate::message;
         case SignalKind::exit: return on_exit(Pid(term[1]), term[2]);
         case SignalKind::link_exit: return on_link_exit(Pid(term[1]), term[2]);
-        case SignalKind::down: return on_down(term[1]);
+        case SignalKind::down: return on_down(signal);
         case SignalKind::reply: accepted_.reply = term; return Fate::keep_term;
         case SignalKind::link: self_.ties().links.try_emplace(Pid(term)); break;
         case SignalKind::unlink: on_unlink(Pid(term[0]), term[1]); break;
@@ -72,9 +77,31 @@ private:
         return reason == "normal"_atom ? Fate::drop : die(reason);
     }
 
-    Fate on_down(Term reference) {
-        return self_.ties().watching.erase(reference_id(reference)) != 0 ? Fate::message
-                                                                         : Fate::drop;
+    Fate on_aliased(Term reference) {
+        Ties& ties = self_.ties();
+        const ReferenceId id = reference_id(reference);
+        if (const auto watch = ties.watching.find(id);
+            watch != ties.watching.end() && watch->second.alias != Alias::none) {
+            if (watch->second.alias == Alias::until_either) demonitor(context_, reference);
+            return Fate::message;
+        }
+        const auto alias = ties.aliases.find(id);
+        if (alias == ties.aliases.end()) return Fate::drop;
+        if (alias->second == Alias::until_reply) ties.aliases.erase(alias);
+        return Fate::message;
+    }
+
+    Fate on_down(Signal*& signal) {
+        const Term down = signal->term;
+        const auto removed = self_.ties().watching.extract(reference_id(down[1]));
+        if (removed.empty()) return Fate::drop;
+        if (const std::unique_ptr<StoredTerm>& tag = removed.mapped().tag) {
+            const Term tagged = heap_.tuple({tag->view(), down[1], down[2], down[3], down[4]});
+            Host& host = context_.host();
+            std::exchange(signal, host.make_signal(SignalKind::message, tagged))
+                ->destroy(host.blocks());
+        }
+        return Fate::message;
     }
 
     void on_unlink(Pid from, Term number) {
@@ -102,7 +129,7 @@ private:
 
     void on_query(Term query) {
         const Term answer = ending_ ? query[3] : undisguise<Question>(query[1])(context_, query[2]);
-        signal_to(context_.host(), Pid(query[0]), SignalKind::reply, answer);
+        if (query[0].is_pid()) signal_to(context_.host(), Pid(query[0]), SignalKind::reply, answer);
     }
 
     Context& context_;

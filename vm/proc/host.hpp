@@ -8,10 +8,14 @@
 #include <vector>
 
 #include "vm/code/code_table.hpp"
+#include "vm/code/library.hpp"
+#include "vm/ets/table_cache.hpp"
 #include "vm/proc/process.hpp"
 #include "vm/term/atom_table.hpp"
 
 namespace joist {
+
+struct Stores;
 
 using Duration = std::chrono::nanoseconds;
 using Instant = std::chrono::steady_clock::time_point;
@@ -48,6 +52,12 @@ struct SystemFigures {
     std::size_t process_bytes;  // processes with their heaps, stacks and signals
 };
 
+// Of the whole VM, as the operating system counts it.
+struct ResourceUse {
+    Duration cpu_time;
+    std::size_t resident_bytes;
+};
+
 class Host {
 public:
     Host(const Host&) = delete;
@@ -55,6 +65,8 @@ public:
 
     AtomTable& atoms() { return atoms_; }
     CodeTable& code() { return code_; }
+    Stores& stores() { return stores_; }
+    ets::TableCache& table_cache() { return table_cache_; }
     BlockCache& blocks() { return blocks_; }
     Copier& copier() { return copier_; }
     Signal* make_signal(SignalKind kind, Term term) {
@@ -67,6 +79,7 @@ public:
     // Called once its inbox is closed, and before anyone is told.
     virtual void process_ended(Process& process, const ExitCause& cause) = 0;
     virtual std::vector<Pid> processes() = 0;
+    virtual bool has_process(Pid pid) = 0;
     // So many others are waiting to run that a process should not keep memory it can do without.
     virtual bool is_crowded() = 0;
 
@@ -85,8 +98,10 @@ public:
     // signal, it delivers a `timeout` that holds its id.
     virtual Instant now() = 0;
     virtual std::chrono::system_clock::time_point wall_time() = 0;
+    virtual ResourceUse resource_use() = 0;
     virtual TimerId start_timer(Instant deadline, Term to, Signal* signal, ReferenceId owner) = 0;
-    // Both give the deadline, if the timer is still running and `owner` is the one it was given.
+    // Both give the deadline, if the timer is still running, `owner` is the one it was given, and
+    // the process that it is for has not ended.
     virtual std::optional<Instant> read_timer(TimerId timer, ReferenceId owner) = 0;
     virtual std::optional<Instant> cancel_timer(TimerId timer, ReferenceId owner) = 0;
 
@@ -96,21 +111,22 @@ public:
     // Has a busy port reply with `value`, an immediate, once it has room again.
     virtual void port_sync(Term port, Pid from, Term value) = 0;
 
-    // Tries to find and load a module that is not loaded yet.
-    virtual void load_module(Term name) = 0;
+    virtual Library& library() = 0;
     virtual SystemFigures figures() = 0;
     virtual void halt(int exit_code) = 0;
 
 protected:
-    Host(AtomTable& atoms, CodeTable& code, BlockDepot& depot)
-        : atoms_(atoms), code_(code), blocks_(depot) {}
+    Host(AtomTable& atoms, CodeTable& code, Stores& stores, BlockDepot& depot)
+        : atoms_(atoms), code_(code), stores_(stores), blocks_(depot) {}
     ~Host() = default;
 
 private:
     AtomTable& atoms_;
     CodeTable& code_;
+    Stores& stores_;
     BlockCache blocks_;
     Copier copier_;
+    ets::TableCache table_cache_;
 };
 
 }  // namespace joist

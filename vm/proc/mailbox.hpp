@@ -5,12 +5,20 @@
 // the block joins the heap. But registers may still point into a message that was looked at and
 // passed over, so the next collection moves such a message's term to the heap, and from then on it
 // is a root.
+//
+// No message can hold a reference that is younger than itself. A long mailbox therefore notes where
+// it ended when its process made each of its latest references, and a receive that needs one of
+// them starts there.
 #pragma once
 
+#include <algorithm>
+#include <array>
+#include <memory>
 #include <vector>
 
 #include "vm/heap/active_heap.hpp"
 #include "vm/proc/signal.hpp"
+#include "vm/term/identity.hpp"
 
 namespace joist {
 
@@ -44,15 +52,23 @@ public:
         cursor_ = &message->next;
     }
 
+    void note_new_reference(ReferenceId id) {
+        if (size_ < least_marked_size) return;
+        if (marks_ == nullptr) marks_ = std::make_unique<Marks>();
+        std::shift_right(marks_->begin(), marks_->end(), 1);
+        marks_->front() = {id, end_};
+    }
+    void pass_older(ReferenceId id) { cursor_ = first_that_may_hold(id); }
+
     // Removes the current message and rewinds.
     void take(ActiveHeap& heap, BlockCache& blocks) {
         if (current() != nullptr) remove(cursor_, heap, blocks);
         cursor_ = &first_;
     }
 
-    // Removes the oldest message that `is_wanted`, if there is one.
-    void remove_first(auto is_wanted, ActiveHeap& heap, BlockCache& blocks) {
-        for (Fragment** link = &first_; *link != nullptr; link = &(*link)->next) {
+    // Removes the oldest message that `is_wanted`, if there is one. It holds that reference.
+    void remove_first(ReferenceId id, auto is_wanted, ActiveHeap& heap, BlockCache& blocks) {
+        for (Fragment** link = first_that_may_hold(id); *link != nullptr; link = &(*link)->next) {
             if (!is_wanted(static_cast<Signal*>(*link)->term)) continue;
             if (cursor_ == &(*link)->next) cursor_ = link;
             return remove(link, heap, blocks);
@@ -91,6 +107,7 @@ public:
 
     void release(BlockCache& blocks) {
         Signal::destroy_chain(static_cast<Signal*>(first_), blocks);
+        marks_.reset();
     }
 
 private:
@@ -99,6 +116,25 @@ private:
         Signal* message;
         Passed* earlier;
     };
+
+    struct Mark {
+        ReferenceId id = ReferenceId::none;
+        Fragment** link = nullptr;
+    };
+    using Marks = std::array<Mark, 8>;
+    // Fewer messages than this are as quick to look at as to skip.
+    static constexpr std::size_t least_marked_size = 8;
+
+    Fragment** first_that_may_hold(ReferenceId id) {
+        if (marks_ == nullptr) return &first_;
+        const Mark* mark = std::ranges::find(*marks_, id, &Mark::id);
+        return mark != marks_->end() && mark->link != nullptr ? mark->link : &first_;
+    }
+
+    [[gnu::noinline]] void move_marks(Fragment** from, Fragment** to) {
+        for (Mark& mark : *marks_) mark.link = mark.link == from ? to : mark.link;
+        if (size_ == 0) marks_.reset();
+    }
 
     Signal* current() const { return static_cast<Signal*>(*cursor_); }
 
@@ -116,6 +152,8 @@ private:
         *link = message->next;
         if (message->next == nullptr) end_ = link;
         --size_;
+        if (marks_ != nullptr) [[unlikely]]
+            move_marks(&message->next, link);
         if (message->place == Signal::Place::heap) {
             --on_heap_;
         } else if (message->term.is_on_heap()) {
@@ -130,6 +168,7 @@ private:
     Fragment** end_ = &first_;
     Fragment** cursor_ = &first_;
     Passed* passed_ = nullptr;
+    std::unique_ptr<Marks> marks_;
     std::uint32_t size_ = 0;
     std::uint32_t on_heap_ = 0;
 };

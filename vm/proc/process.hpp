@@ -23,8 +23,20 @@ public:
         if (ties_ == nullptr) ties_ = std::make_unique<Ties>();
         return *ties_;
     }
-    // Null if the process never had a link or a monitor.
+    // Null if the process never needed any.
     Ties* ties_if_any() const { return ties_.get(); }
+
+    const Settings& settings() const {
+        static constexpr Settings usual;
+        return ties_ != nullptr ? ties_->settings : usual;
+    }
+
+    // For a new process. `function` is what it was started on, or null for a fun.
+    void descend_from(const Process& starter, const FunctionName* function) {
+        parent = starter.pid;
+        group_leader = starter.group_leader;
+        initial_call = function;
+    }
 
     // The top frame of a parked process.
     Term* parked_fp() const { return stack.base() + stack.depth() - saved_x; }
@@ -42,16 +54,21 @@ public:
     bool message_arrived = false;
     bool timed_out = false;
     std::atomic<bool> is_named = false;  // see Registry
+    bool is_waiting = false;             // as it ended its last slice
     // While parked: how many X registers lie on top of the stack.
     std::uint16_t saved_x = 0;
 
     const Pid pid;
+    Pid parent = Pid::nobody();
+    Pid group_leader = Pid::nobody();  // stands for `user`, which starts when it is first needed
+    const FunctionName* initial_call = nullptr;
     const Word* resume_at = nullptr;
     std::int64_t reductions = 0;
     TimerId receive_timer = TimerId::none;
     Term dictionary = Term::nil();  // a map, once anything is put
     Mailbox mailbox;
-    Heap heap;
+    [[no_unique_address]] Heap heap;
+    Priority priority = Priority::normal;
     Stack stack;
 
 private:

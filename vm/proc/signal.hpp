@@ -10,6 +10,8 @@ namespace joist {
 // Each with the shape of its term.
 enum class SignalKind : std::uint8_t {
     message,       // any term
+    aliased,       // {Reference, Message}, sent to an alias
+    table_gift,    // {'ETS-TRANSFER', Table, From, Data}, or [] if there is to be no message
     exit,          // {'EXIT', From, Reason}, from exit/2
     link_exit,     // {'EXIT', From, Reason}, from a linked process that ended
     link,          // From
@@ -19,7 +21,7 @@ enum class SignalKind : std::uint8_t {
     demonitor,     // Reference
     down,          // {'DOWN', Reference, process, Item, Reason}
     timeout,       // the TimerId of a receive
-    query,         // {From, Question, Argument, AnswerIfDead}: see ask()
+    query,         // {From, Question, Argument, AnswerIfDead}: see ask(). From may be []
     reply,         // the value that a native awaits
     port_command,  // a binary
     port_sync,     // {From, Value}: the reply that From awaits, once the port is not busy

@@ -1,17 +1,49 @@
 #include "vm/proc/signalling.hpp"
 
+#include "vm/interp/spawn.hpp"
+
 namespace joist {
 
-bool send_message(Host& host, Term to, Term message) {
+// Of two servers that start at once, the one that does not get the name ends.
+std::optional<Pid> find_named(Host& host, Term name) {
+    const std::optional<Pid> found = host.whereis(name);
+    if (found || !is_io_server_name(name)) return found;
+    const Export& serve = host.code().entry("joist_io"_atom, "serve"_atom, 1);
+    if (Process* server = prepare_process(host, serve.entry.load(), {&name, 1})) {
+        server->initial_call = &serve;
+        host.register_name(name, server->pid);
+        host.launch(*server);
+    }
+    return host.whereis(name);
+}
+
+Term new_reference(Context& context, Alias alias) {
+    Process& self = context.process();
+    const ReferenceId id = context.host().new_reference();
+    self.mailbox.note_new_reference(id);
+    if (alias == Alias::lasting || alias == Alias::until_reply)
+        self.ties().aliases.emplace(id, alias);
+    return make_reference(context.heap(), id,
+                          alias == Alias::none ? Term::small(0) : self.pid.term());
+}
+
+bool send_message(Context& context, Term to, Term message) {
+    Host& host = context.host();
     if (to.is_pid()) [[likely]] {
         signal_to(host, Pid(to), SignalKind::message, message);
+        return true;
+    }
+    if (to.is_reference()) {
+        const Term owner = reference_note(to);
+        if (owner.is_pid())
+            signal_to(host, Pid(owner), SignalKind::aliased, context.heap().tuple({to, message}));
         return true;
     }
     const bool has_node = to.is_tuple(2) && to[1].is_atom();
     const Term name = has_node ? to[0] : to;
     if (!name.is_atom()) return false;
     if (has_node && to[1] != "nonode@nohost"_atom) return true;
-    const std::optional<Pid> pid = host.whereis(name);
+    const std::optional<Pid> pid = find_named(host, name);
     if (pid) signal_to(host, *pid, SignalKind::message, message);
     return pid.has_value() || has_node;
 }
@@ -49,16 +81,25 @@ Term down_message(Arena& arena, Term reference, Term watched, Term name, Term re
     return arena.tuple({"DOWN"_atom, reference, "process"_atom, item, reason});
 }
 
-Term monitor(Context& context, Term target) {
+Term begin_watching(Context& context, Ties::Monitor other, const MonitorOptions& options) {
+    const Term reference = new_reference(context, options.alias);
+    Ties::Watch watch{other};
+    if (options.alias != Alias::lasting) watch.alias = options.alias;
+    if (options.tag.is_value())
+        watch.tag = std::make_unique<StoredTerm>(context.host().copier(), options.tag);
+    context.process().ties().watching.emplace(reference_id(reference), std::move(watch));
+    return reference;
+}
+
+Term monitor(Context& context, Term target, const MonitorOptions& options) {
     Process& self = context.process();
     Host& host = context.host();
-    const ReferenceId id = host.new_reference();
-    const Term reference = make_reference(context.heap(), id);
     const Term name = target.is_atom() ? target : Term::nil();
-    const Pid other = target.is_atom() ? host.whereis(name).value_or(Pid::nobody()) : Pid(target);
-    if (other == self.pid) return reference;
+    const Pid other =
+        target.is_atom() ? find_named(host, name).value_or(Pid::nobody()) : Pid(target);
+    if (other == self.pid) return begin_watching(context, {Pid::nobody(), name}, options);
 
-    self.ties().watching.emplace(id, Ties::Monitor{other, name});
+    const Term reference = begin_watching(context, {other, name}, options);
     const Term request = context.heap().tuple({self.pid.term(), reference, name});
     if (other == Pid::nobody() || !signal_to(host, other, SignalKind::monitor, request)) {
         signal_to(host, self.pid, SignalKind::down,
@@ -88,6 +129,18 @@ Result ask(Context& context, Pid other, Question question, Term argument, Term a
         context.heap().tuple({self.term(), disguise(question), argument, answer_if_dead});
     if (!signal_to(context.host(), other, SignalKind::query, query)) return answer_if_dead;
     return Context::await();
+}
+
+bool tell(Context& context, Pid other, Question question, Term argument) {
+    return signal_to(
+        context.host(), other, SignalKind::query,
+        context.heap().tuple({Term::nil(), disguise(question), argument, Term::nil()}));
+}
+
+Term group_leader_of(Context& context) {
+    Pid& leader = context.process().group_leader;
+    if (leader == Pid::nobody()) leader = find_named(context.host(), "user"_atom).value_or(leader);
+    return leader == Pid::nobody() ? Term::none() : leader.term();
 }
 
 }  // namespace joist

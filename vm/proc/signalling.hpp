@@ -10,8 +10,18 @@ inline bool signal_to(Host& host, Pid to, SignalKind kind, Term term) {
     return host.deliver(to, host.make_signal(kind, term));
 }
 
-// False if `to` is neither a pid, a registered name nor {Name, Node}.
-bool send_message(Host& host, Term to, Term message);
+constexpr bool is_io_server_name(Term name) {
+    return name == "user"_atom || name == "standard_error"_atom;
+}
+
+// As Host::whereis(), but starts an I/O server that is asked for and not running yet.
+std::optional<Pid> find_named(Host& host, Term name);
+
+// False if `to` is neither a pid, a reference, a registered name nor {Name, Node}.
+bool send_message(Context& context, Term to, Term message);
+
+// Marks the mailbox too. With an alias, the process can be sent messages through it.
+Term new_reference(Context& context, Alias alias = Alias::none);
 
 // `kind` is exit or link_exit.
 void send_exit(Context& context, Pid to, SignalKind kind, Pid from, Term reason);
@@ -20,8 +30,15 @@ void send_exit(Context& context, Pid to, SignalKind kind, Pid from, Term reason)
 bool link(Context& context, Pid other);
 void unlink(Context& context, Pid other);
 
+struct MonitorOptions {
+    Alias alias = Alias::none;
+    Term tag = Term::none();
+};
+
+// Makes the running process's end of a monitor on `other`, and gives the reference.
+Term begin_watching(Context& context, Ties::Monitor other, const MonitorOptions& options);
 // `target` is a pid or a name. Gives the reference.
-Term monitor(Context& context, Term target);
+Term monitor(Context& context, Term target, const MonitorOptions& options);
 // False if the monitor is no longer there.
 bool demonitor(Context& context, Term reference);
 
@@ -33,6 +50,12 @@ using Question = Term (*)(Context& context, Term argument);
 
 // The result for a native that puts a question to a process, which may be the caller.
 Result ask(Context& context, Pid other, Question question, Term argument, Term answer_if_dead);
+
+// As ask(), where nobody waits for the answer. False if there is no such process.
+bool tell(Context& context, Pid other, Question question, Term argument);
+
+// That of the running process, or none() if `user` cannot be started.
+Term group_leader_of(Context& context);
 
 // A C++ address as a word that the collector takes for a small integer.
 template <class Pointer>

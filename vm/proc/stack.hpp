@@ -26,7 +26,7 @@ public:
     // A gibibyte: some forty million calls deep.
     static constexpr std::size_t max_words = std::size_t{1} << 27;
 
-    Stack() = default;
+    Stack() { base_ = inline_.data(); }
     Stack(const Stack&) = delete;
     Stack& operator=(const Stack&) = delete;
 
@@ -78,7 +78,7 @@ private:
         capacity_ = static_cast<std::uint32_t>(capacity);
     }
 
-    Term* base_ = inline_.data();
+    Term* base_;
     std::uint32_t capacity_ = 0;
     std::uint32_t depth_ = 0;
     std::array<Term, 8> inline_;

@@ -1,5 +1,6 @@
 #include "vm/proc/termination.hpp"
 
+#include "vm/ets/ownership.hpp"
 #include "vm/proc/acceptance.hpp"
 #include "vm/proc/signalling.hpp"
 
@@ -33,9 +34,11 @@ void terminate(Context& context, ActiveHeap& heap, const ExitCause& cause) {
     if (late.first != nullptr) accept_signals(context, heap, late, true);
     if (self.receive_timer != TimerId::none)
         host.cancel_timer(self.receive_timer, ReferenceId::none);
+    const Ties* ties = self.ties_if_any();
+    if (ties != nullptr && ties->has_owned_tables) ets::leave_tables(context);
     host.process_ended(self, cause);
 
-    if (const Ties* ties = self.ties_if_any()) {
+    if (ties != nullptr) {
         const bool with_trace = cause.kind == ExitCause::Kind::error;
         notify(context, *ties, with_trace ? heap.tuple({cause.reason, cause.trace}) : cause.reason);
     }

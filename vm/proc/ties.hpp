@@ -1,13 +1,18 @@
-// A process's links and monitors. Each end keeps its own record and hears of changes by signal, so
-// only the scheduler that is running the process touches them. They are ordered, so that the
-// signals of an exit go out in the same order in every run.
+// A process's links and monitors, and what else few processes have. Each end keeps its own record
+// and hears of changes by signal, so only the scheduler that is running the process touches them.
+// They are ordered, so that the signals of an exit go out in the same order in every run.
 #pragma once
 
 #include <map>
 
+#include "vm/heap/stored_term.hpp"
+#include "vm/proc/settings.hpp"
 #include "vm/term/identity.hpp"
 
 namespace joist {
+
+// What ends an alias, besides unalias/1.
+enum class Alias : std::uint8_t { none, lasting, until_reply, until_demonitor, until_either };
 
 struct Ties {
     struct Link {
@@ -23,10 +28,18 @@ struct Ties {
         Term name;  // what the monitored process was named by, or []
     };
 
+    struct Watch : Monitor {
+        Alias alias = Alias::none;          // one that ends with the monitor
+        std::unique_ptr<StoredTerm> tag{};  // in place of 'DOWN'
+    };
+
     std::map<Pid, Link> links;
-    std::map<ReferenceId, Monitor> watching;
+    std::map<ReferenceId, Watch> watching;
     std::map<ReferenceId, Monitor> watchers;
+    std::map<ReferenceId, Alias> aliases;
     std::int64_t unlinks = 0;
+    bool has_owned_tables = false;
+    Settings settings;
 };
 
 }  // namespace joist

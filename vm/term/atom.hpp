@@ -58,4 +58,8 @@ consteval Term operator""_atom(const char* text, std::size_t size) {
 constexpr Term make_boolean(bool value) { return value ? "true"_atom : "false"_atom; }
 constexpr bool is_boolean(Term term) { return term == "true"_atom || term == "false"_atom; }
 
+constexpr bool is_exception_kind(Term term) {
+    return term == "error"_atom || term == "exit"_atom || term == "throw"_atom;
+}
+
 }  // namespace joist

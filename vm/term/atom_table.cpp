@@ -18,6 +18,18 @@ Term AtomTable::find(std::string_view text) const {
     return found == by_text_.end() ? Term::none() : found->second;
 }
 
+std::size_t AtomTable::size() const {
+    const std::shared_lock lock(mutex_);
+    return by_text_.size();
+}
+
+std::size_t AtomTable::bytes() const {
+    const std::shared_lock lock(mutex_);
+    std::size_t total = 0;
+    for (const Stored& stored : stored_) total += sizeof stored + stored.text.size();
+    return total;
+}
+
 Term AtomTable::intern(std::string_view text) {
     if (const Term atom = find(text); atom.is_value()) return atom;
     const auto characters = utf8::unchecked::distance(text.begin(), text.end());

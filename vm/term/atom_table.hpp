@@ -21,6 +21,11 @@ public:
     // Gives none() if there is no such atom yet.
     Term find(std::string_view text) const;
 
+    std::size_t size() const;
+    std::size_t capacity() const { return capacity_; }
+    // What the entries and their texts take.
+    std::size_t bytes() const;
+
 private:
     struct Stored {
         std::string text;

@@ -160,4 +160,15 @@ bool skip(Term cursor, Term size, Segment segment) {
     return true;
 }
 
+bool match(Term cursor, Term expected) {
+    const View rest = view(cursor);
+    const View wanted = view(expected);
+    if (!cursor.is_on_heap() || wanted.size > rest.size) return false;
+    const bool matches = wanted.size <= word_bits
+                             ? load(rest, 0, wanted.size) == load(wanted, 0, wanted.size)
+                             : std::is_eq(compare({rest.data, rest.offset, wanted.size}, wanted));
+    if (matches) advance(cursor, wanted.size);
+    return matches;
+}
+
 }  // namespace joist::bits

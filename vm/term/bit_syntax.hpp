@@ -39,4 +39,7 @@ Term read(Arena& arena, Term cursor, Term size, Segment segment);
 // As read(), without making the value.
 bool skip(Term cursor, Term size, Segment segment);
 
+// Moves past the bits of `expected`, a bitstring, if they come next.
+bool match(Term cursor, Term expected);
+
 }  // namespace joist::bits

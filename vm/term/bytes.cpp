@@ -7,6 +7,8 @@
 #include "vm/term/bit_stream.hpp"
 #include "vm/term/list_building.hpp"
 
+#include "vm/term/characters.hpp"
+
 namespace joist {
 
 std::uint32_t odd_bits(bits::View view) {
@@ -56,6 +58,17 @@ std::optional<std::string> text_of_byte_list(Term list) {
 std::optional<std::string> text_of_binary(Term binary) {
     if (!bits::is_binary(binary)) return std::nullopt;
     return std::string(Bytes(binary).text());
+}
+
+std::optional<std::string> text_of_characters(Term list) {
+    std::string text;
+    for (; list.is_cons() && is_character(list.head()); list = list.tail())
+        append_utf8(text, list.head().size_value());
+    return list.is_nil() ? std::optional(text) : std::nullopt;
+}
+
+Term foreign_character_list(Arena& arena, const std::string& bytes) {
+    return character_list(arena, utf8::replace_invalid(bytes));
 }
 
 }  // namespace joist

@@ -74,6 +74,11 @@ Term byte_list(Arena& arena, std::string_view bytes, Term tail = Term::nil());
 // `text` must be valid UTF-8.
 Term character_list(Arena& arena, std::string_view text);
 
+// As UTF-8. Empty unless the term is a list of characters.
+std::optional<std::string> text_of_characters(Term list);
+// `bytes` is text from outside, such as a file name. What is not UTF-8 in it becomes U+FFFD.
+Term foreign_character_list(Arena& arena, const std::string& bytes);
+
 // For natives that come in a list and a binary version. The other TextMaker is bits::from_bytes.
 using TextMaker = Term (*)(Arena&, std::string_view);
 using TextReader = std::optional<std::string> (*)(Term);

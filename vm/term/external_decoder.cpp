@@ -68,8 +68,8 @@ private:
 // count that the input merely claims therefore allocates nothing.
 class Decoder {
 public:
-    Decoder(Arena& arena, AtomTable& atoms, NewAtoms new_atoms, Input& in)
-        : arena_(arena), atoms_(atoms), new_atoms_(new_atoms), in_(in) {}
+    Decoder(Arena& arena, AtomTable& atoms, const Options& options, Input& in)
+        : arena_(arena), atoms_(atoms), options_(options), in_(in) {}
 
     Term run() {
         for (;;) {
@@ -118,7 +118,7 @@ private:
         case Tag::old_port: return read_port(4, 1);
         case Tag::reference: return read_reference(4);
         case Tag::old_reference: return read_reference(1);
-        case Tag::closure: throw Refusal{"closures cannot be decoded"};
+        case Tag::closure: return open_closure();
         default: return read_atom(tag);
         }
     }
@@ -128,6 +128,33 @@ private:
         require(tag != Tag::tuple || count <= max_tuple_arity, "a tuple is too large");
         open_.push_back({tag, parts_.size(), parts_.size() + count});
         return Term::none();
+    }
+
+    // Its parts are its arity, its name's hash and its index, read here; then its module, three
+    // that mean nothing to Joist, and what it captured.
+    Term open_closure() {
+        require(options_.find_function != nullptr, "closures cannot be decoded");
+        in_.take(4);
+        const std::uint64_t arity = in_.number(1);
+        const std::uint64_t name_hash = in_.number(8);
+        in_.take(8);
+        const std::uint64_t index = in_.number(4);
+        open(Tag::closure, 4 + in_.number(4));
+        for (const std::uint64_t fact : {arity, name_hash, index}) {
+            parts_.push_back(Term::from_size(fact));
+            ++open_.back().end;
+        }
+        return Term::none();
+    }
+
+    Term build_closure(std::span<const Term> parts) {
+        const std::span<const Term> captured = parts.subspan(7);
+        const FunctionName* function =
+            parts[3].is_atom() ? options_.find_function(parts[3], parts[2].size_value()) : nullptr;
+        require(function != nullptr && function->arity == parts[0].size_value() + captured.size() &&
+                    Term::from_size(atom_entry(function->name).hash) == parts[1],
+                "the function of a closure does not exist");
+        return make_closure(arena_, *function, captured);
     }
 
     Term close() {
@@ -142,6 +169,7 @@ private:
         if (tag == Tag::tuple) return arena_.tuple(parts);
         if (tag == Tag::list) return arena_.list(parts.first(parts.size() - 1), parts.back());
         if (tag == Tag::map) return build_map(parts);
+        if (tag == Tag::closure) return build_closure(parts);
         require(parts[0].is_atom() && parts[1].is_atom() && parts[2].is_size() &&
                     parts[2].size_value() <= max_function_arity,
                 "a fun does not name a module, a function and an arity");
@@ -198,7 +226,7 @@ private:
 
     Term atom_named(std::string_view text) {
         if (const Term known = atoms_.find(text); known.is_value()) return known;
-        require(new_atoms_ == NewAtoms::allow, "an atom does not exist yet");
+        require(options_.allows_new_atoms, "an atom does not exist yet");
         require(is_utf8(text), "an atom is not UTF-8");
         require(std::cmp_less_equal(utf8::unchecked::distance(text.begin(), text.end()),
                                     max_atom_characters),
@@ -209,7 +237,10 @@ private:
     static void require_local(bool condition) {
         require(condition, "a pid, port or reference is not one of this node");
     }
-    void read_node() { require_local(read_atom(in_.tag()) == "nonode@nohost"_atom); }
+    void read_node() {
+        require(options_.allows_identities, "a constant holds a pid, a port or a reference");
+        require_local(read_atom(in_.tag()) == "nonode@nohost"_atom);
+    }
     void read_creation(std::size_t width) { require_local(in_.number(width) == 0); }
 
     Term read_pid(std::size_t creation_width) {
@@ -237,20 +268,22 @@ private:
         read_node();
         read_creation(creation_width);
         for (std::uint64_t& half : std::span(halves).first(count)) half = in_.number(4);
-        return make_reference(arena_, ReferenceId{halves[1] << 32 | halves[0]},
-                              halves[3] << 32 | halves[2]);
+        const Term note = Term::from_bits(halves[3] << 32 | halves[2]);
+        require_local(halves[1] >> (32 - Term::small_shift) == 0 &&
+                      (note.is_small() || note.is_pid()));
+        return make_reference(arena_, ReferenceId{halves[1] << 32 | halves[0]}, note);
     }
 
     Arena& arena_;
     AtomTable& atoms_;
-    NewAtoms new_atoms_;
+    const Options& options_;
     Input& in_;
     std::vector<Container> open_;
     std::vector<Term> parts_;
     std::vector<map::Entry> entries_;
 };
 
-Term decode_compressed(Arena& arena, AtomTable& atoms, NewAtoms new_atoms, Input& in) {
+Term decode_compressed(Arena& arena, AtomTable& atoms, const Options& options, Input& in) {
     constexpr std::size_t best_deflate_ratio = 1032;
     const std::size_t claimed = in.number(4);
     require(claimed / best_deflate_ratio <= in.rest().size(),
@@ -265,12 +298,12 @@ Term decode_compressed(Arena& arena, AtomTable& atoms, NewAtoms new_atoms, Input
         "a compressed term is damaged");
     in.take(consumed);
     Input inner({reinterpret_cast<const char*>(inflated.get()), size});
-    return Decoder(arena, atoms, new_atoms, inner).run();
+    return Decoder(arena, atoms, options, inner).run();
 }
 
 }  // namespace
 
-Decoded decode(Arena& arena, AtomTable& atoms, std::string_view bytes, NewAtoms new_atoms) {
+Decoded decode(Arena& arena, AtomTable& atoms, std::string_view bytes, const Options& options) {
     Input in(bytes);
     const auto outcome = [&](Term term, std::string_view problem) {
         return Decoded{term, bytes.size() - in.rest().size(), problem};
@@ -278,10 +311,10 @@ Decoded decode(Arena& arena, AtomTable& atoms, std::string_view bytes, NewAtoms 
     try {
         require(in.tag() == Tag::version, "the version byte is missing");
         if (!in.rest().starts_with(static_cast<char>(Tag::compressed))) {
-            return outcome(Decoder(arena, atoms, new_atoms, in).run(), {});
+            return outcome(Decoder(arena, atoms, options, in).run(), {});
         }
         in.take(1);
-        return outcome(decode_compressed(arena, atoms, new_atoms, in), {});
+        return outcome(decode_compressed(arena, atoms, options, in), {});
     } catch (const Refusal& refusal) {
         return outcome(refusal.marker, refusal.problem);
     }

@@ -5,14 +5,21 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string_view>
 
 #include "vm/term/arena.hpp"
 #include "vm/term/atom_table.hpp"
+#include "vm/term/identity.hpp"
 
 namespace joist::external {
 
-enum class NewAtoms : std::uint8_t { allow, refuse };
+struct Options {
+    bool allows_new_atoms = true;
+    bool allows_identities = true;  // pids, ports and references
+    // The function at an index of a module, or null. Without this, closures are refused.
+    std::function<const FunctionName*(Term module, std::size_t index)> find_function{};
+};
 
 struct Decoded {
     Term term;                 // none() for bad input, or too_large() past a limit of the system
@@ -21,8 +28,7 @@ struct Decoded {
 };
 
 // Reads one term, starting at its version byte, and ignores what follows it. The term keeps nothing
-// of `bytes`. Closures are refused, and so are the pids, ports and references of other nodes.
-Decoded decode(Arena& arena, AtomTable& atoms, std::string_view bytes,
-               NewAtoms new_atoms = NewAtoms::allow);
+// of `bytes`. The pids, ports and references of other nodes are refused.
+Decoded decode(Arena& arena, AtomTable& atoms, std::string_view bytes, const Options& options = {});
 
 }  // namespace joist::external

@@ -163,9 +163,9 @@ private:
         put(Tag::map, map::size(map), 4);
         const bool must_sort = style_.sorted_maps && out_ != nullptr;
         const auto entries = must_sort ? map::sorted_entries(map) : map::entries(map);
-        for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
-            waiting_.push(entry->value);
-            waiting_.push(entry->key);
+        for (std::size_t i = entries.size(); i > 0; --i) {
+            waiting_.push(entries[i - 1].value);
+            waiting_.push(entries[i - 1].key);
         }
     }
 
@@ -193,7 +193,8 @@ private:
         put_node();
         put_creation();
         put(std::rotl(static_cast<std::uint64_t>(reference_id(reference)), 32), 8);
-        put(std::rotl(reference_note(reference), 32), 8);
+        const Term note = reference_note(reference);
+        put(note.is_immediate() ? std::rotl(note.bits(), 32) : 0, 8);
     }
 
     void put_closure(Term closure) {
@@ -203,7 +204,8 @@ private:
         waiting_.push(closure_end);
         put(0, 4);
         put(fun_arity(closure), 1);
-        put(0, 8);  // no checksum of the module is kept
+        // In place of a checksum of the module, enough to tell that the index has changed meaning.
+        put(atom_entry(function.name).hash, 8);
         put(0, 8);
         put(function.index, 4);
         put(closure_captured(closure).size(), 4);

@@ -43,19 +43,19 @@ constexpr Term port_numbered(std::uint64_t number) {
     return Term::port(number).payload() == number ? Term::port(number) : Term::none();
 }
 
-// What makes a reference unique in its VM, and orders it. Prints as #Ref<0.0.high.low>.
+// What makes a reference unique in its VM, and orders it: 62 bits. Prints as #Ref<0.0.high.low>.
 enum class ReferenceId : std::uint64_t { none };
 
-// `note` lets the maker find its object again, such as the slot of a timer. It takes no part in
-// comparison.
-inline Term make_reference(Arena& arena, ReferenceId id, std::uint64_t note = 0) {
+// `note` lets the maker find its object again: the slot of a timer, the pid behind an alias, or the
+// shared_handle of an array of atomics. It takes no part in comparison.
+inline Term make_reference(Arena& arena, ReferenceId id, Term note = Term::small(0)) {
     const Term result = arena.box(Box::reference, 2);
-    result.fields()[0] = Term::from_bits(static_cast<std::uint64_t>(id));
-    result.fields()[1] = Term::from_bits(note);
+    result.fields()[0] = Term::from_size(static_cast<std::uint64_t>(id));
+    result.fields()[1] = note;
     return result;
 }
-inline ReferenceId reference_id(Term reference) { return ReferenceId{reference[0].bits()}; }
-inline std::uint64_t reference_note(Term reference) { return reference[1].bits(); }
+inline ReferenceId reference_id(Term reference) { return ReferenceId{reference[0].size_value()}; }
+inline Term reference_note(Term reference) { return reference[1]; }
 
 // As much of a function as terms need. A closure prints as #Fun<module.index.0>, and is ordered by
 // module, then index, then captured values.

@@ -16,6 +16,22 @@ inline std::optional<std::size_t> proper_length(Term list) {
     return length;
 }
 
+// The Value of the first {Key, Value} in any term that is a list, or none(). The key is immediate.
+inline Term property(Term list, Term key) {
+    for (; list.is_cons(); list = list.tail()) {
+        if (list.head().is_tuple(2) && list.head()[0] == key) return list.head()[1];
+    }
+    return Term::none();
+}
+
+// Whether the term is a proper list, and `accepts` each element in turn.
+bool each_of(Term list, auto accepts) {
+    for (; list.is_cons(); list = list.tail()) {
+        if (!accepts(list.head())) return false;
+    }
+    return list.is_nil();
+}
+
 // The list of element(0) to element(length - 1), with its cells side by side in that order.
 template <typename Element>
 Term make_list(Arena& arena, std::size_t length, Element element, Term tail = Term::nil()) {

@@ -31,12 +31,13 @@ enum class Box : std::uint8_t {
     external_fun,    // module, name, arity
     slice,           // a heap_bits or a shared_handle; first bit; end bit
     cursor,          // as slice, but the first bit moves as it is read
+    reference,       // a unique number; a note for its maker's use
     // The payload is raw data.
-    flonum,         // a finite double
-    positive_big,   // GMP limbs, least significant first; never a value that fits a small integer
-    negative_big,   // likewise
-    heap_bits,      // the size in bits, then the bytes
-    reference,      // a unique number; a word for its maker's use
+    flonum,        // a finite double
+    positive_big,  // GMP limbs, least significant first; never a value that fits a small integer
+    negative_big,  // likewise
+    heap_bits,     // the size in bits, then the bytes
+
     shared_handle,  // see SharedHandle; only ever the base of a slice or cursor
 };
 

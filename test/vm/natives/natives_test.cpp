@@ -59,7 +59,7 @@ public:
             integer::parse(heap, "-" + std::string(30, '9')),
             Pid(1, 2).term(),
             Term::port(3),
-            make_reference(heap, ReferenceId{4}, 5),
+            make_reference(heap, ReferenceId{4}, Term::small(5)),
             make_closure(heap, some_function, std::array{pair}),
             make_external_fun(heap, "erlang"_atom, "abs"_atom, 1),
             text,

@@ -49,7 +49,7 @@ struct Structures : TermFixture {
                 "ok"_atom,
                 atom("z"),
                 atom("é"),
-                make_reference(arena, ReferenceId{1}, random()),
+                make_reference(arena, ReferenceId{1}, Term::from_size(random())),
                 make_reference(arena, ReferenceId{2}),
                 closure(first, small(1)),
                 closure(first, small(2)),

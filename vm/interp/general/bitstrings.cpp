@@ -55,6 +55,14 @@ const Word* general::bits_skip(Machine& machine, const Word* ip) {
     return e.branch(!cursor.is(Box::cursor) || !bits::skip(cursor, e.get(1), segment_in(e, 2)), 3);
 }
 
+const Word* general::bits_match(Machine& machine, const Word* ip) {
+    const Execution e(machine, ip);
+    const Term cursor = e.get(0);
+    const Term expected = e.get(1);
+    return e.branch(
+        !cursor.is(Box::cursor) || !expected.is_bitstring() || !bits::match(cursor, expected), 2);
+}
+
 const Word* general::bits_test(Machine& machine, const Word* ip) {
     const Execution e(machine, ip);
     const Term cursor = e.get(0);

@@ -34,7 +34,9 @@ const Word* general::send(Machine& machine, const Word* ip) {
     Host& host = machine.host();
     const Term to = e.get(0);
     if (!to.is_pid()) [[unlikely]] {
-        return send_message(host, to, e.get(1)) ? e.next() : e.fail("badarg"_atom);
+        if (send_message(machine, to, e.get(1))) return e.next();
+        return machine.throw_in_name_of(e.site(), "send"_atom, std::array{to, e.get(1)},
+                                        "badarg"_atom);
     }
     Signal* signal = host.make_signal(SignalKind::message, e.get(1));
     machine.charge((1 + signal->block_words / words_per_reduction) * Context::steps_per_reduction);
@@ -47,9 +49,11 @@ const Word* general::start(Machine& machine, const Word* ip) {
     std::array<Term, max_function_arity> arguments;
     const std::size_t count = e.count() - 2;
     for (std::size_t i = 0; i < count; ++i) arguments[i] = e.get(i + 2);
-    Process* child = prepare_process(machine.host(), address_in<Function>(e.operand(1))->entry,
-                                     std::span(arguments).first(count));
+    const Function* function = address_in<Function>(e.operand(1));
+    Process* child =
+        prepare_process(machine.host(), function->entry, std::span(arguments).first(count));
     if (child == nullptr) return e.fail("system_limit"_atom);
+    child->descend_from(machine.process(), function);
     if (e.site().opcode == isa::Opcode::start_link) link_child(machine.process(), *child);
     const Term pid = child->pid.term();
     machine.host().launch(*child);
@@ -62,7 +66,7 @@ const Word* general::peek(Machine& machine, const Word* ip) {
     Process& process = machine.process();
     // Once the time is up, newer messages must not keep the receive going.
     if (!process.timed_out) {
-        machine.accept_signals();
+        machine.accept_signals_at(e.site());
         if (machine.is_told_to_exit()) return machine.exit_as_told(&e.site());
     }
     if (const Signal* message = process.mailbox.peek()) return e.give(message->term);
@@ -79,6 +83,12 @@ const Word* general::take(Machine& machine, const Word* ip) {
 const Word* general::pass(Machine& machine, const Word* ip) {
     machine.process().mailbox.pass(machine.active_heap());
     return ip + 1;
+}
+
+const Word* general::pass_older(Machine& machine, const Word* ip) {
+    const Execution e(machine, ip);
+    if (e.get(0).is_reference()) machine.process().mailbox.pass_older(reference_id(e.get(0)));
+    return e.next();
 }
 
 const Word* general::wait(Machine& machine, const Word* ip) {

@@ -58,9 +58,7 @@ const Word* general::arithmetic(Machine& machine, const Word* ip) {
     }
     if (const Word* otherwise = e.else_label()) return otherwise;
     const Term reason = result == Term::too_large() ? "system_limit"_atom : "badarith"_atom;
-    const Term shown = e.heap().list(std::span(arguments).first(arity));
-    return machine.throw_at(&e.site(), {"error"_atom, reason},
-                            e.heap().tuple({"erlang"_atom, op.name, shown, Term::nil()}));
+    return machine.throw_in_name_of(e.site(), op.name, std::span(arguments).first(arity), reason);
 }
 
 const Word* general::comparison(Machine& machine, const Word* ip) {

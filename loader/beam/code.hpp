@@ -1,0 +1,60 @@
+// The Code chunk, decoded but not yet understood. One thread at a time may use it.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "loader/beam/opcodes.hpp"
+#include "loader/beam/tables.hpp"
+
+namespace joist::beam {
+
+struct Arg {
+    enum class Kind : std::uint8_t {
+        number,
+        constant,  // value: an immediate or a literal term
+        x,
+        y,
+        float_register,
+        label,  // 0 stands for none
+        list,   // its elements follow the instruction's other operands
+        heap_need,
+    };
+
+    Kind kind;
+    std::uint64_t value;
+
+    Term term() const { return Term::from_bits(value); }
+    bool is(Term constant) const { return kind == Kind::constant && term() == constant; }
+    bool operator==(const Arg&) const = default;
+};
+
+struct Instruction {
+    Op op;
+    std::span<const Arg> args;
+
+    const Arg& operator[](std::size_t index) const { return args[index]; }
+    // The elements of the last operand.
+    std::span<const Arg> list() const { return args.subspan(info(op).operands); }
+};
+
+class Code {
+public:
+    Code(Chunk in, const Tables& tables, LiteralPool& pool);
+    Code(const Code&) = delete;
+    Code& operator=(const Code&) = delete;
+
+    // Without the closing int_code_end.
+    std::span<const Instruction> instructions() const { return instructions_; }
+
+private:
+    Arg read_arg(Chunk& in);
+    Arg read_extended(Chunk& in, std::uint64_t kind);
+
+    const Tables& tables_;
+    LiteralPool& pool_;
+    std::vector<Arg> args_;
+    std::vector<Instruction> instructions_;
+};
+
+}  // namespace joist::beam

@@ -1,0 +1,58 @@
+// A function on its way from BEAM to an Image: it has Joist's instructions, but still BEAM's labels
+// and stack frames. One thread at a time may use it.
+//
+// BEAM numbers the slots of a frame from the top, and renumbers them when it trims the frame. Joist
+// numbers them from the bottom, where they stay put, so a slot's number depends on the size of the
+// frame at each instruction.
+#pragma once
+
+#include <stdexcept>
+#include <utility>
+#include <vector>
+
+#include "loader/image.hpp"
+
+namespace joist::beam {
+
+// What is wrong with a function. The importer adds where.
+struct Fault : std::runtime_error {
+    using std::runtime_error::runtime_error;
+};
+
+class Outline {
+public:
+    void add(Image::Instruction instruction) { add({Item::Kind::code, 0, std::move(instruction)}); }
+    void add_label(isa::Operand label) { add({Item::Kind::label, label.value}); }
+    void set_frame(std::uint64_t slots) { add({Item::Kind::frame, slots}); }
+    void trim_frame(std::uint64_t slots) { add({Item::Kind::trim, slots}); }
+
+    // What `write` adds goes after the rest of the function, out of the way of the usual path.
+    void aside(auto write) {
+        const bool was_aside = std::exchange(is_aside_, true);
+        write();
+        is_aside_ = was_aside;
+    }
+
+    // Leaves out what cannot be reached. Throws Fault.
+    std::vector<Image::Instruction> finish() &&;
+
+private:
+    struct Item {
+        enum class Kind : std::uint8_t { code, label, frame, trim };
+
+        Kind kind;
+        std::uint64_t value;
+        Image::Instruction instruction{};
+        bool is_reached = false;
+    };
+
+    void add(Item item) { (is_aside_ ? aside_ : items_).push_back(std::move(item)); }
+    void resolve_labels();
+    void walk();
+
+    std::vector<Item> items_;
+    std::vector<Item> aside_;
+    bool is_aside_ = false;
+};
+
+}  // namespace joist::beam

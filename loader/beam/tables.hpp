@@ -1,0 +1,35 @@
+// Every chunk of a .beam file but its code. One thread at a time may use them.
+#pragma once
+
+#include <vector>
+
+#include "loader/beam/container.hpp"
+#include "loader/image.hpp"
+#include "vm/term/atom_table.hpp"
+
+namespace joist::beam {
+
+struct Tables {
+    struct Lambda {
+        std::uint32_t label;
+        std::uint32_t captured;
+    };
+
+    // Gives the image its name and its files, and puts the literals in its pool.
+    Tables(const Container& file, AtomTable& atom_table, Image& image);
+
+    std::vector<Term> atoms;  // [] is the first
+    std::vector<Term> literals;
+    std::vector<Image::Import> imports;
+    std::vector<std::uint32_t> exported_labels;
+    std::vector<Lambda> lambdas;
+    std::vector<Image::Location> lines;
+    std::string_view strings;
+
+    // What module_info/1 tells.
+    Term attributes = Term::nil();
+    Term compile_info = Term::nil();
+    Term md5 = Term::nil();
+};
+
+}  // namespace joist::beam

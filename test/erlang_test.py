@@ -1,0 +1,200 @@
+"""Compares Joist with one release of Erlang/OTP, or exits with 77 if that is not installed.
+
+    erlang_test.py JOIST RELEASE [unittest's arguments]
+
+RELEASE is `path` for the `erl` on PATH, or the number of one in $JOIST_PEERS or the user's cache,
+where `tools/dev bench` puts them. Every module in test/erlang that has a main/1 must print the same
+on both. Standard error must hold the text of its `%% error:` comments, or else be empty.
+"""
+
+import os
+import random
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+SOURCES = Path(__file__).resolve().parent / "erlang"
+SECONDS_TO_HANG = 600
+SKIPPED = 77
+# A zone with summer time that needs no files.
+ENVIRONMENT = {**os.environ, "TZ": "CET-1CEST,M3.5.0,M10.5.0/3", "LC_ALL": "C.UTF-8"}
+
+
+def find_erl(release):
+    if release == "path":
+        return shutil.which("erl")
+    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
+    peers = Path(os.environ.get("JOIST_PEERS", cache / "joist-peers"))
+    return shutil.which(peers / f"otp{release}" / "bin" / "erl")
+
+
+def run(*words, **options):
+    return subprocess.run([*map(str, words)], capture_output=True, stdin=subprocess.DEVNULL,
+                          timeout=SECONDS_TO_HANG, **{"env": ENVIRONMENT, **options})
+
+
+def erl(expression):
+    result = run(ERL, "-noshell", "-pa", BEAMS, "-eval", f"{expression}, halt().", cwd=BEAMS)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def erlc(*sources, options=()):
+    result = run(Path(ERL).with_name("erlc"), "-W0", "-I", SOURCES, *options, *sources, cwd=BEAMS)
+    assert result.returncode == 0, (result.stdout + result.stderr).decode()
+
+
+def compiled(name, text, *options):
+    (BEAMS / f"{name}.erl").write_text(f"-module({name}).\n-export([main/1]).\n{text}\n")
+    erlc(f"{name}.erl", options=options)
+    return BEAMS / f"{name}.beam"
+
+
+def joist(command, *words, **options):
+    return run(JOIST, command, "--otp", ROOT, *words, **options)
+
+
+class Programs(unittest.TestCase):
+    maxDiff = 4000
+
+    def check_run(self, program, options, expected, errors=()):
+        with self.subTest(program=program.name, options=options):
+            result = joist("run", *options, program)
+            self.assertEqual(result.stdout.decode("latin1").splitlines(),
+                             expected.decode("latin1").splitlines(), result.stderr.decode())
+            self.assertEqual(result.returncode, 0, result.stderr.decode())
+            for text in errors:
+                self.assertIn(text, result.stderr.decode())
+            if not errors:
+                self.assertEqual(result.stderr.decode(), "")
+
+    def test_each_prints_what_erl_prints(self):
+        for source in sorted(SOURCES.glob("*.erl")):
+            text = source.read_text()
+            if "\nmain(" not in text:
+                continue
+            errors = re.findall(r"^%% error: (.*)$", text, re.MULTILINE)
+            expected = erl(f"{source.stem}:main([])")
+            self.assertTrue(expected)
+            beam = BEAMS / f"{source.stem}.beam"
+            self.check_run(beam, ["-S", "1"], expected, errors)
+            self.check_run(beam, ["-S", "3", "--reductions", "37"], expected, errors)
+
+    def test_random_expressions_give_what_erl_gives(self):
+        seeds = [int(seed) for seed in os.environ.get("JOIST_SEEDS", "1").split()]
+        for seed in seeds:
+            erl(f'expressions:write({seed}, 400, "random_{seed}.erl")')
+            erlc(f"random_{seed}.erl")
+            self.check_run(BEAMS / f"random_{seed}.beam", ["--collect-always"],
+                           erl(f"random_{seed}:main([])"))
+
+    def test_a_module_survives_bytecode_and_assembly(self):
+        folder = BEAMS / "converted"
+        folder.mkdir()
+        first, text, second = (folder / name for name in ("a.jbc", "b.jasm", "c.jbc"))
+        for module in ("language", "exceptions"):
+            self.assertEqual(joist("asm", BEAMS / f"{module}.beam", "-o", first).returncode, 0)
+            text.write_bytes(joist("dis", BEAMS / f"{module}.beam").stdout)
+            self.assertEqual(joist("asm", text, "-o", second).stderr, b"")
+            self.assertEqual(first.read_bytes(), second.read_bytes())
+            self.check_run(second, ["-L", BEAMS, "--collect-always"], erl(f"{module}:main([])"))
+
+    def test_other_compiler_options(self):
+        body = ("main(_) -> io:format(\"~w~n\", [[f(N) || N <- [1, 300]]]).\n"
+                "f(N) -> B = << <<X:N, X/utf8, 1.5/float, \"s\">> || X <- [N, 2] >>,\n"
+                "    {catch <<B/bits, N>>, fun() -> N end() * 0.5}.")
+        choices = [["+compressed"], ["+no_copt", "+no_ssa_opt", "+no_postopt"], ["+no_line_info"]]
+        choices.append(["+r22"] if RELEASE == 25 else ["+line_coverage", "+beam_debug_info"])
+        for number, options in enumerate(choices):
+            beam = compiled(f"options_{number}", body, *options)
+            self.check_run(beam, [], erl(f"options_{number}:main([])"))
+
+
+class Loading(unittest.TestCase):
+    def assert_ends(self, result, code, *texts):
+        self.assertEqual(result.returncode, code, result.stderr.decode())
+        for text in texts:
+            self.assertIn(text, result.stderr.decode())
+
+    def test_every_module_of_the_release_is_imported_and_verified(self):
+        files = sorted(Path(ROOT).glob("**/*.beam"))
+        self.assertGreater(len(files), 200)
+        result = joist("check", *files)
+        refusals = result.stderr.decode().splitlines()
+        self.assertEqual([line for line in refusals if "native records" not in line], [])
+        self.assertEqual(result.returncode, 2 if refusals else 0)
+
+    def test_the_stand_ins_call_only_what_exists(self):
+        self.assertEqual(joist("check", *SOURCES.parents[1].glob("tools/kernel/*.jasm")).stderr, b"")
+
+    def test_assembly_and_erlang_call_each_other(self):
+        compiled("callee", "main(Name) -> {caller:twice(21), Name}.")
+        (BEAMS / "caller.jasm").write_text(
+            ".module caller\n.export main/1, twice/1\nfn twice(N)\n N = mul N, 2\n ret N\nend\n"
+            "fn main(Names)\n Both = call lists:map(fun callee:main/1, Names)\n"
+            " tail io:format(\"~p~n\", [Both])\nend\n")
+        result = joist("run", BEAMS / "caller.jasm", "--", "x")
+        self.assertEqual((result.stdout, result.stderr), (b'[{42,<<"x">>}]\n', b""))
+
+    def test_arguments_are_lists_of_characters(self):
+        beam = compiled("arguments", "main(Arguments) -> erlang:display(Arguments).")
+        self.assertEqual(joist("run", beam, "--", "a", "λ").stdout, b'["a",[955]]\n')
+
+    def test_what_is_missing_is_named(self):
+        beam = compiled("misses", "main([M, F]) -> (list_to_atom(M)):(list_to_atom(F))([]), ok.")
+        self.assert_ends(joist("run", beam, "--", "absent", "f"), 1,
+                         "undef", "absent:f([])", "no module absent was found", "-L")
+        self.assert_ends(joist("run", beam, "--", "erlang", "trace_delivered"), 1,
+                         "undef", "erlang:trace_delivered([])")
+        self.assert_ends(joist("run", beam, "--", "erts_debug", "disassemble"), 1,
+                         "undef", "erts_debug:disassemble")
+        self.assert_ends(run(JOIST, "run", beam, "--", "queue", "len", env={"PATH": ""}), 1,
+                         "no module queue was found", "--otp")
+        self.assert_ends(run(JOIST, "run", "--otp", BEAMS, beam), 2, "no Erlang/OTP in")
+        on_path = {**ENVIRONMENT, "PATH": str(Path(ERL).parent)}
+        self.assert_ends(run(JOIST, "run", beam, "--", "lists", "usort", env=on_path), 0)
+
+    def test_a_failed_on_load_leaves_the_module_out(self):
+        beam = compiled("has_nif", "-on_load(load/0).\nload() -> erlang:load_nif(\"x\", 0).\n"
+                                   "main(_) -> ok.")
+        self.assert_ends(joist("run", beam), 1, "has_nif is not loaded", "NIF", "undef")
+
+    def test_a_damaged_file_is_refused_or_verified(self):
+        whole = (BEAMS / "language.beam").read_bytes()
+        code = whole.index(b"Code") + 28
+        folder = BEAMS / "damaged"
+        folder.mkdir()
+        (folder / "unknown.beam").write_bytes(whole[:code] + b"\xfa" + whole[code + 1:])
+        self.assert_ends(joist("run", folder / "unknown.beam"), 2,
+                         "unknown.beam", "unknown instruction 250", "compile the module again")
+        (folder / "short.beam").write_bytes(whole[:len(whole) // 2])
+        self.assert_ends(joist("run", folder / "short.beam"), 2, "short.beam", "cut short")
+
+        chance = random.Random(1)
+        for number in range(400):
+            damaged = bytearray(whole)
+            for _ in range(chance.randint(1, 3)):
+                damaged[chance.randrange(len(whole))] = chance.randrange(256)
+            (folder / f"{number}.beam").write_bytes(damaged)
+        result = joist("check", *folder.iterdir())
+        self.assertEqual(result.returncode, 2)
+        lines = result.stderr.decode(errors="replace").splitlines()
+        self.assertEqual([line for line in lines if "Sanitizer" in line or "runtime error" in line], [])
+
+
+if __name__ == "__main__":
+    JOIST = Path(sys.argv[1]).resolve()
+    ERL = find_erl(sys.argv[2])
+    if ERL is None:
+        print(f"skipped: Erlang/OTP ({sys.argv[2]}) is not installed")
+        sys.exit(SKIPPED)
+    with tempfile.TemporaryDirectory() as scratch:
+        BEAMS = Path(scratch)
+        ROOT = erl("io:put_chars(code:root_dir())").decode()
+        RELEASE = int(erl("io:put_chars(erlang:system_info(otp_release))"))
+        erlc(*SOURCES.glob("*.erl"))
+        unittest.main(argv=[sys.argv[0], *sys.argv[3:]])

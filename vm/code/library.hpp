@@ -1,0 +1,37 @@
+// Where a VM's modules come from. Any thread may use it. This one has none.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "vm/term/term.hpp"
+
+namespace joist {
+
+// An installed Erlang/OTP.
+struct Otp {
+    std::string root;
+    std::string release;       // such as "29"
+    std::string erts_version;  // such as "17.0.1"
+};
+
+class Library {
+public:
+    virtual ~Library() = default;
+
+    // Adds the module to the CodeTable, if it can be found and is not there yet.
+    virtual void load(Term /*module*/) {}
+    // The file that the module came from, or would come from. Empty for one of Joist's own.
+    virtual std::optional<std::string> locate(Term /*module*/) { return std::nullopt; }
+    // What to do about a module that load() could not add.
+    virtual std::string explain_missing(Term /*module*/) { return {}; }
+
+    // The folders that are searched, in order.
+    virtual std::vector<std::string> path() { return {}; }
+    // False, changing nothing, if a folder that is new to the path does not exist.
+    virtual bool set_path(const std::vector<std::string>& /*folders*/) { return false; }
+    virtual std::optional<Otp> otp() { return std::nullopt; }
+};
+
+}  // namespace joist

@@ -1,0 +1,71 @@
+#include "vm/ets/catalogue.hpp"
+
+namespace joist::ets {
+
+std::shared_ptr<Table> Catalogue::look_up(Term name) {
+    const std::lock_guard lock(mutex_);
+    const auto named = by_name_.find(name.bits());
+    if (name.is_atom() && named == by_name_.end()) return nullptr;
+    const auto found = by_id_.find(name.is_atom() ? named->second : reference_id(name));
+    return found == by_id_.end() ? nullptr : found->second.table;
+}
+
+bool Catalogue::add(Particulars particulars) {
+    const Table& table = *particulars.table;
+    const std::lock_guard lock(mutex_);
+    if (table.options.is_named && !by_name_.emplace(table.name.load().bits(), table.id).second) {
+        return false;
+    }
+    by_owner_.emplace(table.owner.load(), table.id);
+    by_id_.emplace(table.id, std::move(particulars));
+    return true;
+}
+
+bool Catalogue::rename(Table& table, Term name) {
+    const std::lock_guard lock(mutex_);
+    if (table.is_deleted) return false;
+    if (table.options.is_named) {
+        if (!by_name_.emplace(name.bits(), table.id).second) return false;
+        by_name_.erase(table.name.load().bits());
+    }
+    table.name = name;
+    return true;
+}
+
+void Catalogue::remove(Table& table) {
+    std::unique_lock lock(mutex_);
+    if (table.is_deleted.exchange(true)) return;
+    if (table.options.is_named) by_name_.erase(table.name.load().bits());
+    by_owner_.erase({table.owner.load(), table.id});
+    const auto removed = by_id_.extract(table.id);
+    lock.unlock();
+    table.clear();
+}
+
+std::vector<std::shared_ptr<Table>> Catalogue::all() {
+    const std::lock_guard lock(mutex_);
+    std::vector<std::shared_ptr<Table>> tables;
+    for (const auto& [id, particulars] : by_id_) tables.push_back(particulars.table);
+    return tables;
+}
+
+std::vector<std::shared_ptr<Table>> Catalogue::owned_by(Pid owner) {
+    const std::lock_guard lock(mutex_);
+    std::vector<std::shared_ptr<Table>> tables;
+    for (auto at = by_owner_.lower_bound({owner, ReferenceId::none});
+         at != by_owner_.end() && at->first == owner; ++at) {
+        tables.push_back(by_id_.at(at->second).table);
+    }
+    return tables;
+}
+
+void Catalogue::with_particulars(Table& table, const std::function<void(Particulars&)>& use) {
+    const std::lock_guard lock(mutex_);
+    const auto found = by_id_.find(table.id);
+    if (found == by_id_.end()) return;
+    by_owner_.erase({table.owner.load(), table.id});
+    use(found->second);
+    by_owner_.emplace(table.owner.load(), table.id);
+}
+
+}  // namespace joist::ets

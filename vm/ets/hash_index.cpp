@@ -1,0 +1,105 @@
+// A bucket is chosen by the high bits of the hash and kept sorted, so the keys lie in the order of
+// their hashes at any number of buckets.
+#include <vector>
+
+#include "vm/ets/index.hpp"
+#include "vm/term/compare.hpp"
+
+namespace joist::ets {
+namespace {
+
+class HashIndex final : public Index {
+public:
+    ~HashIndex() override {
+        for (Object* object : buckets_) {
+            while (object != nullptr)
+                Object::Delete()(std::exchange(object, object->next_in_bucket));
+        }
+    }
+
+    Object* find(const Key& key) override {
+        Object* object = buckets_[bucket_of(key)];
+        for (; object != nullptr && object->key.hash <= key.hash; object = object->next_in_bucket) {
+            if (holds(*object, key)) return object;
+        }
+        return nullptr;
+    }
+
+    Object::Owner exchange(Key key, Object::Owner object) override {
+        Object** link = place_of(key);
+        Object::Owner previous(*link != nullptr && holds(**link, key) ? *link : nullptr);
+        if (previous != nullptr) {
+            *link = previous->next_in_bucket;
+            --keys_;
+        }
+        if (object != nullptr) {
+            object->next_in_bucket = *link;
+            *link = object.release();
+            ++keys_;
+            first_used_ = std::min(first_used_, bucket_of(key));
+        }
+        if (keys_ > buckets_.size()) resize(bits_ + 1);
+        if (keys_ < buckets_.size() / 8) resize(bits_ - 1);
+        return previous;
+    }
+
+    Object* following(const Key* key, Direction /*direction*/) override {
+        std::size_t bucket = first_used_;
+        if (key != nullptr) {
+            Object* object = *place_of(*key);
+            if (object != nullptr && holds(*object, *key)) object = object->next_in_bucket;
+            if (object != nullptr) return object;
+            bucket = bucket_of(*key) + 1;
+        }
+        while (bucket < buckets_.size() && buckets_[bucket] == nullptr) ++bucket;
+        if (key == nullptr) first_used_ = bucket;
+        return bucket < buckets_.size() ? buckets_[bucket] : nullptr;
+    }
+
+private:
+    static bool holds(const Object& object, const Key& key) {
+        return object.key.hash == key.hash && same(object.key.term, key.term);
+    }
+
+    std::size_t bucket_of(const Key& key) const { return key.hash << shard_bits >> (64 - bits_); }
+
+    // The link to the key, or to where it would be.
+    Object** place_of(const Key& key) {
+        Object** link = &buckets_[bucket_of(key)];
+        for (; *link != nullptr; link = &(*link)->next_in_bucket) {
+            const Key& other = (*link)->key;
+            if (other.hash > key.hash) break;
+            if (other.hash == key.hash &&
+                (other.term == key.term || std::is_gteq(compare_keys(other.term, key.term)))) {
+                break;
+            }
+        }
+        return link;
+    }
+
+    void resize(int bits) {
+        bits_ = bits;
+        first_used_ = 0;
+        Object* last = nullptr;
+        for (Object* object :
+             std::exchange(buckets_, std::vector<Object*>(std::size_t{1} << bits))) {
+            while (object != nullptr) {
+                Object*& first = buckets_[bucket_of(object->key)];
+                (first == nullptr ? first : last->next_in_bucket) = object;
+                last = object;
+                object = std::exchange(object->next_in_bucket, nullptr);
+            }
+        }
+    }
+
+    int bits_ = 1;
+    std::vector<Object*> buckets_ = std::vector<Object*>(2);
+    std::size_t keys_ = 0;
+    std::size_t first_used_ = 0;  // no bucket before it has anything
+};
+
+}  // namespace
+
+std::unique_ptr<Index> make_hash_index() { return std::make_unique<HashIndex>(); }
+
+}  // namespace joist::ets

@@ -1,0 +1,39 @@
+// Finds the newest object of each key. One thread at a time may use an index.
+//
+// The keys have a fixed order, whatever is added or removed. A traversal therefore needs to keep
+// only the last key that it saw, and never holds anything up.
+#pragma once
+
+#include <functional>
+
+#include "vm/ets/object.hpp"
+
+namespace joist::ets {
+
+enum class Direction : bool { forwards, backwards };
+
+class Index {
+public:
+    virtual ~Index() = default;
+
+    // Null if there is none.
+    virtual Object* find(const Key& key) = 0;
+    // Gives the key that object, or none if it is null, and hands back the one that it had.
+    virtual Object::Owner exchange(Key key, Object::Owner object) = 0;
+    // The first key past `key`, which need not be there, or the first of all if that is null.
+    virtual Object* following(const Key* key, Direction direction) = 0;
+    // As following() from the start, but may skip keys that `is_early`. Those come before the rest.
+    virtual Object* first_not(const std::function<bool(Term)>& /*is_early*/, Direction direction) {
+        return following(nullptr, direction);
+    }
+};
+
+// The shards of a table divide the top bits of the hash between them; this uses the rest. Its order
+// is the same in both directions.
+constexpr int shard_bits = 6;
+std::unique_ptr<Index> make_hash_index();
+
+// Its keys are in the order of `<`, so 1 and 1.0 are the same key.
+std::unique_ptr<Index> make_ordered_index();
+
+}  // namespace joist::ets

@@ -1,0 +1,50 @@
+#include "vm/ets/ownership.hpp"
+
+#include "vm/proc/signalling.hpp"
+#include "vm/store/stores.hpp"
+
+namespace joist::ets {
+namespace {
+
+// The catalogue's lock is held, so a new owner that ends at once finds the table among its own.
+bool hand_over(Context& context, Table& table, Pid to, Term data) {
+    Arena& heap = context.heap();
+    const Pid from = context.process().pid;
+    const Term notice =
+        data.is_value()
+            ? heap.tuple({"ETS-TRANSFER"_atom, identifier_of(heap, table), from.term(), data})
+            : Term::nil();
+    table.owner = to;
+    if (signal_to(context.host(), to, SignalKind::table_gift, notice)) return true;
+    table.owner = from;
+    return false;
+}
+
+}  // namespace
+
+Term identifier_of(Arena& arena, const Table& table) {
+    return table.options.is_named ? table.name.load() : make_reference(arena, table.id);
+}
+
+bool give_away(Context& context, Table& table, Pid to, Term data) {
+    bool is_given = false;
+    context.host().stores().tables.with_particulars(
+        table, [&](Particulars&) { is_given = hand_over(context, table, to, data); });
+    return is_given;
+}
+
+void leave_tables(Context& context) {
+    Catalogue& catalogue = context.host().stores().tables;
+    for (const std::shared_ptr<Table>& table : catalogue.owned_by(context.process().pid)) {
+        bool is_given = false;
+        catalogue.with_particulars(*table, [&](Particulars& particulars) {
+            const std::optional<Heir>& heir = particulars.heir;
+            if (!heir) return;
+            const Term data = heir->data ? heir->data->copy_to(context.heap()) : Term::none();
+            is_given = hand_over(context, *table, heir->pid, data);
+        });
+        if (!is_given) catalogue.remove(*table);
+    }
+}
+
+}  // namespace joist::ets

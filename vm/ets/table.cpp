@@ -1,0 +1,115 @@
+#include "vm/ets/table.hpp"
+
+#include "vm/term/compare.hpp"
+
+namespace joist::ets {
+
+void Shard::count_in(const Object& object) {
+    ++objects_;
+    words_ += object.words();
+}
+
+void Shard::count_out(const Object* newest) {
+    for (const Object* object = newest; object != nullptr; object = object->older) {
+        --objects_;
+        words_ -= object->words();
+    }
+}
+
+Object::Owner Shard::replace(Object::Owner object) {
+    count_in(*object);
+    const Key key = object->key;
+    Object::Owner previous = index_->exchange(key, std::move(object));
+    count_out(previous.get());
+    return previous;
+}
+
+void Shard::add(Object::Owner object) {
+    count_in(*object);
+    Object& newest = *object;
+    newest.older = index_->exchange(newest.key, std::move(object)).release();
+}
+
+Object::Owner Shard::remove(Key key) {
+    Object::Owner previous = index_->exchange(key, nullptr);
+    count_out(previous.get());
+    return previous;
+}
+
+void Shard::change_each(Key key, const std::function<void(Object::Owner&)>& change) {
+    Object* kept = nullptr;
+    Object** end = &kept;
+    for (Object::Owner rest = remove(key); rest != nullptr;) {
+        Object::Owner object = std::move(rest);
+        rest.reset(std::exchange(object->older, nullptr));
+        change(object);
+        if (object == nullptr) continue;
+        count_in(*object);
+        *end = object.release();
+        end = &(*end)->older;
+    }
+    if (kept != nullptr) index_->exchange(kept->key, Object::Owner(kept));
+}
+
+Table::Table(ReferenceId table_id, Term table_name, Pid first_owner, const Options& table_options)
+    : id(table_id),
+      options(table_options),
+      name(table_name),
+      owner(first_owner),
+      access(options.access),
+      shards_(is_ordered() || options.access == Access::owner_only ? 1 : 1 << shard_bits) {
+    clear();
+}
+
+Object::Owner Table::insert(Shard& shard, Object::Owner object) const {
+    if (!is_bag()) return shard.replace(std::move(object));
+    if (options.type == Type::bag) {
+        for (const Object* other = shard.find(object->key); other != nullptr;
+             other = other->older) {
+            if (same(other->view(), object->view())) return object;
+        }
+    }
+    shard.add(std::move(object));
+    return nullptr;
+}
+
+bool Table::insert_all(std::vector<Object::Owner> objects, bool replaces) {
+    std::uint64_t needed = 0;
+    for (const Object::Owner& object : objects)
+        needed |= std::uint64_t{1} << shard_index(object->key);
+    std::vector<std::unique_lock<SpinLock>> locks;
+    for (; needed != 0; needed &= needed - 1) locks.emplace_back(shards_[std::countr_zero(needed)]);
+    for (const Object::Owner& object : objects) {
+        if (!replaces && shard_of(object->key).find(object->key) != nullptr) return false;
+    }
+    for (Object::Owner& object : objects) {
+        Shard& shard = shard_of(object->key);
+        object = insert(shard, std::move(object));
+    }
+    return true;
+}
+
+// What it held is freed after the locks are given up.
+std::size_t Table::clear() {
+    std::vector<std::unique_ptr<Index>> indexes;
+    while (indexes.size() < shards_.size()) indexes.push_back(make_index());
+    const std::vector<std::unique_lock<SpinLock>> locks(shards_.begin(), shards_.end());
+    std::size_t objects = 0;
+    for (std::size_t i = 0; i < shards_.size(); ++i) {
+        objects += shards_[i].objects();
+        shards_[i].reset(indexes[i]);
+    }
+    return objects;
+}
+
+Table::Totals Table::totals() {
+    Totals totals{0, (sizeof(Table) + shards_.size() * sizeof(Shard)) / sizeof(Term)};
+    for (Shard& shard : shards_) {
+        const std::lock_guard lock(shard);
+        totals.objects += shard.objects();
+        totals.words += shard.words();
+    }
+    return totals;
+}
+
+}  // namespace joist::ets

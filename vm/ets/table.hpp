@@ -1,0 +1,130 @@
+// An ETS table. Any scheduler may use it.
+//
+// A hash table that other processes can reach is divided into shards, each with a lock of its own,
+// so those that use different keys seldom meet. An ordered table has one. Whoever needs several
+// locks takes them in ascending order, and none is held from one call of a native to the next.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <vector>
+
+#include "vm/ets/index.hpp"
+#include "vm/spin_lock.hpp"
+#include "vm/term/hash.hpp"
+#include "vm/term/identity.hpp"
+
+namespace joist::ets {
+
+// A part of a table. The lock must be held for all else.
+class alignas(cache_line_bytes) Shard : public SpinLock {
+public:
+    Index& index() { return *index_; }
+    void reset(std::unique_ptr<Index>& other) {
+        std::swap(index_, other);
+        objects_ = words_ = 0;
+    }
+
+    Object* find(const Key& key) { return index_->find(key); }
+    // In place of the one with its key, which is handed back to be freed without the lock.
+    Object::Owner replace(Object::Owner object);
+    // Beside those with its key.
+    void add(Object::Owner object);
+    // Passes each object of the key to `change`, oldest last, which may replace it or make it null.
+    void change_each(Key key, const std::function<void(Object::Owner&)>& change);
+    Object::Owner remove(Key key);
+
+    std::size_t objects() const { return objects_; }
+    std::size_t words() const { return words_; }
+
+private:
+    void count_in(const Object& object);
+    void count_out(const Object* newest);
+
+    std::unique_ptr<Index> index_;
+    std::size_t objects_ = 0;
+    std::size_t words_ = 0;
+};
+
+enum class Type : std::uint8_t { set, ordered_set, bag, duplicate_bag };
+enum class Access : std::uint8_t { owner_only, others_read, others_write };
+
+struct Options {
+    Type type = Type::set;
+    Access access = Access::others_read;
+    std::size_t key_index = 0;
+    bool is_named = false;
+    // These change nothing, and are kept only to be read back.
+    Term read_concurrency = "false"_atom;
+    Term write_concurrency = "false"_atom;
+    Term decentralized_counters = "false"_atom;
+    Term compressed = "false"_atom;
+};
+
+class Table {
+public:
+    Table(ReferenceId table_id, Term table_name, Pid first_owner, const Options& table_options);
+
+    bool is_ordered() const { return options.type == Type::ordered_set; }
+    bool is_bag() const { return options.type >= Type::bag; }
+    bool can_hold(Term object) const {
+        return object.is_tuple() && object.arity() > options.key_index;
+    }
+
+    Key key(Term term) const { return {term, is_ordered() ? 0 : hash(term)}; }
+    Object::Owner make_object(Copier& copier, Term tuple) const {
+        return Object::create(copier, tuple, options.key_index, key(tuple[options.key_index]).hash);
+    }
+
+    std::span<Shard> shards() { return shards_; }
+    std::size_t shard_index(const Key& key) const {
+        return key.hash >> (64 - shard_bits) & (shards_.size() - 1);
+    }
+    Shard& shard_of(const Key& key) { return shards_[shard_index(key)]; }
+
+    // As ets:insert/2 does. The shard must be locked.
+    Object::Owner insert(Shard& shard, Object::Owner object) const;
+    // All at once. Unless `replaces`, nothing happens if one of the keys is there already.
+    bool insert_all(std::vector<Object::Owner> objects, bool replaces);
+    // All at once. Gives how many there were.
+    std::size_t clear();
+
+    // Calls `visit(shard, object)` with the newest object of each key past `after`, or from the
+    // start if that is null, until it gives false. It may change the objects of that key. Says
+    // whether the end was reached.
+    bool traverse(const Key* after, Direction direction, auto visit) {
+        for (std::size_t i = after != nullptr ? shard_index(*after) : 0; i < shards_.size(); ++i) {
+            const std::lock_guard lock(shards_[i]);
+            Index& index = shards_[i].index();
+            for (Object* object = index.following(std::exchange(after, nullptr), direction);
+                 object != nullptr;) {
+                Object* next = index.following(&object->key, direction);
+                if (!visit(shards_[i], *std::exchange(object, next))) return false;
+            }
+        }
+        return true;
+    }
+
+    struct Totals {
+        std::size_t objects = 0;
+        std::size_t words = 0;
+    };
+    Totals totals();
+
+    const ReferenceId id;
+    const Options options;
+    // These change only under the lock of the Catalogue.
+    std::atomic<Term> name;
+    std::atomic<Pid> owner;
+    std::atomic<Access> access;
+    std::atomic<bool> is_deleted = false;
+
+private:
+    std::unique_ptr<Index> make_index() const {
+        return is_ordered() ? make_ordered_index() : make_hash_index();
+    }
+
+    std::vector<Shard> shards_;
+};
+
+}  // namespace joist::ets

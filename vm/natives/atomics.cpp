@@ -1,0 +1,185 @@
+// The modules atomics and counters. An array is a reference whose note holds SharedBytes: a word
+// that says whether it is signed, and then the elements.
+#include <atomic>
+#include <cstring>
+
+#include "vm/natives/catalogue.hpp"
+#include "vm/natives/context.hpp"
+#include "vm/proc/host.hpp"
+#include "vm/term/bignum.hpp"
+#include "vm/term/list_building.hpp"
+#include "vm/term/map.hpp"
+#include "vm/term/number.hpp"
+
+namespace joist::natives {
+namespace {
+
+using Cell = std::atomic<std::uint64_t>;
+
+// A gibibyte.
+constexpr std::size_t max_elements = std::size_t{1} << 27;
+
+class Array {
+public:
+    // An array of counters is wrapped as {Kind, Reference}.
+    Array(Term term, bool is_counters) {
+        if (is_counters)
+            term = term.is_tuple(2) && is_counter_kind(term[0]) ? term[1] : Term::nil();
+        if (!term.is_reference() || !reference_note(term).is_box()) return;
+        SharedBytes& bytes = *SharedHandle::of(reference_note(term))->bytes;
+        cells_ = {reinterpret_cast<Cell*>(bytes.data()), bytes.capacity / sizeof(Cell)};
+    }
+
+    static bool is_counter_kind(Term term) {
+        return term == "atomics"_atom || term == "write_concurrency"_atom;
+    }
+
+    std::size_t size() const { return cells_.empty() ? 0 : cells_.size() - 1; }
+    bool is_signed() const { return cells_[0].load(std::memory_order_relaxed) != 0; }
+    // Null if there is no such element.
+    Cell* at(Term index) const {
+        return index.is_size() && index.size_value() - 1 < size() ? &cells_[index.size_value()]
+                                                                  : nullptr;
+    }
+
+    Term term_of(Arena& arena, std::uint64_t word) const {
+        return is_signed() ? number::from_int64(arena, static_cast<std::int64_t>(word))
+                           : number::from_uint64(arena, word);
+    }
+    std::optional<std::uint64_t> word_of(Term value) const {
+        return is_signed() ? signed_word(value) : unsigned_word(value);
+    }
+
+    static std::optional<std::uint64_t> signed_word(Term value) { return number::to_int64(value); }
+    static std::optional<std::uint64_t> unsigned_word(Term value) {
+        if (!value.is_integer()) return std::nullopt;
+        const bignum::Operand operand(value);
+        if (operand.negative() || operand.size() > 1) return std::nullopt;
+        return operand.limbs()[0];
+    }
+
+private:
+    std::span<Cell> cells_;
+};
+
+Result make_array(Context& context, Term size, bool is_signed) {
+    if (!size.is_integer() || size == Term::small(0) || bignum::Operand(size).negative())
+        return context.badarg();
+    if (!size.is_size() || size.size_value() > max_elements)
+        return context.error("system_limit"_atom);
+    const std::size_t bytes = (size.size_value() + 1) * sizeof(Cell);
+    SharedBytes* shared = SharedBytes::create(bytes, 8 * bytes);
+    new (shared->data()) Cell(is_signed ? 1 : 0);
+    std::memset(shared->data() + sizeof(Cell), 0, bytes - sizeof(Cell));
+    context.charge(size.size_value());
+    return make_reference(context.heap(), context.host().new_reference(),
+                          context.heap().hold(shared));
+}
+
+Result new_atomics(Context& context, Args args) {
+    bool is_signed = true;
+    const bool is_valid = each_of(args[1], [&is_signed](Term option) {
+        if (!option.is_tuple(2) || option[0] != "signed"_atom) return false;
+        is_signed = option[1] == "true"_atom;
+        return is_boolean(option[1]);
+    });
+    return is_valid ? make_array(context, args[0], is_signed) : context.badarg("badopt"_atom);
+}
+
+Result new_counters(Context& context, Args args) {
+    Term kind = "atomics"_atom;
+    if (!each_of(args[1], [&kind](Term option) { return Array::is_counter_kind(kind = option); })) {
+        return context.badarg("badopt"_atom);
+    }
+    const Result array = make_array(context, args[0], true);
+    return array.is_value() ? context.heap().tuple({kind, array.value()}) : array;
+}
+
+template <bool is_counters>
+Result get(Context& context, Args args) {
+    const Array array(args[0], is_counters);
+    const Cell* cell = array.at(args[1]);
+    return cell != nullptr ? array.term_of(context.heap(), cell->load()) : context.badarg();
+}
+
+template <bool is_counters, bool gives_previous>
+Result put(Context& context, Args args) {
+    const Array array(args[0], is_counters);
+    Cell* cell = array.at(args[1]);
+    const std::optional<std::uint64_t> word =
+        cell != nullptr ? array.word_of(args[2]) : std::nullopt;
+    if (!word) return context.badarg();
+    const std::uint64_t previous = cell->exchange(*word);
+    return gives_previous ? array.term_of(context.heap(), previous) : "ok"_atom;
+}
+
+template <bool is_counters, bool subtracts, bool gives_result>
+Result add(Context& context, Args args) {
+    const Array array(args[0], is_counters);
+    Cell* cell = array.at(args[1]);
+    const Term amount =
+        subtracts && args[2].is_integer() ? number::negate(context.heap(), args[2]) : args[2];
+    std::optional<std::uint64_t> word = Array::signed_word(amount);
+    if (!word) word = Array::unsigned_word(amount);
+    if (cell == nullptr || !word) return context.badarg();
+    const std::uint64_t result = cell->fetch_add(*word) + *word;
+    return gives_result ? array.term_of(context.heap(), result) : "ok"_atom;
+}
+
+Result compare_exchange(Context& context, Args args) {
+    const Array array(args[0], false);
+    Cell* cell = array.at(args[1]);
+    if (cell == nullptr) return context.badarg();
+    std::optional<std::uint64_t> expected = array.word_of(args[2]);
+    const std::optional<std::uint64_t> desired = array.word_of(args[3]);
+    if (!expected || !desired) return context.badarg();
+    return cell->compare_exchange_strong(*expected, *desired)
+               ? "ok"_atom
+               : array.term_of(context.heap(), *expected);
+}
+
+template <bool is_counters>
+Result info(Context& context, Args args) {
+    const Array array(args[0], is_counters);
+    if (array.size() == 0) return context.badarg();
+    Arena& heap = context.heap();
+    const std::uint64_t least = array.is_signed() ? std::uint64_t{1} << 63 : 0;
+    const auto entries = std::to_array<map::Entry>({
+        {"size"_atom, Term::from_size(array.size())},
+        {"memory"_atom, Term::from_size(sizeof(SharedBytes) + (array.size() + 1) * sizeof(Cell))},
+        {"min"_atom, array.term_of(heap, least)},
+        {"max"_atom, array.term_of(heap, least - 1)},
+    });
+    const bool has_range = !is_counters || args[0][0] == "atomics"_atom;
+    return map::from_entries(heap, std::span(entries).first(has_range ? 4 : 2));
+}
+
+using enum NativeKind;
+constexpr auto table = std::to_array<Native>({
+    {"atomics", "new", 2, effect, new_atomics,
+     "An array of 64-bit integers that processes can share, with the option `{signed, Boolean}`."},
+    {"atomics", "get", 2, effect, get<false>, "The element at an index from 1."},
+    {"atomics", "put", 3, effect, put<false, false>, "Sets an element."},
+    {"atomics", "exchange", 3, effect, put<false, true>, "Sets an element, and gives what it was."},
+    {"atomics", "compare_exchange", 4, effect, compare_exchange,
+     "Sets an element if it is as expected, and gives `ok`; otherwise gives the element."},
+    {"atomics", "add", 3, effect, add<false, false, false>, "Adds to an element, wrapping round."},
+    {"atomics", "add_get", 3, effect, add<false, false, true>, "As `add/3`, and gives the result."},
+    {"atomics", "sub", 3, effect, add<false, true, false>,
+     "Subtracts from an element, wrapping round."},
+    {"atomics", "sub_get", 3, effect, add<false, true, true>, "As `sub/3`, and gives the result."},
+    {"atomics", "info", 1, effect, info<false>, "A map of `size`, `memory`, `min` and `max`."},
+    {"counters", "new", 2, effect, new_counters,
+     "An array of signed 64-bit counters that processes can share."},
+    {"counters", "get", 2, effect, get<true>, "The counter at an index from 1."},
+    {"counters", "put", 3, effect, put<true, false>, "Sets a counter."},
+    {"counters", "add", 3, effect, add<true, false, false>, "Adds to a counter."},
+    {"counters", "sub", 3, effect, add<true, true, false>, "Subtracts from a counter."},
+    {"counters", "info", 1, effect, info<true>, "A map with the `size` and the `memory`."},
+});
+
+}  // namespace
+
+Table atomics_table() { return table; }
+
+}  // namespace joist::natives

@@ -1,0 +1,49 @@
+// How the natives of the module `ets` reach a table. For the thread that owns the context.
+#pragma once
+
+#include "vm/natives/context.hpp"
+#include "vm/proc/host.hpp"
+#include "vm/store/stores.hpp"
+
+namespace joist::natives {
+
+enum class Right : bool { read, write };
+
+// Gives what `use` makes of the table, or raises if the caller has no such right to one so named.
+Result with_table(Context& context, Term name, Right right, auto use) {
+    Host& host = context.host();
+    ets::Table* table = host.stores().tables.find(name, host.table_cache());
+    if (table == nullptr) {
+        return context.badarg(name.is_atom() || name.is_reference() ? "id"_atom : "type"_atom);
+    }
+    const auto needed = right == Right::read ? ets::Access::others_read : ets::Access::others_write;
+    if (table->access.load() < needed && table->owner.load() != context.process().pid) {
+        return context.badarg("access"_atom);
+    }
+    return use(*table);
+}
+
+// A native whose first argument names a table.
+template <Right right, Result (*body)(Context&, ets::Table&, Args)>
+Result on_table(Context& context, Args args) {
+    return with_table(context, args[0], right,
+                      [&](ets::Table& table) { return body(context, table, args); });
+}
+
+// Copies of the objects of one key, oldest first.
+inline Term objects_as_list(Context& context, const ets::Object* newest) {
+    Term list = Term::nil();
+    for (const ets::Object* object = newest; object != nullptr; object = object->older) {
+        context.charge(object->tuple.words);
+        list = context.heap().cons(object->tuple.copy_to(context.heap()), list);
+    }
+    return list;
+}
+
+inline Term copy_out(Context& context, Term part) {
+    return copy_term(context.heap(), context.host().copier(), part);
+}
+
+constexpr Term end_of_table = "$end_of_table"_atom;
+
+}  // namespace joist::natives

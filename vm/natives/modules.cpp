@@ -1,0 +1,177 @@
+// What is loaded, and what the stand-in for the module `code` is built on.
+#include "vm/natives/catalogue.hpp"
+#include "vm/natives/context.hpp"
+#include "vm/proc/host.hpp"
+#include "vm/term/bytes.hpp"
+#include "vm/term/list_building.hpp"
+
+namespace joist::natives {
+namespace {
+
+Result module_loaded(Context& context, Args args) {
+    if (!args[0].is_atom()) return context.badarg();
+    return make_boolean(is_built_in(atom_text(args[0])) ||
+                        context.host().code().module(args[0]) != nullptr);
+}
+
+Result loaded(Context& context, Args /*args*/) {
+    const std::vector<const Module*> modules = context.host().code().modules();
+    return make_list(context.heap(), modules.size(),
+                     [&](std::size_t i) { return modules[i]->name; });
+}
+
+Result is_builtin(Context& context, Args args) {
+    if (!args[0].is_atom() || !args[1].is_atom() || !args[2].is_small()) return context.badarg();
+    return make_boolean(find_native(atom_text(args[0]), atom_text(args[1]), args[2].size_value()) !=
+                        nullptr);
+}
+
+// `module` is null for one that is built in.
+Term functions_of(Context& context, Term name, const Module* module, bool only_exported) {
+    Arena& heap = context.heap();
+    ListBuilder list(heap);
+    const auto add = [&](Term function, std::size_t arity) {
+        list.add(heap.tuple({function, Term::from_size(arity)}));
+    };
+    if (module == nullptr) {
+        for (const Native* native : all_natives()) {
+            const Term function = native->module == atom_text(name)
+                                      ? context.atoms().intern(native->name)
+                                      : Term::none();
+            if (function.is_value()) add(function, native->arity);
+        }
+        return list.finish();
+    }
+    std::vector<bool> is_listed(module->functions.size(), !only_exported);
+    for (const std::uint32_t index : module->exports) is_listed[index] = true;
+    for (const Function& function : module->functions) {
+        if (is_listed[function.index]) add(function.name, function.arity);
+    }
+    return list.finish();
+}
+
+Result module_item(Context& context, Args args) {
+    if (!args[0].is_atom()) return context.badarg();
+    const Module* module = context.host().code().module(args[0]);
+    if (module == nullptr && !is_built_in(atom_text(args[0]))) return context.badarg();
+    const Term item = args[1];
+    if (item == "module"_atom) return args[0];
+    if (item == "exports"_atom || item == "functions"_atom)
+        return functions_of(context, args[0], module, item == "exports"_atom);
+    if (item == "native"_atom) return "false"_atom;
+    if (item == "nifs"_atom) return Term::nil();
+    if (item != "attributes"_atom && item != "compile"_atom && item != "md5"_atom)
+        return context.badarg();
+    const Term value =
+        property(module != nullptr ? module->erlang.value_or(Term::nil()) : Term::nil(), item);
+    if (value.is_value()) return value;
+    return item == "md5"_atom ? "undefined"_atom : Term::nil();
+}
+
+Result module_items(Context& context, Args args) {
+    ListBuilder pairs(context.heap());
+    for (const Term item :
+         {"module"_atom, "exports"_atom, "attributes"_atom, "compile"_atom, "md5"_atom}) {
+        const Result value = module_item(context, std::array{args[0], item}.data());
+        if (!value.is_value()) return value;
+        pairs.add(context.heap().tuple({item, value.value()}));
+    }
+    return pairs.finish();
+}
+
+Result own_item(Context& context, Args args) {
+    return module_item(context, std::array{"erlang"_atom, args[0]}.data());
+}
+Result own_items(Context& context, Args /*args*/) {
+    return module_items(context, std::array{"erlang"_atom}.data());
+}
+
+Result load_nif(Context& context, Args /*args*/) {
+    Arena& heap = context.heap();
+    return heap.tuple(
+        {"error"_atom,
+         heap.tuple({"load_failed"_atom, byte_list(heap, "Joist cannot load NIF libraries")})});
+}
+
+Result load(Context& context, Args args) {
+    if (!args[0].is_atom()) return context.badarg();
+    if (is_built_in(atom_text(args[0]))) return "ready"_atom;
+    context.host().library().load(args[0]);
+    constexpr std::array names{"absent"_atom, "awaits_on_load"_atom, "in_on_load"_atom,
+                               "failed"_atom, "ready"_atom};
+    return names[static_cast<std::size_t>(context.host().code().state_of(args[0]))];
+}
+
+Result begin_on_load(Context& context, Args args) {
+    const Function* function = context.host().code().begin_on_load(args[0]);
+    return function != nullptr ? make_closure(context.heap(), *function, {}) : "false"_atom;
+}
+
+Result finish_on_load(Context& context, Args args) {
+    context.host().code().finish_on_load(args[0], args[1] == "ok"_atom);
+    return "ok"_atom;
+}
+
+Result locate(Context& context, Args args) {
+    if (!args[0].is_atom()) return context.badarg();
+    if (is_built_in(atom_text(args[0]))) return "preloaded"_atom;
+    const std::optional<std::string> file = context.host().library().locate(args[0]);
+    if (!file) return "non_existing"_atom;
+    return file->empty() ? "preloaded"_atom : foreign_character_list(context.heap(), *file);
+}
+
+Result get_path(Context& context, Args /*args*/) {
+    const std::vector<std::string> folders = context.host().library().path();
+    return make_list(context.heap(), folders.size(), [&](std::size_t i) {
+        return foreign_character_list(context.heap(), folders[i]);
+    });
+}
+
+Result set_path(Context& context, Args args) {
+    std::vector<std::string> folders;
+    const bool is_valid = each_of(args[0], [&folders](Term folder) {
+        const std::optional<std::string> text = text_of_characters(folder);
+        if (text) folders.push_back(*text);
+        return text.has_value();
+    });
+    if (!is_valid) return context.badarg();
+    return make_boolean(context.host().library().set_path(folders));
+}
+
+Result root_dir(Context& context, Args /*args*/) {
+    const std::optional<Otp> otp = context.host().library().otp();
+    return otp ? foreign_character_list(context.heap(), otp->root) : context.error("no_otp"_atom);
+}
+
+using enum NativeKind;
+constexpr auto table = std::to_array<Native>({
+    {"erlang", "module_loaded", 1, effect, module_loaded, "Whether a module is loaded."},
+    {"erlang", "loaded", 0, effect, loaded, "Every module that has been loaded."},
+    {"erlang", "is_builtin", 3, effect, is_builtin, "Whether a function is a native."},
+    {"erlang", "get_module_info", 1, effect, module_items,
+     "What `module_info/0` of a loaded module gives."},
+    {"erlang", "get_module_info", 2, effect, module_item,
+     "What `module_info/1` of a loaded module gives."},
+    {"erlang", "module_info", 0, effect, own_items, "The facts of this module."},
+    {"erlang", "module_info", 1, effect, own_item, "One fact of this module."},
+    {"erlang", "load_nif", 2, effect, load_nif,
+     "`{error, {load_failed, Text}}`: Joist cannot load NIF libraries."},
+    {"code", "get_path", 0, effect, get_path, "The folders in which modules are sought."},
+    {"code", "which", 1, effect, locate, "The file of a module, `preloaded` or `non_existing`."},
+    {"code", "root_dir", 0, effect, root_dir,
+     "The root of the OTP in use; without one, raises `no_otp`."},
+    {"joist_internal", "load", 1, effect, load,
+     "Tries to load a module, and says how far it has come."},
+    {"joist_internal", "begin_on_load", 1, effect, begin_on_load,
+     "Gives one caller the `on_load` function of a module, and others `false`."},
+    {"joist_internal", "finish_on_load", 2, effect, finish_on_load,
+     "Makes the module callable if its `on_load` gave `ok`."},
+    {"joist_internal", "set_path", 1, effect, set_path,
+     "Sets the folders in which modules are sought, unless a new one is missing."},
+});
+
+}  // namespace
+
+Table modules_table() { return table; }
+
+}  // namespace joist::natives

@@ -1,0 +1,56 @@
+// The module persistent_term.
+#include "vm/natives/catalogue.hpp"
+#include "vm/natives/context.hpp"
+#include "vm/proc/host.hpp"
+#include "vm/store/stores.hpp"
+#include "vm/term/map.hpp"
+
+namespace joist::natives {
+namespace {
+
+PersistentTerms& terms(Context& context) { return context.host().stores().persistent_terms; }
+
+Result get(Context& context, Args args) {
+    return context.checked(terms(context).get(context.heap(), args[0]));
+}
+
+Result get_or(Context& context, Args args) {
+    const Term value = terms(context).get(context.heap(), args[0]);
+    return value.is_value() ? value : args[1];
+}
+
+Result get_all(Context& context, Args /*args*/) { return terms(context).all(context.heap()); }
+
+template <bool replaces>
+Result put(Context& context, Args args) {
+    if (terms(context).put(context.host().copier(), args[0], args[1], replaces)) return "ok"_atom;
+    return context.badarg();
+}
+
+Result erase(Context& context, Args args) { return make_boolean(terms(context).erase(args[0])); }
+
+Result info(Context& context, Args /*args*/) {
+    const auto [count, bytes] = terms(context).totals();
+    return map::from_entries(context.heap(),
+                             std::to_array<map::Entry>({{"count"_atom, Term::from_size(count)},
+                                                        {"memory"_atom, Term::from_size(bytes)}}));
+}
+
+using enum NativeKind;
+constexpr auto table = std::to_array<Native>({
+    {"persistent_term", "get", 0, effect, get_all, "Every key with its value."},
+    {"persistent_term", "get", 1, effect, get, "The value of a key, which is not copied."},
+    {"persistent_term", "get", 2, effect, get_or, "As `get/1`, with a value for a missing key."},
+    {"persistent_term", "put", 2, effect, put<true>, "Gives a key a value, for every process."},
+    {"persistent_term", "put_new", 2, effect, put<false>,
+     "As `put/2`, but raises `badarg` if the key has another value."},
+    {"persistent_term", "erase", 1, effect, erase, "Removes a key; says whether it was there."},
+    {"persistent_term", "info", 0, effect, info,
+     "A map of the `count` of keys, and their `memory` in bytes."},
+});
+
+}  // namespace
+
+Table persistent_term_table() { return table; }
+
+}  // namespace joist::natives

@@ -1,0 +1,236 @@
+// What a program can learn about its processes. Each answers for itself: see ask().
+#include "vm/interp/stack_trace.hpp"
+#include "vm/natives/catalogue.hpp"
+#include "vm/natives/dictionary.hpp"
+#include "vm/natives/process_options.hpp"
+#include "vm/store/stores.hpp"
+#include "vm/term/list_building.hpp"
+#include "vm/term/map.hpp"
+
+namespace joist::natives {
+namespace {
+
+// A list of what `item` makes of each of some of the process's ties, where that is a value.
+template <auto member>
+Term list_ties(Context& context, auto item) {
+    const Ties* ties = context.process().ties_if_any();
+    if (ties == nullptr) return Term::nil();
+    ListBuilder list(context.heap());
+    for (const auto& [key, value] : ties->*member) {
+        if (const Term made = item(key, value); made.is_value()) list.add(made);
+    }
+    return list.finish();
+}
+
+Term links(Context& context) {
+    return list_ties<&Ties::links>(context, [](Pid other, const Ties::Link& link) {
+        return link.is_active() ? other.term() : Term::none();
+    });
+}
+
+Term monitored_by(Context& context) {
+    return list_ties<&Ties::watchers>(
+        context, [](ReferenceId, const Ties::Monitor& watcher) { return watcher.other.term(); });
+}
+
+Term monitors(Context& context) {
+    Arena& heap = context.heap();
+    return list_ties<&Ties::watching>(context, [&heap](ReferenceId, const Ties::Monitor& watch) {
+        if (watch.other == Pid::nobody()) return Term::none();
+        return heap.tuple({"process"_atom, watch.name.is_nil()
+                                               ? watch.other.term()
+                                               : heap.tuple({watch.name, "nonode@nohost"_atom})});
+    });
+}
+
+Term messages(Context& context) {
+    ListBuilder list(context.heap());
+    for (const Signal* message = context.process().mailbox.oldest(); message != nullptr;
+         message = message->following()) {
+        list.add(copy_term(context.heap(), context.host().copier(), message->term));
+    }
+    return list.finish();
+}
+
+Term dictionary_entry(Context& context, Term key) {
+    const Term dictionary = context.process().dictionary;
+    const Term value = dictionary.is_nil() ? Term::none() : map::get(dictionary, key);
+    return value.is_value() ? value : "undefined"_atom;
+}
+
+template <std::size_t size>
+Term current_place(Context& context) {
+    const Term trace = context.whereabouts(1);
+    return trace.is_cons() ? context.heap().tuple(trace.head().fields().first(size))
+                           : "undefined"_atom;
+}
+
+Term initial_call(Context& context) {
+    constexpr FunctionName of_fun{"erlang"_atom, "apply"_atom, 2, 0};
+    const FunctionName* given = context.process().initial_call;
+    const FunctionName& function = given != nullptr ? *given : of_fun;
+    return context.heap().tuple({function.module, function.name, Term::from_size(function.arity)});
+}
+
+Term garbage_collection(Context& context) {
+    const Flags flags = Flags::of(context.process());
+    constexpr std::array names{"max_heap_size"_atom, "min_bin_vheap_size"_atom,
+                               "min_heap_size"_atom, "fullsweep_after"_atom};
+    Arena& heap = context.heap();
+    return make_list(heap, names.size(), [&](std::size_t i) {
+        return heap.tuple({names[i], flags.get(heap, names[i])});
+    });
+}
+
+std::size_t heap_words(Context& context) {
+    return context.process().heap.old_words() +
+           static_cast<ActiveHeap&>(context.heap()).young_words();
+}
+
+Term memory(Context& context) {
+    std::size_t words =
+        sizeof(Process) / sizeof(Term) + heap_words(context) + context.stack_words();
+    for (const Signal* message = context.process().mailbox.oldest(); message != nullptr;
+         message = message->following()) {
+        words += message->block_words;
+    }
+    return Term::from_size(words * sizeof(Term));
+}
+
+struct Item {
+    Term name;
+    Term (*read)(Context& context);
+};
+
+// Besides the flags, and `status`.
+constexpr auto items = std::to_array<Item>({
+    {"current_function"_atom, current_place<3>},
+    {"current_location"_atom, current_place<4>},
+    {"current_stacktrace"_atom,
+     [](Context& c) { return c.whereabouts(c.host().stores().backtrace_depth); }},
+    {"dictionary"_atom, dictionary_pairs},
+    {"garbage_collection"_atom, garbage_collection},
+    {"group_leader"_atom,
+     [](Context& c) {
+         return group_leader_of(c).is_value() ? group_leader_of(c) : "undefined"_atom;
+     }},
+    {"heap_size"_atom, [](Context& c) { return Term::from_size(heap_words(c)); }},
+    {"initial_call"_atom, initial_call},
+    {"label"_atom, [](Context& c) { return dictionary_entry(c, "$process_label"_atom); }},
+    {"links"_atom, links},
+    {"memory"_atom, memory},
+    {"message_queue_len"_atom,
+     [](Context& c) { return Term::from_size(c.process().mailbox.size()); }},
+    {"messages"_atom, messages},
+    {"monitored_by"_atom, monitored_by},
+    {"monitors"_atom, monitors},
+    {"parent"_atom,
+     [](Context& c) {
+         return c.process().parent == Pid::nobody() ? "undefined"_atom : c.process().parent.term();
+     }},
+    {"reductions"_atom, [](Context& c) { return Term::small(c.reductions()); }},
+    {"registered_name"_atom,
+     [](Context& c) { return c.host().name_of(c.process().pid).value_or(Term::nil()); }},
+    {"stack_size"_atom, [](Context& c) { return Term::from_size(c.stack_words()); }},
+    {"total_heap_size"_atom,
+     [](Context& c) { return Term::from_size(heap_words(c) + c.stack_words()); }},
+    {"trap_exit"_atom, [](Context& c) { return make_boolean(c.process().traps_exits); }},
+    // Joist has no tracing and no priority messages.
+    {"last_calls"_atom, [](Context&) { return "false"_atom; }},
+    {"priority_messages"_atom, [](Context&) { return "false"_atom; }},
+    {"sequential_trace_token"_atom, [](Context&) { return Term::nil(); }},
+    {"suspending"_atom, [](Context&) { return Term::nil(); }},
+    {"trace"_atom, [](Context&) { return Term::small(0); }},
+});
+
+constexpr std::array usual_items{
+    "current_function"_atom,  "initial_call"_atom,    "status"_atom,
+    "message_queue_len"_atom, "links"_atom,           "dictionary"_atom,
+    "trap_exit"_atom,         "error_handler"_atom,   "priority"_atom,
+    "group_leader"_atom,      "total_heap_size"_atom, "heap_size"_atom,
+    "stack_size"_atom,        "reductions"_atom,      "garbage_collection"_atom,
+    "suspending"_atom};
+
+bool is_dictionary_item(Term name) { return name.is_tuple(2) && name[0] == "dictionary"_atom; }
+
+bool is_item(Arena& arena, Term name) {
+    return name == "status"_atom || is_dictionary_item(name) ||
+           std::ranges::count(items, name, &Item::name) != 0 || Flags{}.get(arena, name).is_value();
+}
+
+Term value_of(Context& context, Term name, Pid asker) {
+    const Process& self = context.process();
+    if (name == "status"_atom) {
+        if (asker == self.pid) return "running"_atom;
+        return self.is_waiting && !self.message_arrived && !self.timed_out ? "waiting"_atom
+                                                                           : "runnable"_atom;
+    }
+    if (is_dictionary_item(name)) return dictionary_entry(context, name[1]);
+    const auto* item = std::ranges::find(items, name, &Item::name);
+    return item != items.end() ? item->read(context) : Flags::of(self).get(context.heap(), name);
+}
+
+// The question is {Asker, What}: an item, a list of them, or `usual`.
+Term answer(Context& context, Term question) {
+    Arena& heap = context.heap();
+    const auto pair = [&](Term name) {
+        return heap.tuple({name, value_of(context, name, Pid(question[0]))});
+    };
+    const Term what = question[1];
+    if (what == "registered_name"_atom || what == "usual"_atom) {
+        const Term name = pair("registered_name"_atom);
+        if (what != "usual"_atom) return name[1].is_nil() ? Term::nil() : name;
+        const Term rest = make_list(heap, usual_items.size(),
+                                    [&](std::size_t i) { return pair(usual_items[i]); });
+        return name[1].is_nil() ? rest : heap.cons(name, rest);
+    }
+    if (!what.is_list()) return pair(what);
+    ListBuilder pairs(heap);
+    for (Term rest = what; rest.is_cons(); rest = rest.tail()) pairs.add(pair(rest.head()));
+    return pairs.finish();
+}
+
+Result ask_for(Context& context, Term process, Term what) {
+    if (!process.is_pid()) return context.badarg();
+    return ask(context, Pid(process), answer,
+               context.heap().tuple({context.process().pid.term(), what}), "undefined"_atom);
+}
+
+Result process_info(Context& context, Args args) {
+    const auto is_known = [&context](Term name) { return is_item(context.heap(), name); };
+    const bool is_valid = args[1].is_list() ? each_of(args[1], is_known) : is_known(args[1]);
+    return is_valid ? ask_for(context, args[0], args[1]) : context.badarg();
+}
+
+Result usual_info(Context& context, Args args) { return ask_for(context, args[0], "usual"_atom); }
+
+Result processes(Context& context, Args /*args*/) {
+    const std::vector<Pid> pids = context.host().processes();
+    context.charge(pids.size());
+    return make_list(context.heap(), pids.size(), [&](std::size_t i) { return pids[i].term(); });
+}
+
+// An iterator is the list of the processes that there were when it was made.
+Result next_process(Context& context, Args args) {
+    if (args[0].is_nil()) return "none"_atom;
+    if (!args[0].is_cons() || !args[0].head().is_pid()) return context.badarg();
+    return context.heap().tuple({args[0].head(), args[0].tail()});
+}
+
+using enum NativeKind;
+constexpr auto table = std::to_array<Native>({
+    {"erlang", "process_info", 1, effect, usual_info,
+     "The main facts of a process, or `undefined` if it has ended."},
+    {"erlang", "process_info", 2, effect, process_info,
+     "One fact of a process or a list of them: any of Erlang's but `backtrace`, `binary`, "
+     "`catchlevel` and `garbage_collection_info`."},
+    {"erlang", "processes", 0, effect, processes, "The pid of every process."},
+    {"erlang", "processes_iterator", 0, effect, processes, "An iterator for `processes_next/1`."},
+    {"erlang", "processes_next", 1, effect, next_process, "`{Pid, Iterator}`, or `none`."},
+});
+
+}  // namespace
+
+Table process_info_table() { return table; }
+
+}  // namespace joist::natives

@@ -1,0 +1,209 @@
+// What a program can learn about its VM.
+#include <fmt/core.h>
+
+#include "vm/interp/stack_trace.hpp"
+#include "vm/natives/catalogue.hpp"
+#include "vm/natives/default_argument.hpp"
+#include "vm/natives/process_options.hpp"
+#include "vm/store/stores.hpp"
+#include "vm/term/bytes.hpp"
+#include "vm/term/list_building.hpp"
+#include "vm/term/number.hpp"
+
+namespace joist::natives {
+namespace {
+
+// The release whose behaviour Joist follows, for when no OTP is installed.
+Otp otp_of(Context& context) {
+    return context.host().library().otp().value_or(Otp{"", "29", "17.0"});
+}
+
+constexpr auto fixed_items = std::to_array<std::pair<Term, Term>>({
+    {"build_type"_atom, "opt"_atom},
+    {"creation"_atom, Term::small(0)},
+    {"debug_compiled"_atom, "false"_atom},
+    {"dynamic_trace"_atom, "none"_atom},
+    {"emu_flavor"_atom, "emu"_atom},
+    {"emu_type"_atom, "opt"_atom},
+    {"endian"_atom, std::endian::native == std::endian::little ? "little"_atom : "big"_atom},
+    {"heap_type"_atom, "private"_atom},
+    {"kernel_poll"_atom, "true"_atom},
+    {"lock_checking"_atom, "false"_atom},
+    {"lock_counting"_atom, "false"_atom},
+    {"modified_timing_level"_atom, "undefined"_atom},
+    {"smp_support"_atom, "true"_atom},
+    {"threads"_atom, "true"_atom},
+    {"time_correction"_atom, "true"_atom},
+    {"time_offset"_atom, "final"_atom},
+    {"time_warp_mode"_atom, "no_time_warp"_atom},
+    {"wordsize"_atom, Term::from_size(sizeof(Term))},
+});
+
+Term text_item(Context& context, Term item) {
+    Arena& heap = context.heap();
+    if (item == "machine"_atom) return byte_list(heap, "Joist");
+    if (item == "otp_release"_atom) return byte_list(heap, otp_of(context).release);
+    if (item == "version"_atom) return byte_list(heap, otp_of(context).erts_version);
+    if (item == "system_architecture"_atom) return byte_list(heap, JOIST_ARCHITECTURE);
+    if (item != "system_version"_atom) return Term::none();
+    return byte_list(
+        heap, fmt::format("Joist {} for Erlang/OTP {}\n", JOIST_VERSION, otp_of(context).release));
+}
+
+Term figure_item(Context& context, Term item) {
+    Host& host = context.host();
+    if (item == "atom_count"_atom) return Term::from_size(host.atoms().size());
+    if (item == "atom_limit"_atom) return Term::from_size(host.atoms().capacity());
+    if (item == "ets_count"_atom) return Term::from_size(host.stores().tables.all().size());
+    if (item == "start_time"_atom)
+        return number::from_int64(context.heap(), host.stores().started.time_since_epoch().count());
+    if (item == "backtrace_depth"_atom) return Term::from_size(host.stores().backtrace_depth);
+    const SystemFigures figures = host.figures();
+    if (item == "schedulers"_atom || item == "schedulers_online"_atom)
+        return Term::from_size(figures.schedulers);
+    if (item == "scheduler_id"_atom) return Term::from_size(figures.scheduler_id);
+    if (item == "process_count"_atom) return Term::from_size(figures.process_count);
+    if (item == "process_limit"_atom) return Term::from_size(figures.process_limit);
+    return Term::none();
+}
+
+Result system_info(Context& context, Args args) {
+    Term item = args[0];
+    if (item.is_tuple(2) && item[0] == "wordsize"_atom &&
+        (item[1] == "internal"_atom || item[1] == "external"_atom))
+        item = item[0];
+    const auto* fixed = std::ranges::find(fixed_items, item, &std::pair<Term, Term>::first);
+    if (fixed != fixed_items.end()) return fixed->second;
+    if (const Term text = text_item(context, item); text.is_value()) return text;
+    if (item == "message_queue_data"_atom) return Settings{}.message_queue_data;
+    if (item == "min_heap_size"_atom || item == "min_bin_vheap_size"_atom ||
+        item == "fullsweep_after"_atom) {
+        return context.heap().tuple({item, Flags{}.get(context.heap(), item)});
+    }
+    if (item == "max_heap_size"_atom) return Flags{}.get(context.heap(), item);
+    return context.checked(figure_item(context, item));
+}
+
+Result system_flag(Context& context, Args args) {
+    if (args[0] != "backtrace_depth"_atom || !args[1].is_size()) return context.badarg();
+    return Term::from_size(context.host().stores().backtrace_depth.exchange(
+        std::min(args[1].size_value(), max_stack_trace_depth)));
+}
+
+Result statistics(Context& context, Args args) {
+    Host& host = context.host();
+    Stores& stores = host.stores();
+    const auto with_change = [&context](std::atomic<std::int64_t>& last, Duration total) {
+        const std::int64_t now = std::chrono::floor<std::chrono::milliseconds>(total).count();
+        return context.heap().tuple({Term::small(now), Term::small(now - last.exchange(now))});
+    };
+    if (args[0] == "wall_clock"_atom)
+        return with_change(stores.last_wall_clock, host.now() - stores.started);
+    if (args[0] == "runtime"_atom)
+        return with_change(stores.last_runtime, host.resource_use().cpu_time);
+    return context.badarg();
+}
+
+constexpr std::array memory_kinds{"total"_atom,  "processes"_atom, "processes_used"_atom,
+                                  "system"_atom, "atom"_atom,      "atom_used"_atom,
+                                  "code"_atom,   "ets"_atom};
+
+std::size_t bytes_of(Host& host, Term kind) {
+    if (kind == "processes"_atom || kind == "processes_used"_atom)
+        return host.figures().process_bytes;
+    if (kind == "atom"_atom || kind == "atom_used"_atom) return host.atoms().bytes();
+    std::size_t bytes = 0;
+    if (kind == "code"_atom) {
+        for (const Module* module : host.code().modules()) bytes += module->storage_bytes;
+    } else if (kind == "ets"_atom) {
+        for (const auto& table : host.stores().tables.all())
+            bytes += table->totals().words * sizeof(Term);
+    } else {
+        // A process may hold pages that it has not touched, and so are not resident.
+        const std::size_t processes = host.figures().process_bytes;
+        bytes = std::max(host.resource_use().resident_bytes, processes) -
+                (kind == "system"_atom ? processes : 0);
+    }
+    return bytes;
+}
+
+Result memory(Context& context, Args args) {
+    Term reason = "badarg"_atom;
+    const auto is_kind = [&reason](Term kind) {
+        if (kind == "binary"_atom) reason = "notsup"_atom;
+        return std::ranges::count(memory_kinds, kind) != 0;
+    };
+    const auto amount = [&context](Term kind) {
+        return Term::from_size(bytes_of(context.host(), kind));
+    };
+    if (is_kind(args[0])) return amount(args[0]);
+    ListBuilder pairs(context.heap());
+    const bool is_valid = each_of(args[0], [&](Term kind) {
+        if (is_kind(kind)) pairs.add(context.heap().tuple({kind, amount(kind)}));
+        return is_kind(kind);
+    });
+    return is_valid ? pairs.finish() : context.error(reason);
+}
+
+Result all_memory(Context& context, Args /*args*/) {
+    const Term kinds = context.heap().list(memory_kinds);
+    return memory(context, &kinds);
+}
+
+Result nodes(Context& context, Args args) {
+    bool has_this = false;
+    const auto is_kind = [&has_this](Term kind) {
+        const bool is_own = kind == "this"_atom || kind == "known"_atom;
+        has_this |= is_own;
+        return is_own || kind == "visible"_atom || kind == "hidden"_atom ||
+               kind == "connected"_atom;
+    };
+    if (!(args[0].is_atom() ? is_kind(args[0]) : each_of(args[0], is_kind)))
+        return context.badarg();
+    return has_this ? context.heap().list({"nonode@nohost"_atom}) : Term::nil();
+}
+
+Result flat_size(Context& context, Args args) {
+    const StoredTerm copy(context.host().copier(), args[0]);
+    return Term::from_size(copy.words());
+}
+
+Result is_same_word(Context& /*context*/, Args args) { return make_boolean(args[0] == args[1]); }
+
+using enum NativeKind;
+constexpr std::string_view untraced =
+    "Does nothing, as in an Erlang built without dynamic tracing.";
+constexpr auto table = std::to_array<Native>({
+    {"erlang", "system_info", 1, effect, system_info,
+     "A fact of the VM, such as `schedulers`, `process_count`, `atom_count`, `otp_release` or "
+     "`wordsize`. Those of BEAM's own parts raise `badarg`."},
+    {"erlang", "system_flag", 2, effect, system_flag,
+     "Sets `backtrace_depth`, and gives what it was."},
+    {"erlang", "statistics", 1, effect, statistics, "`wall_clock` or `runtime`."},
+    {"erlang", "memory", 0, effect, all_memory, "Every kind of `memory/1`."},
+    {"erlang", "memory", 1, effect, memory,
+     "The bytes in `processes` (with their heaps, stacks and messages), `atom`, `code` or `ets`; "
+     "`total` is the resident size, and `system` that less the processes. Also takes a list."},
+    {"erlang", "is_alive", 0, effect, always<"false"_atom>, "`false`: Joist is one node."},
+    {"erlang", "nodes", 0, effect, always<Term::nil()>, "`[]`."},
+    {"erlang", "nodes", 1, effect, nodes, "This node if it is asked for, and otherwise `[]`."},
+    {"erlang", "get_cookie", 0, effect, always<"nocookie"_atom>, "`nocookie`."},
+    {"erlang", "dt_spread_tag", 1, effect, always<"true"_atom>, untraced},
+    {"erlang", "dt_restore_tag", 1, effect, always<"true"_atom>, untraced},
+    {"erlang", "dt_get_tag_data", 0, effect, always<"undefined"_atom>, untraced},
+    {"erlang", "dt_prepend_vm_tag_data", 1, effect, first_argument, untraced},
+    {"erlang", "dt_append_vm_tag_data", 1, effect, first_argument, untraced},
+    {"erts_debug", "flat_size", 1, effect, flat_size,
+     "The words that a term takes in a message. Literals take none."},
+    {"erts_debug", "same", 2, effect, is_same_word, "Whether two terms are one in memory."},
+    {"io", "printable_range", 0, effect, always<"latin1"_atom>,
+     "`latin1`, as in `erl` by default."},
+    {"net_kernel", "dflag_unicode_io", 1, effect, always<"true"_atom>,
+     "`true`: every I/O server takes Unicode requests."},
+});
+
+}  // namespace
+
+Table system_info_table() { return table; }
+
+}  // namespace joist::natives

@@ -1,0 +1,39 @@
+// What the processes of a VM share besides code and names. Any scheduler may use it, once the one
+// thread that sets it up has done so.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <map>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "vm/ets/catalogue.hpp"
+#include "vm/store/persistent_terms.hpp"
+
+namespace joist {
+
+struct Stores {
+    PersistentTerms persistent_terms;
+    ets::Catalogue tables;
+
+    // The VM's own copy, which its child programs get.
+    std::mutex environment_mutex;
+    std::map<std::string, std::string> environment;
+    std::vector<std::string> arguments;
+    std::int64_t os_pid = 0;
+
+    std::chrono::steady_clock::time_point started;
+    // Erlang's system time is the monotonic time plus this, so it never jumps.
+    std::chrono::nanoseconds time_offset{};
+    std::atomic<std::int64_t> last_unique_integer = 0;
+    std::atomic<std::int64_t> last_now = 0;  // of erlang:now/0, in microseconds
+    // What statistics/1 last gave for each item that also tells the change since then.
+    std::atomic<std::int64_t> last_wall_clock = 0;
+    std::atomic<std::int64_t> last_runtime = 0;
+    std::atomic<std::int64_t> last_reductions = 0;
+    std::atomic<std::size_t> backtrace_depth = 8;
+};
+
+}  // namespace joist
