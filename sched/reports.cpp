@@ -105,7 +105,7 @@ std::string exit_report(Runtime& runtime, const Process& process, const ExitCaus
 std::string deadlock_report(Runtime& runtime) {
     std::vector<Pid> pids = runtime.processes().pids();
     std::erase_if(pids, [&runtime](Pid pid) {
-        return is_io_server_name(runtime.registry().name_of(pid).value_or(Term::nil()));
+        return is_kernel_server(runtime.registry().name_of(pid).value_or(Term::nil()));
     });
     std::string text =
         "joist: deadlock: every process is waiting, and no timer or port can wake one\n";

@@ -38,7 +38,9 @@ def run(*words, **options):
 
 
 def erl(expression):
-    result = run(ERL, "-noshell", "-pa", BEAMS, "-eval", f"{expression}, halt().", cwd=BEAMS)
+    # The process that `-eval` runs in traps exits, unlike the main process of Joist.
+    script = f"process_flag(trap_exit, false), {expression}, halt()."
+    result = run(ERL, "-noshell", "-pa", BEAMS, "-eval", script, cwd=BEAMS)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
 

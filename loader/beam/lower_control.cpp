@@ -12,18 +12,19 @@ constexpr Operand x2 = Operand::x(2);
 
 bool Lowering::lower_exception(In in) {
     switch (in.op) {
-    case Op::try_begin: emit(Opcode::try_begin, {label(in[1])}); break;
+    case Op::try_begin: emit(Opcode::try_begin, {twin_of(in[1])}); break;
     case Op::try_end: emit(Opcode::try_end, {}); break;
     case Op::try_case:
+        // After a call that will not return, the compiler may jump anywhere, even here.
+        raise_badarg();
+        add_twins();
         emit(Opcode::caught, {x0, x1, x2});
         if (traces_hold_class_) emit(Opcode::tuple, {x2, x0, x2});
         break;
     case Op::catch_begin: lower_catch(in); break;
     case Op::catch_end:
         emit(Opcode::try_end, {});
-        for (std::size_t before = at_; before > 0 && is_marker(body_[--before].op);) {
-            if (body_[before].op == Op::label) out_.add_label(after_catch(body_[before][0]));
-        }
+        add_twins();
         break;
     case Op::build_stacktrace:
         if (traces_hold_class_) emit(Opcode::field, {x0, x0, Operand::number(1), {}});
@@ -71,7 +72,7 @@ void Lowering::lower_catch(In in) {
     emit(Opcode::try_begin, {handler});
     out_.aside([&] {
         const Operand wrap = new_label();
-        const Operand join = after_catch(in[1]);
+        const Operand join = twin_of(in[1]);
         out_.add_label(handler);
         emit(Opcode::caught, {x1, x0, x2});
         emit(Opcode::if_same, {x1, constant("throw"_atom), join});
@@ -83,8 +84,16 @@ void Lowering::lower_catch(In in) {
     });
 }
 
-Operand Lowering::after_catch(const Arg& end_label) {
-    return after_catch_.try_emplace(end_label.value, new_label()).first->second;
+Operand Lowering::twin_of(const Arg& target) {
+    return twins_.try_emplace(label(target).value, new_label()).first->second;
+}
+
+// Those of the labels that lead to the instruction being lowered.
+void Lowering::add_twins() {
+    for (std::size_t before = at_; before > 0 && is_marker(body_[--before].op);) {
+        if (body_[before].op == Op::label)
+            out_.add_label(twin_of({Arg::Kind::label, body_[before][0].value}));
+    }
 }
 
 bool Lowering::lower_receive(In in) {

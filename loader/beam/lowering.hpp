@@ -65,7 +65,8 @@ private:
     bool lower_exception(In in);
     bool lower_receive(In in);
     void lower_catch(In in);
-    Operand after_catch(const Arg& end_label);
+    Operand twin_of(const Arg& target);
+    void add_twins();
     void raise_error(Term tag, Operand culprit);
     // lower_matching.cpp
     bool lower_matching(In in);
@@ -119,7 +120,8 @@ private:
     std::uint64_t next_label_ = std::uint64_t{1} << 56;  // above any in a file
     // BEAM's `raise` finds the class in the raw stack trace, so there it is {Class, Trace}.
     bool traces_hold_class_ = false;
-    std::map<std::uint64_t, Operand> after_catch_;  // by the label of its `catch_end`
+    // For the label of a `try` or a `catch`, the one that only an exception leads to.
+    std::map<std::uint64_t, Operand> twins_;
 };
 
 constexpr Operand constant(Term term) { return Operand::constant(term); }

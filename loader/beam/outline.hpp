@@ -6,6 +6,8 @@
 // frame at each instruction.
 #pragma once
 
+#include <map>
+#include <optional>
 #include <stdexcept>
 #include <utility>
 #include <vector>
@@ -33,7 +35,8 @@ public:
         is_aside_ = was_aside;
     }
 
-    // Leaves out what cannot be reached. Throws Fault.
+    // Leaves out what cannot be reached. Both parts must end in an instruction that ends the flow.
+    // Throws Fault.
     std::vector<Image::Instruction> finish() &&;
 
 private:
@@ -43,16 +46,23 @@ private:
         Kind kind;
         std::uint64_t value;
         Image::Instruction instruction{};
-        bool is_reached = false;
+        std::optional<std::uint64_t> frame{};  // its size here, once this has been reached
+
+        bool ends_flow() const {
+            return kind == Kind::code && isa::info(instruction.opcode).has(isa::ends_flow);
+        }
     };
 
     void add(Item item) { (is_aside_ ? aside_ : items_).push_back(std::move(item)); }
     void resolve_labels();
+    std::size_t version_for(std::size_t index, std::uint64_t frame);
     void walk();
 
     std::vector<Item> items_;
     std::vector<Item> aside_;
     bool is_aside_ = false;
+    std::map<std::pair<std::size_t, std::uint64_t>, std::size_t> copies_;
+    std::size_t most_items_ = 0;
 };
 
 }  // namespace joist::beam

@@ -1,8 +1,8 @@
 %% Control flow, funs, records, comprehensions and floats.
 -module(language).
--include("show.hrl").
 -vsn(7).
--author("nobody").
+-purpose("to be read back").
+-include("show.hrl").
 
 -record(point, {x = 0, y = 0, z = 0, tag = none}).
 

@@ -59,7 +59,7 @@ packets() ->
              <<"GET https://host HTTP/1.1\r\n">>, <<"CONNECT host:443 HTTP/1.1\r\n">>, <<"HTTP/1.1 404 Not Found\r\n">>,
              <<"HTTP/1.1 200\r\n">>, <<"HTTP/x\r\n">>, <<"nonsense\r\n">>, <<"GET / HTT">>, <<"\r\n">>],
     [?SHOW(erlang:decode_packet(Type, Head, [])) || Head <- Heads, Type <- [http, http_bin]],
-    [?SHOW(erlang:decode_packet(httph_bin, Line, [])) || Line <- [<<"content-LENGTH:  5 \r\nx">>, <<"x-my-own : a\r\n b\r\nx">>,
+    [?SHOW(erlang:decode_packet(httph_bin, Line, [])) || Line <- [<<"content-LENGTH:  5 \r\nx">>, <<"x-my-own: a\r\n b\r\nx">>,
                                                                   <<"Host: a\r\n">>, <<"\r\nbody">>, <<"no colon\r\nx">>]],
     [?SHOW(erlang:decode_packet(Type, Bytes, Options))
      || Type <- [raw, 1, 2, 4, line, asn1, sunrm, cdr, fcgi, tpkt],

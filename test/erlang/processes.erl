@@ -110,6 +110,7 @@ call(Server) ->
 %% This would take hours if each receive looked at the backlog.
 backlog() ->
     Server = spawn(fun echo/0),
+    flush(),
     [self() ! N || N <- lists:seq(1, 300000)],
     [call(Server) || _ <- lists:seq(1, 30000)],
     ?SHOW(lists:sum(flush())).

@@ -63,7 +63,8 @@ rights() ->
     ?SHOW(ets:new(t, [wrong])),
     ?SHOW(ets:insert(renamed, [{1}, not_a_tuple])),
     ?SHOW(ets:next(renamed, missing)),
-    ?SHOW({ets:safe_fixtable(renamed, true), ets:next(renamed, missing), element(2, ets:info(renamed, safe_fixed))}).
+    ets:insert(renamed, {key}),
+    ?SHOW({ets:safe_fixtable(renamed, true), ets:delete(renamed, key), ets:next(renamed, key), element(2, ets:info(renamed, safe_fixed))}).
 
 updates() ->
     T = ets:new(t, []),

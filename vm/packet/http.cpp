@@ -95,7 +95,6 @@ public:
     Term header() {
         if (rest_.empty()) return "http_eoh"_atom;
         const std::string_view name = take_while(is_token_character);
-        take_while(is_space);
         if (name.empty() || !take(":")) return Term::none();
         take_while(is_space);
         std::string usual(name);

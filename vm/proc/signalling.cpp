@@ -7,8 +7,8 @@ namespace joist {
 // Of two servers that start at once, the one that does not get the name ends.
 std::optional<Pid> find_named(Host& host, Term name) {
     const std::optional<Pid> found = host.whereis(name);
-    if (found || !is_io_server_name(name)) return found;
-    const Export& serve = host.code().entry("joist_io"_atom, "serve"_atom, 1);
+    if (found || !is_kernel_server(name)) return found;
+    const Export& serve = host.code().entry("joist_kernel"_atom, "serve"_atom, 1);
     if (Process* server = prepare_process(host, serve.entry.load(), {&name, 1})) {
         server->initial_call = &serve;
         host.register_name(name, server->pid);

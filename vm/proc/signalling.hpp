@@ -10,11 +10,13 @@ inline bool signal_to(Host& host, Pid to, SignalKind kind, Term term) {
     return host.deliver(to, host.make_signal(kind, term));
 }
 
-constexpr bool is_io_server_name(Term name) {
-    return name == "user"_atom || name == "standard_error"_atom;
+// The servers of OTP's kernel that Joist has stand-ins for.
+constexpr bool is_kernel_server(Term name) {
+    return name == "user"_atom || name == "standard_error"_atom || name == "kernel_sup"_atom ||
+           name == "kernel_safe_sup"_atom;
 }
 
-// As Host::whereis(), but starts an I/O server that is asked for and not running yet.
+// As Host::whereis(), but starts a kernel server that is asked for and not running yet.
 std::optional<Pid> find_named(Host& host, Term name);
 
 // False if `to` is neither a pid, a reference, a registered name nor {Name, Node}.
