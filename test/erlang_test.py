@@ -126,9 +126,7 @@ class Loading(unittest.TestCase):
         files = sorted(Path(ROOT).glob("**/*.beam"))
         self.assertGreater(len(files), 200)
         result = joist("check", *files)
-        refusals = result.stderr.decode().splitlines()
-        self.assertEqual([line for line in refusals if "native records" not in line], [])
-        self.assertEqual(result.returncode, 2 if refusals else 0)
+        self.assertEqual((result.stderr.decode(), result.returncode), ("", 0))
 
     def test_the_stand_ins_call_only_what_exists(self):
         self.assertEqual(joist("check", *SOURCES.parents[1].glob("tools/kernel/*.jasm")).stderr, b"")

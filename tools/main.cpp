@@ -1,5 +1,6 @@
 // The command line of `joist`. CLI11 is slow to compile, so no other file includes it.
 #include <fcntl.h>
+#include <malloc.h>
 #include <spdlog/cfg/env.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
@@ -183,6 +184,15 @@ void hold_standard_descriptors() {
     }
 }
 
+// Loading a module frees nearly all that it allocates. By default that would go back to the system,
+// to be faulted in again for the next module.
+void keep_freed_memory() {
+#ifdef __GLIBC__
+    mallopt(M_TRIM_THRESHOLD, 16 << 20);
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+#endif
+}
+
 [[noreturn]] void out_of_memory() {
     static_cast<void>(std::fputs("joist: error: out of memory\n", stderr));
     std::_Exit(exit_code::failure);
@@ -206,6 +216,7 @@ void hold_standard_descriptors() {
 
 int main(int argc, char** argv) {
     joist::hold_standard_descriptors();
+    joist::keep_freed_memory();
     static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
     static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
     std::set_new_handler(joist::out_of_memory);

@@ -44,7 +44,8 @@ constexpr const char* natives_head = R"(# Natives
 
 Natives are called like the functions of any module: `N = call erlang:length(List)`. Those with
 Erlang's names have Erlang's results and error reasons, within what their row says; an item or an
-option that a row leaves out raises `badarg`. `console` is Joist's own.
+option that a row leaves out raises `badarg`. `console` is Joist's own. `joist_internal` and
+`erts_internal` serve other modules, and are not for programs.
 
 A **guard** native keeps the caller's X registers, and may have an `else` label. The result of a
 **pure** one depends on its arguments alone.

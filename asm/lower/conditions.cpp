@@ -26,6 +26,16 @@ constexpr auto comparisons = std::to_array<Comparison>({
 
 }  // namespace
 
+Operand type_test_named(const Token& name) {
+    const auto* test = std::ranges::find(type_test_names, name.text);
+    if (test != type_test_names.end()) {
+        return Operand::number(static_cast<std::uint64_t>(test - type_test_names.begin()));
+    }
+    const std::vector<std::string> known(type_test_names.begin(), type_test_names.end());
+    throw Slip(name.span, fmt::format("unknown type test {}", cite(name.text)),
+               did_you_mean(name.text, known));
+}
+
 Condition::Condition(Line& line, ValueBuilder values) {
     TokenReader& reader = line.reader;
     const auto is_test = [&](std::size_t ahead) {
@@ -52,20 +62,14 @@ Condition::Condition(Line& line, ValueBuilder values) {
 
 void Condition::read_test(Line& line, ValueBuilder& values) {
     const Token& name = line.reader.take();
-    const auto* test = std::ranges::find(type_test_names, name.text);
-    if (test == type_test_names.end()) {
-        const std::vector<std::string> known(type_test_names.begin(), type_test_names.end());
-        throw Slip(name.span, fmt::format("unknown type test {}", cite(name.text)),
-                   did_you_mean(name.text, known));
-    }
+    const Operand test = type_test_named(name);
     const std::vector<Operand> arguments = values.operands(line.parser.arguments());
     if (name.is("is_function") && arguments.size() == 2) {
         opcode_ = Opcode::test_fun;
         jumps_if_true_ = !jumps_if_true_;
         operands_ = {arguments[0], arguments[1]};
     } else if (arguments.size() == 1) {
-        operands_ = {Operand::number(static_cast<std::uint64_t>(test - type_test_names.begin())),
-                     arguments[0]};
+        operands_ = {test, arguments[0]};
     } else {
         throw Slip(name.span,
                    fmt::format("{} takes 1 argument, not {}", cite(name.text), arguments.size()));

@@ -20,4 +20,7 @@ private:
     std::array<Operand, 2> operands_;
 };
 
+// Throws a Slip if there is none.
+Operand type_test_named(const Token& name);
+
 }  // namespace joist::assembler

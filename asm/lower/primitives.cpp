@@ -3,24 +3,13 @@
 #include <fmt/core.h>
 
 #include "asm/instruction_form.hpp"
+#include "asm/lower/conditions.hpp"
 #include "asm/syntax/segment_syntax.hpp"
-#include "vm/term/type_test.hpp"
 
 namespace joist::assembler {
 namespace {
 
 using isa::Role;
-
-Operand type_test(Line& line) {
-    const Token& name = line.reader.expect(Token::Kind::word, "a type test, such as `is_atom`");
-    const auto* test = std::ranges::find(type_test_names, name.text);
-    if (test != type_test_names.end()) {
-        return Operand::number(static_cast<std::uint64_t>(test - type_test_names.begin()));
-    }
-    const std::vector<std::string> known(type_test_names.begin(), type_test_names.end());
-    throw Slip(name.span, fmt::format("unknown type test {}", cite(name.text)),
-               did_you_mean(name.text, known));
-}
 
 Operand function(Line& line, Role role) {
     const Signature named = line.parser.signature();
@@ -42,7 +31,9 @@ Operand operand(Line& line, Role role) {
     case Role::constant: return Operand::constant(line.parser.constant().value);
     case Role::label: return line.label();
     case Role::number: return Operand::number(line.parser.number("a count", max_tuple_arity));
-    case Role::type_test: return type_test(line);
+    case Role::type_test:
+        return type_test_named(
+            line.reader.expect(Token::Kind::word, "a type test, such as `is_atom`"));
     case Role::segment: return Operand::number(read_layout(line.reader).segment.pack());
     case Role::function:
     case Role::import: return function(line, role);

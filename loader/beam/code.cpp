@@ -46,7 +46,10 @@ Code::Code(Chunk in, const Tables& tables, LiteralPool& pool) : tables_(tables),
     Chunk header(in.tag(), in.take(in.number()));
     header.require(header.number() == 0, "its instruction set is not the known one");
 
+    // Pages that are reserved and never touched cost nothing.
     std::vector<std::pair<Op, std::size_t>> ends;
+    ends.reserve(in.rest().size() / 2);
+    args_.reserve(in.rest().size());
     for (auto op = Op{in.byte()}; op != Op::int_code_end; op = Op{in.byte()}) {
         if (info(op).name.empty()) refuse_opcode(in, chunk_size, static_cast<int>(op));
         for (std::size_t left = info(op).operands; left > 0; --left) {

@@ -48,6 +48,7 @@ Lowering::Lowering(ModuleLowering& module, std::span<const Instruction> head,
                    std::span<const Instruction> body)
     : module_(module), head_(head), body_(body) {
     constexpr std::uint64_t exception_registers = 3;
+    out_.reserve(body.size());
     first_scratch_ = std::max(head.back()[2].value, exception_registers);
     for (In in : body) {
         first_scratch_ = std::max(first_scratch_, implied_registers(in));

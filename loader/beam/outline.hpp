@@ -23,6 +23,8 @@ struct Fault : std::runtime_error {
 
 class Outline {
 public:
+    // For a function of that many BEAM instructions.
+    void reserve(std::size_t size) { items_.reserve(size + size / 2 + 8); }
     void add(Image::Instruction instruction) { add({Item::Kind::code, 0, std::move(instruction)}); }
     void add_label(isa::Operand label) { add({Item::Kind::label, label.value}); }
     void set_frame(std::uint64_t slots) { add({Item::Kind::frame, slots}); }

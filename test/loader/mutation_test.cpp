@@ -25,7 +25,7 @@ auto& any_of(auto& items, Random& random) { return items[random() % items.size()
 
 std::string bytecode_of(const std::string& path) {
     AtomTable atoms;
-    const std::optional<ImageFile> file = open_image(JOIST_SOURCE_DIR "/" + path, atoms);
+    const std::optional<ImageFile> file = open_image(JOIST_SOURCE_DIR "/" + path, atoms, {});
     REQUIRE(file);
     return jbc::write(file->verified.image());
 }

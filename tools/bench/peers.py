@@ -27,6 +27,9 @@ class Peer:
     def command(self, expression: str, *flags: str) -> list[str]:
         return [str(self.programs / "erl"), *flags, "-noshell", "-eval", expression]
 
+    def root(self) -> str:
+        return str((self.programs / "erl").resolve().parents[1])
+
 
 def _on_path(release: int) -> Peer | None:
     erl = shutil.which("erl")

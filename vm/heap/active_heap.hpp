@@ -65,8 +65,10 @@ public:
     }
 
     // Empties the young generation, and collects the old one too if asked or if it is full.
-    // `root_words` is how much there is to trace. Gives the words that were copied.
-    std::size_t collect(Generations generations, std::size_t root_words);
+    // `root_words` is how much there is to trace, and `old_root_words` how much more for the old
+    // one. Gives the words that were copied.
+    std::size_t collect(Generations generations, std::size_t root_words,
+                        std::size_t old_root_words = 0);
 
 private:
     void refill(std::size_t words) override;
@@ -81,7 +83,7 @@ private:
     std::size_t old_room() const;
     void compact_young();
     std::size_t promote();
-    std::size_t collect_all();
+    std::size_t collect_all(std::size_t root_words);
     void move_all_to(OldSpace* target);
     void resize_nursery(std::size_t survivors, std::size_t root_words);
 

@@ -35,14 +35,15 @@ std::size_t ActiveHeap::old_room() const {
     return old == nullptr || old->shared_allowance < 0 ? 0 : old->limit - old->used;
 }
 
-std::size_t ActiveHeap::collect(Generations generations, std::size_t root_words) {
+std::size_t ActiveHeap::collect(Generations generations, std::size_t root_words,
+                                std::size_t old_root_words) {
     const bool was_full = wanted_;
     // All of the young generation might survive. Where that would not fit the old one but is
     // unlikely, finding out is cheaper than a major collection.
     if (young_words() > old_room() && young_words() > heap_->old_words() / 4) compact_young();
     const std::size_t survivors_at_most = young_words();
     const bool major = generations == Generations::all || survivors_at_most > old_room();
-    const std::size_t copied = major ? collect_all() : promote();
+    const std::size_t copied = major ? collect_all(old_root_words) : promote();
     clear_young();
     if (was_full) resize_nursery(std::min(copied, survivors_at_most), root_words);
     return copied;
@@ -74,19 +75,20 @@ std::size_t ActiveHeap::promote() {
     return copied;
 }
 
-// Afterwards the old generation may double before the next major collection, which makes the cost
-// of all of them linear in what is promoted.
-std::size_t ActiveHeap::collect_all() {
-    move_all_to(OldSpace::create(*blocks_, 2 * (heap_->old_words() + young_words())));
+// Afterwards the old generation may grow by as much as this had to copy and trace before the next
+// major collection, which makes the cost of all of them linear in what is promoted.
+std::size_t ActiveHeap::collect_all(std::size_t root_words) {
+    move_all_to(OldSpace::create(*blocks_, 2 * (heap_->old_words() + young_words()) + root_words));
     const std::size_t live = heap_->old->used;
+    const std::size_t wanted = 2 * live + root_words;
     if (live == 0) {
         std::exchange(heap_->old, nullptr)->free(*blocks_);
-    } else if (live < fitted_old_words && heap_->old->capacity > 4 * live) {
-        move_all_to(OldSpace::create(*blocks_, 2 * live));
+    } else if (live < fitted_old_words && heap_->old->capacity > 2 * wanted) {
+        move_all_to(OldSpace::create(*blocks_, wanted));
     } else if (live >= fitted_old_words) {
         OldSpace& old = *heap_->old;
         old.limit = static_cast<std::uint32_t>(
-            std::min<std::size_t>(old.capacity, 2 * live + heap_->nursery_words()));
+            std::min<std::size_t>(old.capacity, wanted + heap_->nursery_words()));
     }
     return live;
 }

@@ -37,7 +37,8 @@ void Machine::trace_roots(Evacuator& evacuator, Generations generations) {
 void Machine::collect(Generations generations, std::size_t live_x) {
     root_x_ = live_x;
     process_->mailbox.include_passed(active_heap_, passed_messages_);
-    const std::size_t copied = active_heap_.collect(generations, stack_depth());
+    const std::size_t copied =
+        active_heap_.collect(generations, stack_depth(), process_->mailbox.trace_steps());
     passed_messages_.clear();
     if (generations == Generations::all) wants_full_collection_ = false;
     // Copying a word takes about as long as a quarter of a native's step.

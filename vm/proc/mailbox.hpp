@@ -95,6 +95,9 @@ public:
         }
     }
 
+    // The most that trace() looks at.
+    std::size_t trace_steps() const { return on_heap_ != 0 ? size_ : 0; }
+
     // The roots of a major collection, those of include_passed() among them.
     void trace(Evacuator& evacuator) {
         auto* message = static_cast<Signal*>(first_);
