@@ -387,7 +387,7 @@ TEST_CASE("the numbers in files keep their meaning") {
           "52 tail_import(i) 53 tail_fun(sn) 54 tail_named(ssn) 55 ret(s) 56 guard(die|s) "
           "57 try_begin(l) 58 try_end() 59 caught(ddd) 60 raise(ss) 61 reraise(sss) "
           "62 no_clause() 63 self(d) 64 send(ss) 65 start(df|s) 66 start_link(df|s) 67 peek(dE) "
-          "68 take() 69 pass(l) 70 wait(l) 71 wait_for(sl) ");
+          "68 take() 69 pass(l) 70 wait(l) 71 wait_for(sl) 72 bits_match(ssE) 73 pass_older(s) ");
 
     const auto count_from_zero = [](auto... values) {
         int next = 0;
