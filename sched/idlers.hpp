@@ -1,8 +1,11 @@
 // Which schedulers are asleep, and how many are searching for work. Any scheduler may use it.
 //
-// A task is only ever put in the queue of the scheduler that made it ready, which is awake. So a
-// missed wake-up cannot strand a task; it costs parallelism, and only until the busy scheduler's
-// next step, when it looks again. The two counts can therefore be read without ordering.
+// A scheduler that gives another something to do rouses it afterwards, and one that falls asleep
+// looks for work once more. Both do so under the lock, so one of them sees what the other did.
+//
+// Asking for help is different: the spare task is in the queue of a scheduler that is awake. A
+// missed wake-up costs only parallelism, until that scheduler's next step, so there the counts
+// are read without ordering.
 //
 // A scheduler that is woken counts as searching from that moment, so that one spare task wakes one
 // sleeper, not one for each step that passes while the first gets up.
@@ -24,21 +27,25 @@ class Idlers {
 public:
     explicit Idlers(std::size_t schedulers) : schedulers_(schedulers) {}
 
-    // At most half of the schedulers search at once.
+    // At most half of the schedulers search at once, and none if all the others are asleep.
     bool begin_search() {
+        if (sleeping_.load(std::memory_order_relaxed) + 1 >= schedulers_) return false;
         if (2 * searching_.load(std::memory_order_relaxed) >= schedulers_ - 1) return false;
         searching_.fetch_add(1, std::memory_order_relaxed);
         return true;
     }
     void end_search() { searching_.fetch_sub(1, std::memory_order_relaxed); }
 
-    // If this makes all of them asleep and none expects I/O, calls `all_idle` before any can wake.
-    void fall_asleep(std::size_t scheduler, bool expects_io, auto all_idle) {
+    // False if it `has_work` after all. If this makes all of them asleep and none expects I/O,
+    // calls `all_idle` before any can wake.
+    bool fall_asleep(std::size_t scheduler, bool expects_io, auto has_work, auto all_idle) {
         const std::lock_guard lock(mutex_);
+        if (has_work()) return false;
         sleepers_.emplace(scheduler, expects_io);
         expecting_io_ += expects_io ? 1 : 0;
-        sleeping_.store(sleepers_.size(), std::memory_order_relaxed);
+        note_sleepers();
         if (sleepers_.size() == schedulers_ && expecting_io_ == 0) all_idle();
+        return true;
     }
 
     // True if it had been chosen, and so is searching.
@@ -47,14 +54,22 @@ public:
         return !remove(scheduler);
     }
 
-    // A sleeper for the caller to wake, the lowest first, unless one is searching already.
-    std::optional<std::size_t> choose_helper() {
-        if (sleeping_.load(std::memory_order_relaxed) == 0 ||
+    // True if it is asleep, and the caller is to wake it.
+    bool rouse(std::size_t scheduler) {
+        const std::lock_guard lock(mutex_);
+        if (!remove(scheduler)) return false;
+        searching_.fetch_add(1, std::memory_order_relaxed);
+        return true;
+    }
+
+    // The lowest sleeper below `limit`, for the caller to wake, unless one is searching already.
+    std::optional<std::size_t> choose_helper(std::size_t limit) {
+        if (lowest_sleeper_.load(std::memory_order_relaxed) >= limit ||
             searching_.load(std::memory_order_relaxed) != 0) {
             return std::nullopt;
         }
         const std::lock_guard lock(mutex_);
-        if (sleepers_.empty()) return std::nullopt;
+        if (lowest_sleeper_.load(std::memory_order_relaxed) >= limit) return std::nullopt;
         const std::size_t chosen = sleepers_.begin()->first;
         remove(chosen);
         searching_.fetch_add(1, std::memory_order_relaxed);
@@ -62,16 +77,23 @@ public:
     }
 
 private:
+    void note_sleepers() {
+        sleeping_.store(sleepers_.size(), std::memory_order_relaxed);
+        lowest_sleeper_.store(sleepers_.empty() ? SIZE_MAX : sleepers_.begin()->first,
+                              std::memory_order_relaxed);
+    }
+
     bool remove(std::size_t scheduler) {
         const auto removed = sleepers_.extract(scheduler);
         if (removed.empty()) return false;
         expecting_io_ -= removed.mapped() ? 1 : 0;
-        sleeping_.store(sleepers_.size(), std::memory_order_relaxed);
+        note_sleepers();
         return true;
     }
 
     std::size_t schedulers_;
-    alignas(cache_line_bytes) std::atomic<std::size_t> sleeping_ = 0;
+    alignas(cache_line_bytes) std::atomic<std::size_t> lowest_sleeper_ = SIZE_MAX;
+    std::atomic<std::size_t> sleeping_ = 0;
     std::atomic<std::size_t> searching_ = 0;
     std::mutex mutex_;
     std::map<std::size_t, bool> sleepers_;  // whether each expects I/O

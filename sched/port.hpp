@@ -29,12 +29,12 @@ protected:
 class Port : public Task {
 public:
     // A task costs this much, and one more for each thousand bytes.
-    static constexpr Reductions task_reductions = 200;
+    static constexpr std::size_t task_reductions = 200;
     static constexpr std::size_t bytes_per_reduction = 1000;
     // A process that leaves more than this unwritten waits until half of it is gone.
     static constexpr std::size_t busy_bytes = std::size_t{256} << 10;
 
-    Port() : Task(Kind::port) { inbox.begin_waiting(); }
+    Port() : Task(Priority::port) { inbox.begin_waiting(); }
     Port(const Port&) = delete;
     Port& operator=(const Port&) = delete;
     virtual ~Port() = default;
@@ -44,6 +44,7 @@ public:
     // After each run of signals. Gives the bytes that were moved.
     virtual std::size_t proceed(PortHost& host) = 0;
 
+    Term id = Term::nil();  // set by the runtime
     // Senders add to it, and the driver takes away what it is done with.
     std::atomic<std::size_t> queued_bytes = 0;
     std::atomic<bool> is_closed = false;

@@ -1,6 +1,6 @@
 // Time, sleep and I/O: the whole outside world, as a scheduler and its drivers see it. Each
-// scheduler has its own reactor, and only its thread may use it, except for wake(). Nothing else in
-// the VM reads a clock or blocks, so a simulated reactor makes a run repeatable.
+// scheduler has its own reactor, and only its thread may use it, except for now() and wake().
+// Nothing else in the VM reads a clock or blocks, so a simulated reactor makes a run repeatable.
 #pragma once
 
 #include <functional>

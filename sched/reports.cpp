@@ -77,7 +77,8 @@ std::string advice_on(Runtime& runtime, const ExitCause& cause) {
 std::string describe_waiting(Runtime& runtime, const Process& process) {
     LooseArena arena;
     const Term trace = make_stack_trace(arena, nullptr, process.parked_fp(), 1);
-    std::string text = fmt::format("    {} waits", name_of(runtime, process.pid));
+    std::string text = fmt::format("    {} {}", name_of(runtime, process.pid),
+                                   process.is_suspended() ? "is suspended" : "waits");
     if (trace.is_cons()) text += " in " + describe_entry(trace.head());
     if (const Signal* oldest = process.mailbox.oldest()) {
         const std::size_t count = process.mailbox.size();

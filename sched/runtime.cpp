@@ -13,11 +13,18 @@ Runtime::Runtime(const RuntimeOptions& options, std::vector<std::unique_ptr<Reac
       epochs_(reactors.size()),
       processes_(options.max_processes, reactors.size(), epochs_),
       idlers_(reactors.size()),
+      run_queues_(reactors.size()),
+      activities_(reactors.size()),
+      balancer_(run_queues_, activities_, options.online != 0 ? options.online : reactors.size(),
+                reactors.front()->now()),
+      inspection_(reactors.size()),
+      dirty_cpu_(reactors.size()),
       ports_(std::move(consoles)) {
     for (std::unique_ptr<Reactor>& reactor : reactors) {
         schedulers_.push_back(
             std::make_unique<Scheduler>(*this, schedulers_.size(), std::move(reactor)));
     }
+    for (std::size_t i = 0; i < ports_.size(); ++i) ports_[i]->id = Term::port(i);
     Reactor& clock = schedulers_.front()->reactor();
     stores_.started = clock.now();
     stores_.time_offset = clock.wall_time().time_since_epoch() - stores_.started.time_since_epoch();
@@ -46,7 +53,39 @@ void Runtime::start_main(const Export& function, Term argument) {
 void Runtime::stop(Outcome outcome) {
     if (stopping_.exchange(true)) return;
     outcome_ = std::move(outcome);
+    wake_all();
+}
+
+void Runtime::wake_all() {
     for (const std::unique_ptr<Scheduler>& scheduler : schedulers_) scheduler->reactor().wake();
+}
+
+void Runtime::rouse(std::size_t scheduler) {
+    if (idlers_.rouse(scheduler)) schedulers_[scheduler]->reactor().wake();
+}
+
+void Runtime::inspect(const std::function<void()>& read) {
+    inspection_.run([this] { wake_all(); }, read);
+}
+
+Instant Runtime::now() { return schedulers_.front()->reactor().now(); }
+
+std::vector<SchedulerFigures> Runtime::scheduler_figures() {
+    const Instant present = now();
+    std::vector<SchedulerFigures> all;
+    for (std::size_t i = 0; i < schedulers_.size(); ++i) {
+        const Activity& activity = activities_[i];
+        const CollectionLog& collections = schedulers_[i]->collections();
+        std::size_t switches = 0;
+        for (const Counter& runs : activity.runs) switches += runs.get();
+        all.push_back(
+            {run_queues_[i].length(), activity.busy.is_busy(),
+             options_.bindings.empty() ? std::nullopt : std::optional(options_.bindings[i]),
+             activity.busy.until(present), activity.reductions.get(), switches,
+             activity.steals.get(), activity.migrations.get(), activity.sleeps.get(),
+             collections.count.get(), collections.freed_words.get()});
+    }
+    return all;
 }
 
 }  // namespace joist

@@ -6,7 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "sched/balancer.hpp"
+#include "sched/dirty_queue.hpp"
 #include "sched/idlers.hpp"
+#include "sched/inspection.hpp"
+#include "sched/policy.hpp"
 #include "sched/port.hpp"
 #include "sched/process_table.hpp"
 #include "sched/registry.hpp"
@@ -19,9 +23,17 @@ class Scheduler;
 
 struct RuntimeOptions {
     static constexpr std::size_t most_schedulers = 1024;
+    static constexpr std::size_t dirty_io_threads = 10;
 
     std::size_t max_processes = std::size_t{1} << 24;
-    InterpreterOptions interpreter;
+    InterpreterOptions interpreter{};
+    PolicyKind policy = PolicyKind::per_scheduler;
+    std::size_t online = 0;  // at the start; zero for all
+    std::size_t usable_cpus = 1;
+    std::vector<int> bindings{};   // a CPU for each scheduler, or none at all
+    std::size_t trace_events = 0;  // for each scheduler
+    // How many of the processes that end each scheduler remembers, by their reductions.
+    std::size_t busiest_kept = 0;
 };
 
 // Why a VM stopped.
@@ -54,6 +66,14 @@ public:
     // Once the schedulers have stopped.
     const Outcome& outcome() const { return outcome_; }
 
+    // For any thread.
+    Instant now();
+    std::vector<SchedulerFigures> scheduler_figures();
+    // For one that has just been given something to do.
+    void rouse(std::size_t scheduler);
+    // Calls `read` while no process changes, but for those whose state says that they are running.
+    void inspect(const std::function<void()>& read);
+
     const RuntimeOptions& options() const { return options_; }
     AtomTable& atoms() { return atoms_; }
     CodeTable& code() { return code_; }
@@ -63,6 +83,15 @@ public:
     ProcessTable& processes() { return processes_; }
     Registry& registry() { return registry_; }
     Idlers& idlers() { return idlers_; }
+    Balancer& balancer() { return balancer_; }
+    Inspection& inspection() { return inspection_; }
+    RunQueue& run_queue(std::size_t scheduler) {
+        return run_queues_[options_.policy == PolicyKind::shared ? 0 : scheduler];
+    }
+    Activity& activity(std::size_t scheduler) { return activities_[scheduler]; }
+    DirtyQueue& dirty_queue(DirtyKind kind) {
+        return kind == DirtyKind::cpu ? dirty_cpu_ : dirty_io_;
+    }
     std::span<const std::unique_ptr<Scheduler>> schedulers() const { return schedulers_; }
 
     static Term console(Stream stream) { return Term::port(static_cast<std::uint64_t>(stream)); }
@@ -71,7 +100,12 @@ public:
         return port.payload() < ports_.size() ? ports_[port.payload()].get() : nullptr;
     }
 
+    // The part of the processes' memory that dirty threads have allocated, less what they freed.
+    std::atomic<std::int64_t> dirty_block_bytes = 0;
+
 private:
+    void wake_all();
+
     RuntimeOptions options_;
     AtomTable& atoms_;
     CodeTable& code_;
@@ -83,6 +117,12 @@ private:
     ProcessTable processes_;
     Registry registry_;
     Idlers idlers_;
+    std::vector<RunQueue> run_queues_;
+    std::vector<Activity> activities_;
+    Balancer balancer_;
+    Inspection inspection_;
+    DirtyQueue dirty_cpu_;
+    DirtyQueue dirty_io_{RuntimeOptions::dirty_io_threads};
     std::array<std::unique_ptr<Port>, 2> ports_;
     std::vector<std::unique_ptr<Scheduler>> schedulers_;
     Pid main_ = Pid::nobody();

@@ -8,12 +8,25 @@
 namespace joist {
 namespace {
 
-// Timers and I/O are looked at once in this many reductions: two full slices, or 20 microseconds.
+// Timers and I/O are looked at once in this many reductions: two usual slices, or 20 microseconds.
 constexpr Reductions poll_interval = 8000;
 // A slice counts as at least this much, so that processes that wait at once cannot starve I/O.
 constexpr Reductions least_charge = 400;
+// What ports may use in one step, before a process has its turn.
+constexpr Reductions port_turn = 4000;
 // More timers than this wait for the next step, so that a burst cannot hold up everything else.
 constexpr std::size_t most_timers_per_step = 256;
+// An inactive scheduler is called back once tasks have been waiting for this long: twenty slices.
+constexpr Reductions lasting_backlog = 80'000;
+
+std::unique_ptr<Policy> make_policy(Scheduler& scheduler) {
+    switch (scheduler.runtime().options().policy) {
+    case PolicyKind::single: return make_single_policy(scheduler);
+    case PolicyKind::shared: return make_shared_policy(scheduler);
+    case PolicyKind::per_scheduler: break;
+    }
+    return make_per_scheduler_policy(scheduler);
+}
 
 }  // namespace
 
@@ -23,7 +36,13 @@ Scheduler::Scheduler(Runtime& runtime, std::size_t index, std::unique_ptr<Reacto
       index_(index),
       reactor_(std::move(reactor)),
       interpreter_(runtime.options().interpreter),
-      timers_(index, reactor_->now()) {}
+      run_queue_(runtime.run_queue(index)),
+      activity_(runtime.activity(index)),
+      policy_(make_policy(*this)),
+      trace_(runtime.options().trace_events),
+      timers_(index, reactor_->now()) {
+    refresh_watching();
+}
 
 Scheduler::~Scheduler() {
     timers_.discard_until([](const Timer&) { return false; },
@@ -31,33 +50,32 @@ Scheduler::~Scheduler() {
 }
 
 Scheduler::Step Scheduler::step() {
-    runtime_.epochs().begin_step(index_);
-    last_charge_ = 0;
-    if (runtime_.is_stopping()) return finish_io();
+    if (runtime_.inspection().is_requested()) [[unlikely]]
+        return Step::paused;
+    if (runtime_.is_stopping()) [[unlikely]]
+        return finish_io();
 
-    const bool poll_is_due = until_poll_ <= 0 || run_queue_.size() == 0;
-    if (poll_is_due || timers_are_behind_) check_timers();
-    if (poll_is_due) {
-        until_poll_ = poll_interval;
-        if (reactor_->expects_io()) reactor_->poll();
-    }
-    const bool ran_ports = run_ports();
-    if (Process* process = pick_process()) {
-        run(*process);
-        return Step::worked;
-    }
-    if (ran_ports || timers_are_behind_) return Step::worked;
-    if (!is_searching_) is_searching_ = runtime_.idlers().begin_search();
-    return is_searching_ ? Step::searching : Step::idle;
+    const Reductions used = update_reduction_counters();  // 1
+    check_timers();                                       // 2
+    policy_->check_balance(used);                         // 3
+    policy_->migrate(ready_);                             // 4
+    do_auxiliary_work();                                  // 5
+    poll_io();                                            // 6
+    const bool ran_ports = run_port_tasks();              // 7
+    Process* process = pick_process();                    // 8
+
+    if (process != nullptr) run(*process);
+    return process != nullptr || ran_ports ? Step::worked : go_idle();
 }
 
-void Scheduler::charge(Reductions used) {
-    last_charge_ += used;
-    until_poll_ -= used;
+Reductions Scheduler::update_reduction_counters() {
+    until_poll_ -= last_charge_;
+    backlog_ += last_charge_;
+    return std::exchange(last_charge_, 0);
 }
 
 void Scheduler::check_timers() {
-    if (!timers_.may_have_any()) return;
+    if (!timers_.may_have_any() || !(timers_are_behind_ || is_poll_due())) return;
     timers_are_behind_ =
         timers_.fire_due(reactor_->now(), most_timers_per_step,
                          [this](TimerId id, const Timer& timer) { fire(id, timer); });
@@ -75,62 +93,143 @@ void Scheduler::discard(const Timer& timer) {
     if (timer.signal != nullptr) timer.signal->destroy(blocks());
 }
 
-// Each port that is ready now gets one turn.
-bool Scheduler::run_ports() {
-    if (ports_.empty()) return false;
-    for (TaskList turn = std::exchange(ports_, {}); !turn.empty();) {
-        auto& port = static_cast<Port&>(*turn.pop());
-        Signal* const signals = port.inbox.take_all().first;
-        for (const Signal* signal = signals; signal != nullptr; signal = signal->following()) {
-            port.accept(*signal, *this);
-        }
-        Signal::destroy_chain(signals, blocks());
-        const std::size_t bytes = port.proceed(*this);
-        charge(Port::task_reductions + static_cast<Reductions>(bytes / Port::bytes_per_reduction));
-        if (!port.inbox.begin_waiting()) ports_.push(port);
+// Exits need no step of their own: a process ends within its slice.
+void Scheduler::do_auxiliary_work() {
+    runtime_.epochs().begin_step(index_);  // lets the slots of ended processes be used again
+    if (stores().system_monitor.version() != monitor_version_) [[unlikely]]
+        refresh_watching();
+    if (dirty_jobs_ == 0 || dirty_results_.empty()) return;
+    for (const DirtyTicket& ticket : dirty_results_.take_all()) {
+        --dirty_jobs_;
+        report_dirty_job(ticket);
+        if (ticket.slice.end == Slice::End::yielded)
+            ticket.process->set_state(ProcessState::runnable);
+        place(*ticket.process, ticket.slice.end);
     }
-    return true;
+}
+
+void Scheduler::poll_io() {
+    if (!is_poll_due()) return;
+    until_poll_ = poll_interval;
+    if (reactor_->expects_io()) reactor_->poll();
+}
+
+bool Scheduler::run_port_tasks() {
+    while ((!ready_.ports.empty() || run_queue_.length(Priority::port) != 0) &&
+           last_charge_ < port_turn) {
+        Task* port = policy_->next_port(ready_);
+        if (port == nullptr) break;
+        run(static_cast<Port&>(*port));
+    }
+    return last_charge_ != 0;
 }
 
 Process* Scheduler::pick_process() {
-    Task* task = run_queue_.pop();
-    if (task == nullptr && steal()) task = run_queue_.pop();
+    Task* task = policy_->next_process(ready_);
     if (task == nullptr) return nullptr;
     stop_searching();
-    if (run_queue_.shared_size() != 0) {
-        if (const std::optional<std::size_t> helper = runtime_.idlers().choose_helper()) {
-            runtime_.schedulers()[*helper]->reactor().wake();
-        }
+    if (run_queue_.length() == 0) {
+        backlog_ = 0;
+    } else {
+        ask_for_help();
     }
     return static_cast<Process*>(task);
 }
 
-// From the next scheduler up that has anything, wrapping round.
-bool Scheduler::steal() {
-    const auto schedulers = runtime_.schedulers();
-    for (std::size_t distance = 1; distance < schedulers.size(); ++distance) {
-        const TaskList stolen =
-            schedulers[(index_ + distance) % schedulers.size()]->run_queue_.steal();
-        if (stolen.empty()) continue;
-        run_queue_.push(stolen);
-        return true;
+void Scheduler::ask_for_help() {
+    Balancer& balancer = runtime_.balancer();
+    const std::optional<std::size_t> helper = runtime_.idlers().choose_helper(
+        backlog_ < lasting_backlog ? balancer.active() : balancer.online());
+    if (!helper) return;
+    if (*helper >= balancer.active()) {
+        balancer.activate(*helper + 1);
+        trace({.kind = TraceEvent::Kind::plan, .count = *helper + 1});
     }
-    return false;
+    runtime_.schedulers()[*helper]->reactor().wake();
+}
+
+void Scheduler::begin_task(const Task& task) {
+    if (!activity_.busy.is_busy()) activity_.busy.set_busy(true, reactor_->now());
+    activity_.runs[index_of(task.priority)].add();
+}
+
+void Scheduler::run(Port& port) {
+    begin_task(port);
+    const Instant start = trace_.is_on() ? reactor_->now() : Instant();
+    Signal* const signals = port.inbox.take_all().first;
+    for (const Signal* signal = signals; signal != nullptr; signal = signal->following())
+        port.accept(*signal, *this);
+    Signal::destroy_chain(signals, blocks());
+    const std::size_t used =
+        Port::task_reductions + port.proceed(*this) / Port::bytes_per_reduction;
+    last_charge_ += static_cast<Reductions>(used);
+    activity_.reductions.add(used);
+    if (trace_.is_on())
+        add_to_trace({.kind = TraceEvent::Kind::port_task,
+                      .start = start,
+                      .took = now() - start,
+                      .task = port.id,
+                      .count = used});
+    if (!port.inbox.begin_waiting()) ready_.push(port);
 }
 
 void Scheduler::run(Process& process) {
-    const Slice slice = interpreter_.run_slice(process, *this);
-    charge(std::max(slice.used, least_charge));
-    if (slice.end == Slice::End::exited) return;
-    if (slice.end == Slice::End::yielded || !process.inbox.begin_waiting())
-        run_queue_.push(process);
+    begin_task(process);
+    last_run_.store(process.pid, std::memory_order_relaxed);
+    runtime_.inspection().set_in_slice(index_, true);
+    const Slice slice = is_watched_ ? run_watched(process) : interpreter_.run_slice(process, *this);
+    runtime_.inspection().set_in_slice(index_, false);
+    last_charge_ += std::max(slice.used, least_charge);
+    activity_.reductions.add(static_cast<std::size_t>(slice.used));
+    place(process, slice.end);
 }
 
-// A port with anything to do is in some scheduler's list, or awaits some reactor. So all output has
-// been written once every scheduler has stopped.
+void Scheduler::place(Process& process, Slice::End end) {
+    switch (end) {
+    case Slice::End::exited: return;
+    case Slice::End::waiting:
+        if (process.inbox.begin_waiting()) return;
+        if (process.state() == ProcessState::waiting) process.set_state(ProcessState::runnable);
+        [[fallthrough]];
+    case Slice::End::yielded: return ready_.processes.push(process);
+    case Slice::End::dirty: break;
+    }
+    ++dirty_jobs_;
+    const bool is_io =
+        process.dirty_job == DirtyJob::do_io || process.dirty_job == DirtyJob::load_module;
+    runtime_.dirty_queue(is_io ? DirtyKind::io : DirtyKind::cpu).push({&process, index_});
+}
+
+Scheduler::Step Scheduler::go_idle() {
+    // What it stole may have been ports.
+    if (timers_are_behind_ || (run_queue_.length(Priority::port) != 0 && is_active()))
+        return Step::worked;
+    if (activity_.busy.is_busy()) {
+        activity_.busy.set_busy(false, reactor_->now());
+        last_run_.store(Pid::nobody(), std::memory_order_relaxed);
+    }
+    backlog_ = 0;
+    if (!is_active()) return Step::idle;
+    if (!is_searching_) is_searching_ = runtime_.idlers().begin_search();
+    return is_searching_ ? Step::searching : Step::idle;
+}
+
+// A port with anything to do is in some list or queue, or awaits some reactor, and every scheduler
+// now takes ports from every queue. So all output has been written once all have stopped.
 Scheduler::Step Scheduler::finish_io() {
+    last_charge_ = 0;
     reactor_->poll();
-    if (run_ports()) return Step::worked;
+    TaskList ports = std::exchange(ready_.ports, {});
+    for (std::size_t i = 0; i < runtime_.schedulers().size(); ++i) {
+        RunQueue& queue = runtime_.run_queue(i);
+        while (Task* port = queue.length(Priority::port) != 0 ? queue.pop_port() : nullptr)
+            ports.push(*port);
+    }
+    if (!ports.empty()) {
+        while (Task* port = ports.pop()) run(static_cast<Port&>(*port));
+        return Step::worked;
+    }
+    if (activity_.busy.is_busy()) activity_.busy.set_busy(false, reactor_->now());
     return reactor_->expects_io() ? Step::idle : Step::stopped;
 }
 
@@ -138,10 +237,23 @@ void Scheduler::stop_searching() {
     if (std::exchange(is_searching_, false)) runtime_.idlers().end_search();
 }
 
-std::optional<Instant> Scheduler::fall_asleep() {
+bool Scheduler::fall_asleep() {
     stop_searching();
-    runtime_.idlers().fall_asleep(index_, reactor_->expects_io(), [this] { check_for_deadlock(); });
+    const auto has_work = [this] {
+        const bool is_for_others = runtime_.options().policy == PolicyKind::shared && !is_active();
+        return !runtime_.is_stopping() &&
+               (!dirty_results_.empty() || (run_queue_.length() != 0 && !is_for_others));
+    };
+    const bool expects_more = reactor_->expects_io() || dirty_jobs_ != 0;
+    if (!runtime_.idlers().fall_asleep(index_, expects_more, has_work,
+                                       [this] { check_for_deadlock(); }))
+        return false;
+    activity_.sleeps.add();
     runtime_.epochs().fall_asleep(index_);
+    return true;
+}
+
+std::optional<Instant> Scheduler::alarm() {
     return runtime_.is_stopping() ? std::nullopt : timers_.next_deadline();
 }
 

@@ -1,15 +1,12 @@
-// A scheduler: a run queue, a timing wheel, an interpreter and a reactor. It starts no thread and
-// never blocks. A runner calls step() while there is work, and puts it to sleep when there is none;
-// only that runner's thread may touch it, unless a member says otherwise.
-//
-// A task that is woken joins the queue of the scheduler that woke it, rather than the one where it
-// last ran. Processes that talk to each other thereby share a cache and take no lock, and stealing
-// spreads whatever can really run in parallel.
+// A scheduler: a policy for its run queue, a timing wheel, an interpreter and a reactor. It starts
+// no thread and never blocks. A runner calls step() while there is work, and puts it to sleep when
+// there is none; only that runner's thread may touch it, unless a member says otherwise.
 #pragma once
 
-#include "sched/run_queue.hpp"
 #include "sched/runtime.hpp"
+#include "sched/snapshot.hpp"
 #include "sched/timers.hpp"
+#include "sched/trace.hpp"
 
 namespace joist {
 
@@ -19,6 +16,7 @@ public:
         worked,
         searching,  // found nothing, but is worth stepping again for a moment before it sleeps
         idle,
+        paused,  // for an Inspection, which the runner must wait out
         stopped,
     };
 
@@ -30,8 +28,10 @@ public:
     Reductions last_charge() const { return last_charge_; }
     bool is_searching() const { return is_searching_; }
 
-    // Between these two the runner lets the reactor sleep, until the deadline given at the latest.
-    std::optional<Instant> fall_asleep();
+    // Between these two the runner lets the reactor sleep, until the alarm at the latest. If the
+    // first gives false, work has come meanwhile, and the scheduler stays awake.
+    bool fall_asleep();
+    std::optional<Instant> alarm();
     void wake_up();
 
     // Host: scheduler_host.cpp.
@@ -41,6 +41,8 @@ public:
     std::vector<Pid> processes() override;
     bool has_process(Pid pid) override;
     bool is_crowded() override;
+    bool has_other_work() override;
+    ProcessState settled_state_of(Pid pid) override;
     bool deliver(Pid to, Signal* signal) override;
     ReferenceId new_reference() override;
     bool register_name(Term name, Pid pid) override;
@@ -58,6 +60,8 @@ public:
     PortState port_command(Term port, Term binary) override;
     void port_sync(Term port, Pid from, Term value) override;
     Library& library() override;
+    std::vector<SchedulerFigures> scheduler_figures() override;
+    std::size_t set_online(std::size_t count) override;
     SystemFigures figures() override;
     void halt(int exit_code) override;
 
@@ -66,14 +70,44 @@ public:
     void notify(Port& port, Term event) override;
     void reply(Pid to, Term value) override;
 
+    // For its policy.
+    Runtime& runtime() { return runtime_; }
+    std::size_t index() const { return index_; }
+    RunQueue& run_queue() { return run_queue_; }
+    Activity& activity() { return activity_; }
+    bool is_active() const { return index_ < runtime_.balancer().active(); }
+    void trace(TraceEvent event) {
+        if (trace_.is_on()) [[unlikely]]
+            add_to_trace(event);
+    }
+
+    // For any thread.
+    DirtyResults& dirty_results() { return dirty_results_; }
+    // Nobody once it has run out of work.
+    Pid last_run() const { return last_run_.load(std::memory_order_relaxed); }
+    // Once it has stopped.
+    const Trace& events() const { return trace_; }
+    const std::vector<ProcessRow>& busiest_ended() const { return busiest_ended_; }
+
 private:
+    // The steps of the loop: scheduler.cpp.
+    Reductions update_reduction_counters();
     void check_timers();
-    void fire(TimerId id, const Timer& timer);
-    bool run_ports();
+    void do_auxiliary_work();
+    void poll_io();
+    bool run_port_tasks();
     Process* pick_process();
-    bool steal();
+
+    bool is_poll_due() const {
+        return until_poll_ <= 0 || (ready_.processes.empty() && run_queue_.length() == 0);
+    }
+    void fire(TimerId id, const Timer& timer);
+    void run(Port& port);
     void run(Process& process);
-    void charge(Reductions used);
+    void place(Process& process, Slice::End end);
+    void ask_for_help();
+    void begin_task(const Task& task);
+    Step go_idle();
     Step finish_io();
     void stop_searching();
     void check_for_deadlock();
@@ -82,18 +116,43 @@ private:
     Timers* timers_of(TimerId timer);
     bool has_receiver(const Timer& timer);
 
+    // What the trace, the statistics and the system monitor are told: scheduler_watching.cpp.
+    void refresh_watching();
+    Slice run_watched(Process& process);
+    void report_collections(Pid pid, std::span<const Collection> details);
+    void report_dirty_job(const DirtyTicket& ticket);
+    void report_mailbox(Process& process);
+    void remember_ended(const Process& process);
+    void tell_monitor(Pid pid, Term kind, Term details);
+    void add_to_trace(TraceEvent event);
+
     Runtime& runtime_;
     const std::size_t index_;
     std::unique_ptr<Reactor> reactor_;
     Interpreter interpreter_;
-    TaskList ports_;
+    RunQueue& run_queue_;
+    Activity& activity_;
+    std::unique_ptr<Policy> policy_;
+    Ready ready_;
     Reductions until_poll_ = 0;
     Reductions last_charge_ = 0;
+    Reductions backlog_ = 0;  // used since the queue was last empty
+    std::size_t dirty_jobs_ = 0;
     std::uint64_t references_made_ = 0;
+    std::atomic<Pid> last_run_ = Pid::nobody();
     bool is_searching_ = false;
     bool timers_are_behind_ = false;
-    RunQueue run_queue_;                       // other schedulers steal from it
-    alignas(cache_line_bytes) Timers timers_;  // other schedulers cancel in it
+
+    bool is_watched_ = false;
+    std::size_t monitor_version_ = 0;
+    MonitorSettings monitor_;
+    Trace trace_;
+    std::size_t traced_length_ = 0;
+    std::vector<ProcessRow> busiest_ended_;
+
+    // Other threads use these.
+    alignas(cache_line_bytes) DirtyResults dirty_results_;
+    alignas(cache_line_bytes) Timers timers_;
 };
 
 }  // namespace joist

@@ -13,7 +13,10 @@ constexpr std::size_t crowded_queue = 64;
 
 Process* Scheduler::create_process() { return runtime_.processes().create(index_); }
 
-void Scheduler::launch(Process& process) { run_queue_.push(process); }
+void Scheduler::launch(Process& process) {
+    process.set_state(ProcessState::runnable);
+    ready_.processes.push(process);
+}
 
 void Scheduler::process_ended(Process& process, const ExitCause& cause) {
     if (process.pid == runtime_.main()) [[unlikely]] {
@@ -29,19 +32,36 @@ void Scheduler::process_ended(Process& process, const ExitCause& cause) {
     }
     runtime_.registry().forget(process);
     runtime_.processes().remove(index_, process);
+    process.set_state(ProcessState::free);
 }
 
 std::vector<Pid> Scheduler::processes() { return runtime_.processes().pids(); }
 
 bool Scheduler::has_process(Pid pid) { return runtime_.processes().find(pid) != nullptr; }
 
-bool Scheduler::is_crowded() { return run_queue_.size() > crowded_queue; }
+bool Scheduler::is_crowded() {
+    return ready_.processes.size() + run_queue_.length() > crowded_queue;
+}
+
+bool Scheduler::has_other_work() {
+    return !ready_.processes.empty() || !ready_.ports.empty() || run_queue_.length() != 0 ||
+           dirty_jobs_ != 0 || timers_.may_have_any() || reactor_->expects_io();
+}
+
+ProcessState Scheduler::settled_state_of(Pid pid) {
+    const Process* process = runtime_.processes().find(pid);
+    return process == nullptr || process->inbox.has_signals() ? ProcessState::free
+                                                              : process->state();
+}
 
 bool Scheduler::deliver(Pid to, Signal* signal) {
     Process* process = runtime_.processes().find(to);
     const Inbox::Pushed pushed =
         process != nullptr ? process->inbox.push(signal) : Inbox::Pushed::refused;
-    if (pushed == Inbox::Pushed::woke) run_queue_.push(*process);
+    if (pushed == Inbox::Pushed::woke) {
+        if (process->state() == ProcessState::waiting) process->set_state(ProcessState::runnable);
+        ready_.processes.push(*process);
+    }
     if (pushed == Inbox::Pushed::refused) signal->destroy(blocks());
     return pushed != Inbox::Pushed::refused;
 }
@@ -70,7 +90,9 @@ bool Scheduler::has_receiver(const Timer& timer) {
 }
 
 TimerId Scheduler::start_timer(Instant deadline, Term to, Signal* signal, ReferenceId owner) {
-    return timers_.start({deadline, to, signal, owner});
+    return timers_.start(
+        {deadline, to, signal, owner}, [this](const Timer& timer) { return has_receiver(timer); },
+        [this](const Timer& timer) { discard(timer); });
 }
 
 // The id comes from a reference, which need not be a timer's.
@@ -99,7 +121,7 @@ Term Scheduler::console(Stream stream) { return Runtime::console(stream); }
 
 void Scheduler::deliver(Port& port, Signal* signal) {
     const Inbox::Pushed pushed = port.inbox.push(signal);
-    if (pushed == Inbox::Pushed::woke) ports_.push(port);
+    if (pushed == Inbox::Pushed::woke) ready_.ports.push(port);
     if (pushed == Inbox::Pushed::refused) signal->destroy(blocks());
 }
 
@@ -115,6 +137,7 @@ PortState Scheduler::port_command(Term port, Term binary) {
 }
 
 void Scheduler::port_sync(Term port, Pid from, Term value) {
+    if (monitor_.busy_port) tell_monitor(from, "busy_port"_atom, port);
     LooseArena arena;
     deliver(*runtime_.find_port(port),
             make_signal(SignalKind::port_sync, arena.tuple({from.term(), value})));
@@ -128,14 +151,32 @@ void Scheduler::reply(Pid to, Term value) { deliver(to, make_signal(SignalKind::
 
 Library& Scheduler::library() { return runtime_.library(); }
 
+std::vector<SchedulerFigures> Scheduler::scheduler_figures() {
+    std::vector<SchedulerFigures> all = runtime_.scheduler_figures();
+    all[index_].queue_length += ready_.processes.size() + ready_.ports.size();
+    return all;
+}
+
+std::size_t Scheduler::set_online(std::size_t count) {
+    trace({.kind = TraceEvent::Kind::plan, .count = count});
+    return runtime_.balancer().set_online(count);
+}
+
 SystemFigures Scheduler::figures() {
     ProcessTable& table = runtime_.processes();
     const std::size_t count = table.count();
-    std::int64_t block_bytes = 0;
+    std::int64_t block_bytes = runtime_.dirty_block_bytes;
     for (const std::unique_ptr<Scheduler>& scheduler : runtime_.schedulers()) {
         block_bytes += scheduler->blocks().balance();
     }
-    return {runtime_.schedulers().size(), index_ + 1, count, table.limit(),
+    return {runtime_.schedulers().size(),
+            runtime_.balancer().online(),
+            runtime_.dirty_queue(DirtyKind::cpu).most_threads(),
+            runtime_.dirty_queue(DirtyKind::io).most_threads(),
+            runtime_.options().usable_cpus,
+            index_ + 1,
+            count,
+            table.limit(),
             count * ProcessTable::slot_bytes() + std::max<std::int64_t>(block_bytes, 0)};
 }
 

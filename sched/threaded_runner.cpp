@@ -2,8 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
-#include <thread>
-
+#include "sched/dirty_worker.hpp"
 #include "sched/scheduler.hpp"
 
 namespace joist {
@@ -14,18 +13,20 @@ namespace {
 constexpr int searches_before_sleep = 40;
 constexpr int pauses_between_searches = 32;
 
-void run(Scheduler& scheduler) {
+void loop(Scheduler& scheduler, Inspection& inspection) {
     // A thread that only woke for a timer, and found nothing, goes straight back to sleep.
     int searches_left = 0;
     while (true) {
         const Scheduler::Step step = scheduler.step();
         if (step == Scheduler::Step::stopped) return;
-        if (step == Scheduler::Step::worked) {
+        if (step == Scheduler::Step::paused) {
+            inspection.pause(scheduler.index());
+        } else if (step == Scheduler::Step::worked) {
             searches_left = searches_before_sleep;
         } else if (step == Scheduler::Step::searching && searches_left-- > 0) {
             for (int i = 0; i < pauses_between_searches; ++i) spin_pause();
-        } else {
-            scheduler.reactor().sleep(scheduler.fall_asleep());
+        } else if (scheduler.fall_asleep()) {
+            scheduler.reactor().sleep(scheduler.alarm());
             scheduler.wake_up();
             searches_left = scheduler.is_searching() ? searches_before_sleep : 0;
         }
@@ -34,19 +35,55 @@ void run(Scheduler& scheduler) {
 
 }  // namespace
 
-void run_on_threads(Runtime& runtime) {
-    const auto schedulers = runtime.schedulers();
-    spdlog::debug("starting {} schedulers", schedulers.size());
+ThreadedRunner::ThreadedRunner(Runtime& runtime) : runtime_(runtime) {
+    sched_getaffinity(0, sizeof all_cpus_, &all_cpus_);
+    for (const DirtyKind kind : {DirtyKind::cpu, DirtyKind::io}) {
+        runtime.dirty_queue(kind).start_thread = [this, kind](std::size_t number) {
+            const std::lock_guard lock(mutex_);
+            dirty_threads_.emplace_back(&ThreadedRunner::run_dirty, this, kind, number);
+        };
+    }
+}
+
+ThreadedRunner::~ThreadedRunner() {
+    for (const DirtyKind kind : {DirtyKind::cpu, DirtyKind::io}) runtime_.dirty_queue(kind).close();
+}
+
+void ThreadedRunner::run() {
+    const std::size_t count = runtime_.schedulers().size();
+    spdlog::debug("starting {} schedulers", count);
     std::vector<std::jthread> threads;
     try {
-        for (const std::unique_ptr<Scheduler>& scheduler : schedulers.subspan(1)) {
-            threads.emplace_back([&scheduler] { run(*scheduler); });
-        }
+        while (threads.size() + 1 < count)
+            threads.emplace_back(&ThreadedRunner::run_scheduler, this, threads.size() + 1);
     } catch (const std::system_error&) {
-        runtime.stop({Outcome::Kind::interrupted});
+        runtime_.stop({Outcome::Kind::interrupted});
+        runtime_.inspection().retire(0);
+        for (std::size_t index = threads.size() + 1; index < count; ++index)
+            runtime_.inspection().retire(index);
         throw;
     }
-    run(*schedulers.front());
+    run_scheduler(0);
+}
+
+void ThreadedRunner::run_scheduler(std::size_t index) {
+    if (const std::vector<int>& bindings = runtime_.options().bindings; !bindings.empty()) {
+        cpu_set_t own;
+        CPU_ZERO(&own);
+        CPU_SET(bindings[index], &own);
+        if (sched_setaffinity(0, sizeof own, &own) != 0)
+            spdlog::warn("scheduler {} cannot be bound to CPU {}", index + 1, bindings[index]);
+    }
+    loop(*runtime_.schedulers()[index], runtime_.inspection());
+    runtime_.inspection().retire(index);
+}
+
+// The scheduler that started it may be bound to one CPU.
+void ThreadedRunner::run_dirty(DirtyKind kind, std::size_t number) {
+    if (!runtime_.options().bindings.empty()) sched_setaffinity(0, sizeof all_cpus_, &all_cpus_);
+    DirtyWorker worker(runtime_, kind, number);
+    while (worker.step()) {
+    }
 }
 
 }  // namespace joist

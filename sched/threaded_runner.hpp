@@ -1,12 +1,35 @@
-// Runs each scheduler on a thread of its own.
+// Runs each scheduler on a thread of its own, and starts dirty threads as they are needed.
 #pragma once
+
+#include <sched.h>
+
+#include <mutex>
+#include <thread>
 
 #include "sched/runtime.hpp"
 
 namespace joist {
 
-// The calling thread is the first scheduler's. Returns once all have stopped. Throws
-// std::system_error, before any code has run, if a thread cannot be started.
-void run_on_threads(Runtime& runtime);
+class ThreadedRunner {
+public:
+    explicit ThreadedRunner(Runtime& runtime);
+    ThreadedRunner(const ThreadedRunner&) = delete;
+    ThreadedRunner& operator=(const ThreadedRunner&) = delete;
+    // Waits for the dirty jobs that have begun.
+    ~ThreadedRunner();
+
+    // The calling thread is the first scheduler's. Returns once all schedulers have stopped. Throws
+    // std::system_error, before any code has run, if a thread cannot be started.
+    void run();
+
+private:
+    void run_scheduler(std::size_t index);
+    void run_dirty(DirtyKind kind, std::size_t number);
+
+    Runtime& runtime_;
+    cpu_set_t all_cpus_{};
+    std::mutex mutex_;
+    std::vector<std::jthread> dirty_threads_;
+};
 
 }  // namespace joist

@@ -17,8 +17,14 @@ public:
         return static_cast<std::uint64_t>(id) >> TimingWheel::handle_bits;
     }
 
-    TimerId start(const Timer& timer) {
+    // A message may be large, and its process may end long before it is due. So each timer that has
+    // one looks at two others, and passes to `discard` those that no longer `matter`.
+    TimerId start(const Timer& timer, auto matters, auto discard) {
         const std::lock_guard lock(lock_);
+        for (int looks = timer.signal != nullptr ? 2 : 0; looks > 0; --looks) {
+            const std::optional<TimingWheel::Handle> other = wheel_.next_in_turn();
+            if (other && !matters(*wheel_.find(*other))) discard(wheel_.remove(*other));
+        }
         may_have_any_ = true;
         return id_of(wheel_.start(timer));
     }

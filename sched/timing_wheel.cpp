@@ -113,6 +113,13 @@ std::optional<TimingWheel::Handle> TimingWheel::next_due(Instant now) {
     return std::nullopt;
 }
 
+std::optional<TimingWheel::Handle> TimingWheel::next_in_turn() {
+    if (nodes_.empty()) return std::nullopt;
+    // Backwards, since the places are added at the end as fast as this is called.
+    turn_ = (turn_ == 0 ? static_cast<std::uint32_t>(nodes_.size()) : turn_) - 1;
+    return nodes_[turn_].slot != nowhere ? std::optional(handle_of(turn_)) : std::nullopt;
+}
+
 std::optional<TimingWheel::Handle> TimingWheel::any() const {
     const std::optional<std::size_t> slot = first_slot();
     return slot ? std::optional(handle_of(slots_[*slot].first)) : std::nullopt;

@@ -42,6 +42,8 @@ public:
     std::optional<Instant> next_deadline() const;
     // A timer that is due at `now`, those of earlier ticks first. The caller is to remove it.
     std::optional<Handle> next_due(Instant now);
+    // Each call looks at the next place where a timer can be, going round them all.
+    std::optional<Handle> next_in_turn();
     // Some running timer.
     std::optional<Handle> any() const;
 
@@ -77,6 +79,7 @@ private:
 
     Tick position_;
     std::size_t size_ = 0;
+    std::uint32_t turn_ = 0;
     std::vector<Node> nodes_;
     std::uint32_t first_free_ = nowhere;
     std::array<std::uint64_t, levels> occupied_{};

@@ -129,7 +129,8 @@ class Loading(unittest.TestCase):
         self.assertEqual((result.stderr.decode(), result.returncode), ("", 0))
 
     def test_the_stand_ins_call_only_what_exists(self):
-        self.assertEqual(joist("check", *SOURCES.parents[1].glob("tools/kernel/*.jasm")).stderr, b"")
+        stand_ins = SOURCES.parents[1].glob("tools/kernel/*.jasm")
+        self.assertEqual(joist("check", *stand_ins).stderr, b"")
 
     def test_assembly_and_erlang_call_each_other(self):
         compiled("callee", "main(Name) -> {caller:twice(21), Name}.")
@@ -182,8 +183,7 @@ class Loading(unittest.TestCase):
             (folder / f"{number}.beam").write_bytes(damaged)
         result = joist("check", *folder.iterdir())
         self.assertEqual(result.returncode, 2)
-        lines = result.stderr.decode(errors="replace").splitlines()
-        self.assertEqual([line for line in lines if "Sanitizer" in line or "runtime error" in line], [])
+        self.assertNotRegex(result.stderr, b"Sanitizer|runtime error")
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ they start a module. The comments are:
     % expect: LINE      the next line of standard output, which must hold nothing else
     % error: TEXT       standard error must hold this; without any, it must be empty
     % exit: N           the exit code, by default 0
-    % options: WORDS    more for the command line
+    % options: WORDS    more for the command line; a number of schedulers there wins
 
 A file that exports no main/1 is a library for the others.
 """
@@ -22,7 +22,7 @@ from pathlib import Path
 MODES = [
     ["-S", "1"],
     ["-S", "4"],
-    ["-S", "2", "--collect-always"],
+    ["-S", "2", "--collect-always", "--policy", "shared"],
 ]
 SECONDS_TO_HANG = 300
 
@@ -38,6 +38,8 @@ def joist(*words):
 
 def faults_in_run(source, program, mode):
     options = " ".join(notes(source, "options")).split()
+    if "-S" in options:
+        mode = mode[2:]
     result = joist("run", *mode, program, *options)
     output = result.stdout.decode(errors="replace").splitlines()
     errors = result.stderr.decode(errors="replace")

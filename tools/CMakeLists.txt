@@ -1,7 +1,7 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
 add_library(joist_tools STATIC ${sources})
-target_link_libraries(joist_tools PUBLIC joist_asm joist_ports)
+target_link_libraries(joist_tools PUBLIC joist_asm joist_ports PRIVATE nlohmann_json::nlohmann_json)
 
 target_precompile_headers(joist_tools PRIVATE ${common_headers} <filesystem>)
 

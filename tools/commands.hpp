@@ -16,6 +16,10 @@ struct RunRequest {
     Sources sources;
     std::vector<std::string> arguments;
     std::size_t schedulers = 0;  // zero for one per usable CPU
+    bool binds = false;
+    bool shows_statistics = false;
+    bool shows_top = false;
+    std::optional<std::filesystem::path> trace;
     RuntimeOptions options;
 };
 

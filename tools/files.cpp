@@ -45,6 +45,14 @@ std::string read_file(const fs::path& path) {
     return bytes;
 }
 
+void check_writable(const fs::path& path) {
+    std::error_code ignored;
+    if (fs::is_directory(path, ignored)) fail("write", path, EISDIR);
+    const bool is_replaced = !fs::exists(path, ignored) || fs::is_regular_file(path, ignored);
+    const fs::path needed = is_replaced ? fs::absolute(path).parent_path() : path;
+    if (access(needed.c_str(), W_OK) != 0) fail("write", path);
+}
+
 void write_file(const fs::path& path, std::string_view bytes) {
     std::error_code ignored;
     const fs::file_status status = fs::status(path, ignored);

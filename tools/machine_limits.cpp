@@ -1,5 +1,6 @@
 #include "tools/machine_limits.hpp"
 
+#include <sched.h>
 #include <sys/resource.h>
 #include <uv.h>
 
@@ -50,6 +51,17 @@ std::optional<std::size_t> cgroup_cpu_quota(const fs::path& membership, const fs
 std::size_t usable_cpus() {
     const std::size_t cpus = uv_available_parallelism();
     return std::min(cpus, cgroup_cpu_quota("/proc/self/cgroup", "/sys/fs/cgroup").value_or(cpus));
+}
+
+std::vector<int> allowed_cpus() {
+    cpu_set_t set;
+    if (sched_getaffinity(0, sizeof set, &set) != 0)
+        throw std::system_error(errno, std::generic_category(), "cannot list the CPUs");
+    std::vector<int> cpus;
+    for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+        if (CPU_ISSET(cpu, &set)) cpus.push_back(cpu);
+    }
+    return cpus;
 }
 
 std::size_t raise_descriptor_limit() {

@@ -4,11 +4,15 @@
 #include <cstddef>
 #include <filesystem>
 #include <optional>
+#include <vector>
 
 namespace joist {
 
 // The CPUs that its affinity and its cgroup's quota allow, at least one.
 std::size_t usable_cpus();
+
+// The numbers of the CPUs that its affinity allows.
+std::vector<int> allowed_cpus();
 
 // The tightest CPU quota of a cgroup and its ancestors, rounded up to whole CPUs. `membership` is
 // /proc/self/cgroup, and `root` /sys/fs/cgroup.

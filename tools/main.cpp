@@ -35,7 +35,8 @@ Examples:
   joist run samples/ring.jasm
   joist run -S 4 app.jasm helpers.jbc -- first second
   joist run -L lib app.jasm
-  joist run -L ebin app.beam -- first second)";
+  joist run -L ebin app.beam -- first second
+  joist run --stats --trace run.json samples/skynet.jasm)";
 
 constexpr std::size_t most_reductions = 1'000'000'000;
 
@@ -80,12 +81,33 @@ CLI::App* add_run(CLI::App& app, RunRequest& request) {
     };
     add_number("-S,--schedulers", request.schedulers, RuntimeOptions::most_schedulers,
                "Scheduler threads; by default, one per usable CPU");
+    add_number("--online", request.options.online, RuntimeOptions::most_schedulers,
+               "Schedulers online at the start; by default, all");
+    run->add_flag("--bind", request.binds, "Pin each scheduler to a CPU");
+    const std::map<std::string, PolicyKind> policies{{"per-scheduler", PolicyKind::per_scheduler},
+                                                     {"shared", PolicyKind::shared},
+                                                     {"single", PolicyKind::single}};
+    run->add_option_function<std::string>(
+           "--policy",
+           [&request, policies](const std::string& name) {
+               request.options.policy = policies.at(name);
+           },
+           "The design of the run queues; by default, per-scheduler")
+        ->check(CLI::IsMember(policies))
+        ->type_name("");
     add_number("--reductions", request.options.interpreter.slice_reductions, most_reductions,
                "Reductions in a slice")
         ->capture_default_str();
     add_number("--max-processes", request.options.max_processes, ProcessTable::highest_limit,
                "Past it, spawn raises system_limit")
         ->capture_default_str();
+    run->add_flag("--stats", request.shows_statistics,
+                  "Summarise the schedulers and the busiest processes at exit");
+    run->add_flag("--top", request.shows_top,
+                  "Show schedulers and processes live, on the terminal");
+    run->add_option("--trace", request.trace,
+                    "Write scheduling events as Chrome trace JSON, for Perfetto")
+        ->type_name("FILE");
     run->add_flag("--collect-always", request.options.interpreter.collect_always,
                   "Collect garbage at every safe point, to test the VM");
     return run;
@@ -98,8 +120,7 @@ void refuse_unimplemented(const std::vector<std::string>& words) {
         throw std::runtime_error(fmt::format("`joist {}` is not implemented", words.front()));
     }
     for (const std::string& word : words) {
-        for (const char* option : {"--online", "--bind", "--policy", "--max-memory", "--stats",
-                                   "--top", "--trace", "--sim", "--seed"}) {
+        for (const char* option : {"--max-memory", "--sim", "--seed"}) {
             if (word.substr(0, word.find('=')) != option) continue;
             throw std::runtime_error(fmt::format("{} is not implemented", option));
         }
@@ -195,7 +216,7 @@ void keep_freed_memory() {
 
 [[noreturn]] void out_of_memory() {
     static_cast<void>(std::fputs("joist: error: out of memory\n", stderr));
-    std::_Exit(exit_code::failure);
+    std::quick_exit(exit_code::failure);
 }
 
 // A scheduler thread has no caller to throw to.

@@ -48,7 +48,8 @@ option that a row leaves out raises `badarg`. `console` is Joist's own. `joist_i
 `erts_internal` serve other modules, and are not for programs.
 
 A **guard** native keeps the caller's X registers, and may have an `else` label. The result of a
-**pure** one depends on its arguments alone.
+**pure** one depends on its arguments alone. A **dirty** one moves to a
+[dirty thread](scheduler.md#long-work) when it has much to do.
 )";
 
 std::string effects_of(const isa::InstructionInfo& info) {
@@ -93,9 +94,10 @@ std::string native_reference() {
             page +=
                 fmt::format("\n## {}\n\n| function | kind | meaning |\n|---|---|---|\n", module);
         }
-        const char* kind = native->kind == NativeKind::guard  ? "guard"
+        std::string kind = native->kind == NativeKind::guard  ? "guard"
                            : native->kind == NativeKind::pure ? "pure"
                                                               : "";
+        if (native->work != nullptr) kind += kind.empty() ? "dirty" : ", dirty";
         page += fmt::format("| `{}/{}` | {} | {} |\n", native->name, native->arity, kind,
                             cell(native->summary));
     }

@@ -9,9 +9,13 @@
 #include "sched/threaded_runner.hpp"
 #include "tools/commands.hpp"
 #include "tools/exit_code.hpp"
-#include "tools/interrupts.hpp"
+#include "tools/files.hpp"
 #include "tools/machine_limits.hpp"
 #include "tools/module_loader.hpp"
+#include "tools/watch/signal_watch.hpp"
+#include "tools/watch/tables.hpp"
+#include "tools/watch/top_view.hpp"
+#include "tools/watch/trace_file.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/list_building.hpp"
 
@@ -79,9 +83,58 @@ int conclude(const Outcome& outcome, std::error_code output_error) {
     return output_error && outcome.halt_code == 0 ? exit_code::failure : outcome.halt_code;
 }
 
+std::size_t count_schedulers(const RunRequest& request, std::size_t cpus) {
+    const std::size_t online = request.options.online;
+    if (request.options.policy == PolicyKind::single && std::max(request.schedulers, online) > 1) {
+        throw std::runtime_error("--policy single has one scheduler; leave out -S and --online");
+    }
+    if (request.options.policy == PolicyKind::single) return 1;
+    const std::size_t count = request.schedulers != 0
+                                  ? request.schedulers
+                                  : std::min(cpus, RuntimeOptions::most_schedulers);
+    if (online > count) {
+        throw std::runtime_error(fmt::format(
+            "--online {} is more than the {} schedulers; ask for more with -S", online, count));
+    }
+    return count;
+}
+
+RuntimeOptions complete_options(const RunRequest& request, std::size_t schedulers,
+                                std::size_t cpus) {
+    constexpr std::size_t busiest_shown = 10;
+    RuntimeOptions options = request.options;
+    options.usable_cpus = cpus;
+    if (request.trace) options.trace_events = most_trace_events / schedulers;
+    if (request.shows_statistics) options.busiest_kept = busiest_shown;
+    const std::vector<int> allowed = request.binds ? allowed_cpus() : std::vector<int>();
+    for (std::size_t i = 0; request.binds && i < schedulers; ++i)
+        options.bindings.push_back(allowed[i % allowed.size()]);
+    return options;
+}
+
+// False if the trace could not be written.
+bool report_on_run(const RunRequest& request, Runtime& runtime) {
+    if (request.shows_statistics)
+        static_cast<void>(std::fputs(statistics_report(runtime).c_str(), stderr));
+    try {
+        if (const std::size_t lost = request.trace ? write_trace(runtime, *request.trace) : 0;
+            lost != 0) {
+            fmt::print(stderr,
+                       "joist: the trace has the latest events; {} earlier ones were lost\n", lost);
+        }
+    } catch (const std::runtime_error& error) {
+        report_error(error.what());
+        return false;
+    }
+    return true;
+}
+
 }  // namespace
 
 int run_command(const RunRequest& request) {
+    const std::size_t cpus = usable_cpus();
+    const std::size_t schedulers = count_schedulers(request, cpus);
+    if (request.trace) check_writable(*request.trace);
     AtomTable atoms;
     CodeTable code(export_stub_handler());
     ModuleLoader loader(atoms, code, request.sources);
@@ -90,22 +143,24 @@ int run_command(const RunRequest& request) {
     const Module& module = *code.added(*name);
     const Export& main = find_main(code, module, request.sources.files.front());
 
-    const std::size_t schedulers = request.schedulers != 0
-                                       ? request.schedulers
-                                       : std::min(usable_cpus(), RuntimeOptions::most_schedulers);
     auto output = std::make_unique<Console>(Stream::output);
     const Console& standard_output = *output;
-    Runtime runtime(request.options, make_reactors(schedulers),
+    Runtime runtime(complete_options(request, schedulers, cpus), make_reactors(schedulers),
                     {std::move(output), std::make_unique<Console>(Stream::error)}, atoms, code);
     runtime.use_library(loader);
     describe_surroundings(runtime.stores(), request.arguments);
     LooseArena arena;
     runtime.start_main(main, argument_list(arena, request.arguments, module));
+    ThreadedRunner runner(runtime);
     {
-        const InterruptWatch watch(runtime);
-        run_on_threads(runtime);
+        const SignalWatch watch(runtime);
+        std::optional<TopView> top;
+        if (request.shows_top) top.emplace(runtime);
+        runner.run();
     }
-    const int code_to_exit_with = conclude(runtime.outcome(), standard_output.error());
+    int code_to_exit_with = conclude(runtime.outcome(), standard_output.error());
+    if (!report_on_run(request, runtime) && code_to_exit_with == exit_code::success)
+        code_to_exit_with = exit_code::failure;
 #ifndef JOIST_SANITIZED
     // Freeing a million processes one by one would only keep the user waiting.
     std::_Exit(code_to_exit_with);

@@ -23,9 +23,21 @@ public:
     void lock() {
         while (held_.exchange(true, std::memory_order_acquire)) wait();
     }
+    // Gives up after some microseconds.
+    bool try_lock_briefly() {
+        for (int spins = 0; spins < brief_spins; ++spins) {
+            if (!held_.load(std::memory_order_relaxed) &&
+                !held_.exchange(true, std::memory_order_acquire))
+                return true;
+            spin_pause();
+        }
+        return false;
+    }
     void unlock() { held_.store(false, std::memory_order_release); }
 
 private:
+    static constexpr int brief_spins = 512;
+
     // The holder may have lost its core to this very thread.
     [[gnu::noinline]] void wait() const {
         constexpr int spins_before_yielding = 64;

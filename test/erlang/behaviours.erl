@@ -5,7 +5,7 @@
 -module(behaviours).
 -include("show.hrl").
 
-main(_) -> server(), machine(), events(), logging(), supervision().
+main(_) -> server(), names(), machine(), events(), logging(), supervision().
 
 init(server) -> {ok, 0};
 init(machine) -> {ok, locked, []};
@@ -28,6 +28,13 @@ server() ->
     ?SHOW({sys:suspend(Pid), sys:replace_state(Pid, fun(N) -> -N end), sys:resume(Pid), sys:get_state(Pid)}),
     ?SHOW({element(3, sys:get_status(Pid)), proc_lib:translate_initial_call(Pid)}),
     ?SHOW({gen_server:stop(Pid), catch gen_server:call(Pid, next)}).
+
+names() ->
+    {ok, Pid} = gen_server:start({global, {any, term}}, ?MODULE, server, []),
+    ?SHOW({gen_server:start({global, {any, term}}, ?MODULE, server, []), gen_server:call({global, {any, term}}, next)}),
+    {ok, Scope} = pg:start(scope),
+    ?SHOW({pg:join(scope, group, Pid), pg:get_members(scope, group) =:= [Pid], gen_server:stop(Scope)}),
+    ?SHOW({gen_server:stop(Pid), until(fun() -> global:registered_names() =:= [] end)}).
 
 callback_mode() -> state_functions.
 locked({call, From}, push, _) -> {keep_state_and_data, {reply, From, stuck}};

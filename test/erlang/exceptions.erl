@@ -29,6 +29,8 @@ reasons() ->
     ?TRACE(id(ets:lookup(id(nowhere), 1))),
     ?TRACE(id(nobody) ! hello),
     ?TRACE(receive after id(soon) -> ok end),
+    ?TRACE(id((id(1)):f(2))),
+    ?TRACE(erlang:raise(error, bare, id([{m, f, 1}, {fun id/1, [1]}]))),
     ?TRACE(error(custom, [1, 2])),
     ?TRACE(error(custom, none, [{error_info, #{cause => because}}])).
 

@@ -102,6 +102,7 @@ module() ->
     ?SHOW({filename:basename(code:which(queue)), code:which(nowhere), code:is_loaded(nowhere)}),
     ?SHOW({code:lib_dir(stdlib), code:lib_dir(nowhere), erlang:system_info(otp_release)}),
     ?SHOW({code:add_patha("/nowhere"), code:add_patha("/"), hd(code:get_path()), code:del_path("/")}),
+    ?SHOW([Module:module_info(module) || Module <- [erlang, atomics, code]]),
     ?SHOW({loads_first:answer(), loads_first:anything(1, 2)}).
 
 -if(?OTP_RELEASE >= 28).

@@ -5,7 +5,7 @@
 
 main(_) ->
     [against_seed(Type) || Type <- [set, ordered_set, bag, duplicate_bag]],
-    rights(), updates(), ordered(), specifications(), at_once(), persistent(), arrays().
+    rights(), updates(), ordered(), continuations(), specifications(), at_once(), persistent(), arrays().
 
 sorted(Table, List) ->
     case ets:info(Table, type) of ordered_set -> List; _ -> lists:sort(List) end.
@@ -81,6 +81,7 @@ ordered() ->
     ?SHOW({ets:lookup(T, 1), ets:first(T), ets:last(T), ets:next(T, 5), ets:prev(T, {2, 0}), ets:slot(T, 1)}),
     Row = [{{{2, '$1'}, '$2'}, [], ['$$']}],
     ?SHOW({ets:select(T, Row), ets:select_reverse(T, Row), chunks(ets:select_reverse(T, Row, 2))}),
+    ?SHOW(ets:select(T, [{{{3, '_'}, '$1'}, [], ['$1']}, {{{1, '_'}, '$1'}, [], ['$1']}, {{[], '$1'}, [], ['$1']}])),
     ?SHOW({ets:match_object(T, {{9, '_'}, '_'}), ets:match_object(T, {{'_', 3}, '_'})}),
     ?SHOW({ets:select_replace(T, [{{{1, '$1'}, '$2'}, [], [{{{{1, '$1'}}, {'-', '$2'}}}]}]), ets:match_delete(T, {{3, '_'}, '_'})}),
     ?SHOW(ets:select_replace(T, [{{'$1', '$2'}, [], [{{'$2', '$1'}}]}])),
@@ -89,6 +90,15 @@ ordered() ->
     ets:insert(Large, [{N, N rem 7} || N <- lists:seq(1, 50000)]),
     ?SHOW({lists:sum(ets:select(Large, ets:fun2ms(fun({N, 0}) when N > 9 -> N end))),
            ets:select_delete(Large, [{{'_', 1}, [], [true]}]), ets:info(Large, size)}).
+
+continuations() ->
+    ets:insert(ets:new(going, [ordered_set, named_table]), [{N} || N <- lists:seq(1, 6)]),
+    {_, ByKeys} = ets:select(going, [{{N}, [], ['$_']} || N <- [1, 2, 3, 4]], 2),
+    ?SHOW({ets:delete(going, 3), chunks(ets:select(ByKeys))}),
+    {_, Scan} = ets:match(going, '$1', 2),
+    ets:delete(going),
+    ets:insert(ets:new(going, [ordered_set, named_table]), {9}),
+    ?SHOW(ets:match(Scan)).
 
 specifications() ->
     Subject = {1, [a, b], #{k => 2.5, l => <<"x">>}, 1},

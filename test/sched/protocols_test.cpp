@@ -51,17 +51,21 @@ TEST_CASE("an inbox loses no signal and no wake-up, and keeps each sender's orde
 }
 
 struct CountedTask : Task {
-    CountedTask() : Task(Kind::process) {}
+    CountedTask() : Task(Priority::normal) {}
     int runs = 0;
 };
+
+TaskList only(Task& task) {
+    TaskList list;
+    list.push(task);
+    return list;
+}
 
 TEST_CASE("a run queue is first in, first out, and a thief takes the older half") {
     std::deque<CountedTask> tasks(300);
     RunQueue queue;
-    queue.push(tasks[0]);
-    CHECK(queue.steal().empty());  // not shared until the slice ends
-    for (std::size_t i = 1; i < tasks.size(); ++i) queue.push(tasks[i]);
-    CHECK(queue.pop() == &tasks[0]);
+    for (CountedTask& task : tasks) queue.push(only(task));
+    CHECK(queue.pop_process() == &tasks[0]);
 
     std::size_t next = 1;
     for (const std::size_t expected : {100, 100, 50, 25, 12, 6, 3, 2, 1, 0}) {
@@ -69,23 +73,43 @@ TEST_CASE("a run queue is first in, first out, and a thief takes the older half"
         REQUIRE(stolen.size() == expected);
         while (const Task* task = stolen.pop()) REQUIRE(task == &tasks[next++]);
     }
-    CHECK(queue.pop() == nullptr);
+    CHECK(queue.pop_process() == nullptr);
+}
+
+TEST_CASE("max comes before high, and high before the rest, for the owner and for a thief") {
+    using enum Priority;
+    std::deque<Task> tasks;
+    RunQueue queue;
+    const auto fill = [&] {
+        for (const Priority priority : {port, normal, high, max})
+            queue.push(only(tasks.emplace_back(priority)));
+    };
+    fill();
+    CHECK(queue.length() == 4);
+    for (const Priority priority : {max, high, normal})
+        CHECK(queue.pop_process()->priority == priority);
+    CHECK(queue.pop_process() == nullptr);
+    CHECK(queue.pop_port()->priority == port);
+    fill();
+    for (const Priority priority : {max, high, normal, port})
+        CHECK(queue.steal().pop()->priority == priority);
+    CHECK(queue.length() == 0);
 }
 
 TEST_CASE("a task is in one place at a time while schedulers steal from each other") {
     constexpr int rounds = 200;
     std::deque<CountedTask> tasks(200);
     std::array<RunQueue, threads> queues;
-    for (CountedTask& task : tasks) queues[0].push(task);
+    for (CountedTask& task : tasks) queues[0].push(only(task));
     std::atomic<std::size_t> unfinished = tasks.size();
 
     in_parallel([&](std::size_t thread) {
         for (std::size_t victim = thread; unfinished != 0;) {
-            auto* task = static_cast<CountedTask*>(queues[thread].pop());
+            auto* task = static_cast<CountedTask*>(queues[thread].pop_process());
             if (task == nullptr) {
                 queues[thread].push(queues[++victim % threads].steal());
             } else if (++task->runs < rounds) {
-                queues[thread].push(*task);
+                queues[thread].push(only(*task));
             } else {
                 --unfinished;
             }

@@ -46,9 +46,9 @@ class Case(unittest.TestCase):
         self.assertEqual(result.stdout, "")
         self.assertIn(saying, result.stderr)
 
-    def start(self, source):
+    def start(self, source, *options):
         child = self.enterContext(subprocess.Popen(
-            [JOIST, "run", self.write("app.jasm", source)], cwd=self.folder, text=True,
+            [JOIST, "run", *options, self.write("app.jasm", source)], cwd=self.folder, text=True,
             stdout=subprocess.PIPE, stderr=subprocess.PIPE))
         self.addCleanup(child.kill)
         return child

@@ -39,7 +39,7 @@ void Catalogue::remove(Table& table) {
     by_owner_.erase({table.owner.load(), table.id});
     const auto removed = by_id_.extract(table.id);
     lock.unlock();
-    table.clear();
+    table.clear<SpinLock>();
 }
 
 std::vector<std::shared_ptr<Table>> Catalogue::all() {

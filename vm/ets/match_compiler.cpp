@@ -148,6 +148,25 @@ std::optional<Node> key_pattern(const Node& head, std::size_t key_index) {
     return std::nullopt;
 }
 
+// A key that is a constant narrows the range to itself, and a tuple to its size and its leading
+// constants.
+std::weak_ordering place_against(const Node& head, Term key, std::size_t key_index) {
+    if (head.kind != Kind::tuple || key_index >= head.parts.size())
+        return std::weak_ordering::equivalent;
+    const Node& pattern = head.parts[key_index];
+    if (is_constant(pattern)) return compare(key, pattern.term);
+    if (pattern.kind != Kind::tuple) return std::weak_ordering::equivalent;
+    if (!key.is_tuple()) {
+        const bool is_later = key.is_map() || key.is_list() || key.is_bitstring();
+        return is_later ? std::weak_ordering::greater : std::weak_ordering::less;
+    }
+    const std::vector<Node>& parts = pattern.parts;
+    std::weak_ordering order = key.arity() <=> parts.size();
+    for (std::size_t i = 0; std::is_eq(order) && i < parts.size() && is_constant(parts[i]); ++i)
+        order = compare(key[i], parts[i].term);
+    return order;
+}
+
 // Whether the expression builds just what the pattern matched.
 bool rebuilds(const Node& expression, const Node& pattern) {
     if (expression.kind == Kind::variable) {
@@ -201,21 +220,13 @@ std::optional<std::vector<Term>> MatchProgram::keys(std::size_t key_index) const
     return found;
 }
 
-// Only a single head whose key is a tuple narrows the range: to its size and its leading constants.
 std::weak_ordering MatchProgram::place_of(Term key, std::size_t key_index) const {
-    const Node* head = clauses_.size() == 1 ? &clauses_[0].head : nullptr;
-    if (head == nullptr || head->kind != Kind::tuple || key_index >= head->parts.size() ||
-        head->parts[key_index].kind != Kind::tuple) {
-        return std::weak_ordering::equivalent;
-    }
-    const std::vector<Node>& parts = head->parts[key_index].parts;
-    if (!key.is_tuple()) {
-        const bool is_later = key.is_map() || key.is_list() || key.is_bitstring();
-        return is_later ? std::weak_ordering::greater : std::weak_ordering::less;
-    }
-    std::weak_ordering order = key.arity() <=> parts.size();
-    for (std::size_t i = 0; std::is_eq(order) && i < parts.size() && is_constant(parts[i]); ++i) {
-        order = compare(key[i], parts[i].term);
+    std::weak_ordering order = std::weak_ordering::equivalent;
+    for (const Clause& clause : clauses_) {
+        const std::weak_ordering own = place_against(clause.head, key, key_index);
+        if (std::is_eq(own) || (&clause != &clauses_.front() && own != order))
+            return std::weak_ordering::equivalent;
+        order = own;
     }
     return order;
 }

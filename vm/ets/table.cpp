@@ -4,23 +4,36 @@
 
 namespace joist::ets {
 
+namespace {
+
+// Each costs some 160 bytes.
+std::size_t shard_count(const Options& options) {
+    if (options.type == Type::ordered_set || options.access == Access::owner_only) return 1;
+    const bool is_tuned =
+        options.read_concurrency != "false"_atom || options.write_concurrency != "false"_atom;
+    return is_tuned ? 1 << shard_bits : 16;
+}
+
+}  // namespace
+
 void Shard::count_in(const Object& object) {
-    ++objects_;
-    words_ += object.words();
+    objects_.add();
+    words_.add(object.words());
 }
 
 void Shard::count_out(const Object* newest) {
     for (const Object* object = newest; object != nullptr; object = object->older) {
-        --objects_;
-        words_ -= object->words();
+        objects_.subtract();
+        words_.subtract(object->words());
     }
 }
 
 Object::Owner Shard::replace(Object::Owner object) {
-    count_in(*object);
-    const Key key = object->key;
-    Object::Owner previous = index_->exchange(key, std::move(object));
-    count_out(previous.get());
+    const Object& added = *object;
+    Object::Owner previous = index_->exchange(added.key, std::move(object));
+    // The count must not flicker for those who read it without the lock.
+    if (previous == nullptr) objects_.add();
+    words_.add(added.words() - (previous != nullptr ? previous->words() : 0));
     return previous;
 }
 
@@ -57,8 +70,11 @@ Table::Table(ReferenceId table_id, Term table_name, Pid first_owner, const Optio
       name(table_name),
       owner(first_owner),
       access(options.access),
-      shards_(is_ordered() || options.access == Access::owner_only ? 1 : 1 << shard_bits) {
-    clear();
+      shards_(shard_count(options)) {
+    for (Shard& shard : shards_) {
+        std::unique_ptr<Index> index = make_index();
+        shard.reset(index);
+    }
 }
 
 Object::Owner Table::insert(Shard& shard, Object::Owner object) const {
@@ -77,7 +93,8 @@ bool Table::insert_all(std::vector<Object::Owner> objects, bool replaces) {
     std::uint64_t needed = 0;
     for (const Object::Owner& object : objects)
         needed |= std::uint64_t{1} << shard_index(object->key);
-    std::vector<std::unique_lock<SpinLock>> locks;
+    std::vector<std::unique_lock<Shard>> locks;
+
     for (; needed != 0; needed &= needed - 1) locks.emplace_back(shards_[std::countr_zero(needed)]);
     for (const Object::Owner& object : objects) {
         if (!replaces && shard_of(object->key).find(object->key) != nullptr) return false;
@@ -90,10 +107,11 @@ bool Table::insert_all(std::vector<Object::Owner> objects, bool replaces) {
 }
 
 // What it held is freed after the locks are given up.
+template <class Lock>
 std::size_t Table::clear() {
     std::vector<std::unique_ptr<Index>> indexes;
     while (indexes.size() < shards_.size()) indexes.push_back(make_index());
-    const std::vector<std::unique_lock<SpinLock>> locks(shards_.begin(), shards_.end());
+    const std::vector<std::unique_lock<Lock>> locks(shards_.begin(), shards_.end());
     std::size_t objects = 0;
     for (std::size_t i = 0; i < shards_.size(); ++i) {
         objects += shards_[i].objects();
@@ -102,10 +120,12 @@ std::size_t Table::clear() {
     return objects;
 }
 
+template std::size_t Table::clear<Shard>();
+template std::size_t Table::clear<SpinLock>();
+
 Table::Totals Table::totals() {
     Totals totals{0, (sizeof(Table) + shards_.size() * sizeof(Shard)) / sizeof(Term)};
-    for (Shard& shard : shards_) {
-        const std::lock_guard lock(shard);
+    for (const Shard& shard : shards_) {
         totals.objects += shard.objects();
         totals.words += shard.words();
     }

@@ -9,6 +9,7 @@
 #include <mutex>
 #include <vector>
 
+#include "vm/counter.hpp"
 #include "vm/ets/index.hpp"
 #include "vm/spin_lock.hpp"
 #include "vm/term/hash.hpp"
@@ -16,13 +17,23 @@
 
 namespace joist::ets {
 
-// A part of a table. The lock must be held for all else.
+// Thrown by a lock that is being held for long. Nothing has been changed, so the native can let
+// other processes run, and then try again.
+struct Contended {};
+
+// A part of a table. The lock must be held for all but the totals.
 class alignas(cache_line_bytes) Shard : public SpinLock {
 public:
+    // Throws Contended. The lock() of the base class waits for as long as it takes.
+    void lock() {
+        if (!try_lock_briefly()) throw Contended{};
+    }
+
     Index& index() { return *index_; }
     void reset(std::unique_ptr<Index>& other) {
         std::swap(index_, other);
-        objects_ = words_ = 0;
+        objects_.set(0);
+        words_.set(0);
     }
 
     Object* find(const Key& key) { return index_->find(key); }
@@ -34,16 +45,16 @@ public:
     void change_each(Key key, const std::function<void(Object::Owner&)>& change);
     Object::Owner remove(Key key);
 
-    std::size_t objects() const { return objects_; }
-    std::size_t words() const { return words_; }
+    std::size_t objects() const { return objects_.get(); }
+    std::size_t words() const { return words_.get(); }
 
 private:
     void count_in(const Object& object);
     void count_out(const Object* newest);
 
     std::unique_ptr<Index> index_;
-    std::size_t objects_ = 0;
-    std::size_t words_ = 0;
+    Counter objects_;
+    Counter words_;
 };
 
 enum class Type : std::uint8_t { set, ordered_set, bag, duplicate_bag };
@@ -54,9 +65,10 @@ struct Options {
     Access access = Access::others_read;
     std::size_t key_index = 0;
     bool is_named = false;
-    // These change nothing, and are kept only to be read back.
+    // Either gives a hash table more shards.
     Term read_concurrency = "false"_atom;
     Term write_concurrency = "false"_atom;
+    // These change nothing, and are kept only to be read back.
     Term decentralized_counters = "false"_atom;
     Term compressed = "false"_atom;
 };
@@ -86,7 +98,8 @@ public:
     Object::Owner insert(Shard& shard, Object::Owner object) const;
     // All at once. Unless `replaces`, nothing happens if one of the keys is there already.
     bool insert_all(std::vector<Object::Owner> objects, bool replaces);
-    // All at once. Gives how many there were.
+    // All at once. Gives how many there were. `Lock` is Shard, or SpinLock to wait.
+    template <class Lock>
     std::size_t clear();
 
     // Calls `visit(shard, object)` with the newest object of each key past `after`, or from the

@@ -64,6 +64,13 @@ public:
         return young_.words - static_cast<std::size_t>(limit_ - top_);
     }
 
+    // The most that collect() would copy.
+    std::size_t words_to_collect(Generations generations) const {
+        const bool may_be_major = generations == Generations::all || young_words() > old_room();
+        return young_words() + (may_be_major ? heap_->old_words() : 0);
+    }
+    void want_collection();
+
     // Empties the young generation, and collects the old one too if asked or if it is full.
     // `root_words` is how much there is to trace, and `old_root_words` how much more for the old
     // one. Gives the words that were copied.
@@ -74,13 +81,15 @@ private:
     void refill(std::size_t words) override;
     void note_shared(std::size_t bytes) override;
     Term* add_fragment(std::size_t words);
-    void want_collection();
     void park();
     void unpark();
     void clear_young();
 
     std::span<const Term> old_range() const;
-    std::size_t old_room() const;
+    std::size_t old_room() const {
+        const OldSpace* old = heap_->old;
+        return old == nullptr || old->shared_allowance < 0 ? 0 : old->limit - old->used;
+    }
     void compact_young();
     std::size_t promote();
     std::size_t collect_all(std::size_t root_words);

@@ -30,11 +30,6 @@ std::span<const Term> ActiveHeap::old_range() const {
     return old == nullptr ? std::span<const Term>() : std::span(old->data(), old->capacity);
 }
 
-std::size_t ActiveHeap::old_room() const {
-    const OldSpace* old = heap_->old;
-    return old == nullptr || old->shared_allowance < 0 ? 0 : old->limit - old->used;
-}
-
 std::size_t ActiveHeap::collect(Generations generations, std::size_t root_words,
                                 std::size_t old_root_words) {
     const bool was_full = wanted_;

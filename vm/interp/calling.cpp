@@ -13,9 +13,6 @@ const Native* native_named(Term module, Term name, std::size_t arity) {
     return find_native(atom_text(module), atom_text(name), arity);
 }
 
-// Before a native's state in the X registers come its next body and the native itself.
-constexpr std::size_t resume_prefix = 2;
-
 }  // namespace
 
 const Word* Machine::call(const Site* site, const Word* entry) {
@@ -39,7 +36,12 @@ const Word* Machine::call_fun(const Site* site, Term fun, std::size_t arity) {
 }
 
 const Word* Machine::call_named(const Site* site, Term module, Term name, std::size_t arity) {
-    if (!module.is_atom() || !name.is_atom()) return throw_at(site, {"error"_atom, "badarg"_atom});
+    if (!module.is_atom() || !name.is_atom()) [[unlikely]] {
+        const Term attempt =
+            active_heap_.list({module, name, active_heap_.list(std::span(x_).first(arity))});
+        return throw_at(site, {"error"_atom, "badarg"_atom},
+                        native_entry("erlang"_atom, "apply"_atom, attempt, Term::none()));
+    }
     const Export* target = find_export(module, name, arity);
     if (target == nullptr) return call_undefined(site, module, name, arity);
     return call(site, target->entry.load(std::memory_order_acquire));
@@ -68,19 +70,19 @@ const Export* Machine::find_export(Term module, Term name, std::size_t arity) {
 }
 
 const FunctionName* Machine::function_at(Term module, std::size_t index) {
-    host_->library().load(module);
-    const Module* found = host_->code().module(module);
+    worker_->library().load(module);
+    const Module* found = worker_->code().module(module);
     return found != nullptr && index < found->functions.size() ? &found->functions[index] : nullptr;
 }
 
 // Raises `undef`, unless the module has yet to run its `on_load`, or the process or the module has
-// a function to handle such calls.
+// a function to handle such calls. Every module has module_info/0 and /1.
 const Word* Machine::call_undefined(const Site* site, Term module, Term name, std::size_t arity) {
     const Term arguments = active_heap_.list(std::span(x_).first(arity));
     const auto handled_by = [&](Term handler, Term function,
                                 std::initializer_list<Term> passed) -> const Word* {
         const Export* found = find_export(handler, function, passed.size());
-        if (found == nullptr || !found->is_defined()) return nullptr;
+        if (found == nullptr || !(found->is_defined() || handler == "erlang"_atom)) return nullptr;
         std::ranges::copy(passed, x_.begin());
         return found->entry.load(std::memory_order_acquire);
     };
@@ -89,6 +91,10 @@ const Word* Machine::call_undefined(const Site* site, Term module, Term name, st
     const Word* entry = nullptr;
     if (state == CodeTable::State::awaits_on_load || state == CodeTable::State::in_on_load) {
         entry = handled_by("code"_atom, "apply_once_loaded"_atom, {module, name, arguments});
+    } else if (name == "module_info"_atom && arity <= 1 &&
+               (state == CodeTable::State::ready || is_built_in(atom_text(module)))) {
+        entry = arity == 0 ? handled_by("erlang"_atom, "get_module_info"_atom, {module})
+                           : handled_by("erlang"_atom, "get_module_info"_atom, {module, x_[0]});
     } else if (handler != Settings{}.error_handler) {
         entry = handled_by(handler, "undefined_function"_atom, {module, name, arguments});
     } else if (state == CodeTable::State::ready) {
@@ -119,27 +125,42 @@ const Word* Machine::finish_native(const Site* site, const Native& native, Resul
     }
     if (site != nullptr && !is_tail_call(*site)) push_frame(*site);
     if (result.other() == Result::Other::await) {
-        return suspend(Slice::End::waiting, stubs::await_reply(), 0);
+        x_[0] = disguise(&native);
+        return suspend(Slice::End::waiting, stubs::await_reply(), 1);
     }
+    if (result.other() == Result::Other::retry) {
+        std::copy_n(args, passed_ = native.arity, x());
+        resume_body_ = native.body;
+        charge(steps_left());
+    }
+    const std::size_t live_x = prepare_to_resume(native);
+    take_reduction();
+    if (result.other() == Result::Other::sleep)
+        return suspend(Slice::End::waiting, stubs::resume_native(), live_x);
+    if (result.other() == Result::Other::offload && host_->has_other_work()) {
+        return leave_for(std::exchange(offloaded_, DirtyJob::compute), stubs::resume_native(),
+                         live_x);
+    }
+    offloaded_ = DirtyJob::compute;
+    return safe_point(stubs::resume_native(), live_x);
+}
+
+std::size_t Machine::prepare_to_resume(const Native& native) {
     std::copy_backward(x(), x() + passed_, x() + passed_ + resume_prefix);
     x_[0] = disguise(resume_body_);
     x_[1] = disguise(&native);
-    take_reduction();
-    if (result.other() == Result::Other::sleep) {
-        return suspend(Slice::End::waiting, stubs::resume_native(), passed_ + resume_prefix);
-    }
-    return safe_point(stubs::resume_native(), passed_ + resume_prefix);
+    return passed_ + resume_prefix;
 }
 
 const Word* general::resume_native(Machine& machine, const Word* /*ip*/) {
     const Term* x = machine.x();
     return machine.run_native(nullptr, *undisguise<const Native*>(x[1]),
-                              undisguise<NativeBody>(x[0]), x + resume_prefix);
+                              undisguise<NativeBody>(x[0]), x + Machine::resume_prefix);
 }
 
 const Word* general::await_reply(Machine& machine, const Word* ip) {
     const Term reply = machine.take_reply();
-    if (!reply.is_value()) return machine.suspend(Slice::End::waiting, ip, 0);
+    if (!reply.is_value()) return machine.suspend(Slice::End::waiting, ip, 1);
     machine.x()[0] = reply;
     return stubs::return_value();
 }
@@ -153,7 +174,14 @@ const Word* general::enter_stub(Machine& machine, const Word* ip) {
     }
     if (native != nullptr) return machine.run_native(nullptr, *native, native->body, machine.x());
 
-    machine.host().library().load(target.module);
+    Host& host = machine.host();
+    const bool was_sought =
+        std::exchange(machine.process().dirty_job, DirtyJob::none) == DirtyJob::load_module;
+    if (!was_sought && host.has_other_work() &&
+        host.code().state_of(target.module) == CodeTable::State::absent) {
+        return machine.leave_for(DirtyJob::load_module, ip, target.arity);
+    }
+    if (!was_sought) host.library().load(target.module);
     if (target.is_defined()) return target.entry.load(std::memory_order_acquire);
     return machine.call_undefined(nullptr, target.module, target.name, target.arity);
 }

@@ -12,6 +12,7 @@ struct Slice {
     enum class End : std::uint8_t {
         yielded,
         waiting,  // the scheduler must now try Inbox::begin_waiting()
+        dirty,    // a dirty thread must now do the process's `dirty_job`
         exited,   // the process holds nothing any more
     };
 
@@ -31,6 +32,8 @@ public:
     ~Interpreter();
 
     Slice run_slice(Process& process, Host& host);
+    // On a dirty thread. Afterwards the process is ready to run, or has another job.
+    Slice run_dirty_job(Process& process, Worker& worker);
 
 private:
     std::unique_ptr<Machine> machine_;

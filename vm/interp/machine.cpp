@@ -7,6 +7,7 @@
 #include "vm/interp/stubs.hpp"
 #include "vm/proc/acceptance.hpp"
 #include "vm/proc/signalling.hpp"
+#include "vm/proc/suspension.hpp"
 #include "vm/proc/termination.hpp"
 #include "vm/term/bits.hpp"
 #include "vm/term/print.hpp"
@@ -22,14 +23,16 @@ Slice Interpreter::run_slice(Process& process, Host& host) {
     return machine_->run_slice(process, host);
 }
 
+Slice Interpreter::run_dirty_job(Process& process, Worker& worker) {
+    return machine_->run_dirty_job(process, worker);
+}
+
 Machine::Machine(InterpreterOptions options) : options_(options) { heap_ = &active_heap_; }
 
 Slice Machine::run_slice(Process& process, Host& host) {
-    process_ = &process;
     host_ = &host;
-    atoms_ = &host.atoms();
+    attach(process, host);
     fcalls_ = options_.slice_reductions;
-    banked_ = 0;
     for (const Word* ip = resume_process(); ip != nullptr; ip = std::exchange(bounce_, nullptr)) {
         ip->handler(ip, x_[0], fp_, active_heap_.top(), fcalls_, this);
     }
@@ -38,21 +41,36 @@ Slice Machine::run_slice(Process& process, Host& host) {
     return {end_, used};
 }
 
-const Word* Machine::resume_process() {
-    Process& process = *process_;
-    active_heap_.attach(process.heap, host_->blocks());
-    process.stack.unpark(host_->blocks());
+void Machine::attach(Process& process, Worker& worker) {
+    process_ = &process;
+    worker_ = &worker;
+    atoms_ = &worker.atoms();
+    banked_ = 0;
+    active_heap_.attach(process.heap, worker.blocks());
+    process.stack.unpark(worker.blocks());
     stack_limit_ = process.stack.limit();
     fp_ = process.parked_fp();
     copy_words(fp_, process.saved_x, x_.data());
+}
+
+const Word* Machine::resume_process() {
+    Process& process = *process_;
+    process.set_state(process.is_waiting ? ProcessState::woken : ProcessState::running);
     if (options_.collect_always) request_safe_point();
 
     running_ = nullptr;
     is_resuming_ = true;
     accept_signals();
     is_resuming_ = false;
-    process.is_waiting = false;
     if (is_told_to_exit()) return exit_as_told(nullptr);
+    if (process.is_suspended()) [[unlikely]]
+        return stay_suspended();
+    process.is_waiting = false;
+    if (process.dirty_job >= DirtyJob::collect_young && has_outgrown_limit()) [[unlikely]] {
+        return exit({ExitCause::Kind::signal, "killed"_atom});
+    }
+    // A module that a dirty thread could not load is not sent there again.
+    if (process.dirty_job != DirtyJob::load_module) process.dirty_job = DirtyJob::none;
     if (process.heap.old_words() > Heap::max_live_words) [[unlikely]] {
         return exit({ExitCause::Kind::error, "system_limit"_atom,
                      make_stack_trace(active_heap_, nullptr, fp_)});
@@ -91,15 +109,18 @@ std::size_t Machine::pause(const Site& site) {
 void Machine::request_safe_point() { banked_ += std::exchange(fcalls_, 0); }
 
 const Word* Machine::safe_point(const Word* resume, std::size_t live_x) {
-    if (wants_full_collection_ || active_heap_.wants_collection()) {
-        collect(wants_full_collection_ ? Generations::all : Generations::young, live_x);
+    if (const std::optional<Generations> due = collection_due()) {
+        if (is_for_dirty_thread(*due)) [[unlikely]]
+            return suspend(Slice::End::yielded, resume, live_x);
+        collect(*due, live_x);
         if (has_outgrown_limit()) [[unlikely]]
             return exit({ExitCause::Kind::signal, "killed"_atom});
-    } else if (options_.collect_always) {
+    } else if (options_.collect_always && may_collect()) {
         collect_for_testing(live_x);
     }
     fcalls_ += std::exchange(banked_, 0);
-    if (fcalls_ <= 0) return suspend(Slice::End::yielded, resume, live_x);
+    if (fcalls_ <= 0 || process_->is_suspended())
+        return suspend(Slice::End::yielded, resume, live_x);
     if (options_.collect_always) request_safe_point();
     return resume;
 }
@@ -122,10 +143,11 @@ bool Machine::has_outgrown_limit() {
 Term Machine::whereabouts(std::size_t depth) {
     const Term trace = make_stack_trace(active_heap_, running_, fp_, depth);
     const Word* const at = process_->resume_at;
-    if (!is_resuming_ || at == stubs::resume_caller() || at == stubs::await_reply()) return trace;
+    const bool is_in_native = at == stubs::resume_native() || at == stubs::await_reply();
+    if (!is_resuming_ || (!is_in_native && stubs::is_stub(at))) return trace;
     FunctionName top{};
-    if (at == stubs::resume_native()) {
-        const Native& native = *undisguise<const Native*>(x_[1]);
+    if (is_in_native) {
+        const Native& native = *undisguise<const Native*>(x_[at == stubs::await_reply() ? 0 : 1]);
         top = {name_atom(native.module), name_atom(native.name), native.arity, 0};
     } else {
         top = *at[-1].function;
@@ -137,7 +159,7 @@ Term Machine::whereabouts(std::size_t depth) {
 bool Machine::reserve_stack(std::size_t slots) {
     const std::size_t depth = stack_depth();
     if (depth + slots + Stack::red_zone_words > Stack::max_words) return false;
-    process_->stack.reserve(host_->blocks(), depth, depth + slots);
+    process_->stack.reserve(worker_->blocks(), depth, depth + slots);
     fp_ = process_->stack.base() + depth;
     stack_limit_ = process_->stack.limit();
     return true;
@@ -151,22 +173,47 @@ const Word* Machine::enter(const Word* entry) {
 }
 
 const Word* Machine::suspend(Slice::End end, const Word* resume, std::size_t live_x) {
-    if (active_heap_.has_young() && (end == Slice::End::waiting || host_->is_crowded())) {
-        shed_nursery(live_x);
+    Process& process = *process_;
+    process.is_waiting = end == Slice::End::waiting;
+    std::optional<Generations> due = collection_due();
+    const bool sheds = !due && (process.is_waiting || host_->is_crowded()) && should_shed_nursery();
+    if (sheds) due = Generations::young;
+    if (due && is_for_dirty_thread(*due)) [[unlikely]] {
+        return leave_for(*due == Generations::all ? DirtyJob::collect_all : DirtyJob::collect_young,
+                         resume, live_x);
     }
-    if (wants_full_collection_ || active_heap_.wants_collection()) [[unlikely]] {
-        collect(wants_full_collection_ ? Generations::all : Generations::young, live_x);
-    }
-    active_heap_.detach();
+    if (due) sheds ? shed_nursery(live_x) : collect(*due, live_x);
+    const bool is_suspended = process.is_suspended();
+    if (is_suspended) [[unlikely]]
+        tell_suspenders(*this, Progress::stopped);
+    park(is_suspended ? Slice::End::waiting : end, resume, live_x);
+    process.set_state(is_suspended         ? ProcessState::suspended
+                      : process.is_waiting ? ProcessState::waiting
+                                           : ProcessState::runnable);
+    return nullptr;
+}
 
+// A reply that has come is kept as the value that the native will give.
+const Word* Machine::stay_suspended() {
+    Process& process = *process_;
+    if (!reply_.is_value()) {
+        return suspend(process.is_waiting ? Slice::End::waiting : Slice::End::yielded,
+                       process.resume_at, process.saved_x);
+    }
+    x_[0] = take_reply();
+    return suspend(Slice::End::yielded, stubs::return_value(), 1);
+}
+
+const Word* Machine::park(Slice::End end, const Word* resume, std::size_t live_x) {
+    active_heap_.detach();
     Process& process = *process_;
     const std::size_t depth = stack_depth();
-    process.stack.reserve(host_->blocks(), depth, depth + live_x);
+    process.stack.reserve(worker_->blocks(), depth, depth + live_x);
     copy_words(x_.data(), live_x, process.stack.base() + depth);
-    process.stack.park(host_->blocks(), depth + live_x);
+    process.stack.park(worker_->blocks(), depth + live_x);
     process.saved_x = static_cast<std::uint16_t>(live_x);
     process.resume_at = resume;
-    process.is_waiting = end == Slice::End::waiting;
+    wants_full_collection_ = false;
     end_ = end;
     return nullptr;
 }

@@ -19,9 +19,15 @@ namespace joist {
 
 class Machine final : public Context, private Mutator {
 public:
+    // Before a native's state in the X registers come its next body and the native itself.
+    static constexpr std::size_t resume_prefix = 2;
+
     explicit Machine(InterpreterOptions options);
 
     Slice run_slice(Process& process, Host& host);
+    // dirty.cpp
+    Slice run_dirty_job(Process& process, Worker& worker);
+    const Word* leave_for(DirtyJob job, const Word* resume, std::size_t live_x);
 
     // Registers.
     Term* x() { return x_.data(); }
@@ -71,7 +77,8 @@ public:
     const Word* call_undefined(const Site* site, Term module, Term name, std::size_t arity);
     const Word* run_native(const Site* site, const Native& native, NativeBody body, Args args) {
         running_ = site;
-        const Result result = body(*this, args);
+        const Result result =
+            native.work != nullptr && args == x() ? run_unless_long(native) : body(*this, args);
         if (!result.is_value()) [[unlikely]] {
             return finish_native(site, native, result, args);
         }
@@ -86,6 +93,8 @@ public:
     const Word* throw_in_name_of(const Site& site, Term name, std::span<const Term> arguments,
                                  Term reason);
 
+    std::unique_ptr<Unfinished>& unfinished() override { return process_->ties().unfinished; }
+    void request_safe_point() override;
     void request_full_collection() override;
     Reductions reductions() override { return process_->reductions + used_in_slice(); }
     Term whereabouts(std::size_t depth) override;
@@ -97,7 +106,15 @@ public:
 private:
     static constexpr std::size_t export_cache_size = 256;
 
-    void request_safe_point() override;
+    void attach(Process& process, Worker& worker);
+    const Word* park(Slice::End end, const Word* resume, std::size_t live_x);
+    const Word* stay_suspended();
+    Result run_unless_long(const Native& native);
+    // The collection that has been asked for, if it may be done now.
+    std::optional<Generations> collection_due() const;
+    bool may_collect() const;
+    bool is_for_dirty_thread(Generations generations) const;
+    bool should_shed_nursery() const;
     void trace_roots(Evacuator& evacuator, Generations generations) override;
     void collect(Generations generations, std::size_t live_x);
     void collect_for_testing(std::size_t live_x);
@@ -109,6 +126,8 @@ private:
     }
 
     const Word* finish_native(const Site* site, const Native& native, Result result, Args args);
+    // Gives how many X registers that takes.
+    std::size_t prepare_to_resume(const Native& native);
     static const Word* return_from_native();
 
     Term native_entry(Term module, Term name, Term arguments, Term cause);
@@ -130,6 +149,7 @@ private:
     Slice::End end_ = Slice::End::yielded;
     InterpreterOptions options_;
 
+    DirtyJob offloaded_ = DirtyJob::compute;  // goes with Result::Other::offload
     bool wants_full_collection_ = false;
     std::size_t root_x_ = 0;
     std::vector<Term*> passed_messages_;

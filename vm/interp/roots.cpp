@@ -35,11 +35,22 @@ void Machine::trace_roots(Evacuator& evacuator, Generations generations) {
 }
 
 void Machine::collect(Generations generations, std::size_t live_x) {
+    CollectionLog& log = worker_->collections();
+    const Instant start = log.keeps_details ? worker_->now() : Instant();
+    const ProcessState state = process_->state();
+    if (state == ProcessState::running) process_->set_state(ProcessState::garbing);
     root_x_ = live_x;
     process_->mailbox.include_passed(active_heap_, passed_messages_);
+    const std::size_t before = process_->heap.old_words() + active_heap_.young_words();
     const std::size_t copied =
         active_heap_.collect(generations, stack_depth(), process_->mailbox.trace_steps());
     passed_messages_.clear();
+    process_->set_state(state);
+    const std::size_t after = process_->heap.old_words();
+    log.count.add();
+    log.freed_words.add(before - std::min(before, after));
+    if (log.keeps_details) [[unlikely]]
+        log.details.push_back({start, worker_->now() - start, after, stack_depth()});
     if (generations == Generations::all) wants_full_collection_ = false;
     // Copying a word takes about as long as a quarter of a native's step.
     if (!options_.collect_always) charge(copied / 4);
@@ -50,13 +61,36 @@ void Machine::request_full_collection() {
     request_safe_point();
 }
 
-// A deep stack makes this dear, so such a process keeps a nursery in proportion to its stack.
+bool Machine::may_collect() const {
+    const Ties* ties = process_->ties_if_any();
+    return ties == nullptr || ties->unfinished == nullptr;
+}
+
+std::optional<Generations> Machine::collection_due() const {
+    if (!(wants_full_collection_ || active_heap_.wants_collection()) || !may_collect())
+        return std::nullopt;
+    return wants_full_collection_ ? Generations::all : Generations::young;
+}
+
+bool Machine::is_for_dirty_thread(Generations generations) const {
+    // Two mebibytes, which take about a millisecond to copy.
+    constexpr std::size_t large_words = std::size_t{1} << 18;
+    return active_heap_.words_to_collect(generations) + stack_depth() >= large_words &&
+           host_->has_other_work();
+}
+
+// A deep stack makes shedding dear, so such a process keeps a nursery in proportion to its stack.
+bool Machine::should_shed_nursery() const {
+    const std::size_t depth = stack_depth();
+    return active_heap_.has_young() && may_collect() &&
+           (depth <= Stack::shallow_words || process_->heap.nursery_words() > 8 * depth);
+}
+
 void Machine::shed_nursery(std::size_t live_x) {
     const std::size_t depth = stack_depth();
-    const bool is_deep = depth > Stack::shallow_words;
-    if (is_deep && process_->heap.nursery_words() <= 8 * depth) return;
     collect(Generations::young, live_x);
-    if (is_deep) process_->heap.nursery_log = static_cast<std::uint8_t>(std::bit_width(4 * depth));
+    if (depth > Stack::shallow_words)
+        process_->heap.nursery_log = static_cast<std::uint8_t>(std::bit_width(4 * depth));
 }
 
 // Every other collection is a major one. After one that was large, some safe points are left out in

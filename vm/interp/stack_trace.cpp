@@ -1,7 +1,8 @@
 #include "vm/interp/stack_trace.hpp"
 
 #include "vm/code/module.hpp"
-#include "vm/proc/stack.hpp"
+#include "vm/interp/stubs.hpp"
+#include "vm/proc/process.hpp"
 #include "vm/term/atom.hpp"
 
 namespace joist {
@@ -41,6 +42,12 @@ Term make_stack_trace(Arena& arena, const Site* site, Term* fp, std::size_t dept
         entries[count++] = entry_for(arena, *last);
     }
     return arena.list(std::span(entries).first(count));
+}
+
+const FunctionName* current_function(const Process& process) {
+    if (!stubs::is_stub(process.resume_at)) return process.resume_at[-1].function;
+    FrameWalk walk(process.parked_fp());
+    return walk.pop() ? walk.site().function : nullptr;
 }
 
 bool is_stack_trace(Term term) {

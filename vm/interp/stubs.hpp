@@ -13,7 +13,10 @@ const Word* resume_caller();
 const Word* return_value();
 // Calls a native that yielded: X0 and X1 say which, and its state follows.
 const Word* resume_native();
-// Returns the reply that a native asked for, or waits on.
+// Returns the reply that the native in X0 asked for, or waits on.
 const Word* await_reply();
+
+// Whether a process that is parked there is elsewhere than at the entry of a function.
+bool is_stub(const Word* place);
 
 }  // namespace joist::stubs

@@ -95,6 +95,11 @@ Result referenced_byte_size(Context& context, Args args) {
     return Term::from_size(SharedHandle::of(base)->bytes->capacity);
 }
 
+std::size_t copy_work(Context& context, Args args) {
+    return std::min(work::top_size(args[0]), 8 * long_work) *
+           std::min(work::count_in<1>(context, args), 8 * long_work) / 8;
+}
+
 using enum NativeKind;
 
 constexpr auto table = std::to_array<Native>({
@@ -102,21 +107,22 @@ constexpr auto table = std::to_array<Native>({
     {"binary", "first", 1, pure, first, "The first byte of a binary."},
     {"binary", "last", 1, pure, last, "The last byte of a binary."},
     {"binary", "copy", 1, pure, with_default<repeat, Term::small(1)>,
-     "An equal binary that keeps no larger one alive."},
-    {"binary", "copy", 2, pure, repeat, "A binary repeated so many times."},
+     "An equal binary that keeps no larger one alive.", work::over<work::top_of<0>, 8>},
+    {"binary", "copy", 2, pure, repeat, "A binary repeated so many times.", copy_work},
     {"binary", "encode_unsigned", 1, pure, with_default<encode_unsigned, "big"_atom>,
-     "An integer from 0 in the fewest bytes, most significant first."},
+     "An integer from 0 in the fewest bytes, most significant first.", work::top_of<0>},
     {"binary", "encode_unsigned", 2, pure, encode_unsigned,
-     "An integer from 0 in the fewest bytes, in `big` or `little` order."},
+     "An integer from 0 in the fewest bytes, in `big` or `little` order.", work::top_of<0>},
     {"binary", "decode_unsigned", 1, pure, with_default<decode_unsigned, "big"_atom>,
-     "Reads a binary as one integer, most significant byte first."},
+     "Reads a binary as one integer, most significant byte first.", work::top_of<0>},
     {"binary", "decode_unsigned", 2, pure, decode_unsigned,
-     "Reads a binary as one integer, in `big` or `little` order."},
+     "Reads a binary as one integer, in `big` or `little` order.", work::top_of<0>},
     {"binary", "longest_common_prefix", 1, pure, longest_common<common_prefix>,
-     "How many bytes all the binaries of a list start with alike."},
+     "How many bytes all the binaries of a list start with alike.", work::whole_of<0>},
     {"binary", "longest_common_suffix", 1, pure, longest_common<common_suffix>,
-     "How many bytes all the binaries of a list end with alike."},
-    {"binary", "list_to_bin", 1, pure, list_to_binary, "Another name for `list_to_binary`."},
+     "How many bytes all the binaries of a list end with alike.", work::whole_of<0>},
+    {"binary", "list_to_bin", 1, pure, list_to_binary, "Another name for `list_to_binary`.",
+     work::whole_of<0>},
     {"binary", "referenced_byte_size", 1, effect, referenced_byte_size,
      "How many bytes a binary keeps alive, which may be more than it shows."},
 });

@@ -102,19 +102,21 @@ using enum NativeKind;
 
 constexpr auto table = std::to_array<Native>({
     {"binary", "compile_pattern", 1, pure, compile,
-     "Prepares a binary, or a list of alternatives, for repeated searching."},
+     "Prepares a binary, or a list of alternatives, for repeated searching.", work::whole_of<0>},
     {"binary", "match", 2, pure, with_default<locate<Purpose::match>, Term::nil(), 2>,
      "The `{Start, Length}` of the first match of a pattern, or `nomatch`."},
     {"binary", "match", 3, pure, locate<Purpose::match>,
      "As `match/2`, with the option `{scope, {Start, Length}}`."},
     {"binary", "matches", 2, pure, with_default<locate<Purpose::matches>, Term::nil(), 2>,
-     "The `{Start, Length}` of every match of a pattern, none overlapping."},
+     "The `{Start, Length}` of every match of a pattern, none overlapping.",
+     work::over<work::top_of<0>, 8>},
     {"binary", "matches", 3, pure, locate<Purpose::matches>,
-     "As `matches/2`, with the option `{scope, {Start, Length}}`."},
+     "As `matches/2`, with the option `{scope, {Start, Length}}`.", work::over<work::top_of<0>, 8>},
     {"binary", "split", 2, pure, with_default<split, Term::nil(), 2>,
      "The parts of a binary before and after the first match of a pattern."},
     {"binary", "split", 3, pure, split,
-     "As `split/2`, with the options `global`, `trim`, `trim_all` and `scope`."},
+     "As `split/2`, with the options `global`, `trim`, `trim_all` and `scope`.",
+     work::over<work::top_of<0>, 8>},
 });
 
 }  // namespace

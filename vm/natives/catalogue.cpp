@@ -33,6 +33,8 @@ std::vector<const Native*> gather() {
         natives::environment_table(),
         natives::modules_table(),
         natives::packets_table(),
+        natives::suspending_table(),
+        natives::schedulers_table(),
         natives::console_table(),
         natives::bitstrings_table(),
         natives::float_text_table(),

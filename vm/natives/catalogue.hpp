@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "vm/natives/native.hpp"
+#include "vm/natives/work.hpp"
 
 namespace joist {
 
@@ -44,6 +44,8 @@ Table calendar_table();
 Table environment_table();
 Table modules_table();
 Table packets_table();
+Table suspending_table();
+Table schedulers_table();
 Table console_table();
 Table bitstrings_table();
 Table float_text_table();

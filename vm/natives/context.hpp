@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
 
 #include "vm/isa/instructions.hpp"
 #include "vm/natives/native.hpp"
@@ -13,6 +14,8 @@ struct Export;
 struct FunctionName;
 class Host;
 class Process;
+class Worker;
+struct Unfinished;
 
 struct Exception {
     Term kind;  // error, exit or throw
@@ -38,6 +41,8 @@ public:
     Arena& heap() { return *heap_; }
     AtomTable& atoms() { return *atoms_; }
     Process& process() { return *process_; }
+    Worker& worker() { return *worker_; }
+    // Not on a dirty thread.
     Host& host() { return *host_; }
 
     void charge(std::size_t steps) {
@@ -79,6 +84,15 @@ public:
         return Result(Result::Other::sleep);
     }
 
+    // As resume(), for a body that will take long and cannot yield. It may run on a dirty thread.
+    Result offload(NativeBody body, std::initializer_list<Term> state) {
+        static_cast<void>(resume(body, state));
+        return Result(Result::Other::offload);
+    }
+
+    // For a native that has not resumed: lets other processes run, then calls it again.
+    static Result retry() { return Result(Result::Other::retry); }
+
     // Calls `fun` with the elements of `arguments`; raises `badarg` if that is no proper list.
     Result invoke(Term fun, Term arguments) {
         for (passed_ = 0; arguments.is_cons(); arguments = arguments.tail()) {
@@ -99,6 +113,9 @@ public:
         return exit_reason_.is_value() ? Result(Result::Other::stop) : Result(value);
     }
 
+    // Where a native that resumes can keep more than terms. It must leave this empty when it ends.
+    virtual std::unique_ptr<Unfinished>& unfinished() = 0;
+    virtual void request_safe_point() {}
     // Has both generations collected at the next safe point.
     virtual void request_full_collection() {}
     // All that the process has used, this slice included.
@@ -127,6 +144,7 @@ protected:
     Arena* heap_ = nullptr;
     AtomTable* atoms_ = nullptr;
     Process* process_ = nullptr;
+    Worker* worker_ = nullptr;
     Host* host_ = nullptr;
 
     // What goes with a Result that is not a value.

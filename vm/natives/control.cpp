@@ -6,6 +6,7 @@
 #include "vm/natives/context.hpp"
 #include "vm/natives/default_argument.hpp"
 #include "vm/proc/host.hpp"
+#include "vm/store/stores.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/list_building.hpp"
 
@@ -32,7 +33,20 @@ Result missing_native(Context& context, Args args) {
 
 Result raise(Context& context, Args args) {
     if (!is_exception_kind(args[0]) || !is_stack_trace(args[2])) return "badarg"_atom;
-    return context.raise({args[0], args[1], args[2]});
+    // An entry without a location gets an empty one.
+    ListBuilder trace(context.heap());
+    std::size_t room = context.worker().stores().backtrace_depth;
+    for (Term rest = args[2]; rest.is_cons() && room != 0; rest = rest.tail(), --room) {
+        const Term entry = rest.head();
+        if (entry.arity() == (entry[0].is_fun() ? 3 : 4)) {
+            trace.add(entry);
+        } else {
+            trace.add(entry[0].is_fun()
+                          ? context.heap().tuple({entry[0], entry[1], Term::nil()})
+                          : context.heap().tuple({entry[0], entry[1], entry[2], Term::nil()}));
+        }
+    }
+    return context.raise({args[0], args[1], trace.finish()});
 }
 
 Result apply_fun(Context& context, Args args) { return context.invoke(args[0], args[1]); }

@@ -9,10 +9,19 @@ namespace joist::natives {
 
 enum class Right : bool { read, write };
 
+// Null if there is none.
+inline ets::Table* find_table(Context& context, Term name) {
+    return context.worker().stores().tables.find(name, context.worker().table_cache());
+}
+
+inline std::size_t objects_in_table(Context& context, Args args) {
+    ets::Table* table = find_table(context, args[0]);
+    return table != nullptr ? 8 * table->totals().objects : 0;
+}
+
 // Gives what `use` makes of the table, or raises if the caller has no such right to one so named.
 Result with_table(Context& context, Term name, Right right, auto use) {
-    Host& host = context.host();
-    ets::Table* table = host.stores().tables.find(name, host.table_cache());
+    ets::Table* table = find_table(context, name);
     if (table == nullptr) {
         return context.badarg(name.is_atom() || name.is_reference() ? "id"_atom : "type"_atom);
     }
@@ -26,8 +35,12 @@ Result with_table(Context& context, Term name, Right right, auto use) {
 // A native whose first argument names a table.
 template <Right right, Result (*body)(Context&, ets::Table&, Args)>
 Result on_table(Context& context, Args args) {
-    return with_table(context, args[0], right,
-                      [&](ets::Table& table) { return body(context, table, args); });
+    try {
+        return with_table(context, args[0], right,
+                          [&](ets::Table& table) { return body(context, table, args); });
+    } catch (const ets::Contended&) {
+        return Context::retry();
+    }
 }
 
 // Copies of the objects of one key, oldest first.

@@ -20,7 +20,7 @@ auto with_key(ets::Table& table, Term term, auto use) {
 
 template <bool replaces>
 Result insert(Context& context, ets::Table& table, Args args) {
-    Copier& copier = context.host().copier();
+    Copier& copier = context.worker().copier();
     if (table.can_hold(args[1])) [[likely]] {
         Object::Owner object = table.make_object(copier, args[1]);
         context.charge(object->words());
@@ -95,7 +95,7 @@ Result remove_object(Context& context, ets::Table& table, Args args) {
 }
 
 Result remove_all(Context& context, ets::Table& table, Args /*args*/) {
-    context.charge(table.clear());
+    context.charge(table.clear<ets::Shard>());
     return "true"_atom;
 }
 
@@ -140,14 +140,18 @@ Result slot(Context& context, ets::Table& table, Args args) {
     return context.checked(left == 0 && !found.is_value() ? end_of_table : found);
 }
 
+std::size_t insert_work(Context& /*context*/, Args args) {
+    return args[1].is_cons() ? 32 * work::top_size(args[1]) : 0;
+}
+
 using enum NativeKind;
 using enum Right;
 using enum Direction;
 constexpr auto table = std::to_array<Native>({
     {"ets", "insert", 2, effect, on_table<write, insert<true>>,
-     "Adds a tuple, or a list of them all at once."},
+     "Adds a tuple, or a list of them all at once.", insert_work},
     {"ets", "insert_new", 2, effect, on_table<write, insert<false>>,
-     "As `insert/2`, but gives `false` and adds nothing if a key is there."},
+     "As `insert/2`, but gives `false` and adds nothing if a key is there.", insert_work},
     {"ets", "lookup", 2, effect, on_table<read, lookup>, "The objects of a key."},
     {"ets", "member", 2, effect, on_table<read, member>, "Whether a key is there."},
     {"ets", "lookup_element", 3, effect, on_table<read, lookup_element<false>>,
@@ -160,7 +164,7 @@ constexpr auto table = std::to_array<Native>({
     {"ets", "delete_object", 2, effect, on_table<write, remove_object>,
      "Removes just that object."},
     {"ets", "delete_all_objects", 1, effect, on_table<write, remove_all>,
-     "Empties a table at once."},
+     "Empties a table at once.", objects_in_table},
     {"ets", "first", 1, effect, on_table<read, first<forwards, false>>,
      "The first key, or `'$end_of_table'`."},
     {"ets", "last", 1, effect, on_table<read, first<backwards, false>>,

@@ -43,6 +43,9 @@ public:
           state_(context.heap().tuple(state.fields())),
           place_(state_.fields()[place_field]),
           found_(state_.fields()[found_field]) {
+        // A name may pass to another table.
+        if (state[table_field].is_atom())
+            state_.fields()[table_field] = make_reference(context.heap(), table.id);
         const std::size_t limit = state[limit_field].size_value();
         if (limit != 0) wanted_ = limit - std::min(limit, proper_length(found_).value_or(0));
     }
@@ -53,7 +56,7 @@ public:
         if (std::optional<std::vector<Term>> keys = program_.keys(table_.options.key_index)) {
             visit_keys(*keys);
         } else {
-            scan();
+            scan_until_contended();
         }
         context_.charge(steps_);
         return state_;
@@ -76,9 +79,16 @@ private:
         std::ranges::sort(keys, [&](Term a, Term b) { return std::is_lt(order(a, b)); });
         for (std::size_t i = 0; i < keys.size(); ++i) {
             if (i != 0 && std::is_eq(order(keys[i - 1], keys[i]))) continue;
+            if (place_.is_tuple() && std::is_lteq(order(keys[i], place_[0]))) continue;
+            if (wanted_ == 0) {
+                place_ = context_.heap().tuple({keys[i - 1]});
+                return;
+            }
             const ets::Key key = table_.key(keys[i]);
             ets::Shard& shard = table_.shard_of(key);
-            const std::lock_guard lock(shard);
+            // What has been changed cannot be tried again.
+            job_ > Job::count&& i != 0 ? shard.SpinLock::lock() : shard.lock();
+            const std::lock_guard lock(shard, std::adopt_lock);
             if (const Object* newest = shard.find(key)) visit(shard, *newest);
         }
         place_ = "done"_atom;
@@ -100,6 +110,18 @@ private:
         const Object* early =
             shard.index().following(first != nullptr ? &first->key : nullptr, back);
         if (early != nullptr) place_ = context_.heap().tuple({copy_out(context_, early->key.term)});
+    }
+
+    // It goes on later from the last key that had any effect.
+    void scan_until_contended() {
+        last_effect_ = place_;
+        try {
+            scan();
+        } catch (const ets::Contended&) {
+            if (job_ <= Job::count) throw;
+            place_ = last_effect_;
+            steps_ = context_.steps_left();
+        }
     }
 
     void scan() {
@@ -145,6 +167,7 @@ private:
             return job_ == Job::replace ? result.is_value() : result == "true"_atom;
         };
         if (newest.older == nullptr && !is_hit(attempt(newest))) return;
+        last_effect_ = context_.heap().tuple({copy_out(context_, newest.key.term)});
         shard.change_each(newest.key, [&](Object::Owner& object) {
             const Term result = attempt(*object);
             if (!is_hit(result)) return;
@@ -168,6 +191,7 @@ private:
     Term state_;
     Term& place_;
     Term& found_;
+    Term last_effect_ = Term::nil();
     std::size_t wanted_ = SIZE_MAX;
     std::size_t steps_ = 0;
     std::vector<const Object*> row_;
@@ -198,19 +222,27 @@ Term conclude(Context& context, Term state) {
 Result go_on(Context& context, Args args) {
     const Term state = args[0];
     const Job job = job_of(state);
-    return with_table(
-        context, state[table_field], job > Job::count ? Right::write : Right::read,
-        [&](ets::Table& table) -> Result {
-            std::optional<MatchProgram> program = MatchProgram::compile(state[specification_field]);
-            if (!program) return context.badarg();
-            if (job == Job::replace) {
-                if (table.options.type == ets::Type::bag) return context.badarg("table_type"_atom);
-                if (!program->keeps_key(table.options.key_index)) return context.badarg();
-            }
-            Stretch stretch(context, table, *program, state);
-            const Term next = stretch.run();
-            return stretch.has_enough() ? conclude(context, next) : context.resume(go_on, {next});
-        });
+    return with_table(context, state[table_field], job > Job::count ? Right::write : Right::read,
+                      [&](ets::Table& table) -> Result {
+                          std::optional<MatchProgram> program =
+                              MatchProgram::compile(state[specification_field]);
+                          if (!program) return context.badarg();
+                          if (job == Job::replace) {
+                              if (table.options.type == ets::Type::bag)
+                                  return context.badarg("table_type"_atom);
+                              if (!program->keeps_key(table.options.key_index))
+                                  return context.badarg();
+                          }
+                          Stretch stretch(context, table, *program, state);
+                          try {
+                              const Term next = stretch.run();
+                              return stretch.has_enough() ? conclude(context, next)
+                                                          : context.resume(go_on, {next});
+                          } catch (const ets::Contended&) {
+                              context.charge(context.steps_left());
+                              return context.resume(go_on, {state});
+                          }
+                      });
 }
 
 Result begin(Context& context, Term table, Term specification, Job job, Term limit) {

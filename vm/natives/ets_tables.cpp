@@ -69,7 +69,7 @@ Result create(Context& context, Args args) {
 
 Result destroy(Context& context, ets::Table& table, Args /*args*/) {
     context.charge(table.totals().objects);
-    context.host().stores().tables.remove(table);
+    context.worker().stores().tables.remove(table);
     return "true"_atom;
 }
 
@@ -178,7 +178,7 @@ Term describe(Context& context, ets::Table& table, Term item) {
 template <Result (*body)(Context&, ets::Table&, Args)>
 Result if_exists(Context& context, Args args) {
     if (!args[0].is_atom() && !args[0].is_reference()) return context.badarg("type"_atom);
-    ets::Table* table = context.host().stores().tables.find(args[0], context.host().table_cache());
+    ets::Table* table = find_table(context, args[0]);
     if (table == nullptr) return "undefined"_atom;
     const Result result = body(context, *table, args);
     return table->is_deleted ? "undefined"_atom : result;
@@ -223,7 +223,7 @@ using enum NativeKind;
 using enum Right;
 constexpr auto table = std::to_array<Native>({
     {"ets", "new", 2, effect, create, "Makes a table from a name and options."},
-    {"ets", "delete", 1, effect, on_table<write, destroy>, "Deletes a table."},
+    {"ets", "delete", 1, effect, on_table<write, destroy>, "Deletes a table.", objects_in_table},
     {"ets", "rename", 2, effect, on_table<write, rename>, "Gives a table another name."},
     {"ets", "give_away", 3, effect, on_table<write, give_away>,
      "Makes another process the owner, and tells it."},

@@ -60,7 +60,7 @@ private:
     ets::Table& table_;
     ets::Key key_;
     ets::Shard& shard_;
-    std::lock_guard<SpinLock> lock_;
+    std::lock_guard<ets::Shard> lock_;
     ets::Object* stored_;
     Term draft_ = Term::none();
     Term cause_ = Term::none();

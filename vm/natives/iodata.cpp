@@ -93,14 +93,17 @@ Result iolist_to_iovec(Context& context, Args args) {
 using enum NativeKind;
 
 constexpr auto table = std::to_array<Native>({
-    {"erlang", "iolist_size", 1, pure, iolist_size, "The number of bytes in iodata."},
-    {"erlang", "iolist_to_binary", 1, pure, iolist_to_binary, "Joins iodata into one binary."},
+    {"erlang", "iolist_size", 1, pure, iolist_size, "The number of bytes in iodata.",
+     work::whole_of<0>},
+    {"erlang", "iolist_to_binary", 1, pure, iolist_to_binary, "Joins iodata into one binary.",
+     work::whole_of<0>},
     {"erlang", "iolist_to_iovec", 1, pure, iolist_to_iovec,
-     "Turns iodata into a flat list of binaries, without copying the long ones."},
+     "Turns iodata into a flat list of binaries, without copying the long ones.",
+     work::whole_of<0>},
     {"erlang", "list_to_binary", 1, pure, list_to_binary,
-     "Joins nested lists of bytes and binaries into one binary."},
+     "Joins nested lists of bytes and binaries into one binary.", work::whole_of<0>},
     {"erlang", "list_to_bitstring", 1, pure, list_to_bitstring,
-     "Joins nested lists of bytes and bitstrings into one bitstring."},
+     "Joins nested lists of bytes and bitstrings into one bitstring.", work::whole_of<0>},
 });
 
 }  // namespace

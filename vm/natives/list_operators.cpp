@@ -102,11 +102,14 @@ constexpr auto table = std::to_array<Native>({
     {"erlang", "hd", 1, guard, hd, "The first element of a list."},
     {"erlang", "tl", 1, guard, tl, "A list without its first element."},
     {"erlang", "length", 1, guard, length, "The number of elements in a proper list."},
-    {"erlang", "++", 2, pure, append, "The elements of a list, in front of a tail."},
-    {"erlang", "append", 2, pure, append, "Another name for `++`."},
+    {"erlang", "++", 2, pure, append, "The elements of a list, in front of a tail.",
+     work::top_of<0>},
+    {"erlang", "append", 2, pure, append, "Another name for `++`.", work::top_of<0>},
     {"erlang", "--", 2, pure, subtract,
-     "Removes from a list the first occurrence of each element of another."},
-    {"erlang", "subtract", 2, pure, subtract, "Another name for `--`."},
+     "Removes from a list the first occurrence of each element of another.",
+     work::times<work::top_of<0, 1>, 8>},
+    {"erlang", "subtract", 2, pure, subtract, "Another name for `--`.",
+     work::times<work::top_of<0, 1>, 8>},
 });
 
 }  // namespace

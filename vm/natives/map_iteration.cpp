@@ -191,10 +191,11 @@ using enum NativeKind;
 
 constexpr auto table = std::to_array<Native>({
     {"maps", "keys", 1, pure, list_all<key_of>,
-     "The keys of a map, in order if there are at most 32."},
-    {"maps", "values", 1, pure, list_all<value_of>, "The values of a map, in the order of `keys`."},
+     "The keys of a map, in order if there are at most 32.", work::top_of<0>},
+    {"maps", "values", 1, pure, list_all<value_of>, "The values of a map, in the order of `keys`.",
+     work::top_of<0>},
     {"maps", "to_list", 1, pure, to_list,
-     "The `{Key, Value}` pairs of a map or an iterator, in the order of `keys`."},
+     "The `{Key, Value}` pairs of a map or an iterator, in the order of `keys`.", work::top_of<0>},
     {"erts_internal", "map_next", 3, pure, map_next,
      "The next entries of a map, for OTP's iterators and comprehensions."},
     {"erts_internal", "mc_iterator", 1, pure, comprehension_iterator,

@@ -90,6 +90,11 @@ Result merge(Context& context, Args args) {
     return merged;
 }
 
+// The smaller map is put into the larger.
+std::size_t merge_work(Context& /*context*/, Args args) {
+    return 16 * std::min(work::top_size(args[0]), work::top_size(args[1]));
+}
+
 using enum NativeKind;
 
 constexpr auto table = std::to_array<Native>({
@@ -110,11 +115,13 @@ constexpr auto table = std::to_array<Native>({
     {"maps", "take", 2, pure, map_at<1, take>,
      "Gives `{Value, MapWithoutKey}`, or `error` if the key is absent."},
     {"maps", "from_list", 1, pure, from_list,
-     "The map of a list of `{Key, Value}` pairs, in which later pairs win."},
+     "The map of a list of `{Key, Value}` pairs, in which later pairs win.",
+     work::times<work::top_of<0>, 8>},
     {"maps", "from_keys", 2, pure, from_keys,
-     "The map that gives every key of a list the same value."},
+     "The map that gives every key of a list the same value.", work::times<work::top_of<0>, 8>},
     {"maps", "merge", 2, pure, map_at<0, map_at<1, merge>>,
-     "The keys of two maps together; where both have one, the second map's value wins."},
+     "The keys of two maps together; where both have one, the second map's value wins.",
+     merge_work},
 });
 
 }  // namespace

@@ -79,13 +79,6 @@ Result module_items(Context& context, Args args) {
     return pairs.finish();
 }
 
-Result own_item(Context& context, Args args) {
-    return module_item(context, std::array{"erlang"_atom, args[0]}.data());
-}
-Result own_items(Context& context, Args /*args*/) {
-    return module_items(context, std::array{"erlang"_atom}.data());
-}
-
 Result load_nif(Context& context, Args /*args*/) {
     Arena& heap = context.heap();
     return heap.tuple(
@@ -96,10 +89,10 @@ Result load_nif(Context& context, Args /*args*/) {
 Result load(Context& context, Args args) {
     if (!args[0].is_atom()) return context.badarg();
     if (is_built_in(atom_text(args[0]))) return "ready"_atom;
-    context.host().library().load(args[0]);
+    context.worker().library().load(args[0]);
     constexpr std::array names{"absent"_atom, "awaits_on_load"_atom, "in_on_load"_atom,
                                "failed"_atom, "ready"_atom};
-    return names[static_cast<std::size_t>(context.host().code().state_of(args[0]))];
+    return names[static_cast<std::size_t>(context.worker().code().state_of(args[0]))];
 }
 
 Result begin_on_load(Context& context, Args args) {
@@ -115,7 +108,7 @@ Result finish_on_load(Context& context, Args args) {
 Result locate(Context& context, Args args) {
     if (!args[0].is_atom()) return context.badarg();
     if (is_built_in(atom_text(args[0]))) return "preloaded"_atom;
-    const std::optional<std::string> file = context.host().library().locate(args[0]);
+    const std::optional<std::string> file = context.worker().library().locate(args[0]);
     if (!file) return "non_existing"_atom;
     return file->empty() ? "preloaded"_atom : foreign_character_list(context.heap(), *file);
 }
@@ -152,16 +145,15 @@ constexpr auto table = std::to_array<Native>({
      "What `module_info/0` of a loaded module gives."},
     {"erlang", "get_module_info", 2, effect, module_item,
      "What `module_info/1` of a loaded module gives."},
-    {"erlang", "module_info", 0, effect, own_items, "The facts of this module."},
-    {"erlang", "module_info", 1, effect, own_item, "One fact of this module."},
     {"erlang", "load_nif", 2, effect, load_nif,
      "`{error, {load_failed, Text}}`: Joist cannot load NIF libraries."},
     {"code", "get_path", 0, effect, get_path, "The folders in which modules are sought."},
-    {"code", "which", 1, effect, locate, "The file of a module, `preloaded` or `non_existing`."},
+    {"code", "which", 1, effect, locate, "The file of a module, `preloaded` or `non_existing`.",
+     work::blocking},
     {"code", "root_dir", 0, effect, root_dir,
      "The root of the OTP in use; without one, raises `no_otp`."},
     {"joist_internal", "load", 1, effect, load,
-     "Tries to load a module, and says how far it has come."},
+     "Tries to load a module, and says how far it has come.", work::blocking},
     {"joist_internal", "begin_on_load", 1, effect, begin_on_load,
      "Gives one caller the `on_load` function of a module, and others `false`."},
     {"joist_internal", "finish_on_load", 2, effect, finish_on_load,

@@ -24,6 +24,8 @@ public:
         raise = 8,  // above the markers that term operations return
         resume,     // yield, and call again with a new state
         sleep,      // likewise, but wait for a signal first
+        offload,    // likewise, but on a dirty CPU thread
+        retry,      // yield, and call again with the same arguments
         await,      // the value will come in a reply signal
         invoke,     // the value is that of calling a fun
         stop,       // the process has been told to exit
@@ -53,6 +55,15 @@ enum class NativeKind : std::uint8_t {
 
 constexpr std::size_t max_guard_arity = 3;
 
+// For a native that cannot yield: about how many steps it would take on these arguments. It need
+// not count past `long_work`.
+using WorkEstimate = std::size_t (*)(Context& context, Args args);
+// From here on, a native runs on a dirty CPU thread, where it may use Context::worker() but not
+// Context::host(). About half a millisecond.
+constexpr std::size_t long_work = std::size_t{1} << 17;
+// It may wait for the operating system, and so belongs on a dirty I/O thread.
+constexpr std::size_t blocking_work = SIZE_MAX;
+
 struct Native {
     std::string_view module;
     std::string_view name;
@@ -60,6 +71,7 @@ struct Native {
     NativeKind kind;
     NativeBody body;
     std::string_view summary;  // one sentence, for docs/natives.md
+    WorkEstimate work = nullptr;
 };
 
 }  // namespace joist

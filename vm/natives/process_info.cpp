@@ -43,6 +43,12 @@ Term monitors(Context& context) {
     });
 }
 
+Term suspending(Context& context) {
+    return list_ties<&Ties::suspending>(context, [&context](Pid other, std::size_t count) {
+        return context.heap().tuple({other.term(), Term::from_size(count), Term::small(0)});
+    });
+}
+
 Term messages(Context& context) {
     ListBuilder list(context.heap());
     for (const Signal* message = context.process().mailbox.oldest(); message != nullptr;
@@ -67,8 +73,8 @@ Term current_place(Context& context) {
 
 Term initial_call(Context& context) {
     constexpr FunctionName of_fun{"erlang"_atom, "apply"_atom, 2, 0};
-    const FunctionName* given = context.process().initial_call;
-    const FunctionName& function = given != nullptr ? *given : of_fun;
+    const Process& self = context.process();
+    const FunctionName& function = self.was_started_on_fun ? of_fun : *self.initial_call;
     return context.heap().tuple({function.module, function.name, Term::from_size(function.arity)});
 }
 
@@ -132,6 +138,7 @@ constexpr auto items = std::to_array<Item>({
     {"registered_name"_atom,
      [](Context& c) { return c.host().name_of(c.process().pid).value_or(Term::nil()); }},
     {"stack_size"_atom, [](Context& c) { return Term::from_size(c.stack_words()); }},
+    {"suspending"_atom, suspending},
     {"total_heap_size"_atom,
      [](Context& c) { return Term::from_size(heap_words(c) + c.stack_words()); }},
     {"trap_exit"_atom, [](Context& c) { return make_boolean(c.process().traps_exits); }},
@@ -139,7 +146,7 @@ constexpr auto items = std::to_array<Item>({
     {"last_calls"_atom, [](Context&) { return "false"_atom; }},
     {"priority_messages"_atom, [](Context&) { return "false"_atom; }},
     {"sequential_trace_token"_atom, [](Context&) { return Term::nil(); }},
-    {"suspending"_atom, [](Context&) { return Term::nil(); }},
+
     {"trace"_atom, [](Context&) { return Term::small(0); }},
 });
 
@@ -162,6 +169,7 @@ Term value_of(Context& context, Term name, Pid asker) {
     const Process& self = context.process();
     if (name == "status"_atom) {
         if (asker == self.pid) return "running"_atom;
+        if (self.is_suspended()) return "suspended"_atom;
         return self.is_waiting && !self.message_arrived && !self.timed_out ? "waiting"_atom
                                                                            : "runnable"_atom;
     }
@@ -197,6 +205,14 @@ Result ask_for(Context& context, Term process, Term what) {
 }
 
 Result process_info(Context& context, Args args) {
+    // A process that is busy elsewhere could only tell what it is doing once it has stopped.
+    if (args[1] == "status"_atom && args[0].is_pid()) {
+        const ProcessState state = context.host().settled_state_of(Pid(args[0]));
+        if (state == ProcessState::running || state == ProcessState::garbing ||
+            state == ProcessState::exiting) {
+            return context.heap().tuple({args[1], state_names[static_cast<std::size_t>(state)]});
+        }
+    }
     const auto is_known = [&context](Term name) { return is_item(context.heap(), name); };
     const bool is_valid = args[1].is_list() ? each_of(args[1], is_known) : is_known(args[1]);
     return is_valid ? ask_for(context, args[0], args[1]) : context.badarg();

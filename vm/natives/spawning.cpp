@@ -55,9 +55,11 @@ Process* prepare(Context& context, Target target) {
     };
     if (target.size() == 1) {
         const Term fun = target[0];
-        if (fun.kind() == Box::closure && fun_arity(fun) == 0)
-            return start(function_of(fun).entry, closure_captured(fun), nullptr);
-        return start_export("erlang"_atom, "apply"_atom, std::array{fun, Term::nil()});
+        if (fun.kind() != Box::closure || fun_arity(fun) != 0)
+            return start_export("erlang"_atom, "apply"_atom, std::array{fun, Term::nil()});
+        Process* child = start(function_of(fun).entry, closure_captured(fun), &function_of(fun));
+        if (child != nullptr) child->was_started_on_fun = true;
+        return child;
     }
     std::array<Term, max_function_arity> arguments;
     std::size_t count = 0;

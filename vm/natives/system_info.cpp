@@ -1,7 +1,6 @@
 // What a program can learn about its VM.
 #include <fmt/core.h>
 
-#include "vm/interp/stack_trace.hpp"
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/default_argument.hpp"
 #include "vm/natives/process_options.hpp"
@@ -50,6 +49,14 @@ Term text_item(Context& context, Term item) {
         heap, fmt::format("Joist {} for Erlang/OTP {}\n", JOIST_VERSION, otp_of(context).release));
 }
 
+Term bindings(Context& context) {
+    std::vector<Term> cpus;
+    for (const SchedulerFigures& scheduler : context.host().scheduler_figures()) {
+        cpus.push_back(scheduler.cpu ? Term::small(*scheduler.cpu) : "unbound"_atom);
+    }
+    return context.heap().tuple(cpus);
+}
+
 Term figure_item(Context& context, Term item) {
     Host& host = context.host();
     if (item == "atom_count"_atom) return Term::from_size(host.atoms().size());
@@ -59,8 +66,17 @@ Term figure_item(Context& context, Term item) {
         return number::from_int64(context.heap(), host.stores().started.time_since_epoch().count());
     if (item == "backtrace_depth"_atom) return Term::from_size(host.stores().backtrace_depth);
     const SystemFigures figures = host.figures();
-    if (item == "schedulers"_atom || item == "schedulers_online"_atom)
-        return Term::from_size(figures.schedulers);
+    if (item == "schedulers"_atom) return Term::from_size(figures.schedulers);
+    if (item == "schedulers_online"_atom) return Term::from_size(figures.online);
+    if (item == "dirty_cpu_schedulers"_atom || item == "dirty_cpu_schedulers_online"_atom)
+        return Term::from_size(figures.dirty_cpu_threads);
+    if (item == "dirty_io_schedulers"_atom) return Term::from_size(figures.dirty_io_threads);
+    if (item == "logical_processors"_atom || item == "logical_processors_online"_atom ||
+        item == "logical_processors_available"_atom)
+        return Term::from_size(figures.usable_cpus);
+    if (item == "multi_scheduling"_atom)
+        return figures.schedulers > 1 ? "enabled"_atom : "disabled"_atom;
+    if (item == "scheduler_bindings"_atom) return bindings(context);
     if (item == "scheduler_id"_atom) return Term::from_size(figures.scheduler_id);
     if (item == "process_count"_atom) return Term::from_size(figures.process_count);
     if (item == "process_limit"_atom) return Term::from_size(figures.process_limit);
@@ -82,26 +98,6 @@ Result system_info(Context& context, Args args) {
     }
     if (item == "max_heap_size"_atom) return Flags{}.get(context.heap(), item);
     return context.checked(figure_item(context, item));
-}
-
-Result system_flag(Context& context, Args args) {
-    if (args[0] != "backtrace_depth"_atom || !args[1].is_size()) return context.badarg();
-    return Term::from_size(context.host().stores().backtrace_depth.exchange(
-        std::min(args[1].size_value(), max_stack_trace_depth)));
-}
-
-Result statistics(Context& context, Args args) {
-    Host& host = context.host();
-    Stores& stores = host.stores();
-    const auto with_change = [&context](std::atomic<std::int64_t>& last, Duration total) {
-        const std::int64_t now = std::chrono::floor<std::chrono::milliseconds>(total).count();
-        return context.heap().tuple({Term::small(now), Term::small(now - last.exchange(now))});
-    };
-    if (args[0] == "wall_clock"_atom)
-        return with_change(stores.last_wall_clock, host.now() - stores.started);
-    if (args[0] == "runtime"_atom)
-        return with_change(stores.last_runtime, host.resource_use().cpu_time);
-    return context.badarg();
 }
 
 constexpr std::array memory_kinds{"total"_atom,  "processes"_atom, "processes_used"_atom,
@@ -177,9 +173,6 @@ constexpr auto table = std::to_array<Native>({
     {"erlang", "system_info", 1, effect, system_info,
      "A fact of the VM, such as `schedulers`, `process_count`, `atom_count`, `otp_release` or "
      "`wordsize`. Those of BEAM's own parts raise `badarg`."},
-    {"erlang", "system_flag", 2, effect, system_flag,
-     "Sets `backtrace_depth`, and gives what it was."},
-    {"erlang", "statistics", 1, effect, statistics, "`wall_clock` or `runtime`."},
     {"erlang", "memory", 0, effect, all_memory, "Every kind of `memory/1`."},
     {"erlang", "memory", 1, effect, memory,
      "The bytes in `processes` (with their heaps, stacks and messages), `atom`, `code` or `ets`; "
@@ -198,6 +191,9 @@ constexpr auto table = std::to_array<Native>({
     {"erts_debug", "same", 2, effect, is_same_word, "Whether two terms are one in memory."},
     {"io", "printable_range", 0, effect, always<"latin1"_atom>,
      "`latin1`, as in `erl` by default."},
+    {"net_kernel", "monitor_nodes", 1, effect, always<"ok"_atom>,
+     "`ok`: no node ever comes or goes."},
+    {"net_kernel", "monitor_nodes", 2, effect, always<"ok"_atom>, "As `monitor_nodes/1`."},
     {"net_kernel", "dflag_unicode_io", 1, effect, always<"true"_atom>,
      "`true`: every I/O server takes Unicode requests."},
 });

@@ -34,9 +34,12 @@ Result start_timer(Context& context, Args args) {
     const Term message =
         tagged ? context.heap().tuple({"timeout"_atom, reference, args[2]}) : args[2];
     Signal* signal = host.make_signal(SignalKind::message, message);
-    // The copy in the message stays without the timer's id, since that timer is over by then.
-    const TimerId timer = host.start_timer(deadline, args[1], signal, id);
-    return make_reference(context.heap(), id, Term::from_size(static_cast<std::uint64_t>(timer)));
+    const Term note = Term::from_size(
+        static_cast<std::uint64_t>(host.start_timer(deadline, args[1], signal, id)));
+    // The timer cannot fire during this slice, and nobody else can cancel it yet.
+    if (tagged) set_reference_note(signal->term[1], note);
+    set_reference_note(reference, note);
+    return reference;
 }
 
 template <bool cancels>

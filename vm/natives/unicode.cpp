@@ -176,14 +176,19 @@ using enum NativeKind;
 
 constexpr auto table = std::to_array<Native>({
     {"unicode", "characters_to_list", 1, pure, with_default<convert<ListOutput>, "utf8"_atom>,
-     "Flattens characters and UTF-8 binaries into a list of characters."},
+     "Flattens characters and UTF-8 binaries into a list of characters.",
+     work::times<work::whole_of<0>, 4>},
     {"unicode", "characters_to_list", 2, pure, convert<ListOutput>,
-     "As `characters_to_list/1`, for binaries in the encoding given."},
+     "As `characters_to_list/1`, for binaries in the encoding given.",
+     work::times<work::whole_of<0>, 4>},
     {"unicode", "characters_to_binary", 1, pure, with_default<characters_to_binary, "utf8"_atom>,
-     "Flattens characters and UTF-8 binaries into one UTF-8 binary."},
+     "Flattens characters and UTF-8 binaries into one UTF-8 binary.",
+     work::times<work::whole_of<0>, 4>},
     {"unicode", "characters_to_binary", 2, pure, characters_to_binary,
-     "As `characters_to_binary/1`, for binaries in the encoding given."},
-    {"unicode", "bin_is_7bit", 1, pure, bin_is_7bit, "Whether a term is a binary of ASCII only."},
+     "As `characters_to_binary/1`, for binaries in the encoding given.",
+     work::times<work::whole_of<0>, 4>},
+    {"unicode", "bin_is_7bit", 1, pure, bin_is_7bit, "Whether a term is a binary of ASCII only.",
+     work::over<work::top_of<0>, 8>},
 });
 
 }  // namespace

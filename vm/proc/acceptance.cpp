@@ -128,8 +128,10 @@ private:
     }
 
     void on_query(Term query) {
-        const Term answer = ending_ ? query[3] : undisguise<Question>(query[1])(context_, query[2]);
-        if (query[0].is_pid()) signal_to(context_.host(), Pid(query[0]), SignalKind::reply, answer);
+        const bool is_awaited = query[0].is_pid();
+        const Term answer =
+            ending_ && is_awaited ? query[3] : undisguise<Question>(query[1])(context_, query[2]);
+        if (is_awaited) signal_to(context_.host(), Pid(query[0]), SignalKind::reply, answer);
     }
 
     Context& context_;

@@ -7,18 +7,11 @@
 #include <string_view>
 #include <vector>
 
-#include "vm/code/code_table.hpp"
 #include "vm/code/library.hpp"
-#include "vm/ets/table_cache.hpp"
 #include "vm/proc/process.hpp"
-#include "vm/term/atom_table.hpp"
+#include "vm/proc/worker.hpp"
 
 namespace joist {
-
-struct Stores;
-
-using Duration = std::chrono::nanoseconds;
-using Instant = std::chrono::steady_clock::time_point;
 
 // The longest wait: about a hundred years.
 constexpr std::int64_t max_timeout_ms = std::int64_t{3} << 40;
@@ -44,8 +37,27 @@ struct ExitCause {
     Term trace = Term::nil();  // where it was
 };
 
+// The counts and the time are since the VM started.
+struct SchedulerFigures {
+    std::size_t queue_length;
+    bool is_busy;
+    std::optional<int> cpu;  // the one that it is bound to
+    Duration busy_time;
+    std::size_t reductions;
+    std::size_t switches;
+    std::size_t steals;      // tasks that it took
+    std::size_t migrations;  // tasks that it sent or fetched by the plan
+    std::size_t sleeps;
+    std::size_t collections;
+    std::size_t freed_words;
+};
+
 struct SystemFigures {
     std::size_t schedulers;
+    std::size_t online;
+    std::size_t dirty_cpu_threads;  // at most
+    std::size_t dirty_io_threads;
+    std::size_t usable_cpus;
     std::size_t scheduler_id;  // from 1
     std::size_t process_count;
     std::size_t process_limit;
@@ -58,19 +70,10 @@ struct ResourceUse {
     std::size_t resident_bytes;
 };
 
-class Host {
+class Host : public Worker {
 public:
-    Host(const Host&) = delete;
-    Host& operator=(const Host&) = delete;
-
-    AtomTable& atoms() { return atoms_; }
-    CodeTable& code() { return code_; }
-    Stores& stores() { return stores_; }
-    ets::TableCache& table_cache() { return table_cache_; }
-    BlockCache& blocks() { return blocks_; }
-    Copier& copier() { return copier_; }
     Signal* make_signal(SignalKind kind, Term term) {
-        return Signal::create(blocks_, copier_, kind, term);
+        return Signal::create(blocks(), copier(), kind, term);
     }
 
     // Processes. A new one is null at the limit; it runs once it is launched.
@@ -82,6 +85,10 @@ public:
     virtual bool has_process(Pid pid) = 0;
     // So many others are waiting to run that a process should not keep memory it can do without.
     virtual bool is_crowded() = 0;
+    // Long work here would keep something else waiting, so it belongs on a dirty thread.
+    virtual bool has_other_work() = 0;
+    // Gives `free` if there is no such process, or it has signals to handle that may change this.
+    virtual ProcessState settled_state_of(Pid pid) = 0;
 
     // Takes the signal. False if there is no such process.
     virtual bool deliver(Pid to, Signal* signal) = 0;
@@ -96,7 +103,7 @@ public:
 
     // Time. A timer delivers its signal to a pid or a name, never before the deadline. Without a
     // signal, it delivers a `timeout` that holds its id.
-    virtual Instant now() = 0;
+
     virtual std::chrono::system_clock::time_point wall_time() = 0;
     virtual ResourceUse resource_use() = 0;
     virtual TimerId start_timer(Instant deadline, Term to, Signal* signal, ReferenceId owner) = 0;
@@ -111,22 +118,17 @@ public:
     // Has a busy port reply with `value`, an immediate, once it has room again.
     virtual void port_sync(Term port, Pid from, Term value) = 0;
 
-    virtual Library& library() = 0;
+    // Schedulers.
+    virtual std::vector<SchedulerFigures> scheduler_figures() = 0;
+    // From 1 to their number. Gives how many were online.
+    virtual std::size_t set_online(std::size_t count) = 0;
+
     virtual SystemFigures figures() = 0;
     virtual void halt(int exit_code) = 0;
 
 protected:
-    Host(AtomTable& atoms, CodeTable& code, Stores& stores, BlockDepot& depot)
-        : atoms_(atoms), code_(code), stores_(stores), blocks_(depot) {}
+    using Worker::Worker;
     ~Host() = default;
-
-private:
-    AtomTable& atoms_;
-    CodeTable& code_;
-    Stores& stores_;
-    BlockCache blocks_;
-    Copier copier_;
-    ets::TableCache table_cache_;
 };
 
 }  // namespace joist

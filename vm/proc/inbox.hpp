@@ -44,6 +44,16 @@ public:
     bool has_signals() const { return state_.load(std::memory_order_relaxed) > closed; }
     bool is_closed() const { return state_.load() == closed; }
 
+    // Only while the task cannot run.
+    std::size_t count_messages() const {
+        std::size_t count = 0;
+        for (const Signal* signal = signals_in(state_.load()); signal != nullptr;
+             signal = signal->following()) {
+            count += signal->kind == SignalKind::message ? 1 : 0;
+        }
+        return count;
+    }
+
     Batch take_all() { return in_order(state_.exchange(empty)); }
     Batch close() { return in_order(state_.exchange(closed)); }
 

@@ -1,5 +1,5 @@
-// A process. Any thread may use its inbox, `pid` and `is_named`; all else is for the one scheduler
-// that has it: the one whose queue it is in, or that is running it.
+// A process. Any thread may use its inbox, `pid`, `state()` and `is_named`; all else is for the one
+// scheduler that has it: the one whose queue it is in, or that is running it.
 #pragma once
 
 #include <atomic>
@@ -15,9 +15,40 @@ namespace joist {
 // Fits a small integer.
 enum class TimerId : std::uint64_t { none };
 
+enum class ProcessState : std::uint8_t {
+    free,  // not launched yet, or ended
+    runnable,
+    waiting,
+    running,
+    woken,  // running, though perhaps only to answer a question before it waits on
+    exiting,
+    garbing,
+    suspended,
+};
+
+// Indexed by ProcessState.
+inline constexpr std::array state_names{
+    "free"_atom,    "runnable"_atom,           "waiting"_atom,  "running"_atom, "running"_atom,
+    "exiting"_atom, "garbage_collecting"_atom, "suspended"_atom};
+
+// What a process has left its scheduler to have done on a dirty thread.
+enum class DirtyJob : std::uint8_t {
+    none,
+    compute,
+    do_io,
+    load_module,
+    collect_young,
+    collect_all
+};
+
 class Process : public Task {
 public:
-    explicit Process(Pid own) : Task(Kind::process), pid(own) {}
+    explicit Process(Pid own) : Task(Priority::normal), pid(own) {}
+
+    // Setting it publishes the rest of the process to an Inspection.
+    ProcessState state() const { return state_.load(std::memory_order_acquire); }
+    void set_state(ProcessState state) { state_.store(state, std::memory_order_release); }
+    bool is_suspended() const { return ties_ != nullptr && !ties_->suspenders.empty(); }
 
     Ties& ties() {
         if (ties_ == nullptr) ties_ = std::make_unique<Ties>();
@@ -31,7 +62,7 @@ public:
         return ties_ != nullptr ? ties_->settings : usual;
     }
 
-    // For a new process. `function` is what it was started on, or null for a fun.
+    // For a new process. `function` is what it was started on.
     void descend_from(const Process& starter, const FunctionName* function) {
         parent = starter.pid;
         group_leader = starter.group_leader;
@@ -53,8 +84,7 @@ public:
     // A message has been accepted since the receive last found none.
     bool message_arrived = false;
     bool timed_out = false;
-    std::atomic<bool> is_named = false;  // see Registry
-    bool is_waiting = false;             // as it ended its last slice
+    bool is_waiting = false;  // as it ended its last slice
     // While parked: how many X registers lie on top of the stack.
     std::uint16_t saved_x = 0;
 
@@ -68,7 +98,15 @@ public:
     Term dictionary = Term::nil();  // a map, once anything is put
     Mailbox mailbox;
     [[no_unique_address]] Heap heap;
-    Priority priority = Priority::normal;
+    // These lie in the heap's padding.
+    std::atomic<bool> is_named = false;  // see Registry
+    bool was_started_on_fun = false;
+    DirtyJob dirty_job = DirtyJob::none;
+
+private:
+    std::atomic<ProcessState> state_ = ProcessState::free;
+
+public:
     Stack stack;
 
 private:

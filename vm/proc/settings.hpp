@@ -7,7 +7,8 @@
 
 namespace joist {
 
-enum class Priority : std::uint8_t { max, high, normal, low };
+// Indexed by Priority.
+
 inline constexpr std::array priority_names{"max"_atom, "high"_atom, "normal"_atom, "low"_atom};
 
 // Every term here is immediate.

@@ -13,7 +13,7 @@ inline bool signal_to(Host& host, Pid to, SignalKind kind, Term term) {
 // The servers of OTP's kernel that Joist has stand-ins for.
 constexpr bool is_kernel_server(Term name) {
     return name == "user"_atom || name == "standard_error"_atom || name == "kernel_sup"_atom ||
-           name == "kernel_safe_sup"_atom;
+           name == "kernel_safe_sup"_atom || name == "logger_sup"_atom;
 }
 
 // As Host::whereis(), but starts a kernel server that is asked for and not running yet.
@@ -53,7 +53,8 @@ using Question = Term (*)(Context& context, Term argument);
 // The result for a native that puts a question to a process, which may be the caller.
 Result ask(Context& context, Pid other, Question question, Term argument, Term answer_if_dead);
 
-// As ask(), where nobody waits for the answer. False if there is no such process.
+// As ask(), where nobody waits for the answer. It runs even in a process that is ending. False if
+// there is no such process.
 bool tell(Context& context, Pid other, Question question, Term argument);
 
 // That of the running process, or none() if `user` cannot be started.

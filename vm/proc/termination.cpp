@@ -3,6 +3,7 @@
 #include "vm/ets/ownership.hpp"
 #include "vm/proc/acceptance.hpp"
 #include "vm/proc/signalling.hpp"
+#include "vm/proc/suspension.hpp"
 
 namespace joist {
 namespace {
@@ -29,6 +30,7 @@ void notify(Context& context, const Ties& ties, Term reason) {
 void terminate(Context& context, ActiveHeap& heap, const ExitCause& cause) {
     Process& self = context.process();
     Host& host = context.host();
+    self.set_state(ProcessState::exiting);
     // A link or monitor that was accepted for delivery gets the real reason, not `noproc`.
     const Inbox::Batch late = self.inbox.close();
     if (late.first != nullptr) accept_signals(context, heap, late, true);
@@ -39,6 +41,8 @@ void terminate(Context& context, ActiveHeap& heap, const ExitCause& cause) {
     host.process_ended(self, cause);
 
     if (ties != nullptr) {
+        tell_suspenders(context, Progress::ended);
+        resume_all(context);
         const bool with_trace = cause.kind == ExitCause::Kind::error;
         notify(context, *ties, with_trace ? heap.tuple({cause.reason, cause.trace}) : cause.reason);
     }

@@ -4,6 +4,8 @@
 #pragma once
 
 #include <map>
+#include <optional>
+#include <vector>
 
 #include "vm/heap/stored_term.hpp"
 #include "vm/proc/settings.hpp"
@@ -13,6 +15,12 @@ namespace joist {
 
 // What ends an alias, besides unalias/1.
 enum class Alias : std::uint8_t { none, lasting, until_reply, until_demonitor, until_either };
+
+// The state of a native that is part-way through. It may point into the heap, which is therefore
+// not collected for as long as this lasts.
+struct Unfinished {
+    virtual ~Unfinished() = default;
+};
 
 struct Ties {
     struct Link {
@@ -38,6 +46,14 @@ struct Ties {
     std::map<ReferenceId, Monitor> watchers;
     std::map<ReferenceId, Alias> aliases;
     std::int64_t unlinks = 0;
+    // How often each has suspended this process, and how often this has suspended each.
+    std::map<Pid, std::size_t> suspenders;
+    std::map<Pid, std::size_t> suspending;
+    // For suspenders that are to be told once this process has really stopped: the message, or the
+    // reply that they await.
+    std::vector<std::pair<Pid, std::optional<StoredTerm>>> owed_notices;
+    std::unique_ptr<Unfinished> unfinished;
+    bool has_long_mailbox = false;  // as the system monitor was last told
     bool has_owned_tables = false;
     Settings settings;
 };

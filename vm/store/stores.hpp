@@ -11,12 +11,15 @@
 
 #include "vm/ets/catalogue.hpp"
 #include "vm/store/persistent_terms.hpp"
+#include "vm/store/system_monitor.hpp"
 
 namespace joist {
 
 struct Stores {
     PersistentTerms persistent_terms;
     ets::Catalogue tables;
+    SystemMonitor system_monitor;
+    std::atomic<bool> shows_wall_time = false;  // the flag scheduler_wall_time
 
     // The VM's own copy, which its child programs get.
     std::mutex environment_mutex;

@@ -66,24 +66,26 @@ private:
 
 // Parts gather on a stack, and a container is built only when all of its own have been read. A
 // count that the input merely claims therefore allocates nothing.
-class Decoder {
+class Decoder final : public Decoding {
 public:
-    Decoder(Arena& arena, AtomTable& atoms, const Options& options, Input& in)
-        : arena_(arena), atoms_(atoms), options_(options), in_(in) {}
+    Decoder(AtomTable& atoms, std::string_view bytes)
+        : atoms_(atoms), size_(bytes.size()), in_(bytes) {}
 
-    Term run() {
-        for (;;) {
-            Term term = read(in_.tag());
-            if (term.is_value()) {
-                if (open_.empty()) return term;
-                parts_.push_back(term);
-            }
-            while (parts_.size() == open_.back().end) {
-                term = close();
-                if (open_.empty()) return term;
-                parts_.push_back(term);
-            }
+    std::optional<Decoded> advance(Arena& arena, const Options& options,
+                                   std::size_t& steps) override {
+        arena_ = &arena;
+        options_ = &options;
+        try {
+            if (in_.rest().size() == size_ && inflated_ == nullptr) read_header();
+            const Term term = run(steps);
+            return term.is_value() ? std::optional(Decoded{term, used(), {}}) : std::nullopt;
+        } catch (const Refusal& refusal) {
+            return Decoded{refusal.marker, used(), refusal.problem};
         }
+    }
+
+    std::size_t next_build() const override {
+        return is_complete() ? open_.back().end - open_.back().first : 0;
     }
 
 private:
@@ -92,6 +94,48 @@ private:
         std::size_t first;  // its parts in parts_
         std::size_t end;
     };
+
+    bool is_complete() const { return !open_.empty() && parts_.size() == open_.back().end; }
+    std::size_t used() const {
+        return inflated_ != nullptr ? compressed_size_ : size_ - in_.rest().size();
+    }
+
+    void read_header() {
+        require(in_.tag() == Tag::version, "the version byte is missing");
+        if (!in_.rest().starts_with(static_cast<char>(Tag::compressed))) return;
+        in_.take(1);
+        constexpr std::size_t best_deflate_ratio = 1032;
+        const std::size_t claimed = in_.number(4);
+        require(claimed / best_deflate_ratio <= in_.rest().size(),
+                "a compressed term claims more than its data can hold");
+        if (claimed > max_inflated_bytes) within_limits(Term::too_large());
+
+        auto inflated = std::make_unique_for_overwrite<Bytef[]>(claimed);
+        uLongf size = claimed;
+        uLong consumed = in_.rest().size();
+        require(uncompress2(inflated.get(), &size, raw(in_.rest()), &consumed) == Z_OK &&
+                    size == claimed,
+                "a compressed term is damaged");
+        compressed_size_ = used() + consumed;
+        inflated_ = std::move(inflated);
+        in_ = Input({reinterpret_cast<const char*>(inflated_.get()), size});
+    }
+
+    // Gives none() once the steps are used up, or before a build that would take more than are
+    // left.
+    Term run(std::size_t& steps) {
+        constexpr std::size_t steps_per_term = 4;
+        do {
+            const std::size_t left = in_.rest().size();
+            const std::size_t parts = next_build();
+            const Term term = is_complete() ? close() : read(in_.tag());
+            steps -=
+                std::min(steps, steps_per_term + parts + (left - in_.rest().size()) / sizeof(Term));
+            if (term.is_value() && open_.empty()) return term;
+            if (term.is_value()) parts_.push_back(term);
+        } while (steps > next_build());
+        return Term::none();
+    }
 
     // Gives none() if it opened a container.
     Term read(Tag tag) {
@@ -103,8 +147,8 @@ private:
         case Tag::big: return read_big(in_.number(4));
         case Tag::flonum: return finite(std::bit_cast<double>(in_.number(8)));
         case Tag::float_text: return read_float_text();
-        case Tag::byte_list: return byte_list(arena_, in_.counted(2));
-        case Tag::binary: return within_limits(bits::from_bytes(arena_, in_.counted(4)));
+        case Tag::byte_list: return byte_list(*arena_, in_.counted(2));
+        case Tag::binary: return within_limits(bits::from_bytes(*arena_, in_.counted(4)));
         case Tag::bitstring: return read_bitstring();
         case Tag::short_tuple: return open(Tag::tuple, in_.number(1));
         case Tag::tuple: return open(Tag::tuple, in_.number(4));
@@ -133,7 +177,7 @@ private:
     // Its parts are its arity, its name's hash and its index, read here; then its module, three
     // that mean nothing to Joist, and what it captured.
     Term open_closure() {
-        require(options_.find_function != nullptr, "closures cannot be decoded");
+        require(options_->find_function != nullptr, "closures cannot be decoded");
         in_.take(4);
         const std::uint64_t arity = in_.number(1);
         const std::uint64_t name_hash = in_.number(8);
@@ -150,11 +194,11 @@ private:
     Term build_closure(std::span<const Term> parts) {
         const std::span<const Term> captured = parts.subspan(7);
         const FunctionName* function =
-            parts[3].is_atom() ? options_.find_function(parts[3], parts[2].size_value()) : nullptr;
+            parts[3].is_atom() ? options_->find_function(parts[3], parts[2].size_value()) : nullptr;
         require(function != nullptr && function->arity == parts[0].size_value() + captured.size() &&
                     Term::from_size(atom_entry(function->name).hash) == parts[1],
                 "the function of a closure does not exist");
-        return make_closure(arena_, *function, captured);
+        return make_closure(*arena_, *function, captured);
     }
 
     Term close() {
@@ -166,21 +210,21 @@ private:
     }
 
     Term build(Tag tag, std::span<const Term> parts) {
-        if (tag == Tag::tuple) return arena_.tuple(parts);
-        if (tag == Tag::list) return arena_.list(parts.first(parts.size() - 1), parts.back());
+        if (tag == Tag::tuple) return arena_->tuple(parts);
+        if (tag == Tag::list) return arena_->list(parts.first(parts.size() - 1), parts.back());
         if (tag == Tag::map) return build_map(parts);
         if (tag == Tag::closure) return build_closure(parts);
         require(parts[0].is_atom() && parts[1].is_atom() && parts[2].is_size() &&
                     parts[2].size_value() <= max_function_arity,
                 "a fun does not name a module, a function and an arity");
-        return make_external_fun(arena_, parts[0], parts[1], parts[2].size_value());
+        return make_external_fun(*arena_, parts[0], parts[1], parts[2].size_value());
     }
 
     Term build_map(std::span<const Term> parts) {
         entries_.clear();
         for (std::size_t i = 0; i < parts.size(); i += 2)
             entries_.push_back({parts[i], parts[i + 1]});
-        const Term map = map::from_entries(arena_, entries_);
+        const Term map = map::from_entries(*arena_, entries_);
         require(map::size(map) == entries_.size(), "a map has a key twice");
         return map;
     }
@@ -188,12 +232,12 @@ private:
     Term read_big(std::size_t length) {
         const bool negative = in_.number(1) != 0;
         return within_limits(
-            integer::from_magnitude(arena_, {raw(in_.take(length)), length}, negative));
+            integer::from_magnitude(*arena_, {raw(in_.take(length)), length}, negative));
     }
 
     Term finite(double value) {
         require(std::isfinite(value), "a float is not finite");
-        return arena_.flonum(value);
+        return arena_->flonum(value);
     }
 
     Term read_float_text() {
@@ -211,7 +255,7 @@ private:
         require(last_bits <= 8 && (last_bits == 0) == (length == 0),
                 "a bitstring has a wrong size");
         const std::size_t size = length == 0 ? 0 : 8 * (length - 1) + last_bits;
-        return within_limits(bits::from_view(arena_, {raw(in_.take(length)), 0, size}));
+        return within_limits(bits::from_view(*arena_, {raw(in_.take(length)), 0, size}));
     }
 
     Term read_atom(Tag tag) {
@@ -226,7 +270,7 @@ private:
 
     Term atom_named(std::string_view text) {
         if (const Term known = atoms_.find(text); known.is_value()) return known;
-        require(options_.allows_new_atoms, "an atom does not exist yet");
+        require(options_->allows_new_atoms, "an atom does not exist yet");
         require(is_utf8(text), "an atom is not UTF-8");
         require(std::cmp_less_equal(utf8::unchecked::distance(text.begin(), text.end()),
                                     max_atom_characters),
@@ -238,7 +282,7 @@ private:
         require(condition, "a pid, port or reference is not one of this node");
     }
     void read_node() {
-        require(options_.allows_identities, "a constant holds a pid, a port or a reference");
+        require(options_->allows_identities, "a constant holds a pid, a port or a reference");
         require_local(read_atom(in_.tag()) == "nonode@nohost"_atom);
     }
     void read_creation(std::size_t width) { require_local(in_.number(width) == 0); }
@@ -271,53 +315,30 @@ private:
         const Term note = Term::from_bits(halves[3] << 32 | halves[2]);
         require_local(halves[1] >> (32 - Term::small_shift) == 0 &&
                       (note.is_small() || note.is_pid()));
-        return make_reference(arena_, ReferenceId{halves[1] << 32 | halves[0]}, note);
+        return make_reference(*arena_, ReferenceId{halves[1] << 32 | halves[0]}, note);
     }
 
-    Arena& arena_;
+    Arena* arena_ = nullptr;
+    const Options* options_ = nullptr;
     AtomTable& atoms_;
-    const Options& options_;
-    Input& in_;
+    std::size_t size_;
+    Input in_;
+    std::unique_ptr<Bytef[]> inflated_;
+    std::size_t compressed_size_ = 0;
     std::vector<Container> open_;
     std::vector<Term> parts_;
     std::vector<map::Entry> entries_;
 };
 
-Term decode_compressed(Arena& arena, AtomTable& atoms, const Options& options, Input& in) {
-    constexpr std::size_t best_deflate_ratio = 1032;
-    const std::size_t claimed = in.number(4);
-    require(claimed / best_deflate_ratio <= in.rest().size(),
-            "a compressed term claims more than its data can hold");
-    if (claimed > max_inflated_bytes) within_limits(Term::too_large());
-
-    const auto inflated = std::make_unique_for_overwrite<Bytef[]>(claimed);
-    uLongf size = claimed;
-    uLong consumed = in.rest().size();
-    require(
-        uncompress2(inflated.get(), &size, raw(in.rest()), &consumed) == Z_OK && size == claimed,
-        "a compressed term is damaged");
-    in.take(consumed);
-    Input inner({reinterpret_cast<const char*>(inflated.get()), size});
-    return Decoder(arena, atoms, options, inner).run();
-}
-
 }  // namespace
 
+std::unique_ptr<Decoding> Decoding::begin(AtomTable& atoms, std::string_view bytes) {
+    return std::make_unique<Decoder>(atoms, bytes);
+}
+
 Decoded decode(Arena& arena, AtomTable& atoms, std::string_view bytes, const Options& options) {
-    Input in(bytes);
-    const auto outcome = [&](Term term, std::string_view problem) {
-        return Decoded{term, bytes.size() - in.rest().size(), problem};
-    };
-    try {
-        require(in.tag() == Tag::version, "the version byte is missing");
-        if (!in.rest().starts_with(static_cast<char>(Tag::compressed))) {
-            return outcome(Decoder(arena, atoms, options, in).run(), {});
-        }
-        in.take(1);
-        return outcome(decode_compressed(arena, atoms, options, in), {});
-    } catch (const Refusal& refusal) {
-        return outcome(refusal.marker, refusal.problem);
-    }
+    std::size_t steps = SIZE_MAX;
+    return *Decoder(atoms, bytes).advance(arena, options, steps);
 }
 
 }  // namespace joist::external

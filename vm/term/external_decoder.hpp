@@ -6,6 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
+#include <optional>
 #include <string_view>
 
 #include "vm/term/arena.hpp"
@@ -30,5 +32,19 @@ struct Decoded {
 // Reads one term, starting at its version byte, and ignores what follows it. The term keeps nothing
 // of `bytes`. The pids, ports and references of other nodes are refused.
 Decoded decode(Arena& arena, AtomTable& atoms, std::string_view bytes, const Options& options = {});
+
+// As decode(), a stretch at a time. The bytes, and what it has built, must stay where they are
+// meanwhile. A compressed term is inflated at the start of the first stretch.
+class Decoding {
+public:
+    static std::unique_ptr<Decoding> begin(AtomTable& atoms, std::string_view bytes);
+    virtual ~Decoding() = default;
+
+    // Takes the steps that it uses off `steps`. Empty if there is more to do.
+    virtual std::optional<Decoded> advance(Arena& arena, const Options& options,
+                                           std::size_t& steps) = 0;
+    // The parts of the list, tuple or map that it has to build next, in one go; or else 0.
+    virtual std::size_t next_build() const = 0;
+};
 
 }  // namespace joist::external

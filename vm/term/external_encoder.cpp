@@ -26,19 +26,26 @@ void store(std::uint8_t* out, std::uint64_t value, std::size_t width) {
 }
 
 // With a null `out` it only counts, so that one walk serves for both measuring and writing.
-class Encoder {
+class Encoder final : public Encoding {
 public:
-    Encoder(Style style, std::uint8_t* out) : style_(style), out_(out) {}
-
-    std::optional<std::size_t> run(Term term) {
+    Encoder(Term term, Style style, std::uint8_t* out) : style_(style), out_(out) {
         put(Tag::version);
-        for (;;) {
-            put_term(term);
-            if (++steps_ > max_visited_parts || size_ > max_bitstring_bits / 8) return std::nullopt;
-            if (waiting_.empty()) return size_;
-            term = waiting_.pop();
-        }
+        waiting_.push(term);
     }
+
+    Progress advance(std::size_t& steps) override {
+        const auto done = [this] { return steps_ + (out_ != nullptr ? size_ / 16 : 0); };
+        const std::size_t before = done();
+        while (!waiting_.empty() && done() - before < steps) {
+            put_term(waiting_.pop());
+            if (++steps_ > max_visited_parts || size_ > max_bitstring_bits / 8)
+                return Progress::too_large;
+        }
+        steps -= std::min(steps, done() - before);
+        return waiting_.empty() ? Progress::finished : Progress::unfinished;
+    }
+
+    std::size_t size() const override { return size_; }
 
 private:
     // Each lies on the stack above what it applies to.
@@ -223,11 +230,9 @@ private:
 
 }  // namespace
 
-std::optional<std::size_t> encoded_size(Term term, Style style) {
-    return Encoder(style, nullptr).run(term);
+std::unique_ptr<Encoding> Encoding::begin(Term term, Style style, std::uint8_t* out) {
+    return std::make_unique<Encoder>(term, style, out);
 }
-
-void encode(Term term, Style style, std::uint8_t* out) { Encoder(style, out).run(term); }
 
 std::optional<std::string> compress(std::string_view encoded, int level) {
     constexpr std::size_t header_bytes = 6;

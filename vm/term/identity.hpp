@@ -57,6 +57,9 @@ inline Term make_reference(Arena& arena, ReferenceId id, Term note = Term::small
 inline ReferenceId reference_id(Term reference) { return ReferenceId{reference[0].size_value()}; }
 inline Term reference_note(Term reference) { return reference[1]; }
 
+// Only for its maker, before anyone else has it.
+inline void set_reference_note(Term reference, Term note) { reference.fields()[1] = note; }
+
 // As much of a function as terms need. A closure prints as #Fun<module.index.0>, and is ordered by
 // module, then index, then captured values.
 struct FunctionName {

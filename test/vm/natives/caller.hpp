@@ -4,6 +4,7 @@
 #include <span>
 
 #include "vm/natives/context.hpp"
+#include "vm/proc/ties.hpp"
 
 namespace joist::test {
 
@@ -30,11 +31,16 @@ public:
             if (result.is_value()) return {result.value(), false, yields};
             if (result.other() == Result::Other::raise) return {exception_.reason, true, yields};
             // Anything but a resume is a fault, which callers see as a term that is no value.
-            if (result.other() != Result::Other::resume) return {Term::none(), false, yields};
+            const bool goes_on =
+                result.other() == Result::Other::resume || result.other() == Result::Other::offload;
+            if (!goes_on) return {Term::none(), false, yields};
         }
     }
 
+    std::unique_ptr<Unfinished>& unfinished() override { return unfinished_; }
+
 private:
+    std::unique_ptr<Unfinished> unfinished_;
     LooseArena arena_;
     AtomTable table_;
     Reductions slice_;

@@ -1,0 +1,38 @@
+#include "sched/dirty_worker.hpp"
+
+#include "sched/scheduler.hpp"
+
+namespace joist {
+
+DirtyWorker::DirtyWorker(Runtime& runtime, DirtyKind kind, std::size_t number)
+    : Worker(runtime.atoms(), runtime.code(), runtime.stores(), runtime.depot()),
+      runtime_(runtime),
+      kind_(kind),
+      number_(number),
+      interpreter_(runtime.options().interpreter) {
+    collections().keeps_details = true;
+}
+
+Instant DirtyWorker::now() { return runtime_.now(); }
+
+bool DirtyWorker::step() {
+    std::optional<DirtyTicket> ticket = runtime_.dirty_queue(kind_).pop();
+    if (!ticket) return false;
+    const std::int64_t balance = blocks().balance();
+    ticket->kind = kind_;
+    ticket->thread = number_;
+    ticket->start = now();
+    ticket->slice = interpreter_.run_dirty_job(*ticket->process, *this);
+    ticket->took = now() - ticket->start;
+    ticket->collections = std::exchange(collections().details, {});
+    ticket->freed_words = collections().freed_words.get();
+    collections().freed_words.set(0);
+    runtime_.dirty_block_bytes += blocks().balance() - balance;
+
+    const std::size_t origin = ticket->origin;
+    runtime_.schedulers()[origin]->dirty_results().push(std::move(*ticket));
+    runtime_.rouse(origin);
+    return true;
+}
+
+}  // namespace joist

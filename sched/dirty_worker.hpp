@@ -1,0 +1,26 @@
+// Does the jobs of one dirty thread. Like a scheduler, it starts no thread itself.
+#pragma once
+
+#include "sched/runtime.hpp"
+
+namespace joist {
+
+class DirtyWorker final : public Worker {
+public:
+    DirtyWorker(Runtime& runtime, DirtyKind kind, std::size_t number);
+
+    bool has_job() const { return !runtime_.dirty_queue(kind_).empty(); }
+    // Waits for a job and does it. False once there will be no more.
+    bool step();
+
+    Library& library() override { return runtime_.library(); }
+    Instant now() override;
+
+private:
+    Runtime& runtime_;
+    DirtyKind kind_;
+    std::size_t number_;
+    Interpreter interpreter_;
+};
+
+}  // namespace joist

@@ -1,0 +1,49 @@
+// Where work is to move, from what the schedulers have done lately. These are pure functions.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "vm/proc/task.hpp"
+
+namespace joist {
+
+// Of one scheduler, since the last plan.
+struct Load {
+    double busy = 0;                                    // the share of the time
+    std::array<std::size_t, priority_count> longest{};  // by priority, as is the next
+    std::array<std::size_t, priority_count> runs{};
+};
+
+// Of one scheduler, for one priority.
+struct Paths {
+    struct Path {
+        std::size_t other;
+        // Tasks move whatever the lengths of the queues are.
+        bool evacuates = false;
+
+        bool operator==(const Path&) const = default;
+    };
+
+    std::optional<Path> emigration;
+    std::optional<Path> immigration;
+    // Otherwise they move only while the source is longer than this, and the target shorter.
+    double average = 0;
+
+    bool is_unbalanced(std::size_t source_length, std::size_t target_length) const {
+        return static_cast<double>(source_length) > average &&
+               static_cast<double>(target_length) < average;
+    }
+};
+
+using SchedulerPaths = std::array<Paths, priority_count>;
+
+// The fewest schedulers that can carry the load and still have a tenth of their time to spare.
+std::size_t schedulers_needed(std::span<const Load> loads, std::size_t online);
+
+// The schedulers from `active` on are evacuated, be they offline or just not needed.
+std::vector<SchedulerPaths> plan_migration(std::span<const Load> loads, std::size_t active);
+
+}  // namespace joist

@@ -1,0 +1,65 @@
+#include "sched/snapshot.hpp"
+
+#include "sched/scheduler.hpp"
+#include "vm/interp/stack_trace.hpp"
+
+namespace joist {
+namespace {
+
+ProcessRow describe(const Process& process) {
+    ProcessRow row{.pid = process.pid, .state = process.state()};
+    row.is_known = row.state == ProcessState::runnable || row.state == ProcessState::waiting ||
+                   row.state == ProcessState::suspended;
+    if (!row.is_known) return row;
+    const Heap& heap = process.heap;
+    row.priority = process.priority;
+    row.reductions = static_cast<std::size_t>(process.reductions);
+    row.bytes =
+        ProcessTable::slot_bytes() + process.stack.allocated_bytes() +
+        (heap.old_words() + (heap.young != nullptr ? heap.young->space.words : 0)) * sizeof(Term);
+    row.messages = process.mailbox.size() + process.inbox.count_messages();
+    row.function = current_function(process);
+    if (row.function == nullptr) row.function = process.initial_call;
+    return row;
+}
+
+}  // namespace
+
+Snapshot take_snapshot(Runtime& runtime, ProcessOrder order, std::size_t most) {
+    const auto figure = order == ProcessOrder::reductions ? &ProcessRow::reductions
+                        : order == ProcessOrder::memory   ? &ProcessRow::bytes
+                                                          : &ProcessRow::messages;
+    const auto comes_first = [figure](const ProcessRow& a, const ProcessRow& b) {
+        return std::tuple(a.is_known, b.*figure, a.pid.index()) <
+               std::tuple(b.is_known, a.*figure, b.pid.index());
+    };
+    Snapshot snapshot{runtime.now() - runtime.stores().started,
+                      runtime.balancer().online(),
+                      runtime.balancer().active(),
+                      runtime.scheduler_figures(),
+                      0,
+                      {}};
+    std::vector<ProcessRow>& rows = snapshot.processes;
+    runtime.inspect([&] {
+        for (const Pid pid : runtime.processes().pids()) {
+            const Process* process = runtime.processes().find(pid);
+            if (process == nullptr || process->state() == ProcessState::free) continue;
+            ++snapshot.process_count;
+            const ProcessRow row = describe(*process);
+            if (rows.size() == most && (most == 0 || !comes_first(row, rows.back()))) continue;
+            rows.insert(std::ranges::upper_bound(rows, row, comes_first), row);
+            if (rows.size() > most) rows.pop_back();
+        }
+        // These are between two slices only because their schedulers are being held.
+        for (const std::unique_ptr<Scheduler>& scheduler : runtime.schedulers()) {
+            const auto row = std::ranges::find(rows, scheduler->last_run(), &ProcessRow::pid);
+            if (row != rows.end() && row->state == ProcessState::runnable)
+                row->state = ProcessState::running;
+        }
+    });
+    for (ProcessRow& row : rows)
+        row.name = runtime.registry().name_of(row.pid).value_or(Term::nil());
+    return snapshot;
+}
+
+}  // namespace joist

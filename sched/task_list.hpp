@@ -1,0 +1,61 @@
+// Tasks, first in, first out, chained through themselves.
+#pragma once
+
+#include <utility>
+
+#include "vm/proc/task.hpp"
+
+namespace joist {
+
+// For one thread at a time.
+class TaskList {
+public:
+    std::size_t size() const { return size_; }
+    bool empty() const { return size_ == 0; }
+
+    void push(Task& task) { append({&task, &task, 1}); }
+
+    void append(TaskList other) {
+        if (other.empty()) return;
+        (empty() ? first_ : last_->next_in_queue) = other.first_;
+        last_ = other.last_;
+        size_ += other.size_;
+    }
+
+    Task* pop() {
+        if (empty()) return nullptr;
+        --size_;
+        return std::exchange(first_, first_->next_in_queue);
+    }
+
+    // Removes the first `count`.
+    TaskList split(std::size_t count) {
+        TaskList front;
+        while (front.size() < count) front.push(*pop());
+        return front;
+    }
+
+    // Removes up to `most` of those that have the priority, looking no further than `reach`.
+    TaskList extract(Priority priority, std::size_t most, std::size_t reach) {
+        TaskList taken;
+        TaskList passed;
+        for (; reach != 0 && taken.size() < most && !empty(); --reach) {
+            Task& task = *pop();
+            (task.priority == priority ? taken : passed).push(task);
+        }
+        passed.append(*this);
+        *this = passed;
+        return taken;
+    }
+
+    TaskList() = default;
+
+private:
+    TaskList(Task* first, Task* last, std::size_t size) : first_(first), last_(last), size_(size) {}
+
+    Task* first_ = nullptr;
+    Task* last_ = nullptr;
+    std::size_t size_ = 0;
+};
+
+}  // namespace joist

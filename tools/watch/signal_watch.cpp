@@ -1,0 +1,54 @@
+#include "tools/watch/signal_watch.hpp"
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+
+#include "tools/exit_code.hpp"
+#include "tools/watch/tables.hpp"
+
+namespace joist {
+namespace {
+
+// Output that nobody is reading, or a long native, must not make Ctrl-C seem to do nothing.
+constexpr timespec time_to_flush{1, 0};
+
+sigset_t set_of(std::initializer_list<int> signals) {
+    sigset_t set;
+    sigemptyset(&set);
+    for (const int signal : signals) sigaddset(&set, signal);
+    return set;
+}
+
+}  // namespace
+
+SignalWatch::SignalWatch(Runtime& runtime) : runtime_(runtime) {
+    const sigset_t watched = set_of({SIGINT, SIGUSR1});
+    pthread_sigmask(SIG_BLOCK, &watched, nullptr);
+    thread_ = std::thread(&SignalWatch::watch, this);
+}
+
+SignalWatch::~SignalWatch() {
+    is_over_ = true;
+    pthread_kill(thread_.native_handle(), SIGINT);
+    thread_.join();
+}
+
+void SignalWatch::watch() {
+    const sigset_t watched = set_of({SIGINT, SIGUSR1});
+    for (int received = 0; sigwait(&watched, &received) == 0 && received == SIGUSR1;) {
+        if (!is_reporting_.exchange(true)) reporter_ = std::jthread(&SignalWatch::report, this);
+    }
+    if (is_over_) return;
+    runtime_.stop({Outcome::Kind::interrupted});
+    const sigset_t interrupt = set_of({SIGINT});
+    sigtimedwait(&interrupt, nullptr, &time_to_flush);
+    if (!is_over_) std::quick_exit(exit_code::interrupted);
+}
+
+void SignalWatch::report() {
+    static_cast<void>(std::fputs(process_report(runtime_).c_str(), stderr));
+    is_reporting_ = false;
+}
+
+}  // namespace joist

@@ -1,0 +1,37 @@
+// --top: redraws the state of the VM on the terminal, from a thread of its own, while it lives.
+#pragma once
+
+#include <deque>
+#include <thread>
+
+#include "sched/runtime.hpp"
+#include "sched/snapshot.hpp"
+#include "tools/watch/terminal.hpp"
+
+namespace joist {
+
+class TopView {
+public:
+    // Throws std::runtime_error without a terminal.
+    explicit TopView(Runtime& runtime);
+    TopView(const TopView&) = delete;
+    TopView& operator=(const TopView&) = delete;
+    ~TopView();
+
+private:
+    void run();
+    void sample(const Snapshot& snapshot);
+    std::string scheduler_lines(const Snapshot& snapshot, std::size_t rows,
+                                std::size_t columns) const;
+
+    Runtime& runtime_;
+    Terminal terminal_;
+    ProcessOrder order_ = ProcessOrder::reductions;
+    Snapshot previous_{};
+    std::deque<std::vector<double>> loads_;  // of each scheduler, oldest first
+    std::atomic<bool> is_over_ = false;
+    int doorbell_;
+    std::thread thread_;
+};
+
+}  // namespace joist
