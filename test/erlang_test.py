@@ -18,7 +18,7 @@ import unittest
 from pathlib import Path
 
 SOURCES = Path(__file__).resolve().parent / "erlang"
-SECONDS_TO_HANG = 600
+SECONDS_TO_HANG = 300
 SKIPPED = 77
 # A zone with summer time that needs no files.
 ENVIRONMENT = {**os.environ, "TZ": "CET-1CEST,M3.5.0,M10.5.0/3", "LC_ALL": "C.UTF-8"}

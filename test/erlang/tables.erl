@@ -4,7 +4,8 @@
 -include_lib("stdlib/include/ms_transform.hrl").
 
 main(_) ->
-    [against_seed(Type) || Type <- [set, ordered_set, bag, duplicate_bag]],
+    [against_seed([Type, Option]) || Type <- [set, ordered_set, bag, duplicate_bag],
+                                     Option <- [private, public, {write_concurrency, true}]],
     rights(), updates(), ordered(), continuations(), specifications(), at_once(), persistent(), arrays().
 
 sorted(Table, List) ->
@@ -39,10 +40,10 @@ step(T) ->
 
 catch_reason(Fun) -> try Fun() catch error:Reason -> Reason end.
 
-against_seed(Type) ->
+against_seed(Options) ->
     rand:seed(exsss, 7),
-    T = ets:new(t, [Type, {keypos, 2}]),
-    [?SHOW(erlang:phash2([step(T) || _ <- lists:seq(1, 100)])) || _ <- lists:seq(1, 20)],
+    T = ets:new(t, [{keypos, 2} | Options]),
+    [?SHOW(erlang:phash2([step(T) || _ <- lists:seq(1, 100)])) || _ <- lists:seq(1, 10)],
     ?SHOW({sorted(T, ets:tab2list(T)), ets:delete_all_objects(T), ets:first(T), ets:delete(T), ets:info(T)}).
 
 rights() ->

@@ -4,11 +4,15 @@ import argparse
 from pathlib import Path
 
 import assembly
+import scheduling
 import workloads
+
 
 TABLES = {
     "workloads": (workloads.NAMES, workloads.HEAD, workloads.rows),
     "assembly": (assembly.NAMES, assembly.HEAD, assembly.rows),
+    "policies": (scheduling.POLICY_NAMES, scheduling.POLICY_HEAD, scheduling.policy_rows),
+    "idling": (scheduling.IDLE_NAMES, scheduling.IDLE_HEAD, scheduling.idle_rows),
 }
 
 

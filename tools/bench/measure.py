@@ -15,7 +15,9 @@ class Run:
     command: list[str]
     output: str
     seconds: float
+    cpu_seconds: float
     peak_bytes: int
+
 
     def reported(self, checksum: int) -> tuple[float, str]:
         """The figure on the program's second line, if its first has the right checksum."""
@@ -36,7 +38,7 @@ def run(command: list[str]) -> Run:
         child.returncode = os.waitstatus_to_exitcode(status)
     if child.returncode != 0:
         sys.exit(f"{' '.join(command)} ended with {child.returncode}")
-    return Run(command, output, seconds, usage.ru_maxrss * 1024)
+    return Run(command, output, seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
 
 
 # Runs a command, and gives a number with its unit.
@@ -58,6 +60,11 @@ def resident_bytes(processes: int) -> Figure:
 
 def wall_ms(command: list[str]) -> tuple[float, str]:
     return run(command).seconds * 1000, "ms"
+
+
+def cpu_share(command: list[str]) -> tuple[float, str]:
+    result = run(command)
+    return 100 * result.cpu_seconds / result.seconds, "% of a core"
 
 
 @dataclass(frozen=True)

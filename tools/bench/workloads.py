@@ -1,7 +1,9 @@
 """The Erlang programs in workloads/, on Joist and on each peer. Joist runs OTP 29's code."""
 
+import functools
+import json
 import statistics
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import peers
@@ -27,16 +29,18 @@ CHECKSUMS = {name: checksum for group in GROUPS.values() for name, checksum in g
 NAMES = {*CHECKSUMS, "hello"}
 
 
+@functools.cache
 def compiled(peer: peers.Peer, name: str) -> Path:
     folder = BUILD / "bench" / f"otp{peer.release}"
     peer.compile(HERE / "workloads" / f"{name}.erl", folder)
     return folder / f"{name}.beam"
 
 
-def peer_command(peer: peers.Peer, name: str) -> list[str]:
+def peer_command(peer: peers.Peer, name: str, arguments: Sequence[str] = ()) -> list[str]:
     # Room for a million processes makes `erl` slower to start.
-    room = [] if name == "hello" else ["+P", "2000000"]
-    return peer.command(f"{name}:main([]), halt().", *room, "-pa", str(compiled(peer, name).parent))
+    room = ["+P", "2000000"] if name in CHECKSUMS else []
+    call = f"{name}:main({json.dumps(arguments)}), halt()."
+    return peer.command(call, *room, "-pa", str(compiled(peer, name).parent))
 
 
 def joist_command(joist: Path, name: str, *options: str) -> list[str]:

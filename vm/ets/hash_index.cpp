@@ -61,7 +61,7 @@ private:
         return object.key.hash == key.hash && same(object.key.term, key.term);
     }
 
-    std::size_t bucket_of(const Key& key) const { return key.hash << shard_bits >> (64 - bits_); }
+    std::size_t bucket_of(const Key& key) const { return key.hash >> (64 - bits_); }
 
     // The link to the key, or to where it would be.
     Object** place_of(const Key& key) {

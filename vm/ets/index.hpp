@@ -28,9 +28,7 @@ public:
     }
 };
 
-// The shards of a table divide the top bits of the hash between them; this uses the rest. Its order
-// is the same in both directions.
-constexpr int shard_bits = 6;
+// Its order is the same in both directions.
 std::unique_ptr<Index> make_hash_index();
 
 // Its keys are in the order of `<`, so 1 and 1.0 are the same key.

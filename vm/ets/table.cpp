@@ -6,12 +6,12 @@ namespace joist::ets {
 
 namespace {
 
-// Each costs some 160 bytes.
+// A power of two, and no more than a word has bits. Each costs some 160 bytes.
 std::size_t shard_count(const Options& options) {
     if (options.type == Type::ordered_set || options.access == Access::owner_only) return 1;
     const bool is_tuned =
         options.read_concurrency != "false"_atom || options.write_concurrency != "false"_atom;
-    return is_tuned ? 1 << shard_bits : 16;
+    return is_tuned ? 64 : 16;
 }
 
 }  // namespace

@@ -89,9 +89,8 @@ public:
     }
 
     std::span<Shard> shards() { return shards_; }
-    std::size_t shard_index(const Key& key) const {
-        return key.hash >> (64 - shard_bits) & (shards_.size() - 1);
-    }
+    // By the low bits of the hash, since an index goes by the high ones.
+    std::size_t shard_index(const Key& key) const { return key.hash & (shards_.size() - 1); }
     Shard& shard_of(const Key& key) { return shards_[shard_index(key)]; }
 
     // As ets:insert/2 does. The shard must be locked.
