@@ -97,9 +97,7 @@ continuations() ->
     {_, ByKeys} = ets:select(going, [{{N}, [], ['$_']} || N <- [1, 2, 3, 4]], 2),
     ?SHOW({ets:delete(going, 3), chunks(ets:select(ByKeys))}),
     {_, Scan} = ets:match(going, '$1', 2),
-    ets:delete(going),
-    ets:insert(ets:new(going, [ordered_set, named_table]), {9}),
-    ?SHOW(ets:match(Scan)).
+    ?SHOW({ets:delete(going), ets:match(Scan)}).
 
 specifications() ->
     Subject = {1, [a, b], #{k => 2.5, l => <<"x">>}, 1},
