@@ -37,7 +37,7 @@ SignalWatch::~SignalWatch() {
 void SignalWatch::watch() {
     const sigset_t watched = set_of({SIGINT, SIGUSR1});
     for (int received = 0; sigwait(&watched, &received) == 0 && received == SIGUSR1;) {
-        if (!is_reporting_.exchange(true)) reporter_ = std::jthread(&SignalWatch::report, this);
+        if (unanswered_++ == 0) reporter_ = std::jthread(&SignalWatch::report, this);
     }
     if (is_over_) return;
     runtime_.stop({Outcome::Kind::interrupted});
@@ -46,9 +46,11 @@ void SignalWatch::watch() {
     if (!is_over_) std::quick_exit(exit_code::interrupted);
 }
 
+// One report answers every signal that came before it began. Later ones get another.
 void SignalWatch::report() {
-    static_cast<void>(std::fputs(process_report(runtime_).c_str(), stderr));
-    is_reporting_ = false;
+    for (unsigned asked = unanswered_; asked != 0; asked = unanswered_ -= asked) {
+        static_cast<void>(std::fputs(process_report(runtime_).c_str(), stderr));
+    }
 }
 
 }  // namespace joist

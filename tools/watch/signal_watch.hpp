@@ -24,7 +24,7 @@ private:
     Runtime& runtime_;
     std::atomic<bool> is_over_ = false;
     // A report may wait for a reader, and Ctrl-C must work meanwhile.
-    std::atomic<bool> is_reporting_ = false;
+    std::atomic<unsigned> unanswered_{0};
     std::jthread reporter_;
     std::thread thread_;
 };
