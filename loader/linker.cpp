@@ -19,8 +19,10 @@ Term character_list(LiteralPool& pool, const std::string& text) {
 
 const Export* resolve(const Image::Import& import, CodeTable& code) {
     const Export& entry = code.entry(import.module, import.name, import.arity);
-    entry.native.store(find_native(atom_text(import.module), atom_text(import.name), import.arity),
-                       std::memory_order_relaxed);
+    if (const Native* native =
+            find_native(atom_text(import.module), atom_text(import.name), import.arity)) {
+        entry.native.store(native, std::memory_order_relaxed);
+    }
     return &entry;
 }
 

@@ -26,7 +26,12 @@ public:
     // The simulated runner does the waiting itself.
     void sleep(std::optional<Instant> /*deadline*/) override { poll(); }
     void wake() override { simulation_.is_woken[scheduler_] = true; }
-    bool expects_io() const override { return !completions_.empty(); }
+    bool is_writing() const override { return !completions_.empty(); }
+    bool expects_io() const override { return is_writing(); }
+    std::error_code watch(int /*descriptor*/, Term /*port*/) override {
+        return std::make_error_code(std::errc::not_supported);
+    }
+    void unwatch(int /*descriptor*/) override {}
     void write(Stream stream, std::string bytes, Completion completion) override;
 
 private:

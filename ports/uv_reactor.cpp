@@ -1,6 +1,7 @@
 #include "ports/uv_reactor.hpp"
 
 #include <poll.h>
+#include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
@@ -39,6 +40,64 @@ public:
 
 private:
     int descriptor_;
+    uv_poll_t handle_{};
+};
+
+// The descriptors of ports. A libuv handle belongs to one thread, but a port runs on whichever
+// scheduler woke it, and may close there. So they are in an epoll set that the loop watches as a
+// whole: edge-triggered, it never needs changing, and any thread may take one out.
+class WatchSet {
+public:
+    WatchSet(uv_loop_t& loop, Reactor& reactor)
+        : reactor_(reactor), descriptor_(epoll_create1(EPOLL_CLOEXEC)) {
+        check(descriptor_ < 0 ? -errno : 0, "making an event loop");
+        check(uv_poll_init(&loop, &handle_, descriptor_), "making an event loop");
+        handle_.data = this;
+        uv_poll_start(&handle_, UV_READABLE, [](uv_poll_t* handle, int, int) {
+            static_cast<WatchSet*>(handle->data)->poll();
+        });
+    }
+    WatchSet(const WatchSet&) = delete;
+    WatchSet& operator=(const WatchSet&) = delete;
+    ~WatchSet() { close(descriptor_); }
+
+    void stop() { uv_close(reinterpret_cast<uv_handle_t*>(&handle_), nullptr); }
+    bool empty() const { return count_.load(std::memory_order_relaxed) == 0; }
+
+    std::error_code add(int descriptor, Term port) {
+        epoll_event wanted{EPOLLIN | EPOLLOUT | EPOLLRDHUP | EPOLLET, {.u64 = port.bits()}};
+        if (epoll_ctl(descriptor_, EPOLL_CTL_ADD, descriptor, &wanted) != 0)
+            return {errno, std::generic_category()};
+        ++count_;
+        return {};
+    }
+
+    // True if it was the last.
+    bool remove(int descriptor) {
+        epoll_ctl(descriptor_, EPOLL_CTL_DEL, descriptor, nullptr);
+        return --count_ == 0;
+    }
+
+    void poll() {
+        std::array<epoll_event, 256> events;
+        const int count = epoll_wait(descriptor_, events.data(), events.size(), 0);
+        for (const epoll_event& event :
+             std::span(events).first(static_cast<std::size_t>(std::max(count, 0)))) {
+            const auto has = [&event](std::uint32_t bits, Reactor::Readiness meaning) {
+                return (event.events & bits) != 0 ? unsigned{meaning} : 0U;
+            };
+            constexpr std::uint32_t ended = EPOLLHUP | EPOLLERR;
+            reactor_.on_ready(Term::from_bits(event.data.u64),
+                              has(EPOLLIN | EPOLLRDHUP | ended, Reactor::readable) |
+                                  has(EPOLLOUT | ended, Reactor::writable) |
+                                  has(EPOLLRDHUP | ended, Reactor::hung_up));
+        }
+    }
+
+private:
+    Reactor& reactor_;
+    int descriptor_;
+    std::atomic<std::size_t> count_ = 0;
     uv_poll_t handle_{};
 };
 
@@ -84,6 +143,7 @@ public:
     ~UvReactor() override {
         alarm_.stop();
         doorbell_.stop();
+        watched_.stop();
         uv_run(&loop_.uv, UV_RUN_NOWAIT);
     }
 
@@ -100,7 +160,13 @@ public:
         return {std::chrono::seconds(used.tv_sec) + Duration(used.tv_nsec), resident};
     }
 
-    void poll() override { uv_run(&loop_.uv, UV_RUN_NOWAIT); }
+    void poll() override {
+        if (is_writing()) {
+            uv_run(&loop_.uv, UV_RUN_NOWAIT);
+        } else {
+            watched_.poll();
+        }
+    }
 
     void sleep(std::optional<Instant> deadline) override {
         set_alarm(deadline);
@@ -109,7 +175,16 @@ public:
     }
 
     void wake() override { eventfd_write(doorbell_.descriptor(), 1); }
-    bool expects_io() const override { return pending_ != 0; }
+    bool is_writing() const override { return pending_ != 0; }
+    bool expects_io() const override { return is_writing() || !watched_.empty(); }
+
+    std::error_code watch(int descriptor, Term port) override {
+        return watched_.add(descriptor, port);
+    }
+    // Asleep, its scheduler may be all that stands in the way of finding a deadlock.
+    void unwatch(int descriptor) override {
+        if (watched_.remove(descriptor)) wake();
+    }
 
     void write(Stream stream, std::string bytes, Completion completion) override {
         const int descriptor = stream == Stream::output ? STDOUT_FILENO : STDERR_FILENO;
@@ -144,6 +219,7 @@ private:
     Loop loop_;
     Bell alarm_{loop_.uv, timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC)};
     Bell doorbell_{loop_.uv, eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)};
+    WatchSet watched_{loop_.uv, *this};
     std::optional<Instant> alarm_set_for_;
     std::size_t pending_ = 0;
 };

@@ -48,6 +48,11 @@ public:
         return tickets_.empty();
     }
 
+    bool has_busy_thread() {
+        const std::lock_guard lock(mutex_);
+        return waiting_ != threads_;
+    }
+
     // Waits for one. Empty once the queue is closed.
     std::optional<DirtyTicket> pop() {
         std::unique_lock lock(mutex_);

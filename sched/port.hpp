@@ -1,12 +1,11 @@
-// A port: a task that stands for something outside the VM. One scheduler at a time runs it, which
-// is the one that woke it. A driver's callback only sends its port a signal; the work is done when
-// the port runs.
+// A port: a task that stands for something outside the VM. One scheduler at a time runs it. The
+// reactor only sends it a signal; the work is done when the port runs.
 #pragma once
 
 #include <atomic>
+#include <memory>
 
 #include "sched/reactor.hpp"
-#include "vm/natives/native.hpp"
 
 namespace joist {
 
@@ -16,10 +15,15 @@ class Port;
 // reactor may use it too.
 class PortHost {
 public:
+    virtual Host& host() = 0;
     virtual Reactor& reactor() = 0;
-    // Sends the port a `port_event` that holds an immediate term.
+    // The VM has ended, and only what was accepted for writing still matters.
+    virtual bool is_stopping() = 0;
+    // Gives the port its id. Null at the limit.
+    virtual Port* add_port(std::unique_ptr<Port> port) = 0;
+    // Sends the port a `port_event` that holds a small integer.
     virtual void notify(Port& port, Term event) = 0;
-    // Ends the wait of a process that sent `port_sync`.
+    // Ends the wait of a process that sent `port_sync` or `port_call`.
     virtual void reply(Pid to, Term value) = 0;
 
 protected:
@@ -31,23 +35,29 @@ public:
     // A task costs this much, and one more for each thousand bytes.
     static constexpr std::size_t task_reductions = 200;
     static constexpr std::size_t bytes_per_reduction = 1000;
-    // A process that leaves more than this unwritten waits until half of it is gone.
+    // A process that leaves more than this unwritten to the console waits until half of it is gone.
     static constexpr std::size_t busy_bytes = std::size_t{256} << 10;
+    // How long a port that is closed, or a VM that has ended, goes on writing what was accepted.
+    static constexpr std::chrono::seconds time_to_flush{5};
 
     Port() : Task(Priority::port) { inbox.begin_waiting(); }
     Port(const Port&) = delete;
     Port& operator=(const Port&) = delete;
     virtual ~Port() = default;
 
-    // Handles one signal. Its term does not outlast the call.
-    virtual void accept(const Signal& signal, PortHost& host) = 0;
-    // After each run of signals. Gives the bytes that were moved.
-    virtual std::size_t proceed(PortHost& host) = 0;
+    // Handles a chain of signals, whose terms do not outlast the call. Gives the bytes that it
+    // moved.
+    virtual std::size_t run(const Signal* signals, PortHost& host) = 0;
 
-    Term id = Term::nil();  // set by the runtime
-    // Senders add to it, and the driver takes away what it is done with.
+    Term id = Term::nil();
+    // For the console: senders add to it, and the driver takes away what it is done with.
     std::atomic<std::size_t> queued_bytes = 0;
+    // To programs. It may still have bytes to write.
     std::atomic<bool> is_closed = false;
+    // The driver sets these two as it runs. A port that is finished is run once more, on the
+    // signals that came too late, and then freed.
+    bool has_unwritten_bytes = false;
+    bool is_finished = false;
 };
 
 }  // namespace joist

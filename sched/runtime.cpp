@@ -19,12 +19,12 @@ Runtime::Runtime(const RuntimeOptions& options, std::vector<std::unique_ptr<Reac
                 reactors.front()->now()),
       inspection_(reactors.size()),
       dirty_cpu_(reactors.size()),
-      ports_(std::move(consoles)) {
+      ports_(options.max_ports, epochs_) {
     for (std::unique_ptr<Reactor>& reactor : reactors) {
         schedulers_.push_back(
             std::make_unique<Scheduler>(*this, schedulers_.size(), std::move(reactor)));
     }
-    for (std::size_t i = 0; i < ports_.size(); ++i) ports_[i]->id = Term::port(i);
+    for (std::unique_ptr<Port>& console : consoles) ports_.add(std::move(console));
     Reactor& clock = schedulers_.front()->reactor();
     stores_.started = clock.now();
     stores_.time_offset = clock.wall_time().time_since_epoch() - stores_.started.time_since_epoch();
@@ -37,7 +37,7 @@ Runtime::~Runtime() {
         Signal::destroy_chain(process.inbox.close().first, blocks);
         process.release(blocks);
     }
-    for (const std::unique_ptr<Port>& port : ports_) {
+    for (Port* port : ports_.all()) {
         Signal::destroy_chain(port->inbox.close().first, blocks);
     }
 }

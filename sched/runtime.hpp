@@ -11,7 +11,7 @@
 #include "sched/idlers.hpp"
 #include "sched/inspection.hpp"
 #include "sched/policy.hpp"
-#include "sched/port.hpp"
+#include "sched/port_table.hpp"
 #include "sched/process_table.hpp"
 #include "sched/registry.hpp"
 #include "vm/interp/interpreter.hpp"
@@ -29,6 +29,7 @@ struct RuntimeOptions {
     InterpreterOptions interpreter{};
     PolicyKind policy = PolicyKind::per_scheduler;
     std::size_t online = 0;  // at the start; zero for all
+    std::size_t max_ports = PortTable::highest_limit;
     std::size_t usable_cpus = 1;
     std::vector<int> bindings{};   // a CPU for each scheduler, or none at all
     std::size_t trace_events = 0;  // for each scheduler
@@ -95,10 +96,10 @@ public:
     std::span<const std::unique_ptr<Scheduler>> schedulers() const { return schedulers_; }
 
     static Term console(Stream stream) { return Term::port(static_cast<std::uint64_t>(stream)); }
-    // Null if there is no such port.
-    Port* find_port(Term port) const {
-        return port.payload() < ports_.size() ? ports_[port.payload()].get() : nullptr;
-    }
+    PortTable& ports() { return ports_; }
+    // Makes a port of the driver that a term names, or gives null. Any scheduler may call it.
+    std::function<std::unique_ptr<Port>(Term driver, Pid owner)> make_port;
+    std::atomic<std::size_t> ports_with_unwritten_bytes = 0;
 
     // The part of the processes' memory that dirty threads have allocated, less what they freed.
     std::atomic<std::int64_t> dirty_block_bytes = 0;
@@ -123,8 +124,8 @@ private:
     Inspection inspection_;
     DirtyQueue dirty_cpu_;
     DirtyQueue dirty_io_{RuntimeOptions::dirty_io_threads};
-    std::array<std::unique_ptr<Port>, 2> ports_;
     std::vector<std::unique_ptr<Scheduler>> schedulers_;
+    PortTable ports_;  // after the schedulers, whose reactors they use
     Pid main_ = Pid::nobody();
     std::atomic<bool> stopping_ = false;
     Outcome outcome_{Outcome::Kind::returned};

@@ -42,6 +42,9 @@ Scheduler::Scheduler(Runtime& runtime, std::size_t index, std::unique_ptr<Reacto
       trace_(runtime.options().trace_events),
       timers_(index, reactor_->now()) {
     refresh_watching();
+    reactor_->on_ready = [this](Term port, unsigned readiness) {
+        readiness_.emplace_back(port, readiness);
+    };
 }
 
 Scheduler::~Scheduler() {
@@ -82,7 +85,7 @@ void Scheduler::check_timers() {
 }
 
 void Scheduler::fire(TimerId id, const Timer& timer) {
-    const std::optional<Pid> to = timer.to.is_pid() ? Pid(timer.to) : whereis(timer.to);
+    const std::optional<Pid> to = timer.to.is_atom() ? whereis(timer.to) : Pid(timer.to);
     if (!to) return discard(timer);
     const Term id_term = Term::from_size(static_cast<std::size_t>(id));
     deliver(*to,
@@ -112,6 +115,13 @@ void Scheduler::poll_io() {
     if (!is_poll_due()) return;
     until_poll_ = poll_interval;
     if (reactor_->expects_io()) reactor_->poll();
+    tell_ready_ports();
+}
+
+void Scheduler::tell_ready_ports() {
+    for (const auto& [port, readiness] : readiness_)
+        deliver(Pid(port), make_signal(SignalKind::port_event, Term::small(readiness)));
+    readiness_.clear();
 }
 
 bool Scheduler::run_port_tasks() {
@@ -156,12 +166,17 @@ void Scheduler::begin_task(const Task& task) {
 void Scheduler::run(Port& port) {
     begin_task(port);
     const Instant start = trace_.is_on() ? reactor_->now() : Instant();
-    Signal* const signals = port.inbox.take_all().first;
-    for (const Signal* signal = signals; signal != nullptr; signal = signal->following())
-        port.accept(*signal, *this);
-    Signal::destroy_chain(signals, blocks());
+    const bool had_bytes = port.has_unwritten_bytes;
+    const auto run_on = [&](const Inbox::Batch& batch) {
+        const std::size_t bytes = port.run(batch.first, *this);
+        Signal::destroy_chain(batch.first, blocks());
+        return bytes;
+    };
     const std::size_t used =
-        Port::task_reductions + port.proceed(*this) / Port::bytes_per_reduction;
+        Port::task_reductions + run_on(port.inbox.take_all()) / Port::bytes_per_reduction;
+    if (port.is_finished) run_on(port.inbox.close());
+    if (port.has_unwritten_bytes != had_bytes)
+        had_bytes ? --runtime_.ports_with_unwritten_bytes : ++runtime_.ports_with_unwritten_bytes;
     last_charge_ += static_cast<Reductions>(used);
     activity_.reductions.add(used);
     if (trace_.is_on())
@@ -170,6 +185,7 @@ void Scheduler::run(Port& port) {
                       .took = now() - start,
                       .task = port.id,
                       .count = used});
+    if (port.is_finished) return runtime_.ports().remove(port);
     if (!port.inbox.begin_waiting()) ready_.push(port);
 }
 
@@ -218,7 +234,10 @@ Scheduler::Step Scheduler::go_idle() {
 // now takes ports from every queue. So all output has been written once all have stopped.
 Scheduler::Step Scheduler::finish_io() {
     last_charge_ = 0;
+    runtime_.epochs().begin_step(index_);
+    if (!flush_deadline_) flush_deadline_ = now() + Port::time_to_flush;
     reactor_->poll();
+    tell_ready_ports();
     TaskList ports = std::exchange(ready_.ports, {});
     for (std::size_t i = 0; i < runtime_.schedulers().size(); ++i) {
         RunQueue& queue = runtime_.run_queue(i);
@@ -230,7 +249,8 @@ Scheduler::Step Scheduler::finish_io() {
         return Step::worked;
     }
     if (activity_.busy.is_busy()) activity_.busy.set_busy(false, reactor_->now());
-    return reactor_->expects_io() ? Step::idle : Step::stopped;
+    const bool is_flushing = runtime_.ports_with_unwritten_bytes != 0 && now() < *flush_deadline_;
+    return is_flushing || reactor_->is_writing() ? Step::idle : Step::stopped;
 }
 
 void Scheduler::stop_searching() {
@@ -254,12 +274,17 @@ bool Scheduler::fall_asleep() {
 }
 
 std::optional<Instant> Scheduler::alarm() {
-    return runtime_.is_stopping() ? std::nullopt : timers_.next_deadline();
+    if (!runtime_.is_stopping()) return timers_.next_deadline();
+    // The last bytes may be written by another scheduler, which tells nobody.
+    return runtime_.ports_with_unwritten_bytes != 0 || !reactor_->is_writing()
+               ? std::optional(now() + std::chrono::milliseconds(5))
+               : std::nullopt;
 }
 
 void Scheduler::wake_up() {
     is_searching_ = runtime_.idlers().wake_up(index_);
     runtime_.epochs().wake_up(index_);
+    tell_ready_ports();
 }
 
 // Every scheduler is asleep, so every process is waiting. A timer for a process that has ended

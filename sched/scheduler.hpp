@@ -56,6 +56,8 @@ public:
     TimerId start_timer(Instant deadline, Term to, Signal* signal, ReferenceId owner) override;
     std::optional<Instant> read_timer(TimerId timer, ReferenceId owner) override;
     std::optional<Instant> cancel_timer(TimerId timer, ReferenceId owner) override;
+    Term open_port(Term driver, Pid owner) override;
+    std::vector<Term> ports() override;
     Term console(Stream stream) override;
     PortState port_command(Term port, Term binary) override;
     void port_sync(Term port, Pid from, Term value) override;
@@ -67,6 +69,9 @@ public:
 
     // PortHost. Any thread may wake the reactor.
     Reactor& reactor() override { return *reactor_; }
+    Host& host() override { return *this; }
+    bool is_stopping() override { return runtime_.is_stopping(); }
+    Port* add_port(std::unique_ptr<Port> port) override;
     void notify(Port& port, Term event) override;
     void reply(Pid to, Term value) override;
 
@@ -95,11 +100,13 @@ private:
     void check_timers();
     void do_auxiliary_work();
     void poll_io();
+    void tell_ready_ports();
     bool run_port_tasks();
     Process* pick_process();
 
     bool is_poll_due() const {
-        return until_poll_ <= 0 || (ready_.processes.empty() && run_queue_.length() == 0);
+        return until_poll_ <= 0 ||
+               (ready_.processes.empty() && ready_.ports.empty() && run_queue_.length() == 0);
     }
     void fire(TimerId id, const Timer& timer);
     void run(Port& port);
@@ -112,7 +119,7 @@ private:
     void stop_searching();
     void check_for_deadlock();
     void discard(const Timer& timer);
-    void deliver(Port& port, Signal* signal);
+    bool deliver(Port* port, Signal* signal);
     Timers* timers_of(TimerId timer);
     bool has_receiver(const Timer& timer);
 
@@ -142,6 +149,9 @@ private:
     std::atomic<Pid> last_run_ = Pid::nobody();
     bool is_searching_ = false;
     bool timers_are_behind_ = false;
+    std::optional<Instant> flush_deadline_;
+    // Kept from the reactor, since no port may be looked up until the scheduler is awake.
+    std::vector<std::pair<Term, unsigned>> readiness_;
 
     bool is_watched_ = false;
     std::size_t monitor_version_ = 0;

@@ -56,6 +56,8 @@ ProcessState Scheduler::settled_state_of(Pid pid) {
 
 bool Scheduler::deliver(Pid to, Signal* signal) {
     Process* process = runtime_.processes().find(to);
+    if (process == nullptr && to.term().is_port())
+        return deliver(runtime_.ports().find(to.term()), signal);
     const Inbox::Pushed pushed =
         process != nullptr ? process->inbox.push(signal) : Inbox::Pushed::refused;
     if (pushed == Inbox::Pushed::woke) {
@@ -86,6 +88,7 @@ std::chrono::system_clock::time_point Scheduler::wall_time() { return reactor_->
 ResourceUse Scheduler::resource_use() { return reactor_->resource_use(); }
 
 bool Scheduler::has_receiver(const Timer& timer) {
+    if (timer.to.is_port()) return runtime_.ports().find(timer.to) != nullptr;
     return !timer.to.is_pid() || has_process(Pid(timer.to));
 }
 
@@ -119,32 +122,55 @@ std::optional<Instant> Scheduler::cancel_timer(TimerId timer, ReferenceId owner)
 
 Term Scheduler::console(Stream stream) { return Runtime::console(stream); }
 
-void Scheduler::deliver(Port& port, Signal* signal) {
-    const Inbox::Pushed pushed = port.inbox.push(signal);
-    if (pushed == Inbox::Pushed::woke) ready_.ports.push(port);
+Port* Scheduler::add_port(std::unique_ptr<Port> port) {
+    return runtime_.ports().add(std::move(port));
+}
+
+Term Scheduler::open_port(Term driver, Pid owner) {
+    std::unique_ptr<Port> made = runtime_.make_port ? runtime_.make_port(driver, owner) : nullptr;
+    if (made == nullptr) return Term::none();
+    const Port* port = add_port(std::move(made));
+    return port != nullptr ? port->id : Term::too_large();
+}
+
+// The consoles are the VM's own.
+std::vector<Term> Scheduler::ports() {
+    std::vector<Term> open;
+    for (const Port* port : runtime_.ports().all()) {
+        if (!port->is_closed && port->id.payload() > console(Stream::error).payload())
+            open.push_back(port->id);
+    }
+    return open;
+}
+
+bool Scheduler::deliver(Port* port, Signal* signal) {
+    const Inbox::Pushed pushed =
+        port != nullptr ? port->inbox.push(signal) : Inbox::Pushed::refused;
+    if (pushed == Inbox::Pushed::woke) ready_.ports.push(*port);
     if (pushed == Inbox::Pushed::refused) signal->destroy(blocks());
+    return pushed != Inbox::Pushed::refused;
 }
 
 PortState Scheduler::port_command(Term port, Term binary) {
-    Port* target = runtime_.find_port(port);
+    Port* target = runtime_.ports().find(port);
     if (target == nullptr || target->is_closed.load(std::memory_order_relaxed)) {
         return PortState::closed;
     }
     const std::size_t bytes = bits::view(binary).size / 8;
     const std::size_t queued = target->queued_bytes.fetch_add(bytes, std::memory_order_relaxed);
-    deliver(*target, make_signal(SignalKind::port_command, binary));
+    deliver(target, make_signal(SignalKind::port_command, binary));
     return queued + bytes <= Port::busy_bytes ? PortState::ready : PortState::busy;
 }
 
 void Scheduler::port_sync(Term port, Pid from, Term value) {
     if (monitor_.busy_port) tell_monitor(from, "busy_port"_atom, port);
     LooseArena arena;
-    deliver(*runtime_.find_port(port),
+    deliver(runtime_.ports().find(port),
             make_signal(SignalKind::port_sync, arena.tuple({from.term(), value})));
 }
 
 void Scheduler::notify(Port& port, Term event) {
-    deliver(port, make_signal(SignalKind::port_event, event));
+    deliver(&port, make_signal(SignalKind::port_event, event));
 }
 
 void Scheduler::reply(Pid to, Term value) { deliver(to, make_signal(SignalKind::reply, value)); }
@@ -177,6 +203,7 @@ SystemFigures Scheduler::figures() {
             index_ + 1,
             count,
             table.limit(),
+            runtime_.ports().limit(),
             count * ProcessTable::slot_bytes() + std::max<std::int64_t>(block_bytes, 0)};
 }
 

@@ -65,6 +65,11 @@ CLI::Option* add_sources(CLI::App& command, Sources& sources) {
         ->check(CLI::ExistingDirectory.description(""))
         ->type_name("DIR");
     command
+        .add_option("--plugin", sources.plugins,
+                    "Load natives and drivers from a shared library; repeatable")
+        ->allow_extra_args(false)
+        ->type_name("FILE");
+    command
         .add_option("--otp", sources.otp,
                     "The root of Erlang/OTP; by default, that of `erl` on PATH")
         ->type_name("DIR");

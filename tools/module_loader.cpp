@@ -42,10 +42,9 @@ std::vector<fs::path> folders_of(const Sources& sources) {
 }  // namespace
 
 ModuleLoader::ModuleLoader(AtomTable& atoms, CodeTable& code, const Sources& sources)
-    : atoms_(atoms),
-      code_(code),
-      files_(sources.files),
-      search_(folders_of(sources), sources.otp) {}
+    : atoms_(atoms), code_(code), files_(sources.files), search_(folders_of(sources), sources.otp) {
+    for (const fs::path& file : sources.plugins) plugins_.load(file, atoms, code);
+}
 
 std::optional<Term> ModuleLoader::load_files() {
     const std::lock_guard lock(mutex_);
@@ -180,6 +179,8 @@ bool ModuleLoader::seek(Term name) {
 }
 
 bool ModuleLoader::is_exported(const Image::Import& function) {
+    const Export* entry = code_.find(function.module, function.name, function.arity);
+    if (entry != nullptr && entry->native.load() != nullptr) return true;
     return seek(function.module) &&
            std::ranges::count(known_.at(atom_text(function.module)).exports, function) != 0;
 }

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <set>
 
+#include "ports/plugins/plugins.hpp"
 #include "tools/image_file.hpp"
 #include "tools/module_search.hpp"
 #include "vm/code/code_table.hpp"
@@ -16,6 +17,7 @@ namespace joist {
 struct Sources {
     std::vector<std::filesystem::path> files;
     std::vector<std::filesystem::path> libraries;
+    std::vector<std::filesystem::path> plugins;
     std::optional<std::filesystem::path> otp;
 };
 
@@ -24,8 +26,10 @@ struct Sources {
 // one compiled from Erlang imports, only when it is called.
 class ModuleLoader final : public Library {
 public:
-    // Throws std::runtime_error if the OTP is not one.
+    // Throws std::runtime_error if the OTP is not one, or a plug-in cannot be loaded.
     ModuleLoader(AtomTable& atoms, CodeTable& code, const Sources& sources);
+
+    const Plugins& plugins() const { return plugins_; }
 
     // Gives the name of the first file's module, or nothing after an error.
     std::optional<Term> load_files();
@@ -64,6 +68,7 @@ private:
     std::mutex mutex_;
     bool is_checking_ = false;
     ModuleSearch search_;
+    Plugins plugins_;
     std::map<std::string_view, Known> known_;  // by module name
     std::set<std::string, std::less<>> opening_;
     std::set<std::string, std::less<>> broken_;  // found, but reported as unusable

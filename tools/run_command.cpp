@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "ports/drivers/console.hpp"
+#include "ports/drivers/drivers.hpp"
 #include "ports/uv_reactor.hpp"
 #include "sched/threaded_runner.hpp"
 #include "tools/commands.hpp"
@@ -104,6 +105,7 @@ RuntimeOptions complete_options(const RunRequest& request, std::size_t scheduler
     constexpr std::size_t busiest_shown = 10;
     RuntimeOptions options = request.options;
     options.usable_cpus = cpus;
+    options.max_ports = raise_descriptor_limit();
     if (request.trace) options.trace_events = most_trace_events / schedulers;
     if (request.shows_statistics) options.busiest_kept = busiest_shown;
     const std::vector<int> allowed = request.binds ? allowed_cpus() : std::vector<int>();
@@ -148,6 +150,11 @@ int run_command(const RunRequest& request) {
     Runtime runtime(complete_options(request, schedulers, cpus), make_reactors(schedulers),
                     {std::move(output), std::make_unique<Console>(Stream::error)}, atoms, code);
     runtime.use_library(loader);
+    connect_to_system(runtime);
+    runtime.make_port = [built_in = runtime.make_port, &loader](Term driver, Pid owner) {
+        return driver.is_atom() ? built_in(driver, owner)
+                                : loader.plugins().make_port(driver, owner);
+    };
     describe_surroundings(runtime.stores(), request.arguments);
     LooseArena arena;
     runtime.start_main(main, argument_list(arena, request.arguments, module));
@@ -161,10 +168,12 @@ int run_command(const RunRequest& request) {
     int code_to_exit_with = conclude(runtime.outcome(), standard_output.error());
     if (!report_on_run(request, runtime) && code_to_exit_with == exit_code::success)
         code_to_exit_with = exit_code::failure;
-#ifndef JOIST_SANITIZED
-    // Freeing a million processes one by one would only keep the user waiting.
-    std::_Exit(code_to_exit_with);
+// Freeing a million processes one by one would only keep the user waiting, so it is done only
+// for the leak checker; and not even then if a thread may be waiting for input for ever.
+#ifdef JOIST_SANITIZED
+    if (runtime.dirty_queue(DirtyKind::io).has_busy_thread())
 #endif
+        std::_Exit(code_to_exit_with);
     return code_to_exit_with;
 }
 

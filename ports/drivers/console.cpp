@@ -4,7 +4,9 @@
 
 namespace joist {
 
-void Console::accept(const Signal& signal, PortHost& /*host*/) {
+void Console::accept(const Signal& signal, PortHost& host) {
+    // Programs reach it only through the natives of `console`.
+    if (signal.kind == SignalKind::port_call) host.reply(Pid(signal.term[0]), signal.term[2]);
     if (signal.kind == SignalKind::port_command)
         bits::append_bytes(gathered_, bits::view(signal.term));
     if (signal.kind == SignalKind::port_sync) waiting_.emplace_back(signal.term[0], signal.term[1]);
@@ -19,7 +21,8 @@ void Console::finish_write(int error) {
     is_closed.store(true, std::memory_order_relaxed);
 }
 
-std::size_t Console::proceed(PortHost& host) {
+std::size_t Console::run(const Signal* signals, PortHost& host) {
+    for (; signals != nullptr; signals = signals->following()) accept(*signals, host);
     if (error_) gathered_.clear();
     if (writing_ + gathered_.size() <= busy_bytes / 2) {
         for (const auto& [pid, value] : std::exchange(waiting_, {})) host.reply(pid, value);

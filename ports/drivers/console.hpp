@@ -13,13 +13,13 @@ class Console final : public Port {
 public:
     explicit Console(Stream stream) : stream_(stream) {}
 
-    void accept(const Signal& signal, PortHost& host) override;
-    std::size_t proceed(PortHost& host) override;
+    std::size_t run(const Signal* signals, PortHost& host) override;
 
     // Why it closed, once the schedulers have stopped.
     std::error_code error() const { return error_; }
 
 private:
+    void accept(const Signal& signal, PortHost& host);
     void finish_write(int error);
 
     Stream stream_;

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import assembly
 import scheduling
+import servers
 import workloads
 
 
@@ -13,6 +14,7 @@ TABLES = {
     "assembly": (assembly.NAMES, assembly.HEAD, assembly.rows),
     "policies": (scheduling.POLICY_NAMES, scheduling.POLICY_HEAD, scheduling.policy_rows),
     "idling": (scheduling.IDLE_NAMES, scheduling.IDLE_HEAD, scheduling.idle_rows),
+    "servers": (servers.NAMES, servers.HEAD, servers.rows),
 }
 
 

@@ -83,5 +83,6 @@ def alternate(figure: Figure, rounds: int, commands: list[list[str]]) -> list[Su
     for results in zip(*([figure(command) for command in commands] for _ in range(rounds))):
         numbers = [number for number, _ in results]
         median = statistics.median(numbers)
-        summaries.append(Summary(median, (max(numbers) - min(numbers)) / median / 2, results[0][1]))
+        spread = (max(numbers) - min(numbers)) / median / 2 if median else 0
+        summaries.append(Summary(median, spread, results[0][1]))
     return summaries

@@ -23,7 +23,7 @@ GROUPS = {
         "big_messages": 228800, "selective_receive": 165000450000, "timers": 12500750000,
         "ets_contention": 42528631484,
     },
-    "": {"bignum": 9990660, "wakeup_latency": 400, "idle_memory": 1000000},
+    "": {"tcp_echo": 5132800, "bignum": 9990660, "wakeup_latency": 400, "idle_memory": 1000000},
 }
 CHECKSUMS = {name: checksum for group in GROUPS.values() for name, checksum in group.items()}
 NAMES = {*CHECKSUMS, "hello"}

@@ -19,7 +19,7 @@ struct Export : FunctionName {
     // Where `entry` points while no module defines the function: an operation that runs the native
     // of that name, loads the module, or raises `undef`.
     std::array<Word, 2> stub;
-    mutable std::atomic<const Native*> native;  // found on first use
+    mutable std::atomic<const Native*> native;  // found on first use, or set for a plug-in
 
     bool is_defined() const { return entry.load(std::memory_order_acquire) != &stub[1]; }
 };

@@ -21,7 +21,9 @@ Result raise_again(Context& context, Args args) {
 
 Result Machine::run_unless_long(const Native& native) {
     const std::size_t work = native.work(*this, x());
-    if (work < long_work || !host_->has_other_work()) return native.body(*this, x());
+    // A wait may last until well after other work has come.
+    if (work < long_work || (work != blocking_work && !host_->has_other_work()))
+        return native.body(*this, x());
     offloaded_ = work == blocking_work ? DirtyJob::do_io : DirtyJob::compute;
     resume_body_ = native.body;
     passed_ = native.arity;
@@ -52,6 +54,7 @@ Slice Machine::run_dirty_job(Process& process, Worker& worker) {
         const Native& native = *undisguise<const Native*>(x_[1]);
         const auto body = undisguise<NativeBody>(x_[0]);
         const std::span<const Term> args(x() + resume_prefix, live_x - resume_prefix);
+        native_ = &native;
         Result result = body(*this, args.data());
         while (!result.is_value() && result.other() == Result::Other::offload)
             result = resume_body_(*this, x());

@@ -77,6 +77,8 @@ public:
     const Word* call_undefined(const Site* site, Term module, Term name, std::size_t arity);
     const Word* run_native(const Site* site, const Native& native, NativeBody body, Args args) {
         running_ = site;
+        native_ = &native;
+
         const Result result =
             native.work != nullptr && args == x() ? run_unless_long(native) : body(*this, args);
         if (!result.is_value()) [[unlikely]] {

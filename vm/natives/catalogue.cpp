@@ -33,6 +33,8 @@ std::vector<const Native*> gather() {
         natives::environment_table(),
         natives::modules_table(),
         natives::packets_table(),
+        natives::ports_table(),
+        natives::files_table(),
         natives::suspending_table(),
         natives::schedulers_table(),
         natives::console_table(),

@@ -44,6 +44,8 @@ Table calendar_table();
 Table environment_table();
 Table modules_table();
 Table packets_table();
+Table ports_table();
+Table files_table();
 Table suspending_table();
 Table schedulers_table();
 Table console_table();

@@ -41,6 +41,8 @@ public:
     Arena& heap() { return *heap_; }
     AtomTable& atoms() { return *atoms_; }
     Process& process() { return *process_; }
+    // The one that is running, for a body that several share.
+    const Native& native() const { return *native_; }
     Worker& worker() { return *worker_; }
     // Not on a dirty thread.
     Host& host() { return *host_; }
@@ -72,6 +74,9 @@ public:
 
     // Lets other processes and the collector run, then calls `body` with `state` as its arguments.
     Result resume(NativeBody body, std::initializer_list<Term> state) {
+        return resume(body, std::span(state.begin(), state.size()));
+    }
+    Result resume(NativeBody body, std::span<const Term> state) {
         resume_body_ = body;
         std::ranges::copy(state, x_.begin());
         passed_ = state.size();
@@ -144,6 +149,7 @@ protected:
     Arena* heap_ = nullptr;
     AtomTable* atoms_ = nullptr;
     Process* process_ = nullptr;
+    const Native* native_ = nullptr;
     Worker* worker_ = nullptr;
     Host* host_ = nullptr;
 

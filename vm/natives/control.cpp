@@ -63,8 +63,9 @@ Result function_exported(Context& context, Args args) {
     if (!args[2].is_size() || args[2].size_value() > max_function_arity) return "false"_atom;
     const auto arity = static_cast<std::uint32_t>(args[2].size_value());
     const Export* entry = context.host().code().find(args[0], args[1], arity);
-    return make_boolean((entry != nullptr && entry->is_defined()) ||
-                        find_native(atom_text(args[0]), atom_text(args[1]), arity) != nullptr);
+    return make_boolean(
+        (entry != nullptr && (entry->is_defined() || entry->native.load() != nullptr)) ||
+        find_native(atom_text(args[0]), atom_text(args[1]), arity) != nullptr);
 }
 
 Result yield(Context& context, Args /*args*/) {

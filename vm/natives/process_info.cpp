@@ -37,8 +37,8 @@ Term monitors(Context& context) {
     Arena& heap = context.heap();
     return list_ties<&Ties::watching>(context, [&heap](ReferenceId, const Ties::Monitor& watch) {
         if (watch.other == Pid::nobody()) return Term::none();
-        return heap.tuple({"process"_atom, watch.name.is_nil()
-                                               ? watch.other.term()
+        return heap.tuple({watch.other.term().is_port() ? "port"_atom : "process"_atom,
+                           watch.name.is_nil() ? watch.other.term()
                                                : heap.tuple({watch.name, "nonode@nohost"_atom})});
     });
 }

@@ -8,6 +8,8 @@
 namespace joist::natives {
 namespace {
 
+bool is_task(Term term) { return term.is_pid() || term.is_port(); }
+
 Result send(Context& context, Args args) {
     context.charge(Context::steps_per_reduction);
     return send_message(context, args[0], args[1]) ? Result(args[1]) : context.badarg();
@@ -49,7 +51,7 @@ Result unalias(Context& context, Args args) {
 }
 
 Result exit_other(Context& context, Args args) {
-    if (!args[0].is_pid()) return context.badarg();
+    if (!is_task(args[0])) return context.badarg();
     const Pid self = context.process().pid;
     send_exit(context, Pid(args[0]), SignalKind::exit, self, args[1]);
     return Pid(args[0]) == self ? context.after_signals("true"_atom) : Result("true"_atom);
@@ -63,7 +65,7 @@ Result exit_signal(Context& context, Args args) {
 }
 
 Result link_to(Context& context, Args args) {
-    if (!args[0].is_pid()) return context.badarg();
+    if (!is_task(args[0])) return context.badarg();
     if (link(context, Pid(args[0]))) return "true"_atom;
     if (!context.process().traps_exits) return context.error("noproc"_atom);
     send_exit(context, context.process().pid, SignalKind::message, Pid(args[0]), "noproc"_atom);
@@ -71,7 +73,7 @@ Result link_to(Context& context, Args args) {
 }
 
 Result unlink_from(Context& context, Args args) {
-    if (!args[0].is_pid()) return context.badarg();
+    if (!is_task(args[0])) return context.badarg();
     unlink(context, Pid(args[0]));
     return "true"_atom;
 }
@@ -87,6 +89,8 @@ Result start_monitor(Context& context, Args args) {
     if (args[0] == "time_offset"_atom && target == "clock_service"_atom) {
         return begin_watching(context, {Pid::nobody(), target}, options);
     }
+    if (args[0] == "port"_atom)
+        return target.is_port() ? monitor(context, target, options) : context.badarg();
     if (args[0] != "process"_atom) return context.badarg("badtype"_atom);
     if (!target.is_pid() && !target.is_atom()) return context.badarg();
     return monitor(context, target, options);

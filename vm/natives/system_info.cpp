@@ -79,6 +79,8 @@ Term figure_item(Context& context, Term item) {
     if (item == "scheduler_bindings"_atom) return bindings(context);
     if (item == "scheduler_id"_atom) return Term::from_size(figures.scheduler_id);
     if (item == "process_count"_atom) return Term::from_size(figures.process_count);
+    if (item == "port_count"_atom) return Term::from_size(host.ports().size());
+    if (item == "port_limit"_atom) return Term::from_size(figures.port_limit);
     if (item == "process_limit"_atom) return Term::from_size(figures.process_limit);
     return Term::none();
 }

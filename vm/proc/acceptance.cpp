@@ -52,6 +52,7 @@ private:
         case SignalKind::query: on_query(term); break;
         case SignalKind::port_command:
         case SignalKind::port_sync:
+        case SignalKind::port_call:
         case SignalKind::port_event: break;
         }
         return Fate::drop;

@@ -61,6 +61,7 @@ struct SystemFigures {
     std::size_t scheduler_id;  // from 1
     std::size_t process_count;
     std::size_t process_limit;
+    std::size_t port_limit;
     std::size_t process_bytes;  // processes with their heaps, stacks and signals
 };
 
@@ -90,7 +91,7 @@ public:
     // Gives `free` if there is no such process, or it has signals to handle that may change this.
     virtual ProcessState settled_state_of(Pid pid) = 0;
 
-    // Takes the signal. False if there is no such process.
+    // Takes the signal. False if there is no such process or port.
     virtual bool deliver(Pid to, Signal* signal) = 0;
     virtual ReferenceId new_reference() = 0;
 
@@ -101,8 +102,8 @@ public:
     virtual std::optional<Term> name_of(Pid pid) = 0;
     virtual std::vector<Term> registered_names() = 0;
 
-    // Time. A timer delivers its signal to a pid or a name, never before the deadline. Without a
-    // signal, it delivers a `timeout` that holds its id.
+    // Time. A timer delivers its signal to a pid, a port or a name, never before the deadline.
+    // Without a signal, it delivers a `timeout` that holds its id.
 
     virtual std::chrono::system_clock::time_point wall_time() = 0;
     virtual ResourceUse resource_use() = 0;
@@ -113,6 +114,10 @@ public:
     virtual std::optional<Instant> cancel_timer(TimerId timer, ReferenceId owner) = 0;
 
     // Ports.
+    // A new one is linked to its owner, who must still make its own end of the link. Gives none()
+    // if there is no such driver, and too_large() at the limit.
+    virtual Term open_port(Term driver, Pid owner) = 0;
+    virtual std::vector<Term> ports() = 0;
     virtual Term console(Stream stream) = 0;
     virtual PortState port_command(Term port, Term binary) = 0;
     // Has a busy port reply with `value`, an immediate, once it has room again.

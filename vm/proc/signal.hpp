@@ -25,7 +25,8 @@ enum class SignalKind : std::uint8_t {
     reply,         // the value that a native awaits
     port_command,  // a binary
     port_sync,     // {From, Value}: the reply that From awaits, once the port is not busy
-    port_event,    // anything, from a driver's callback to itself
+    port_call,     // {From, Request, AnswerIfClosed}; From awaits the reply
+    port_event,    // a small integer, from the reactor or from the driver to itself
 };
 
 // The header of a block that also holds the term.

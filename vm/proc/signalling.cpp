@@ -29,7 +29,7 @@ Term new_reference(Context& context, Alias alias) {
 
 bool send_message(Context& context, Term to, Term message) {
     Host& host = context.host();
-    if (to.is_pid()) [[likely]] {
+    if (to.is_pid() || to.is_port()) [[likely]] {
         signal_to(host, Pid(to), SignalKind::message, message);
         return true;
     }
@@ -78,7 +78,8 @@ void unlink(Context& context, Pid other) {
 
 Term down_message(Arena& arena, Term reference, Term watched, Term name, Term reason) {
     const Term item = name.is_nil() ? watched : arena.tuple({name, "nonode@nohost"_atom});
-    return arena.tuple({"DOWN"_atom, reference, "process"_atom, item, reason});
+    return arena.tuple(
+        {"DOWN"_atom, reference, watched.is_port() ? "port"_atom : "process"_atom, item, reason});
 }
 
 Term begin_watching(Context& context, Ties::Monitor other, const MonitorOptions& options) {

@@ -19,7 +19,7 @@ constexpr bool is_kernel_server(Term name) {
 // As Host::whereis(), but starts a kernel server that is asked for and not running yet.
 std::optional<Pid> find_named(Host& host, Term name);
 
-// False if `to` is neither a pid, a reference, a registered name nor {Name, Node}.
+// False if `to` is neither a pid, a port, a reference, a registered name nor {Name, Node}.
 bool send_message(Context& context, Term to, Term message);
 
 // Marks the mailbox too. With an alias, the process can be sent messages through it.

@@ -53,6 +53,8 @@ struct Ties {
     // reply that they await.
     std::vector<std::pair<Pid, std::optional<StoredTerm>>> owed_notices;
     std::unique_ptr<Unfinished> unfinished;
+    // What the process holds outside the VM, such as a file, and lets go of when it ends.
+    std::shared_ptr<void> resource;
     bool has_long_mailbox = false;  // as the system monitor was last told
     bool has_owned_tables = false;
     Settings settings;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "vm/ets/catalogue.hpp"
+#include "vm/natives/native.hpp"
 #include "vm/store/persistent_terms.hpp"
 #include "vm/store/system_monitor.hpp"
 
@@ -26,6 +27,9 @@ struct Stores {
     std::map<std::string, std::string> environment;
     std::vector<std::string> arguments;
     std::int64_t os_pid = 0;
+    // The bodies of the natives that call the operating system, by name. A VM without them raises
+    // `notsup`.
+    std::map<std::string_view, NativeBody> system_calls;
 
     std::chrono::steady_clock::time_point started;
     // Erlang's system time is the monotonic time plus this, so it never jumps.

@@ -8,7 +8,7 @@
 namespace joist {
 
 // A slot of the process table, and how many processes had that slot before. Prints as
-// <0.index.generation>.
+// <0.index.generation>. At the other end of a link or a signal, it may hold a port instead.
 class Pid {
 public:
     static constexpr int index_bits = 27;

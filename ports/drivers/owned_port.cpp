@@ -1,0 +1,151 @@
+#include "ports/drivers/owned_port.hpp"
+
+#include "vm/proc/signalling.hpp"
+#include "vm/term/bytes.hpp"
+#include "vm/term/list_building.hpp"
+
+namespace joist {
+
+std::size_t OwnedPort::run(const Signal* signals, PortHost& host) {
+    LooseArena arena;
+    port_host_ = &host;
+    arena_ = &arena;
+    const std::size_t before = bytes_in + bytes_out;
+    for (; signals != nullptr; signals = signals->following())
+        is_closed ? accept_when_closed(*signals) : accept(*signals);
+    if (!is_finished) proceed();
+    has_unwritten_bytes = !is_finished && unwritten_bytes() != 0;
+    return bytes_in + bytes_out - before;
+}
+
+void OwnedPort::accept(const Signal& signal) {
+    const Term term = signal.term;
+    switch (signal.kind) {
+    case SignalKind::port_event: return become_ready(static_cast<unsigned>(term.size_value()));
+    case SignalKind::timeout: return time_out(TimerId{term.size_value()});
+    case SignalKind::port_call: {
+        Caller caller{Pid(term[0]), term[2].is_on_heap() ? "closed"_atom : term[2]};
+        if (const Term value = dispatch(caller, term[1]); value.is_value()) answer(caller, value);
+        return;
+    }
+    case SignalKind::message: return accept_message(term);
+    case SignalKind::link: links_.emplace(term); return;
+    case SignalKind::unlink:
+        links_.erase(Pid(term[0]));
+        this->signal(Pid(term[0]), SignalKind::unlink_ack, arena().tuple({id, term[1]}));
+        return;
+    case SignalKind::link_exit:
+        if (links_.erase(Pid(term[1])) == 0) return;
+        [[fallthrough]];
+    case SignalKind::exit:
+        if (term[2] != "normal"_atom || Pid(term[1]) == owner_)
+            close(term[2] == "kill"_atom ? "killed"_atom : term[2]);
+        return;
+    case SignalKind::monitor: watchers_.emplace(reference_id(term[1]), Pid(term[0])); return;
+    case SignalKind::demonitor: watchers_.erase(reference_id(term)); return;
+    default: return;
+    }
+}
+
+void OwnedPort::accept_when_closed(const Signal& signal) {
+    const Term term = signal.term;
+    if (signal.kind == SignalKind::port_call) port_host_->reply(Pid(term[0]), term[2]);
+    if (signal.kind == SignalKind::monitor)
+        tell_watcher(Pid(term[0]), reference_id(term[1]), "noproc"_atom);
+    if (signal.kind == SignalKind::link)
+        this->signal(Pid(term), SignalKind::link_exit,
+                     arena().tuple({"EXIT"_atom, id, "noproc"_atom}));
+    const bool is_for_driver =
+        signal.kind == SignalKind::port_event || signal.kind == SignalKind::timeout;
+    if (signal.kind == SignalKind::unlink || (is_for_driver && !is_finished)) accept(signal);
+}
+
+// Anything but {Owner, close}, {Owner, {command, Data}} or {Owner, {connect, Pid}} is the owner's
+// fault.
+void OwnedPort::accept_message(Term message) {
+    const Term request =
+        message.is_tuple(2) && message[0] == owner_.term() ? message[1] : Term::nil();
+    const Term name = request.is_tuple(2) ? request[0] : Term::nil();
+    if (request == "close"_atom) {
+        close();
+        tell_owner({id, "closed"_atom});
+    } else if (name == "connect"_atom && request[1].is_pid()) {
+        tell_owner({id, "connected"_atom});
+        owner_ = Pid(request[1]);
+    } else if (name != "command"_atom ||
+               call({}, name, request.fields().subspan(1)) == "badarg"_atom) {
+        signal(owner_, SignalKind::exit, arena().tuple({"EXIT"_atom, id, "badsig"_atom}));
+    }
+}
+
+Term OwnedPort::dispatch(Caller caller, Term request) {
+    const bool has_arguments = request.is_tuple() && request.arity() != 0;
+    const Term name = has_arguments ? request[0] : request;
+    const std::span<const Term> arguments =
+        has_arguments ? request.fields().subspan(1) : std::span<Term>();
+    if (name == "info"_atom) return describe();
+    if (name == "keep"_atom && arguments.size() == 1) kept_ = {host().copier(), arguments[0]};
+    if (name == "keep"_atom || name == "kept"_atom) return kept_.copy_to(arena());
+    if (name == "close"_atom) {
+        close();
+        return "ok"_atom;
+    }
+    if (name != "adopt"_atom) return call(caller, name, arguments);
+    if (arguments.size() != 1 || !arguments[0].is_pid() ||
+        !signal(Pid(arguments[0]), SignalKind::link, id))
+        return "badarg"_atom;
+    owner_ = *links_.emplace(arguments[0]).first;
+    return "ok"_atom;
+}
+
+Term OwnedPort::describe() const {
+    ListBuilder links(arena());
+    for (const Pid other : links_) links.add(other.term());
+    const auto fact = [this](Term key, Term value) { return arena().tuple({key, value}); };
+    return arena().list(
+        {fact("name"_atom, foreign_character_list(arena(), name())),
+         fact("links"_atom, links.finish()), fact("id"_atom, Term::from_size(id.payload())),
+         fact("connected"_atom, owner_.term()), fact("input"_atom, Term::from_size(bytes_in)),
+         fact("output"_atom, Term::from_size(bytes_out)), fact("os_pid"_atom, os_pid()),
+         fact("queue_size"_atom, Term::from_size(unwritten_bytes()))});
+}
+
+void OwnedPort::close(Term reason) {
+    if (is_closed.exchange(true)) return;
+    shut();
+    for (const Pid other : std::exchange(links_, {}))
+        signal(other, SignalKind::link_exit, arena().tuple({"EXIT"_atom, id, reason}));
+    for (const auto& [monitor, watcher] : std::exchange(watchers_, {}))
+        tell_watcher(watcher, monitor, reason);
+}
+
+void OwnedPort::tell_watcher(Pid watcher, ReferenceId monitor, Term reason) const {
+    signal(watcher, SignalKind::down,
+           down_message(arena(), make_reference(arena(), monitor), id, Term::nil(), reason));
+}
+
+void OwnedPort::tell_owner(std::initializer_list<Term> elements) {
+    signal(owner_, SignalKind::message, arena().tuple(elements));
+}
+
+void OwnedPort::answer(Caller& caller, Term value) {
+    if (caller.timer != TimerId::none) host().cancel_timer(caller.timer, ReferenceId::none);
+    if (caller.is_waiting()) port_host_->reply(caller.pid, value);
+    caller = {};
+}
+
+bool OwnedPort::set_timer(Caller& caller, Term timeout) {
+    if (is_timeout(timeout))
+        caller.timer = start_timer(std::chrono::milliseconds(timeout.small_value()));
+    return is_timeout(timeout) || timeout == "infinity"_atom;
+}
+
+TimerId OwnedPort::start_timer(Duration delay) {
+    return host().start_timer(host().now() + delay, id, nullptr, ReferenceId::none);
+}
+
+Term OwnedPort::data_term(std::string_view bytes, bool is_binary) const {
+    return is_binary ? bits::from_bytes(arena(), bytes) : byte_list(arena(), bytes);
+}
+
+}  // namespace joist

@@ -1,0 +1,201 @@
+// A child program. Its requests are {start, {spawn | spawn_executable, Text}, Options},
+// {command, Data} and {offer, Data}, which gives `busy` in place of waiting.
+//
+// The port outlasts its closing until the child has ended, so that it leaves no zombie.
+#include <sys/wait.h>
+
+#include "ports/drivers/drivers.hpp"
+#include "ports/drivers/stream_port.hpp"
+#include "ports/system/child.hpp"
+#include "vm/store/stores.hpp"
+#include "vm/term/list_building.hpp"
+
+namespace joist {
+namespace {
+
+bool change_environment(Term changes, ChildPlan& plan) {
+    return each_of(changes, [&plan](Term change) {
+        const std::optional<std::string> name =
+            change.is_tuple(2) ? native_text(change[0]) : std::nullopt;
+        if (!name || name->empty() || name->find('=') != std::string::npos) return false;
+        plan.environment.erase(*name);
+        if (change[1] == "false"_atom || change[1].is_nil()) return true;
+        const std::optional<std::string> value = native_text(change[1]);
+        if (value) plan.environment.emplace(*name, *value);
+        return value.has_value();
+    });
+}
+
+bool add_arguments(Term list, ChildPlan& plan) {
+    return each_of(list, [&plan](Term argument) {
+        const std::optional<std::string> text = native_text(argument);
+        if (text) plan.arguments.push_back(*text);
+        return text.has_value();
+    });
+}
+
+class ProgramPort final : public StreamPort, private Channel {
+public:
+    using StreamPort::StreamPort;
+
+private:
+    Term call(Caller caller, Term name, std::span<const Term> arguments) override {
+        if (name == "start"_atom && arguments.size() == 2 && child_.pid == 0)
+            return start(arguments[0], arguments[1]);
+        if ((name != "command"_atom && name != "offer"_atom) || arguments.size() != 1 ||
+            !child_.to.is_open())
+            return "badarg"_atom;
+        if (name == "offer"_atom && is_full()) return "busy"_atom;
+        if (queue_output(arguments[0], type_) != 0) return "badarg"_atom;
+        return name == "offer"_atom ? "ok"_atom : when_room(caller, "ok"_atom);
+    }
+
+    Term start(Term what, Term options) {
+        const std::optional<std::string> text =
+            what.is_tuple(2) ? native_text(what[1]) : std::nullopt;
+        if (!text || (what[0] != "spawn"_atom && what[0] != "spawn_executable"_atom))
+            return "badarg"_atom;
+        const bool is_command = what[0] == "spawn"_atom;
+        name_ = *text;
+        ChildPlan plan;
+        plan.program = is_command ? "/bin/sh" : name_;
+        plan.arguments =
+            is_command ? std::vector<std::string>{"sh", "-c", "exec " + name_} : std::vector{name_};
+        {
+            const std::lock_guard lock(host().stores().environment_mutex);
+            plan.environment = host().stores().environment;
+        }
+        if (!each_of(options, [&](Term option) { return read_option(option, plan, is_command); }))
+            return "badarg"_atom;
+        int error = start_child(plan, child_);
+        for (Descriptor* descriptor : {&child_.ending, &child_.to, &child_.from}) {
+            if (error == 0 && descriptor->is_open())
+                error = descriptor->watch(port_host().reactor(), id);
+        }
+        has_input_ended = !child_.from.is_open();
+        return error == 0 ? "ok"_atom : posix(error);
+    }
+
+    bool read_option(Term option, ChildPlan& plan, bool is_command) {
+        for (const auto& [name, flag, value] : std::initializer_list<std::tuple<Term, bool*, bool>>{
+                 {"binary"_atom, &is_binary_, true},
+                 {"exit_status"_atom, &tells_status_, true},
+                 {"eof"_atom, &tells_end_, true},
+                 {"stderr_to_stdout"_atom, &plan.pipes_errors, true},
+                 {"in"_atom, &plan.pipes_input, false},
+                 {"out"_atom, &plan.pipes_output, false},
+                 {"use_stdio"_atom, &plan.keeps_standard_streams, false},
+                 {"nouse_stdio"_atom, &plan.keeps_standard_streams, true}}) {
+            if (option != name) continue;
+            *flag = value;
+            return true;
+        }
+        if (!option.is_tuple(2)) return option == "stream"_atom || option == "hide"_atom;
+        const Term name = option[0];
+        const Term value = option[1];
+        if (name == "env"_atom) return change_environment(value, plan);
+        if (name == "cd"_atom) return (plan.folder = native_text(value)).has_value();
+        if (name == "args"_atom) return !is_command && add_arguments(value, plan);
+        if (name == "arg0"_atom && !is_command && native_text(value))
+            return !(plan.arguments[0] = *native_text(value)).empty();
+        if (name == "line"_atom && value.is_size() && value.size_value() - 1 < most_packet_bytes) {
+            type_ = packet::Type::line;
+            longest_line_ = value.size_value();
+            return true;
+        }
+        if (name == "packet"_atom) type_ = packet::type_named(value).value_or(packet::Type::raw);
+        return name == "parallelism"_atom ||
+               (name == "packet"_atom && type_ >= packet::Type::one && type_ <= packet::Type::four);
+    }
+
+    void proceed() override {
+        if (child_.to.is_open()) pump_output();
+        pump_input();
+        if (int status = 0; child_.ending.is_open() && waitpid(child_.pid, &status, WNOHANG) != 0) {
+            child_.ending.close();
+            status_ = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+        }
+        // Without a pipe from it, its end is all that there is to wait for.
+        const bool awaits_status = child_.ending.is_open() && (tells_status_ || !has_read_to_end_);
+        if (child_.pid != 0 && has_input_ended && !awaits_status && !is_closed &&
+            !std::exchange(has_told_, true)) {
+            if (tells_status_)
+                tell_owner({id, arena().tuple({"exit_status"_atom, Term::small(status_)})});
+            tells_end_ ? tell_owner({id, "eof"_atom}) : close();
+        }
+        if (is_closed && unwritten_bytes() == 0) child_.to.close();
+        is_finished = is_closed && !child_.to.is_open() && !child_.ending.is_open();
+    }
+
+    void shut() override {
+        child_.from.close();
+        linger();
+    }
+
+    std::size_t consume(std::string_view bytes) override {
+        if (type_ == packet::Type::line) return consume_line(bytes);
+        const packet::Frame frame =
+            packet::measure(type_, bytes, {.packet_size = most_packet_bytes});
+        if (frame.status == packet::Frame::Status::invalid) close(posix(EMSGSIZE));
+        if (frame.status != packet::Frame::Status::whole) return 0;
+        tell_data(data_term(bytes.substr(frame.header, frame.size - frame.header), is_binary_));
+        return frame.size;
+    }
+
+    // A line that is just long enough is whole only if its end comes next.
+    std::size_t consume_line(std::string_view bytes) {
+        const std::size_t end = bytes.substr(0, longest_line_ + 2).find('\n');
+        std::string_view line = bytes.substr(0, end);
+        if (line.ends_with('\r')) line.remove_suffix(1);
+        if (end != std::string_view::npos && line.size() <= longest_line_) {
+            tell_data(arena().tuple({"eol"_atom, data_term(line, is_binary_)}));
+            return end + 1;
+        }
+        if (line.size() <= longest_line_) return 0;
+        tell_data(
+            arena().tuple({"noeol"_atom, data_term(line.substr(0, longest_line_), is_binary_)}));
+        return longest_line_;
+    }
+
+    void tell_data(Term data) { tell_owner({id, arena().tuple({"data"_atom, data})}); }
+
+    void end_input(int /*error*/, std::string_view rest) override {
+        if (type_ == packet::Type::line && !rest.empty())
+            tell_data(arena().tuple({"noeol"_atom, data_term(rest, is_binary_)}));
+        has_read_to_end_ = true;
+        child_.from.close();
+    }
+
+    void fail_output(int error) override {
+        drop_output("ok"_atom);
+        close(posix(error));
+    }
+
+    Channel* channel() override { return this; }
+    bool wants_input() override { return child_.from.is_open(); }
+    Transfer read(std::span<char> room) override {
+        return transferred(::read(child_.from.number(), room.data(), room.size()));
+    }
+    Transfer write(std::string_view bytes) override {
+        return transferred(::write(child_.to.number(), bytes.data(), bytes.size()));
+    }
+    std::string name() const override { return name_; }
+    Term os_pid() const override { return Term::small(child_.pid); }
+
+    std::string name_;
+    Child child_;
+    packet::Type type_ = packet::Type::raw;
+    std::size_t longest_line_ = 0;
+    int status_ = 0;
+    bool is_binary_ = false;
+    bool tells_status_ = false;
+    bool tells_end_ = false;
+    bool has_read_to_end_ = false;
+    bool has_told_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Port> make_program_port(Pid owner) { return std::make_unique<ProgramPort>(owner); }
+
+}  // namespace joist

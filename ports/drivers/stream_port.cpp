@@ -1,0 +1,144 @@
+#include "ports/drivers/stream_port.hpp"
+
+#include "vm/store/stores.hpp"
+#include "vm/term/bytes.hpp"
+
+namespace joist {
+namespace {
+
+constexpr std::size_t read_bytes = std::size_t{64} << 10;
+// Then other tasks have their turn.
+constexpr int reads_per_run = 4;
+
+}  // namespace
+
+void StreamPort::become_ready(unsigned readiness) {
+    may_read_ |= (readiness & Reactor::readable) != 0;
+    may_write_ |= (readiness & Reactor::writable) != 0;
+    has_hung_up_ |= (readiness & Reactor::hung_up) != 0;
+    // TLS may have to write in order to read, and the other way round.
+    if (channel() != nullptr && !channel()->reads_all()) may_read_ = may_write_ = true;
+}
+
+// Gives what is left.
+std::string_view StreamPort::hand_over(std::string_view bytes) {
+    while (!bytes.empty() && wants_input()) {
+        const std::size_t used = consume(bytes);
+        if (used == 0) break;
+        bytes.remove_prefix(used);
+    }
+    return bytes;
+}
+
+void StreamPort::pump_input() {
+    if (port_host().is_stopping()) return;
+    const auto use_buffer = [this] {
+        input_.take(input_.size() - hand_over(input_.view()).size());
+    };
+    use_buffer();
+    for (int reads = 0; may_read_ && !has_input_ended && wants_input() && channel() != nullptr;
+         ++reads) {
+        if (reads == reads_per_run) return run_again();
+        std::array<char, read_bytes> room;
+        const Transfer got = channel()->read(room);
+        if (got.error == EAGAIN) {
+            may_read_ = false;
+        } else if (got.bytes == 0) {
+            has_input_ended = true;
+            end_input(got.error, std::exchange(input_, {}).view());
+        } else {
+            bytes_in += got.bytes;
+            // More bytes would make it ready again, but an end that has come already would not.
+            may_read_ = got.bytes == room.size() || has_hung_up_ || !channel()->reads_all();
+            const std::string_view bytes(room.data(), got.bytes);
+            const bool had_some = !input_.empty();
+            input_.add(had_some ? bytes : hand_over(bytes));
+            if (had_some) use_buffer();
+        }
+    }
+}
+
+// Gives what is left.
+std::string_view StreamPort::write_some(std::string_view bytes) {
+    while (!bytes.empty() && may_write_ && output_error_ == 0 && channel() != nullptr) {
+        const Transfer put = channel()->write(bytes);
+        bytes_out += put.bytes;
+        bytes.remove_prefix(put.bytes);
+        if (put.error == EAGAIN) may_write_ = false;
+        if (put.error != EAGAIN) output_error_ = put.error;
+    }
+    return bytes;
+}
+
+void StreamPort::pump_output() {
+    output_.take(output_.size() - write_some(output_.view()).size());
+    if (output_error_ != 0) return fail_output(std::exchange(output_error_, 0));
+    if (output_.size() <= watermarks.low) {
+        for (Sender& sender : std::exchange(senders_, {})) answer(sender.caller, sender.value);
+    }
+    if (!output_.empty()) return;
+    if (linger_timer_ != TimerId::none)
+        host().cancel_timer(std::exchange(linger_timer_, TimerId::none), ReferenceId::none);
+    end_output();
+}
+
+int StreamPort::queue_output(Term iodata, packet::Type type) {
+    const std::size_t header = type == packet::Type::four  ? 4
+                               : type <= packet::Type::two ? static_cast<std::size_t>(type)
+                                                           : 0;
+    const auto put = [this](std::string_view bytes) {
+        output_.add(output_.empty() ? write_some(bytes) : bytes);
+    };
+    if (header == 0 && bits::is_binary(iodata)) {
+        put(Bytes(iodata).text());
+        return 0;
+    }
+    std::string bytes(header, '\0');
+    if (!append_iodata(bytes, iodata)) return EINVAL;
+    std::size_t length = bytes.size() - header;
+    for (std::size_t i = header; i > 0; --i, length >>= 8) bytes[i - 1] = static_cast<char>(length);
+    if (header != 0 && length != 0) return EMSGSIZE;
+    put(bytes);
+    return 0;
+}
+
+// A sender whose bytes could not be written waits too, to hear why.
+Term StreamPort::when_room(Caller caller, Term value, Term timeout) {
+    if ((!is_full() && output_error_ == 0) || !caller.is_waiting()) return value;
+    const MonitorSettings watching = host().stores().system_monitor.get();
+    if (watching.busy_port && watching.monitor != caller.pid && output_error_ == 0) {
+        const Term report =
+            arena().tuple({"monitor"_atom, caller.pid.term(), "busy_port"_atom, id});
+        host().deliver(watching.monitor, host().make_signal(SignalKind::message, report));
+    }
+    set_timer(caller, timeout);
+    senders_.push_back({caller, value});
+    return Term::none();
+}
+
+void StreamPort::release_senders(Term value) {
+    for (Sender& sender : std::exchange(senders_, {}))
+        answer(sender.caller, value.is_value() ? value : sender.caller.if_closed);
+}
+
+void StreamPort::drop_output(Term value) {
+    output_.clear();
+    release_senders(value);
+}
+
+void StreamPort::linger() {
+    release_senders(Term::none());
+    if (!output_.empty()) linger_timer_ = start_timer(time_to_flush);
+}
+
+void StreamPort::time_out(TimerId timer) {
+    if (timer == linger_timer_) drop_output();
+    const auto late = std::ranges::find(senders_, timer,
+                                        [](const Sender& sender) { return sender.caller.timer; });
+    if (late == senders_.end()) return;
+    answer(late->caller, error_term(arena(), "timeout"_atom));
+    senders_.erase(late);
+    time_out_sender();
+}
+
+}  // namespace joist

@@ -1,0 +1,78 @@
+// What sockets and child programs share: framing, and back-pressure both ways. Nothing is read
+// unless the driver wants a packet, and a process that sends to a full queue waits.
+#pragma once
+
+#include <vector>
+
+#include "ports/drivers/channel.hpp"
+#include "ports/drivers/owned_port.hpp"
+#include "vm/packet/framing.hpp"
+
+namespace joist {
+
+class StreamPort : public OwnedPort {
+public:
+    // For a packet whose size no option limits.
+    static constexpr std::size_t most_packet_bytes = std::size_t{64} << 20;
+
+    using OwnedPort::OwnedPort;
+
+protected:
+    struct Watermarks {
+        std::size_t high = 8192;  // past it, senders wait
+        std::size_t low = 4096;   // until it is down to this
+    };
+
+    // Null while there is none.
+    virtual Channel* channel() = 0;
+    virtual bool wants_input() = 0;
+    // Takes a packet off the front, or gives 0 if there is no whole one. It may close the port.
+    virtual std::size_t consume(std::string_view bytes) = 0;
+    // `error` is 0 for a clean end, after which `rest` is what made no packet.
+    virtual void end_input(int error, std::string_view rest) = 0;
+    virtual void fail_output(int error) = 0;
+    // All that was accepted has been written.
+    virtual void end_output() {}
+
+    void become_ready(unsigned readiness) override;
+    void time_out(TimerId timer) override;
+    std::size_t unwritten_bytes() const override { return output_.size(); }
+
+    void pump_input();
+    void pump_output();
+    // Adds the length that the type wants. Gives 0, EINVAL, or EMSGSIZE; an error of the channel
+    // goes to fail_output().
+    int queue_output(Term iodata, packet::Type type);
+    // Gives `value`, or none() if the caller must wait for room, and then gets it.
+    Term when_room(Caller caller, Term value, Term timeout = "infinity"_atom);
+    bool is_full() const { return output_.size() > watermarks.high; }
+    // Gives up on the output. A waiting sender gets `value`, or else its answer for a closed port.
+    void drop_output(Term value = Term::none());
+    void release_senders(Term value);
+    // For a port that has been closed: writes on until time_to_flush has passed.
+    void linger();
+    virtual void time_out_sender() {}
+
+    Watermarks watermarks;
+    bool has_input_ended = false;
+
+private:
+    struct Sender {
+        Caller caller;
+        Term value;
+    };
+
+    std::string_view hand_over(std::string_view bytes);
+    std::string_view write_some(std::string_view bytes);
+
+    ByteQueue input_;
+    ByteQueue output_;
+    std::vector<Sender> senders_;
+    TimerId linger_timer_ = TimerId::none;
+    int output_error_ = 0;
+    bool may_read_ = true;
+    bool may_write_ = true;
+    bool has_hung_up_ = false;
+};
+
+}  // namespace joist

@@ -1,0 +1,80 @@
+// A TCP connection, perhaps under TLS. Its requests:
+//
+//   {connect, Ip, Port, Options, Timeout}   {send, Data}   {recv, Length, Timeout}   {shutdown,
+//   How} {secure, Context, HostName, Timeout}    and those of socket_request()
+#pragma once
+
+#include "ports/drivers/stream_port.hpp"
+#include "ports/system/sockets.hpp"
+#include "ports/system/tls.hpp"
+
+namespace joist {
+
+class TcpPort final : public StreamPort, private Channel {
+public:
+    explicit TcpPort(Pid owner) : StreamPort(owner) {}
+    // For one that was accepted. It starts watching its socket when it first runs.
+    TcpPort(Pid owner, Descriptor socket, const SocketOptions& options)
+        : StreamPort(owner),
+          socket_(std::move(socket)),
+          options_(options),
+          stage_(Stage::accepted) {}
+
+private:
+    enum class Stage : std::uint8_t {
+        unconnected,
+        accepted,
+        connecting,
+        securing,
+        connected,
+        disconnected
+    };
+
+    Term call(Caller caller, Term name, std::span<const Term> arguments) override;
+    void become_ready(unsigned readiness) override;
+    void time_out(TimerId timer) override;
+    void proceed() override;
+    void shut() override;
+    std::string name() const override { return "tcp_inet"; }
+
+    Channel* channel() override;
+    bool wants_input() override;
+    std::size_t consume(std::string_view bytes) override;
+    void end_input(int error, std::string_view rest) override;
+    void fail_output(int error) override;
+    void end_output() override;
+    void time_out_sender() override;
+
+    Transfer read(std::span<char> room) override;
+    Transfer write(std::string_view bytes) override;
+
+    Term connect(Caller caller, std::span<const Term> arguments);
+    Term secure(Caller caller, std::span<const Term> arguments);
+    Term send(Caller caller, Term data);
+    Term receive(Caller caller, Term length, Term timeout);
+    Term shut_down(Term how);
+    void finish_connecting();
+    void continue_securing();
+    void follow_sender();
+    void hand_on(Term packet, bool is_http);
+    void tell_of_end();
+    void disconnect(Term reason);
+    Term reason_for(int error);
+    packet::Type packet_type() const;
+    Term tag(Term plain, Term secured) const { return is_secured_ ? secured : plain; }
+
+    Descriptor socket_;
+    std::unique_ptr<TlsSession> tls_;
+    SocketOptions options_;
+    Caller waiter_;  // for the connection, the handshake or a packet
+    std::size_t wanted_bytes_ = 0;
+    // Why the input has ended, until a program has been told.
+    std::optional<StoredTerm> ending_;
+    Stage stage_ = Stage::unconnected;
+    std::uint8_t sends_since_move_ = UINT8_MAX;
+    bool is_secured_ = false;
+    bool is_in_http_head_ = false;
+    bool ends_output_ = false;  // once the queue is written
+};
+
+}  // namespace joist

@@ -1,0 +1,54 @@
+// A file descriptor that closes itself, and what goes with calling the system. One thread at a time
+// may use each.
+#pragma once
+
+#include <cerrno>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "sched/reactor.hpp"
+
+namespace joist {
+
+class Descriptor {
+public:
+    Descriptor() = default;
+    // A negative number stands for none.
+    explicit Descriptor(int number) : number_(number) {}
+    Descriptor(Descriptor&& other) noexcept { *this = std::move(other); }
+    Descriptor& operator=(Descriptor&& other) noexcept {
+        std::swap(number_, other.number_);
+        std::swap(watcher_, other.watcher_);
+        return *this;
+    }
+    ~Descriptor() { close(); }
+
+    bool is_open() const { return number_ >= 0; }
+    int number() const { return number_; }
+    // Gives errno, or 0.
+    int close();
+
+    // In place of any reactor that watched it before. Gives errno, or 0.
+    int watch(Reactor& reactor, Term port);
+    bool is_watched_by(const Reactor& reactor) const { return watcher_ == &reactor; }
+
+private:
+    int number_ = -1;
+    Reactor* watcher_ = nullptr;
+};
+
+// Such as `enoent`.
+Term posix_name(AtomTable& atoms, int error);
+
+inline Term error_term(Arena& arena, Term reason) { return arena.tuple({"error"_atom, reason}); }
+inline Term ok_term(Arena& arena, Term value) { return arena.tuple({"ok"_atom, value}); }
+
+// False, having added some, unless the term is iodata.
+bool append_iodata(std::string& out, Term iodata);
+
+// A file name, an argument or a host: a binary as it is, or an atom or a deep list of characters,
+// atoms and binaries as UTF-8. Empty if it is none of those, or holds a zero.
+std::optional<std::string> native_text(Term term);
+
+}  // namespace joist

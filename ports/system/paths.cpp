@@ -1,0 +1,160 @@
+// Files and folders by name.
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "ports/system/calls.hpp"
+#include "vm/term/bytes.hpp"
+#include "vm/term/characters.hpp"
+#include "vm/term/list_building.hpp"
+#include "vm/term/number.hpp"
+
+namespace joist {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A native whose first `count` arguments are file names.
+template <auto body, std::size_t count = 1>
+Result on_paths(Context& context, Args args) {
+    std::array<std::string, count> paths;
+    for (std::size_t i = 0; i < count; ++i) {
+        std::optional<std::string> path = native_text(args[i]);
+        if (!path) return error_term(context.heap(), "badarg"_atom);
+        paths[i] = std::move(*path);
+    }
+    const auto call = [&](const auto&... path) -> Term {
+        if constexpr (requires { body(path.c_str()...); }) {
+            return system_outcome(context, body(path.c_str()...));
+        } else {
+            return body(context, path.c_str()..., args);
+        }
+    };
+    return std::apply(call, paths);
+}
+
+Term name_term(Arena& arena, const std::string& name) {
+    return is_utf8(name) ? character_list(arena, name) : bits::from_bytes(arena, name);
+}
+
+Term read_file(Context& context, const char* path, Args /*args*/) {
+    const Descriptor file(open(path, O_RDONLY | O_CLOEXEC));
+    return file.is_open() ? read_bytes(context, file.number(), SIZE_MAX, false)
+                          : system_failure(context);
+}
+
+template <bool has_all>
+Term list_folder(Context& context, const char* path, Args /*args*/) {
+    std::vector<std::string> names;
+    std::error_code error;
+    for (fs::directory_iterator at(path, error); at != fs::directory_iterator();
+         at.increment(error)) {
+        if (has_all || is_utf8(at->path().filename().native()))
+            names.push_back(at->path().filename());
+    }
+    if (error) return system_failure(context, error.value());
+    std::ranges::sort(names);
+    Arena& heap = context.heap();
+    return ok_term(heap, make_list(heap, names.size(),
+                                   [&](std::size_t i) { return name_term(heap, names[i]); }));
+}
+
+Term path_outcome(Context& context, const fs::path& path, const std::error_code& error) {
+    return error ? system_failure(context, error.value())
+                 : ok_term(context.heap(), name_term(context.heap(), path.native()));
+}
+
+Term read_link(Context& context, const char* path, Args /*args*/) {
+    std::error_code error;
+    return path_outcome(context, fs::read_symlink(path, error), error);
+}
+
+Result working_folder(Context& context, Args /*args*/) {
+    std::error_code error;
+    return path_outcome(context, fs::current_path(error), error);
+}
+
+// These give the errors that Erlang has in place of Linux's.
+int failing_as(int status, int from, int to) {
+    if (status != 0 && errno == from) errno = to;
+    return status;
+}
+int remove_file(const char* path) { return failing_as(unlink(path), EISDIR, EPERM); }
+int remove_folder(const char* path) { return failing_as(rmdir(path), ENOTEMPTY, EEXIST); }
+int move(const char* from, const char* to) {
+    return failing_as(std::rename(from, to), ENOTEMPTY, EEXIST);
+}
+int make_folder(const char* path) { return mkdir(path, 0777); }
+int make_link(const char* existing, const char* path) { return link(existing, path); }
+int make_symbolic_link(const char* target, const char* path) { return symlink(target, path); }
+int enter_folder(const char* path) { return chdir(path); }
+
+Term type_of(mode_t mode) {
+    if (S_ISREG(mode)) return "regular"_atom;
+    if (S_ISDIR(mode)) return "directory"_atom;
+    if (S_ISLNK(mode)) return "symlink"_atom;
+    return S_ISCHR(mode) || S_ISBLK(mode) ? "device"_atom : "other"_atom;
+}
+
+// A `file_info` record, with its times in seconds. The last argument says whether to follow a link.
+Term facts(Context& context, const char* path, Args args) {
+    struct stat found{};
+    if (fstatat(AT_FDCWD, path, &found, args[1] == "true"_atom ? 0 : AT_SYMLINK_NOFOLLOW) != 0)
+        return system_failure(context);
+    constexpr std::array rights{"none"_atom, "read"_atom, "write"_atom, "read_write"_atom};
+    const Term right =
+        rights[(access(path, R_OK) == 0 ? 1 : 0) + (access(path, W_OK) == 0 ? 2 : 0)];
+    Arena& heap = context.heap();
+    const auto whole = [&heap](std::uint64_t value) { return number::from_uint64(heap, value); };
+    return ok_term(
+        heap, heap.tuple({"file_info"_atom, Term::small(found.st_size), type_of(found.st_mode),
+                          right, Term::small(found.st_atime), Term::small(found.st_mtime),
+                          Term::small(found.st_ctime), whole(found.st_mode), whole(found.st_nlink),
+                          whole(found.st_dev), whole(found.st_rdev), whole(found.st_ino),
+                          whole(found.st_uid), whole(found.st_gid)}));
+}
+
+// The second argument is {Mode, User, Group, Accessed, Modified}, each a number or `undefined`.
+Term set_facts(Context& context, const char* path, Args args) {
+    const Term given = args[1];
+    const auto is_valid = [](Term fact) { return fact.is_small() || fact == "undefined"_atom; };
+    if (!given.is_tuple(5) || !std::ranges::all_of(given.fields(), is_valid))
+        return error_term(context.heap(), "badarg"_atom);
+    const auto id = [given](std::size_t i) {
+        return static_cast<uid_t>(given[i].is_small() ? given[i].small_value() : -1);
+    };
+    const auto time = [given](std::size_t i) {
+        return given[i].is_small() ? timespec{given[i].small_value(), 0} : timespec{0, UTIME_OMIT};
+    };
+    int status =
+        given[1].is_small() || given[2].is_small() ? chown(path, id(1), id(2)) : access(path, F_OK);
+    if (status == 0 && given[0].is_small()) status = chmod(path, id(0) & 07777);
+    if (status == 0) status = utimensat(AT_FDCWD, path, std::array{time(3), time(4)}.data(), 0);
+    return system_outcome(context, status);
+}
+
+constexpr auto calls = std::to_array<std::pair<std::string_view, NativeBody>>({
+    {"read_file", on_paths<read_file>},
+    {"delete", on_paths<remove_file>},
+    {"rename", on_paths<move, 2>},
+    {"make_dir", on_paths<make_folder>},
+    {"del_dir", on_paths<remove_folder>},
+    {"list_dir", on_paths<list_folder<false>>},
+    {"list_dir_all", on_paths<list_folder<true>>},
+    {"read_link", on_paths<read_link>},
+    {"read_link_all", on_paths<read_link>},
+    {"make_link", on_paths<make_link, 2>},
+    {"make_symlink", on_paths<make_symbolic_link, 2>},
+    {"get_cwd", working_folder},
+    {"set_cwd", on_paths<enter_folder>},
+    {"file_facts", on_paths<facts>},
+    {"set_file_facts", on_paths<set_facts>},
+});
+
+}  // namespace
+
+SystemCalls path_calls() { return calls; }
+
+}  // namespace joist
