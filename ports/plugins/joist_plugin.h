@@ -78,7 +78,7 @@ typedef struct joist_driver {
 } joist_driver;
 
 typedef struct joist_plugin {
-    unsigned version; /* JOIST_PLUGIN_VERSION; in every version, the first member */
+    unsigned version;   /* JOIST_PLUGIN_VERSION; in every version, the first member */
     const char* module; /* of the natives */
     const joist_native* natives;
     size_t native_count;

@@ -26,7 +26,8 @@ static joist_term count(const joist_api* api, joist_call* call, const joist_term
     joist_term head = 0;
     joist_term rest = arguments[0];
     int64_t so_far = 0;
-    if (!api->get_integer(arguments[1], &so_far) || so_far > INT64_MAX / 2) return refuse(api, call);
+    if (!api->get_integer(arguments[1], &so_far) || so_far > INT64_MAX / 2)
+        return refuse(api, call);
     while (api->get_cell(rest, &head, &rest)) {
         ++so_far;
         if (!api->charge(call, 1)) {

@@ -18,7 +18,6 @@ class Run:
     cpu_seconds: float
     peak_bytes: int
 
-
     def reported(self, checksum: int) -> tuple[float, str]:
         """The figure on the program's second line, if its first has the right checksum."""
         found = re.fullmatch(r"\{result,(\d+)\}\s+\{(micros|bytes),(\d+)\}\s*", self.output)

@@ -64,11 +64,11 @@ def idle_figure(is_memory: bool) -> Figure:
             before = resident_bytes(process)
             for _ in range(CONNECTIONS):
                 connections.enter_context(visit(port))
-            if is_memory:
-                return (resident_bytes(process) - before) / CONNECTIONS, "bytes"
+            memory = (resident_bytes(process) - before) / CONNECTIONS
             before = cpu_nanoseconds(process)
             time.sleep(IDLE_SECONDS)
-            return (cpu_nanoseconds(process) - before) / 1000 / IDLE_SECONDS, "µs of CPU/s"
+            cpu = (cpu_nanoseconds(process) - before) / 1000 / IDLE_SECONDS
+        return (memory, "bytes") if is_memory else (cpu, "µs of CPU/s")
     return figure
 
 
