@@ -62,6 +62,7 @@ public:
                 module.reporter.error(slip);
             }
         }
+        module.load_test.finish();
     }
 
     std::optional<VerifiedImage> verified() {

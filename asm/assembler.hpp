@@ -20,7 +20,8 @@ struct KnownFunction {
     std::string module;
     std::string name;
     std::uint32_t arity = 0;
-    bool is_guard = false;  // a native that the `guard` instruction may apply
+    bool is_guard = false;     // a native that the `guard` instruction may apply
+    bool is_optional = false;  // not every VM has it, so its uses are noted as ImportUse
 };
 
 struct Environment {
@@ -31,6 +32,11 @@ struct Environment {
     std::function<std::string(const std::filesystem::path&)> read_file;
     // Whether a file of that module, such as OTP's, has the function. May be null.
     std::function<bool(Term module, Term name, std::uint32_t arity)> is_exported{};
+    // What is wrong with the keys and values of a `.scenario`, or with a `.threshold`; empty if
+    // nothing is. Both may be null.
+    std::function<std::string(std::span<const std::pair<std::string, std::string>>)>
+        judge_settings{};
+    std::function<std::string(std::string_view)> judge_threshold{};
 };
 
 // Where an import of a module without natives is first used, for the error if it is never found.

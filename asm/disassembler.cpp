@@ -47,9 +47,13 @@ public:
             }
         }
         if (image_.erlang) literals_.note(*image_.erlang);
+        if (image_.load_test) literals_.note(*image_.load_test);
         out_ += literals_.definitions();
         if (image_.erlang) {
             out_ += fmt::format(".erlang {}\n", text_of(Operand::constant(*image_.erlang)));
+        }
+        if (image_.load_test) {
+            out_ += fmt::format(".load_test {}\n", text_of(Operand::constant(*image_.load_test)));
         }
         for (std::size_t i = 0; i < image_.functions.size(); ++i) function(i);
         return std::move(out_);

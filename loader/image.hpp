@@ -51,6 +51,8 @@ struct Image {
     // For a module that was compiled from Erlang, a list of {Key, Value}: `attributes`, `compile`
     // and `md5` for module_info/1, and `on_load` with the name of that function if it has one.
     std::optional<Term> erlang;
+    // For a load test, a list of {Kind, Name, Value, Place}: see docs/file-format.md.
+    std::optional<Term> load_test;
     // Holds every constant that is not immediate. No constant holds a pid, a port, a reference, a
     // closure or a cursor.
     std::unique_ptr<LiteralPool> literals = std::make_unique<LiteralPool>();

@@ -44,6 +44,7 @@ std::unique_ptr<Module> link(VerifiedImage verified, CodeTable& code) {
     }
 
     module->erlang = image.erlang;
+    module->load_test = image.load_test;
     const Term on_load = property(image.erlang.value_or(Term::nil()), "on_load"_atom);
     for (const Function& function : module->functions) {
         if (function.name == on_load && function.arity == 0) module->on_load = &function;

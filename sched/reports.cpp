@@ -40,29 +40,6 @@ std::string file_name(Term characters) {
     return text;
 }
 
-// `ring:relay/1 (ring.jasm:32)`, or `erlang:'+'(a,1)`.
-std::string describe_entry(Term entry) {
-    if (entry.arity() < 3 || !entry[0].is_atom()) return to_string(entry, most_detail_bytes);
-    std::string text = fmt::format("{}:{}", to_string(entry[0]), to_string(entry[1]));
-    if (entry[2].is_list()) {
-        std::vector<std::string> arguments;
-        for (Term rest = entry[2]; rest.is_cons() && arguments.size() < max_function_arity;
-             rest = rest.tail()) {
-            arguments.push_back(to_string(rest.head(), most_detail_bytes));
-        }
-        text += fmt::format("({})", fmt::join(arguments, ", "));
-    } else {
-        text += '/' + to_string(entry[2], most_detail_bytes);
-    }
-    const Term location = entry.arity() == 4 ? entry[3] : Term::nil();
-    const Term file = property(location, "file"_atom);
-    const Term line = property(location, "line"_atom);
-    if (file.is_value() && line.is_small()) {
-        text += fmt::format(" ({}:{})", file_name(file), line.small_value());
-    }
-    return text;
-}
-
 // A call to a missing module is not reported by itself, since programs try optional ones.
 std::string advice_on(Runtime& runtime, const ExitCause& cause) {
     const bool is_relayed = cause.reason.is_tuple(2) && cause.reason[0] == "undef"_atom;
@@ -90,6 +67,31 @@ std::string describe_waiting(Runtime& runtime, const Process& process) {
 }
 
 }  // namespace
+
+std::string describe_entry(Term entry) {
+    if (entry.arity() < 3 || !entry[0].is_atom()) return to_string(entry, most_detail_bytes);
+    std::string text = fmt::format("{}:{}", to_string(entry[0]), to_string(entry[1]));
+    if (entry[2].is_list()) {
+        std::vector<std::string> arguments;
+        for (Term rest = entry[2]; rest.is_cons() && arguments.size() < max_function_arity;
+             rest = rest.tail()) {
+            arguments.push_back(to_string(rest.head(), most_detail_bytes));
+        }
+        text += fmt::format("({})", fmt::join(arguments, ", "));
+    } else {
+        text += '/' + to_string(entry[2], most_detail_bytes);
+    }
+    const std::string place = place_of_entry(entry);
+    return place.empty() ? text : fmt::format("{} ({})", text, place);
+}
+
+std::string place_of_entry(Term entry) {
+    const Term location = entry.is_tuple(4) ? entry[3] : Term::nil();
+    const Term file = property(location, "file"_atom);
+    const Term line = property(location, "line"_atom);
+    if (!file.is_value() || !line.is_small()) return {};
+    return fmt::format("{}:{}", file_name(file), line.small_value());
+}
 
 std::string exit_report(Runtime& runtime, const Process& process, const ExitCause& cause) {
     const char* verb = cause.kind == ExitCause::Kind::error    ? "crashed"

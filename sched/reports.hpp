@@ -7,6 +7,11 @@
 
 namespace joist {
 
+// Of a stack trace: `ring:relay/1 (ring.jasm:32)`, or `erlang:'+'(a,1)`.
+std::string describe_entry(Term entry);
+// `ring.jasm:32`, or empty.
+std::string place_of_entry(Term entry);
+
 // The reason and the stack, for the scheduler that is running the process.
 std::string exit_report(Runtime& runtime, const Process& process, const ExitCause& cause);
 

@@ -99,6 +99,8 @@ public:
     PortTable& ports() { return ports_; }
     // Makes a port of the driver that a term names, or gives null. Any scheduler may call it.
     std::function<std::unique_ptr<Port>(Term driver, Pid owner)> make_port;
+    // If it is set, it is told of every process that ends, and crashes are its to report.
+    std::function<void(Host&, Process&, const ExitCause&)> on_process_end;
     std::atomic<std::size_t> ports_with_unwritten_bytes = 0;
 
     // The part of the processes' memory that dirty threads have allocated, less what they freed.

@@ -19,13 +19,15 @@ void Scheduler::launch(Process& process) {
 }
 
 void Scheduler::process_ended(Process& process, const ExitCause& cause) {
+    if (runtime_.on_process_end) [[unlikely]]
+        runtime_.on_process_end(*this, process, cause);
     if (process.pid == runtime_.main()) [[unlikely]] {
         const bool is_normal =
             cause.reason == "normal"_atom && cause.kind != ExitCause::Kind::error;
         runtime_.stop(
             is_normal ? Outcome{Outcome::Kind::returned}
                       : Outcome{Outcome::Kind::crashed, 0, exit_report(runtime_, process, cause)});
-    } else if (cause.kind == ExitCause::Kind::error) [[unlikely]] {
+    } else if (cause.kind == ExitCause::Kind::error && !runtime_.on_process_end) [[unlikely]] {
         LooseArena arena;
         const Term report = bits::from_bytes(arena, exit_report(runtime_, process, cause));
         port_command(console(Stream::error), report);

@@ -1,7 +1,8 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
 add_library(joist_tools STATIC ${sources})
-target_link_libraries(joist_tools PUBLIC joist_asm joist_ports PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(joist_tools PUBLIC joist_asm joist_ports PRIVATE nlohmann_json::nlohmann_json
+                      Boost::headers PkgConfig::URIPARSER ${CSV_LIBRARY})
 
 target_precompile_headers(joist_tools PRIVATE ${common_headers} <filesystem>)
 

@@ -6,6 +6,8 @@ namespace joist::exit_code {
 constexpr int success = 0;
 constexpr int failure = 1;  // a crash, a deadlock, or output that could not be written
 constexpr int bad_input = 2;
+constexpr int invalid_test = 3;  // the script crashed, or the load was not delivered
+constexpr int failed_test = 99;
 constexpr int interrupted = 130;
 
 }  // namespace joist::exit_code

@@ -6,7 +6,9 @@
 #include "loader/beam.hpp"
 #include "loader/jbc.hpp"
 #include "tools/files.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "tools/load/natives/natives.hpp"
+#include "tools/load/plan/settings.hpp"
+#include "tools/load/plan/threshold.hpp"
 
 namespace joist {
 namespace {
@@ -38,6 +40,15 @@ std::optional<ImageFile> from_bytecode(const fs::path& path, Image image) {
     return std::nullopt;
 }
 
+std::string fault_in(const std::function<void()>& reading) {
+    try {
+        reading();
+    } catch (const std::runtime_error& error) {
+        return error.what();
+    }
+    return {};
+}
+
 }  // namespace
 
 assembler::Environment assembler_environment(ExportTest is_exported) {
@@ -47,6 +58,19 @@ assembler::Environment assembler_environment(ExportTest is_exported) {
         made.natives.push_back({std::string(native->module), std::string(native->name),
                                 native->arity, native->kind == NativeKind::guard});
     }
+    for (const Native* native : load::all_natives()) {
+        made.natives.push_back(
+            {std::string(native->module), std::string(native->name), native->arity, false, true});
+    }
+    made.judge_settings = [](std::span<const std::pair<std::string, std::string>> pairs) {
+        return fault_in([pairs] {
+            load::Settings settings;
+            for (const auto& [key, text] : pairs) settings.set(key, text);
+        });
+    };
+    made.judge_threshold = [](std::string_view rule) {
+        return fault_in([rule] { load::Threshold::parse(rule); });
+    };
     return made;
 }
 

@@ -12,6 +12,7 @@
 #include "tools/commands.hpp"
 #include "tools/exit_code.hpp"
 #include "tools/image_file.hpp"
+#include "tools/load/commands.hpp"
 #include "tools/reference_pages.hpp"
 
 namespace joist {
@@ -21,12 +22,13 @@ constexpr const char* main_examples = R"(Examples:
   joist run samples/ring.jasm              run a program on all cores
   joist run -S 1 samples/fib.jasm -- 35    on one scheduler, with an argument
   joist run app.beam                       run a module that erlc compiled
+  joist load http://127.0.0.1:8080/ -u 50  put a server under load
   joist asm samples/fib.jasm -o fib.jbc    assemble to bytecode
   joist dis fib.jbc                        print bytecode as assembly
   joist check samples/*.jasm               report mistakes, and run nothing
 
 Exit codes: 0 success; 1 a crash or a deadlock; 2 wrong usage or a bad file;
-130 interrupted; N for erlang:halt(N).)";
+3 an invalid load test; 99 a failed one; 130 interrupted; N for erlang:halt(N).)";
 
 constexpr const char* run_examples =
     R"(main/1 gets what follows `--`, as a list: of binaries, or of strings in a .beam file.
@@ -37,6 +39,20 @@ Examples:
   joist run -L lib app.jasm
   joist run -L ebin app.beam -- first second
   joist run --stats --trace run.json samples/skynet.jasm)";
+
+constexpr const char* load_examples =
+    R"(Flags override what a script declares. Without either, 10 users run for 10s.
+
+Examples:
+  joist load http://127.0.0.1:8080/ -u 50 -d 30s
+  joist load http://127.0.0.1:8080/ -R 500/s -d 1m -t 'p99 < 100ms' --html report.html
+  joist load http://127.0.0.1:8080/ --ramp 1m:2000/s
+  joist load journey.jasm -e base=http://127.0.0.1:8080 --debug
+  joist load shop.beam --scenario shop:visit -u 100
+
+Exit codes: 0 passed; 2 wrong usage or a bad file; 3 invalid, since the script
+crashed or the load was not delivered; 99 a missed threshold, or no request
+succeeded; 130 interrupted.)";
 
 constexpr std::size_t most_reductions = 1'000'000'000;
 
@@ -118,10 +134,88 @@ CLI::App* add_run(CLI::App& app, RunRequest& request) {
     return run;
 }
 
+void add_outputs(CLI::App& command, load::Outputs& outputs) {
+    command
+        .add_option("--json", outputs.json, "Write the summary for programs; - is standard output")
+        ->type_name("FILE")
+        ->group("Reports");
+    command.add_option("--html", outputs.html, "Write a page with charts")
+        ->type_name("FILE")
+        ->group("Reports");
+}
+
+// The values are read when the test is planned, by the rules that scripts have too.
+CLI::App* add_load(CLI::App& app, load::LoadRequest& request) {
+    CLI::App* command = app.add_subcommand("load", "Run a load test of a URL, or from a script")
+                            ->footer(load_examples);
+    add_sources(*command, request.sources)->description("A URL; or a script, and other modules");
+    load::Flags& flags = request.flags;
+    const char* group = "Load";
+    const auto add = [&](const char* names, auto& value, const char* type, const char* help) {
+        return command->add_option(names, value, help)
+            ->allow_extra_args(false)
+            ->type_name(type)
+            ->group(group);
+    };
+    const auto add_setting = [&](const char* names, const char* type, const char* help) {
+        const std::string key =
+            std::string_view(names).substr(std::string_view(names).find("--") + 2).data();
+        const auto take = [&flags, key](const std::vector<std::string>& texts) {
+            for (const std::string& text : texts) flags.settings.emplace_back(key, text);
+        };
+        return command->add_option_function<std::vector<std::string>>(names, take, help)
+            ->allow_extra_args(false)
+            ->type_name(type)
+            ->group(group);
+    };
+    add_setting("-u,--users", "N",
+                "Users, each going on when its last iteration ends; with a rate, the most");
+    add_setting("-R,--rate", "N/s", "Start iterations on schedule, whatever the server does");
+    add_setting("--ramp", "D:N", "Reach N users, or N/s, in that time; repeatable")->delimiter(',');
+    add_setting("-d,--duration", "D", "When to stop, such as 30s or 5m");
+    add_setting("-n,--iterations", "N", "Stop after this many in all");
+    add_setting("--think", "D", "A user's pause between iterations");
+    add_setting("--grace", "D", "How long after the stop an iteration may start requests (2s)");
+    add("--shard", flags.shard, "I/N", "Take one machine's share; see `joist report`");
+    group = "Requests";
+    add_setting("--timeout", "D", "The deadline for a whole request, connecting included (10s)");
+    add("-X,--method", flags.method, "M", "For a URL: GET, or POST with a body");
+    add("-H,--header", flags.headers, "TEXT", "For a URL: 'Name: value'; repeatable");
+    CLI::Option* body = add("--body", flags.body, "TEXT", "For a URL");
+    add("--body-file", flags.body_file, "FILE", "For a URL")->excludes(body);
+    add("--redirects", flags.redirects, "N", "How many to follow (10)");
+    add("--max-body", flags.most_body, "SIZE", "A longer reply fails (64MiB)");
+    add("--cacert", flags.authorities, "FILE", "Trust these certificates, not the system's");
+    command->add_flag("-k,--insecure", flags.is_insecure, "Trust any certificate")->group(group);
+    group = "Scripts";
+    add("-e,--param", flags.params, "KEY=VALUE", "Set a .param; repeatable");
+    add("--feeder", flags.feeders, "NAME=FILE", "Feed from this CSV file; repeatable");
+    add("--scenario", flags.scenarios, "[M:]F[=WEIGHT]", "Run this function; repeatable");
+    add("--setup", flags.setup, "[M:]F", "Run this function once, first");
+    add("--seed", flags.seed, "N", "For the script's random data");
+    command
+        ->add_flag("--debug", flags.is_debugging,
+                   "Run one iteration, and show every request and reply")
+        ->group(group);
+    group = "Reports";
+    add("-t,--threshold", flags.thresholds, "RULE", "Such as 'p99 < 250ms'; repeatable");
+    add("--max-lag", flags.most_lag, "D",
+        "The run is invalid if the generator's own p99 is more (100ms)");
+    add_outputs(*command, request.outputs);
+    command->add_flag("-q,--quiet", request.is_quiet, "Show no progress")->group(group);
+    command
+        ->add_option("-S,--schedulers", request.schedulers,
+                     "Scheduler threads; by default, one per usable CPU")
+        ->transform(whole_number(1, RuntimeOptions::most_schedulers))
+        ->type_name("N");
+    return command;
+}
+
 // These names are kept for what is planned.
 void refuse_unimplemented(const std::vector<std::string>& words) {
     if (words.empty()) return;
-    if (words.front() == "load" || words.front() == "explore") {
+    if (words.front() == "load") return;
+    if (words.front() == "explore") {
         throw std::runtime_error(fmt::format("`joist {}` is not implemented", words.front()));
     }
     for (const std::string& word : words) {
@@ -149,6 +243,16 @@ int parse_and_run(std::vector<std::string> words) {
 
     RunRequest request;
     const CLI::App* run = add_run(app, request);
+    load::LoadRequest load_request;
+    const CLI::App* load = add_load(app, load_request);
+    load::ReportRequest report_request;
+    CLI::App* report =
+        app.add_subcommand("report", "Merge the shards of a load test into one verdict")
+            ->footer("Example:\n  joist report shard-*.json --html report.html");
+    report->add_option("FILE", report_request.files, "What `joist load --json` wrote")
+        ->required()
+        ->type_name("");
+    add_outputs(*report, report_request.outputs);
     std::filesystem::path output;
     CLI::App* assemble = app.add_subcommand("asm", "Assemble a file to bytecode")
                              ->footer("Example:\n  joist asm samples/fib.jasm -o fib.jbc");
@@ -192,6 +296,8 @@ int parse_and_run(std::vector<std::string> words) {
         refuse_stray_argument(request.sources.files);
         return run_command(request);
     }
+    if (load->parsed()) return load::load_command(load_request);
+    if (report->parsed()) return load::report_command(report_request);
     if (assemble->parsed()) return asm_command(request.sources, output);
     if (dis->parsed()) return dis_command(request.sources);
     if (check->parsed()) return check_command(request.sources);

@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include "loader/linker.hpp"
+#include "tools/load/natives/natives.hpp"
 #include "tools/stand_ins.hpp"
 #include "vm/natives/catalogue.hpp"
 #include "vm/term/print.hpp"
@@ -42,7 +43,11 @@ std::vector<fs::path> folders_of(const Sources& sources) {
 }  // namespace
 
 ModuleLoader::ModuleLoader(AtomTable& atoms, CodeTable& code, const Sources& sources)
-    : atoms_(atoms), code_(code), files_(sources.files), search_(folders_of(sources), sources.otp) {
+    : atoms_(atoms),
+      code_(code),
+      files_(sources.files),
+      has_load_natives_(sources.has_load_natives),
+      search_(folders_of(sources), sources.otp) {
     for (const fs::path& file : sources.plugins) plugins_.load(file, atoms, code);
 }
 
@@ -189,7 +194,15 @@ bool ModuleLoader::check_import(const ImageFile& file, std::uint32_t index) {
     const Image::Import& import = file.verified.image().imports[index];
     const std::string_view module = atom_text(import.module);
     if (find_native(module, atom_text(import.name), import.arity) != nullptr) return true;
+    const bool is_of_load_tests = load::is_native(module, atom_text(import.name), import.arity);
+    if (is_of_load_tests && (has_load_natives_ || is_checking_ || file.verified.image().load_test))
+        return true;
     if (is_exported(import)) return true;
+    if (is_of_load_tests) {
+        report_import(file, index, Severity::error, name_of(import) + " is only for load tests",
+                      "declare a `.scenario`, and run it with `joist load`");
+        return false;
+    }
     if (known_.contains(module)) {
         const std::vector<Image::Import>& exports = known_.at(module).exports;
         report_import(file, index, Severity::error,

@@ -19,6 +19,7 @@ struct Sources {
     std::vector<std::filesystem::path> libraries;
     std::vector<std::filesystem::path> plugins;
     std::optional<std::filesystem::path> otp;
+    bool has_load_natives = false;
 };
 
 // A module that is not among the files is sought among the stand-ins for OTP's kernel, beside each
@@ -66,6 +67,7 @@ private:
     CodeTable& code_;
     std::vector<std::filesystem::path> files_;
     std::mutex mutex_;
+    bool has_load_natives_;
     bool is_checking_ = false;
     ModuleSearch search_;
     Plugins plugins_;

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "asm/instruction_form.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "tools/load/natives/natives.hpp"
 
 namespace joist {
 namespace {
@@ -40,12 +40,12 @@ other X register set. Y slots last until the function returns. Besides the instr
 
 constexpr const char* natives_head = R"(# Natives
 
-<!-- Made by `joist reference natives` from the tables in vm/natives. -->
+<!-- Made by `joist reference natives` from the tables in vm/natives and tools/load/natives. -->
 
 Natives are called like the functions of any module: `N = call erlang:length(List)`. Those with
 Erlang's names have Erlang's results and error reasons, within what their row says; an item or an
-option that a row leaves out raises `badarg`. `console` is Joist's own. `joist_internal` and
-`erts_internal` serve other modules, and are not for programs.
+option that a row leaves out raises `badarg`. `console` is Joist's own, and so are `http` and `load`,
+which only [load tests](load-tests.md) have. `joist_internal` and `erts_internal` serve other modules, and are not for programs.
 
 A **guard** native keeps the caller's X registers, and may have an `else` label. The result of a
 **pure** one depends on its arguments alone. A **dirty** one moves to a
@@ -89,7 +89,10 @@ std::string instruction_reference() {
 std::string native_reference() {
     std::string page = natives_head;
     std::string_view module;
-    for (const Native* native : all_natives()) {
+    std::vector<const Native*> natives = all_natives();
+    natives.insert(natives.end(), load::all_natives().begin(), load::all_natives().end());
+    std::ranges::stable_sort(natives, {}, &Native::module);
+    for (const Native* native : natives) {
         if (std::exchange(module, native->module) != module) {
             page +=
                 fmt::format("\n## {}\n\n| function | kind | meaning |\n|---|---|---|\n", module);

@@ -1,18 +1,14 @@
 // `joist run`.
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <cstdio>
 
-#include "ports/drivers/console.hpp"
-#include "ports/drivers/drivers.hpp"
-#include "ports/uv_reactor.hpp"
 #include "sched/threaded_runner.hpp"
 #include "tools/commands.hpp"
 #include "tools/exit_code.hpp"
 #include "tools/files.hpp"
 #include "tools/machine_limits.hpp"
-#include "tools/module_loader.hpp"
+#include "tools/real_vm.hpp"
 #include "tools/watch/signal_watch.hpp"
 #include "tools/watch/tables.hpp"
 #include "tools/watch/top_view.hpp"
@@ -29,6 +25,8 @@ const Export& find_main(CodeTable& code, const Module& module, const std::filesy
         return module.functions[index].name == "main"_atom && module.functions[index].arity == 1;
     };
     if (std::ranges::none_of(module.exports, is_main)) {
+        if (module.load_test)
+            throw std::runtime_error(file.string() + " is a load test; run it with `joist load`");
         throw std::runtime_error(fmt::format(
             "{} does not export main/1, so there is nothing to run; it needs {}", file.string(),
             module.erlang ? "`main(Args) -> ...` and `-export([main/1]).`"
@@ -37,36 +35,11 @@ const Export& find_main(CodeTable& code, const Module& module, const std::filesy
     return code.entry(module.name, "main"_atom, 1);
 }
 
-std::vector<std::unique_ptr<Reactor>> make_reactors(std::size_t count) {
-    constexpr std::size_t other_descriptors = 16;
-    const std::size_t needed = count * descriptors_per_uv_reactor + other_descriptors;
-    if (const std::size_t limit = raise_descriptor_limit(); needed > limit) {
-        throw std::runtime_error(fmt::format(
-            "{} schedulers need {} file descriptors, but the limit is {}; use fewer (-S), or raise "
-            "it (ulimit -n)",
-            count, needed, limit));
-    }
-    std::vector<std::unique_ptr<Reactor>> reactors;
-    while (reactors.size() < count) reactors.push_back(make_uv_reactor());
-    return reactors;
-}
-
 Term argument_list(Arena& arena, const std::vector<std::string>& arguments, const Module& module) {
     return make_list(arena, arguments.size(), [&](std::size_t i) {
         return module.erlang ? foreign_character_list(arena, arguments[i])
                              : bits::from_bytes(arena, arguments[i]);
     });
-}
-
-void describe_surroundings(Stores& stores, const std::vector<std::string>& arguments) {
-    stores.arguments = arguments;
-    stores.os_pid = getpid();
-    for (char** entry = environ; *entry != nullptr; ++entry) {
-        const std::string_view text = *entry;
-        const std::size_t sign = text.find('=');
-        if (sign != std::string_view::npos)
-            stores.environment.emplace(text.substr(0, sign), text.substr(sign + 1));
-    }
 }
 
 int conclude(const Outcome& outcome, std::error_code output_error) {
@@ -105,7 +78,6 @@ RuntimeOptions complete_options(const RunRequest& request, std::size_t scheduler
     constexpr std::size_t busiest_shown = 10;
     RuntimeOptions options = request.options;
     options.usable_cpus = cpus;
-    options.max_ports = raise_descriptor_limit();
     if (request.trace) options.trace_events = most_trace_events / schedulers;
     if (request.shows_statistics) options.busiest_kept = busiest_shown;
     const std::vector<int> allowed = request.binds ? allowed_cpus() : std::vector<int>();
@@ -145,17 +117,9 @@ int run_command(const RunRequest& request) {
     const Module& module = *code.added(*name);
     const Export& main = find_main(code, module, request.sources.files.front());
 
-    auto output = std::make_unique<Console>(Stream::output);
-    const Console& standard_output = *output;
-    Runtime runtime(complete_options(request, schedulers, cpus), make_reactors(schedulers),
-                    {std::move(output), std::make_unique<Console>(Stream::error)}, atoms, code);
-    runtime.use_library(loader);
-    connect_to_system(runtime);
-    runtime.make_port = [built_in = runtime.make_port, &loader](Term driver, Pid owner) {
-        return driver.is_atom() ? built_in(driver, owner)
-                                : loader.plugins().make_port(driver, owner);
-    };
-    describe_surroundings(runtime.stores(), request.arguments);
+    RealVm vm(complete_options(request, schedulers, cpus), schedulers, atoms, code, loader,
+              request.arguments);
+    Runtime& runtime = vm.runtime();
     LooseArena arena;
     runtime.start_main(main, argument_list(arena, request.arguments, module));
     ThreadedRunner runner(runtime);
@@ -165,16 +129,10 @@ int run_command(const RunRequest& request) {
         if (request.shows_top) top.emplace(runtime);
         runner.run();
     }
-    int code_to_exit_with = conclude(runtime.outcome(), standard_output.error());
+    int code_to_exit_with = conclude(runtime.outcome(), vm.output_error());
     if (!report_on_run(request, runtime) && code_to_exit_with == exit_code::success)
         code_to_exit_with = exit_code::failure;
-// Freeing a million processes one by one would only keep the user waiting, so it is done only
-// for the leak checker; and not even then if a thread may be waiting for input for ever.
-#ifdef JOIST_SANITIZED
-    if (runtime.dirty_queue(DirtyKind::io).has_busy_thread())
-#endif
-        std::_Exit(code_to_exit_with);
-    return code_to_exit_with;
+    return vm.leave(code_to_exit_with);
 }
 
 }  // namespace joist

@@ -64,9 +64,16 @@ void set_line(Reading& in) {
 
 void mark_as_erlang(Reading& in) { in.module.image.erlang = in.parser.constant().value; }
 
+void mark_as_load_test(Reading& in) { in.module.image.load_test = in.parser.constant().value; }
+
+template <void (LoadTest::*read)(TokenReader&)>
+void of_load_test(Reading& in) {
+    (in.module.load_test.*read)(in.reader);
+}
+
 struct Directive {
     std::string_view name;
-    void (*read)(Reading&);  // null for one that belongs to load tests
+    void (*read)(Reading&);
     bool may_be_inner = false;
 };
 
@@ -78,10 +85,12 @@ constexpr auto directives = std::to_array<Directive>({
     {".file", set_file, true},
     {".line", set_line, true},
     {".erlang", mark_as_erlang},
-    {".param", nullptr},
-    {".feeder", nullptr},
-    {".scenario", nullptr},
-    {".threshold", nullptr},
+    {".load_test", mark_as_load_test},
+    {".param", of_load_test<&LoadTest::read_param>},
+    {".feeder", of_load_test<&LoadTest::read_feeder>},
+    {".setup", of_load_test<&LoadTest::read_setup>},
+    {".scenario", of_load_test<&LoadTest::read_scenario>},
+    {".threshold", of_load_test<&LoadTest::read_threshold>},
 });
 
 void lower_directive(ModuleScope& module, const Statement& statement, bool is_inner) {
@@ -93,10 +102,6 @@ void lower_directive(ModuleScope& module, const Statement& statement, bool is_in
         for (const Directive& other : directives) known.emplace_back(other.name);
         throw Slip(name.span, fmt::format("unknown directive {}", cite(name.text)),
                    did_you_mean(name.text, known));
-    }
-    if (directive->read == nullptr) {
-        throw Slip(name.span,
-                   fmt::format("{} belongs to load tests: not implemented", cite(name.text)));
     }
     if (is_inner && !directive->may_be_inner) {
         throw Slip(name.span, fmt::format("{} belongs outside any function", cite(name.text)));

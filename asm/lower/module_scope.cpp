@@ -12,6 +12,7 @@ ModuleScope::ModuleScope(AtomTable& atoms, const Environment& environment,
       reporter(error_reporter),
       constants(atoms, *image.literals),
       terms{constants, reporter, [this](const Signature& function) { check_exists(function); }},
+      load_test(*this, environment),
       environment_(environment) {
     for (const KnownFunction& native : environment.natives) {
         natives_.emplace(Key{native.module, native.name, native.arity}, &native);
@@ -99,7 +100,8 @@ std::uint32_t ModuleScope::add_import(const Signature& function) {
     const auto [entry, is_new] = imports_.emplace(key_of(function), image.imports.size());
     if (is_new) {
         image.imports.push_back({*function.module, function.name, function.arity});
-        if (!natives_.contains(entry->first)) {
+        if (const auto native = natives_.find(entry->first);
+            native == natives_.end() || native->second->is_optional) {
             import_uses.push_back({entry->second, sources.place(function.span)});
         }
     }

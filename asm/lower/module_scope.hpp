@@ -6,8 +6,7 @@
 #include <set>
 #include <tuple>
 
-#include "asm/assembler.hpp"
-#include "asm/syntax/term_parser.hpp"
+#include "asm/lower/load_test.hpp"
 
 namespace joist::assembler {
 
@@ -40,6 +39,7 @@ public:
     Reporter& reporter;
     Constants constants;
     const TermContext terms;
+    LoadTest load_test;
 
 private:
     using Key = std::tuple<std::string_view, std::string_view, std::uint32_t>;

@@ -16,7 +16,6 @@ constexpr auto keywords = std::to_array<std::string_view>(
     {"if", "goto", "match", "spawn", "spawn_link", "receive", "switch", "try", "catch", "end"});
 
 Slip unknown_instruction(const Token& word) {
-    if (word.is("param")) return {word.span, "`param` belongs to load tests: not implemented"};
     std::vector<std::string> known(keywords.begin(), keywords.end());
     for (const isa::InstructionInfo& info : isa::instructions) known.emplace_back(info.name);
     return {word.span, fmt::format("unknown instruction {}", cite(word.text)),
@@ -97,6 +96,7 @@ void lower_assignment(Line& line, bool captures) {
     if (first.is("spawn") || first.is("spawn_link")) return lower_spawn(line, destinations[0]);
     if (first.is("fun") && captures) return lower_closure(line, destinations[0]);
     const Token& second = line.reader.peek(1);
+    if (first.is("param") && second.is_atom()) return lower_param(line, destinations[0]);
     const bool is_operator = second.kind == TokenKind::symbol && !second.opens();
     if (first.kind == TokenKind::word && !first.is("fun") && !continues_a_term(second) &&
         !is_operator) {

@@ -111,11 +111,19 @@ private:
         return std::nullopt;
     }
 
+    bool is_threshold() const {
+        return !statement_.tokens.empty() && statement_.first().is(".threshold");
+    }
+
     bool name() {
         const std::optional<Kind> kind = name_kind();
         if (!kind) return false;
         const std::size_t from = at_++;
         while (is_name_character(peek()) || (kind == Kind::word && peek() == '@')) ++at_;
+        // A percentile, such as p99.9.
+        if (is_threshold() && peek() == '.' && is_digit(peek(1))) {
+            for (++at_; is_digit(peek());) ++at_;
+        }
         add(*kind, from);
         return true;
     }

@@ -27,6 +27,7 @@ constexpr std::string_view functions_tag = "FUNS";
 constexpr std::string_view code_tag = "CODE";
 constexpr std::string_view lines_tag = "LINE";
 constexpr std::string_view erlang_tag = "erlg";
+constexpr std::string_view load_test_tag = "load";
 
 // A reader skips such a section if it does not know it.
 constexpr bool is_optional(std::string_view tag) { return tag[0] >= 'a' && tag[0] <= 'z'; }

@@ -53,6 +53,7 @@ void read_optional_sections(ByteReader& file, const TermReader& terms, Image& im
         const std::string_view contents = file.text();
         ByteReader in(contents, tag, file.offset() - contents.size());
         if (tag == erlang_tag) image.erlang = terms.term(in);
+        if (tag == load_test_tag) image.load_test = terms.term(in);
     }
 }
 

@@ -103,6 +103,8 @@ std::string write(const Image& image) {
     const ByteWriter code = code_section(image, terms);
     ByteWriter erlang;
     if (image.erlang) erlang.number(terms.term(*image.erlang));
+    ByteWriter load_test;
+    if (image.load_test) load_test.number(terms.term(*image.load_test));
     const ByteWriter atoms = terms.atom_section();
     const ByteWriter literals = terms.literal_section();
     check_readable(atoms, literals);
@@ -123,6 +125,7 @@ std::string write(const Image& image) {
     add_section(code_tag, code);
     add_section(lines_tag, line_section(image));
     if (image.erlang) add_section(erlang_tag, erlang);
+    if (image.load_test) add_section(load_test_tag, load_test);
     return with_checksum(file.bytes());
 }
 

@@ -17,7 +17,7 @@ namespace {
 
 const OpenSsl& api() { return *openssl(); }
 
-struct Settings {
+struct TlsSettings {
     bool is_server;
     bool verifies = !is_server;
     bool needs_certificate = true;
@@ -61,7 +61,7 @@ std::string latest_problem() {
 }
 
 // Gives the name of the option that is at fault, or none().
-Term configure(SSL_CTX* context, Settings& settings) {
+Term configure(SSL_CTX* context, TlsSettings& settings) {
     const OpenSsl& ssl = api();
     ssl.SSL_CTX_ctrl(context, SSL_CTRL_SET_MIN_PROTO_VERSION, TLS1_2_VERSION, nullptr);
     ssl.SSL_CTX_ctrl(context, SSL_CTRL_MODE,
@@ -93,7 +93,7 @@ Term configure(SSL_CTX* context, Settings& settings) {
     return status == 1 ? Term::none() : "keyfile"_atom;
 }
 
-bool read_setting(Term option, Settings& settings) {
+bool read_setting(Term option, TlsSettings& settings) {
     if (!option.is_tuple(2)) return false;
     const Term name = option[0];
     if (name == "verify"_atom) {
@@ -114,17 +114,17 @@ bool read_setting(Term option, Settings& settings) {
     return field != nullptr && text;
 }
 
-// Gives {ok, Number} or {error, {options, What}}.
-Result make_context(Context& context, Args args) {
-    Arena& heap = context.heap();
+}  // namespace
+
+Term make_tls_context(Arena& heap, Term role, Term options) {
     const auto refuse = [&heap](Term what) {
         return error_term(heap, heap.tuple({"options"_atom, what}));
     };
     if (!openssl())
         return error_term(heap, heap.tuple({"not_installed"_atom, byte_list(heap, "libssl.so.3")}));
-    Settings settings{.is_server = args[0] == "server"_atom};
-    Term culprit = args[1];
-    if (!each_of(args[1], [&](Term option) { return read_setting(culprit = option, settings); }))
+    TlsSettings settings{.is_server = role == "server"_atom};
+    Term culprit = options;
+    if (!each_of(options, [&](Term option) { return read_setting(culprit = option, settings); }))
         return refuse(culprit);
 
     const std::string fingerprint = settings.fingerprint();
@@ -145,6 +145,12 @@ Result make_context(Context& context, Args args) {
         all.made.emplace_back(made, settings.is_server);
     }
     return ok_term(heap, Term::from_size(all.numbers[fingerprint]));
+}
+
+namespace {
+
+Result make_context(Context& context, Args args) {
+    return make_tls_context(context.heap(), args[0], args[1]);
 }
 
 class Session final : public TlsSession {

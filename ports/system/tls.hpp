@@ -8,10 +8,13 @@
 
 namespace joist {
 
+// The role is `client` or `server`. Gives {ok, Context} or {error, {options, What}}.
+Term make_tls_context(Arena& heap, Term role, Term options);
+
 // Its errors are those of the socket, and EPROTO for one of TLS itself.
 class TlsSession : public Channel {
 public:
-    // `context` is what the native make_tls_context gave. A client checks the server's certificate
+    // `context` is what make_tls_context() gave. A client checks the server's certificate
     // against `host_name`, unless that is empty. Null if there is no such context.
     static std::unique_ptr<TlsSession> start(Term context, int socket,
                                              const std::string& host_name);

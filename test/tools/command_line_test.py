@@ -56,7 +56,7 @@ class Case(unittest.TestCase):
 
 class Usage(Case):
     def test_help_shows_examples(self):
-        for command in ([], ["run"], ["asm"], ["dis"], ["check"]):
+        for command in ([], ["run"], ["asm"], ["dis"], ["check"], ["load"], ["report"]):
             self.assertRegex(self.joist(*command, "--help").stdout, r"Examples?:\n  joist ")
 
     def test_wrong_usage(self):
@@ -70,7 +70,7 @@ class Usage(Case):
             self.refuses("run", "-S", count, FIB, saying="from 1 to 1024")
 
     def test_what_is_planned_is_refused_by_name(self):
-        self.refuses("load", "x", saying="`joist load` is not implemented")
+        self.refuses("explore", "x", saying="`joist explore` is not implemented")
         self.refuses("run", "--sim", FIB, saying="--sim is not implemented")
 
     def test_files_that_cannot_be_read(self):

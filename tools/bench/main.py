@@ -1,9 +1,10 @@
-"""Measures Joist beside Erlang/OTP, and prints the tables of docs/performance.md."""
+"""Measures Joist beside its peers, and prints the tables of docs/performance.md."""
 
 import argparse
 from pathlib import Path
 
 import assembly
+import load_tests
 import scheduling
 import servers
 import workloads
@@ -15,6 +16,7 @@ TABLES = {
     "policies": (scheduling.POLICY_NAMES, scheduling.POLICY_HEAD, scheduling.policy_rows),
     "idling": (scheduling.IDLE_NAMES, scheduling.IDLE_HEAD, scheduling.idle_rows),
     "servers": (servers.NAMES, servers.HEAD, servers.rows),
+    "load": (load_tests.NAMES, load_tests.HEAD, load_tests.rows),
 }
 
 

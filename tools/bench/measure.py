@@ -5,9 +5,11 @@ import re
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import IO
 
 
 @dataclass(frozen=True)
@@ -27,16 +29,22 @@ class Run:
 
 
 def run(command: list[str]) -> Run:
+    with tempfile.TemporaryFile("w+") as errors:
+        return _run(command, errors)
+
+
+def _run(command: list[str], errors: IO[str]) -> Run:
     start = time.perf_counter()
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-                          text=True) as child:
+                          stderr=errors, text=True) as child:
         assert child.stdout is not None
         output = child.stdout.read()
         _, status, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - start
         child.returncode = os.waitstatus_to_exitcode(status)
     if child.returncode != 0:
-        sys.exit(f"{' '.join(command)} ended with {child.returncode}")
+        errors.seek(0)
+        sys.exit(f"{' '.join(command)} ended with {child.returncode}:\n{errors.read()}")
     return Run(command, output, seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
 
 

@@ -1,4 +1,4 @@
-"""The Erlang/OTP releases that Joist is compared with."""
+"""The programs that Joist is compared with."""
 
 import os
 import shutil
@@ -9,6 +9,7 @@ from pathlib import Path
 
 # OTP 23 is the last release that only interprets. A release that is on PATH is used as it is.
 CONDA_VERSIONS = {23: "23.3.4.10", 25: "25", 29: "29.0.1"}
+K6_VERSION = "1.2.3"
 
 
 @dataclass(frozen=True)
@@ -40,18 +41,33 @@ def _on_path(release: int) -> Peer | None:
     return peer if subprocess.check_output(ask, text=True) == str(release) else None
 
 
+def _prefix(name: str) -> Path:
+    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
+    return Path(os.environ.get("JOIST_PEERS", cache / "joist-peers")) / name
+
+
+def _fetch(package: str, prefix: Path) -> None:
+    installer = next(filter(shutil.which, ["micromamba", "mamba", "conda"]), None)
+    if installer is None:
+        sys.exit(f"{package} is needed. Install micromamba, mamba or conda, so that it can be "
+                 f"fetched from conda-forge, or put it in {prefix}.")
+    print(f"installing {package} in {prefix}", file=sys.stderr)
+    subprocess.run([installer, "create", "-q", "-y", "-p", prefix, "-c", "conda-forge", package],
+                   check=True, stdout=sys.stderr)
+
+
 def install(release: int) -> Peer:
     """Finds that release, or gets it from conda-forge in $JOIST_PEERS or the user's cache."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
-    prefix = Path(os.environ.get("JOIST_PEERS", cache / "joist-peers")) / f"otp{release}"
+    prefix = _prefix(f"otp{release}")
     if not (prefix / "bin" / "erl").exists():
         if peer := _on_path(release):
             return peer
-        installer = next(filter(shutil.which, ["micromamba", "mamba", "conda"]), None)
-        if installer is None:
-            sys.exit(f"OTP {release} is needed. Install micromamba, mamba or conda, so that it "
-                     f"can be fetched from conda-forge, or put it in {prefix}.")
-        print(f"installing OTP {release} in {prefix}", file=sys.stderr)
-        subprocess.run([installer, "create", "-q", "-y", "-p", prefix, "-c", "conda-forge",
-                        f"erlang={CONDA_VERSIONS[release]}"], check=True, stdout=sys.stderr)
+        _fetch(f"erlang={CONDA_VERSIONS[release]}", prefix)
     return Peer(release, prefix / "bin")
+
+
+def install_k6() -> Path:
+    program = _prefix("k6") / "bin" / "k6"
+    if not program.exists():
+        _fetch(f"k6={K6_VERSION}", _prefix("k6"))
+    return program

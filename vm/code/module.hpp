@@ -15,8 +15,9 @@ struct Module {
     std::vector<Function> functions;
     std::vector<std::uint32_t> exports;  // indexes into `functions`
     std::vector<Term> files;             // literal character lists, as stack traces hold them
-    // See Image::erlang. It comes from a file, so it may be any constant.
+    // See Image. These two come from a file, so they may be any constants.
     std::optional<Term> erlang;
+    std::optional<Term> load_test;
     const Function* on_load = nullptr;
     std::unique_ptr<LiteralPool> literals;
     // The code, then all that it refers to by offset: see Emitter.

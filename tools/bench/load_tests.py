@@ -1,0 +1,97 @@
+"""What `joist load` costs beside wrk and k6, against an nginx on the loopback interface."""
+
+import json
+import re
+import resource
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import peers
+from measure import Figure, Summary, alternate, run
+from workloads import HERE
+
+NAMES = {"load"}
+HEAD = ["load tests", "Joist", "peer", "its figure", "ratio", "at most"]
+USERS = 10_000
+NGINX = """daemon off; master_process off; pid nginx.pid; error_log stderr;
+events { worker_connections %d; }
+http {
+    access_log off; keepalive_requests 1000000000;
+    client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .;
+    scgi_temp_path .;
+    server {
+        listen 127.0.0.1:%d backlog=4096;
+        location / { return 200 'hello\\n'; }
+        location /login { return 200 '{"token": "0123456789abcdef"}'; }
+    }
+}
+"""
+
+
+@contextmanager
+def nginx(folder: Path) -> Iterator[str]:
+    """Gives its URL."""
+    with socket.create_server(("127.0.0.1", 0)) as finder:
+        port = finder.getsockname()[1]
+    (folder / "nginx.conf").write_text(NGINX % (USERS + 1000, port))
+    program = shutil.which("nginx") or "/usr/sbin/nginx"
+    with subprocess.Popen([program, "-e", "stderr", "-p", folder, "-c", "nginx.conf"]) as child:
+        try:
+            while not (folder / "nginx.pid").exists():
+                if child.poll() is not None:
+                    sys.exit("nginx did not start")
+                time.sleep(0.01)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            child.kill()
+
+
+def cpu_per_request(command: list[str]) -> tuple[float, str]:
+    result = run(command)
+    found = re.search(r'"requests": (\d+)|(\d+) requests in|http_reqs\.*: (\d+)', result.output)
+    if found is None or re.search(r'Socket errors|Non-2xx|"failed": [1-9]', result.output):
+        sys.exit(f"{' '.join(command)} printed:\n{result.output}")
+    return result.cpu_seconds * 1e6 / int(found[found.lastindex or 0]), "µs"
+
+
+def peak_kilobytes(each: int) -> Figure:
+    return lambda command: (run(command).peak_bytes / 1000 / each, "KB")
+
+
+def lateness(command: list[str]) -> tuple[float, str]:
+    return json.loads(run(command).output)["lateness_ms"]["p99"] * 1000, "µs"
+
+
+def beside(title: str, peer: str, target: str, both: list[Summary]) -> list[str]:
+    ours, theirs = both
+    return [title, str(ours), peer, str(theirs), f"{ours.median / theirs.median:.2f}", target]
+
+
+def rows(_: set[str], joist: Path, rounds: int) -> Iterator[list[str]]:
+    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    k6 = [str(peers.install_k6()), "run", "-q", "--no-usage-report", "--address", ""]
+    load = [str(joist), "load", "-q", "--json", "-"]
+    with tempfile.TemporaryDirectory() as folder, nginx(Path(folder)) as url:
+        shape = ["-u", "64", "-d", "3s"]
+        yield beside("CPU a request, one URL", "wrk", "1.25", alternate(
+            cpu_per_request, rounds, [[*load, url, *shape], ["wrk", "-t1", "-c64", "-d3s", url]]))
+        shape += ["-e", f"base={url}"]
+        yield beside("CPU a request, logging in", "k6", "0.2", alternate(cpu_per_request, rounds, [
+            [*load, str(HERE / "programs" / "shop.jasm"), *shape],
+            [*k6, str(HERE / "programs" / "shop.js"), *shape]]))
+        crowd = [*load, url, "-u", str(USERS), "-d", "3s", "--think", "1s", "--max-lag", "1s"]
+        yield ["peak memory a user, of 10,000", str(*alternate(peak_kilobytes(USERS), rounds, [crowd])),
+               "", "", "", "8 KB"]
+        steady = [*load, url, "-R", "10000/s", "-u", "64", "-d"]
+        yield beside("peak memory of a 20 s run", "a 2 s run", "the series", alternate(
+            peak_kilobytes(1), 1, [[*steady, "20s"], [*steady, "2s"]]))
+        yield ["p99 lateness at 10,000 a second",
+               str(*alternate(lateness, rounds, [[*load, url, "-R", "10000/s", "-d", "3s"]])), "", "", "", "1 ms"]

@@ -1,0 +1,72 @@
+#include "tools/load/figures/figures.hpp"
+
+#include <algorithm>
+
+namespace joist::load {
+
+void Tally::add(const Sample& sample) {
+    ++requests;
+    if (sample.has_failed()) ++failed;
+    if (sample.status != 0) ++status[sample.status];
+    if (!sample.error.empty()) ++errors[sample.error];
+    if (sample.is_redirect) ++redirects;
+    if (sample.is_redirect || !sample.has_time()) return;
+    latency.add(sample.wait + sample.ended - sample.began);
+    service.add(sample.ended - sample.began);
+}
+
+void Tally::merge(const Tally& other) {
+    requests += other.requests;
+    failed += other.failed;
+    redirects += other.redirects;
+    for (const auto& [code, count] : other.status) status[code] += count;
+    for (const auto& [cause, count] : other.errors) errors[cause] += count;
+    latency.merge(other.latency);
+    service.merge(other.service);
+}
+
+void Second::merge(const Second& other) {
+    requests += other.requests;
+    failed += other.failed;
+    dropped += other.dropped;
+    users += other.users;
+    latency.merge(other.latency);
+}
+
+Second& Figures::second_at(Duration time) {
+    const auto whole = std::chrono::floor<std::chrono::seconds>(std::max(time, Duration::zero()));
+    return seconds[static_cast<std::uint64_t>(whole.count())];
+}
+
+void Figures::add(const Sample& sample) {
+    steps[sample.step].add(sample);
+    if (sample.is_group) return;
+    total.add(sample);
+    duration = std::max(duration, sample.ended);
+    Second& second = second_at(sample.ended);
+    ++second.requests;
+    if (sample.has_failed()) ++second.failed;
+    if (!sample.is_redirect && sample.has_time())
+        second.latency.add(sample.wait + sample.ended - sample.began);
+}
+
+void Figures::merge(const Figures& other) {
+    for (const auto& [name, count] : names) this->*count += other.*count;
+    total.merge(other.total);
+    for (const auto& [name, tally] : other.steps) steps[name].merge(tally);
+    for (const auto& [name, check] : other.checks) {
+        checks[name].passed += check.passed;
+        checks[name].failed += check.failed;
+    }
+    for (const auto& [place, crash] : other.crashes) {
+        Crash& own = crashes[place];
+        own = {own.count + crash.count, own.count != 0 ? own.reason : crash.reason,
+               own.count != 0 ? own.stack : crash.stack};
+    }
+    for (const auto& [number, second] : other.seconds) seconds[number].merge(second);
+    lateness.merge(other.lateness);
+    lag.merge(other.lag);
+    duration = std::max(duration, other.duration);
+}
+
+}  // namespace joist::load

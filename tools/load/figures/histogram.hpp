@@ -1,0 +1,38 @@
+// Counts of times, in buckets whose width grows with the time, so that memory is bounded and two
+// histograms add up exactly. One thread at a time may use one.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "tools/load/plan/quantities.hpp"
+
+namespace joist::load {
+
+// Each doubling of the time has 2^bits buckets.
+template <int bits>
+struct BasicHistogram {
+    static constexpr std::size_t most_buckets = std::size_t{64 - bits} << bits;
+
+    void add(Duration time);
+    void merge(const BasicHistogram& other);
+
+    // For one that is not empty. It is never below the true value, and over by 2^-bits at most.
+    Duration percentile(double percent) const;
+    Duration mean() const { return Duration(static_cast<std::int64_t>(sum / double(count))); }
+
+    std::uint64_t count = 0;
+    double sum = 0;  // nanoseconds
+    Duration max{};
+    std::size_t first_bucket = 0;
+    std::vector<std::uint64_t> buckets;
+
+private:
+    void cover(std::size_t first, std::size_t end);
+};
+
+using Histogram = BasicHistogram<7>;
+// There is one of these for each second of a run.
+using CoarseHistogram = BasicHistogram<5>;
+
+}  // namespace joist::load

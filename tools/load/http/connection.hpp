@@ -1,0 +1,55 @@
+// A user's connection to one server: a port that carries one request at a time, and connects again
+// whenever it must. It reads the clock as the last byte comes, so that the wait for a process to
+// run is no part of the server's time.
+#pragma once
+
+#include "sched/runtime.hpp"
+#include "tools/load/http/origins.hpp"
+#include "tools/load/http/reply.hpp"
+
+namespace joist::load {
+
+// The port's from Connection::send() until `is_done`, and the user's at all other times.
+struct Exchange {
+    std::string request;
+    Expectation expectation;
+    bool asks_to_close = false;
+    Instant deadline;
+    Pid waiter = Pid::nobody();
+
+    Reply reply;
+    std::string_view error;  // its text outlasts the run
+    Instant ended;
+    std::uint32_t connections = 0;
+    std::uint32_t resent = 0;
+    std::size_t bytes_sent = 0;
+    std::size_t bytes_received = 0;
+    std::atomic<bool> is_done = true;
+};
+
+// The user's end. One process at a time may use it.
+class Connection {
+public:
+    // Without a port if there is no room for one.
+    Connection(Runtime& runtime, Origins& origins, const Site& site);
+
+    const Site& site() const { return site_; }
+    // How every URL of the site starts, when it is written in the usual way.
+    std::string_view prefix() const { return prefix_; }
+    Exchange& exchange() const { return *exchange_; }
+
+    // The waiter gets a signal once the exchange is done.
+    void send(Host& host);
+    void close(Host& host);
+
+private:
+    Site site_;
+    std::string prefix_;
+    std::shared_ptr<Exchange> exchange_ = std::make_shared<Exchange>();
+    Term port_ = Term::nil();
+};
+
+// Such as `connection_refused`.
+std::string_view cause_of(AtomTable& atoms, int error);
+
+}  // namespace joist::load

@@ -1,0 +1,43 @@
+// The cookies of one user, by the rules of RFC 6265 but for its list of public suffixes. One thread
+// at a time may use a jar.
+#pragma once
+
+#include <chrono>
+#include <vector>
+
+#include "tools/load/http/url.hpp"
+
+namespace joist::load {
+
+class CookieJar {
+public:
+    using Time = std::chrono::sys_seconds;
+
+    // Past the first, the oldest makes room; past the second, the cookie is ignored.
+    static constexpr std::size_t most_cookies = 200;
+    static constexpr std::size_t most_cookie_bytes = 8192;
+
+    bool empty() const { return cookies_.empty(); }
+    void take(std::string_view set_cookie, const Site& site, std::string_view target, Time now);
+    // Appends `a=1; b=2`, after `; ` unless `out` is empty.
+    void append_for(std::string& out, const Site& site, std::string_view target, Time now) const;
+    // The value of the newest of that name, or null.
+    const std::string* find(std::string_view name) const;
+
+private:
+    struct Cookie {
+        std::string name;
+        std::string value;
+        std::string domain;
+        std::string path;
+        Time expiry = Time::max();
+        bool is_host_only = true;
+        bool is_secure = false;
+    };
+
+    static void read_attributes(std::string_view text, Cookie& cookie, Time now);
+
+    std::vector<Cookie> cookies_;  // oldest first
+};
+
+}  // namespace joist::load

@@ -1,0 +1,162 @@
+#include "tools/load/http/request.hpp"
+
+#include <algorithm>
+
+#include "ports/system/descriptor.hpp"
+#include "tools/load/http/json_terms.hpp"
+#include "vm/term/bytes.hpp"
+#include "vm/term/list_building.hpp"
+#include "vm/term/map.hpp"
+#include "vm/term/print.hpp"
+
+namespace joist::load {
+namespace {
+
+constexpr std::size_t most_redirects = 100;
+
+// Of a map, or of a list of pairs, in which a name can come twice.
+void each_pair(Term pairs, auto visit) {
+    if (pairs.is(Box::flat_map)) {
+        for (std::size_t i = 0; i < map::size(pairs); ++i)
+            visit(map::flat_keys(pairs)[i], map::flat_values(pairs)[i]);
+    } else if (pairs.is_map()) {
+        for (const auto& [key, value] : map::sorted_entries(pairs)) visit(key, value);
+    } else if (!each_of(pairs, [&visit](Term pair) {
+                   if (pair.is_tuple(2)) visit(pair[0], pair[1]);
+                   return pair.is_tuple(2);
+               })) {
+        throw Refusal{"not_a_map"_atom, pairs};
+    }
+}
+
+void append_form(std::string& out, const char* before, Term pairs) {
+    each_pair(pairs, [&](Term key, Term value) {
+        for (const Term part : {key, value}) {
+            std::string text;
+            append_text(text, part);
+            out += before;
+            append_escaped(out, text);
+            before = "=";
+        }
+        before = "&";
+    });
+}
+
+bool is_named(std::string_view name, std::string_view lower) {
+    return std::ranges::equal(name, lower, {}, [](char c) { return in_lower_case(c); });
+}
+
+}  // namespace
+
+void append_text(std::string& out, Term term) {
+    if (bits::is_binary(term)) return bits::append_bytes(out, bits::view(term));
+    if (term.is_atom()) return static_cast<void>(out += atom_text(term));
+    if (term.is_number()) return static_cast<void>(print(out, term));
+    const std::optional<std::string> text = native_text(term);
+    if (!text) throw Refusal{"not_text"_atom, term};
+    out += *text;
+}
+
+bool is_token(std::string_view text) {
+    return !text.empty() && std::ranges::all_of(text, [](unsigned char c) {
+        return std::isalnum(c) != 0 ||
+               std::string_view("-_!#$%&'*+.^`|~").find(static_cast<char>(c)) != std::string::npos;
+    });
+}
+
+bool is_header_value(std::string_view text) {
+    return std::ranges::all_of(
+        text, [](unsigned char c) { return c == '\t' || (c >= ' ' && c != 0x7f); });
+}
+
+void Request::add_header(Term name_term, Term value_term) {
+    std::string line;
+    append_text(line, name_term);
+    const std::size_t name_size = line.size();
+    append_text(line += ": ", value_term);
+    const std::string_view name = std::string_view(line).substr(0, name_size);
+    const std::string_view value = std::string_view(line).substr(name_size + 2);
+    // The length is the client's to state.
+    if (!is_token(name) || is_named(name, "content-length") || is_named(name, "transfer-encoding"))
+        throw Refusal{"bad_header_name"_atom, name_term};
+    if (!is_header_value(value)) throw Refusal{"bad_header_value"_atom, value_term};
+    if (is_named(name, "cookie"))
+        return static_cast<void>(cookie.append(cookie.empty() ? "" : "; ") += value);
+    has_host |= is_named(name, "host");
+    has_agent |= is_named(name, "user-agent");
+    asks_to_close |= is_named(name, "connection") && is_named(value, "close");
+    std::string& lines = is_named(name, "host") || is_named(name, "authorization") ? credentials
+                         : is_named(name, "content-type")                          ? body_headers
+                                                                                   : headers;
+    lines.append(line) += "\r\n";
+}
+
+void Request::set_body(Term kind, Term value) {
+    if (std::exchange(has_body, true)) throw Refusal{"second_body"_atom, kind};
+    if (kind == "form"_atom) return append_form(body, "", value);
+    if (kind == "body"_atom && !append_iodata(body, value)) throw Refusal{"not_iodata"_atom, value};
+    const Term culprit = kind == "json"_atom ? append_json(body, value) : Term::none();
+    if (culprit.is_value()) throw Refusal{"not_json"_atom, culprit};
+}
+
+void Request::read_options(Term options) {
+    const char* type = nullptr;
+    each_pair(options, [&](Term key, Term value) {
+        if (key == "headers"_atom) {
+            each_pair(value, [this](Term name, Term text) { add_header(name, text); });
+        } else if (key == "body"_atom || key == "json"_atom || key == "form"_atom) {
+            set_body(key, value);
+            if (key == "json"_atom) type = "application/json";
+            if (key == "form"_atom) type = "application/x-www-form-urlencoded";
+        } else if (key == "query"_atom) {
+            append_form(target, target.find('?') == std::string::npos ? "?" : "&", value);
+        } else if (key == "timeout"_atom && value.is_size() && value != Term::small(0) &&
+                   std::chrono::milliseconds(value.small_value()) <= longest_duration) {
+            timeout = std::chrono::milliseconds(value.small_value());
+        } else if (key == "redirects"_atom && value.is_size() &&
+                   value.size_value() <= most_redirects) {
+            redirects = value.size_value();
+        } else if (key == "discard"_atom && is_boolean(value)) {
+            is_discarded = value == "true"_atom;
+        } else {
+            throw Refusal{"bad_option"_atom, key};
+        }
+    });
+    if (type != nullptr && body_headers.empty())
+        body_headers.append("Content-Type: ").append(type) += "\r\n";
+}
+
+void Request::redirect(int status, bool changes_site) {
+    if (status == 303 ? method != "HEAD" : status < 303 && method == "POST") {
+        method = "GET";
+        body.clear();
+        body_headers.clear();
+        has_body = false;
+    }
+    if (!changes_site) return;
+    credentials.clear();
+    cookie.clear();
+    has_host = false;
+}
+
+void Request::write(std::string& out, std::string_view authority, std::string_view jar) const {
+    out.append(method).append(" ").append(target) += " HTTP/1.1\r\n";
+    if (!has_host) out.append("Host: ").append(authority) += "\r\n";
+    if (!has_agent) out += "User-Agent: joist\r\n";
+    out.append(credentials).append(headers) += body_headers;
+    if (!jar.empty()) out.append("Cookie: ").append(jar) += "\r\n";
+    if (has_body || method.starts_with('P'))
+        out.append("Content-Length: ").append(std::to_string(body.size())) += "\r\n";
+    out.append("\r\n") += body;
+}
+
+void Request::clear() {
+    for (std::string* buffer :
+         {&method, &target, &headers, &credentials, &body_headers, &cookie, &body})
+        recycle(*buffer);
+    timeout.reset();
+    redirects.reset();
+    has_body = has_host = has_agent = asks_to_close = is_discarded = false;
+}
+
+}  // namespace joist::load

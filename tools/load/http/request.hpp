@@ -1,0 +1,60 @@
+// A request as a script describes it, kept for as long as redirects may need it again. One thread
+// at a time may use one.
+#pragma once
+
+#include "tools/load/http/url.hpp"
+#include "tools/load/plan/quantities.hpp"
+#include "vm/term/arena.hpp"
+
+namespace joist::load {
+
+// The reason for a script's crash is {What, Culprit}.
+struct Refusal {
+    Term what;
+    Term culprit;
+};
+
+// A binary as it is; an atom, a number or an Erlang string as UTF-8. Throws Refusal.
+void append_text(std::string& out, Term term);
+
+// What can be a method or the name of a header.
+bool is_token(std::string_view text);
+// False if it could end the header, or is no text.
+bool is_header_value(std::string_view text);
+
+struct Request {
+    // Reads a map of options, once `method` and `target` are set. Throws Refusal.
+    void read_options(Term options);
+    // Changes it as a browser would for that status.
+    void redirect(int status, bool changes_site);
+    void write(std::string& out, std::string_view authority, std::string_view jar) const;
+    // Empties it, and keeps only a little of its memory.
+    void clear();
+
+    std::string method;
+    std::string target;
+    std::string headers;      // whole lines, as the next two are
+    std::string credentials;  // which go to no other site
+    std::string body_headers;
+    std::string cookie;
+    std::string body;
+    std::optional<Duration> timeout;
+    std::optional<std::size_t> redirects;
+    bool has_body = false;
+    bool has_host = false;
+    bool has_agent = false;
+    bool asks_to_close = false;
+    bool is_discarded = false;
+
+private:
+    void add_header(Term name, Term value);
+    void set_body(Term kind, Term value);
+};
+
+// Empties a buffer. An idle user keeps only small ones.
+inline void recycle(std::string& buffer) {
+    constexpr std::size_t most_kept_bytes = 512;
+    buffer.capacity() > most_kept_bytes ? std::string().swap(buffer) : buffer.clear();
+}
+
+}  // namespace joist::load

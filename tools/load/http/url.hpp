@@ -1,0 +1,43 @@
+// The URLs of HTTP requests. Any thread may use these.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace joist::load {
+
+// Where a connection goes.
+struct Site {
+    bool operator==(const Site&) const = default;
+
+    // As the Host header has it.
+    std::string authority() const;
+    std::string url() const { return (is_secure ? "https://" : "http://") + authority(); }
+
+    std::string host;  // in lower case, and without brackets
+    std::uint16_t port = 0;
+    bool is_secure = false;
+};
+
+struct Url {
+    // Empty unless it is an http or https URL with a host and no password. With a base, it may be
+    // relative. What cannot stand in a URL is percent-encoded.
+    static std::optional<Url> parse(std::string_view text, const Url* base = nullptr);
+
+    Site site;
+    std::string target;  // the path and the query
+};
+
+// Appends the part of a URL after its authority, up to any fragment. No byte of the result can end
+// a request line.
+void append_target(std::string& out, std::string_view text);
+
+// Appends text so that it is one value in a path, a query or a form.
+void append_escaped(std::string& out, std::string_view text);
+
+inline char in_lower_case(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c | 0x20) : c; }
+std::string in_lower_case(std::string_view text);
+
+}  // namespace joist::load

@@ -1,0 +1,156 @@
+// `joist load`.
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "sched/threaded_runner.hpp"
+#include "tools/exit_code.hpp"
+#include "tools/load/commands.hpp"
+#include "tools/load/run/progress.hpp"
+#include "tools/machine_limits.hpp"
+#include "tools/real_vm.hpp"
+#include "tools/watch/signal_watch.hpp"
+#include "vm/term/bytes.hpp"
+#include "vm/term/characters.hpp"
+
+namespace joist::load {
+namespace {
+
+namespace fs = std::filesystem;
+
+// `joist load localhost:8080` is a likely slip.
+bool is_url(const Sources& sources) {
+    const std::string text = sources.files.front().string();
+    if (text.find("://") != std::string::npos) {
+        if (sources.files.size() > 1)
+            throw std::runtime_error("a test has one URL; for more, write a script");
+        return true;
+    }
+    std::error_code ignored;
+    const fs::path extension = sources.files.front().extension();
+    if (fs::exists(text, ignored) || extension == ".jasm" || extension == ".jbc" ||
+        extension == ".beam")
+        return false;
+    throw std::runtime_error(
+        fmt::format("there is no file {}; a URL starts with http:// or https://", printable(text)));
+}
+
+const Function& function_in(const Module& module, Term name) {
+    return *std::ranges::find(module.functions, name, &Function::name);
+}
+
+// So that the first requests do not pay for it.
+void look_up_ahead(const Plan& plan, Origins& origins) {
+    for (const auto& [name, value] : plan.params) {
+        if (const std::optional<Url> url = Url::parse(text_of_binary(value).value_or("")))
+            origins.await(url->site);
+    }
+    if (!plan.url) return;
+    if (const auto origin = origins.await(plan.url->site); origin->addresses.empty()) {
+        throw std::runtime_error(
+            fmt::format("cannot reach {}: {}", printable(plan.url->site.host), origin->detail));
+    }
+}
+
+Results blank_results(const Plan& plan, const std::string& target) {
+    std::vector<std::string> loads;
+    for (const Load& load : plan.loads) {
+        std::vector<std::string> names;
+        for (const Scenario& scenario : load.scenarios)
+            names.push_back(scenario.name.substr(0, scenario.name.rfind('/')));
+        loads.push_back(plan.loads.size() == 1
+                            ? load.description
+                            : fmt::format("{} by {}", fmt::join(names, " and "), load.description));
+    }
+    Results results;
+    results.target = target;
+    results.load = fmt::format("{}", fmt::join(loads, "; "));
+    results.seed = plan.seed;
+    results.started_at = std::chrono::floor<std::chrono::milliseconds>(
+        std::chrono::system_clock::now().time_since_epoch());
+    results.shard_count = plan.shard.count;
+    results.shards = {plan.shard.index};
+    results.is_one_shard = true;
+    results.thresholds = plan.thresholds;
+    results.most_lag = plan.most_lag;
+    if (plan.shard.count > 1) {
+        results.notes.push_back(
+            fmt::format("this is one shard of {}; `joist report` gives the verdict on them all",
+                        plan.shard.count));
+    }
+    return results;
+}
+
+int run(const LoadRequest& request, Plan& plan, const std::string& target, AtomTable& atoms,
+        CodeTable& code, ModuleLoader& loader) {
+    Origins origins(plan.trust);
+    look_up_ahead(plan, origins);
+    RuntimeOptions options;
+    options.usable_cpus = usable_cpus();
+    const std::size_t schedulers =
+        request.schedulers != 0 ? request.schedulers
+                                : std::min(options.usable_cpus, RuntimeOptions::most_schedulers);
+    RealVm vm(options, schedulers, atoms, code, loader, {});
+    Runtime& runtime = vm.runtime();
+    Test test(plan, origins, runtime, function_in(*code.module("joist_load"_atom), "user"_atom));
+    Results results = blank_results(plan, target);
+    // The run may use up every other descriptor, and the reports need one.
+    Descriptor reserve(open("/dev/null", O_RDONLY | O_CLOEXEC));
+    runtime.start_main(code.entry("joist_load"_atom, "main"_atom, 1), plan.setup);
+    ThreadedRunner runner(runtime);
+    {
+        const SignalWatch watch(runtime);
+        const Progress progress(test, results.figures, request.is_quiet || plan.is_debugging);
+        runner.run();
+    }
+    reserve.close();
+    test.collect_rest(results.figures);
+    const Outcome& outcome = runtime.outcome();
+    const bool has_halted = outcome.kind == Outcome::Kind::halted;
+    results.is_interrupted = has_halted || outcome.kind == Outcome::Kind::interrupted;
+    if (has_halted) results.notes.emplace_back("the script called erlang:halt");
+    const int code_to_exit_with = request.outputs.write(results);
+    return vm.leave(has_halted ? outcome.halt_code : code_to_exit_with);
+}
+
+}  // namespace
+
+int load_command(const LoadRequest& request) {
+    const bool has_script = !is_url(request.sources);
+    const fs::path& first = request.sources.files.front();
+    Sources sources = request.sources;
+    if (!has_script) sources.files.clear();
+    sources.has_load_natives = true;
+    AtomTable atoms;
+    CodeTable code(export_stub_handler());
+    ModuleLoader loader(atoms, code, sources);
+    const std::optional<Term> name = has_script ? loader.load_files() : Term::nil();
+    if (!name) return exit_code::bad_input;
+    loader.load("joist_load"_atom);
+    const auto find_module = [&](std::string_view text) -> const Module* {
+        const Term module = is_utf8(text) ? atoms.intern(text) : Term::none();
+        if (module.is_value()) loader.load(module);
+        return module.is_value() ? code.added(module) : nullptr;
+    };
+
+    Plan plan;
+    try {
+        if (has_script) {
+            plan_script(plan, request.flags, *code.added(*name), first, find_module);
+        } else {
+            plan_url(plan, request.flags, first.string(),
+                     function_in(*code.module("joist_load"_atom), "fetch"_atom));
+        }
+    } catch (const Mistakes& mistakes) {
+        static_cast<void>(std::fputs(mistakes.what(), stderr));
+        return exit_code::bad_input;
+    }
+    std::vector<fs::path> inputs = sources.files;
+    inputs.insert(inputs.end(), plan.feeder_files.begin(), plan.feeder_files.end());
+    if (request.flags.body_file) inputs.emplace_back(*request.flags.body_file);
+    request.outputs.check(inputs);
+    return run(request, plan, (has_script ? first.filename() : first).string(), atoms, code,
+               loader);
+}
+
+}  // namespace joist::load

@@ -1,0 +1,329 @@
+// The module `http`. A request is written here, carried by a Connection, and judged here again,
+// where its cookies are kept and its redirects followed.
+#include <fmt/format.h>
+
+#include "tools/load/http/json_terms.hpp"
+#include "tools/load/natives/natives.hpp"
+#include "tools/load/natives/refusing.hpp"
+#include "tools/load/run/test.hpp"
+#include "vm/term/bytes.hpp"
+#include "vm/term/map.hpp"
+
+namespace joist::load {
+namespace {
+
+// Of one user. Past it, the one that has been idle longest is closed.
+constexpr std::size_t most_connections = 16;
+constexpr std::size_t most_shown_bytes = 4096;
+constexpr std::size_t most_decoded_bytes = std::size_t{1} << 30;
+
+// By the monotonic clock, so that a step of the wall clock expires no cookie.
+CookieJar::Time cookie_time(Host& host) {
+    return CookieJar::Time(std::chrono::floor<std::chrono::seconds>(host.now().time_since_epoch() +
+                                                                    host.stores().time_offset));
+}
+
+std::string marked(const char* mark, std::string_view text) {
+    std::string lines = mark;
+    for (const char c : text.substr(0, most_shown_bytes)) {
+        lines += c;
+        if (c == '\n') lines += mark;
+    }
+    if (text.size() > most_shown_bytes)
+        lines += fmt::format("... and {} bytes more", text.size() - most_shown_bytes);
+    return lines + '\n';
+}
+
+void bring_to_back(User& user, std::vector<Connection>::iterator connection) {
+    std::rotate(connection, connection + 1, user.connections.end());
+}
+
+void connect_to(Test& test, Host& host, User& user, const Site& site) {
+    std::vector<Connection>& all = user.connections;
+    if (const auto found = std::ranges::find(all, site, &Connection::site); found != all.end())
+        return bring_to_back(user, found);
+    if (all.size() == most_connections) {
+        all.front().close(host);
+        all.erase(all.begin());
+    }
+    all.emplace_back(test.runtime(), test.origins(), site);
+}
+
+// A URL that starts as one of the user's connections does needs no parsing.
+void aim_at(Test& test, Host& host, User& user, Term url_term) {
+    std::string copy;
+    if (!bits::is_binary(url_term)) append_text(copy, url_term);
+    const std::optional<Bytes> bytes =
+        bits::is_binary(url_term) ? std::optional<Bytes>(std::in_place, url_term) : std::nullopt;
+    const std::string_view text = bytes ? bytes->text() : copy;
+    const auto known = std::ranges::find_if(user.connections, [text](const Connection& connection) {
+        const std::string_view prefix = connection.prefix();
+        return text.starts_with(prefix) && text.substr(prefix.size()).starts_with('/');
+    });
+    if (known != user.connections.end()) {
+        append_target(user.request.target, text.substr(known->prefix().size()));
+        return bring_to_back(user, known);
+    }
+    const std::optional<Url> url = Url::parse(text);
+    if (!url) throw Refusal{"bad_url"_atom, url_term};
+    user.request.target = url->target;
+    connect_to(test, host, user, url->site);
+}
+
+Result await_reply(Context& context, Args args);
+
+Result send(Context& context, Test& test, User& user) {
+    Host& host = context.host();
+    const Request& request = user.request;
+    Connection& connection = user.connections.back();
+    Exchange& exchange = connection.exchange();
+    std::string cookies = request.cookie;
+    if (!user.cookies.empty())
+        user.cookies.append_for(cookies, connection.site(), request.target, cookie_time(host));
+    const std::string_view prefix = connection.prefix();
+    request.write(exchange.request, prefix.substr(prefix.find('/') + 2), cookies);
+    exchange.expectation = {request.method == "HEAD",
+                            request.is_discarded && !test.plan().is_debugging,
+                            test.plan().most_body_bytes};
+    exchange.asks_to_close = request.asks_to_close;
+    exchange.deadline = user.request_step->deadline;
+    exchange.waiter = context.process().pid;
+    test.show(host, [&] {
+        return fmt::format("* {}: {}{}\n{}", user.request_step->name, prefix, request.target,
+                           marked("> ", exchange.request));
+    });
+    context.charge(exchange.request.size() / sizeof(Term));
+    connection.send(host);
+    return exchange.is_done.load(std::memory_order_acquire)
+               ? context.resume(await_reply, {})
+               : context.resume_when_woken(await_reply, {});
+}
+
+// The values of a name that comes more than once are joined.
+Term header_map(Arena& heap, const Reply& reply) {
+    std::vector<std::pair<std::string_view, std::string_view>> fields;
+    reply.each_field([&](auto name, auto value) { fields.emplace_back(name, value); });
+    std::ranges::sort(fields, {},
+                      [](auto& field) { return std::pair(field.first, field.second.data()); });
+    std::vector<map::Entry> entries;
+    entries.reserve(fields.size());
+    std::string joined;
+    for (auto field = fields.begin(); field != fields.end();) {
+        const std::string_view name = field->first;
+        joined = field->second;
+        for (++field; field != fields.end() && field->first == name; ++field)
+            joined.append(", ") += field->second;
+        entries.push_back({bits::from_bytes(heap, name), bits::from_bytes(heap, joined)});
+    }
+    return map::from_entries(heap, entries);
+}
+
+Term outcome_of(Context& context, const Reply& reply, std::string_view error, bool is_discarded) {
+    Arena& heap = context.heap();
+    if (!error.empty()) {
+        const Term cause = context.atoms().intern(error);
+        return error_term(heap, cause.is_value() ? cause : "error"_atom);
+    }
+    const map::Entry status{"status"_atom, Term::small(reply.status)};
+    if (is_discarded) return ok_term(heap, map::from_entries(heap, {&status, 1}));
+    context.charge((reply.body.size() + reply.fields.size()) / sizeof(Term));
+    const Term body = bits::from_bytes(heap, reply.body);
+    if (!body.is_value()) return error_term(heap, "body_too_large"_atom);
+    return ok_term(
+        heap,
+        map::from_entries(
+            heap, std::array<map::Entry, 3>{
+                      {{"body"_atom, body}, {"headers"_atom, header_map(heap, reply)}, status}}));
+}
+
+// Keeps the cookies and decodes the body. Gives where to go next, if the reply is a redirect.
+std::optional<Url> digest(Test& test, Host& host, User& user, Exchange& exchange) {
+    Reply& reply = exchange.reply;
+    if (!exchange.error.empty() || reply.fields.empty()) return std::nullopt;
+    const Site& site = user.connections.back().site();
+    reply.each_field([&](std::string_view name, std::string_view value) {
+        if (name == "set-cookie")
+            user.cookies.take(value, site, user.request.target, cookie_time(host));
+    });
+    const bool redirects = ((reply.status >= 301 && reply.status <= 303) || reply.status == 307 ||
+                            reply.status == 308) &&
+                           user.request.redirects.value_or(test.plan().redirects) != 0;
+    const std::optional<std::string_view> location =
+        redirects ? reply.field("location") : std::nullopt;
+    if (!location) {
+        exchange.error =
+            reply.decode_body(std::min(test.plan().most_body_bytes, most_decoded_bytes));
+        return std::nullopt;
+    }
+    const Url here{site, user.request.target};
+    std::optional<Url> next = Url::parse(*location, &here);
+    if (!next) exchange.error = "bad_redirect";
+    if (user.redirects_left-- == 0) exchange.error = "too_many_redirects";
+    return exchange.error.empty() ? next : std::nullopt;
+}
+
+void account_for(Test& test, Host& host, const OpenStep& step, Exchange& exchange,
+                 bool is_redirect) {
+    const bool has_reply = exchange.error.empty();
+    test.close_step(host, step,
+                    {.status = has_reply ? exchange.reply.status : 0,
+                     .error = exchange.error,
+                     .is_redirect = is_redirect},
+                    exchange.ended);
+    test.show(host, [&] {
+        const std::string took = show_duration(exchange.ended - step.began);
+        if (!has_reply) return fmt::format("* {} after {}\n\n", exchange.error, took);
+        return marked("< ", fmt::format("{} in {}\n{}\n{}", exchange.reply.status, took,
+                                        exchange.reply.fields, exchange.reply.body)) +
+               '\n';
+    });
+    const Test::Recording figures = test.record(host);
+    figures->connections += std::exchange(exchange.connections, 0);
+    figures->resent += std::exchange(exchange.resent, 0);
+    figures->bytes_sent += std::exchange(exchange.bytes_sent, 0);
+    figures->bytes_received += std::exchange(exchange.bytes_received, 0);
+}
+
+Result await_reply(Context& context, Args /*args*/) {
+    Test& test = Test::of(context);
+    User& user = test.user(context);
+    Host& host = context.host();
+    Exchange& exchange = user.connections.back().exchange();
+    if (!exchange.is_done.load(std::memory_order_acquire))
+        return context.resume_when_woken(await_reply, {});
+    const std::optional<Url> next = digest(test, host, user, exchange);
+    account_for(test, host, *user.request_step, exchange, next.has_value());
+    const Term outcome =
+        next ? Term::none()
+             : outcome_of(context, exchange.reply, exchange.error, user.request.is_discarded);
+    for (std::string* buffer : {&exchange.request, &exchange.reply.fields, &exchange.reply.body})
+        recycle(*buffer);
+    if (!next) {
+        user.request_step.reset();
+        user.request.clear();
+        return outcome;
+    }
+    user.request.redirect(exchange.reply.status, next->site != user.connections.back().site());
+    user.request.target = next->target;
+    connect_to(test, host, user, next->site);
+    return send(context, test, user);
+}
+
+Result begin(Context& context, Term name, std::string_view method, Term url, Term options) {
+    Test& test = Test::of(context);
+    User& user = test.user(context);
+    Request& request = user.request;
+    if (!request.method.empty()) request.clear();  // after one that was refused
+    request.method = method;
+    aim_at(test, context.host(), user, url);
+    request.read_options(options);
+    user.redirects_left = request.redirects.value_or(test.plan().redirects);
+    user.request_step = test.open_step(context.host(), user, name_in(name), request.timeout);
+    return user.request_step ? send(context, test, user) : Context::await();
+}
+
+Result with_own_method(Context& context, Args args) {
+    const Native& native = context.native();
+    std::string method(native.name);
+    for (char& c : method) c = static_cast<char>(std::toupper(c));
+    return begin(context, args[0], method, args[1], native.arity == 3 ? args[2] : Term::nil());
+}
+
+Result with_any_method(Context& context, Args args) {
+    std::string method;
+    append_text(method, args[1]);
+    for (char& c : method) c = args[1].is_atom() ? static_cast<char>(std::toupper(c)) : c;
+    if (!is_token(method)) throw Refusal{"bad_method"_atom, args[1]};
+    return begin(context, args[0], method, args[2], args[3]);
+}
+
+Term or_undefined(Term value) { return value.is_value() ? value : "undefined"_atom; }
+
+// What a server sent is not the script's fault, and so raises nothing.
+Result json_part(Context& context, Args args) {
+    std::string pointer;
+    append_text(pointer, args[1]);
+    if (!bits::is_binary(args[0])) return context.badarg();
+    if (!pointer.empty() && !pointer.starts_with('/')) throw Refusal{"bad_pointer"_atom, args[1]};
+    const Term document = read_json(context.heap(), Bytes(args[0]).text());
+    return or_undefined(follow_pointer(context.heap(), document, pointer));
+}
+
+Result json_whole(Context& context, Args args) {
+    return json_part(context, std::array{args[0], Term::nil()}.data());
+}
+
+Result to_json(Context& context, Args args) {
+    std::string text;
+    if (const Term culprit = append_json(text, args[0]); culprit.is_value())
+        throw Refusal{"not_json"_atom, culprit};
+    return context.checked(bits::from_bytes(context.heap(), text));
+}
+
+Result header(Context& context, Args args) {
+    const Term reply = args[0].is_tuple(2) && args[0][0] == "ok"_atom ? args[0][1] : args[0];
+    if (reply.is_tuple(2) && reply[0] == "error"_atom) return "undefined"_atom;
+    const Term headers = reply.is_map() ? map::get(reply, "headers"_atom) : Term::nil();
+    if (!headers.is_value() || !headers.is_map()) return context.badarg();
+    const Term name = bits::from_bytes(context.heap(), in_lower_case(name_in(args[1])));
+    return or_undefined(map::get(headers, name));
+}
+
+Result cookie(Context& context, Args args) {
+    const std::string* value = Test::of(context).user(context).cookies.find(name_in(args[0]));
+    return value != nullptr ? bits::from_bytes(context.heap(), *value) : "undefined"_atom;
+}
+
+Result escape(Context& context, Args args) {
+    std::string text;
+    std::string escaped;
+    append_text(text, args[0]);
+    append_escaped(escaped, text);
+    return context.checked(bits::from_bytes(context.heap(), escaped));
+}
+
+Result forget(Context& context, Args /*args*/) {
+    User& user = Test::of(context).user(context);
+    user.cookies = {};
+    for (Connection& connection : std::exchange(user.connections, {}))
+        connection.close(context.host());
+    return "ok"_atom;
+}
+
+using enum NativeKind;
+constexpr NativeBody named = refusing<with_own_method>;
+constexpr WorkEstimate parsing = natives::work::times<natives::work::top_of<0>, 4>;
+constexpr auto table = std::to_array<Native>({
+    {"http", "get", 2, effect, named,
+     "A step's name and a URL: see [load-tests.md](load-tests.md#http)."},
+    {"http", "get", 3, effect, named, "As `get/2`, with options."},
+    {"http", "head", 2, effect, named, "As `get/2`, with HEAD."},
+    {"http", "head", 3, effect, named, "As `get/3`, with HEAD."},
+    {"http", "delete", 2, effect, named, "As `get/2`, with DELETE."},
+    {"http", "delete", 3, effect, named, "As `get/3`, with DELETE."},
+    {"http", "post", 2, effect, named, "As `get/2`, with POST."},
+    {"http", "post", 3, effect, named, "As `get/3`, with POST."},
+    {"http", "put", 3, effect, named, "As `get/3`, with PUT."},
+    {"http", "patch", 3, effect, named, "As `get/3`, with PATCH."},
+    {"http", "request", 4, effect, refusing<with_any_method>,
+     "A step's name, any method, a URL and options."},
+    {"http", "json", 1, pure, refusing<json_whole>,
+     "JSON as a term, or `undefined` if it is not JSON.", parsing},
+    {"http", "json", 2, pure, refusing<json_part>,
+     "The value at a JSON pointer, such as `\"/items/0/id\"`, or `undefined`.", parsing},
+    {"http", "to_json", 1, pure, refusing<to_json>, "A term as JSON.", natives::work::whole_of<0>},
+    {"http", "header", 2, pure, refusing<header>,
+     "A reply's header, named in any case, or `undefined`."},
+    {"http", "cookie", 1, effect, refusing<cookie>,
+     "The value of one of the user's cookies, or `undefined`."},
+    {"http", "escape", 1, pure, refusing<escape>, "Text percent-encoded, to be one part of a URL.",
+     natives::work::top_of<0>},
+    {"http", "forget", 0, effect, forget,
+     "Drops the user's cookies and connections, so that it comes as a new visitor."},
+});
+
+}  // namespace
+
+natives::Table http_table() { return table; }
+
+}  // namespace joist::load

@@ -1,0 +1,22 @@
+// The natives of load tests. A VM has them only while it runs one, so elsewhere a program may have
+// modules of its own named `http` and `load`.
+#pragma once
+
+#include <string>
+
+#include "vm/natives/catalogue.hpp"
+
+namespace joist::load {
+
+// Sorted by module, name and arity.
+const std::vector<const Native*>& all_natives();
+bool is_native(std::string_view module, std::string_view name, std::size_t arity);
+
+natives::Table http_table();
+natives::Table script_table();
+natives::Table pace_table();
+
+// The name of a step or a check. Throws Refusal.
+std::string name_in(Term term);
+
+}  // namespace joist::load

@@ -1,0 +1,160 @@
+// The natives that tools/kernel/joist_load.jasm runs a test with.
+#include "tools/load/natives/natives.hpp"
+#include "tools/load/natives/refusing.hpp"
+#include "tools/load/run/test.hpp"
+#include "tools/load/run/waking.hpp"
+#include "vm/term/print.hpp"
+
+namespace joist::load {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration lag_probe_interval = 10ms;
+
+// The monotonic clock fits a small integer for 70 years.
+Term as_term(Instant time) { return Term::small(time.time_since_epoch().count()); }
+Instant as_instant(Term time) { return Instant(Duration(time.small_value())); }
+
+Result wait_until(Context& context, Instant time, NativeBody body) {
+    wake_at(context.host(), context.process().pid, time);
+    return context.resume_when_woken(body, {as_term(time)});
+}
+
+Result keep_conducting(Context& context, Args args) {
+    if (context.host().now() < as_instant(args[0]))
+        return context.resume_when_woken(keep_conducting, {args[0]});
+    const std::optional<Instant> next = Test::of(context).conduct(context.host());
+    return next ? wait_until(context, *next, keep_conducting) : "ok"_atom;
+}
+
+Result conduct(Context& context, Args args) {
+    Test& test = Test::of(context);
+    const Instant now = context.host().now();
+    if (context.process().pid != test.runtime().main() || test.time_of(now) != 0s)
+        return context.badarg();
+    test.start(context.host(), args[0]);
+    return context.resume(keep_conducting, {as_term(now)});
+}
+
+// A stall hides the wake-ups that were due during it, so those are recorded too.
+Result keep_watching(Context& context, Args args) {
+    const Instant now = context.host().now();
+    Instant due = as_instant(args[0]);
+    if (now < due) return context.resume_when_woken(keep_watching, {args[0]});
+    const Test::Recording figures = Test::of(context).record(context.host());
+    for (; due <= now; due += lag_probe_interval) figures->lag.add(now - due);
+    return wait_until(context, due, keep_watching);
+}
+
+Result watch_lag(Context& context, Args /*args*/) {
+    return wait_until(context, context.host().now() + lag_probe_interval, keep_watching);
+}
+
+Result take_turn(Context& context, Args /*args*/) {
+    Test& test = Test::of(context);
+    User& user = test.user(context);
+    Host& host = context.host();
+    const Instant now = host.now();
+    if (now < user.thinks_until) return context.resume_when_woken(take_turn, {});
+    std::uint64_t dropped = 0;
+    const std::optional<Crowd::Turn> turn = user.crowd->next_turn(user, test.time_of(now), dropped);
+    if (dropped != 0 || (turn && turn->lateness)) {
+        const Test::Recording figures = test.record(host);
+        figures->dropped += dropped;
+        if (dropped != 0) figures->second_at(test.time_of(now)).dropped += dropped;
+        if (turn && turn->lateness) figures->lateness.add(*turn->lateness);
+    }
+    if (!turn) return context.resume_when_woken(take_turn, {});
+    user.iteration = turn->iteration;
+    user.scenario = turn->scenario;
+    user.wait = turn->wait;
+    // An iteration draws the same numbers whichever user or shard runs it.
+    user.random = {};
+    for (const std::uint64_t part :
+         {test.plan().seed,
+          static_cast<std::uint64_t>(&user.crowd->load() - test.plan().loads.data()),
+          user.iteration})
+        user.random.mix_in(part);
+    const Term fun = turn->scenario->fun;
+    return context.invoke(
+        fun, fun_arity(fun) == 0 ? Term::nil() : context.heap().list({test.setup_value()}));
+}
+
+Result iterate(Context& context, Args args) {
+    Test& test = Test::of(context);
+    User& user = test.user(context);
+    if (!user.takes_turns || !user.steps.empty()) return context.badarg();
+    if (std::exchange(user.scenario, nullptr) != nullptr) ++test.record(context.host())->iterations;
+    const Load& load = user.crowd->load();
+    if (std::exchange(user.has_begun, true) && load.think != 0s) {
+        const Instant now = context.host().now();
+        user.thinks_until = now + user.crowd->time_to_think(test.time_of(now));
+        wake_at(context.host(), context.process().pid, user.thinks_until);
+    }
+    return take_turn(context, args);
+}
+
+// The step's process is killed at the deadline, since it may be waiting for anything at all.
+Result begin_step(Context& context, Args args) {
+    constexpr std::size_t deepest_steps = 100;
+    Test& test = Test::of(context);
+    User& user = test.user(context);
+    Host& host = context.host();
+    if (user.steps.size() == deepest_steps) return context.error("system_limit"_atom);
+    std::optional<OpenStep> step = test.open_step(host, user, name_in(args[0]), std::nullopt);
+    if (!step) return Context::await();
+    const Term self = context.process().pid.term();
+    const Term order = context.heap().tuple({"EXIT"_atom, self, "kill"_atom});
+    step->timer = host.start_timer(step->deadline, self, host.make_signal(SignalKind::exit, order),
+                                   ReferenceId::none);
+    user.steps.push_back(std::move(*step));
+    return "ok"_atom;
+}
+
+std::string_view cause_in(AtomTable& atoms, Term outcome) {
+    if (outcome == "error"_atom) return "error";
+    if (!outcome.is_tuple() || outcome.arity() < 2 || outcome[0] != "error"_atom) return "";
+    const Term reason =
+        outcome[1].is_tuple() && outcome[1].arity() != 0 ? outcome[1][0] : outcome[1];
+    if (reason == "closed"_atom) return "connection_closed";
+    if (reason == "system_limit"_atom) return out_of_descriptors;
+    for (const int error : {ECONNREFUSED, ECONNRESET, ETIMEDOUT, EMFILE, ENFILE, EADDRNOTAVAIL,
+                            EADDRINUSE, ENOBUFS}) {
+        if (reason == posix_name(atoms, error)) return cause_of(atoms, error);
+    }
+    return reason.is_atom() && !atom_text(reason).empty() ? atom_text(reason) : "error";
+}
+
+Result end_step(Context& context, Args args) {
+    Test& test = Test::of(context);
+    User& user = test.user(context);
+    if (user.steps.empty()) return context.badarg();
+    const OpenStep step = std::move(user.steps.back());
+    user.steps.pop_back();
+    const Instant now = context.host().now();
+    test.close_step(context.host(), step, {.error = cause_in(context.atoms(), args[0])}, now);
+    test.show(context.host(), [&] {
+        return "* " + step.name + ": " + to_string(args[0], 500) + " in " +
+               show_duration(now - step.began) + "\n\n";
+    });
+    return args[0];
+}
+
+using enum NativeKind;
+constexpr auto table = std::to_array<Native>({
+    {"joist_internal", "conduct", 1, effect, conduct,
+     "Runs the load test, given what its set-up returned."},
+    {"joist_internal", "watch_lag", 0, effect, watch_lag,
+     "Records, for ever, how late the process is woken."},
+    {"joist_internal", "iterate", 0, effect, iterate,
+     "Waits for the user's next turn, and calls a scenario."},
+    {"joist_internal", "begin_step", 1, effect, refusing<begin_step>, "Starts to time a step."},
+    {"joist_internal", "end_step", 1, effect, end_step, "Records the innermost step's outcome."},
+});
+
+}  // namespace
+
+natives::Table pace_table() { return table; }
+
+}  // namespace joist::load

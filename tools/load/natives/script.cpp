@@ -1,0 +1,155 @@
+// The module `load`: what a scenario can ask of its test.
+#include <fmt/format.h>
+
+#include "tools/load/natives/natives.hpp"
+#include "tools/load/natives/refusing.hpp"
+#include "tools/load/run/test.hpp"
+#include "tools/load/run/waking.hpp"
+#include "vm/natives/delegation.hpp"
+#include "vm/term/bytes.hpp"
+#include "vm/term/list_building.hpp"
+
+namespace joist::load {
+namespace {
+
+constexpr std::size_t most_random_bytes = std::size_t{64} << 20;
+
+User& user_of(Context& context) { return Test::of(context).user(context); }
+
+template <bool has_default>
+Result param(Context& context, Args args) {
+    const auto& params = Test::of(context).plan().params;
+    const auto found = params.find(name_in(args[0]));
+    if (found != params.end()) return found->second;
+    return has_default ? args[1] : context.error("no_such_param"_atom, args[0]);
+}
+
+Result next_row(Context& context, Args args) {
+    auto& feeders = Test::of(context).plan().feeders;
+    const auto found = feeders.find(name_in(args[0]));
+    if (found == feeders.end()) return context.error("no_such_feeder"_atom, args[0]);
+    return found->second.next(context.heap());
+}
+
+Result check(Context& context, Args args) {
+    const std::string name = name_in(args[0]);
+    if (!is_boolean(args[1])) return context.error("not_boolean"_atom, args[1]);
+    const bool has_passed = args[1] == "true"_atom;
+    Test& test = Test::of(context);
+    ++(test.record(context.host())->checks[name].*(has_passed ? &Check::passed : &Check::failed));
+    test.show(context.host(), [&] {
+        return fmt::format("* check {}: {}\n\n", name, has_passed ? "passed" : "FAILED");
+    });
+    return args[1];
+}
+
+Result random_integer(Context& context, Args args) {
+    if (!args[0].is_small() || !args[1].is_small() || args[0].small_value() > args[1].small_value())
+        return context.badarg();
+    const auto range =
+        static_cast<std::uint64_t>(args[1].small_value() - args[0].small_value()) + 1;
+    return Term::small(args[0].small_value() +
+                       static_cast<std::int64_t>(user_of(context).random.below(range)));
+}
+
+Result pick(Context& context, Args args) {
+    const std::size_t length = proper_length(args[0]).value_or(0);
+    if (length == 0) return context.badarg();
+    context.charge(length);
+    Term rest = args[0];
+    for (std::size_t i = user_of(context).random.below(length); i > 0; --i) rest = rest.tail();
+    return rest.head();
+}
+
+Result random_text(Context& context, Args args) {
+    constexpr std::string_view letters = "abcdefghijklmnopqrstuvwxyz0123456789";
+    if (!args[0].is_size() || args[0].size_value() > most_random_bytes) return context.badarg();
+    const BlankBinary text = blank_binary(context.heap(), args[0].size_value());
+    Random& random = user_of(context).random;
+    for (std::uint8_t& byte : std::span(text.data, args[0].size_value()))
+        byte = static_cast<std::uint8_t>(letters[random.below(letters.size())]);
+    context.charge(args[0].size_value());
+    return text.term;
+}
+
+Result uuid(Context& context, Args /*args*/) {
+    Random& random = user_of(context).random;
+    const std::uint64_t high = random.next();
+    const std::uint64_t low = random.next();
+    return bits::from_bytes(
+        context.heap(),
+        fmt::format("{:08x}-{:04x}-4{:03x}-{:04x}-{:012x}", high >> 32, high >> 16 & 0xffff,
+                    high & 0xfff, 0x8000 | low >> 50, low & 0xffffffffffff));
+}
+
+Result think_to_the_end(Context& context, Args /*args*/) {
+    Test& test = Test::of(context);
+    User& user = test.user(context);
+    if (test.time_of(context.host().now()) < user.crowd->end())
+        return context.resume_when_woken(think_to_the_end, {});
+    test.cut_short(context.host(), user);
+    return Context::await();
+}
+
+// An iteration that could make no request afterwards does not hold up the end of the run.
+Result think(Context& context, Args args) {
+    const std::chrono::milliseconds time(args[0].is_size() ? args[0].small_value() : -1);
+    if (time.count() < 0 || time > longest_duration) return context.badarg();
+    Test& test = Test::of(context);
+    User& user = test.user(context);
+    Host& host = context.host();
+    const Instant end = host.now() + time;
+    test.make_groups(host, user);
+    if (test.plan().is_debugging) {
+        test.show(host, [&] { return fmt::format("* would think for {} ms\n\n", time.count()); });
+        return "ok"_atom;
+    }
+    if (!user.crowd->is_open_at(test.time_of(end))) {
+        wake_at(host, context.process().pid, end + (user.crowd->end() - test.time_of(end)));
+        return context.resume_when_woken(think_to_the_end, {});
+    }
+    host.start_timer(end, context.process().pid.term(),
+                     host.make_signal(SignalKind::reply, "ok"_atom), ReferenceId::none);
+    return Context::await();
+}
+
+Result think_between(Context& context, Args args) {
+    const Result drawn = random_integer(context, args);
+    const Term time = drawn.value();
+    return drawn.is_value() ? think(context, &time) : drawn;
+}
+
+Result user_number(Context& context, Args /*args*/) {
+    return Term::from_size(user_of(context).number);
+}
+
+Result iteration(Context& context, Args /*args*/) {
+    return Term::from_size(user_of(context).iteration);
+}
+
+using enum NativeKind;
+constexpr auto table = std::to_array<Native>({
+    {"load", "param", 1, effect, refusing<param<false>>, "The value of a `.param`, or of `-e`."},
+    {"load", "param", 2, effect, refusing<param<true>>, "As `param/1`, with a default."},
+    {"load", "next", 1, effect, refusing<next_row>,
+     "A feeder's next row, as a map from the names of its columns; all are binaries."},
+    {"load", "check", 2, effect, refusing<check>,
+     "Counts `true` or `false` under a name, and gives it back."},
+    {"load", "step", 2, effect, natives::in_stand_in<"joist_load"_atom>,
+     "Times a fun under a name, and gives its value; `{error, Cause}` is a failure."},
+    {"load", "think", 1, effect, think, "Pauses for some milliseconds."},
+    {"load", "think", 2, effect, think_between, "Pauses for a random time between two."},
+    {"load", "random", 2, effect, random_integer, "A random integer from one to another."},
+    {"load", "pick", 1, effect, pick, "A random element of a list."},
+    {"load", "text", 1, effect, random_text, "That many random letters and digits."},
+    {"load", "uuid", 0, effect, uuid, "A random UUID, as text."},
+    {"load", "user", 0, effect, user_number,
+     "The user's number, from 1, which no other user of its load has in any shard."},
+    {"load", "iteration", 0, effect, iteration, "Likewise the iteration's number, from 0."},
+});
+
+}  // namespace
+
+natives::Table script_table() { return table; }
+
+}  // namespace joist::load

@@ -1,0 +1,88 @@
+// A load test, ready to run: a script's declarations with the flags laid over them. It does not
+// change during the run, so any thread may read it.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+
+#include "tools/load/http/origins.hpp"
+#include "tools/load/plan/feeder.hpp"
+#include "tools/load/plan/threshold.hpp"
+#include "vm/code/code_table.hpp"
+
+namespace joist::load {
+
+// As they were typed.
+struct Flags {
+    std::vector<std::pair<std::string, std::string>> settings;  // each of Settings::keys
+    std::vector<std::string> scenarios;
+    std::optional<std::string> setup;
+    std::vector<std::string> params;
+    std::vector<std::string> feeders;
+    std::vector<std::string> thresholds;
+    std::optional<std::string> seed;
+    std::optional<std::string> shard;
+    std::optional<std::string> most_lag;
+    std::optional<std::string> most_body;
+    std::optional<std::string> redirects;
+    std::optional<std::string> method;
+    std::vector<std::string> headers;
+    std::optional<std::string> body;
+    std::optional<std::string> body_file;
+    std::optional<std::string> authorities;
+    bool is_insecure = false;
+    bool is_debugging = false;
+};
+
+struct Scenario {
+    std::string name;
+    Term fun;  // a literal, which takes nothing or what the set-up gave
+    std::uint64_t weight = 1;
+};
+
+// Users that share one profile, and take its scenarios by weight.
+struct Load {
+    std::vector<Scenario> scenarios;
+    Profile profile;
+    bool is_open = false;
+    std::uint64_t most_users = 0;  // in all shards
+    std::optional<Duration> duration;
+    std::optional<std::uint64_t> iterations;
+    Duration think{};
+    Duration timeout{};
+    Duration grace{};
+    std::string description;
+};
+
+struct Plan {
+    std::vector<Load> loads;
+    Term setup = Term::nil();  // {call, Fun} or {value, Term}, a literal
+    std::vector<Threshold> thresholds;
+    std::map<std::string, Term, std::less<>> params;  // literals
+    std::map<std::string, Feeder, std::less<>> feeders;
+    std::vector<std::filesystem::path> feeder_files;
+    std::optional<Url> url;  // for a test without a script
+    Shard shard;
+    std::uint64_t seed = 0;
+    Duration most_lag = std::chrono::milliseconds(100);
+    std::size_t most_body_bytes = std::size_t{64} << 20;
+    std::size_t redirects = 10;
+    Trust trust;
+    bool is_debugging = false;
+    LiteralPool literals;
+};
+
+// Mistakes, each as a whole line that names its place.
+struct Mistakes : std::runtime_error {
+    using std::runtime_error::runtime_error;
+};
+
+// Both throw Mistakes. `fetch` is the function that makes a request from {Method, Url, Options}.
+void plan_url(Plan& plan, const Flags& flags, const std::string& url, const Function& fetch);
+// `find_module` loads one, or gives null.
+void plan_script(Plan& plan, const Flags& flags, const Module& script,
+                 const std::filesystem::path& file,
+                 const std::function<const Module*(std::string_view)>& find_module);
+
+}  // namespace joist::load

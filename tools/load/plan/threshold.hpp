@@ -1,0 +1,36 @@
+// A rule that a load test must keep to pass, such as `login p99 < 250ms`.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace joist::load {
+
+struct Threshold {
+    enum class Metric : std::uint8_t {
+        percentile,
+        mean,
+        error_rate,
+        check_rate,
+        requests,
+        failed,
+        rate
+    };
+    enum class Relation : std::uint8_t { below, at_most, above, at_least, equal };
+
+    // Throws std::runtime_error.
+    static Threshold parse(std::string_view text);
+
+    bool is_of_time() const { return metric == Metric::percentile || metric == Metric::mean; }
+    bool holds_for(double value) const;
+
+    std::string rule;     // as it was written
+    std::string subject;  // a step or a check; empty for all of them
+    Metric metric = Metric::percentile;
+    double percent = 100;
+    Relation relation = Relation::below;
+    double limit = 0;  // milliseconds for a time
+};
+
+}  // namespace joist::load

@@ -1,0 +1,70 @@
+// A test of one URL, without a script.
+#include <fmt/format.h>
+
+#include "tools/files.hpp"
+#include "tools/load/http/request.hpp"
+#include "tools/load/plan/planner.hpp"
+#include "vm/term/bits.hpp"
+#include "vm/term/list_building.hpp"
+#include "vm/term/map.hpp"
+
+namespace joist::load {
+namespace {
+
+Term header_pair(Arena& arena, std::string_view line) {
+    const std::size_t colon = line.find(':');
+    const std::string_view name = line.substr(0, colon);
+    if (colon == std::string_view::npos || !is_token(name))
+        throw std::runtime_error(fmt::format("`{}` is not 'Name: value'", printable(line)));
+    const std::string_view value =
+        line.substr(std::min(line.find_first_not_of(" \t", colon + 1), line.size()));
+    if (!is_header_value(value))
+        throw std::runtime_error(fmt::format("the value of {} has a control character", name));
+    if (const std::string lower = in_lower_case(name);
+        lower == "content-length" || lower == "transfer-encoding")
+        throw std::runtime_error(fmt::format("{} follows from the body; leave it out", name));
+    return arena.tuple({bits::from_bytes(arena, name), bits::from_bytes(arena, value)});
+}
+
+}  // namespace
+
+void plan_url(Plan& plan, const Flags& flags, const std::string& url, const Function& fetch) {
+    Planner planner(plan, flags);
+    Arena& arena = plan.literals.arena();
+    planner.attempt("joist: error", [&] {
+        plan.url = Url::parse(url);
+        if (!plan.url) {
+            throw std::runtime_error(fmt::format(
+                "`{}` is not a URL such as http://127.0.0.1:8080/path{}", printable(url),
+                url.find('@') != url.npos ? "; give a password with -H 'Authorization: ...'" : ""));
+        }
+        if (!flags.scenarios.empty() || flags.setup || !flags.params.empty() ||
+            !flags.feeders.empty())
+            throw std::runtime_error("-e, --scenario, --setup and --feeder are for a script");
+    });
+    ListBuilder headers(arena);
+    for (const std::string& line : flags.headers)
+        planner.with_flag("-H", [&] { headers.add(header_pair(arena, line)); });
+    std::optional<std::string> body = flags.body;
+    if (flags.body_file)
+        planner.with_flag("--body-file", [&] { body = read_file(*flags.body_file); });
+    const std::string method = flags.method.value_or(body ? "POST" : "GET");
+    planner.with_flag("--method", [&method] {
+        if (!is_token(method))
+            throw std::runtime_error(fmt::format("`{}` is not a method", printable(method)));
+    });
+    planner.add_load({{"request", plan.literals.seal(make_closure(arena, fetch, {}))}}, {},
+                     "joist: error");
+    planner.finish();
+
+    std::vector<map::Entry> options{{"headers"_atom, headers.finish()},
+                                    {"discard"_atom, make_boolean(!flags.is_debugging)}};
+    if (body) options.push_back({"body"_atom, bits::from_bytes(arena, *body)});
+    const Term request =
+        arena.tuple({bits::from_bytes(arena, method),
+                     bits::from_bytes(arena, plan.url->site.url() + plan.url->target),
+                     map::from_entries(arena, options)});
+    plan.setup = plan.literals.seal(arena.tuple({"value"_atom, request}));
+}
+
+}  // namespace joist::load

@@ -1,0 +1,28 @@
+// The results of a load test for a terminal, for programs and for a browser.
+#pragma once
+
+#include <filesystem>
+
+#include "tools/load/figures/verdict.hpp"
+
+namespace joist::load {
+
+std::string text_report(const Results& results, const Verdict& verdict, bool has_colour);
+std::string json_report(const Results& results, const Verdict& verdict);
+std::string html_report(const Results& results, const Verdict& verdict);
+
+// Reads what json_report() wrote. Throws std::runtime_error.
+Results read_json_report(std::string_view text);
+
+// Where the reports go. A JSON report to `-` takes standard output, and the text moves aside.
+struct Outputs {
+    // Throws std::runtime_error if one cannot be written, or would replace one of the inputs.
+    void check(std::span<const std::filesystem::path> inputs) const;
+    // Gives the exit code.
+    int write(const Results& results) const;
+
+    std::optional<std::filesystem::path> json;
+    std::optional<std::filesystem::path> html;
+};
+
+}  // namespace joist::load

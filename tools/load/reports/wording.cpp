@@ -1,0 +1,98 @@
+#include "tools/load/reports/wording.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+namespace joist::load {
+namespace {
+
+Row with_times(Row row, const Histogram& times) {
+    for (const double percent : {50.0, 90.0, 99.0, 99.9, 100.0})
+        row.push_back(times.count != 0 ? show_duration(times.percentile(percent)) : "-");
+    return row;
+}
+
+Row row_of(const std::string& name, const Tally& tally) {
+    return with_times({printable(name), show_count(tally.requests), show_count(tally.failed)},
+                      tally.latency);
+}
+
+std::string listed(const auto& counts) {
+    std::vector<std::string> parts;
+    for (const auto& [name, count] : counts)
+        parts.push_back(printable(fmt::format("{}: {}", name, show_count(count))));
+    return fmt::format("{}", fmt::join(parts, "   "));
+}
+
+std::string counted(std::initializer_list<std::pair<std::uint64_t, const char*>> counts) {
+    std::string text;
+    for (const auto& [count, what] : counts) {
+        if (count != 0) text += fmt::format(", {} {}", show_count(count), what);
+    }
+    return text;
+}
+
+std::string delay_of(const Histogram& delays) {
+    return fmt::format("{} at p99 and {} at most", show_duration(delays.percentile(99)),
+                       show_duration(delays.max));
+}
+
+}  // namespace
+
+std::vector<Row> step_table(const Figures& figures) {
+    std::vector<Row> rows{{"latency", "requests", "failed", "p50", "p90", "p99", "p99.9", "max"}};
+    for (const auto& [name, tally] : figures.steps) rows.push_back(row_of(name, tally));
+    if (figures.steps.size() != 1) rows.push_back(row_of("all", figures.total));
+    if (figures.total.latency.sum != figures.total.service.sum)
+        rows.push_back(with_times({"service time", "", ""}, figures.total.service));
+    return rows;
+}
+
+std::vector<std::pair<std::string, std::string>> facts(const Results& results) {
+    const Figures& figures = results.figures;
+    const Tally& total = figures.total;
+    std::vector<std::pair<std::string, std::string>> all;
+    std::string requests = show_count(total.requests);
+    if (figures.duration > Duration::zero()) {
+        requests += fmt::format(
+            " in {}, {}", show_duration(figures.duration),
+            show_rate(static_cast<double>(total.requests) / Seconds(figures.duration).count()));
+    }
+    all.emplace_back("requests", requests + counted({{total.redirects, "redirected"},
+                                                     {figures.resent, "sent twice"},
+                                                     {figures.in_flight, "still in flight"}}));
+    if (!total.status.empty()) all.emplace_back("status", listed(total.status));
+    if (!total.errors.empty()) all.emplace_back("errors", listed(total.errors));
+    all.emplace_back("iterations", show_count(figures.iterations) +
+                                       counted({{figures.cut_short, "cut short by the end"},
+                                                {figures.dropped, "dropped"}}));
+    if (figures.connections != 0) {
+        all.emplace_back(
+            "traffic",
+            fmt::format("{} sent, {} received, over {} connection{}", show_size(figures.bytes_sent),
+                        show_size(figures.bytes_received), show_count(figures.connections),
+                        figures.connections == 1 ? "" : "s"));
+    }
+    if (figures.lateness.count != 0) {
+        all.emplace_back("generator", "arrivals were late by " + delay_of(figures.lateness));
+    } else if (figures.lag.count != 0) {
+        all.emplace_back("generator", "it lagged by " + delay_of(figures.lag));
+    }
+    for (const auto& [name, check] : figures.checks) {
+        all.emplace_back("check",
+                         fmt::format("{}: {} passed{}", printable(name), show_count(check.passed),
+                                     counted({{check.failed, "FAILED"}})));
+    }
+    for (const std::string& note : results.notes) all.emplace_back("note", printable(note));
+    return all;
+}
+
+std::vector<std::string> crash_lines(const std::string& place, const Crash& crash) {
+    std::vector<std::string> lines{
+        printable(fmt::format("{}: {} crash{}: {}", place, show_count(crash.count),
+                              crash.count == 1 ? "" : "es, the first", crash.reason))};
+    for (const std::string& entry : crash.stack) lines.push_back("    in " + printable(entry));
+    return lines;
+}
+
+}  // namespace joist::load

@@ -1,0 +1,70 @@
+#include "tools/load/run/progress.hpp"
+
+#include <fmt/format.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <condition_variable>
+
+namespace joist::load {
+namespace {
+
+constexpr std::chrono::milliseconds interval{500};
+constexpr std::size_t intervals_per_logged_line = 10;
+
+void say(const std::string& text) { static_cast<void>(std::fputs(text.c_str(), stderr)); }
+
+// A line that wrapped could not be drawn over.
+std::size_t usable_columns() {
+    winsize size{};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+    return size.ws_col != 0 ? size.ws_col - 1U : 79;
+}
+
+}  // namespace
+
+Progress::Progress(Test& test, Figures& figures, bool is_quiet)
+    : test_(test),
+      figures_(figures),
+      is_quiet_(is_quiet),
+      thread_([this](const std::stop_token& stop) { run(stop); }) {}
+
+void Progress::run(const std::stop_token& stop) {
+    const bool redraws = !is_quiet_ && isatty(STDERR_FILENO) != 0;
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any sleeper;
+    for (std::size_t count = 1;
+         !sleeper.wait_for(lock, stop, interval, [&stop] { return stop.stop_requested(); });
+         ++count) {
+        test_.collect(figures_);
+        const Duration now = test_.time_of(test_.runtime().now());
+        if (redraws) say('\r' + line(now).substr(0, usable_columns()) + "\x1b[K");
+        if (!redraws && !is_quiet_ && count % intervals_per_logged_line == 0) say(line(now) + '\n');
+    }
+    if (redraws) say("\r\x1b[K");
+}
+
+// The rate and the latency are those of the last whole second.
+std::string Progress::line(Duration now) const {
+    if (now == Duration::zero()) return "setting up";
+    const auto seconds = static_cast<std::uint64_t>(Seconds(now).count());
+    std::optional<Duration> end;
+    for (const Load& load : test_.plan().loads) end = std::max(end, load.duration);
+    std::string text =
+        fmt::format("{}{} s  {} requests  {} failed", seconds,
+                    end ? fmt::format("/{:g}", Seconds(*end).count()) : "",
+                    show_count(figures_.total.requests), show_count(figures_.total.failed));
+    if (figures_.dropped != 0) text += fmt::format("  {} dropped", show_count(figures_.dropped));
+    if (!figures_.crashes.empty()) text += "  CRASHING";
+    const auto last = figures_.seconds.find(seconds - 1);
+    if (last == figures_.seconds.end()) return text;
+    const Second& second = last->second;
+    text += fmt::format("  {}  {} users", show_rate(static_cast<double>(second.requests)),
+                        show_count(second.users));
+    return second.latency.count != 0
+               ? text + "  p99 " + show_duration(second.latency.percentile(99))
+               : text;
+}
+
+}  // namespace joist::load

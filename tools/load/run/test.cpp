@@ -1,0 +1,264 @@
+#include "tools/load/run/test.hpp"
+
+#include "sched/reports.hpp"
+#include "sched/scheduler.hpp"
+#include "tools/load/natives/natives.hpp"
+#include "tools/load/run/waking.hpp"
+#include "vm/interp/spawn.hpp"
+#include "vm/term/bits.hpp"
+#include "vm/term/print.hpp"
+
+namespace joist::load {
+namespace {
+
+constexpr std::size_t most_reason_bytes = 500;
+
+std::shared_ptr<User> user_in(const Process& process) {
+    const Ties* ties = process.ties_if_any();
+    return ties != nullptr ? std::static_pointer_cast<User>(ties->role) : nullptr;
+}
+
+}  // namespace
+
+Test::Test(Plan& plan, Origins& origins, Runtime& runtime, const Function& user_loop)
+    : plan_(plan),
+      origins_(origins),
+      runtime_(runtime),
+      user_loop_(user_loop),
+      recorders_(runtime.schedulers().size()) {
+    for (const Load& load : plan.loads) crowds_.emplace_back(load, plan.shard);
+    AtomTable& atoms = runtime.atoms();
+    for (const Native* native : all_natives()) {
+        runtime.code()
+            .entry(atoms.intern(native->module), atoms.intern(native->name), native->arity)
+            .native = &natives_.emplace_back(BoundNative{*native, this});
+    }
+    runtime.on_process_end = [this](Host& host, Process& process, const ExitCause& cause) {
+        end_process(host, process, cause);
+    };
+}
+
+Test& Test::of(Context& context) { return *static_cast<const BoundNative&>(context.native()).test; }
+
+Duration Test::time_of(Instant instant) const {
+    return instant - std::min(instant, started_.load(std::memory_order_relaxed));
+}
+
+Test::Recorder& Test::recorder_of(Host& host) {
+    return recorders_[static_cast<Scheduler&>(host).index()];
+}
+
+Test::Recording Test::record(Host& host) {
+    Recorder& recorder = recorder_of(host);
+    return {recorder.lock, recorder.figures};
+}
+
+void Test::write_error(Host& host, std::string_view text) {
+    LooseArena arena;
+    host.port_command(host.console(Stream::error), bits::from_bytes(arena, printable(text, true)));
+}
+
+User& Test::user(Context& context) {
+    std::shared_ptr<void>& role = context.process().ties().role;
+    if (role == nullptr) {
+        auto guest = std::make_shared<User>();
+        guest->crowd = &crowds_.front();
+        guest->random.mix_in(plan_.seed);
+        guest->random.mix_in(~plan_.shard.among_all(guests_++));
+        role = std::move(guest);
+    }
+    return *static_cast<User*>(role.get());
+}
+
+void Test::start(Host& host, Term setup_value) {
+    setup_value_ = {host.copier(), setup_value};
+    setup_value_.seal();
+    started_ = host.now();
+}
+
+std::optional<Instant> Test::conduct(Host& host) {
+    const Duration now = time_of(host.now());
+    Duration next_time = Duration::max();
+    std::uint64_t working = 0;
+    bool is_over = true;
+    for (Crowd& crowd : crowds_) {
+        crowd.conduct(now, call_);
+        for (const Pid pid : call_.idle_users) wake(host, pid);
+        for (std::shared_ptr<User>& user : call_.new_users) launch(host, std::move(user));
+        call_.idle_users.clear();
+        call_.new_users.clear();
+        if (const std::uint64_t dropped = std::exchange(call_.dropped, 0)) {
+            const Recording figures = record(host);
+            figures->dropped += dropped;
+            figures->second_at(now).dropped += dropped;
+        }
+        next_time = std::min(next_time, call_.next_time);
+        working += call_.working;
+        is_over &= call_.is_over;
+    }
+    // Figures add up, so only the rise in the second's peak is recorded.
+    const auto second = std::chrono::floor<std::chrono::seconds>(now);
+    if (std::exchange(present_second_, second) != second) users_recorded_ = 0;
+    if (working > users_recorded_)
+        record(host)->second_at(now).users += working - std::exchange(users_recorded_, working);
+    if (is_over && open_steps() == 0) return std::nullopt;
+    return started_.load() + next_time;
+}
+
+void Test::launch(Host& host, std::shared_ptr<User> user) {
+    Process* process = prepare_process(host, user_loop_.entry, {});
+    if (process == nullptr) {
+        user->crowd->retire(*user);
+        return add_crash(host, nullptr, {ExitCause::Kind::error, "system_limit"_atom});
+    }
+    process->initial_call = &user_loop_;
+    user->crowd->move_to(*user, process->pid);
+    process->ties().role = std::move(user);
+    host.launch(*process);
+}
+
+void Test::count_open_steps(Host& host, int change) {
+    Recorder& recorder = recorder_of(host);
+    const std::lock_guard lock(recorder.lock);
+    recorder.open_steps += change;
+}
+
+std::int64_t Test::open_steps() {
+    std::int64_t count = 0;
+    for (Recorder& recorder : recorders_) recorder.lock.lock();
+    for (Recorder& recorder : recorders_) {
+        count += recorder.open_steps;
+        recorder.lock.unlock();
+    }
+    return count;
+}
+
+std::optional<OpenStep> Test::open_step(Host& host, User& user, std::string name,
+                                        std::optional<Duration> timeout) {
+    const Instant now = host.now();
+    make_groups(host, user);
+    if (!user.wait && !user.crowd->is_open_at(time_of(now))) {
+        cut_short(host, user);
+        return std::nullopt;
+    }
+    count_open_steps(host, 1);
+    // The first request in a group was as late as the group.
+    Duration wait = std::exchange(user.wait, std::nullopt).value_or(Duration::zero());
+    if (!user.steps.empty() && std::exchange(user.steps.back().passes_wait, false))
+        wait = user.steps.back().wait;
+    return OpenStep{std::move(name), wait, now, now + timeout.value_or(user.crowd->load().timeout)};
+}
+
+void Test::make_groups(Host& host, User& user) {
+    if (user.steps.empty() || std::exchange(user.steps.back().is_group, true)) return;
+    host.cancel_timer(std::exchange(user.steps.back().timer, TimerId::none), ReferenceId::none);
+    count_open_steps(host, -1);
+}
+
+void Test::close_step(Host& host, const OpenStep& step, Sample sample, Instant ended) {
+    if (step.timer != TimerId::none) host.cancel_timer(step.timer, ReferenceId::none);
+    sample.step = step.name;
+    sample.wait = step.wait;
+    sample.ended = time_of(ended);
+    sample.began = sample.ended - (ended - step.began);
+    sample.is_group = step.is_group;
+    Recorder& recorder = recorder_of(host);
+    const std::lock_guard lock(recorder.lock);
+    recorder.figures.add(sample);
+    if (!step.is_group && !sample.is_redirect) --recorder.open_steps;
+}
+
+void Test::cut_short(Host& host, User& user) {
+    if (!user.takes_turns) return;
+    ++record(host)->cut_short;
+    user.crowd->retire(user);
+}
+
+// True if a step had run out of time, which is then why the process was killed.
+bool Test::abandon_steps(Host& host, User& user) {
+    const Instant now = host.now();
+    if (user.request_step) {
+        close_step(host, *std::exchange(user.request_step, std::nullopt), {.error = "abandoned"},
+                   now);
+        user.connections.back().close(host);
+        user.connections.pop_back();
+    }
+    const bool is_late =
+        !user.steps.empty() && !user.steps.back().is_group && now >= user.steps.back().deadline;
+    for (const OpenStep& step : std::exchange(user.steps, {})) {
+        close_step(host, step, {.error = is_late ? timed_out : "abandoned"}, now);
+    }
+    return is_late;
+}
+
+// A user goes on with its next iteration, in a new process.
+void Test::end_process(Host& host, Process& process, const ExitCause& cause) {
+    std::shared_ptr<User> user = user_in(process);
+    const bool is_main = process.pid == runtime_.main();
+    const bool has_timed_out =
+        user != nullptr && abandon_steps(host, *user) && cause.reason == "killed"_atom;
+    const bool takes_turns = user != nullptr && user->takes_turns;
+    const bool is_abnormal =
+        cause.reason != "normal"_atom && (is_main || (takes_turns && !has_timed_out));
+    if (cause.kind == ExitCause::Kind::error || is_abnormal) add_crash(host, user.get(), cause);
+    if (user == nullptr) return;
+    process.ties().role = nullptr;
+    if (!takes_turns) {
+        for (Connection& connection : user->connections) connection.close(host);
+        return;
+    }
+    if (cause.kind == ExitCause::Kind::error || cause.reason != "normal"_atom)
+        user->scenario = nullptr;
+    launch(host, std::move(user));
+}
+
+void Test::add_crash(Host& host, const User* user, const ExitCause& cause) {
+    std::string place;
+    std::vector<Term> entries;
+    for (Term rest = cause.trace; rest.is_cons(); rest = rest.tail()) {
+        const Term entry = rest.head();
+        if (entry.is_tuple(4) && entry[0] == "joist_load"_atom) continue;
+        if (place.empty()) place = place_of_entry(entry);
+        entries.push_back(entry);
+    }
+    if (place.empty())
+        place = user != nullptr && user->scenario != nullptr ? user->scenario->name : "the script";
+    const Recording figures = record(host);
+    Crash& crash = figures->crashes[place];
+    if (crash.count++ != 0) return;
+    crash.reason = to_string(cause.reason, most_reason_bytes);
+    if (cause.kind == ExitCause::Kind::signal) crash.reason += ", by an exit signal";
+    for (const Term entry : entries) crash.stack.push_back(describe_entry(entry));
+}
+
+void Test::collect(Figures& figures) {
+    for (Recorder& recorder : recorders_) {
+        Figures taken;
+        {
+            const std::lock_guard lock(recorder.lock);
+            std::swap(taken, recorder.figures);
+        }
+        figures.merge(taken);
+    }
+}
+
+void Test::collect_rest(Figures& figures) {
+    collect(figures);
+    figures.in_flight = static_cast<std::uint64_t>(open_steps());
+    const Duration elapsed = time_of(runtime_.now());
+    for (Crowd& crowd : crowds_) {
+        figures.cut_short += crowd.working();
+        const std::optional<Duration> planned = crowd.load().duration;
+        if (planned && (elapsed >= *planned || !crowd.load().iterations))
+            figures.duration = std::max(figures.duration, std::min(*planned, elapsed));
+    }
+    if (figures.in_flight != 0 || figures.total.requests == 0)
+        figures.duration = std::max(figures.duration, elapsed);
+    // The conductor may have looked in on a second that the run had no part of.
+    while (!figures.seconds.empty() && figures.seconds.rbegin()->second.requests == 0 &&
+           figures.seconds.rbegin()->second.dropped == 0 &&
+           std::chrono::seconds(figures.seconds.rbegin()->first) >= figures.duration)
+        figures.seconds.erase(std::prev(figures.seconds.end()));
+}
+
+}  // namespace joist::load

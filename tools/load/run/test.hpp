@@ -1,0 +1,103 @@
+// A load test while it runs: what its natives share. Any scheduler may use it, unless a member says
+// otherwise.
+#pragma once
+
+#include <deque>
+
+#include "tools/load/run/crowd.hpp"
+#include "vm/heap/stored_term.hpp"
+#include "vm/natives/context.hpp"
+
+namespace joist::load {
+
+class Test {
+public:
+    // A scheduler's own figures, for as long as this lasts.
+    class Recording {
+    public:
+        Recording(SpinLock& lock, Figures& figures) : lock_(lock), figures_(figures) {}
+        Figures* operator->() const { return &figures_; }
+
+    private:
+        std::lock_guard<SpinLock> lock_;
+        Figures& figures_;
+    };
+
+    // It makes the natives of load tests callable. `user_loop` is what a user's process runs.
+    Test(Plan& plan, Origins& origins, Runtime& runtime, const Function& user_loop);
+
+    // For one of those natives.
+    static Test& of(Context& context);
+
+    Plan& plan() { return plan_; }
+    Origins& origins() { return origins_; }
+    Runtime& runtime() { return runtime_; }
+    // The set-up takes no time on this clock.
+    Duration time_of(Instant instant) const;
+    Term setup_value() const { return setup_value_.view(); }
+    Recording record(Host& host);
+
+    // With --debug, writes what `describe` gives to standard error.
+    void show(Host& host, auto describe) {
+        if (plan_.is_debugging) [[unlikely]]
+            write_error(host, describe());
+    }
+
+    // That of the running process, which gets one if it has none.
+    User& user(Context& context);
+
+    // For the main process, once the set-up is done. The second gives when to call it again, or
+    // nothing at the end of the test.
+    void start(Host& host, Term setup_value);
+    std::optional<Instant> conduct(Host& host);
+
+    // A step's life. The first is empty, and the user has been retired, if it is too late for one.
+    std::optional<OpenStep> open_step(Host& host, User& user, std::string name,
+                                      std::optional<Duration> timeout);
+    // The script does something that takes time, so no step round it is a single request.
+    void make_groups(Host& host, User& user);
+    void close_step(Host& host, const OpenStep& step, Sample sample, Instant ended);
+    void cut_short(Host& host, User& user);
+
+    // For one other thread at a time: adds what has been recorded since the last call.
+    void collect(Figures& figures);
+    // Once the schedulers have stopped.
+    void collect_rest(Figures& figures);
+
+private:
+    struct alignas(cache_line_bytes) Recorder {
+        SpinLock lock;
+        Figures figures;
+        std::int64_t open_steps = 0;  // some of which another scheduler closes
+    };
+    struct BoundNative : Native {
+        Test* test;
+    };
+
+    static void write_error(Host& host, std::string_view text);
+    Recorder& recorder_of(Host& host);
+    void count_open_steps(Host& host, int change);
+    std::int64_t open_steps();
+    void launch(Host& host, std::shared_ptr<User> user);
+    void end_process(Host& host, Process& process, const ExitCause& cause);
+    bool abandon_steps(Host& host, User& user);
+    void add_crash(Host& host, const User* user, const ExitCause& cause);
+
+    Plan& plan_;
+    Origins& origins_;
+    Runtime& runtime_;
+    const Function& user_loop_;
+    std::deque<BoundNative> natives_;
+    std::deque<Crowd> crowds_;
+    std::vector<Recorder> recorders_;
+    std::atomic<Instant> started_ = Instant::max();
+    std::atomic<std::uint64_t> guests_ = 0;
+    StoredTerm setup_value_;
+
+    // The conductor's own.
+    Crowd::Call call_;
+    std::chrono::seconds present_second_{-1};
+    std::uint64_t users_recorded_ = 0;  // for that second
+};
+
+}  // namespace joist::load

@@ -1,0 +1,71 @@
+// A virtual user: what lasts from one iteration to the next, even if its process crashes and is
+// replaced. Only that process's scheduler may touch it, but for what its Crowd guards.
+#pragma once
+
+#include "tools/load/http/connection.hpp"
+#include "tools/load/http/cookie_jar.hpp"
+#include "tools/load/http/request.hpp"
+
+namespace joist::load {
+
+class Crowd;
+struct Scenario;
+
+// SplitMix64, which takes one word and starts well from any.
+class Random {
+public:
+    void mix_in(std::uint64_t value) { state_ = next() ^ value; }
+    std::uint64_t next() {
+        std::uint64_t bits = state_ += 0x9e3779b97f4a7c15;
+        bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+        bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+        return bits ^ bits >> 31;
+    }
+    std::uint64_t below(std::uint64_t end) {
+        return static_cast<std::uint64_t>(static_cast<__uint128_t>(next()) * end >> 64);
+    }
+
+private:
+    std::uint64_t state_ = 0;
+};
+
+// A request or another step that has begun.
+struct OpenStep {
+    std::string name;
+    Duration wait{};
+    Instant began;
+    Instant deadline;
+    TimerId timer = TimerId::none;  // which kills the process at the deadline
+    bool is_group = false;
+    bool passes_wait = true;  // until a step inside it has begun
+};
+
+struct User {
+    enum class State : std::uint8_t { idle, called, working, stopped };
+
+    // These two are guarded by the crowd.
+    Pid pid = Pid::nobody();
+    State state = State::called;
+
+    // The set-up, and a process that a script started, go by the first crowd's rules, with no
+    // turns.
+    Crowd* crowd = nullptr;
+    bool takes_turns = false;
+    bool has_begun = false;
+    std::uint64_t number = 0;
+    std::uint64_t iteration = 0;
+    const Scenario* scenario = nullptr;  // during an iteration
+    // How long the iteration waited to start, until its first step takes that on.
+    std::optional<Duration> wait;
+    Instant thinks_until;
+    Random random;
+
+    std::vector<OpenStep> steps;  // of load:step/2, outermost first
+    std::optional<OpenStep> request_step;
+    Request request;
+    std::size_t redirects_left = 0;
+    CookieJar cookies;
+    std::vector<Connection> connections;  // the latest to be used is last
+};
+
+}  // namespace joist::load

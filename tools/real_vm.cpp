@@ -1,0 +1,67 @@
+#include "tools/real_vm.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "ports/drivers/drivers.hpp"
+#include "ports/uv_reactor.hpp"
+#include "tools/machine_limits.hpp"
+
+namespace joist {
+namespace {
+
+std::vector<std::unique_ptr<Reactor>> make_reactors(std::size_t count) {
+    constexpr std::size_t other_descriptors = 16;
+    const std::size_t needed = count * descriptors_per_uv_reactor + other_descriptors;
+    if (const std::size_t limit = raise_descriptor_limit(); needed > limit) {
+        throw std::runtime_error(fmt::format(
+            "{} schedulers need {} file descriptors, but the limit is {}; use fewer (-S), or raise "
+            "it (ulimit -n)",
+            count, needed, limit));
+    }
+    std::vector<std::unique_ptr<Reactor>> reactors;
+    while (reactors.size() < count) reactors.push_back(make_uv_reactor());
+    return reactors;
+}
+
+void describe_surroundings(Stores& stores, const std::vector<std::string>& arguments) {
+    stores.arguments = arguments;
+    stores.os_pid = getpid();
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+        const std::string_view text = *entry;
+        const std::size_t sign = text.find('=');
+        if (sign != std::string_view::npos)
+            stores.environment.emplace(text.substr(0, sign), text.substr(sign + 1));
+    }
+}
+
+}  // namespace
+
+RealVm::RealVm(RuntimeOptions options, std::size_t schedulers, AtomTable& atoms, CodeTable& code,
+               ModuleLoader& loader, const std::vector<std::string>& arguments) {
+    options.max_ports = raise_descriptor_limit();
+    auto output = std::make_unique<Console>(Stream::output);
+    output_ = output.get();
+    Runtime& runtime =
+        runtime_.emplace(options, make_reactors(schedulers),
+                         std::array<std::unique_ptr<Port>, 2>{
+                             std::move(output), std::make_unique<Console>(Stream::error)},
+                         atoms, code);
+    runtime.use_library(loader);
+    connect_to_system(runtime);
+    runtime.make_port = [built_in = runtime.make_port, &loader](Term driver, Pid owner) {
+        return driver.is_atom() ? built_in(driver, owner)
+                                : loader.plugins().make_port(driver, owner);
+    };
+    describe_surroundings(runtime.stores(), arguments);
+}
+
+int RealVm::leave(int exit_code) {
+// Not even there, if a thread may be waiting for input for ever.
+#ifdef JOIST_SANITIZED
+    if (!runtime_->dirty_queue(DirtyKind::io).has_busy_thread()) return exit_code;
+#endif
+    std::_Exit(exit_code);
+}
+
+}  // namespace joist
