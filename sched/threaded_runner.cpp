@@ -16,19 +16,21 @@ constexpr int pauses_between_searches = 32;
 void loop(Scheduler& scheduler, Inspection& inspection) {
     // A thread that only woke for a timer, and found nothing, goes straight back to sleep.
     int searches_left = 0;
+    const int searches =
+        scheduler.runtime().options().spins_before_sleep ? searches_before_sleep : 0;
     while (true) {
         const Scheduler::Step step = scheduler.step();
         if (step == Scheduler::Step::stopped) return;
         if (step == Scheduler::Step::paused) {
             inspection.pause(scheduler.index());
         } else if (step == Scheduler::Step::worked) {
-            searches_left = searches_before_sleep;
+            searches_left = searches;
         } else if (step == Scheduler::Step::searching && searches_left-- > 0) {
             for (int i = 0; i < pauses_between_searches; ++i) spin_pause();
         } else if (scheduler.fall_asleep()) {
             scheduler.reactor().sleep(scheduler.alarm());
             scheduler.wake_up();
-            searches_left = scheduler.is_searching() ? searches_before_sleep : 0;
+            searches_left = scheduler.is_searching() ? searches : 0;
         }
     }
 }

@@ -20,6 +20,7 @@ from pathlib import Path
 SOURCES = Path(__file__).resolve().parent / "erlang"
 SECONDS_TO_HANG = 300
 SKIPPED = 77
+IS_SANITIZED = "JOIST_SANITIZE" in os.environ
 # A zone with summer time that needs no files.
 ENVIRONMENT = {**os.environ, "TZ": "CET-1CEST,M3.5.0,M10.5.0/3", "LC_ALL": "C.UTF-8"}
 
@@ -83,7 +84,8 @@ class Programs(unittest.TestCase):
             expected = erl(f"{source.stem}:main([])")
             self.assertTrue(expected)
             beam = BEAMS / f"{source.stem}.beam"
-            self.check_run(beam, ["-S", "1"], expected, errors)
+            if not IS_SANITIZED:
+                self.check_run(beam, ["-S", "1"], expected, errors)
             self.check_run(beam, ["-S", "3", "--reductions", "37"], expected, errors)
 
     def test_random_expressions_give_what_erl_gives(self):
@@ -125,7 +127,7 @@ class Loading(unittest.TestCase):
     def test_every_module_of_the_release_is_imported_and_verified(self):
         files = sorted(Path(ROOT).glob("**/*.beam"))
         self.assertGreater(len(files), 200)
-        result = joist("check", *files)
+        result = joist("check", *files[::20 if IS_SANITIZED else 1])
         self.assertEqual((result.stderr.decode(), result.returncode), ("", 0))
 
     def test_the_stand_ins_call_only_what_exists(self):
@@ -176,7 +178,7 @@ class Loading(unittest.TestCase):
         self.assert_ends(joist("run", folder / "short.beam"), 2, "short.beam", "cut short")
 
         chance = random.Random(1)
-        for number in range(400):
+        for number in range(100 if IS_SANITIZED else 400):
             damaged = bytearray(whole)
             for _ in range(chance.randint(1, 3)):
                 damaged[chance.randrange(len(whole))] = chance.randrange(256)

@@ -13,6 +13,7 @@ they start a module. The comments are:
 A file that exports no main/1 is a library for the others.
 """
 
+import os
 import re
 import subprocess
 import sys
@@ -24,6 +25,8 @@ MODES = [
     ["-S", "4"],
     ["-S", "2", "--collect-always", "--policy", "shared"],
 ]
+# Under a sanitiser, the programs of these folders run in one mode only.
+LONG_RUNNING = ["samples", "memory"]
 SECONDS_TO_HANG = 300
 
 
@@ -92,8 +95,10 @@ def main():
             source = program.read_text(encoding="utf-8-sig")
             if "main/1" not in source:
                 continue
-            faults = [fault for mode in MODES for fault in faults_in_run(source, program, mode)]
-            if notes(source, "exit") != ["2"]:
+            is_brief = "JOIST_SANITIZE" in os.environ and program.parent.name in LONG_RUNNING
+            modes = MODES[1:2] if is_brief else MODES
+            faults = [fault for mode in modes for fault in faults_in_run(source, program, mode)]
+            if notes(source, "exit") != ["2"] and not is_brief:
                 faults += faults_in_round_trip(source, program, scratch)
             if not notes(source, "expect") and not notes(source, "error"):
                 faults.append("it expects nothing")

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include "sched/threaded_runner.hpp"
 #include "tools/exit_code.hpp"
@@ -52,6 +53,16 @@ void look_up_ahead(const Plan& plan, Origins& origins) {
     }
 }
 
+// Once there are threads, the kernel stalls for milliseconds each time that it doubles the table.
+void grow_descriptor_table(const Plan& plan) {
+    constexpr std::uint64_t others = 256;
+    std::uint64_t wanted = others;
+    for (const Load& load : plan.loads) wanted += plan.shard.share_of(load.most_users);
+    const auto highest =
+        static_cast<int>(std::min<std::uint64_t>(wanted, raise_descriptor_limit() - 1));
+    const Descriptor probe(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, highest));
+}
+
 Results blank_results(const Plan& plan, const std::string& target) {
     std::vector<std::string> loads;
     for (const Load& load : plan.loads) {
@@ -83,10 +94,12 @@ Results blank_results(const Plan& plan, const std::string& target) {
 
 int run(const LoadRequest& request, Plan& plan, const std::string& target, AtomTable& atoms,
         CodeTable& code, ModuleLoader& loader) {
+    grow_descriptor_table(plan);
     Origins origins(plan.trust);
     look_up_ahead(plan, origins);
     RuntimeOptions options;
     options.usable_cpus = usable_cpus();
+    options.spins_before_sleep = false;
     const std::size_t schedulers =
         request.schedulers != 0 ? request.schedulers
                                 : std::min(options.usable_cpus, RuntimeOptions::most_schedulers);

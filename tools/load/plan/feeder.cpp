@@ -153,8 +153,9 @@ Feeder::Feeder(const std::string& file, std::string_view bytes, Shard shard) try
         while (row.size() > columns_.size() && is_blank(row.back())) row.pop_back();
         if (row.size() != columns_.size()) {
             throw Mistake{line,
-                          fmt::format("this row has {} value{}, but the first names {}", row.size(),
-                                      row.size() == 1 ? "" : "s", columns_.size())};
+                          fmt::format("this row has {} value{}, but the first row, which must name "
+                                      "the columns, has {}",
+                                      row.size(), row.size() == 1 ? "" : "s", columns_.size())};
         }
         if (rows++ % shard.count != shard.index) return;
         for (const std::string& value : row)
