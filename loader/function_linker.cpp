@@ -51,6 +51,7 @@ void FunctionLinker::emit_instruction(Emitter& out, std::size_t index) {
         operands_[1] = Operand::constant(bare_closure(instruction.operands[1].value));
     LinkedInstruction in = linked(out, index, opcode == Opcode::caught ? index + 1 : index);
     if (is_bare_closure) in.site.opcode = Opcode::move;
+    if (targets_.has_switch_points) select_switch_point(out, in);
     select_instruction(out, in);
     if (opcode == Opcode::caught) offsets_[index] = out.latest_site();
 }

@@ -15,6 +15,7 @@ struct LinkTargets {
     Module& module;
     std::vector<const Export*> imports;
     std::vector<Term> bare_closures;  // by function: the literal that captures nothing, once made
+    bool has_switch_points;
 };
 
 class FunctionLinker {

@@ -50,7 +50,8 @@ std::unique_ptr<Module> link(VerifiedImage verified, CodeTable& code) {
         if (function.name == on_load && function.arity == 0) module->on_load = &function;
     }
 
-    LinkTargets targets{*module, {}, std::vector(image.functions.size(), Term::none())};
+    LinkTargets targets{
+        *module, {}, std::vector(image.functions.size(), Term::none()), code.is_for_simulation()};
     for (const Image::Import& import : image.imports)
         targets.imports.push_back(resolve(import, code));
 

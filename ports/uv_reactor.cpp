@@ -7,6 +7,8 @@
 #include <unistd.h>
 #include <uv.h>
 
+#include "ports/system/kernel_network.hpp"
+
 namespace joist {
 namespace {
 
@@ -185,6 +187,8 @@ public:
     void unwatch(int descriptor) override {
         if (watched_.remove(descriptor)) wake();
     }
+
+    Network& network() override { return kernel_network(); }
 
     void write(Stream stream, std::string bytes, Completion completion) override {
         const int descriptor = stream == Stream::output ? STDOUT_FILENO : STDERR_FILENO;

@@ -48,6 +48,11 @@ public:
         return tickets_.empty();
     }
 
+    void each(auto visit) {
+        const std::lock_guard lock(mutex_);
+        for (const DirtyTicket& ticket : tickets_) visit(*ticket.process);
+    }
+
     bool has_busy_thread() {
         const std::lock_guard lock(mutex_);
         return waiting_ != threads_;
@@ -90,6 +95,11 @@ public:
         const std::lock_guard lock(mutex_);
         tickets_.push_back(std::move(ticket));
         has_any_.store(true, std::memory_order_relaxed);
+    }
+
+    void each(auto visit) {
+        const std::lock_guard lock(mutex_);
+        for (const DirtyTicket& ticket : tickets_) visit(*ticket.process);
     }
 
     std::vector<DirtyTicket> take_all() {

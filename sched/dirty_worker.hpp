@@ -9,7 +9,6 @@ class DirtyWorker final : public Worker {
 public:
     DirtyWorker(Runtime& runtime, DirtyKind kind, std::size_t number);
 
-    bool has_job() const { return !runtime_.dirty_queue(kind_).empty(); }
     // Waits for a job and does it. False once there will be no more.
     bool step();
 

@@ -38,6 +38,10 @@ public:
         }
     }
 
+    void each(auto visit) const {
+        for (const TaskList& queue : queues_) queue.each(visit);
+    }
+
     // Both give null if there is none.
     Task* pop_port() { return counted_out(queue_of(Priority::port).pop()); }
     Task* pop_process() {

@@ -41,6 +41,7 @@ public:
     // In the order of their slots.
     std::vector<Pid> pids() const;
     std::size_t count() { return quota_.in_use(); }
+    std::size_t slots_made() const { return slots_made_.load(std::memory_order_relaxed); }
     std::size_t limit() const { return quota_.limit(); }
     static constexpr std::size_t slot_bytes() { return sizeof(Slot); }
 

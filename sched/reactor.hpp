@@ -9,6 +9,7 @@
 #include <string>
 #include <system_error>
 
+#include "sched/network.hpp"
 #include "vm/proc/host.hpp"
 
 namespace joist {
@@ -45,6 +46,9 @@ public:
     // once if it is. Any thread may end a watch, and must before it closes the descriptor.
     virtual std::error_code watch(int descriptor, Term port) = 0;
     virtual void unwatch(int descriptor) = 0;
+
+    // It is the same for all the reactors of a VM.
+    virtual Network& network() = 0;
 
     // Writes all of `bytes`. One write to a stream must complete before the next begins.
     virtual void write(Stream stream, std::string bytes, Completion completion) = 0;

@@ -18,10 +18,12 @@ public:
 
     // Gives what `use` makes of the queues, under the lock.
     auto locked(auto use) {
+        if (on_lock) [[unlikely]]
+            on_lock();
         const std::lock_guard lock(lock_);
         return use(queues_);
     }
-    // For a VM with one scheduler.
+    // For a VM with one thread.
     PriorityQueues& unlocked() { return queues_; }
 
     void push(TaskList tasks) {
@@ -43,6 +45,9 @@ public:
     TaskList steal() {
         return length() == 0 ? TaskList() : locked(std::mem_fn(&PriorityQueues::take_half));
     }
+
+    // For a simulation, which charges for it.
+    std::function<void()> on_lock;
 
 private:
     SpinLock lock_;

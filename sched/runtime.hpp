@@ -41,11 +41,11 @@ struct RuntimeOptions {
 
 // Why a VM stopped.
 struct Outcome {
-    enum class Kind : std::uint8_t { returned, crashed, deadlocked, halted, interrupted };
+    enum class Kind : std::uint8_t { returned, crashed, deadlocked, halted, interrupted, refused };
 
     Kind kind;
     int halt_code = 0;
-    std::string report{};  // for a crash or a deadlock: whole lines
+    std::string report{};  // for a crash, a deadlock or what cannot be simulated: whole lines
 };
 
 class Runtime {

@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include "sched/reports.hpp"
+#include "sched/simulation/simulator.hpp"
 
 namespace joist {
 namespace {
@@ -85,6 +86,8 @@ void Scheduler::check_timers() {
 }
 
 void Scheduler::fire(TimerId id, const Timer& timer) {
+    if (simulator_ != nullptr) [[unlikely]]
+        simulator_->note_timer(timer.deadline);
     const std::optional<Pid> to = timer.to.is_atom() ? whereis(timer.to) : Pid(timer.to);
     if (!to) return discard(timer);
     const Term id_term = Term::from_size(static_cast<std::size_t>(id));
@@ -164,6 +167,8 @@ void Scheduler::begin_task(const Task& task) {
 }
 
 void Scheduler::run(Port& port) {
+    if (simulator_ != nullptr) [[unlikely]]
+        simulator_->begin_port_task(port);
     begin_task(port);
     const Instant start = trace_.is_on() ? reactor_->now() : Instant();
     const bool had_bytes = port.has_unwritten_bytes;
@@ -182,7 +187,7 @@ void Scheduler::run(Port& port) {
     if (trace_.is_on())
         add_to_trace({.kind = TraceEvent::Kind::port_task,
                       .start = start,
-                      .took = now() - start,
+                      .took = time_since(start, static_cast<Reductions>(used)),
                       .task = port.id,
                       .count = used});
     if (port.is_finished) return runtime_.ports().remove(port);
@@ -190,6 +195,8 @@ void Scheduler::run(Port& port) {
 }
 
 void Scheduler::run(Process& process) {
+    if (simulator_ != nullptr && !is_let_run(process)) [[unlikely]]
+        return;
     begin_task(process);
     last_run_.store(process.pid, std::memory_order_relaxed);
     runtime_.inspection().set_in_slice(index_, true);
@@ -197,7 +204,32 @@ void Scheduler::run(Process& process) {
     runtime_.inspection().set_in_slice(index_, false);
     last_charge_ += std::max(slice.used, least_charge);
     activity_.reductions.add(static_cast<std::size_t>(slice.used));
+    if (simulator_ != nullptr) [[unlikely]]
+        simulator_->end_slice(slice.end);
     place(process, slice.end);
+}
+
+void Scheduler::simulate_in(Simulator* simulator) {
+    simulator_ = simulator;
+    is_simulated = simulator != nullptr;
+}
+
+bool Scheduler::is_let_run(Process& process) {
+    const std::optional<Reductions> length = simulator_->begin_slice(*this, process);
+    if (length) interpreter_.set_slice_reductions(*length);
+    if (!length) ++held_processes_;
+    return length.has_value();
+}
+
+void Scheduler::take_back(Process& process) {
+    --held_processes_;
+    ready_.processes.push(process);
+    runtime_.rouse(index_);
+}
+
+// Virtual time stands still during a step.
+Duration Scheduler::time_since(Instant start, Reductions used) {
+    return simulator_ != nullptr ? Simulator::time_for(used) : now() - start;
 }
 
 void Scheduler::place(Process& process, Slice::End end) {
@@ -264,7 +296,7 @@ bool Scheduler::fall_asleep() {
         return !runtime_.is_stopping() &&
                (!dirty_results_.empty() || (run_queue_.length() != 0 && !is_for_others));
     };
-    const bool expects_more = reactor_->expects_io() || dirty_jobs_ != 0;
+    const bool expects_more = reactor_->expects_io() || dirty_jobs_ + held_processes_ != 0;
     if (!runtime_.idlers().fall_asleep(index_, expects_more, has_work,
                                        [this] { check_for_deadlock(); }))
         return false;

@@ -10,6 +10,8 @@
 
 namespace joist {
 
+class Simulator;
+
 class Scheduler final : public Host, public PortHost {
 public:
     enum class Step : std::uint8_t {
@@ -34,7 +36,14 @@ public:
     std::optional<Instant> alarm();
     void wake_up();
 
+    // For a Simulator, which is then asked before each slice and told of each signal.
+    void simulate_in(Simulator* simulator);
+    // Of a process that it held.
+    void take_back(Process& process);
+    const Ready& ready() const { return ready_; }
+
     // Host: scheduler_host.cpp.
+    bool switches_before(const SharedOperation& operation) override;
     Process* create_process() override;
     void launch(Process& process) override;
     void process_ended(Process& process, const ExitCause& cause) override;
@@ -111,7 +120,9 @@ private:
     void fire(TimerId id, const Timer& timer);
     void run(Port& port);
     void run(Process& process);
+    bool is_let_run(Process& process);
     void place(Process& process, Slice::End end);
+    Duration time_since(Instant start, Reductions used);
     void ask_for_help();
     void begin_task(const Task& task);
     Step go_idle();
@@ -145,6 +156,8 @@ private:
     Reductions last_charge_ = 0;
     Reductions backlog_ = 0;  // used since the queue was last empty
     std::size_t dirty_jobs_ = 0;
+    Simulator* simulator_ = nullptr;
+    std::size_t held_processes_ = 0;
     std::uint64_t references_made_ = 0;
     std::atomic<Pid> last_run_ = Pid::nobody();
     bool is_searching_ = false;

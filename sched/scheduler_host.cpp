@@ -1,6 +1,7 @@
 // What running code and drivers ask of their scheduler.
 #include "sched/reports.hpp"
 #include "sched/scheduler.hpp"
+#include "sched/simulation/simulator.hpp"
 #include "vm/term/bits.hpp"
 
 namespace joist {
@@ -13,12 +14,20 @@ constexpr std::size_t crowded_queue = 64;
 
 Process* Scheduler::create_process() { return runtime_.processes().create(index_); }
 
+bool Scheduler::switches_before(const SharedOperation& operation) {
+    return simulator_ != nullptr && simulator_->switches_before(operation);
+}
+
 void Scheduler::launch(Process& process) {
+    if (simulator_ != nullptr) [[unlikely]]
+        simulator_->note_launch(process);
     process.set_state(ProcessState::runnable);
     ready_.processes.push(process);
 }
 
 void Scheduler::process_ended(Process& process, const ExitCause& cause) {
+    if (simulator_ != nullptr) [[unlikely]]
+        simulator_->note_end(cause);
     if (runtime_.on_process_end) [[unlikely]]
         runtime_.on_process_end(*this, process, cause);
     if (process.pid == runtime_.main()) [[unlikely]] {
@@ -57,6 +66,8 @@ ProcessState Scheduler::settled_state_of(Pid pid) {
 }
 
 bool Scheduler::deliver(Pid to, Signal* signal) {
+    if (simulator_ != nullptr) [[unlikely]]
+        simulator_->note_delivery(to, *signal);
     Process* process = runtime_.processes().find(to);
     if (process == nullptr && to.term().is_port())
         return deliver(runtime_.ports().find(to.term()), signal);

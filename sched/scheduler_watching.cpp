@@ -56,7 +56,7 @@ Slice Scheduler::run_watched(Process& process) {
     if (slice.end == Slice::End::exited) remember_ended(process);
     if (!is_timed) return slice;
 
-    const Duration took = now() - start;
+    const Duration took = time_since(start, slice.used);
     trace({Kind::slice, start, took, process.pid.term(),
            entered != nullptr ? entered : process.initial_call, 0,
            static_cast<std::size_t>(slice.used)});

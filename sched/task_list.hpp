@@ -28,6 +28,11 @@ public:
         return std::exchange(first_, first_->next_in_queue);
     }
 
+    void each(auto visit) const {
+        const Task* task = first_;
+        for (std::size_t left = size_; left != 0; --left, task = task->next_in_queue) visit(*task);
+    }
+
     // Removes the first `count`.
     TaskList split(std::size_t count) {
         TaskList front;

@@ -9,6 +9,7 @@ they start a module. The comments are:
     % error: TEXT       standard error must hold this; without any, it must be empty
     % exit: N           the exit code, by default 0
     % options: WORDS    more for the command line; a number of schedulers there wins
+    % real: WHY         it cannot be simulated
 
 A file that exports no main/1 is a library for the others.
 """
@@ -24,6 +25,11 @@ MODES = [
     ["-S", "1"],
     ["-S", "4"],
     ["-S", "2", "--collect-always", "--policy", "shared"],
+]
+SIMULATIONS = [
+    ["-S", "1", "--sim", "--audit", "--seed", "1"],
+    ["-S", "3", "--sim", "--audit", "--seed", "2", "--strategy", "pct"],
+    ["-S", "8", "--sim", "--audit", "--seed", "3"],
 ]
 # Under a sanitiser, the programs of these folders run in one mode only.
 LONG_RUNNING = ["samples", "memory"]
@@ -97,6 +103,8 @@ def main():
                 continue
             is_brief = "JOIST_SANITIZE" in os.environ and program.parent.name in LONG_RUNNING
             modes = MODES[1:2] if is_brief else MODES
+            if not notes(source, "real") and not is_brief and program.parent.name != "samples":
+                modes = modes + SIMULATIONS[:: 2 if "JOIST_SANITIZE" in os.environ else 1]
             faults = [fault for mode in modes for fault in faults_in_run(source, program, mode)]
             if notes(source, "exit") != ["2"] and not is_brief:
                 faults += faults_in_round_trip(source, program, scratch)

@@ -7,10 +7,18 @@
 #include <string>
 #include <vector>
 
-#include "sched/runtime.hpp"
+#include "ports/simulation/simulated_network.hpp"
+#include "sched/simulation/simulator.hpp"
 #include "tools/module_loader.hpp"
 
 namespace joist {
+
+struct SimulationRequest {
+    std::optional<std::uint64_t> seed;
+    SimulationOptions options;
+    NetworkFaults network;
+    bool has_input = true;
+};
 
 struct RunRequest {
     Sources sources;
@@ -21,9 +29,23 @@ struct RunRequest {
     bool shows_top = false;
     std::optional<std::filesystem::path> trace;
     RuntimeOptions options;
+    std::optional<SimulationRequest> simulation;
 };
 
+struct ExploreRequest {
+    RunRequest run;  // whose seed is the first
+    std::uint64_t runs = 1000;
+    std::size_t jobs = 0;  // zero for one per usable CPU
+    std::optional<StrategyKind> strategy;
+    // The words of the command line that the replay needs too, without the program's arguments.
+    std::vector<std::string> replayed_words;
+};
+
+// `cpus` is how many there are by default.
+std::size_t count_schedulers(const RunRequest& request, std::size_t cpus);
+
 int run_command(const RunRequest& request);
+int explore_command(const ExploreRequest& request);
 int asm_command(const Sources& sources, const std::filesystem::path& output);
 int dis_command(const Sources& sources);
 int check_command(const Sources& sources);

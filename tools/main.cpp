@@ -23,6 +23,7 @@ constexpr const char* main_examples = R"(Examples:
   joist run -S 1 samples/fib.jasm -- 35    on one scheduler, with an argument
   joist run app.beam                       run a module that erlc compiled
   joist load http://127.0.0.1:8080/ -u 50  put a server under load
+  joist explore app.beam                   look for races, under many seeds
   joist asm samples/fib.jasm -o fib.jbc    assemble to bytecode
   joist dis fib.jbc                        print bytecode as assembly
   joist check samples/*.jasm               report mistakes, and run nothing
@@ -38,7 +39,16 @@ Examples:
   joist run -S 4 app.jasm helpers.jbc -- first second
   joist run -L lib app.jasm
   joist run -L ebin app.beam -- first second
-  joist run --stats --trace run.json samples/skynet.jasm)";
+  joist run --stats --trace run.json samples/skynet.jasm
+  joist run --sim --seed 7 samples/races/lost_update.jasm)";
+
+constexpr const char* explore_examples =
+    R"(A run fails if the main process crashes, if all processes deadlock, or past --max-steps (1000000).
+Odd seeds have the strategy random, and even ones pct, unless one is named.
+
+Examples:
+  joist explore samples/races/lost_update.jasm
+  joist explore --runs 100000 --resets 1% app.beam -- first second)";
 
 constexpr const char* load_examples =
     R"(Flags override what a script declares. Without either, 10 users run for 10s.
@@ -92,19 +102,16 @@ CLI::Option* add_sources(CLI::App& command, Sources& sources) {
     return files;
 }
 
-CLI::App* add_run(CLI::App& app, RunRequest& request) {
-    CLI::App* run =
-        app.add_subcommand("run", "Call main/1 of the first file")->footer(run_examples);
+void add_vm_options(CLI::App* run, RunRequest& request) {
     add_sources(*run, request.sources);
     const auto add_number = [run](const char* name, auto& value, std::size_t most,
                                   const char* help) {
         return run->add_option(name, value, help)->transform(whole_number(1, most))->type_name("N");
     };
     add_number("-S,--schedulers", request.schedulers, RuntimeOptions::most_schedulers,
-               "Scheduler threads; by default, one per usable CPU");
+               "Scheduler threads; by default, one per usable CPU, or 4 in a simulation");
     add_number("--online", request.options.online, RuntimeOptions::most_schedulers,
                "Schedulers online at the start; by default, all");
-    run->add_flag("--bind", request.binds, "Pin each scheduler to a CPU");
     const std::map<std::string, PolicyKind> policies{{"per-scheduler", PolicyKind::per_scheduler},
                                                      {"shared", PolicyKind::shared},
                                                      {"single", PolicyKind::single}};
@@ -122,6 +129,61 @@ CLI::App* add_run(CLI::App& app, RunRequest& request) {
     add_number("--max-processes", request.options.max_processes, ProcessTable::highest_limit,
                "Past it, spawn raises system_limit")
         ->capture_default_str();
+    run->add_flag("--collect-always", request.options.interpreter.collect_always,
+                  "Collect garbage at every safe point, to test the VM");
+}
+
+// Gives the options that it added.
+std::vector<CLI::Option*> add_simulation(CLI::App& command, SimulationRequest& request,
+                                         std::optional<StrategyKind>& strategy) {
+    std::vector<CLI::Option*> added;
+    const auto add = [&](const char* name, const char* type, const char* help, auto read) {
+        const auto take = [name, read](const std::string& text) {
+            try {
+                read(text);
+            } catch (const std::runtime_error& error) {
+                throw CLI::ValidationError(name, error.what());
+            }
+        };
+        added.push_back(command.add_option_function<std::string>(name, take, help)
+                            ->type_name(type)
+                            ->group("Simulation"));
+    };
+    add("--seed", "N", "Decides every choice",
+        [&request](auto& text) { request.seed = load::parse_count(text, 0, UINT64_MAX); });
+    add("--strategy", "NAME", "How interleavings are chosen: random, pct or steady",
+        [&strategy](auto& text) {
+            const auto* found = std::ranges::find(strategy_names, text);
+            if (found == strategy_names.end())
+                throw std::runtime_error("it is random, pct or steady");
+            strategy = static_cast<StrategyKind>(found - strategy_names.begin());
+        });
+    add("--max-steps", "N", "Fail a run that takes more slices and port tasks",
+        [&request](auto& text) {
+            request.options.most_steps = load::parse_count(text, 1, UINT64_MAX - 1);
+        });
+    add("--events", "N", "Show the last N events between processes", [&request](auto& text) {
+        request.options.events_kept = load::parse_count(text, 1, 1'000'000);
+    });
+    add("--delay", "D", "The network's longest delay (1ms)",
+        [&request](auto& text) { request.network.longest_delay = load::parse_duration(text); });
+    add("--loss", "SHARE", "Of UDP datagrams (5%)",
+        [&request](auto& text) { request.network.loss = load::parse_share(text); });
+    add("--resets", "SHARE", "The odds that a piece of a TCP stream resets it (0)",
+        [&request](auto& text) { request.network.resets = load::parse_share(text); });
+    added.push_back(command
+                        .add_flag("--audit", request.options.audits,
+                                  "Check the schedulers after every step, to test the VM")
+                        ->group("Simulation"));
+    return added;
+}
+
+CLI::App* add_run(CLI::App& app, RunRequest& request, SimulationRequest& simulation,
+                  std::optional<StrategyKind>& strategy) {
+    CLI::App* run =
+        app.add_subcommand("run", "Call main/1 of the first file")->footer(run_examples);
+    add_vm_options(run, request);
+    run->add_flag("--bind", request.binds, "Pin each scheduler to a CPU");
     run->add_flag("--stats", request.shows_statistics,
                   "Summarise the schedulers and the busiest processes at exit");
     run->add_flag("--top", request.shows_top,
@@ -129,9 +191,40 @@ CLI::App* add_run(CLI::App& app, RunRequest& request) {
     run->add_option("--trace", request.trace,
                     "Write scheduling events as Chrome trace JSON, for Perfetto")
         ->type_name("FILE");
-    run->add_flag("--collect-always", request.options.interpreter.collect_always,
-                  "Collect garbage at every safe point, to test the VM");
+    CLI::Option* sim =
+        run->add_flag("--sim")->description("Run in virtual time, repeatably")->group("Simulation");
+    for (CLI::Option* option : add_simulation(*run, simulation, strategy)) option->needs(sim);
     return run;
+}
+
+CLI::App* add_explore(CLI::App& app, ExploreRequest& request) {
+    CLI::App* explore =
+        app.add_subcommand("explore", "Simulate a program under many seeds, until one fails")
+            ->footer(explore_examples);
+    add_vm_options(explore, request.run);
+    explore->add_option("--runs", request.runs, "How many seeds to try, from --seed or 1")
+        ->transform(whole_number(1, SIZE_MAX / 2))
+        ->type_name("N")
+        ->capture_default_str();
+    explore->add_option("-j,--jobs", request.jobs, "Runs at once; by default, one per usable CPU")
+        ->transform(whole_number(1, RuntimeOptions::most_schedulers))
+        ->type_name("N");
+    add_simulation(*explore, request.run.simulation.emplace(), request.strategy);
+    return explore;
+}
+
+// The options that were given, but for those that a replay has its own values for.
+std::vector<std::string> replayed_words(const CLI::App& explore) {
+    constexpr std::array own{"--runs", "--jobs", "--seed", "--strategy", "--max-steps"};
+    std::vector<std::string> words;
+    for (const CLI::Option* option : explore.get_options()) {
+        if (std::ranges::count(own, option->get_name()) != 0) continue;
+        for (const std::string& value : option->results()) {
+            if (!option->get_positional()) words.push_back(option->get_name());
+            if (option->get_expected() != 0) words.push_back(value);
+        }
+    }
+    return words;
 }
 
 void add_outputs(CLI::App& command, load::Outputs& outputs) {
@@ -211,18 +304,11 @@ CLI::App* add_load(CLI::App& app, load::LoadRequest& request) {
     return command;
 }
 
-// These names are kept for what is planned.
+// The name is kept for what is planned.
 void refuse_unimplemented(const std::vector<std::string>& words) {
-    if (words.empty()) return;
-    if (words.front() == "load") return;
-    if (words.front() == "explore") {
-        throw std::runtime_error(fmt::format("`joist {}` is not implemented", words.front()));
-    }
     for (const std::string& word : words) {
-        for (const char* option : {"--max-memory", "--sim", "--seed"}) {
-            if (word.substr(0, word.find('=')) != option) continue;
-            throw std::runtime_error(fmt::format("{} is not implemented", option));
-        }
+        if (word.substr(0, word.find('=')) == "--max-memory")
+            throw std::runtime_error("--max-memory is not implemented");
     }
 }
 
@@ -242,7 +328,11 @@ int parse_and_run(std::vector<std::string> words) {
     app.set_version_flag("--version", "joist " JOIST_VERSION);
 
     RunRequest request;
-    const CLI::App* run = add_run(app, request);
+    SimulationRequest simulation;
+    std::optional<StrategyKind> strategy;
+    const CLI::App* run = add_run(app, request, simulation, strategy);
+    ExploreRequest explore_request;
+    const CLI::App* explore = add_explore(app, explore_request);
     load::LoadRequest load_request;
     const CLI::App* load = add_load(app, load_request);
     load::ReportRequest report_request;
@@ -274,7 +364,7 @@ int parse_and_run(std::vector<std::string> words) {
         ->check(CLI::IsMember({"instructions", "natives"}))
         ->type_name("");
 
-    if (!words.empty() && words.front() == "run") {
+    if (!words.empty() && (words.front() == "run" || words.front() == "explore")) {
         const auto dashes = std::ranges::find(words, "--");
         if (dashes != words.end()) request.arguments.assign(dashes + 1, words.end());
         words.erase(dashes, words.end());
@@ -294,7 +384,15 @@ int parse_and_run(std::vector<std::string> words) {
 
     if (run->parsed()) {
         refuse_stray_argument(request.sources.files);
+        simulation.options.strategy = strategy.value_or(StrategyKind::random);
+        if (run->count("--sim") != 0) request.simulation = simulation;
         return run_command(request);
+    }
+    if (explore->parsed()) {
+        refuse_stray_argument(explore_request.run.sources.files);
+        explore_request.run.arguments = request.arguments;
+        explore_request.replayed_words = replayed_words(*explore);
+        return explore_command(explore_request);
     }
     if (load->parsed()) return load::load_command(load_request);
     if (report->parsed()) return load::report_command(report_request);

@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
+#include <unistd.h>
 
 #include "loader/linker.hpp"
+#include "ports/system/descriptor.hpp"
 #include "tools/load/natives/natives.hpp"
 #include "tools/stand_ins.hpp"
 #include "vm/natives/catalogue.hpp"
@@ -167,6 +169,8 @@ bool ModuleLoader::seek(Term name) {
     if (known_.contains(text)) return true;
     if (broken_.contains(text) || is_built_in(text)) return false;
     const StandIn* stand_in = find_stand_in(text);
+    // Otherwise a passing lack of descriptors would be remembered as a lack of the module.
+    if (stand_in == nullptr && !Descriptor(dup(STDERR_FILENO)).is_open()) return false;
     const std::optional<fs::path> path =
         stand_in != nullptr ? fmt::format("{}.jasm", text) : search_.find(text);
     if (!path) return false;

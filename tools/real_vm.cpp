@@ -1,7 +1,10 @@
 #include "tools/real_vm.hpp"
 
 #include <fmt/format.h>
+#include <sys/utsname.h>
 #include <unistd.h>
+
+#include <cstdio>
 
 #include "ports/drivers/drivers.hpp"
 #include "ports/uv_reactor.hpp"
@@ -24,9 +27,12 @@ std::vector<std::unique_ptr<Reactor>> make_reactors(std::size_t count) {
     return reactors;
 }
 
-void describe_surroundings(Stores& stores, const std::vector<std::string>& arguments) {
-    stores.arguments = arguments;
+void describe_surroundings(Stores& stores) {
     stores.os_pid = getpid();
+    utsname names{};
+    uname(&names);
+    auto& [major, minor, patch] = stores.os_version;
+    static_cast<void>(std::sscanf(names.release, "%u.%u.%u", &major, &minor, &patch));
     for (char** entry = environ; *entry != nullptr; ++entry) {
         const std::string_view text = *entry;
         const std::size_t sign = text.find('=');
@@ -38,7 +44,7 @@ void describe_surroundings(Stores& stores, const std::vector<std::string>& argum
 }  // namespace
 
 RealVm::RealVm(RuntimeOptions options, std::size_t schedulers, AtomTable& atoms, CodeTable& code,
-               ModuleLoader& loader, const std::vector<std::string>& arguments) {
+               ModuleLoader& loader) {
     options.max_ports = raise_descriptor_limit();
     auto output = std::make_unique<Console>(Stream::output);
     output_ = output.get();
@@ -53,7 +59,7 @@ RealVm::RealVm(RuntimeOptions options, std::size_t schedulers, AtomTable& atoms,
         return driver.is_atom() ? built_in(driver, owner)
                                 : loader.plugins().make_port(driver, owner);
     };
-    describe_surroundings(runtime.stores(), arguments);
+    describe_surroundings(runtime.stores());
 }
 
 int RealVm::leave(int exit_code) {

@@ -12,7 +12,7 @@ class RealVm {
 public:
     // Throws std::runtime_error if there are too few descriptors for the schedulers.
     RealVm(RuntimeOptions options, std::size_t schedulers, AtomTable& atoms, CodeTable& code,
-           ModuleLoader& loader, const std::vector<std::string>& arguments);
+           ModuleLoader& loader);
 
     Runtime& runtime() { return *runtime_; }
     std::error_code output_error() const { return output_->error(); }

@@ -9,38 +9,15 @@
 #include "tools/files.hpp"
 #include "tools/machine_limits.hpp"
 #include "tools/real_vm.hpp"
+#include "tools/simulated_run.hpp"
+#include "tools/watch/polled_signals.hpp"
 #include "tools/watch/signal_watch.hpp"
 #include "tools/watch/tables.hpp"
 #include "tools/watch/top_view.hpp"
 #include "tools/watch/trace_file.hpp"
-#include "vm/term/bytes.hpp"
-#include "vm/term/list_building.hpp"
 
 namespace joist {
 namespace {
-
-// Until its `on_load` function has run, the entry leads there first.
-const Export& find_main(CodeTable& code, const Module& module, const std::filesystem::path& file) {
-    const auto is_main = [&module](std::uint32_t index) {
-        return module.functions[index].name == "main"_atom && module.functions[index].arity == 1;
-    };
-    if (std::ranges::none_of(module.exports, is_main)) {
-        if (module.load_test)
-            throw std::runtime_error(file.string() + " is a load test; run it with `joist load`");
-        throw std::runtime_error(fmt::format(
-            "{} does not export main/1, so there is nothing to run; it needs {}", file.string(),
-            module.erlang ? "`main(Args) -> ...` and `-export([main/1]).`"
-                          : "`fn main(Args)` and `.export main/1`"));
-    }
-    return code.entry(module.name, "main"_atom, 1);
-}
-
-Term argument_list(Arena& arena, const std::vector<std::string>& arguments, const Module& module) {
-    return make_list(arena, arguments.size(), [&](std::size_t i) {
-        return module.erlang ? foreign_character_list(arena, arguments[i])
-                             : bits::from_bytes(arena, arguments[i]);
-    });
-}
 
 int conclude(const Outcome& outcome, std::error_code output_error) {
     // A reader such as `head` has all that it wants, and the crash that follows is no news.
@@ -49,28 +26,13 @@ int conclude(const Outcome& outcome, std::error_code output_error) {
     if (output_error) report_error("cannot write to standard output: " + output_error.message());
     switch (outcome.kind) {
     case Outcome::Kind::interrupted: return exit_code::interrupted;
+    case Outcome::Kind::refused: return exit_code::bad_input;
     case Outcome::Kind::crashed:
     case Outcome::Kind::deadlocked: return exit_code::failure;
     case Outcome::Kind::returned:
     case Outcome::Kind::halted: break;
     }
     return output_error && outcome.halt_code == 0 ? exit_code::failure : outcome.halt_code;
-}
-
-std::size_t count_schedulers(const RunRequest& request, std::size_t cpus) {
-    const std::size_t online = request.options.online;
-    if (request.options.policy == PolicyKind::single && std::max(request.schedulers, online) > 1) {
-        throw std::runtime_error("--policy single has one scheduler; leave out -S and --online");
-    }
-    if (request.options.policy == PolicyKind::single) return 1;
-    const std::size_t count = request.schedulers != 0
-                                  ? request.schedulers
-                                  : std::min(cpus, RuntimeOptions::most_schedulers);
-    if (online > count) {
-        throw std::runtime_error(fmt::format(
-            "--online {} is more than the {} schedulers; ask for more with -S", online, count));
-    }
-    return count;
 }
 
 RuntimeOptions complete_options(const RunRequest& request, std::size_t schedulers,
@@ -103,25 +65,19 @@ bool report_on_run(const RunRequest& request, Runtime& runtime) {
     return true;
 }
 
-}  // namespace
+int conclude_with_reports(const RunRequest& request, Runtime& runtime,
+                          std::error_code output_error) {
+    const int code = conclude(runtime.outcome(), output_error);
+    return report_on_run(request, runtime) || code != exit_code::success ? code
+                                                                         : exit_code::failure;
+}
 
-int run_command(const RunRequest& request) {
-    const std::size_t cpus = usable_cpus();
-    const std::size_t schedulers = count_schedulers(request, cpus);
-    if (request.trace) check_writable(*request.trace);
-    AtomTable atoms;
-    CodeTable code(export_stub_handler());
-    ModuleLoader loader(atoms, code, request.sources);
-    const std::optional<Term> name = loader.load_files();
-    if (!name) return exit_code::bad_input;
-    const Module& module = *code.added(*name);
-    const Export& main = find_main(code, module, request.sources.files.front());
-
-    RealVm vm(complete_options(request, schedulers, cpus), schedulers, atoms, code, loader,
-              request.arguments);
+int run_for_real(const RunRequest& request, Program& program, std::size_t schedulers,
+                 std::size_t cpus) {
+    RealVm vm(complete_options(request, schedulers, cpus), schedulers, program.atoms, program.code,
+              program.loader);
     Runtime& runtime = vm.runtime();
-    LooseArena arena;
-    runtime.start_main(main, argument_list(arena, request.arguments, module));
+    program.start(runtime, request.arguments);
     ThreadedRunner runner(runtime);
     {
         const SignalWatch watch(runtime);
@@ -129,10 +85,59 @@ int run_command(const RunRequest& request) {
         if (request.shows_top) top.emplace(runtime);
         runner.run();
     }
-    int code_to_exit_with = conclude(runtime.outcome(), vm.output_error());
-    if (!report_on_run(request, runtime) && code_to_exit_with == exit_code::success)
-        code_to_exit_with = exit_code::failure;
-    return vm.leave(code_to_exit_with);
+    return vm.leave(conclude_with_reports(request, runtime, vm.output_error()));
+}
+
+std::error_code write_now(Stream stream, std::string_view bytes) {
+    std::FILE* file = stream == Stream::output ? stdout : stderr;
+    if (std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size() && std::fflush(file) == 0)
+        return {};
+    return {errno, std::generic_category()};
+}
+
+int run_simulated(const RunRequest& request, Program& program, std::size_t schedulers) {
+    SimulationRequest simulation = *request.simulation;
+    if (!simulation.seed) {
+        simulation.seed = pick_seed();
+        fmt::print(stderr, "joist: simulating with --seed {}\n", *simulation.seed);
+    }
+    SimulatedRun run(program, complete_options(request, schedulers, schedulers), schedulers,
+                     simulation, write_now);
+    Runtime& runtime = run.runtime();
+    const PolledSignals signals;
+    run.run(request.arguments, [&] { signals.poll(runtime); });
+    if (simulation.options.events_kept != 0) fmt::print(stderr, "{}", run.last_events());
+    return conclude_with_reports(request, runtime, run.output_error());
+}
+
+}  // namespace
+
+std::size_t count_schedulers(const RunRequest& request, std::size_t cpus) {
+    const std::size_t online = request.options.online;
+    if (request.options.policy == PolicyKind::single && std::max(request.schedulers, online) > 1) {
+        throw std::runtime_error("--policy single has one scheduler; leave out -S and --online");
+    }
+    if (request.options.policy == PolicyKind::single) return 1;
+    const std::size_t count = request.schedulers != 0
+                                  ? request.schedulers
+                                  : std::min(cpus, RuntimeOptions::most_schedulers);
+    if (online > count) {
+        throw std::runtime_error(fmt::format(
+            "--online {} is more than the {} schedulers; ask for more with -S", online, count));
+    }
+    return count;
+}
+
+int run_command(const RunRequest& request) {
+    const std::size_t cpus = request.simulation ? SimulatedRun::usual_schedulers : usable_cpus();
+    const std::size_t schedulers = count_schedulers(request, cpus);
+    if (request.trace) check_writable(*request.trace);
+    if (request.simulation) check_simulable(request);
+    const std::unique_ptr<Program> program =
+        Program::load(request.sources, request.simulation.has_value());
+    if (program == nullptr) return exit_code::bad_input;
+    return request.simulation ? run_simulated(request, *program, schedulers)
+                              : run_for_real(request, *program, schedulers, cpus);
 }
 
 }  // namespace joist

@@ -34,9 +34,10 @@ private:
     }
 
     Term listen(Term port, Term options) {
-        Opening opening{.type = SOCK_STREAM, .port = port};
+        Opening opening{
+            .network = port_host().reactor().network(), .type = SOCK_STREAM, .port = port};
         int error = open_socket(socket_, opening, options, options_);
-        if (error == 0 && ::listen(socket_.number(), opening.backlog) != 0) error = errno;
+        if (error == 0 && socket_.call(&Network::listen, opening.backlog) != 0) error = errno;
         if (error == 0) error = socket_.watch(port_host().reactor(), id);
         return error == 0 ? "ok"_atom : failure(error);
     }
@@ -56,8 +57,7 @@ private:
 
     // Gives none() if there is no connection after all.
     Term accept_for(Pid acceptor) {
-        Descriptor socket(
-            accept4(socket_.number(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
+        Descriptor socket(socket_.call(&Network::accept), port_host().reactor().network());
         if (!socket.is_open()) {
             may_accept_ = errno != EAGAIN;
             return errno == EAGAIN || errno == ECONNABORTED ? Term::none() : failure(errno);

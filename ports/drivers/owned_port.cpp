@@ -110,6 +110,11 @@ Term OwnedPort::describe() const {
          fact("queue_size"_atom, Term::from_size(unwritten_bytes()))});
 }
 
+void OwnedPort::unlink_owner() {
+    if (links_.erase(owner_) != 0)
+        signal(owner_, SignalKind::unlink, arena().tuple({id, Term::small(0)}));
+}
+
 void OwnedPort::close(Term reason) {
     if (is_closed.exchange(true)) return;
     shut();

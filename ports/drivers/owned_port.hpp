@@ -55,6 +55,7 @@ protected:
     TimerId start_timer(Duration delay);
     // Has proceed() called again, after other tasks have had a turn.
     void run_again() { port_host_->notify(*this, Term::small(0)); }
+    void unlink_owner();
     void close(Term reason = "normal"_atom);
 
     Term posix(int error) const { return posix_name(host().atoms(), error); }

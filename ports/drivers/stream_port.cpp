@@ -71,7 +71,9 @@ std::string_view StreamPort::write_some(std::string_view bytes) {
 }
 
 void StreamPort::pump_output() {
-    output_.take(output_.size() - write_some(output_.view()).size());
+    const std::size_t written = output_.size() - write_some(output_.view()).size();
+    output_.take(written);
+    has_written_ |= written != 0;
     if (output_error_ != 0) return fail_output(std::exchange(output_error_, 0));
     if (output_.size() <= watermarks.low) {
         for (Sender& sender : std::exchange(senders_, {})) answer(sender.caller, sender.value);
@@ -86,6 +88,7 @@ int StreamPort::queue_output(Term iodata, packet::Type type) {
     const std::size_t header = type == packet::Type::four  ? 4
                                : type <= packet::Type::two ? static_cast<std::size_t>(type)
                                                            : 0;
+    was_full_ = is_full();
     const auto put = [this](std::string_view bytes) {
         output_.add(output_.empty() ? write_some(bytes) : bytes);
     };
@@ -102,9 +105,10 @@ int StreamPort::queue_output(Term iodata, packet::Type type) {
     return 0;
 }
 
-// A sender whose bytes could not be written waits too, to hear why.
+// The write that fills the queue goes on, since its process may be the one that has to read. A
+// sender whose bytes could not be written waits too, to hear why.
 Term StreamPort::when_room(Caller caller, Term value, Term timeout) {
-    if ((!is_full() && output_error_ == 0) || !caller.is_waiting()) return value;
+    if ((!was_full_ && output_error_ == 0) || !caller.is_waiting()) return value;
     const MonitorSettings watching = host().stores().system_monitor.get();
     if (watching.busy_port && watching.monitor != caller.pid && output_error_ == 0) {
         const Term report =
@@ -128,11 +132,12 @@ void StreamPort::drop_output(Term value) {
 
 void StreamPort::linger() {
     release_senders(Term::none());
+    has_written_ = false;
     if (!output_.empty()) linger_timer_ = start_timer(time_to_flush);
 }
 
 void StreamPort::time_out(TimerId timer) {
-    if (timer == linger_timer_) drop_output();
+    if (timer == linger_timer_) std::exchange(has_written_, false) ? linger() : drop_output();
     const auto late = std::ranges::find(senders_, timer,
                                         [](const Sender& sender) { return sender.caller.timer; });
     if (late == senders_.end()) return;

@@ -49,7 +49,7 @@ protected:
     // Gives up on the output. A waiting sender gets `value`, or else its answer for a closed port.
     void drop_output(Term value = Term::none());
     void release_senders(Term value);
-    // For a port that has been closed: writes on until time_to_flush has passed.
+    // For a port that has been closed: writes on until time_to_flush passes with nothing written.
     void linger();
     virtual void time_out_sender() {}
 
@@ -70,6 +70,8 @@ private:
     std::vector<Sender> senders_;
     TimerId linger_timer_ = TimerId::none;
     int output_error_ = 0;
+    bool was_full_ = false;     // before the latest write was queued
+    bool has_written_ = false;  // since the linger timer started
     bool may_read_ = true;
     bool may_write_ = true;
     bool has_hung_up_ = false;

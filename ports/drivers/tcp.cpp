@@ -28,9 +28,10 @@ Term TcpPort::call(Caller caller, Term name, std::span<const Term> arguments) {
 Term TcpPort::connect(Caller caller, std::span<const Term> arguments) {
     const std::optional<Address> peer = Address::from_terms(arguments[0], arguments[1]);
     if (!peer) return failure(EINVAL);
-    Opening opening{.type = SOCK_STREAM, .family = peer->family()};
+    Opening opening{
+        .network = port_host().reactor().network(), .type = SOCK_STREAM, .family = peer->family()};
     int error = open_socket(socket_, opening, arguments[2], options_);
-    if (error == 0 && ::connect(socket_.number(), peer->data(), peer->size) != 0 &&
+    if (error == 0 && socket_.call(&Network::connect, peer->data(), peer->size) != 0 &&
         errno != EINPROGRESS)
         error = errno;
     if (error == 0) error = socket_.watch(port_host().reactor(), id);
@@ -44,7 +45,7 @@ Term TcpPort::connect(Caller caller, std::span<const Term> arguments) {
 void TcpPort::finish_connecting() {
     int error = 0;
     socklen_t size = sizeof error;
-    getsockopt(socket_.number(), SOL_SOCKET, SO_ERROR, &error, &size);
+    socket_.call(&Network::get_option, SOL_SOCKET, SO_ERROR, &error, &size);
     stage_ = error == 0 ? Stage::connected : Stage::disconnected;
     answer(waiter_, error == 0 ? "ok"_atom : failure(error));
 }
@@ -54,6 +55,7 @@ Term TcpPort::secure(Caller caller, std::span<const Term> arguments) {
     const std::optional<std::string> host_name = native_text(arguments[1]);
     if (is_secured_ || waiter_.is_waiting() || unwritten_bytes() != 0 || !host_name)
         return failure(EINVAL);
+    if (host().is_simulated) return failure(ENOTSUP);
     tls_ = TlsSession::start(arguments[0], socket_.number(), *host_name);
     if (tls_ == nullptr || !set_timer(caller, arguments[2])) return failure(EINVAL);
     waiter_ = caller;
@@ -114,7 +116,7 @@ Term TcpPort::shut_down(Term how) {
     const bool reads = how == "read"_atom || how == "read_write"_atom;
     if (stage_ != Stage::connected) return failure(ENOTCONN);
     if (!reads && how != "write"_atom) return failure(EINVAL);
-    if (reads) shutdown(socket_.number(), SHUT_RD);
+    if (reads) socket_.call(&Network::shut_down, SHUT_RD);
     ends_output_ |= how != "read"_atom;
     return "ok"_atom;
 }
@@ -163,11 +165,11 @@ Channel* TcpPort::channel() {
 }
 
 Transfer TcpPort::read(std::span<char> room) {
-    return transferred(recv(socket_.number(), room.data(), room.size(), 0));
+    return transferred(socket_.call(&Network::receive, room, nullptr, nullptr));
 }
 
 Transfer TcpPort::write(std::string_view bytes) {
-    return transferred(::send(socket_.number(), bytes.data(), bytes.size(), MSG_NOSIGNAL));
+    return transferred(socket_.call(&Network::send, bytes, nullptr, 0));
 }
 
 // A process that was killed as it waited must not take a packet with it.
@@ -246,7 +248,9 @@ void TcpPort::tell_of_end() {
     }
     if (reason != "closed"_atom) tell_owner({tag("tcp_error"_atom, "ssl_error"_atom), id, reason});
     tell_owner({tag("tcp_closed"_atom, "ssl_closed"_atom), id});
-    if (!is_half_closed) close();
+    if (is_half_closed) return;
+    unlink_owner();
+    close();
 }
 
 // `reason` is for whoever next wants input, unless it is none().
@@ -263,7 +267,7 @@ void TcpPort::fail_output(int error) { disconnect(reason_for(error)); }
 void TcpPort::end_output() {
     if (!ends_output_) return;
     if (tls_ != nullptr) tls_->say_goodbye();
-    shutdown(socket_.number(), SHUT_WR);
+    socket_.call(&Network::shut_down, SHUT_WR);
 }
 
 }  // namespace joist

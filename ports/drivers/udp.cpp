@@ -19,7 +19,9 @@ private:
             return name == wanted && arguments.size() == count;
         };
         if (is("open"_atom, 2) && !socket_.is_open()) {
-            Opening opening{.type = SOCK_DGRAM, .port = arguments[0]};
+            Opening opening{.network = port_host().reactor().network(),
+                            .type = SOCK_DGRAM,
+                            .port = arguments[0]};
             const int error = open_socket(socket_, opening, arguments[1], options_);
             return outcome(error != 0 ? error : socket_.watch(port_host().reactor(), id));
         }
@@ -28,7 +30,8 @@ private:
             const std::optional<Address> peer = Address::from_terms(arguments[0], arguments[1]);
             if (!peer) return failure(EINVAL);
             if (name == "send"_atom) return send(&*peer, arguments[2]);
-            return outcome(connect(socket_.number(), peer->data(), peer->size) == 0 ? 0 : errno);
+            return outcome(socket_.call(&Network::connect, peer->data(), peer->size) == 0 ? 0
+                                                                                          : errno);
         }
         if (is("recv"_atom, 1)) return receive(caller, arguments[0]);
         const Term answer =
@@ -42,8 +45,8 @@ private:
         std::string bytes;
         if (!append_iodata(bytes, data)) return failure(EINVAL);
         const ssize_t sent =
-            sendto(socket_.number(), bytes.data(), bytes.size(), 0,
-                   peer != nullptr ? peer->data() : nullptr, peer != nullptr ? peer->size : 0);
+            socket_.call(&Network::send, bytes, peer != nullptr ? peer->data() : nullptr,
+                         peer != nullptr ? peer->size : 0);
         if (sent < 0) return failure(errno);
         bytes_out += bytes.size();
         return "ok"_atom;
@@ -86,8 +89,7 @@ private:
     void read_one() {
         std::array<char, 65536> room;
         Address peer;
-        const ssize_t size =
-            recvfrom(socket_.number(), room.data(), room.size(), 0, peer.data(), &peer.size);
+        const ssize_t size = socket_.call(&Network::receive, room, peer.data(), &peer.size);
         if (size < 0) {
             const int error = errno;
             may_read_ = error != EAGAIN;

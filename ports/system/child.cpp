@@ -38,6 +38,7 @@ int spawn(const ChildPlan& plan, const Descriptor& input, const Descriptor& outp
     if (output.is_open()) posix_spawn_file_actions_adddup2(&actions, output.number(), first + 1);
     if (output.is_open() && plan.pipes_errors)
         posix_spawn_file_actions_adddup2(&actions, output.number(), STDERR_FILENO);
+    posix_spawn_file_actions_addclosefrom_np(&actions, plan.keeps_standard_streams ? 5 : 3);
     if (plan.folder) posix_spawn_file_actions_addchdir_np(&actions, plan.folder->c_str());
 
     // The VM blocks some signals and ignores others, and a child would inherit that.

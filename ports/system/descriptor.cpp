@@ -12,7 +12,8 @@ namespace joist {
 int Descriptor::close() {
     if (!is_open()) return 0;
     if (watcher_ != nullptr) std::exchange(watcher_, nullptr)->unwatch(number_);
-    return ::close(std::exchange(number_, -1)) == 0 ? 0 : errno;
+    const int number = std::exchange(number_, -1);
+    return (network_ != nullptr ? network_->close(number) : ::close(number)) == 0 ? 0 : errno;
 }
 
 int Descriptor::watch(Reactor& reactor, Term port) {

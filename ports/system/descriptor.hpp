@@ -16,16 +16,27 @@ public:
     Descriptor() = default;
     // A negative number stands for none.
     explicit Descriptor(int number) : number_(number) {}
+    // For a socket of that network.
+    Descriptor(int number, Network& network) : number_(number), network_(&network) {}
     Descriptor(Descriptor&& other) noexcept { *this = std::move(other); }
     Descriptor& operator=(Descriptor&& other) noexcept {
         std::swap(number_, other.number_);
         std::swap(watcher_, other.watcher_);
+        std::swap(network_, other.network_);
         return *this;
     }
     ~Descriptor() { close(); }
 
     bool is_open() const { return number_ >= 0; }
     int number() const { return number_; }
+    // Calls a member of its network on the socket.
+    template <class Outcome, class... Parameters>
+    Outcome call(Outcome (Network::*member)(int, Parameters...),
+                 std::type_identity_t<Parameters>... arguments) const {
+        if (is_open()) return (network_->*member)(number_, arguments...);
+        errno = EBADF;
+        return -1;
+    }
     // Gives errno, or 0.
     int close();
 
@@ -36,6 +47,7 @@ public:
 private:
     int number_ = -1;
     Reactor* watcher_ = nullptr;
+    Network* network_ = nullptr;
 };
 
 // Such as `enoent`.

@@ -61,31 +61,37 @@ constexpr auto kernel_options = std::to_array<KernelOption>({
     {"ttl"_atom, IPPROTO_IP, IP_TTL, false},
 });
 
-int set_kernel_option(int socket, Term name, Term value) {
+int set_kernel_option(const Descriptor& socket, Term name, Term value) {
     if (name == "linger"_atom) {
         if (!value.is_tuple(2) || !is_boolean(value[0]) || !is_count(value[1])) return EINVAL;
         const linger setting{value[0] == "true"_atom ? 1 : 0,
                              static_cast<int>(value[1].small_value())};
-        return setsockopt(socket, SOL_SOCKET, SO_LINGER, &setting, sizeof setting) == 0 ? 0 : errno;
+        return socket.call(&Network::set_option, SOL_SOCKET, SO_LINGER, &setting, sizeof setting) ==
+                       0
+                   ? 0
+                   : errno;
     }
     const auto* option = std::ranges::find(kernel_options, name, &KernelOption::name);
     if (option == kernel_options.end() || !(option->is_flag ? is_boolean(value) : is_count(value)))
         return EINVAL;
     const int setting =
         static_cast<int>(option->is_flag ? value == "true"_atom : value.small_value());
-    return setsockopt(socket, option->level, option->number, &setting, sizeof setting) == 0 ? 0
-                                                                                            : errno;
+    return socket.call(&Network::set_option, option->level, option->number, &setting,
+                       sizeof setting) == 0
+               ? 0
+               : errno;
 }
 
-Term get_kernel_option(Arena& arena, int socket, Term name) {
+Term get_kernel_option(Arena& arena, const Descriptor& socket, Term name) {
     linger setting{};  // whose first member serves for the others too
     socklen_t size = name == "linger"_atom ? sizeof setting : sizeof setting.l_onoff;
-    if (name == "linger"_atom && getsockopt(socket, SOL_SOCKET, SO_LINGER, &setting, &size) == 0) {
+    if (name == "linger"_atom &&
+        socket.call(&Network::get_option, SOL_SOCKET, SO_LINGER, &setting, &size) == 0) {
         return arena.tuple({make_boolean(setting.l_onoff != 0), Term::small(setting.l_linger)});
     }
     const auto* option = std::ranges::find(kernel_options, name, &KernelOption::name);
     if (option == kernel_options.end() ||
-        getsockopt(socket, option->level, option->number, &setting, &size) != 0)
+        socket.call(&Network::get_option, option->level, option->number, &setting, &size) != 0)
         return Term::none();
     return option->is_flag ? make_boolean(setting.l_onoff != 0) : Term::small(setting.l_onoff);
 }
@@ -160,7 +166,7 @@ int SocketOptions::set(const Descriptor& socket, Term list) {
         if (option[0] == "active"_atom) return active.set(option[1], has_run_out);
         const auto* own = std::ranges::find(own_options, option[0], &OwnOption::name);
         if (own == own_options.end())
-            return (error = set_kernel_option(socket.number(), option[0], option[1])) == 0;
+            return (error = set_kernel_option(socket, option[0], option[1])) == 0;
         if (own->accepts(option[1]))
             this->*own->member = option[1] == "raw"_atom ? Term::small(0) : option[1];
         return own->accepts(option[1]);
@@ -172,10 +178,9 @@ Term SocketOptions::get(Arena& arena, const Descriptor& socket, Term names) cons
     ListBuilder pairs(arena);
     const bool is_done = each_of(names, [&](Term name) {
         const auto* own = std::ranges::find(own_options, name, &OwnOption::name);
-        const Term value = name == "active"_atom ? active.get()
-                           : own != own_options.end()
-                               ? this->*own->member
-                               : get_kernel_option(arena, socket.number(), name);
+        const Term value = name == "active"_atom      ? active.get()
+                           : own != own_options.end() ? this->*own->member
+                                                      : get_kernel_option(arena, socket, name);
         if (value.is_value()) pairs.add(arena.tuple({name, value}));
         return value.is_value();
     });
@@ -206,11 +211,11 @@ int open_socket(Descriptor& socket, Opening& opening, Term list, SocketOptions& 
         ip.is_value() ? ip : "any"_atom, opening.port.is_value() ? opening.port : Term::small(0),
         family == AF_UNSPEC ? AF_INET : family);
     if (!is_list || !own) return EINVAL;
-    socket = Descriptor(::socket(own->family(), opening.type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+    socket = Descriptor(opening.network.open(own->family(), opening.type), opening.network);
     if (!socket.is_open()) return errno;
     if (const int error = options.set(socket, others.finish())) return error;
     const bool binds = ip.is_value() || opening.port.is_value();
-    return !binds || bind(socket.number(), own->data(), own->size) == 0 ? 0 : errno;
+    return !binds || socket.call(&Network::bind, own->data(), own->size) == 0 ? 0 : errno;
 }
 
 Term socket_request(Arena& arena, AtomTable& atoms, const Descriptor& socket,
@@ -220,8 +225,8 @@ Term socket_request(Arena& arena, AtomTable& atoms, const Descriptor& socket,
     };
     if (name == "sockname"_atom || name == "peername"_atom) {
         Address address;
-        if ((name == "sockname"_atom ? getsockname : getpeername)(socket.number(), address.data(),
-                                                                  &address.size) != 0)
+        if (socket.call(&Network::get_name, name == "peername"_atom, address.data(),
+                        &address.size) != 0)
             return failure(errno);
         return ok_term(arena, arena.tuple({address.ip(arena), address.port()}));
     }

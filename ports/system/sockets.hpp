@@ -65,6 +65,7 @@ struct SocketOptions {
 // Makes a socket that does not block, sets the options, and binds it if `port` or the options say
 // where. `family` is that of the peer, or AF_UNSPEC to go by the options. Gives errno, or 0.
 struct Opening {
+    Network& network;
     int type;
     int family = AF_UNSPEC;
     Term port = Term::none();

@@ -118,6 +118,19 @@ never_reads() ->
            end,
     Fill().
 
+%% The write that fills the queue does not wait, and a close leaves nothing in the mailbox.
+one_large_write() ->
+    {A, B} = pair([]),
+    ok = gen_tcp:send(A, <<0:80000000>>),
+    {ok, All} = gen_tcp:recv(B, 10000000),
+    Trapped = process_flag(trap_exit, true),
+    ok = inet:setopts(B, [{active, true}]),
+    Monitor = monitor(port, B),
+    ok = gen_tcp:close(A),
+    receive {'DOWN', Monitor, port, B, _} -> ok = gen_tcp:close(B) end,
+    process_flag(trap_exit, Trapped),
+    [byte_size(All), receive {tcp_closed, B} -> closed; {'EXIT', B, _} -> exit after 0 -> none end].
+
 dead_owner() ->
     {A, B} = pair([]),
     Owner = spawn(fun() -> receive stop -> ok end end),

@@ -106,8 +106,8 @@ TEST_CASE("an hour's timeout passes in virtual time, and a scheduler sleeps unti
     SimulatedVm vm(2);
     vm.start("fn main(_)\nreceive\nafter 1h -> @done\nend\n@done:\nret ok\nend\n");
     CHECK(vm.run().kind == Outcome::Kind::returned);
-    CHECK(vm.simulation.now >= Instant{} + 1h);
-    CHECK(vm.simulation.now < Instant{} + 1h + 50us);
+    CHECK(vm.simulation.now >= World::beginning + 1h);
+    CHECK(vm.simulation.now < World::beginning + 1h + 50us);
 }
 
 constexpr const char* race = R"(

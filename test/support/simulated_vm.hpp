@@ -5,8 +5,9 @@
 
 #include "loader/linker.hpp"
 #include "ports/drivers/console.hpp"
-#include "ports/simulated_reactor.hpp"
+#include "ports/simulation/simulated_reactor.hpp"
 #include "sched/scheduler.hpp"
+#include "sched/simulation/simulator.hpp"
 #include "tools/image_file.hpp"
 
 namespace joist::test {
@@ -41,29 +42,35 @@ public:
         start(assemble_or_throw(".module test\n.export main/1\n" + functions, atoms));
     }
 
-    const Outcome& run(std::uint64_t seed = 1) {
-        run_simulated(runtime, simulation, seed);
+    const Outcome& run(std::uint64_t seed = 1, StrategyKind strategy = StrategyKind::random) {
+        simulation.chance = Chance(seed);
+        Simulator(runtime, simulation, {.strategy = strategy, .audits = true}).run();
         return runtime.outcome();
     }
 
     Scheduler& scheduler(std::size_t index) { return *runtime.schedulers()[index]; }
-    const std::string& output() const { return streams_[0]; }
+    const std::string& output() const { return output_; }
 
 private:
     std::vector<std::unique_ptr<Reactor>> make_reactors(std::size_t count) {
         std::vector<std::unique_ptr<Reactor>> reactors;
+        surroundings.write = [this](Stream stream, std::string_view bytes) {
+            if (stream == Stream::output) output_ += bytes;
+            return std::error_code();
+        };
         for (std::size_t i = 0; i < count; ++i) {
-            reactors.push_back(std::make_unique<SimulatedReactor>(simulation, i, streams_));
+            reactors.push_back(std::make_unique<SimulatedReactor>(surroundings, i));
         }
         return reactors;
     }
 
-    SimulatedStreams streams_;
-    CodeTable code_{export_stub_handler()};
+    std::string output_;
+    CodeTable code_{export_stub_handler(), true};
 
 public:
     AtomTable atoms;
-    Simulation simulation;
+    World simulation;
+    Surroundings surroundings{simulation, {}};
     Runtime runtime;
 };
 

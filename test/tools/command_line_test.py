@@ -56,7 +56,7 @@ class Case(unittest.TestCase):
 
 class Usage(Case):
     def test_help_shows_examples(self):
-        for command in ([], ["run"], ["asm"], ["dis"], ["check"], ["load"], ["report"]):
+        for command in ([], ["run"], ["asm"], ["dis"], ["check"], ["load"], ["report"], ["explore"]):
             self.assertRegex(self.joist(*command, "--help").stdout, r"Examples?:\n  joist ")
 
     def test_wrong_usage(self):
@@ -70,8 +70,7 @@ class Usage(Case):
             self.refuses("run", "-S", count, FIB, saying="from 1 to 1024")
 
     def test_what_is_planned_is_refused_by_name(self):
-        self.refuses("explore", "x", saying="`joist explore` is not implemented")
-        self.refuses("run", "--sim", FIB, saying="--sim is not implemented")
+        self.refuses("run", "--max-memory", "1GiB", FIB, saying="--max-memory is not implemented")
 
     def test_files_that_cannot_be_read(self):
         self.refuses("run", "missing.jasm", saying="missing.jasm: No such file")

@@ -22,8 +22,10 @@ def reset(peer):
 
 
 def script(body, head="", settings="users 1, iterations 1", more=""):
-    return (f".module app\n.param base = \"\"\n{head}\n.scenario visit/0, {settings}\n"
-            f"fn visit()\nBase = param base\n{body}\nret ok\nend\n{more}")
+    return (
+        f".module app\n.param base = \"\"\n{head}\n.scenario visit/0, {settings}\n"
+        f"fn visit()\nBase = param base\n{body}\nret ok\nend\n{more}"
+    )
 
 
 @dataclass
@@ -67,7 +69,9 @@ class Server:
             peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             peer = self.tls.wrap_socket(peer, server_side=True) if self.tls else peer
             with peer.makefile("rb") as lines:
-                while (request := self.read(lines, peer)) and (data := self.answer(request)) is not None:
+                while (request := self.read(lines, peer)) and (
+                    data := self.answer(request)
+                ) is not None:
                     peer.sendall(data)
         except OSError:
             pass

@@ -7,6 +7,7 @@ import assembly
 import load_tests
 import scheduling
 import servers
+import simulation
 import workloads
 
 
@@ -17,6 +18,7 @@ TABLES = {
     "idling": (scheduling.IDLE_NAMES, scheduling.IDLE_HEAD, scheduling.idle_rows),
     "servers": (servers.NAMES, servers.HEAD, servers.rows),
     "load": (load_tests.NAMES, load_tests.HEAD, load_tests.rows),
+    "explore": (simulation.NAMES, simulation.HEAD, simulation.rows),
 }
 
 

@@ -103,7 +103,7 @@ int run(const LoadRequest& request, Plan& plan, const std::string& target, AtomT
     const std::size_t schedulers =
         request.schedulers != 0 ? request.schedulers
                                 : std::min(options.usable_cpus, RuntimeOptions::most_schedulers);
-    RealVm vm(options, schedulers, atoms, code, loader, {});
+    RealVm vm(options, schedulers, atoms, code, loader);
     Runtime& runtime = vm.runtime();
     Test test(plan, origins, runtime, function_in(*code.module("joist_load"_atom), "user"_atom));
     Results results = blank_results(plan, target);
@@ -112,7 +112,7 @@ int run(const LoadRequest& request, Plan& plan, const std::string& target, AtomT
     runtime.start_main(code.entry("joist_load"_atom, "main"_atom, 1), plan.setup);
     ThreadedRunner runner(runtime);
     {
-        const SignalWatch watch(runtime);
+        const SignalWatch watch(runtime, SignalWatch::Stops::on_terminate_too);
         const Progress progress(test, results.figures, request.is_quiet || plan.is_debugging);
         runner.run();
     }
@@ -162,8 +162,10 @@ int load_command(const LoadRequest& request) {
     inputs.insert(inputs.end(), plan.feeder_files.begin(), plan.feeder_files.end());
     if (request.flags.body_file) inputs.emplace_back(*request.flags.body_file);
     request.outputs.check(inputs);
-    return run(request, plan, (has_script ? first.filename() : first).string(), atoms, code,
-               loader);
+    const std::string target = has_script             ? first.filename().string()
+                               : request.flags.method ? *request.flags.method + ' ' + first.string()
+                                                      : first.string();
+    return run(request, plan, target, atoms, code, loader);
 }
 
 }  // namespace joist::load

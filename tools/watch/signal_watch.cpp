@@ -22,9 +22,10 @@ sigset_t set_of(std::initializer_list<int> signals) {
 
 }  // namespace
 
-SignalWatch::SignalWatch(Runtime& runtime) : runtime_(runtime) {
-    const sigset_t watched = set_of({SIGINT, SIGUSR1});
-    pthread_sigmask(SIG_BLOCK, &watched, nullptr);
+SignalWatch::SignalWatch(Runtime& runtime, Stops stops)
+    : runtime_(runtime), watched_(set_of({SIGINT, SIGUSR1})) {
+    if (stops == Stops::on_terminate_too) sigaddset(&watched_, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &watched_, nullptr);
     thread_ = std::thread(&SignalWatch::watch, this);
 }
 
@@ -35,8 +36,7 @@ SignalWatch::~SignalWatch() {
 }
 
 void SignalWatch::watch() {
-    const sigset_t watched = set_of({SIGINT, SIGUSR1});
-    for (int received = 0; sigwait(&watched, &received) == 0 && received == SIGUSR1;) {
+    for (int received = 0; sigwait(&watched_, &received) == 0 && received == SIGUSR1;) {
         if (unanswered_++ == 0) reporter_ = std::jthread(&SignalWatch::report, this);
     }
     if (is_over_) return;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <atomic>
+#include <csignal>
 #include <thread>
 
 #include "sched/runtime.hpp"
@@ -12,7 +13,9 @@ namespace joist {
 
 class SignalWatch {
 public:
-    explicit SignalWatch(Runtime& runtime);
+    enum class Stops : std::uint8_t { on_interrupt, on_terminate_too };
+
+    explicit SignalWatch(Runtime& runtime, Stops stops = Stops::on_interrupt);
     SignalWatch(const SignalWatch&) = delete;
     SignalWatch& operator=(const SignalWatch&) = delete;
     ~SignalWatch();
@@ -22,6 +25,7 @@ private:
     void report();
 
     Runtime& runtime_;
+    sigset_t watched_;
     std::atomic<bool> is_over_ = false;
     // A report may wait for a reader, and Ctrl-C must work meanwhile.
     std::atomic<unsigned> unanswered_{0};

@@ -77,6 +77,7 @@ std::vector<const Module*> CodeTable::modules() const {
 }
 
 const Function* CodeTable::begin_on_load(Term name) {
+    has_begun_on_load_ = true;
     const std::unique_lock lock(mutex_);
     const auto found = modules_.find(name.bits());
     if (found == modules_.end() || found->second.state != State::awaits_on_load) return nullptr;

@@ -26,7 +26,11 @@ struct Export : FunctionName {
 
 class CodeTable {
 public:
-    explicit CodeTable(Handler stub) : stub_(stub) {}
+    explicit CodeTable(Handler stub, bool is_for_simulation = false)
+        : stub_(stub), is_for_simulation_(is_for_simulation) {}
+
+    // Its code then has a switch point before each operation on shared state.
+    bool is_for_simulation() const { return is_for_simulation_; }
 
     // Makes the entry if there is none.
     const Export& entry(Term module, Term name, std::uint32_t arity);
@@ -48,6 +52,7 @@ public:
 
     // Gives the `on_load` function to one caller, who must then finish; to any other, null.
     const Function* begin_on_load(Term name);
+    bool has_begun_on_load() const { return has_begun_on_load_; }
     void finish_on_load(Term name, bool has_succeeded);
 
 private:
@@ -73,6 +78,8 @@ private:
     void publish_locked(Slot& slot);
 
     Handler stub_;
+    bool is_for_simulation_;
+    std::atomic<bool> has_begun_on_load_ = false;
     mutable std::shared_mutex mutex_;
     std::unordered_map<Key, Export, KeyHash> exports_;
     std::unordered_map<std::uint64_t, Slot> modules_;  // by the name's bits

@@ -172,12 +172,18 @@ const Word* general::enter_stub(Machine& machine, const Word* ip) {
         native = native_named(target.module, target.name, target.arity);
         if (native != nullptr) target.native.store(native, std::memory_order_relaxed);
     }
-    if (native != nullptr) return machine.run_native(nullptr, *native, native->body, machine.x());
+    if (native != nullptr) {
+        if (machine.host().is_simulated && is_on_shared_state(*native) &&
+            machine.switches_at(ip, {nullptr, &target, {machine.x(), target.arity}})) [[unlikely]]
+            return machine.suspend(Slice::End::yielded, ip, target.arity);
+        return machine.run_native(nullptr, *native, native->body, machine.x());
+    }
 
     Host& host = machine.host();
     const bool was_sought =
         std::exchange(machine.process().dirty_job, DirtyJob::none) == DirtyJob::load_module;
-    if (!was_sought && host.has_other_work() &&
+    // A simulated run must not depend on which modules an earlier one left loaded.
+    if (!was_sought && !host.is_simulated && host.has_other_work() &&
         host.code().state_of(target.module) == CodeTable::State::absent) {
         return machine.leave_for(DirtyJob::load_module, ip, target.arity);
     }

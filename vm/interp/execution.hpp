@@ -95,7 +95,7 @@ Form bits, format, bits_open, bits_read, bits_skip, bits_match, bits_test, bits_
 // general/control.cpp
 Form enter, before_return, loop, reserve_frame, call_fun, call_named, guard, raise, no_clause;
 // general/messages.cpp
-Form send, start, peek, take, pass, pass_older, wait, wait_for;
+Form switch_point, send, start, peek, take, pass, pass_older, wait, wait_for;
 // calling.cpp
 Form resume_native, await_reply, enter_stub;
 

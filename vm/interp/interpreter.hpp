@@ -32,6 +32,7 @@ public:
     ~Interpreter();
 
     Slice run_slice(Process& process, Host& host);
+    void set_slice_reductions(Reductions reductions);
     // On a dirty thread. Afterwards the process is ready to run, or has another job.
     Slice run_dirty_job(Process& process, Worker& worker);
 

@@ -23,6 +23,10 @@ Slice Interpreter::run_slice(Process& process, Host& host) {
     return machine_->run_slice(process, host);
 }
 
+void Interpreter::set_slice_reductions(Reductions reductions) {
+    machine_->set_slice_reductions(reductions);
+}
+
 Slice Interpreter::run_dirty_job(Process& process, Worker& worker) {
     return machine_->run_dirty_job(process, worker);
 }

@@ -25,6 +25,7 @@ public:
     explicit Machine(InterpreterOptions options);
 
     Slice run_slice(Process& process, Host& host);
+    void set_slice_reductions(Reductions reductions) { options_.slice_reductions = reductions; }
     // dirty.cpp
     Slice run_dirty_job(Process& process, Worker& worker);
     const Word* leave_for(DirtyJob job, const Word* resume, std::size_t live_x);
@@ -58,6 +59,13 @@ public:
     bool reserve_stack(std::size_t slots);
     const Word* suspend(Slice::End end, const Word* resume, std::size_t live_x);
     const Word* exit(const ExitCause& cause);
+    // For a stub that ends the slice and is then run again: whether a simulation wants that.
+    bool switches_at(const Word* stub, const SharedOperation& operation) {
+        if (!host_->is_simulated) [[likely]]
+            return false;
+        const bool has_just_resumed = std::exchange(process_->resume_at, nullptr) == stub;
+        return !has_just_resumed && host_->switches_before(operation);
+    }
 
     // Signals.
     void accept_signals() override;

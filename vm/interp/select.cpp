@@ -3,6 +3,7 @@
 #include "vm/interp/ops/branches.hpp"
 #include "vm/interp/ops/messages.hpp"
 #include "vm/interp/select/kinds.hpp"
+#include "vm/natives/catalogue.hpp"
 
 namespace joist {
 namespace {
@@ -103,6 +104,19 @@ void select_instruction(Emitter& out, const LinkedInstruction& in) {
     case wait: return wait_then_jump<general::wait>(out, in);
     case wait_for: return wait_then_jump<general::wait_for>(out, in);
     }
+}
+
+// An uncaught exception ends the process, so a `raise` counts too.
+void select_switch_point(Emitter& out, const LinkedInstruction& in) {
+    using enum isa::Opcode;
+    const isa::Opcode opcode = in.site.opcode;
+    const Native* native = opcode == call_import || opcode == tail_import
+                               ? address_in<Export>(in[0])->native.load(std::memory_order_relaxed)
+                               : nullptr;
+    const bool is_shared = opcode == send || opcode == start || opcode == start_link ||
+                           opcode == raise || (native != nullptr && is_on_shared_state(*native));
+    if (opcode == peek || (is_shared && !in.site.in_receive))
+        general_form_with_frame<general::switch_point>(out, in);
 }
 
 void select_loop(Emitter& out, const LinkedInstruction& in) {

@@ -9,6 +9,10 @@ namespace joist {
 // safe points themselves. `pass` leaves its jump to the caller.
 void select_instruction(Emitter& out, const LinkedInstruction& in);
 
+// Before an instruction that is an operation on shared state, a place where a simulation may switch
+// to another process; before any other, nothing.
+void select_switch_point(Emitter& out, const LinkedInstruction& in);
+
 // A jump backwards. The live registers are those at the target, which is the first operand.
 void select_loop(Emitter& out, const LinkedInstruction& in);
 

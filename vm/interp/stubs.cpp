@@ -5,7 +5,12 @@
 namespace joist {
 namespace {
 
-const Word* finish(Machine& machine, const Word* /*ip*/) {
+const Word* finish(Machine& machine, const Word* ip) {
+    if (machine.switches_at(ip, {})) {
+        // A parked process has a return address on top of its stack.
+        machine.store(Term::nil(), machine.fp() + 1, machine.active_heap().top(), machine.fcalls());
+        return machine.suspend(Slice::End::yielded, ip, 0);
+    }
     return machine.exit({ExitCause::Kind::returned, "normal"_atom});
 }
 
@@ -22,7 +27,7 @@ const Word* stubs::await_reply() { return &stub<slow_path<general::await_reply>>
 
 bool stubs::is_stub(const Word* place) {
     return place == resume_caller() || place == return_value() || place == resume_native() ||
-           place == await_reply();
+           place == await_reply() || place == end_of_process();
 }
 
 Handler export_stub_handler() { return slow_path<general::enter_stub>; }

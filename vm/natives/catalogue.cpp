@@ -81,6 +81,13 @@ bool is_built_in(std::string_view module) {
     return std::ranges::count(names, module) != 0;
 }
 
+bool is_on_shared_state(const Native& native) {
+    constexpr auto own_affairs = std::to_array<std::string_view>(
+        {"apply", "erase", "function_exported", "get", "get_keys", "make_ref", "put"});
+    return native.kind == NativeKind::effect &&
+           !(native.module == "erlang" && std::ranges::count(own_affairs, native.name) != 0);
+}
+
 const Native* find_native(std::string_view module, std::string_view name, std::size_t arity) {
     const auto wanted = std::tuple(module, name, arity);
     const auto found = std::ranges::lower_bound(all_natives(), wanted, {}, key);

@@ -18,6 +18,9 @@ const Native* find_native(std::string_view module, std::string_view name, std::s
 // Whether the natives are the whole of the module, so that no file is ever sought for it.
 bool is_built_in(std::string_view module);
 
+// Whether its effect or its result can depend on when other processes run.
+bool is_on_shared_state(const Native& native);
+
 namespace natives {
 
 using Table = std::span<const Native>;

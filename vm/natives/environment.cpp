@@ -1,8 +1,4 @@
 // What the VM was started with: the module `os`, and the program's arguments.
-#include <sys/utsname.h>
-
-#include <cstdio>
-
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/context.hpp"
 #include "vm/natives/default_argument.hpp"
@@ -70,11 +66,7 @@ Result os_type(Context& context, Args /*args*/) {
 }
 
 Result os_version(Context& context, Args /*args*/) {
-    utsname names{};
-    uname(&names);
-    std::array<unsigned, 3> numbers{};
-    static_cast<void>(
-        std::sscanf(names.release, "%u.%u.%u", &numbers[0], &numbers[1], &numbers[2]));
+    const std::array<unsigned, 3>& numbers = context.host().stores().os_version;
     return context.heap().tuple(
         {Term::small(numbers[0]), Term::small(numbers[1]), Term::small(numbers[2])});
 }

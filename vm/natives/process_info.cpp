@@ -44,6 +44,10 @@ Term monitors(Context& context) {
 }
 
 Term suspending(Context& context) {
+    if (Ties* ties = context.process().ties_if_any()) {
+        std::erase_if(ties->suspending,
+                      [&](const auto& entry) { return !context.host().has_process(entry.first); });
+    }
     return list_ties<&Ties::suspending>(context, [&context](Pid other, std::size_t count) {
         return context.heap().tuple({other.term(), Term::from_size(count), Term::small(0)});
     });

@@ -99,7 +99,7 @@ private:
         if (const std::unique_ptr<StoredTerm>& tag = removed.mapped().tag) {
             const Term tagged = heap_.tuple({tag->view(), down[1], down[2], down[3], down[4]});
             Host& host = context_.host();
-            std::exchange(signal, host.make_signal(SignalKind::message, tagged))
+            std::exchange(signal, host.make_signal(SignalKind::down, tagged))
                 ->destroy(host.blocks());
         }
         return Fate::message;

@@ -71,8 +71,19 @@ struct ResourceUse {
     std::size_t resident_bytes;
 };
 
+// What a process is about to do that others could see or change.
+struct SharedOperation {
+    const Site* site = nullptr;
+    const FunctionName* native = nullptr;
+    std::span<const Term> arguments{};
+};
+
 class Host : public Worker {
 public:
+    // In a simulation, any such operation may end the slice.
+    bool is_simulated = false;
+    virtual bool switches_before(const SharedOperation& operation) = 0;
+
     Signal* make_signal(SignalKind kind, Term term) {
         return Signal::create(blocks(), copier(), kind, term);
     }

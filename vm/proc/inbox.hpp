@@ -44,13 +44,20 @@ public:
     bool has_signals() const { return state_.load(std::memory_order_relaxed) > closed; }
     bool is_closed() const { return state_.load() == closed; }
 
-    // Only while the task cannot run.
-    std::size_t count_messages() const {
-        std::size_t count = 0;
+    bool is_waiting() const { return state_.load() == waiting; }
+
+    // These two only while the task cannot run.
+    void each_from_newest(auto visit) const {
         for (const Signal* signal = signals_in(state_.load()); signal != nullptr;
              signal = signal->following()) {
-            count += signal->kind == SignalKind::message ? 1 : 0;
+            visit(*signal);
         }
+    }
+    std::size_t count_messages() const {
+        std::size_t count = 0;
+        each_from_newest([&count](const Signal& signal) {
+            count += signal.kind == SignalKind::message ? 1 : 0;
+        });
         return count;
     }
 

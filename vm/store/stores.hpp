@@ -2,8 +2,10 @@
 // thread that sets it up has done so.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <chrono>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <string>
@@ -27,9 +29,13 @@ struct Stores {
     std::map<std::string, std::string> environment;
     std::vector<std::string> arguments;
     std::int64_t os_pid = 0;
+    std::array<unsigned, 3> os_version{};
     // The bodies of the natives that call the operating system, by name. A VM without them raises
     // `notsup`.
     std::map<std::string_view, NativeBody> system_calls;
+    // In a simulation: ends the run, since the program has asked for something that is not
+    // simulated.
+    std::function<void(std::string_view what)> refuse;
 
     std::chrono::steady_clock::time_point started;
     // Erlang's system time is the monotonic time plus this, so it never jumps.

@@ -4,15 +4,32 @@
 
 namespace joist::load {
 
+void Times::merge(const Times& other) {
+    whole.merge(other.whole);
+    broken_off.merge(other.broken_off);
+}
+
+Duration Times::percentile(double percent) const {
+    Histogram all = whole;
+    all.merge(broken_off);
+    return std::max(whole.percentile(percent), all.percentile(percent));
+}
+
+Duration Times::mean() const {
+    Histogram all = whole;
+    all.merge(broken_off);
+    return std::max(whole.mean(), all.mean());
+}
+
 void Tally::add(const Sample& sample) {
-    ++requests;
+    if (!sample.is_cut_short) ++requests;
     if (sample.has_failed()) ++failed;
     if (sample.status != 0) ++status[sample.status];
     if (!sample.error.empty()) ++errors[sample.error];
     if (sample.is_redirect) ++redirects;
-    if (sample.is_redirect || !sample.has_time()) return;
-    latency.add(sample.wait + sample.ended - sample.began);
-    service.add(sample.ended - sample.began);
+    if (sample.is_redirect) return;
+    latency.add(sample.wait + sample.ended - sample.began, sample.is_whole());
+    service.add(sample.ended - sample.began, sample.is_whole());
 }
 
 void Tally::merge(const Tally& other) {
@@ -40,13 +57,13 @@ Second& Figures::second_at(Duration time) {
 
 void Figures::add(const Sample& sample) {
     steps[sample.step].add(sample);
-    if (sample.is_group) return;
+    if (sample.is_aside) return;
     total.add(sample);
     duration = std::max(duration, sample.ended);
     Second& second = second_at(sample.ended);
     ++second.requests;
     if (sample.has_failed()) ++second.failed;
-    if (!sample.is_redirect && sample.has_time())
+    if (!sample.is_redirect && sample.is_whole())
         second.latency.add(sample.wait + sample.ended - sample.began);
 }
 

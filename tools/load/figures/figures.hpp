@@ -32,9 +32,10 @@ constexpr std::string_view timed_out = "timeout";
 struct Sample {
     static constexpr int first_failing_status = 400;
 
-    bool has_failed() const { return !error.empty() || status >= first_failing_status; }
-    // A quick refusal says nothing of how fast the server is, and must not seem to.
-    bool has_time() const { return error.empty() || error == timed_out; }
+    bool has_failed() const {
+        return !error.empty() || status >= first_failing_status || holds_failure;
+    }
+    bool is_whole() const { return !is_cut_short && (error.empty() || error == timed_out); }
 
     std::string_view step{};
     Duration wait{};  // from when it was due until it began
@@ -44,8 +45,25 @@ struct Sample {
     std::string_view error{};
     // The time is taken at the end of a chain of redirects, and covers it all.
     bool is_redirect = false;
-    // A step with requests inside it, which have been counted already.
-    bool is_group = false;
+    // No part of the totals: a step with requests inside it, or one of the set-up's.
+    bool is_aside = false;
+    bool holds_failure = false;
+    bool is_cut_short = false;  // by the end of the run
+};
+
+// What broke off would have taken longer. So it can raise a figure, but a quick refusal lowers
+// none.
+struct Times {
+    void add(Duration time, bool is_whole) { (is_whole ? whole : broken_off).add(time); }
+    void merge(const Times& other);
+
+    // Both need some that are whole.
+    Duration percentile(double percent) const;
+    Duration mean() const;
+    bool empty() const { return whole.empty(); }
+
+    Histogram whole;
+    Histogram broken_off;
 };
 
 struct Tally {
@@ -57,8 +75,8 @@ struct Tally {
     std::uint64_t redirects = 0;
     std::map<int, std::uint64_t> status;
     ByName<std::uint64_t, 100> errors;
-    Histogram latency;
-    Histogram service;
+    Times latency;
+    Times service;
 };
 
 // What ended in one second of the run.
@@ -90,16 +108,18 @@ struct Counts {
     std::uint64_t dropped = 0;     // arrivals
     std::uint64_t in_flight = 0;   // requests, when the run was interrupted
     std::uint64_t resent = 0;      // requests that met a connection which the server was closing
+    std::uint64_t setup_requests = 0;
     std::uint64_t connections = 0;
     std::uint64_t bytes_sent = 0;
     std::uint64_t bytes_received = 0;
 
-    static constexpr std::array<std::pair<const char*, std::uint64_t Counts::*>, 8> names{
+    static constexpr std::array<std::pair<const char*, std::uint64_t Counts::*>, 9> names{
         {{"iterations", &Counts::iterations},
          {"cut_short", &Counts::cut_short},
          {"dropped", &Counts::dropped},
          {"in_flight", &Counts::in_flight},
          {"resent", &Counts::resent},
+         {"setup_requests", &Counts::setup_requests},
          {"connections", &Counts::connections},
          {"bytes_sent", &Counts::bytes_sent},
          {"bytes_received", &Counts::bytes_received}}};

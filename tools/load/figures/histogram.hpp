@@ -17,6 +17,7 @@ struct BasicHistogram {
     void add(Duration time);
     void merge(const BasicHistogram& other);
 
+    bool empty() const { return count == 0; }
     // For one that is not empty. It is never below the true value, and over by 2^-bits at most.
     Duration percentile(double percent) const;
     Duration mean() const { return Duration(static_cast<std::int64_t>(sum / double(count))); }

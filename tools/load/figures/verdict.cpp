@@ -21,8 +21,8 @@ std::optional<double> ratio(std::uint64_t part, std::uint64_t whole) {
     return static_cast<double>(part) / static_cast<double>(whole);
 }
 
-std::optional<double> time_in(const Histogram& times, const Threshold& threshold) {
-    if (times.count == 0) return std::nullopt;
+std::optional<double> time_in(const auto& times, const Threshold& threshold) {
+    if (times.empty()) return std::nullopt;
     return Milliseconds(threshold.metric == Metric::mean ? times.mean()
                                                          : times.percentile(threshold.percent))
         .count();
@@ -37,7 +37,8 @@ std::optional<double> check_rate(const Figures& figures, const std::string& subj
     return ratio(all.passed, all.passed + all.failed);
 }
 
-std::optional<double> measure(const Figures& figures, const Threshold& threshold) {
+std::optional<double> measure(const Results& results, const Threshold& threshold) {
+    const Figures& figures = results.figures;
     if (threshold.metric == Metric::check_rate) return check_rate(figures, threshold.subject);
     const auto step = figures.steps.find(threshold.subject);
     if (!threshold.subject.empty() && step == figures.steps.end()) return std::nullopt;
@@ -47,7 +48,9 @@ std::optional<double> measure(const Figures& figures, const Threshold& threshold
     if (threshold.metric == Metric::error_rate)
         return ratio(tally.failed, tally.requests - tally.redirects);
     if (threshold.metric == Metric::failed) return static_cast<double>(tally.failed);
-    const auto requests = static_cast<double>(tally.requests);
+    // A shard takes the others to have done as much.
+    const auto requests =
+        static_cast<double>(tally.requests * (results.is_one_shard ? results.shard_count : 1));
     if (threshold.metric == Metric::requests) return requests;
     if (figures.duration == Duration::zero()) return std::nullopt;
     return requests / Seconds(figures.duration).count();
@@ -120,7 +123,7 @@ std::vector<std::string> faults_of_test(const Results& results,
 
 Verdict::Verdict(const Results& results) {
     for (const Threshold& threshold : results.thresholds) {
-        const std::optional<double> value = measure(results.figures, threshold);
+        const std::optional<double> value = measure(results, threshold);
         rulings.push_back({&threshold, value, value && threshold.holds_for(*value)});
     }
     reasons = faults_of_test(results, rulings);

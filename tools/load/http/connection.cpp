@@ -206,9 +206,9 @@ private:
             return error != 0 ? fail(error) : finish(reader_->take_end());
         int unacknowledged = 0;
         ioctl(socket_.number(), SIOCOUTQ, &unacknowledged);
-        if (!origin_->keeps_alive || error == EPIPE || (error == 0 && unacknowledged != 0))
-            return resend();
-        if (error != 0) return fail(error);
+        if (error == EPIPE || (error == 0 && unacknowledged != 0)) return resend();
+        // A reset may mean either. It is taken for a close from a server that never keeps one open.
+        if (error != 0) return origin_->keeps_alive ? fail(error) : resend();
         stage_ = Stage::doubting;
         doubted_until_ = host().now() + time_for_a_reset;
         return true;

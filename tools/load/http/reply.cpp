@@ -22,7 +22,10 @@ std::string_view Reply::decode_body(std::size_t most_bytes) {
     if (body.empty() || (coding != "gzip" && coding != "x-gzip" && coding != "deflate")) return "";
     constexpr int either_header = 32;
     z_stream stream{};
-    if (inflateInit2(&stream, MAX_WBITS + either_header) != Z_OK) throw std::bad_alloc();
+    // `deflate` should have zlib's header, whose method is 8, but some servers leave it out.
+    const bool is_bare = coding == "deflate" && (body[0] & 0x0f) != Z_DEFLATED;
+    if (inflateInit2(&stream, is_bare ? -MAX_WBITS : MAX_WBITS + either_header) != Z_OK)
+        throw std::bad_alloc();
     const std::unique_ptr<z_stream, decltype(&inflateEnd)> ender(&stream, inflateEnd);
     stream.next_in = reinterpret_cast<const Bytef*>(body.data());
     stream.avail_in = static_cast<uInt>(body.size());

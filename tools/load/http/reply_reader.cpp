@@ -106,6 +106,8 @@ public:
         if (held != 0) bytes = pending_ += bytes;
         // The head is searched from where the last search ended.
         for (std::size_t from = std::max<std::size_t>(held, 3) - 3; !parser_; from = 0) {
+            // Some servers end the body before with a line too many.
+            bytes.remove_prefix(std::min(bytes.find_first_not_of("\r\n"), bytes.size()));
             if (!std::string_view("HTTP/1.").starts_with(bytes.substr(0, 7))) return "bad_reply";
             const std::size_t size = head_size(bytes, from);
             if (size == 0) break;

@@ -162,10 +162,10 @@ std::optional<Url> digest(Test& test, Host& host, User& user, Exchange& exchange
     return exchange.error.empty() ? next : std::nullopt;
 }
 
-void account_for(Test& test, Host& host, const OpenStep& step, Exchange& exchange,
-                 bool is_redirect) {
+void account_for(Test& test, Host& host, User& user, Exchange& exchange, bool is_redirect) {
+    const OpenStep& step = *user.request_step;
     const bool has_reply = exchange.error.empty();
-    test.close_step(host, step,
+    test.close_step(host, user, step,
                     {.status = has_reply ? exchange.reply.status : 0,
                      .error = exchange.error,
                      .is_redirect = is_redirect},
@@ -192,7 +192,7 @@ Result await_reply(Context& context, Args /*args*/) {
     if (!exchange.is_done.load(std::memory_order_acquire))
         return context.resume_when_woken(await_reply, {});
     const std::optional<Url> next = digest(test, host, user, exchange);
-    account_for(test, host, *user.request_step, exchange, next.has_value());
+    account_for(test, host, user, exchange, next.has_value());
     const Term outcome =
         next ? Term::none()
              : outcome_of(context, exchange.reply, exchange.error, user.request.is_discarded);

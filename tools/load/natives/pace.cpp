@@ -133,7 +133,7 @@ Result end_step(Context& context, Args args) {
     const OpenStep step = std::move(user.steps.back());
     user.steps.pop_back();
     const Instant now = context.host().now();
-    test.close_step(context.host(), step, {.error = cause_in(context.atoms(), args[0])}, now);
+    test.close_step(context.host(), user, step, {.error = cause_in(context.atoms(), args[0])}, now);
     test.show(context.host(), [&] {
         return "* " + step.name + ": " + to_string(args[0], 500) + " in " +
                show_duration(now - step.began) + "\n\n";

@@ -34,6 +34,8 @@ std::string describe(const Load& load, const Settings& settings) {
     if (load.duration && *load.duration != std::chrono::round<Duration>(load.profile.length()))
         text += (settings.ramps.empty() ? " for " : ", ending at ") + time_in_words(*load.duration);
     if (load.iterations) text += ", " + counted(static_cast<double>(*load.iterations), "iteration");
+    if (load.think != 0s) text += ", thinking for " + time_in_words(load.think);
+    if (settings.timeout) text += ", timeout " + time_in_words(load.timeout);
     if (load.is_open && settings.users)
         text += ", with at most " + counted(static_cast<double>(*settings.users), "user");
     return text;
@@ -99,7 +101,7 @@ void Planner::add_load(std::vector<Scenario> scenarios, Settings settings,
         settings.users.value_or(default_most_users * plan_.shard.count),
         settings.duration,
         settings.iterations,
-        settings.think.value_or(0s),
+        settings.is_open() ? 0s : settings.think.value_or(0s),
         settings.timeout.value_or(default_timeout),
         settings.grace.value_or(default_grace),
         {}};

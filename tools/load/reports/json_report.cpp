@@ -16,14 +16,13 @@ constexpr int deepest_nesting = 16;
 
 double in_milliseconds(Duration time) { return Milliseconds(time).count(); }
 
-template <int bits>
-Json percentiles(const BasicHistogram<bits>& times) {
+Json percentiles(const auto& times) {
     constexpr auto names = std::to_array<std::pair<const char*, double>>(
         {{"p50", 50}, {"p90", 90}, {"p95", 95}, {"p99", 99}, {"p99.9", 99.9}, {"max", 100}});
     Json all;
     for (const auto& [name, percent] : names)
-        all[name] = times.count != 0 ? Json(in_milliseconds(times.percentile(percent))) : Json();
-    all["mean"] = times.count != 0 ? Json(in_milliseconds(times.mean())) : Json();
+        all[name] = !times.empty() ? Json(in_milliseconds(times.percentile(percent))) : Json();
+    all["mean"] = !times.empty() ? Json(in_milliseconds(times.mean())) : Json();
     return all;
 }
 
@@ -33,6 +32,10 @@ Json stored(const BasicHistogram<bits>& times) {
             {"max_ns", times.max.count()},
             {"first_bucket", times.first_bucket},
             {"buckets", times.buckets}};
+}
+
+Json stored(const Times& times) {
+    return {{"whole", stored(times.whole)}, {"broken_off", stored(times.broken_off)}};
 }
 
 Json stored(const Tally& tally) {
@@ -115,6 +118,11 @@ void restore(const Json& from, BasicHistogram<bits>& times) {
     if (times.first_bucket + times.buckets.size() > times.most_buckets || times.sum < 0 ||
         times.sum > 1e18 * static_cast<double>(times.count))
         throw std::runtime_error("a histogram is out of range");
+}
+
+void restore(const Json& from, Times& times) {
+    restore(from.at("whole"), times.whole);
+    restore(from.at("broken_off"), times.broken_off);
 }
 
 void restore(const Json& from, const Json& histograms, Tally& tally) {

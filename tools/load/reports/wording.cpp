@@ -6,9 +6,9 @@
 namespace joist::load {
 namespace {
 
-Row with_times(Row row, const Histogram& times) {
+Row with_times(Row row, const Times& times) {
     for (const double percent : {50.0, 90.0, 99.0, 99.9, 100.0})
-        row.push_back(times.count != 0 ? show_duration(times.percentile(percent)) : "-");
+        row.push_back(!times.empty() ? show_duration(times.percentile(percent)) : "-");
     return row;
 }
 
@@ -43,7 +43,7 @@ std::vector<Row> step_table(const Figures& figures) {
     std::vector<Row> rows{{"latency", "requests", "failed", "p50", "p90", "p99", "p99.9", "max"}};
     for (const auto& [name, tally] : figures.steps) rows.push_back(row_of(name, tally));
     if (figures.steps.size() != 1) rows.push_back(row_of("all", figures.total));
-    if (figures.total.latency.sum != figures.total.service.sum)
+    if (figures.total.latency.whole.sum != figures.total.service.whole.sum)
         rows.push_back(with_times({"service time", "", ""}, figures.total.service));
     return rows;
 }
@@ -60,6 +60,7 @@ std::vector<std::pair<std::string, std::string>> facts(const Results& results) {
     }
     all.emplace_back("requests", requests + counted({{total.redirects, "redirected"},
                                                      {figures.resent, "sent twice"},
+                                                     {figures.setup_requests, "more in the set-up"},
                                                      {figures.in_flight, "still in flight"}}));
     if (!total.status.empty()) all.emplace_back("status", listed(total.status));
     if (!total.errors.empty()) all.emplace_back("errors", listed(total.errors));

@@ -155,22 +155,33 @@ void Test::make_groups(Host& host, User& user) {
     count_open_steps(host, -1);
 }
 
-void Test::close_step(Host& host, const OpenStep& step, Sample sample, Instant ended) {
+void Test::close_step(Host& host, User& user, const OpenStep& step, Sample sample, Instant ended) {
     if (step.timer != TimerId::none) host.cancel_timer(step.timer, ReferenceId::none);
     sample.step = step.name;
     sample.wait = step.wait;
     sample.ended = time_of(ended);
     sample.began = sample.ended - (ended - step.began);
-    sample.is_group = step.is_group;
+    const bool is_of_setup = step.began < started_.load(std::memory_order_relaxed);
+    sample.is_aside = step.is_group || is_of_setup;
+    sample.holds_failure = step.holds_failure && !sample.is_cut_short;
+    if (!user.steps.empty() && sample.has_failed()) user.steps.back().holds_failure = true;
     Recorder& recorder = recorder_of(host);
     const std::lock_guard lock(recorder.lock);
     recorder.figures.add(sample);
+    if (is_of_setup && !step.is_group) ++recorder.figures.setup_requests;
     if (!step.is_group && !sample.is_redirect) --recorder.open_steps;
+}
+
+void Test::cut_groups_short(Host& host, User& user) {
+    for (const OpenStep& step : std::exchange(user.steps, {})) {
+        if (step.is_group) close_step(host, user, step, {.is_cut_short = true}, host.now());
+    }
 }
 
 void Test::cut_short(Host& host, User& user) {
     if (!user.takes_turns) return;
     ++record(host)->cut_short;
+    cut_groups_short(host, user);
     user.crowd->retire(user);
 }
 
@@ -178,15 +189,15 @@ void Test::cut_short(Host& host, User& user) {
 bool Test::abandon_steps(Host& host, User& user) {
     const Instant now = host.now();
     if (user.request_step) {
-        close_step(host, *std::exchange(user.request_step, std::nullopt), {.error = "abandoned"},
-                   now);
+        close_step(host, user, *std::exchange(user.request_step, std::nullopt),
+                   {.error = "abandoned"}, now);
         user.connections.back().close(host);
         user.connections.pop_back();
     }
     const bool is_late =
         !user.steps.empty() && !user.steps.back().is_group && now >= user.steps.back().deadline;
     for (const OpenStep& step : std::exchange(user.steps, {})) {
-        close_step(host, step, {.error = is_late ? timed_out : "abandoned"}, now);
+        close_step(host, user, step, {.error = is_late ? timed_out : "abandoned"}, now);
     }
     return is_late;
 }
@@ -243,6 +254,10 @@ void Test::collect(Figures& figures) {
 }
 
 void Test::collect_rest(Figures& figures) {
+    for (const Pid pid : runtime_.processes().pids()) {
+        if (const std::shared_ptr<User> user = user_in(*runtime_.processes().find(pid)))
+            cut_groups_short(*runtime_.schedulers().front(), *user);
+    }
     collect(figures);
     figures.in_flight = static_cast<std::uint64_t>(open_steps());
     const Duration elapsed = time_of(runtime_.now());
@@ -251,6 +266,14 @@ void Test::collect_rest(Figures& figures) {
         const std::optional<Duration> planned = crowd.load().duration;
         if (planned && (elapsed >= *planned || !crowd.load().iterations))
             figures.duration = std::max(figures.duration, std::min(*planned, elapsed));
+        // The last of so many arrivals has its share of the time too.
+        const Load& load = crowd.load();
+        if (load.is_open && load.iterations &&
+            elapsed >= load.profile.time_of(*load.iterations - 1)) {
+            const Seconds end =
+                std::min<Seconds>(load.profile.time_of(*load.iterations), crowd.end());
+            figures.duration = std::max(figures.duration, std::chrono::round<Duration>(end));
+        }
     }
     if (figures.in_flight != 0 || figures.total.requests == 0)
         figures.duration = std::max(figures.duration, elapsed);

@@ -56,7 +56,7 @@ public:
                                       std::optional<Duration> timeout);
     // The script does something that takes time, so no step round it is a single request.
     void make_groups(Host& host, User& user);
-    void close_step(Host& host, const OpenStep& step, Sample sample, Instant ended);
+    void close_step(Host& host, User& user, const OpenStep& step, Sample sample, Instant ended);
     void cut_short(Host& host, User& user);
 
     // For one other thread at a time: adds what has been recorded since the last call.
@@ -80,6 +80,7 @@ private:
     std::int64_t open_steps();
     void launch(Host& host, std::shared_ptr<User> user);
     void end_process(Host& host, Process& process, const ExitCause& cause);
+    void cut_groups_short(Host& host, User& user);
     bool abandon_steps(Host& host, User& user);
     void add_crash(Host& host, const User* user, const ExitCause& cause);
 

@@ -37,6 +37,7 @@ struct OpenStep {
     Instant deadline;
     TimerId timer = TimerId::none;  // which kills the process at the deadline
     bool is_group = false;
+    bool holds_failure = false;
     bool passes_wait = true;  // until a step inside it has begun
 };
 

@@ -28,6 +28,18 @@ const Word* wait_at(Machine& machine, const Site& site) {
 
 }  // namespace
 
+const Word* general::switch_point(Machine& machine, const Word* ip) {
+    const Execution e(machine, ip);
+    SharedOperation operation{&e.site()};
+    if (e.site().opcode == isa::Opcode::call_import ||
+        e.site().opcode == isa::Opcode::tail_import) {
+        operation.native = address_in<Export>(e.operand(0));
+        operation.arguments = {machine.x(), operation.native->arity};
+    }
+    if (!machine.host().switches_before(operation)) return e.next();
+    return machine.suspend(Slice::End::yielded, stubs::resume_caller(), machine.pause(e.site()));
+}
+
 const Word* general::send(Machine& machine, const Word* ip) {
     constexpr std::size_t words_per_reduction = 64;
     const Execution e(machine, ip);

@@ -1,0 +1,117 @@
+#include "ports/simulation/simulated_system.hpp"
+
+#include <arpa/inet.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "ports/drivers/drivers.hpp"
+#include "ports/system/calls.hpp"
+#include "vm/term/bytes.hpp"
+#include "vm/term/list_building.hpp"
+
+namespace joist {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view host_name = "simulated";
+
+Result refusal(Context& context, const std::string& what) {
+    context.worker().stores().refuse(what);
+    return system_failure(context, ENOTSUP);
+}
+
+Result real_call(Context& context, Args args) {
+    for (const SystemCalls calls : {path_calls(), open_file_calls(), name_calls()}) {
+        const auto found =
+            std::ranges::find(calls, context.native().name, &SystemCalls::value_type::first);
+        if (found != calls.end()) return found->second(context, args);
+    }
+    return system_failure(context, ENOTSUP);
+}
+
+std::string subject_of(Args args) { return native_text(args[0]).value_or("a file"); }
+
+Result change_files(Context& context, Args args) {
+    return refusal(context, fmt::format("a change to files: {} of {}", context.native().name,
+                                        subject_of(args)));
+}
+
+// A file is input, as an argument is, unless it is different each time that it is read.
+Result read_file(Context& context, Args args) {
+    std::error_code ignored;
+    const std::string path = fs::weakly_canonical(subject_of(args), ignored).string();
+    if (fs::is_other(path, ignored) || path.starts_with("/proc/") || path.starts_with("/sys/"))
+        return refusal(context,
+                       fmt::format("reading {}, which is no plain file", subject_of(args)));
+    return real_call(context, args);
+}
+
+Result open_file(Context& context, Args args) {
+    const bool only_reads = each_of(args[1], [](Term mode) {
+        return mode != "write"_atom && mode != "append"_atom && mode != "exclusive"_atom;
+    });
+    return only_reads ? read_file(context, args)
+                      : refusal(context, "writing to the file " + subject_of(args));
+}
+
+// In whole blocks, since a pipe would make the pieces depend on timing.
+Result read_input(Context& context, Args /*args*/) {
+    return read_bytes(context, STDIN_FILENO, std::size_t{64} << 10, false);
+}
+
+Result refuse_input(Context& context, Args /*args*/) {
+    return refusal(context, "standard input, which could serve only one of many runs");
+}
+
+Result look_up(Context& context, Args args) {
+    const std::string name = subject_of(args);
+    in6_addr ignored{};
+    if (inet_pton(args[1] == "inet6"_atom ? AF_INET6 : AF_INET, name.c_str(), &ignored) == 1)
+        return real_call(context, args);
+    if (name != "localhost" && name != host_name)
+        return refusal(context, "the outside host " + name);
+    const auto own = Address::from_terms("loopback"_atom, Term::small(0),
+                                         args[1] == "inet6"_atom ? AF_INET6 : AF_INET);
+    return ok_term(context.heap(), context.heap().list({own->ip(context.heap())}));
+}
+
+Result own_name(Context& context, Args /*args*/) {
+    return ok_term(context.heap(), byte_list(context.heap(), host_name));
+}
+
+Result refuse_tls(Context& context, Args /*args*/) { return refusal(context, "TLS"); }
+
+}  // namespace
+
+void connect_to_simulation(Runtime& runtime, Surroundings& surroundings, bool has_input) {
+    Stores& stores = runtime.stores();
+    stores.refuse = surroundings.network.refuse = [&runtime](std::string_view what) {
+        runtime.stop(
+            {Outcome::Kind::refused, 0, fmt::format("joist: error: cannot simulate {}\n", what)});
+    };
+    connect_to_system(runtime);
+    runtime.make_port = [real = runtime.make_port, &stores](Term driver, Pid owner) {
+        if (driver != "program"_atom) return real(driver, owner);
+        stores.refuse("a child program");
+        return std::unique_ptr<Port>();
+    };
+    // A call that is not known to be harmless is refused.
+    for (auto& [name, body] : stores.system_calls) {
+        constexpr auto harmless = std::to_array<std::string_view>(
+            {"list_dir", "list_dir_all", "read_link", "read_link_all", "get_cwd", "file_facts",
+             "use_own_file"});
+        if (std::ranges::count(harmless, name) == 0) body = change_files;
+    }
+    stores.system_calls["read_file"] = read_file;
+    stores.system_calls["open_own_file"] = open_file;
+    stores.system_calls["read_input"] = has_input ? read_input : refuse_input;
+    stores.system_calls["look_up_host"] = look_up;
+    stores.system_calls["gethostname"] = own_name;
+    stores.system_calls["make_tls_context"] = refuse_tls;
+    stores.os_pid = 1;
+}
+
+}  // namespace joist

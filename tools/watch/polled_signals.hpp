@@ -1,0 +1,19 @@
+// What SignalWatch does, for a simulation, which no other thread may touch: Ctrl-C stops the VM,
+// and SIGUSR1 prints its processes. A second Ctrl-C ends the program at once.
+#pragma once
+
+#include "sched/runtime.hpp"
+
+namespace joist {
+
+class PolledSignals {
+public:
+    PolledSignals();
+
+    // Between steps.
+    void poll(Runtime& runtime) const;
+    // For any thread.
+    bool is_interrupted() const;
+};
+
+}  // namespace joist
