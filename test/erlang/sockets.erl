@@ -11,6 +11,7 @@ main(_) ->
         {lines, fun lines/0}, {http, fun http/0}, {too_large, fun too_large/0},
         {half_close, fun half_close/0}, {handing_over, fun handing_over/0},
         {refusals, fun refusals/0}, {reset, fun reset/0}, {never_reads, fun never_reads/0},
+        {one_large_write, fun one_large_write/0},
         {dead_owner, fun dead_owner/0}, {flushed, fun flushed/0}, {options, fun options/0},
         {names, fun names/0}, {udp, fun udp/0}]].
 

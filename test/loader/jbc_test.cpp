@@ -270,7 +270,7 @@ TEST_CASE("the header says what is wrong") {
 
 TEST_CASE("an unknown section is skipped only if it is optional") {
     const std::string file = file_with("", "");
-    CHECK(refusal(repaired(file + "attr\3xyzload\0"s)).empty());
+    CHECK(refusal(repaired(file + "attr\3xyzmore\0"s)).empty());
     CHECK(refusal(repaired(file + "ATTR\3xyz")) == "at byte 71: unknown section ATTR");
     CHECK(refusal(repaired(file + "attr\4xyz")) == "at byte 72: too few bytes: 4 needed, 3 left");
 }

@@ -105,7 +105,7 @@ end
 TEST_CASE("an hour's timeout passes in virtual time, and a scheduler sleeps until just then") {
     SimulatedVm vm(2);
     vm.start("fn main(_)\nreceive\nafter 1h -> @done\nend\n@done:\nret ok\nend\n");
-    CHECK(vm.run().kind == Outcome::Kind::returned);
+    CHECK(vm.run(1, StrategyKind::steady).kind == Outcome::Kind::returned);
     CHECK(vm.simulation.now >= World::beginning + 1h);
     CHECK(vm.simulation.now < World::beginning + 1h + 50us);
 }

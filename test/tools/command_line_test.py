@@ -56,7 +56,8 @@ class Case(unittest.TestCase):
 
 class Usage(Case):
     def test_help_shows_examples(self):
-        for command in ([], ["run"], ["asm"], ["dis"], ["check"], ["load"], ["report"], ["explore"]):
+        names = "run", "asm", "dis", "check", "load", "report", "explore"
+        for command in [], *([name] for name in names):
             self.assertRegex(self.joist(*command, "--help").stdout, r"Examples?:\n  joist ")
 
     def test_wrong_usage(self):

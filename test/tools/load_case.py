@@ -1,4 +1,4 @@
-"""What the tests of `joist load` share: a server on the loopback interface that does as it is told."""
+"""What the tests of `joist load` share: a loopback server that does as it is told."""
 
 import json
 import socket

@@ -22,7 +22,8 @@ HELLOS = [
     b"HTTP/1.1 200\nContent-Length: 5\n\nhello",
     b"HTTP/1.0 200 OK\r\nConnection: Keep-Alive\r\nContent-Length: 5\r\n\r\nhello",
     b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 103 Hints\r\nLink: <a>\r\n\r\n" + reply(b"hello"),
-    b"HTTP/1.1 200 OK\r\ntransfer-encoding:  Chunked\r\n\r\n2;a=b\r\nhe\r\n3;c=\"d\"\r\nllo\r\n0\r\n\r\n",
+    b"HTTP/1.1 200 OK\r\ntransfer-encoding:  Chunked\r\n\r\n"
+    b"2;a=b\r\nhe\r\n3;c=\"d\"\r\nllo\r\n0\r\n\r\n",
     CHUNKED + b"5\r\nhello\r\n0\r\nSum: 1\r\nOther: 2\r\n\r\n",
     reply(gzip.compress(b"hel") + gzip.compress(b"lo"), headers="Content-Encoding: GZIP\r\n"),
 ]

@@ -106,8 +106,10 @@ class Replay(SimulationCase):
             self.write(
                 "app.jasm",
                 program(
-                    "N = 100\n@more:\nspawn spin(self(), 150_000)\nN = sub N, 1\nif N > 0 goto @more\n"
-                    "@await:\nreceive\ndone -> @one\nend\n@one:\nN = add N, 1\nif N < 100 goto @await\n"
+                    "N = 100\n@more:\nspawn spin(self(), 150_000)\n"
+                    "N = sub N, 1\nif N > 0 goto @more\n"
+                    "@await:\nreceive\ndone -> @one\nend\n@one:\n"
+                    "N = add N, 1\nif N < 100 goto @await\n"
                     "tail spin(self(), 1_000_000)",
                     more="fn spin(To, N)\n@again:\nN = sub N, 1\nif N > 0 goto @again\n"
                     "send To, done\nret ok\nend\n",
@@ -189,8 +191,10 @@ class Exploring(SimulationCase):
         source = self.write(
             "app.jasm",
             program(
-                "spawn enter()\n@look:\nP = call erlang:whereis(late)\nif P =:= undefined goto @look\nret ok",
-                more="fn enter()\ncall erlang:register(late, self())\ntail timer:sleep(infinity)\nend\n",
+                "spawn enter()\n@look:\nP = call erlang:whereis(late)\n"
+                "if P =:= undefined goto @look\nret ok",
+                more="fn enter()\ncall erlang:register(late, self())\n"
+                "tail timer:sleep(infinity)\nend\n",
             ),
         )
         self.joist("explore", "--runs", "40", source)
@@ -272,7 +276,8 @@ class Refusals(SimulationCase):
 
     def test_files_and_standard_input_can_be_read(self):
         self.write("kept", "text")
-        body = 'A = call file:read_file("kept")\nB = call console:read_line()\ntail console:print({A, B})'
+        body = 'A = call file:read_file("kept")\nB = call console:read_line()\n'
+        body += "tail console:print({A, B})"
         self.assertEqual(self.simulate(body, input="line").stdout, '{{ok,<<"text">>},<<"line">>}\n')
         self.refuses("explore", "app.jasm", saying="standard input")
 

@@ -65,7 +65,8 @@ def peak_kilobytes(each: int) -> Figure:
     """The peak that wait4() gives would count this script's memory too, from before the exec."""
     def figure(command: list[str]) -> tuple[float, str]:
         peak = 0
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL,
+                              stderr=subprocess.DEVNULL) as child:
             while child.poll() is None:
                 found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{child.pid}/status").read_text())
                 peak = int(found[1]) * 1024 if found else peak
@@ -91,8 +92,8 @@ def rows(_: set[str], joist: Path, rounds: int) -> Iterator[list[str]]:
     k6 = [str(peers.install_k6()), "run", "-q", "--no-usage-report", "--address", ""]
     load = [str(joist), "load", "-q", "--json", "-"]
     with tempfile.TemporaryDirectory() as folder, nginx(Path(folder)) as url:
-        yield ["p99 lateness at 10,000 a second",
-               str(*alternate(lateness, rounds, [[*load, url, "-R", "10000/s", "-d", "3s"]])), "", "", "", "1 ms"]
+        late, = alternate(lateness, rounds, [[*load, url, "-R", "10000/s", "-d", "3s"]])
+        yield ["p99 lateness at 10,000 a second", str(late), "", "", "", "1 ms"]
         shape = ["-u", "64", "-d", "3s"]
         yield beside("CPU a request, one URL", "wrk", "1.25", alternate(
             cpu_per_request, rounds, [[*load, url, *shape], ["wrk", "-t1", "-c64", "-d3s", url]]))
@@ -101,8 +102,8 @@ def rows(_: set[str], joist: Path, rounds: int) -> Iterator[list[str]]:
             [*load, str(HERE / "programs" / "shop.jasm"), *shape],
             [*k6, str(HERE / "programs" / "shop.js"), *shape]]))
         crowd = [*load, url, "-u", str(USERS), "-d", "3s", "--think", "1s", "--max-lag", "1s"]
-        yield ["peak memory a user, of 10,000", str(*alternate(peak_kilobytes(USERS), rounds, [crowd])),
-               "", "", "", "8 KB"]
+        memory, = alternate(peak_kilobytes(USERS), rounds, [crowd])
+        yield ["peak memory a user, of 10,000", str(memory), "", "", "", "8 KB"]
         steady = [*load, url, "-R", "10000/s", "-u", "64", "-d"]
         yield beside("peak memory of a 20 s run", "a 2 s run", "the series", alternate(
             peak_kilobytes(1), 1, [[*steady, "20s"], [*steady, "2s"]]))
