@@ -31,8 +31,9 @@ struct RuntimeOptions {
     std::size_t online = 0;  // at the start; zero for all
     std::size_t max_ports = PortTable::highest_limit;
     std::size_t usable_cpus = 1;
-    // Looking on for a moment pays where work comes from other schedulers, and not from sockets.
-    bool spins_before_sleep = true;
+    // For work that comes from sockets in short bursts: a scheduler that runs out of it sleeps at
+    // once, and another is woken to help only after a long backlog.
+    bool is_frugal = false;
     std::vector<int> bindings{};   // a CPU for each scheduler, or none at all
     std::size_t trace_events = 0;  // for each scheduler
     // How many of the processes that end each scheduler remembers, by their reductions.

@@ -19,6 +19,8 @@ constexpr Reductions port_turn = 4000;
 constexpr std::size_t most_timers_per_step = 256;
 // An inactive scheduler is called back once tasks have been waiting for this long: twenty slices.
 constexpr Reductions lasting_backlog = 80'000;
+// About a thousand requests, or ten milliseconds.
+constexpr Reductions frugal_backlog = 800'000;
 
 std::unique_ptr<Policy> make_policy(Scheduler& scheduler) {
     switch (scheduler.runtime().options().policy) {
@@ -150,6 +152,7 @@ Process* Scheduler::pick_process() {
 }
 
 void Scheduler::ask_for_help() {
+    if (backlog_ < frugal_backlog && runtime_.options().is_frugal) return;
     Balancer& balancer = runtime_.balancer();
     const std::optional<std::size_t> helper = runtime_.idlers().choose_helper(
         backlog_ < lasting_backlog ? balancer.active() : balancer.online());

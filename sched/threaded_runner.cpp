@@ -16,8 +16,7 @@ constexpr int pauses_between_searches = 32;
 void loop(Scheduler& scheduler, Inspection& inspection) {
     // A thread that only woke for a timer, and found nothing, goes straight back to sleep.
     int searches_left = 0;
-    const int searches =
-        scheduler.runtime().options().spins_before_sleep ? searches_before_sleep : 0;
+    const int searches = scheduler.runtime().options().is_frugal ? 0 : searches_before_sleep;
     while (true) {
         const Scheduler::Step step = scheduler.step();
         if (step == Scheduler::Step::stopped) return;

@@ -118,6 +118,57 @@ class Programs(unittest.TestCase):
             self.check_run(beam, [], erl(f"options_{number}:main([])"))
 
 
+class LargePrograms(unittest.TestCase):
+    def source(self, name, text):
+        (BEAMS / name).write_text(text)
+        return BEAMS / name
+
+    def test_the_compiler_writes_what_it_writes_on_erl(self):
+        # Not the same bytes, since OTP 25 writes the atoms in its literals as Latin-1.
+        beam = compiled("compiles", f"""main(_) ->
+            {{ok, _, Bytes}} = compile:file("{SOURCES}/applications.erl", [binary, deterministic]),
+            io:format("~w", [element(6, beam_disasm:file(Bytes))]).""")
+        self.assertEqual(joist("run", beam).stdout, erl("compiles:main([])"))
+
+    def test_erlang_source_is_compiled_and_run(self):
+        source = self.source("direct.erl", "-module(direct). -export([main/1]).\n"
+                                           "main([Name]) -> Unused = 1, io:put_chars(Name).")
+        result = joist("run", source, "--", "ada")
+        self.assertEqual((result.returncode, result.stdout), (0, b"ada"))
+        self.assertRegex(result.stderr, b"direct.erl:2:.*Warning: variable 'Unused' is unused")
+        result = joist("run", self.source("wrong.erl", "-module(wrong).\nf() -> X."))
+        self.assertEqual((result.returncode, result.stdout), (2, b""))
+        self.assertIn(b"wrong.erl:2:8: variable 'X' is unbound", result.stderr)
+
+    def test_a_main_without_arguments_is_called(self):
+        erlc(self.source("bare.erl", "-module(bare). -export([main/0]). main() -> io:write(bare)."))
+        self.assertEqual(joist("run", BEAMS / "bare.beam").stdout, b"bare")
+
+    def test_eunit_tells_a_failure_from_a_pass(self):
+        beam = compiled("units", '-include_lib("eunit/include/eunit.hrl").\n'
+                                 "main(_) -> eunit:test(?MODULE).\n"
+                                 "good_test() -> ?assertEqual(2, 1 + 1).\n"
+                                 "bad_test() -> ?assertEqual(3, length(os:cmd(\"true\"))).")
+        self.assertIn(b"Failed: 1.  Skipped: 0.  Passed: 1.", joist("run", beam).stdout)
+
+    def test_elixir_compiles_and_runs_its_own_tests(self):
+        if RELEASE != 25 or IS_SANITIZED:
+            self.skipTest("it takes Debian's Elixir, and long")
+        libraries = Path(shutil.which("elixir")).resolve().parents[1] / "lib"
+        subprocess.run(["elixirc", "-o", BEAMS, self.source("runner.ex", """defmodule Runner do
+            def main([file]) do
+              ExUnit.start(autorun: false, seed: 1, colors: [enabled: false])
+              Code.require_file(to_string(file))
+              ExUnit.run()
+            end
+          end""")], check=True)
+        folders = [word for name in ("elixir", "ex_unit", "logger")
+                   for word in ("-L", libraries / name / "ebin")]
+        result = joist("run", *folders, BEAMS / "Elixir.Runner.beam", "--", SOURCES / "tour.exs")
+        self.assertIn(b"5 tests, 1 failure", result.stdout, result.stderr)
+        self.assertIn(b"1) test a failure is explained", result.stdout)
+
+
 class Loading(unittest.TestCase):
     def assert_ends(self, result, code, *texts):
         self.assertEqual(result.returncode, code, result.stderr.decode())

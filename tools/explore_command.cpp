@@ -104,7 +104,7 @@ private:
             if (program == nullptr) program = load();
             const bool has_failed = attempt(*program, run);
             if (has_failed && !report_on(run)) needs_fresh_modules_ = true;
-            if (needs_fresh_modules_ || program->code.has_begun_on_load()) program.reset();
+            if (needs_fresh_modules_ || program->code.has_been_changed()) program.reset();
             ++done_;
         }
     }

@@ -87,21 +87,29 @@ std::optional<ImageFile> open_source(const fs::path& path, std::string_view text
     return ImageFile{path, std::move(*assembled.image), std::move(assembled.import_uses)};
 }
 
+std::optional<ImageFile> open_bytecode(const fs::path& path, std::string_view bytes,
+                                       AtomTable& atoms) {
+    try {
+        const bool is_own =
+            jbc::has_magic(bytes) || (path.extension() == ".jbc" && !beam::has_magic(bytes));
+        return from_bytecode(path, is_own ? jbc::read(bytes, atoms) : beam::read(bytes, atoms));
+    } catch (const std::runtime_error& error) {
+        report_file_error(path, error.what());
+    }
+    return std::nullopt;
+}
+
 std::optional<ImageFile> open_image(const fs::path& path, AtomTable& atoms,
                                     const ExportTest& is_exported) {
     try {
         const std::string bytes = read_file(path);
-        if (path.extension() == ".jbc" || jbc::has_magic(bytes))
-            return from_bytecode(path, jbc::read(bytes, atoms));
-        if (path.extension() == ".beam" || beam::has_magic(bytes))
-            return from_bytecode(path, beam::read(bytes, atoms));
+        if (path.extension() == ".jbc" || path.extension() == ".beam" || jbc::has_magic(bytes) ||
+            beam::has_magic(bytes))
+            return open_bytecode(path, bytes, atoms);
         if (path.extension() != ".erl") return open_source(path, bytes, atoms, is_exported);
-        report_file_error(
-            path, "this is Erlang source; compile it with `erlc`, and give Joist the .beam file");
-    } catch (const beam::FormatError& error) {
-        report_file_error(path, error.what());
-    } catch (const jbc::FormatError& error) {
-        report_file_error(path, error.what());
+        report_file_error(path,
+                          "this is Erlang source, which only `joist run` and `joist explore` "
+                          "compile; use `erlc`, and give Joist the .beam file");
     } catch (const std::runtime_error& error) {
         report_error(error.what());
     }

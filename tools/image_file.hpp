@@ -22,6 +22,9 @@ assembler::Environment assembler_environment(ExportTest is_exported = {});
 
 std::optional<ImageFile> open_image(const std::filesystem::path& path, AtomTable& atoms,
                                     const ExportTest& is_exported);
+// Of a .jbc or a .beam file.
+std::optional<ImageFile> open_bytecode(const std::filesystem::path& path, std::string_view bytes,
+                                       AtomTable& atoms);
 std::optional<ImageFile> open_source(const std::filesystem::path& path, std::string_view text,
                                      AtomTable& atoms, const ExportTest& is_exported);
 

@@ -82,10 +82,11 @@ CLI::Validator whole_number(std::size_t least, std::size_t most) {
 }
 
 CLI::Option* add_sources(CLI::App& command, Sources& sources) {
-    CLI::Option* files =
-        command.add_option("FILE", sources.files, "A module, as .jasm, .jbc or .beam")
-            ->required()
-            ->type_name("");
+    CLI::Option* files = command
+                             .add_option("FILE", sources.files,
+                                         "A module, as .jasm, .jbc or .beam; to run, also .erl")
+                             ->required()
+                             ->type_name("");
     command.add_option("-L,--lib", sources.libraries, "Look for modules in DIR too; repeatable")
         ->allow_extra_args(false)
         ->check(CLI::ExistingDirectory.description(""))

@@ -32,6 +32,13 @@ std::string suggest(const Image::Import& wanted, const std::vector<Image::Import
     return nearest ? fmt::format("did you mean {}?", *nearest) : "";
 }
 
+std::vector<Image::Import> exports_of(const Image& image) {
+    std::vector<Image::Import> exports;
+    for (const std::uint32_t index : image.exports)
+        exports.push_back({image.name, image.functions[index].name, image.functions[index].arity});
+    return exports;
+}
+
 std::vector<fs::path> folders_of(const Sources& sources) {
     std::vector<fs::path> folders;
     for (const fs::path& file : sources.files) {
@@ -84,14 +91,41 @@ std::optional<ImageFile> ModuleLoader::open_alone(const fs::path& path) {
 
 void ModuleLoader::load(Term module) {
     const std::lock_guard lock(mutex_);
+    // It may have been deleted since.
+    if (code_.state_of(module) == CodeTable::State::absent) known_.erase(atom_text(module));
     if (seek(module)) link_opened();
+}
+
+Term ModuleLoader::install(Term module, const std::string& file,
+                           std::optional<std::string_view> bytes) {
+    const std::lock_guard lock(mutex_);
+    const std::string_view name = atom_text(module);
+    if (is_built_in(name) || find_stand_in(name) != nullptr) return "sticky_directory"_atom;
+    const std::optional<fs::path> path = bytes ? fs::path(file) : search_.find(name);
+    if (!path) return "nofile"_atom;
+    std::optional<ImageFile> opened =
+        bytes ? open_bytecode(*path, *bytes, atoms_) : open_alone(*path);
+    if (!opened || opened->verified.image().name != module) return "badfile"_atom;
+    Known known{*path, exports_of(opened->verified.image()), false, bytes.has_value()};
+    try {
+        if (!code_.replace(link(std::move(opened->verified), code_))) return "not_purged"_atom;
+    } catch (const LinkError&) {
+        return "badfile"_atom;
+    }
+    known_[name] = std::move(known);
+    if (const auto broken = broken_.find(name); broken != broken_.end()) broken_.erase(broken);
+    link_opened();
+    return "ok"_atom;
 }
 
 std::optional<std::string> ModuleLoader::locate(Term module) {
     const std::lock_guard lock(mutex_);
     const std::string_view name = atom_text(module);
     const auto known = known_.find(name);
-    if (known != known_.end())
+    const bool is_loaded = known != known_.end() && code_.added(module) != nullptr;
+    if (is_loaded && known->second.is_from_memory)
+        return known->second.path.empty() ? "." : known->second.path.string();
+    if (is_loaded)
         return known->second.is_stand_in
                    ? ""
                    : fs::absolute(known->second.path).lexically_normal().string();
@@ -154,10 +188,7 @@ bool ModuleLoader::add(std::optional<ImageFile> file, std::optional<Term> expect
                                  position->second.path.string(), path.string()));
         return false;
     }
-    for (const std::uint32_t index : image.exports) {
-        const Image::Function& function = image.functions[index];
-        position->second.exports.push_back({image.name, function.name, function.arity});
-    }
+    std::ranges::copy(exports_of(image), std::back_inserter(position->second.exports));
     spdlog::debug("module {} is {}", atom_text(image.name), path.string());
     opened_.push_back(std::move(*file));
     return true;

@@ -43,6 +43,8 @@ public:
     std::optional<ImageFile> open_alone(const std::filesystem::path& path);
 
     void load(Term module) override;
+    Term install(Term module, const std::string& file,
+                 std::optional<std::string_view> bytes) override;
     std::optional<std::string> locate(Term module) override;
     std::string explain_missing(Term module) override;
     std::vector<std::string> path() override;
@@ -54,6 +56,7 @@ private:
         std::filesystem::path path;
         std::vector<Image::Import> exports;
         bool is_stand_in = false;
+        bool is_from_memory = false;  // so its path is only what the program said
     };
 
     bool add(std::optional<ImageFile> file, std::optional<Term> expected);

@@ -2,39 +2,51 @@
 
 #include <fmt/format.h>
 
+#include "tools/files.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/list_building.hpp"
 
 namespace joist {
 namespace {
 
-void check_main(const Module& module, const std::filesystem::path& file) {
-    const auto is_main = [&module](std::uint32_t index) {
-        return module.functions[index].name == "main"_atom && module.functions[index].arity == 1;
-    };
-    if (std::ranges::none_of(module.exports, is_main)) {
-        if (module.load_test)
-            throw std::runtime_error(file.string() + " is a load test; run it with `joist load`");
-        throw std::runtime_error(fmt::format(
-            "{} does not export main/1, so there is nothing to run; it needs {}", file.string(),
-            module.erlang ? "`main(Args) -> ...` and `-export([main/1]).`"
-                          : "`fn main(Args)` and `.export main/1`"));
-    }
-}
-
-Term argument_list(Arena& arena, const std::vector<std::string>& arguments, const Module& module) {
-    return make_list(arena, arguments.size(), [&](std::size_t i) {
-        return module.erlang ? foreign_character_list(arena, arguments[i])
-                             : bits::from_bytes(arena, arguments[i]);
+bool exports_main(const Module& module, std::uint32_t arity) {
+    return std::ranges::any_of(module.exports, [&](std::uint32_t index) {
+        return module.functions[index].name == "main"_atom &&
+               module.functions[index].arity == arity;
     });
 }
+
+// Gleam's main has no arguments.
+void check_main(const Module& module, const std::filesystem::path& file) {
+    if (exports_main(module, 1) || (module.erlang && exports_main(module, 0))) return;
+    if (module.load_test)
+        throw std::runtime_error(file.string() + " is a load test; run it with `joist load`");
+    throw std::runtime_error(fmt::format(
+        "{} does not export main/1, so there is nothing to run; it needs {}", file.string(),
+        module.erlang ? "`main(Args) -> ...` and `-export([main/1]).`"
+                      : "`fn main(Args)` and `.export main/1`"));
+}
+
+bool is_erlang_source(const std::filesystem::path& file) { return file.extension() == ".erl"; }
 
 }  // namespace
 
 std::unique_ptr<Program> Program::load(const Sources& sources, bool is_for_simulation) {
-    auto program = std::make_unique<Program>(sources, is_for_simulation);
+    Sources loadable = sources;
+    std::erase_if(loadable.files, is_erlang_source);
+    std::vector<std::string> to_compile;
+    for (const std::filesystem::path& file : sources.files) {
+        if (!is_erlang_source(file)) continue;
+        read_file(file);  // for the error
+        to_compile.push_back(file.string());
+        loadable.libraries.push_back(file.has_parent_path() ? file.parent_path() : ".");
+    }
+    auto program = std::make_unique<Program>(loadable, is_for_simulation);
+    program->erlang_sources_ = std::move(to_compile);
+    if (loadable.files.empty()) return program;
     const std::optional<Term> name = program->loader.load_files();
     if (!name) return nullptr;
+    if (is_erlang_source(sources.files.front())) return program;
     program->first_ = program->code.added(*name);
     check_main(*program->first_, sources.files.front());
     return program;
@@ -44,8 +56,19 @@ std::unique_ptr<Program> Program::load(const Sources& sources, bool is_for_simul
 void Program::start(Runtime& runtime, const std::vector<std::string>& arguments) {
     LooseArena arena;
     runtime.stores().arguments = arguments;
-    runtime.start_main(code.entry(first_->name, "main"_atom, 1),
-                       argument_list(arena, arguments, *first_));
+    const auto texts = [&arena](const std::vector<std::string>& words, bool are_lists) {
+        return make_list(arena, words.size(), [&](std::size_t i) {
+            return are_lists ? foreign_character_list(arena, words[i])
+                             : bits::from_bytes(arena, words[i]);
+        });
+    };
+    const Term passed = texts(arguments, first_ == nullptr || first_->erlang);
+    if (erlang_sources_.empty() && exports_main(*first_, 1) &&
+        !atom_text(first_->name).starts_with("Elixir."))
+        return runtime.start_main(code.entry(first_->name, "main"_atom, 1), passed);
+    runtime.start_main(code.entry("joist_start"_atom, "main"_atom, 1),
+                       arena.tuple({first_ != nullptr ? first_->name : Term::nil(),
+                                    texts(erlang_sources_, true), passed}));
 }
 
 }  // namespace joist

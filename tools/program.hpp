@@ -21,7 +21,8 @@ public:
     ModuleLoader loader;
 
 private:
-    const Module* first_ = nullptr;
+    const Module* first_ = nullptr;  // unless it has yet to be compiled
+    std::vector<std::string> erlang_sources_;
 };
 
 }  // namespace joist

@@ -1,4 +1,4 @@
-joist_library(vm fmt::fmt PkgConfig::GMP PkgConfig::LIBMD ZLIB::ZLIB Threads::Threads)
+joist_library(vm fmt::fmt PkgConfig::GMP PkgConfig::LIBMD PkgConfig::PCRE2 ZLIB::ZLIB Threads::Threads)
 
 # See interp/handler.hpp. Each handler keeps its own jump to the next, which predicts better, and
 # nothing may stand between its last statement and that jump.

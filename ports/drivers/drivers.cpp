@@ -11,7 +11,8 @@ void connect_to_system(Runtime& runtime) {
         if (driver == "udp"_atom) return make_udp_port(owner);
         return driver == "program"_atom ? make_program_port(owner) : nullptr;
     };
-    for (const SystemCalls calls : {path_calls(), open_file_calls(), name_calls(), tls_calls()}) {
+    for (const SystemCalls calls :
+         {path_calls(), open_file_calls(), name_calls(), tls_calls(), hash_calls()}) {
         runtime.stores().system_calls.insert(calls.begin(), calls.end());
     }
 }

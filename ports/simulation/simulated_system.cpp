@@ -105,6 +105,8 @@ void connect_to_simulation(Runtime& runtime, Surroundings& surroundings, bool ha
              "use_own_file"});
         if (std::ranges::count(harmless, name) == 0) body = change_files;
     }
+    for (const auto& [name, body] : hash_calls()) stores.system_calls[name] = body;
+    stores.draw = [&chance = surroundings.world.chance] { return chance.below(UINT64_MAX); };
     stores.system_calls["read_file"] = read_file;
     stores.system_calls["open_own_file"] = open_file;
     stores.system_calls["read_input"] = has_input ? read_input : refuse_input;

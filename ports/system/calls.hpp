@@ -15,6 +15,7 @@ SystemCalls path_calls();
 SystemCalls open_file_calls();
 SystemCalls name_calls();
 SystemCalls tls_calls();
+SystemCalls hash_calls();
 
 inline Term system_failure(Context& context, int error = errno) {
     return error_term(context.heap(), posix_name(context.atoms(), error));

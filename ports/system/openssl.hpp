@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <openssl/err.h>
+#include <openssl/rand.h>
 #include <openssl/ssl.h>
 
 #include <optional>
@@ -19,7 +20,7 @@ namespace joist {
     X(SSL_ctrl) X(SSL_set_fd) X(SSL_set1_host) X(SSL_set_accept_state) X(SSL_set_connect_state) \
     X(SSL_do_handshake) X(SSL_read_ex) X(SSL_write_ex) X(SSL_shutdown) X(SSL_get_error) \
     X(SSL_get_verify_result) X(ERR_clear_error) X(ERR_peek_error) X(ERR_reason_error_string) \
-    X(X509_verify_cert_error_string)
+    X(X509_verify_cert_error_string) X(EVP_Q_digest) X(EVP_Q_mac) X(CRYPTO_memcmp) X(RAND_bytes)
 // clang-format on
 
 struct OpenSsl {

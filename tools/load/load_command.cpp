@@ -99,7 +99,7 @@ int run(const LoadRequest& request, Plan& plan, const std::string& target, AtomT
     look_up_ahead(plan, origins);
     RuntimeOptions options;
     options.usable_cpus = usable_cpus();
-    options.spins_before_sleep = false;
+    options.is_frugal = true;
     const std::size_t schedulers =
         request.schedulers != 0 ? request.schedulers
                                 : std::min(options.usable_cpus, RuntimeOptions::most_schedulers);

@@ -31,11 +31,61 @@ const Export* CodeTable::find(Term module, Term name, std::uint32_t arity) const
 
 const Module* CodeTable::add(std::unique_ptr<Module> module) {
     const std::unique_lock lock(mutex_);
-    const auto [position, is_new] = modules_.try_emplace(module->name.bits());
-    if (!is_new) return nullptr;
-    Slot& slot = position->second = {std::move(module), State::awaits_on_load};
+    Slot& slot = modules_[module->name.bits()];
+    if (slot.module != nullptr) return nullptr;
+    install_locked(slot, std::move(module));
+    return slot.module;
+}
+
+void CodeTable::install_locked(Slot& slot, std::unique_ptr<Module> module) {
+    slot.module = every_version_.emplace_back(std::move(module)).get();
+    slot.state = State::awaits_on_load;
     if (slot.module->on_load == nullptr) publish_locked(slot);
-    return slot.module.get();
+}
+
+// The new entries go in first, so that a caller never finds a function of both versions missing.
+bool CodeTable::replace(std::unique_ptr<Module> module) {
+    has_been_changed_ = true;
+    const std::unique_lock lock(mutex_);
+    Slot& slot = modules_[module->name.bits()];
+    const Module* replaced = slot.state == State::ready ? slot.module : nullptr;
+    if (replaced != nullptr && slot.old != nullptr) return false;
+    install_locked(slot, std::move(module));
+    if (replaced != nullptr) withdraw_locked(*(slot.old = replaced));
+    return true;
+}
+
+bool CodeTable::remove(Term name) {
+    has_been_changed_ = true;
+    const std::unique_lock lock(mutex_);
+    const auto found = modules_.find(name.bits());
+    if (found == modules_.end() || found->second.state != State::ready ||
+        found->second.old != nullptr)
+        return false;
+    found->second = {.old = found->second.module};
+    withdraw_locked(*found->second.old);
+    return true;
+}
+
+void CodeTable::withdraw_locked(const Module& module) {
+    for (const std::uint32_t index : module.exports) {
+        const Function& function = module.functions[index];
+        Export& entry = entry_locked({function.module, function.name, function.arity});
+        if (entry.entry.load() == function.entry)
+            entry.entry.store(&entry.stub[1], std::memory_order_release);
+    }
+}
+
+const Module* CodeTable::old_code(Term name) const {
+    const std::shared_lock lock(mutex_);
+    const auto found = modules_.find(name.bits());
+    return found == modules_.end() ? nullptr : found->second.old;
+}
+
+void CodeTable::purge(Term name) {
+    const std::unique_lock lock(mutex_);
+    if (const auto found = modules_.find(name.bits()); found != modules_.end())
+        found->second.old = nullptr;
 }
 
 void CodeTable::publish_locked(Slot& slot) {
@@ -56,28 +106,28 @@ CodeTable::State CodeTable::state_of(Term name) const {
 const Module* CodeTable::added(Term name) const {
     const std::shared_lock lock(mutex_);
     const auto found = modules_.find(name.bits());
-    return found == modules_.end() ? nullptr : found->second.module.get();
+    return found == modules_.end() ? nullptr : found->second.module;
 }
 
 const Module* CodeTable::module(Term name) const {
     const std::shared_lock lock(mutex_);
     const auto found = modules_.find(name.bits());
     const bool is_ready = found != modules_.end() && found->second.state == State::ready;
-    return is_ready ? found->second.module.get() : nullptr;
+    return is_ready ? found->second.module : nullptr;
 }
 
 std::vector<const Module*> CodeTable::modules() const {
     const std::shared_lock lock(mutex_);
     std::vector<const Module*> ready;
     for (const auto& [name, slot] : modules_) {
-        if (slot.state == State::ready) ready.push_back(slot.module.get());
+        if (slot.state == State::ready) ready.push_back(slot.module);
     }
     std::ranges::sort(ready, {}, [](const Module* module) { return atom_text(module->name); });
     return ready;
 }
 
 const Function* CodeTable::begin_on_load(Term name) {
-    has_begun_on_load_ = true;
+    has_been_changed_ = true;
     const std::unique_lock lock(mutex_);
     const auto found = modules_.find(name.bits());
     if (found == modules_.end() || found->second.state != State::awaits_on_load) return nullptr;

@@ -41,8 +41,21 @@ public:
     // null if a module of that name is there already.
     const Module* add(std::unique_ptr<Module> module);
 
+    // As add(), but a module of that name becomes the old code. False if there is old code already.
+    bool replace(std::unique_ptr<Module> module);
+    // Makes the module old code, so that it can no longer be called by name. False as for
+    // replace().
+    bool remove(Term name);
+    // Null if there is none.
+    const Module* old_code(Term name) const;
+    // It is no longer the old code, but it is not freed: any heap may hold its literals and funs.
+    void purge(Term name);
+
     enum class State : std::uint8_t { absent, awaits_on_load, in_on_load, failed, ready };
     State state_of(Term name) const;
+    // A program has done more than load modules from their files: it has run an `on_load` function,
+    // or added, replaced or removed a module.
+    bool has_been_changed() const { return has_been_changed_; }
     // Null if it is absent.
     const Module* added(Term name) const;
     // Null unless it is ready.
@@ -52,7 +65,6 @@ public:
 
     // Gives the `on_load` function to one caller, who must then finish; to any other, null.
     const Function* begin_on_load(Term name);
-    bool has_begun_on_load() const { return has_begun_on_load_; }
     void finish_on_load(Term name, bool has_succeeded);
 
 private:
@@ -70,18 +82,22 @@ private:
     };
 
     struct Slot {
-        std::unique_ptr<Module> module;
-        State state;
+        const Module* module = nullptr;
+        const Module* old = nullptr;
+        State state = State::absent;
     };
 
     Export& entry_locked(const Key& key);
+    void install_locked(Slot& slot, std::unique_ptr<Module> module);
     void publish_locked(Slot& slot);
+    void withdraw_locked(const Module& module);
 
     Handler stub_;
     bool is_for_simulation_;
-    std::atomic<bool> has_begun_on_load_ = false;
+    std::atomic<bool> has_been_changed_ = false;
     mutable std::shared_mutex mutex_;
     std::unordered_map<Key, Export, KeyHash> exports_;
+    std::vector<std::unique_ptr<Module>> every_version_;
     std::unordered_map<std::uint64_t, Slot> modules_;  // by the name's bits
 };
 

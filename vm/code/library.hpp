@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "vm/term/term.hpp"
+#include "vm/term/atom.hpp"
 
 namespace joist {
 
@@ -22,6 +22,12 @@ public:
 
     // Adds the module to the CodeTable, if it can be found and is not there yet.
     virtual void load(Term /*module*/) {}
+    // Adds or replaces a module, from the bytes of a .beam or .jbc file, or else from its own file.
+    // Gives `ok`, `nofile`, `badfile` or `not_purged`.
+    virtual Term install(Term /*module*/, const std::string& /*file*/,
+                         std::optional<std::string_view> /*bytes*/) {
+        return "nofile"_atom;
+    }
     // The file that the module came from, or would come from. Empty for one of Joist's own.
     virtual std::optional<std::string> locate(Term /*module*/) { return std::nullopt; }
     // What to do about a module that load() could not add.

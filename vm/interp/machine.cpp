@@ -160,6 +160,18 @@ Term Machine::whereabouts(std::size_t depth) {
         active_heap_.tuple({top.module, top.name, Term::from_size(top.arity), Term::nil()}), trace);
 }
 
+bool Machine::is_within(const Module& module) {
+    const auto place = std::bit_cast<std::uintptr_t>(process_->resume_at);
+    if (is_resuming_ &&
+        place - std::bit_cast<std::uintptr_t>(module.storage.get()) < module.storage_bytes)
+        return true;
+    if (running_ != nullptr && running_->function->owner == &module) return true;
+    for (FrameWalk walk(fp_); walk.pop();) {
+        if (walk.site().function->owner == &module) return true;
+    }
+    return false;
+}
+
 bool Machine::reserve_stack(std::size_t slots) {
     const std::size_t depth = stack_depth();
     if (depth + slots + Stack::red_zone_words > Stack::max_words) return false;

@@ -108,6 +108,7 @@ public:
     void request_full_collection() override;
     Reductions reductions() override { return process_->reductions + used_in_slice(); }
     Term whereabouts(std::size_t depth) override;
+    bool is_within(const Module& module) override;
     std::size_t stack_words() const override { return stack_depth(); }
     void discard_stack() override { fp_ = process_->stack.base() + 1; }
     const Export* find_export(Term module, Term name, std::size_t arity) override;

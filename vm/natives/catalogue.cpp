@@ -58,6 +58,9 @@ std::vector<const Native*> gather() {
         natives::list_sorting_table(),
         natives::unicode_table(),
         natives::map_iteration_table(),
+        natives::regex_table(),
+        natives::zlib_table(),
+        natives::crypto_table(),
     };
     std::vector<const Native*> all;
     for (const natives::Table table : tables) {
@@ -75,9 +78,9 @@ const std::vector<const Native*>& all_natives() {
 }
 
 bool is_built_in(std::string_view module) {
-    constexpr auto names =
-        std::to_array<std::string_view>({"atomics", "console", "counters", "erlang",
-                                         "erts_internal", "joist_internal", "persistent_term"});
+    constexpr auto names = std::to_array<std::string_view>(
+        {"atomics", "console", "counters", "crypto", "erlang", "erts_internal", "joist_internal",
+         "persistent_term", "zlib"});
     return std::ranges::count(names, module) != 0;
 }
 

@@ -72,6 +72,9 @@ Table external_format_table();
 Table list_sorting_table();
 Table unicode_table();
 Table map_iteration_table();
+Table regex_table();
+Table zlib_table();
+Table crypto_table();
 
 }  // namespace natives
 

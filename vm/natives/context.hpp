@@ -13,6 +13,7 @@ namespace joist {
 struct Export;
 struct FunctionName;
 class Host;
+struct Module;
 class Process;
 class Worker;
 struct Unfinished;
@@ -127,6 +128,8 @@ public:
     virtual Reductions reductions() { return 0; }
     // Where the process is, as a stack trace.
     virtual Term whereabouts(std::size_t /*depth*/) { return Term::nil(); }
+    // Whether it is running that code, or will return to it.
+    virtual bool is_within(const Module& /*module*/) { return false; }
     virtual std::size_t stack_words() const { return 0; }
     // Once a native has resumed: makes its value the process's last.
     virtual void discard_stack() {}

@@ -91,6 +91,8 @@ constexpr auto table = std::to_array<Native>({
     {"os", "putenv", 2, effect, change_variable<true>, "Sets an environment variable."},
     {"os", "unsetenv", 1, effect, change_variable<false>, "Removes an environment variable."},
     {"os", "getpid", 0, effect, os_pid, "The VM's process id, as text."},
+    {"os", "set_signal", 2, effect, always<"ok"_atom>,
+     "Changes nothing: passing signals to a program is not implemented, but ExUnit asks for it."},
     {"os", "type", 0, effect, os_type, "`{unix, linux}`."},
     {"os", "version", 0, effect, os_version, "The kernel's version, as three numbers."},
     {"file", "native_name_encoding", 0, effect, always<"utf8"_atom>, "`utf8`."},

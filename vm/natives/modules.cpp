@@ -1,7 +1,8 @@
 // What is loaded, and what the stand-in for the module `code` is built on.
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/context.hpp"
-#include "vm/proc/host.hpp"
+#include "vm/natives/delegation.hpp"
+#include "vm/proc/signalling.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/list_building.hpp"
 
@@ -105,6 +106,40 @@ Result finish_on_load(Context& context, Args args) {
     return "ok"_atom;
 }
 
+// The arguments are the module, its file's name, and its bytes or `from_file`.
+Result install(Context& context, Args args) {
+    const std::optional<std::string> file = text_of_characters(args[1]);
+    const std::optional<std::string> bytes = text_of_binary(args[2]);
+    if (!args[0].is_atom() || !file || (!bytes && args[2] != "from_file"_atom))
+        return context.badarg();
+    return context.worker().library().install(args[0], *file, bytes);
+}
+
+Result delete_module(Context& context, Args args) {
+    CodeTable& code = context.host().code();
+    if (!args[0].is_atom() || code.old_code(args[0]) != nullptr) return context.badarg();
+    return code.remove(args[0]) ? "true"_atom : "undefined"_atom;
+}
+
+Result has_old_code(Context& context, Args args) {
+    if (!args[0].is_atom()) return context.badarg();
+    return make_boolean(context.host().code().old_code(args[0]) != nullptr);
+}
+
+Result runs_old_code(Context& context, Args args) {
+    if (!args[0].is_pid() || !args[1].is_atom()) return context.badarg();
+    const Question question = [](Context& own, Term name) {
+        const Module* old = own.host().code().old_code(name);
+        return make_boolean(old != nullptr && own.is_within(*old));
+    };
+    return ask(context, Pid(args[0]), question, args[1], "false"_atom);
+}
+
+Result forget_old_code(Context& context, Args args) {
+    context.host().code().purge(args[0]);
+    return "ok"_atom;
+}
+
 Result locate(Context& context, Args args) {
     if (!args[0].is_atom()) return context.badarg();
     if (is_built_in(atom_text(args[0]))) return "preloaded"_atom;
@@ -147,6 +182,17 @@ constexpr auto table = std::to_array<Native>({
      "What `module_info/1` of a loaded module gives."},
     {"erlang", "load_nif", 2, effect, load_nif,
      "`{error, {load_failed, Text}}`: Joist cannot load NIF libraries."},
+    {"erlang", "load_module", 2, effect, in_stand_in<"code"_atom>,
+     "Loads a module from a binary; one that is loaded already becomes old code."},
+    {"erlang", "delete_module", 1, effect, delete_module, "Makes a module old code."},
+    {"erlang", "purge_module", 1, effect, in_stand_in<"code"_atom>,
+     "Kills the processes that run a module's old code, and forgets that code."},
+    {"erlang", "check_old_code", 1, effect, has_old_code, "Whether a module has old code."},
+    {"erlang", "check_process_code", 2, effect, runs_old_code,
+     "Whether a process has a module's old code on its stack."},
+    {"joist_internal", "install", 3, effect, install,
+     "Adds or replaces a module, from a binary or from its file.", work::blocking},
+    {"joist_internal", "forget_old_code", 1, effect, forget_old_code, "Ends a purge."},
     {"code", "get_path", 0, effect, get_path, "The folders in which modules are sought."},
     {"code", "which", 1, effect, locate, "The file of a module, `preloaded` or `non_existing`.",
      work::blocking},

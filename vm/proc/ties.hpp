@@ -55,6 +55,7 @@ struct Ties {
     std::unique_ptr<Unfinished> unfinished;
     // What the process holds outside the VM, such as a file, and lets go of when it ends.
     std::shared_ptr<void> resource;
+    std::map<ReferenceId, std::shared_ptr<void>> streams;  // of zlib
     // What the program round the VM knows the process as, such as a user in a load test.
     std::shared_ptr<void> role;
     bool has_long_mailbox = false;  // as the system monitor was last told

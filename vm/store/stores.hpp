@@ -13,6 +13,7 @@
 
 #include "vm/ets/catalogue.hpp"
 #include "vm/natives/native.hpp"
+#include "vm/regex/regex.hpp"
 #include "vm/store/persistent_terms.hpp"
 #include "vm/store/system_monitor.hpp"
 
@@ -22,6 +23,7 @@ struct Stores {
     PersistentTerms persistent_terms;
     ets::Catalogue tables;
     SystemMonitor system_monitor;
+    RegexCache regexes;
     std::atomic<bool> shows_wall_time = false;  // the flag scheduler_wall_time
 
     // The VM's own copy, which its child programs get.
@@ -36,6 +38,8 @@ struct Stores {
     // In a simulation: ends the run, since the program has asked for something that is not
     // simulated.
     std::function<void(std::string_view what)> refuse;
+    // Likewise: gives the bits that stand in for the system's random ones.
+    std::function<std::uint64_t()> draw;
 
     std::chrono::steady_clock::time_point started;
     // Erlang's system time is the monotonic time plus this, so it never jumps.
