@@ -218,10 +218,10 @@ void Scheduler::simulate_in(Simulator* simulator) {
 }
 
 bool Scheduler::is_let_run(Process& process) {
-    const std::optional<Reductions> length = simulator_->begin_slice(*this, process);
-    if (length) interpreter_.set_slice_reductions(*length);
-    if (!length) ++held_processes_;
-    return length.has_value();
+    const std::optional<SlicePlan> plan = simulator_->begin_slice(*this, process);
+    if (plan) interpreter_.plan_slice(*plan);
+    if (!plan) ++held_processes_;
+    return plan.has_value();
 }
 
 void Scheduler::take_back(Process& process) {

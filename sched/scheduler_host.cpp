@@ -106,6 +106,8 @@ bool Scheduler::has_receiver(const Timer& timer) {
 }
 
 TimerId Scheduler::start_timer(Instant deadline, Term to, Signal* signal, ReferenceId owner) {
+    if (simulator_ != nullptr) [[unlikely]]
+        simulator_->note_new_timer();
     return timers_.start(
         {deadline, to, signal, owner}, [this](const Timer& timer) { return has_receiver(timer); },
         [this](const Timer& timer) { discard(timer); });

@@ -9,6 +9,7 @@ namespace joist {
 namespace {
 
 constexpr std::uint16_t first_free_port = 32768;
+constexpr int usual_buffer_bytes = 128 << 10;
 constexpr std::size_t most_sockets = 60'000;
 constexpr std::size_t most_datagram_bytes = 65'507;
 constexpr std::size_t most_waiting_datagrams = 256;
@@ -186,7 +187,8 @@ ssize_t SimulatedNetwork::send_datagram(int number, std::string_view bytes, cons
             tell(*sender);
         }
         if (receiver == nullptr || receiver->input.size() == most_waiting_datagrams ||
-            (receiver->peer && port_of(*receiver->peer) != port_of(from)))
+            (receiver->peer &&
+             (port_of(*receiver->peer) != port_of(from) || !has_ip(*receiver->peer, from))))
             return;
         receiver->input.emplace_back(data, from);
         tell(*receiver);
@@ -227,6 +229,8 @@ int SimulatedNetwork::get_option(int socket, int level, int name, void* value, s
     if (level == SOL_SOCKET && name == SO_ERROR) {
         *static_cast<int*>(value) = std::exchange(own.error, 0);
     } else {
+        if (level == SOL_SOCKET && (name == SO_RCVBUF || name == SO_SNDBUF))
+            *static_cast<int*>(value) = usual_buffer_bytes;
         own.options[{level, name}].copy(static_cast<char*>(value), *size);
     }
     return 0;

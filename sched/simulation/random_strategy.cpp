@@ -30,6 +30,9 @@ public:
         return true;
     }
 
+    // They grow common again when there is something new to race against.
+    void note_rival() override { slices_ = std::min(slices_, ++rivals_); }
+
     Reductions slice_length(Reductions usual) override {
         return world_.chance.one_in(2) ? usual
                                        : static_cast<Reductions>(world_.chance.any_size(
@@ -47,6 +50,7 @@ private:
     const std::uint64_t switch_odds_;
     const std::uint64_t hold_odds_;
     std::uint64_t slices_ = 0;
+    std::uint64_t rivals_ = 0;
     std::vector<const Process*> held_;
 };
 

@@ -49,8 +49,9 @@ void Simulator::run(const std::function<void()>& between_steps) {
         const Instant next_event =
             world_.events.empty() ? Instant::max() : world_.events.begin()->first;
         const Instant next = std::min(core->next, next_event);
-        if (next > world_.now && is_quiet() && !runtime_.is_stopping() && strategy_->release(next))
-            continue;
+        has_released_ =
+            next > world_.now && is_quiet() && !runtime_.is_stopping() && strategy_->release(next);
+        if (has_released_) continue;
         if (next == Instant::max()) {
             // What they were expecting when they fell asleep has come to nothing, and the last to
             // fall asleep again finds the deadlock.
@@ -75,7 +76,10 @@ Simulator::Core* Simulator::next_core() {
         if (core.has_stopped) continue;
         if (core.is_asleep && world_.is_woken[i]) {
             world_.is_woken[i] = false;
-            core.next = std::min(core.next, world_.now + world_.chance.up_to(longest_wake_up));
+            // A sleep that only the strategy brought about costs the program nothing.
+            const Duration delay =
+                has_released_ ? Duration() : world_.chance.up_to(longest_wake_up);
+            core.next = std::min(core.next, std::max(core.busy_until, world_.now + delay));
             core.is_waking = true;
         }
         if (first == nullptr || core.next < first->next) first = &core;
@@ -98,6 +102,7 @@ void Simulator::step(Core& core) {
     running_ = Pid::nobody();
     const Duration work = time_per_step + time_for(scheduler.last_charge());
     core.next = world_.now + lock_time_ + work + world_.chance.up_to(work / 4);
+    core.busy_until = core.next;
     core.has_stopped = step == Scheduler::Step::stopped;
     if (step != Scheduler::Step::worked && !core.has_stopped && scheduler.fall_asleep()) {
         core.is_asleep = true;
@@ -142,16 +147,23 @@ void Simulator::count_step() {
                                options_.most_steps)});
 }
 
-std::optional<Reductions> Simulator::begin_slice(Scheduler& scheduler, Process& process) {
+std::optional<SlicePlan> Simulator::begin_slice(Scheduler& scheduler, Process& process) {
     if (strategy_->holds(scheduler, process)) return std::nullopt;
     count_step();
     running_ = process.pid;
     has_switched_ = false;
     if (log_) log_->perform(running_);
-    return strategy_->slice_length(runtime_.options().interpreter.slice_reductions);
+    // On a core of its own, a process can do more after a signal to it has been sent.
+    const bool is_continuation = switched_.erase(running_) != 0 &&
+                                 runtime_.balancer().online() > 1 && world_.chance.one_in(2);
+    return SlicePlan{strategy_->slice_length(runtime_.options().interpreter.slice_reductions),
+                     is_continuation};
 }
 
-void Simulator::end_slice(Slice::End end) { strategy_->end_slice(running_, end, has_switched_); }
+void Simulator::end_slice(Slice::End end) {
+    if (has_switched_ && end == Slice::End::yielded) switched_.insert(running_);
+    strategy_->end_slice(running_, end, has_switched_);
+}
 
 void Simulator::begin_port_task(const Port& port) {
     count_step();
@@ -175,6 +187,7 @@ void Simulator::note_timer(Instant deadline) {
 }
 
 void Simulator::note_launch(const Process& process) {
+    strategy_->note_rival();
     if (log_ && running_ != Pid::nobody()) log_->spawn(running_, process);
 }
 

@@ -6,6 +6,8 @@
 // do.
 #pragma once
 
+#include <set>
+
 #include "sched/dirty_worker.hpp"
 #include "sched/simulation/audit.hpp"
 #include "sched/simulation/event_log.hpp"
@@ -34,12 +36,13 @@ public:
     static Duration time_for(Reductions reductions) { return reductions * time_per_reduction; }
 
     // What the schedulers ask and tell. The first is empty if the process is held.
-    std::optional<Reductions> begin_slice(Scheduler& scheduler, Process& process);
+    std::optional<SlicePlan> begin_slice(Scheduler& scheduler, Process& process);
     void end_slice(Slice::End end);
     void begin_port_task(const Port& port);
     bool switches_before(const SharedOperation& operation);
     void note_delivery(Pid to, const Signal& signal);
     void note_timer(Instant deadline);
+    void note_new_timer() { strategy_->note_rival(); }
     void note_launch(const Process& process);
     void note_end(const ExitCause& cause);
 
@@ -54,6 +57,7 @@ private:
 
     struct Core {
         Instant next;  // when its step or its sleep ends
+        Instant busy_until{};
         bool is_asleep = false;
         bool is_waking = false;
         bool has_stopped = false;
@@ -82,6 +86,8 @@ private:
     std::array<std::unique_ptr<DirtyWorker>, 2> dirty_workers_;  // by DirtyKind, once needed
     bool has_planned_dirty_job_ = false;
     std::uint64_t steps_ = 0;
+    std::set<Pid> switched_;  // those whose last slice the strategy ended
+    bool has_released_ = false;
 
     // Of the step that is going on.
     std::size_t stepping_ = 0;

@@ -22,6 +22,8 @@ public:
     // True if it holds the process, and will give it to Scheduler::take_back().
     virtual bool holds(Scheduler& /*scheduler*/, Process& /*process*/) { return false; }
     virtual Reductions slice_length(Reductions usual) { return usual; }
+    // A process or a timer has been started.
+    virtual void note_rival() {}
     // Before an operation on shared state.
     virtual bool switches() { return false; }
     virtual void end_slice(Pid /*pid*/, Slice::End /*end*/, bool /*has_switched*/) {}

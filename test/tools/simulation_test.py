@@ -75,7 +75,7 @@ class Replay(SimulationCase):
                     "run", "--sim", "--seed", seed, "--trace", "trace.json", RACES / f"{name}.jasm"
                 )
                 digest.update((self.folder / "trace.json").read_bytes())
-        self.assertEqual(digest.hexdigest()[:16], "b90e605d05f3b13c")
+        self.assertEqual(digest.hexdigest()[:16], "38f841da7b633722")
 
     def test_a_seed_that_was_picked_is_told(self):
         source = self.write("app.jasm", program("T = call os:system_time()\ntail console:print(T)"))
@@ -186,6 +186,22 @@ class Exploring(SimulationCase):
             self.assertIn(
                 saying, self.joist("explore", "--max-steps", "500", source, code=1).stdout
             )
+
+    def test_a_process_may_act_after_it_has_been_sent_a_kill(self):
+        body = """T = call ets:new(counts, [public])
+            call ets:insert(T, {n, 0})
+            P = spawn count(T)
+            call erlang:yield()
+            call erlang:exit(P, kill)
+            Before = call ets:lookup(T, n)
+            call timer:sleep(10ms)
+            After = call ets:lookup(T, n)
+            match After, ^Before
+            ret ok"""
+        more = "fn count(T)\ncall ets:update_counter(T, n, 1)\ntail count(T)\nend\n"
+        source = self.write("app.jasm", program(body, more=more))
+        self.assertIn("badmatch", self.joist("explore", source, code=1).stdout)
+        self.joist("explore", "-S", "1", "--runs", "50", source)
 
     def test_a_process_that_polls_starves_nobody(self):
         source = self.write(

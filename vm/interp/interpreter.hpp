@@ -26,13 +26,20 @@ struct InterpreterOptions {
     bool collect_always = false;
 };
 
+// What a simulation decides about the next slice.
+struct SlicePlan {
+    Reductions reductions;
+    // The process goes on as if it had never stopped, and so does not yet notice its signals.
+    bool is_continuation;
+};
+
 class Interpreter {
 public:
     explicit Interpreter(InterpreterOptions options);
     ~Interpreter();
 
     Slice run_slice(Process& process, Host& host);
-    void set_slice_reductions(Reductions reductions);
+    void plan_slice(SlicePlan plan);
     // On a dirty thread. Afterwards the process is ready to run, or has another job.
     Slice run_dirty_job(Process& process, Worker& worker);
 

@@ -23,9 +23,7 @@ Slice Interpreter::run_slice(Process& process, Host& host) {
     return machine_->run_slice(process, host);
 }
 
-void Interpreter::set_slice_reductions(Reductions reductions) {
-    machine_->set_slice_reductions(reductions);
-}
+void Interpreter::plan_slice(SlicePlan plan) { machine_->plan_slice(plan); }
 
 Slice Interpreter::run_dirty_job(Process& process, Worker& worker) {
     return machine_->run_dirty_job(process, worker);
@@ -64,7 +62,8 @@ const Word* Machine::resume_process() {
 
     running_ = nullptr;
     is_resuming_ = true;
-    accept_signals();
+    if (!is_continuation_) [[likely]]
+        accept_signals();
     is_resuming_ = false;
     if (is_told_to_exit()) return exit_as_told(nullptr);
     if (process.is_suspended()) [[unlikely]]

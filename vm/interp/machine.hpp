@@ -25,7 +25,10 @@ public:
     explicit Machine(InterpreterOptions options);
 
     Slice run_slice(Process& process, Host& host);
-    void set_slice_reductions(Reductions reductions) { options_.slice_reductions = reductions; }
+    void plan_slice(SlicePlan plan) {
+        options_.slice_reductions = plan.reductions;
+        is_continuation_ = plan.is_continuation;
+    }
     // dirty.cpp
     Slice run_dirty_job(Process& process, Worker& worker);
     const Word* leave_for(DirtyJob job, const Word* resume, std::size_t live_x);
@@ -156,6 +159,7 @@ private:
     // is still where it was parked.
     const Site* running_ = nullptr;
     bool is_resuming_ = false;
+    bool is_continuation_ = false;
     Term reply_ = Term::none();
     Slice::End end_ = Slice::End::yielded;
     InterpreterOptions options_;

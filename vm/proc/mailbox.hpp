@@ -45,6 +45,9 @@ public:
         return message;
     }
 
+    // A receive is on its way past messages that were there already.
+    bool is_being_searched() const { return cursor_ != &first_ && *cursor_ != nullptr; }
+
     void pass(ActiveHeap& heap) {
         Signal* message = current();
         if (message == nullptr) return;

@@ -30,6 +30,7 @@ const Word* wait_at(Machine& machine, const Site& site) {
 
 const Word* general::switch_point(Machine& machine, const Word* ip) {
     const Execution e(machine, ip);
+    if (machine.process().mailbox.is_being_searched()) return e.next();
     SharedOperation operation{&e.site()};
     if (e.site().opcode == isa::Opcode::call_import ||
         e.site().opcode == isa::Opcode::tail_import) {
