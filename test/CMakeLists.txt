@@ -21,10 +21,14 @@ function(joist_unit_tests folder)
 endfunction()
 target_compile_options(test_main PRIVATE -O0)
 
-joist_unit_tests(vm joist_vm)
-foreach(folder loader asm sched tools)
-    joist_unit_tests(${folder} joist_tools)
-endforeach()
+joist_unit_tests(sched joist_tools)
+# These start no thread, and so have nothing for ThreadSanitizer to find.
+if(NOT JOIST_SANITIZE STREQUAL thread)
+    joist_unit_tests(vm joist_vm)
+    foreach(folder loader asm tools)
+        joist_unit_tests(${folder} joist_tools)
+    endforeach()
+endif()
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 

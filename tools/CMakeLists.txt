@@ -23,3 +23,9 @@ target_link_libraries(joist PRIVATE joist_tools CLI11::CLI11)
 target_compile_definitions(joist PRIVATE JOIST_VERSION="${PROJECT_VERSION}")
 set_target_properties(joist PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS joist)
+
+# Little time is spent in this layer, and with a sanitiser it compiles in half the time so.
+if(JOIST_SANITIZE)
+    target_compile_options(joist_tools PRIVATE -O0)
+    target_compile_options(joist PRIVATE -O0)
+endif()

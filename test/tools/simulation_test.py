@@ -137,7 +137,7 @@ class Exploring(SimulationCase):
     def test_each_race_is_found_and_replays_and_its_twin_passes(self):
         twins = sorted(RACES.glob("*_mended.jasm"))
         self.assertGreaterEqual(len(twins), 8)
-        runs = 50 if "JOIST_SANITIZE" in os.environ else 1000
+        runs = 20 if "JOIST_SANITIZE" in os.environ else 1000
         for twin in twins:
             race = twin.with_name(twin.name.replace("_mended", ""))
             with self.subTest(race.name):

@@ -274,14 +274,14 @@ Result version(Context& context, Args /*args*/) {
 using enum NativeKind;
 constexpr WorkEstimate matching = work::times<work::whole_of<0>, 4>;
 constexpr auto table = std::to_array<Native>({
-    {"re", "compile", 1, pure, with_default<compile, Term::nil()>,
+    {"re", "compile", 1, effect, with_default<compile, Term::nil()>,
      "Compiles a regular expression, in PCRE2's syntax."},
-    {"re", "compile", 2, pure, compile, "As `compile/1`, with options."},
-    {"re", "run", 2, pure, with_default<run<false>, Term::nil(), 2>,
+    {"re", "compile", 2, effect, compile, "As `compile/1`, with options."},
+    {"re", "run", 2, effect, with_default<run<false>, Term::nil(), 2>,
      "Matches a subject against an expression.", matching},
-    {"re", "run", 3, pure, run<false>, "As `run/2`, with options.", matching},
-    {"re", "inspect", 2, pure, inspect, "The names of an expression's groups."},
-    {"re", "version", 0, pure, version, "The version of PCRE2."},
+    {"re", "run", 3, effect, run<false>, "As `run/2`, with options.", matching},
+    {"re", "inspect", 2, effect, inspect, "The names of an expression's groups."},
+    {"re", "version", 0, effect, version, "The version of PCRE2."},
 });
 
 }  // namespace
