@@ -106,8 +106,8 @@ public:
 
 bool is_known_reason(Term reason) {
     if (reason.is_tuple(2)) return reason[0] == "badmap"_atom || reason[0] == "badkey"_atom;
-    return reason == "badarg"_atom || reason == "badarith"_atom || reason == "system_limit"_atom ||
-           reason == "function_clause"_atom;
+    return reason == "badarg"_atom || reason == "data_error"_atom || reason == "badarith"_atom ||
+           reason == "system_limit"_atom || reason == "function_clause"_atom;
 }
 
 // lists:seq between two distant integers is right to go on until memory runs out.
