@@ -91,6 +91,7 @@ class Replay(SimulationCase):
         )
         self.assertEqual(result.stdout, "3600000\n")
 
+    @unittest.skipIf("JOIST_SANITIZE" in os.environ, "its trace is too large")
     def test_a_large_machine_spreads_its_load_and_then_compacts_it(self):
         self.joist(
             "run",
