@@ -299,7 +299,7 @@ class Counts(LoadCase):
                 server,
                 f"@again:\n{GET}\n{rest}\nif Base =/= x goto @again",
                 "-d",
-                "100ms",
+                "600ms",
                 "-u",
                 "2",
                 "--grace",
