@@ -1,6 +1,5 @@
 #include "loader/function_linker.hpp"
 
-#include "loader/tuple_proofs.hpp"
 #include "vm/interp/select.hpp"
 
 namespace joist {
@@ -14,7 +13,7 @@ FunctionLinker::FunctionLinker(LinkTargets& targets, std::size_t index,
       function_(targets.module.functions[index]),
       source_(source),
       facts_(facts),
-      proved_(prove_tuple_fields(source)),
+      plan_(source, facts, *targets.module.literals),
       offsets_(source.code.size()) {}
 
 void FunctionLinker::emit(Emitter& out) {
@@ -38,7 +37,8 @@ void FunctionLinker::emit_instruction(Emitter& out, std::size_t index) {
     const Image::Instruction& instruction = source_.code[index];
     const Opcode opcode = instruction.opcode;
     offsets_[index] = out.code_bytes();
-    if (opcode == Opcode::try_begin || emit_inverted(out, index)) return;
+    if (opcode == Opcode::try_begin || plan_[index].is_absorbed || emit_inverted(out, index))
+        return;
     if (opcode == Opcode::jump || opcode == Opcode::pass) {
         operands_.clear();
         if (opcode == Opcode::pass) select_instruction(out, linked(out, index, index));
@@ -74,6 +74,10 @@ bool FunctionLinker::emit_inverted(Emitter& out, std::size_t index) {
 void FunctionLinker::emit_jump(Emitter& out, std::size_t from, std::size_t to) {
     if (to <= from) return emit_loop(out, from, to);
     if (to == from + 1) return;
+    if (source_.code[to].opcode == Opcode::ret) {
+        operands_ = source_.code[to].operands;
+        return select_instruction(out, linked(out, to, to));
+    }
     operands_ = {direct_label(out, to)};
     LinkedInstruction in = linked(out, from, from);
     in.site.opcode = Opcode::jump;
@@ -92,7 +96,7 @@ Operand FunctionLinker::direct_label(const Emitter& out, std::size_t to) const {
 void FunctionLinker::resolve_operands(const Emitter& out, std::size_t index) {
     const Image::Instruction& instruction = source_.code[index];
     const bool is_safe_point = isa::info(instruction.opcode).has(isa::reduction);
-    operands_ = instruction.operands;
+    operands_ = plan_.operands(index);
     for (Operand& operand : operands_) {
         const std::size_t value = operand.value;
         if (operand.kind == Operand::Kind::absent) {
@@ -127,7 +131,7 @@ LinkedInstruction FunctionLinker::linked(const Emitter& out, std::size_t index,
     in.live_x = facts_.live_x(live_at);
     in.live_y = facts_.live_y(live_at);
     in.least_slots = facts_.y_count > Stack::ordinary_frame_slots ? facts_.y_count : 0;
-    in.is_proved = proved_[index];
+    in.hints = plan_[index].hints;
     return in;
 }
 

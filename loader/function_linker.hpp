@@ -5,8 +5,7 @@
 #include <map>
 #include <vector>
 
-#include "loader/verifier.hpp"
-#include "vm/interp/emitter.hpp"
+#include "loader/plan/plan.hpp"
 
 namespace joist {
 
@@ -43,7 +42,7 @@ private:
     const Function& function_;
     const Image::Function& source_;
     const FunctionFacts& facts_;
-    std::vector<bool> proved_;
+    Plan plan_;
 
     std::size_t entry_ = 0;
     // For each instruction, the offset of its code; for a `caught`, that of its site.

@@ -58,15 +58,27 @@ public:
         return counted_out(queue.split(std::min((queue.size() + 1) / 2, most_stolen)));
     }
 
-    TaskList take_all(Priority priority) {
-        return counted_out(queue_of(priority).extract(priority, length(priority), SIZE_MAX));
-    }
+    TaskList take_all(Priority priority) { return take_some(priority, length(priority), SIZE_MAX); }
     // It gives up on one that is far back among those of another priority.
-    TaskList take_one(Priority priority) {
-        return counted_out(queue_of(priority).extract(priority, 1, most_stolen));
+    TaskList take_one(Priority priority) { return take_some(priority, 1, most_stolen); }
+
+    // Null if it is not here.
+    Task* take(const Task* wanted) {
+        const auto is_wanted = [wanted](const Task& task) { return &task == wanted; };
+        for (TaskList& queue : queues_) {
+            if (Task* task = queue.extract(is_wanted, 1, SIZE_MAX).pop()) return counted_out(task);
+        }
+        return nullptr;
     }
 
 private:
+    TaskList take_some(Priority priority, std::size_t most, std::size_t reach) {
+        const auto has_priority = [priority](const Task& task) {
+            return task.priority == priority;
+        };
+        return counted_out(queue_of(priority).extract(has_priority, most, reach));
+    }
+
     TaskList& queue_of(Priority priority) {
         return queues_[index_of(priority) - (priority >= Priority::low ? 1 : 0)];
     }

@@ -21,6 +21,8 @@ constexpr std::size_t most_timers_per_step = 256;
 constexpr Reductions lasting_backlog = 80'000;
 // About a thousand requests, or ten milliseconds.
 constexpr Reductions frugal_backlog = 800'000;
+// Searching the queues is dear, and most questions are answered long before this many picks.
+constexpr std::size_t picks_between_hurries = 64;
 
 std::unique_ptr<Policy> make_policy(Scheduler& scheduler) {
     switch (scheduler.runtime().options().policy) {
@@ -140,7 +142,8 @@ bool Scheduler::run_port_tasks() {
 }
 
 Process* Scheduler::pick_process() {
-    Task* task = policy_->next_process(ready_);
+    Task* task = hurried_.empty() ? nullptr : take_starved();
+    if (task == nullptr) task = policy_->next_process(ready_);
     if (task == nullptr) return nullptr;
     stop_searching();
     if (run_queue_.length() == 0) {
@@ -149,6 +152,24 @@ Process* Scheduler::pick_process() {
         ask_for_help();
     }
     return static_cast<Process*>(task);
+}
+
+// A process that owes an answer gets one slice out of turn, from whichever queue it waits in.
+Task* Scheduler::take_starved() {
+    if (++picks_since_hurry_ % picks_between_hurries != 0) return nullptr;
+    std::erase_if(hurried_, [this](Pid pid) {
+        const Process* process = runtime_.processes().find(pid);
+        return process == nullptr || !process->inbox.has_signals();
+    });
+    if (hurried_.empty()) return nullptr;
+    std::ranges::rotate(hurried_, hurried_.begin() + 1);
+    const Process* owing = runtime_.processes().find(hurried_.back());
+    Task* task = nullptr;
+    for (std::size_t i = 0; task == nullptr && i < runtime_.schedulers().size(); ++i) {
+        task = runtime_.run_queue(i).locked(
+            [owing](PriorityQueues& queues) { return queues.take(owing); });
+    }
+    return task;
 }
 
 void Scheduler::ask_for_help() {

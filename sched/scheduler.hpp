@@ -52,6 +52,7 @@ public:
     bool is_crowded() override;
     bool has_other_work() override;
     ProcessState settled_state_of(Pid pid) override;
+    void hurry(Pid pid) override;
     bool deliver(Pid to, Signal* signal) override;
     ReferenceId new_reference() override;
     bool register_name(Term name, Pid pid) override;
@@ -112,6 +113,7 @@ private:
     void tell_ready_ports();
     bool run_port_tasks();
     Process* pick_process();
+    Task* take_starved();
 
     bool is_poll_due() const {
         return until_poll_ <= 0 ||
@@ -155,6 +157,8 @@ private:
     Reductions until_poll_ = 0;
     Reductions last_charge_ = 0;
     Reductions backlog_ = 0;  // used since the queue was last empty
+    std::vector<Pid> hurried_;
+    std::size_t picks_since_hurry_ = 0;
     std::size_t dirty_jobs_ = 0;
     Simulator* simulator_ = nullptr;
     std::size_t held_processes_ = 0;

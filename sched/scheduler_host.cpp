@@ -65,6 +65,8 @@ ProcessState Scheduler::settled_state_of(Pid pid) {
                                                               : process->state();
 }
 
+void Scheduler::hurry(Pid pid) { hurried_.push_back(pid); }
+
 bool Scheduler::deliver(Pid to, Signal* signal) {
     if (simulator_ != nullptr) [[unlikely]]
         simulator_->note_delivery(to, *signal);

@@ -40,13 +40,13 @@ public:
         return front;
     }
 
-    // Removes up to `most` of those that have the priority, looking no further than `reach`.
-    TaskList extract(Priority priority, std::size_t most, std::size_t reach) {
+    // Removes up to `most` of those that are wanted, looking no further than `reach`.
+    TaskList extract(auto is_wanted, std::size_t most, std::size_t reach) {
         TaskList taken;
         TaskList passed;
         for (; reach != 0 && taken.size() < most && !empty(); --reach) {
             Task& task = *pop();
-            (task.priority == priority ? taken : passed).push(task);
+            (is_wanted(task) ? taken : passed).push(task);
         }
         passed.append(*this);
         *this = passed;

@@ -21,3 +21,10 @@ set_source_files_properties(term/known_atoms.cpp PROPERTIES OBJECT_DEPENDS ${ato
 
 set_source_files_properties(natives/system_info.cpp PROPERTIES COMPILE_DEFINITIONS
     "JOIST_VERSION=\"${PROJECT_VERSION}\";JOIST_ARCHITECTURE=\"${CMAKE_SYSTEM_PROCESSOR}-pc-linux-gnu\"")
+
+# For `tools/dev tune`: see interp/operation_counts.hpp.
+option(JOIST_COUNT_OPERATIONS "Count operations in place of fusing them" OFF)
+if(JOIST_COUNT_OPERATIONS)
+    file(GLOB_RECURSE interpreter CONFIGURE_DEPENDS interp/*.cpp)
+    set_property(SOURCE ${interpreter} APPEND PROPERTY COMPILE_DEFINITIONS JOIST_COUNT_OPERATIONS)
+endif()

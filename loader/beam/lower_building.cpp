@@ -8,6 +8,7 @@ namespace {
 
 constexpr Arg no_flags{Arg::Kind::number, 0};
 constexpr Operand no_size = constant(Term::small(0));
+constexpr std::uint64_t most_numbered = 16;
 constexpr Operand all = constant("all"_atom);
 
 SegmentType type_named(const Arg& name) {
@@ -68,6 +69,11 @@ void Lowering::lower_segments(In in) {
     for (auto rest = groups(in, 6); !rest.empty(); rest = rest.subspan(6)) {
         const SegmentType type = type_named(rest[0]);
         const Operand size = value(rest[5]);
+        // The compiler joins constant segments. Empty ones keep the numbers that an error gives.
+        while (rest[1].kind == Arg::Kind::number &&
+               operands.size() / 3 + 1 < std::min(rest[1].value, most_numbered))
+            operands.insert(operands.end(),
+                            {no_size, no_size, layout(SegmentType::integer, no_flags, 1)});
         if (rest[0].is("string"_atom)) {
             const bool is_size = size.kind == Operand::Kind::constant && size.term().is_size();
             if (!is_size) throw Fault("a string has no size");

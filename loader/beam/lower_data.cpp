@@ -1,5 +1,8 @@
 // Moves, lists, tuples, maps and floats.
+#include <algorithm>
+
 #include "loader/beam/lowering.hpp"
+#include "vm/term/compare.hpp"
 
 namespace joist::beam {
 
@@ -63,7 +66,17 @@ bool Lowering::lower_map(In in) {
     case Op::put_map_assoc:
     case Op::put_map_exact: {
         std::vector<Operand> operands{value(in[2]), value(in[1]), else_label(in[0])};
-        for (const Arg& part : groups(in, 2)) operands.push_back(value(part));
+        std::vector<std::pair<Operand, Operand>> pairs;
+        for (auto rest = groups(in, 2); !rest.empty(); rest = rest.subspan(2))
+            pairs.emplace_back(value(rest[0]), value(rest[1]));
+        // Of several keys that are missing, BEAM names the least.
+        if (std::ranges::none_of(pairs,
+                                 [](const auto& pair) { return pair.first.is_register(); })) {
+            std::ranges::stable_sort(pairs, [](const auto& a, const auto& b) {
+                return std::is_lt(compare_keys(a.first.term(), b.first.term()));
+            });
+        }
+        for (const auto& [key, changed] : pairs) operands.insert(operands.end(), {key, changed});
         emit(in.op == Op::put_map_assoc ? Opcode::map_put : Opcode::map_update,
              std::move(operands));
         break;
@@ -89,7 +102,8 @@ bool Lowering::lower_map(In in) {
     return true;
 }
 
-// A float register holds an ordinary term, and each operation checks its own result.
+// A float register holds an ordinary term, and each operation checks its own result. The linker
+// finds those that need no box.
 bool Lowering::lower_float(In in) {
     const auto arithmetic = [&](Opcode opcode) {
         emit(opcode, {value(in[3]), value(in[1]), value(in[2]), else_label(in[0])});
@@ -98,15 +112,10 @@ bool Lowering::lower_float(In in) {
     case Op::fclearerror:
     case Op::fcheckerror: break;
     case Op::fmove: emit(Opcode::move, {value(in[1]), value(in[0])}); break;
-    case Op::fconv: {
-        const Operand done = new_label();
-        const Operand one = literal(module_.image.literals->arena().flonum(1));
-        emit(Opcode::move, {value(in[1]), value(in[0])});
-        emit(Opcode::if_type, {type_operand(TypeTest::flonum), value(in[1]), done});
-        emit(Opcode::mul, {value(in[1]), value(in[1]), one, {}});
-        out_.add_label(done);
+    case Op::fconv:
+        emit(Opcode::mul,
+             {value(in[1]), value(in[0]), literal(module_.image.literals->arena().flonum(1)), {}});
         break;
-    }
     case Op::fadd: arithmetic(Opcode::add); break;
     case Op::fsub: arithmetic(Opcode::sub); break;
     case Op::fmul: arithmetic(Opcode::mul); break;

@@ -6,6 +6,7 @@ Only cases that pass on `erl` count. What `erl` gave is kept, so later runs are 
 import argparse
 import json
 import os
+import sys
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -30,6 +31,7 @@ def main() -> None:
     parser.add_argument("groups", nargs="*", help=f"some of: {', '.join(GROUPS)}; by default all")
     parser.add_argument("--only", default="", help="only suites whose names start with this")
     parser.add_argument("--joist", type=Path, default=BUILD / "release" / "joist")
+    parser.add_argument("--verbose", action="store_true", help="say how each case ends, as it does")
     options = parser.parse_args()
     if unknown := set(options.groups) - set(GROUPS):
         parser.error(f"there is no group {', '.join(sorted(unknown))}")
@@ -53,6 +55,9 @@ def main() -> None:
                     passed += cause == PASSED
                     if cause != PASSED:
                         failures[cause].append(f"{job.suite}:{case}")
+                    if options.verbose:
+                        print(f"{outcome.seconds:5.1f} s {job.suite}:{case} {cause}",
+                              file=sys.stderr)
             print(f"| {group} | {total} | {passed} | {passed / max(total, 1):.1%} | {goal}% |",
                   flush=True)
     print()

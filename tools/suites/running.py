@@ -9,6 +9,7 @@ import re
 import signal
 import subprocess
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +17,8 @@ PASSED = "passed"
 # Joist is an interpreter, and so is given longer.
 SECONDS_ON_ERL = 20
 SECONDS_ON_JOIST = 60
+# Some cases take all the memory that they can get.
+MAX_BYTES = 8 << 30
 
 
 @dataclass(frozen=True)
@@ -35,19 +38,23 @@ class Job:
 class Outcome:
     cases: dict[str, str]
     ending: str  # the cause of failure for any case that it did not come to
+    seconds: float
 
 
 def command_for(job: Job, joist: Path | None) -> list[str]:
     folders = [str(folder) for folder in (job.module.parent, *job.libraries)]
     if joist is None:
         return ["erl", "-noshell", "-pa", *folders, "-run", job.module.stem, "main", *job.arguments]
-    options = [word for folder in folders for word in ("-L", folder)]
+    # `erl` always has the working folder on its path, and some suites compile into it.
+    options = [word for folder in (".", *folders) for word in ("-L", folder)]
     return [str(joist), "run", *options, str(job.module), "--", *job.arguments]
 
 
 def run(job: Job, joist: Path | None) -> Outcome:
+    command = ["prlimit", f"--data={MAX_BYTES}", *command_for(job, joist)]
+    start = time.monotonic()
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as output:
-        with subprocess.Popen(command_for(job, joist), cwd=job.folder or scratch, stdout=output,
+        with subprocess.Popen(command, cwd=job.folder or scratch, stdout=output,
                               stdin=subprocess.DEVNULL, stderr=subprocess.STDOUT,
                               start_new_session=True) as child:
             try:
@@ -61,4 +68,5 @@ def run(job: Job, joist: Path | None) -> Outcome:
         text = output.read().decode(errors="replace")
     if "joist: deadlock" in text:
         ending = "deadlock"
-    return Outcome(dict(re.findall(r"^case (.*): ((?:(?!: ).)*)$", text, re.MULTILINE)), ending)
+    cases = dict(re.findall(r"^case (.*): ((?:(?!: ).)*)$", text, re.MULTILINE))
+    return Outcome(cases, ending, time.monotonic() - start)

@@ -8,6 +8,7 @@ main(["list", Suite]) ->
      || Path <- paths(Module, Module:all(), [])],
     halt();
 main(["run", Suite, Folder | Path]) ->
+    {ok, _} = gen_udp:open(0, [{ip, loopback}]),  % some cases take it that there is always a port
     Config = [{data_dir, filename:join(Folder, Suite ++ "_data") ++ "/"}, {priv_dir, "./"}],
     Names = [list_to_atom(Name) || Name <- Path],
     report(lists:last(Path), fun() -> run(list_to_atom(Suite), Names, Config) end),
@@ -60,7 +61,8 @@ report(Name, Test) ->
 
 cause('$passed') -> "passed";
 cause({Why, [{Module, Function, Arguments, _} | _]}) when Why =:= undef; Why =:= notsup ->
-    io_lib:format("~w ~w:~w/~w", [Why, Module, Function, length(Arguments)]);
+    Arity = if is_list(Arguments) -> length(Arguments); true -> Arguments end,
+    io_lib:format("~w ~w:~w/~w", [Why, Module, Function, Arity]);
 cause({badarg, [{Module, Function, [Item | _], _} | _]}) when is_atom(Item) ->
     io_lib:format("badarg ~w:~w(~w)", [Module, Function, Item]);
 cause({Why, [{Module, Function, _, Place} | _]}) ->

@@ -5,6 +5,8 @@
 // a safe point, where the roots are known.
 #pragma once
 
+#include <array>
+
 #include "vm/heap/evacuator.hpp"
 #include "vm/heap/heap.hpp"
 #include "vm/term/arena.hpp"
@@ -56,6 +58,11 @@ public:
         young_.received_words += words;
         if (young_.received_words > heap_->nursery_words()) want_collection();
         while (handles != nullptr) track(std::exchange(handles, handles->next));
+    }
+
+    // Of the young generation and of the old.
+    std::array<const SharedHandle*, 2> handle_chains() const {
+        return {handles_, heap_->old != nullptr ? heap_->old->handles : nullptr};
     }
 
     bool has_young() const { return young_.words != 0; }

@@ -10,6 +10,22 @@
 
 namespace joist {
 
+// What the linker has found out about an instruction from those around it.
+struct Hints {
+    // For `test_tuple`: the first element that it must have as well. For `map_put` on a constant: a
+    // flat map with the keys of the result, and the values that stay.
+    Term known = Term::none();
+    // For a switch: the position of a label that leads to the next operation, or 0.
+    std::uint32_t falls_to = 0;
+    // For `field`: the source is a tuple that has that element.
+    bool is_proved = false;
+    // For arithmetic and `move`: the sources are to be taken as floats.
+    bool is_float = false;
+    // For those, a bit for each operand that is an X register holding a bare double. No such
+    // register is live at a safe point or a label.
+    std::uint8_t unboxed = 0;
+};
+
 // An instruction as the linker has resolved it.
 struct LinkedInstruction {
     Site site;  // `next` and `live` are left to the emitter
@@ -17,8 +33,7 @@ struct LinkedInstruction {
     std::span<const std::uint64_t> live_y;
     // The least size of the frame. A function that made room for a large frame keeps it in calls.
     std::size_t least_slots = 0;
-    // For `field`: the source is a tuple that has that element.
-    bool is_proved = false;
+    Hints hints;
 
     const isa::Operand& operator[](std::size_t index) const { return site.operand_data[index]; }
 };

@@ -72,8 +72,8 @@ const Word* Machine::throw_at(const Site* site, Exception exception, Term culpri
 
     if (!exception.trace.is_value()) {
         const bool is_wanted = handler == nullptr || is_live(*handler, handler->operands()[2]);
-        const std::size_t depth =
-            is_wanted ? host_->stores().backtrace_depth.load(std::memory_order_relaxed) : 0;
+        const std::size_t flag = host_->stores().backtrace_depth.load(std::memory_order_relaxed);
+        const std::size_t depth = is_wanted ? std::max<std::size_t>(flag, 1) : 0;
         exception.trace = trace_for(active_heap_, site, fp_, depth, culprit, exception);
     }
     if (handler == nullptr) return exit(uncaught(active_heap_, exception));

@@ -86,18 +86,23 @@ namespace general {
 using Form = const Word*(Machine& machine, const Word* ip);
 
 // general/operators.cpp
-Form arithmetic, comparison, test_fun, switch_value;
+Form arithmetic, float_arithmetic, comparison, test_fun, switch_value;
 // general/structures.cpp
 Form cons, uncons, tuple, field, with_fields, closure, map_get, map_put, map_update;
 // general/bitstrings.cpp
 Form bits, format, bits_open, bits_read, bits_skip, bits_match, bits_test, bits_rest, bits_tell,
     bits_seek;
+// general/whole_bytes.cpp
+Form whole_bytes;
 // general/control.cpp
 Form enter, before_return, loop, reserve_frame, call_fun, call_named, guard, raise, no_clause;
 // general/messages.cpp
 Form switch_point, send, start, peek, take, pass, pass_older, wait, wait_for;
 // calling.cpp
 Form resume_native, await_reply, enter_stub;
+
+// For the bytes of a new bitstring, less those of a first piece that was extended in place.
+void charge_for_building(Machine& machine, Term built, Term first_piece);
 
 // Ends a receive that took nothing.
 void abandon_receive(Machine& machine);

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "vm/interp/execution.hpp"
+#include "vm/interp/operation_counts.hpp"
 
 // A handler must jump to its successor, not call it. Clang guarantees that. GCC does it when it
 // optimises, since no handler takes the address of a local, and a test reads the machine code to
@@ -95,9 +96,20 @@ template <SlowPath Slow>
     JOIST_DISPATCH(r);
 }
 
+// An operation without a `run` has only a slow path.
+template <class Op>
+concept HasFastPath = requires { &Op::run; };
+
 // NOLINTBEGIN(readability-non-const-parameter): every handler has the same type
-template <class Op, class... Rest>
+template <class Op>
+    requires(!HasFastPath<Op>)
 [[gnu::always_inline]] inline void run_sequence(JOIST_STATE) {
+    JOIST_JUMP slow_path<Op::slow>(ip, x0, fp, htop, fcalls, machine);
+}
+
+template <HasFastPath Op, class... Rest>
+[[gnu::always_inline]] inline void run_sequence(JOIST_STATE) {
+    operation_counts::note_run(ip);
     Registers r{ip, x0, fp, htop, fcalls, machine};
     const Op& op = *at_offset<Op>(ip + 1, 0);
     const Flow flow = op.run(r);
@@ -110,6 +122,7 @@ template <class Op, class... Rest>
         JOIST_JUMP slow_path<general::enter>(JOIST_PASS(r));
     }
     if (flow == Flow::jumped) JOIST_DISPATCH(r);
+    operation_counts::note_fall(ip);
     r.ip = after(ip, op);
     if constexpr (sizeof...(Rest) != 0) {
         JOIST_JUMP run_sequence<Rest...>(JOIST_PASS(r));
@@ -124,10 +137,9 @@ void execute(JOIST_STATE) {
     JOIST_JUMP run_sequence<Ops...>(ip, x0, fp, htop, fcalls, machine);
 }
 
-// An operation without a `run` has only a slow path.
 template <class Op>
 consteval Handler handler_of() {
-    if constexpr (requires { &Op::run; }) {
+    if constexpr (HasFastPath<Op>) {
         return execute<Op>;
     } else {
         return slow_path<Op::slow>;

@@ -91,7 +91,7 @@ void Machine::accept_signals() {
         return;
     }
     charge(batch.count * steps_per_reduction);
-    const Accepted accepted = joist::accept_signals(*this, active_heap_, batch, false);
+    const Accepted accepted = joist::accept_signals(*this, active_heap_, batch, Ending::no);
     exit_reason_ = accepted.exit_reason;
     reply_ = accepted.reply;
 }

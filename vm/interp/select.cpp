@@ -28,6 +28,7 @@ void peek(Emitter& out, const LinkedInstruction& in) {
 
 void select_instruction(Emitter& out, const LinkedInstruction& in) {
     using enum isa::Opcode;
+    if (in.hints.is_float) return select::float_arithmetic(out, in);
     switch (in.site.opcode) {
     case move: return select::move(out, in);
     case swap: return select::swap(out, in);
@@ -54,27 +55,27 @@ void select_instruction(Emitter& out, const LinkedInstruction& in) {
     case if_type:
     case test_type: return select::type_test(out, in);
     case test_tuple: return select::test_tuple(out, in);
-    case test_fun: return general_form<general::test_fun>(out, in);
+    case test_fun: return select::test_fun(out, in);
     case switch_value: return select::switch_value(out, in);
     case switch_arity: return select::switch_arity(out, in);
     case cons: return select::cons(out, in);
     case uncons: return select::uncons(out, in);
     case tuple: return select::tuple(out, in);
     case field: return select::field(out, in);
-    case with_fields: return general_form<general::with_fields>(out, in);
-    case map_get: return general_form<general::map_get>(out, in);
-    case map_put: return general_form<general::map_put>(out, in);
-    case map_update: return general_form<general::map_update>(out, in);
-    case bits: return general_form<general::bits>(out, in);
+    case with_fields: return select::with_fields(out, in);
+    case map_get: return select::map_get(out, in);
+    case map_put: return select::map_put(out, in);
+    case map_update: return select::map_update(out, in);
+    case bits: return select::bits(out, in);
     case format: return general_form<general::format>(out, in);
-    case bits_open: return general_form<general::bits_open>(out, in);
-    case bits_read: return general_form<general::bits_read>(out, in);
-    case bits_skip: return general_form<general::bits_skip>(out, in);
-    case bits_match: return general_form<general::bits_match>(out, in);
-    case bits_test: return general_form<general::bits_test>(out, in);
+    case bits_open: return select::bits_open(out, in);
+    case bits_read: return select::bits_read(out, in);
+    case bits_skip: return select::bits_skip(out, in);
+    case bits_match: return select::bits_match(out, in);
+    case bits_test: return select::bits_test(out, in);
     case bits_rest: return general_form<general::bits_rest>(out, in);
-    case bits_tell: return general_form<general::bits_tell>(out, in);
-    case bits_seek: return general_form<general::bits_seek>(out, in);
+    case bits_tell: return select::bits_tell(out, in);
+    case bits_seek: return select::bits_seek(out, in);
     case closure: return select::closure(out, in);
     case call:
     case tail: return select::call(out, in);
@@ -85,7 +86,7 @@ void select_instruction(Emitter& out, const LinkedInstruction& in) {
     case call_named:
     case tail_named: return general_form_with_frame<general::call_named>(out, in);
     case ret: return select::ret(out, in);
-    case guard: return general_form<general::guard>(out, in);
+    case guard: return select::guard(out, in);
     case try_begin:
     case try_end: return;
     // Never run: an exception goes on from its end, and needs only its site and frame.

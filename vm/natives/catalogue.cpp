@@ -61,6 +61,7 @@ std::vector<const Native*> gather() {
         natives::regex_table(),
         natives::zlib_table(),
         natives::crypto_table(),
+        natives::debugging_table(),
     };
     std::vector<const Native*> all;
     for (const natives::Table table : tables) {

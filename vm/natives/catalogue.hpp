@@ -75,6 +75,7 @@ Table map_iteration_table();
 Table regex_table();
 Table zlib_table();
 Table crypto_table();
+Table debugging_table();
 
 }  // namespace natives
 

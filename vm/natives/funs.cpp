@@ -42,6 +42,9 @@ Term fun_item(Arena& arena, Term fun, Term item) {
 }
 
 Result fun_info_item(Context& context, Args args) {
+    if (args[0].is_fun() && args[1] == "refc"_atom)  // nothing counts them, as in OTP 29
+        return context.heap().tuple(
+            {args[1], args[0].is(Box::closure) ? Term::small(1) : "undefined"_atom});
     if (!args[0].is_fun() || std::ranges::count(closure_items, args[1]) == 0)
         return context.badarg();
     return context.heap().tuple({args[1], fun_item(context.heap(), args[0], args[1])});

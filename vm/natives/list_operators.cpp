@@ -1,9 +1,10 @@
 // The functions of `erlang` on lists: head, tail, length, `++` and `--`.
-#include <map>
+#include <vector>
 
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/context.hpp"
 #include "vm/term/compare.hpp"
+#include "vm/term/hash.hpp"
 #include "vm/term/list_building.hpp"
 
 namespace joist::natives {
@@ -37,7 +38,7 @@ Result append(Context& context, Args args) {
     return copy.finish(args[1]);
 }
 
-// Two bags of terms for `--` to strike from: one that scans, and one that searches a tree.
+// Two bags of terms for `--` to strike from: one that scans, and one that hashes.
 class SmallBag {
 public:
     static constexpr std::size_t capacity = 16;
@@ -60,25 +61,41 @@ private:
 
 class LargeBag {
 public:
-    void add(Term term) { ++counts_[term]; }
-    bool empty() const { return counts_.empty(); }
+    explicit LargeBag(std::size_t most) : slots_(std::bit_ceil(2 * most)) {}
+
+    void add(Term term) {
+        Slot& slot = slot_of(term);
+        slot = {term, slot.count + 1};
+        ++size_;
+    }
+    bool empty() const { return size_ == 0; }
     bool take(Term term) {
-        const auto found = counts_.find(term);
-        if (found == counts_.end()) return false;
-        if (--found->second == 0) counts_.erase(found);
+        Slot& slot = slot_of(term);
+        if (slot.count == 0) return false;
+        --slot.count;
+        --size_;
         return true;
     }
 
 private:
-    struct KeyOrder {
-        bool operator()(Term a, Term b) const { return compare_keys(a, b) < 0; }
+    struct Slot {
+        Term term = Term::none();
+        std::size_t count = 0;
     };
-    std::map<Term, std::size_t, KeyOrder> counts_;
+
+    Slot& slot_of(Term term) {
+        for (std::uint64_t at = hash(term);; ++at) {
+            Slot& slot = slots_[at & (slots_.size() - 1)];
+            if (!slot.term.is_value() || same(slot.term, term)) return slot;
+        }
+    }
+
+    std::vector<Slot> slots_;
+    std::size_t size_ = 0;
 };
 
 template <typename Bag>
-Term without(Arena& arena, Term list, Term unwanted) {
-    Bag bag;
+Term without(Arena& arena, Term list, Term unwanted, Bag bag) {
     for (; unwanted.is_cons(); unwanted = unwanted.tail()) bag.add(unwanted.head());
     ListBuilder kept(arena);
     for (; list.is_cons() && !bag.empty(); list = list.tail()) {
@@ -91,9 +108,9 @@ Result subtract(Context& context, Args args) {
     const auto left = proper_length(args[0]);
     const auto right = proper_length(args[1]);
     if (!left || !right) return context.badarg();
-    context.charge((*left + *right) * static_cast<std::size_t>(std::bit_width(*right + 1)));
-    if (*right <= SmallBag::capacity) return without<SmallBag>(context.heap(), args[0], args[1]);
-    return without<LargeBag>(context.heap(), args[0], args[1]);
+    context.charge((*left + *right) * std::min<std::size_t>(*right, 8));
+    if (*right <= SmallBag::capacity) return without(context.heap(), args[0], args[1], SmallBag());
+    return without(context.heap(), args[0], args[1], LargeBag(*right));
 }
 
 using enum NativeKind;

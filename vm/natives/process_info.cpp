@@ -4,8 +4,10 @@
 #include "vm/natives/dictionary.hpp"
 #include "vm/natives/process_options.hpp"
 #include "vm/store/stores.hpp"
+#include "vm/term/bits.hpp"
 #include "vm/term/list_building.hpp"
 #include "vm/term/map.hpp"
+#include "vm/term/print.hpp"
 
 namespace joist::natives {
 namespace {
@@ -97,6 +99,45 @@ std::size_t heap_words(Context& context) {
            static_cast<ActiveHeap&>(context.heap()).young_words();
 }
 
+// Joist's blocks hold no more than they must, and its messages are in the young generation.
+Term garbage_collection_info(Context& context) {
+    const std::size_t old = context.process().heap.old_words();
+    const std::size_t young = heap_words(context) - old;
+    const std::size_t stack = context.stack_words();
+    const auto sizes = std::to_array<std::pair<Term, std::size_t>>({
+        {"old_heap_block_size"_atom, old},
+        {"heap_block_size"_atom, young + stack},
+        {"mbuf_size"_atom, 0},
+        {"stack_size"_atom, stack},
+        {"old_heap_size"_atom, old},
+        {"heap_size"_atom, young},
+    });
+    return make_list(context.heap(), sizes.size(), [&](std::size_t i) {
+        return context.heap().tuple({sizes[i].first, Term::from_size(sizes[i].second)});
+    });
+}
+
+// {Id, Bytes, Holders} for each. The id is a serial number, since an address would not replay.
+Term shared_binaries(Context& context) {
+    ListBuilder list(context.heap());
+    std::size_t id = 0;
+    for (const SharedHandle* handle : static_cast<ActiveHeap&>(context.heap()).handle_chains()) {
+        for (; handle != nullptr; handle = handle->next) {
+            list.add(context.heap().tuple({Term::from_size(++id),
+                                           Term::from_size(handle->bytes->used_bits / 8),
+                                           Term::from_size(handle->bytes->holders)}));
+        }
+    }
+    return list.finish();
+}
+
+Term backtrace(Context& context) {
+    std::string text;
+    for (Term rest = context.whereabouts(max_stack_trace_depth); rest.is_cons(); rest = rest.tail())
+        text += to_string(rest.head()) + '\n';
+    return bits::from_bytes(context.heap(), text);
+}
+
 Term memory(Context& context) {
     std::size_t words =
         sizeof(Process) / sizeof(Term) + heap_words(context) + context.stack_words();
@@ -114,12 +155,15 @@ struct Item {
 
 // Besides the flags, and `status`.
 constexpr auto items = std::to_array<Item>({
+    {"backtrace"_atom, backtrace},
+    {"binary"_atom, shared_binaries},
     {"current_function"_atom, current_place<3>},
     {"current_location"_atom, current_place<4>},
     {"current_stacktrace"_atom,
      [](Context& c) { return c.whereabouts(c.host().stores().backtrace_depth); }},
     {"dictionary"_atom, dictionary_pairs},
     {"garbage_collection"_atom, garbage_collection},
+    {"garbage_collection_info"_atom, garbage_collection_info},
     {"group_leader"_atom,
      [](Context& c) {
          return group_leader_of(c).is_value() ? group_leader_of(c) : "undefined"_atom;
@@ -242,8 +286,7 @@ constexpr auto table = std::to_array<Native>({
     {"erlang", "process_info", 1, effect, usual_info,
      "The main facts of a process, or `undefined` if it has ended."},
     {"erlang", "process_info", 2, effect, process_info,
-     "One fact of a process or a list of them: any of Erlang's but `backtrace`, `binary`, "
-     "`catchlevel` and `garbage_collection_info`."},
+     "One fact of a process or a list of them: any of Erlang's but `catchlevel`."},
     {"erlang", "processes", 0, effect, processes, "The pid of every process."},
     {"erlang", "processes_iterator", 0, effect, processes, "An iterator for `processes_next/1`."},
     {"erlang", "processes_next", 1, effect, next_process, "`{Pid, Iterator}`, or `none`."},

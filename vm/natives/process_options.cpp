@@ -20,6 +20,7 @@ constexpr auto plain_flags = std::to_array<Field<Settings>>({
     {"min_heap_size"_atom, &Settings::min_heap_size, is_count},
     {"min_bin_vheap_size"_atom, &Settings::min_bin_vheap_size, is_count},
     {"fullsweep_after"_atom, &Settings::fullsweep_after, is_count},
+    {"scheduler"_atom, &Settings::scheduler, is_count},
     {"save_calls"_atom, &Settings::save_calls,
      [](Term value) { return value.is_size() && value.size_value() <= 10'000; }},
     {"sensitive"_atom, &Settings::sensitive, is_boolean},
@@ -36,7 +37,7 @@ constexpr auto limit_fields = std::to_array<Field<HeapLimit>>({
     {"include_shared_binaries"_atom, &HeapLimit::include_shared_binaries, is_boolean},
 });
 
-// A size, or a map that has one.
+// A size, or a map that has one. It is zero, or no less than the least heap of BEAM.
 bool read_heap_limit(Term value, HeapLimit& limit) {
     limit = {value.is_map() ? map::get(value, "size"_atom) : value};
     for (const Field<HeapLimit>& field : limit_fields) {
@@ -44,7 +45,7 @@ bool read_heap_limit(Term value, HeapLimit& limit) {
         if (given.is_value()) limit.*field.member = given;
         if (!field.accepts(limit.*field.member)) return false;
     }
-    return true;
+    return limit.size.size_value() - 1 >= Settings{}.min_heap_size.size_value() - 1;
 }
 
 }  // namespace

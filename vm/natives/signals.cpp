@@ -89,6 +89,12 @@ Result start_monitor(Context& context, Args args) {
     if (args[0] == "time_offset"_atom && target == "clock_service"_atom) {
         return begin_watching(context, {Pid::nobody(), target}, options);
     }
+    if (args[0] == "port"_atom && target.is_atom()) {  // no port has a name
+        const Term reference = begin_watching(context, {Pid::nobody(), target}, options);
+        signal_to(context.host(), context.process().pid, SignalKind::down,
+                  down_message(context.heap(), reference, Term::port(0), target, "noproc"_atom));
+        return reference;
+    }
     if (args[0] == "port"_atom)
         return target.is_port() ? monitor(context, target, options) : context.badarg();
     if (args[0] != "process"_atom) return context.badarg("badtype"_atom);
@@ -116,6 +122,7 @@ Result stop_monitor(Context& context, Args args) {
             [=](Term message) { return message.is_tuple(5) && same(message[1], reference); },
             static_cast<ActiveHeap&>(context.heap()), context.host().blocks());
     }
+    context.process().mailbox.note_spent_reference(reference_id(reference));
     return make_boolean(removed || !info);
 }
 

@@ -18,6 +18,7 @@ Otp otp_of(Context& context) {
 }
 
 constexpr auto fixed_items = std::to_array<std::pair<Term, Term>>({
+    {"alloc_util_allocators"_atom, Term::nil()},
     {"build_type"_atom, "opt"_atom},
     {"creation"_atom, Term::small(0)},
     {"debug_compiled"_atom, "false"_atom},
@@ -90,6 +91,9 @@ Result system_info(Context& context, Args args) {
     if (item.is_tuple(2) && item[0] == "wordsize"_atom &&
         (item[1] == "internal"_atom || item[1] == "external"_atom))
         item = item[0];
+    // Joist has none of BEAM's allocators.
+    if (item.is_tuple(2) && (item[0] == "allocator"_atom || item[0] == "allocator_sizes"_atom))
+        return item[1].is_list() ? Term::nil() : "false"_atom;
     const auto* fixed = std::ranges::find(fixed_items, item, &std::pair<Term, Term>::first);
     if (fixed != fixed_items.end()) return fixed->second;
     if (const Term text = text_item(context, item); text.is_value()) return text;
@@ -161,13 +165,6 @@ Result nodes(Context& context, Args args) {
     return has_this ? context.heap().list({"nonode@nohost"_atom}) : Term::nil();
 }
 
-Result flat_size(Context& context, Args args) {
-    const StoredTerm copy(context.host().copier(), args[0]);
-    return Term::from_size(copy.words());
-}
-
-Result is_same_word(Context& /*context*/, Args args) { return make_boolean(args[0] == args[1]); }
-
 using enum NativeKind;
 constexpr std::string_view untraced =
     "Does nothing, as in an Erlang built without dynamic tracing.";
@@ -188,9 +185,6 @@ constexpr auto table = std::to_array<Native>({
     {"erlang", "dt_get_tag_data", 0, effect, always<"undefined"_atom>, untraced},
     {"erlang", "dt_prepend_vm_tag_data", 1, effect, first_argument, untraced},
     {"erlang", "dt_append_vm_tag_data", 1, effect, first_argument, untraced},
-    {"erts_debug", "flat_size", 1, effect, flat_size,
-     "The words that a term takes in a message. Literals take none."},
-    {"erts_debug", "same", 2, effect, is_same_word, "Whether two terms are one in memory."},
     {"io", "printable_range", 0, effect, always<"latin1"_atom>,
      "`latin1`, as in `erl` by default."},
     {"net_kernel", "monitor_nodes", 1, effect, always<"ok"_atom>,

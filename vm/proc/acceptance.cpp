@@ -7,7 +7,7 @@ namespace {
 
 class Acceptor {
 public:
-    Acceptor(Context& context, ActiveHeap& heap, bool ending)
+    Acceptor(Context& context, ActiveHeap& heap, Ending ending)
         : context_(context), self_(context.process()), heap_(heap), ending_(ending) {}
 
     const Accepted& accepted() const { return accepted_; }
@@ -40,12 +40,14 @@ private:
         case SignalKind::link_exit: return on_link_exit(Pid(term[1]), term[2]);
         case SignalKind::down: return on_down(signal);
         case SignalKind::reply: accepted_.reply = term; return Fate::keep_term;
-        case SignalKind::link: self_.ties().links.try_emplace(Pid(term)); break;
+        case SignalKind::link:
+            self_.ties().links.try_emplace(Pid(term), Ties::Link{0, is_past_fatal()});
+            break;
         case SignalKind::unlink: on_unlink(Pid(term[0]), term[1]); break;
         case SignalKind::unlink_ack: on_unlink_ack(Pid(term[0]), term[1]); break;
         case SignalKind::monitor:
             self_.ties().watchers.emplace(reference_id(term[1]),
-                                          Ties::Monitor{Pid(term[0]), term[2]});
+                                          Ties::Monitor{Pid(term[0]), term[2], is_past_fatal()});
             break;
         case SignalKind::demonitor: self_.ties().watchers.erase(reference_id(term)); break;
         case SignalKind::timeout: on_timeout(TimerId{term.size_value()}); break;
@@ -58,9 +60,11 @@ private:
         return Fate::drop;
     }
 
+    bool is_past_fatal() const { return ending_ == Ending::by_signal; }
+
     Fate die(Term reason) {
-        if (ending_) return Fate::drop;
-        ending_ = true;
+        if (ending_ != Ending::no) return Fate::drop;
+        ending_ = Ending::by_signal;
         accepted_.exit_reason = reason;
         return Fate::keep_term;
     }
@@ -130,22 +134,23 @@ private:
 
     void on_query(Term query) {
         const bool is_awaited = query[0].is_pid();
-        const Term answer =
-            ending_ && is_awaited ? query[3] : undisguise<Question>(query[1])(context_, query[2]);
+        const Term answer = ending_ != Ending::no && is_awaited
+                                ? query[3]
+                                : undisguise<Question>(query[1])(context_, query[2]);
         if (is_awaited) signal_to(context_.host(), Pid(query[0]), SignalKind::reply, answer);
     }
 
     Context& context_;
     Process& self_;
     ActiveHeap& heap_;
-    bool ending_;
+    Ending ending_;
     Accepted accepted_;
 };
 
 }  // namespace
 
 Accepted accept_signals(Context& context, ActiveHeap& heap, const Inbox::Batch& batch,
-                        bool ending) {
+                        Ending ending) {
     Acceptor acceptor(context, heap, ending);
     for (Signal* signal = batch.first; signal != nullptr;) {
         acceptor.accept(std::exchange(signal, signal->following()));

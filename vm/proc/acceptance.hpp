@@ -12,8 +12,11 @@ struct Accepted {
     Term reply = Term::none();
 };
 
-// Handles each in order. The process's inbox is closed if `ending`: then only links, monitors and
-// questions matter.
-Accepted accept_signals(Context& context, ActiveHeap& heap, const Inbox::Batch& batch, bool ending);
+// Once a process is ending, only links, monitors and questions matter.
+enum class Ending : std::uint8_t { no, by_itself, by_signal };
+
+// Handles each in order.
+Accepted accept_signals(Context& context, ActiveHeap& heap, const Inbox::Batch& batch,
+                        Ending ending);
 
 }  // namespace joist

@@ -102,6 +102,10 @@ public:
     // Gives `free` if there is no such process, or it has signals to handle that may change this.
     virtual ProcessState settled_state_of(Pid pid) = 0;
 
+    // A process of high priority awaits an answer from that one, which must not be starved
+    // meanwhile.
+    virtual void hurry(Pid pid) = 0;
+
     // Takes the signal. False if there is no such process or port.
     virtual bool deliver(Pid to, Signal* signal) = 0;
     virtual ReferenceId new_reference() = 0;

@@ -61,6 +61,12 @@ public:
         std::shift_right(marks_->begin(), marks_->end(), 1);
         marks_->front() = {id, end_};
     }
+    // Its mark is then the first to make way.
+    void note_spent_reference(ReferenceId id) {
+        if (marks_ == nullptr) return;
+        Mark* mark = std::ranges::find(*marks_, id, &Mark::id);
+        if (mark != marks_->end()) std::rotate(mark, mark + 1, marks_->end());
+    }
     void pass_older(ReferenceId id) { cursor_ = first_that_may_hold(id); }
 
     // Removes the current message and rewinds.

@@ -29,6 +29,7 @@ struct Settings {
     Term min_bin_vheap_size = Term::small(46422);
     Term fullsweep_after = Term::small(65535);
     Term message_queue_data = "on_heap"_atom;
+    Term scheduler = Term::small(0);
     Term save_calls = Term::small(0);
     Term sensitive = "false"_atom;
     Term async_dist = "false"_atom;

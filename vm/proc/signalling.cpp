@@ -129,6 +129,7 @@ Result ask(Context& context, Pid other, Question question, Term argument, Term a
     const Term query =
         context.heap().tuple({self.term(), disguise(question), argument, answer_if_dead});
     if (!signal_to(context.host(), other, SignalKind::query, query)) return answer_if_dead;
+    if (context.process().priority < Priority::normal) context.host().hurry(other);
     return Context::await();
 }
 

@@ -14,7 +14,7 @@ inline bool signal_to(Host& host, Pid to, SignalKind kind, Term term) {
 constexpr bool is_kernel_server(Term name) {
     return name == "user"_atom || name == "standard_error"_atom || name == "kernel_sup"_atom ||
            name == "kernel_safe_sup"_atom || name == "logger_sup"_atom ||
-           name == "erl_signal_server"_atom;
+           name == "logger_handler_watcher"_atom || name == "erl_signal_server"_atom;
 }
 
 // As Host::whereis(), but starts a kernel server that is asked for and not running yet.

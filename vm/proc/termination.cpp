@@ -12,12 +12,15 @@ void notify(Context& context, const Ties& ties, Term reason) {
     Host& host = context.host();
     const Pid self = context.process().pid;
     for (const auto& [other, link] : ties.links) {
-        if (link.is_active()) send_exit(context, other, SignalKind::link_exit, self, reason);
+        if (link.is_active())
+            send_exit(context, other, SignalKind::link_exit, self,
+                      link.came_late ? "noproc"_atom : reason);
     }
     for (const auto& [id, watcher] : ties.watchers) {
         const Term reference = make_reference(context.heap(), id);
         signal_to(host, watcher.other, SignalKind::down,
-                  down_message(context.heap(), reference, self.term(), watcher.name, reason));
+                  down_message(context.heap(), reference, self.term(), watcher.name,
+                               watcher.came_late ? "noproc"_atom : reason));
     }
     for (const auto& [id, watched] : ties.watching) {
         if (watched.other == Pid::nobody()) continue;
@@ -31,9 +34,12 @@ void terminate(Context& context, ActiveHeap& heap, const ExitCause& cause) {
     Process& self = context.process();
     Host& host = context.host();
     self.set_state(ProcessState::exiting);
-    // A link or monitor that was accepted for delivery gets the real reason, not `noproc`.
     const Inbox::Batch late = self.inbox.close();
-    if (late.first != nullptr) accept_signals(context, heap, late, true);
+    if (late.first != nullptr) {
+        accept_signals(
+            context, heap, late,
+            cause.kind == ExitCause::Kind::signal ? Ending::by_signal : Ending::by_itself);
+    }
     if (self.receive_timer != TimerId::none)
         host.cancel_timer(self.receive_timer, ReferenceId::none);
     const Ties* ties = self.ties_if_any();

@@ -27,13 +27,16 @@ struct Ties {
         // While an unlink is unacknowledged, its number. The link has no effect then, but keeps a
         // link signal that crossed the unlink from setting up half a link.
         std::int64_t unlinking = 0;
+        // It was behind the signal that ended the process, and so gets the reason `noproc`.
+        bool came_late = false;
 
         bool is_active() const { return unlinking == 0; }
     };
 
     struct Monitor {
         Pid other;
-        Term name;  // what the monitored process was named by, or []
+        Term name;               // what the monitored process was named by, or []
+        bool came_late = false;  // as for a link
     };
 
     struct Watch : Monitor {

@@ -32,9 +32,8 @@ Term stated_size(const Piece& piece) {
 
 Term measure_float(const Piece& piece) {
     const Term size = stated_size(piece);
-    const bool valid =
-        size.is_small() && is_float_size(size.size_value()) && number::to_double(piece.value);
-    return valid ? size : Term::none();
+    if (!size.is_small()) return size;
+    return is_float_size(size.size_value()) && number::to_double(piece.value) ? size : Term::none();
 }
 
 Term measure_bits(const Piece& piece) {
@@ -124,44 +123,36 @@ void put_piece(Writer& out, const Piece& piece) {
     }
 }
 
-// Moves the end of the used bits from `end` to `new_end`, if nobody has appended there before.
-bool claim(SharedBytes& bytes, std::size_t end, std::size_t new_end) {
-    if (bytes_for(new_end) > bytes.capacity) return false;
-    if (bytes.holders.load(std::memory_order_acquire) == 1) {
-        if (bytes.used_bits.load(std::memory_order_relaxed) != end) return false;
-        bytes.used_bits.store(new_end, std::memory_order_relaxed);
-        return true;
-    }
-    // Another holder may be reading a partly used byte, which an append would write again.
-    return end % 8 == 0 &&
-           bytes.used_bits.compare_exchange_strong(end, new_end, std::memory_order_relaxed);
-}
-
-// A bitstring of `size` bits that begins with `prefix`, to be written from there on.
-Blank extend(Arena& arena, Term prefix, std::size_t size) {
-    const View old = view(prefix);
-    const Term base = base_of(prefix);
-    if (base.kind() == Box::shared_handle && base.is_on_heap() &&
-        bytes_for(size) > max_heap_bytes) {
-        SharedBytes& bytes = *SharedHandle::of(base)->bytes;
-        const std::size_t end = old.offset + old.size;
-        if (claim(bytes, end, old.offset + size)) {
-            return {make_range(arena, Box::slice, base, old.offset, old.offset + size),
-                    Writer(bytes.data(), end)};
-        }
-    }
-    // Doubling the prefix alone is enough for amortised linear time, and wastes next to nothing
-    // on a short header before a long body.
-    Blank blank = allocate(arena, size, std::min(bytes_for(old.size), max_bytes - bytes_for(size)));
-    blank.writer.put(old);
-    return blank;
-}
-
 bool is_whole_bitstring(const Piece& piece) {
     return piece.segment.type == SegmentType::bits && piece.size == "all"_atom;
 }
 
+// What is wrong with a piece that has no measure, and the term at fault.
+std::pair<Term, Term> fault_of(const Piece& piece) {
+    const SegmentType type = piece.segment.type;
+    if (type >= SegmentType::utf8) return {"type"_atom, piece.value};
+    const bool is_whole = is_whole_bitstring(piece);
+    if (!is_whole && !stated_size(piece).is_small()) return {"size"_atom, piece.size};
+    if (type == SegmentType::bits && piece.value.is_bitstring())
+        return {is_whole ? "unit"_atom : "short"_atom, piece.value};
+    if (type != SegmentType::flonum || !piece.value.is_number()) return {"type"_atom, piece.value};
+    if (!number::to_double(piece.value)) return {"no_float"_atom, piece.value};
+    return {"invalid"_atom, stated_size(piece)};
+}
+
 }  // namespace
+
+Term blame(Arena& arena, std::span<const Piece> pieces) {
+    constexpr std::array type_names{"integer"_atom, "float"_atom, "binary"_atom,
+                                    "utf8"_atom,    "utf16"_atom, "utf32"_atom};
+    for (std::size_t i = 0; i < pieces.size(); ++i) {
+        if (measure(pieces[i]).is_small()) continue;
+        const auto [fault, culprit] = fault_of(pieces[i]);
+        const Term type = type_names[static_cast<std::size_t>(pieces[i].segment.type)];
+        return arena.tuple({Term::from_size(i + 1), type, fault, culprit});
+    }
+    return Term::none();
+}
 
 Term build(Arena& arena, std::span<const Piece> pieces) {
     std::size_t total = 0;

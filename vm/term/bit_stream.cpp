@@ -1,8 +1,33 @@
 #include "vm/term/bit_stream.hpp"
 
+#include <algorithm>
+
+#include "vm/term/limits.hpp"
+
 namespace joist::bits {
+namespace {
+
+// Moves the end of the used bits from `end` to `new_end`, if nobody has appended there before.
+bool claim(SharedBytes& bytes, std::size_t end, std::size_t new_end) {
+    if (bytes_for(new_end) > bytes.capacity) return false;
+    if (bytes.holders.load(std::memory_order_acquire) == 1) {
+        if (bytes.used_bits.load(std::memory_order_relaxed) != end) return false;
+        bytes.used_bits.store(new_end, std::memory_order_relaxed);
+        return true;
+    }
+    // Another holder may be reading a partly used byte, which an append would write again.
+    return end % 8 == 0 &&
+           bytes.used_bits.compare_exchange_strong(end, new_end, std::memory_order_relaxed);
+}
+
+}  // namespace
 
 void Writer::put(View source) {
+    if ((position_ | source.offset | source.size) % 8 == 0) {
+        std::copy_n(source.data + source.offset / 8, source.size / 8, next_byte());
+        position_ += source.size;
+        return;
+    }
     std::size_t done = 0;
     if (source.size > word_bits) {
         done = -position_ % 8;
@@ -30,6 +55,26 @@ Blank allocate(Arena& arena, std::size_t size, std::size_t spare_bytes) {
     }
     SharedBytes* bytes = SharedBytes::create(bytes_for(size) + spare_bytes, size);
     return {make_range(arena, Box::slice, arena.hold(bytes), 0, size), Writer(bytes->data(), 0)};
+}
+
+Blank extend(Arena& arena, Term prefix, std::size_t size) {
+    const View old = view(prefix);
+    const Term base = base_of(prefix);
+    if (base.kind() == Box::shared_handle && base.is_on_heap() &&
+        bytes_for(size) > max_heap_bytes) {
+        SharedBytes& bytes = *SharedHandle::of(base)->bytes;
+        const std::size_t end = old.offset + old.size;
+        if (claim(bytes, end, old.offset + size)) {
+            return {make_range(arena, Box::slice, base, old.offset, old.offset + size),
+                    Writer(bytes.data(), end)};
+        }
+    }
+    // Doubling the prefix alone is enough for amortised linear time, and wastes next to nothing
+    // on a short header before a long body.
+    Blank blank = allocate(arena, size,
+                           std::min(bytes_for(old.size), max_bitstring_bits / 8 - bytes_for(size)));
+    blank.writer.put(old);
+    return blank;
 }
 
 }  // namespace joist::bits

@@ -78,6 +78,9 @@ public:
 
     void put(View source);
 
+    // The position must be at the start of a byte.
+    std::uint8_t* next_byte() const { return data_ + position_ / 8; }
+
 private:
     void put_short(std::uint64_t value, std::size_t count) {
         std::uint8_t* to = data_ + position_ / 8;
@@ -100,5 +103,9 @@ struct Blank {
 
 // `size` is at most max_bitstring_bits. A long bitstring gets `spare_bytes` more to grow into.
 Blank allocate(Arena& arena, std::size_t size, std::size_t spare_bytes = 0);
+
+// A bitstring of `size` bits that begins with `prefix`, to be written from there on. Extending each
+// result in turn takes amortised linear time.
+Blank extend(Arena& arena, Term prefix, std::size_t size);
 
 }  // namespace joist::bits

@@ -25,6 +25,10 @@ struct Piece {
 // bitstring, repeated appending takes amortised linear time.
 Term build(Arena& arena, std::span<const Piece> pieces);
 
+// For pieces that build() refuses: {Number, Type, Fault, Culprit}, as OTP's erl_erts_errors puts
+// into words. Gives none() if it is only their sum that is too large.
+Term blame(Arena& arena, std::span<const Piece> pieces);
+
 // The text of an f"..." literal: a binary is inserted as it is, any other term as print() has it.
 // May give too_large().
 Term format(Arena& arena, std::span<const Term> parts);

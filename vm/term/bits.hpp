@@ -34,6 +34,12 @@ inline View view(Term bitstring) {
     return {base_data(bitstring[0]), first, bitstring[2].size_value() - first};
 }
 
+inline std::size_t size_of(Term bitstring) {
+    return bitstring.kind() == Box::heap_bits
+               ? bitstring[0].bits()
+               : bitstring[2].size_value() - bitstring[1].size_value();
+}
+
 // The heap_bits or shared_handle box that holds the bytes of a bitstring.
 inline Term base_of(Term bitstring) {
     return bitstring.kind() == Box::heap_bits ? bitstring : bitstring[0];
@@ -48,7 +54,7 @@ inline Term make_range(Arena& arena, Box kind, Term base, std::size_t first, std
     return result;
 }
 
-inline bool is_binary(Term term) { return term.is_bitstring() && view(term).size % 8 == 0; }
+inline bool is_binary(Term term) { return term.is_bitstring() && size_of(term) % 8 == 0; }
 
 // Copies. Both may give too_large().
 Term from_bytes(Arena& arena, std::string_view bytes);

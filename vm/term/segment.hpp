@@ -30,14 +30,18 @@ struct Segment {
                static_cast<std::uint32_t>(is_signed) << 5 | std::uint32_t{unit} << 6;
     }
 
+    // For a number that unpack() has accepted.
+    static constexpr Segment from_valid(std::uint64_t packed) {
+        return {static_cast<SegmentType>(packed & 7), static_cast<Endian>(packed >> 3 & 3),
+                (packed >> 5 & 1) != 0, static_cast<std::uint16_t>(packed >> 6)};
+    }
+
     static constexpr std::optional<Segment> unpack(std::uint64_t packed) {
-        const auto type = static_cast<SegmentType>(packed & 7);
-        const auto endian = static_cast<Endian>(packed >> 3 & 3);
-        const std::uint64_t unit = packed >> 6;
-        if (type > SegmentType::utf32 || endian > Endian::native || unit < 1 || unit > max_unit) {
-            return std::nullopt;
-        }
-        return Segment{type, endian, (packed >> 5 & 1) != 0, static_cast<std::uint16_t>(unit)};
+        const Segment segment = from_valid(packed);
+        const bool is_valid = segment.type <= SegmentType::utf32 &&
+                              segment.endian <= Endian::native && segment.unit >= 1 &&
+                              packed >> 6 <= max_unit;
+        return is_valid ? std::optional(segment) : std::nullopt;
     }
 };
 

@@ -1,16 +1,25 @@
 // Building bitstrings, and reading them through a cursor.
 #include "vm/interp/execution.hpp"
 #include "vm/term/bit_syntax.hpp"
+#include "vm/term/map.hpp"
 
 namespace joist {
 namespace {
 
 // The verifier has checked it.
 Segment segment_in(const Execution& e, std::size_t index) {
-    return Segment::unpack(e.number(index)).value_or(Segment{});
+    return Segment::from_valid(e.number(index));
 }
 
 }  // namespace
+
+void general::charge_for_building(Machine& machine, Term built, Term first_piece) {
+    constexpr std::size_t bits_per_step = 256;
+    if (built.kind() != Box::slice) return;
+    const bool is_in_place = first_piece.is(Box::slice) && first_piece[0] == built[0];
+    machine.charge((bits::view(built).size - (is_in_place ? bits::view(first_piece).size : 0)) /
+                   bits_per_step);
+}
 
 const Word* general::bits(Machine& machine, const Word* ip) {
     constexpr std::size_t first_piece = 2;
@@ -25,7 +34,22 @@ const Word* general::bits(Machine& machine, const Word* ip) {
         piece = {e.get(at), e.get(at + 1), segment_in(e, at + 2)};
         at += 3;
     }
-    return e.give_checked(bits::build(e.heap(), pieces));
+    const Term built = bits::build(e.heap(), pieces);
+    if (built.is_value()) [[likely]] {
+        charge_for_building(machine, built, pieces.empty() ? Term::nil() : pieces[0].value);
+        return e.give(built);
+    }
+    if (const Word* otherwise = e.else_label()) return otherwise;
+    Exception exception{"error"_atom,
+                        built == Term::too_large() ? "system_limit"_atom : "badarg"_atom};
+    if (const Term cause = bits::blame(e.heap(), pieces);
+        cause.is_value() && e.site().function->owner->erlang) {
+        const std::array<map::Entry, 3> info{{{"cause"_atom, cause},
+                                              {"function"_atom, "format_bs_fail"_atom},
+                                              {"module"_atom, "erl_erts_errors"_atom}}};
+        exception.detail = map::from_entries(e.heap(), info);
+    }
+    return machine.throw_at(&e.site(), exception);
 }
 
 const Word* general::format(Machine& machine, const Word* ip) {

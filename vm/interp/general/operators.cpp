@@ -1,5 +1,5 @@
 // Arithmetic, comparisons and tests, on any terms.
-#include "vm/interp/execution.hpp"
+#include "vm/interp/ops/floats.hpp"
 #include "vm/term/compare.hpp"
 #include "vm/term/number.hpp"
 
@@ -44,6 +44,13 @@ bool holds(Opcode opcode, Term a, Term b) {
     }
 }
 
+const Word* fail_arithmetic(Machine& machine, const Execution& e, Term outcome,
+                            std::span<const Term> arguments) {
+    if (const Word* otherwise = e.else_label()) return otherwise;
+    const Term reason = outcome == Term::too_large() ? "system_limit"_atom : "badarith"_atom;
+    return machine.throw_in_name_of(e.site(), operator_of(e.site().opcode).name, arguments, reason);
+}
+
 }  // namespace
 
 const Word* general::arithmetic(Machine& machine, const Word* ip) {
@@ -56,9 +63,27 @@ const Word* general::arithmetic(Machine& machine, const Word* ip) {
         if (result.is_box()) machine.charge(result.fields().size());
         return e.give(result);
     }
-    if (const Word* otherwise = e.else_label()) return otherwise;
-    const Term reason = result == Term::too_large() ? "system_limit"_atom : "badarith"_atom;
-    return machine.throw_in_name_of(e.site(), op.name, std::span(arguments).first(arity), reason);
+    return fail_arithmetic(machine, e, result, std::span(arguments).first(arity));
+}
+
+const Word* general::float_arithmetic(Machine& machine, const Word* ip) {
+    const Execution e(machine, ip);
+    const unsigned unboxed = at_offset<ops::FloatSite>(ip + 1, 0)->unboxed;
+    const auto source = [&](std::size_t index) {
+        return (unboxed >> index & 1) != 0 ? e.heap().flonum(std::bit_cast<double>(e.get(index)))
+                                           : e.get(index);
+    };
+    if (e.site().opcode == Opcode::move) return e.give(source(1));
+    const std::size_t arity = e.count() - 2;
+    const std::array<Term, 2> arguments = {source(1), source(arity)};
+    // Both sources may be integers whose conversions were left to this operation.
+    const std::optional<double> first = number::to_double(arguments[0]);
+    const Term result =
+        first ? operator_of(e.site().opcode).apply(e.heap(), e.heap().flonum(*first), arguments[1])
+              : Term::none();
+    if (!result.is_value())
+        return fail_arithmetic(machine, e, result, std::span(arguments).first(arity));
+    return e.give((unboxed & 1) != 0 ? result[0] : result);
 }
 
 const Word* general::comparison(Machine& machine, const Word* ip) {

@@ -82,6 +82,14 @@ struct ShiftRight {
     return static_cast<std::int64_t>(term.bits());
 }
 
+// There must be room for two words.
+[[gnu::always_inline]] inline Term box_float(Registers& r, double value) {
+    Term* box = r.allocate(2);
+    box[0] = Term::header(Box::flonum, 1);
+    box[1] = std::bit_cast<Term>(value);
+    return Term::box_at(box);
+}
+
 template <class Operator, class D, class A, class B>
 struct Arithmetic {
     static constexpr SlowPath slow = general::arithmetic;
@@ -105,10 +113,7 @@ struct Arithmetic {
             if (!left.is_float() || !right.is_float() || !r.has_room(2)) return Flow::slow;
             const double value = Operator::real(left.float_value(), right.float_value());
             if (!std::isfinite(value)) return Flow::slow;
-            Term* box = r.allocate(2);
-            box[0] = Term::header(Box::flonum, 1);
-            box[1] = std::bit_cast<Term>(value);
-            d.set(r, Term::box_at(box));
+            d.set(r, box_float(r, value));
             return Flow::next;
         }
         return Flow::slow;

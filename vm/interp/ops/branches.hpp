@@ -37,8 +37,10 @@ struct IfLess {
     [[gnu::always_inline]] Flow run(Registers& r) const {
         const Term left = a.get(r);
         const Term right = b.get(r);
-        if (!both_small(left, right)) return Flow::slow;
-        return r.jump_if((signed_word(left) < signed_word(right)) == When, target);
+        if (both_small(left, right)) [[likely]]
+            return r.jump_if((signed_word(left) < signed_word(right)) == When, target);
+        if (!left.is_float() || !right.is_float()) return Flow::slow;
+        return r.jump_if((left.float_value() < right.float_value()) == When, target);
     }
 };
 
@@ -83,15 +85,41 @@ struct IfType {
     }
 };
 
-template <class A>
-struct TestTuple {
-    Label otherwise;
+template <bool When, class A>
+struct IfTuple {
+    Label target;
     A a;
     Term header;
 
     [[gnu::always_inline]] Flow run(Registers& r) const {
         const Term term = a.get(r);
-        return r.jump_if(!term.is_box() || *term.words() != header, otherwise);
+        return r.jump_if((term.is_box() && *term.words() == header) == When, target);
+    }
+};
+
+// A tuple of that size, with that immediate first.
+template <class A>
+struct TestRecord {
+    Label otherwise;
+    A a;
+    Term header;
+    Term tag;
+
+    [[gnu::always_inline]] Flow run(Registers& r) const {
+        const Term term = a.get(r);
+        return r.jump_if(!term.is_box() || *term.words() != header || term[0] != tag, otherwise);
+    }
+};
+
+template <class A>
+struct TestFun {
+    Label otherwise;
+    std::uint16_t arity;
+    A a;
+
+    [[gnu::always_inline]] Flow run(Registers& r) const {
+        const Term term = a.get(r);
+        return r.jump_if(!term.is_fun() || fun_arity(term) != arity, otherwise);
     }
 };
 
@@ -100,29 +128,23 @@ struct Case {
     Label target;
 };
 
-// The cases follow, sorted by key. The key is the word itself, or the header if `ByHeader`.
+// The key is the word itself, or the header if `ByHeader`. A hash table of cases follows, in which
+// a free place leads to the else label, and the last place is free.
 template <bool ByHeader, class A>
 struct Switch {
-    static constexpr std::size_t scanned_cases = 6;
+    static constexpr std::uint64_t no_key = Term::none().bits();
+    std::uint64_t multiplier;
     Label otherwise;
-    std::uint32_t count;
+    std::uint8_t shift;
     A a;
 
     [[gnu::always_inline]] Flow run(Registers& r) const {
         const Term term = a.get(r);
         if (ByHeader && !term.is_box()) return r.jump(otherwise);
         const std::uint64_t key = (ByHeader ? *term.words() : term).bits();
-        const Case* first = tail_of<Case>(*this);
-        std::size_t left = count;
-        while (left > scanned_cases) {
-            const std::size_t half = left / 2;
-            first += first[half].key <= key ? half : 0;
-            left -= half;
-        }
-        for (; left != 0; --left, ++first) {
-            if (first->key == key) return r.jump(first->target);
-        }
-        return r.jump(otherwise);
+        const Case* place = tail_of<Case>(*this) + (key * multiplier >> shift);
+        while (place->key != key && place->key != no_key) ++place;
+        return r.jump(place->target);
     }
 };
 

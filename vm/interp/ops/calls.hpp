@@ -1,7 +1,7 @@
 // Calls and returns. An operation that can be returned to ends with its Frame.
 #pragma once
 
-#include "vm/interp/operands.hpp"
+#include "vm/interp/ops/structures.hpp"
 
 namespace joist::ops {
 
@@ -92,6 +92,21 @@ struct CallNative {
         machine.take_reduction();
         return machine.run_native(at_offset<Site>(ip, op.site.offset), *op.native, op.native->body,
                                   machine.x());
+    }
+};
+
+// A call of setelement/3, which is how compilers before OTP 26 change a record.
+struct SetElement : CallNative {
+    [[gnu::always_inline]] Flow run(Registers& r) const {
+        const Term tuple = r.machine->x()[1];
+        if (!r.x0.is_small() || !tuple.is_tuple() || r.x0.size_value() - 1 >= tuple.arity() ||
+            !copy_to_top(r, tuple))
+            return Flow::slow;
+        Term* box = r.allocate(tuple.arity() + 1);
+        box[r.x0.size_value()] = r.machine->x()[2];
+        r.x0 = Term::box_at(box);
+        --r.fcalls;
+        return Flow::next;
     }
 };
 

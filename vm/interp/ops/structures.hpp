@@ -65,13 +65,13 @@ struct Uncons {
     }
 };
 
-template <class H, class T>
+template <class H, class T, class A>
 struct CheckedUncons {
     static constexpr SlowPath slow = general::uncons;
     SiteRef site;
     H head;
     T tail;
-    S a;
+    A a;
 
     [[gnu::always_inline]] Flow run(Registers& r) const {
         const Term list = a.get(r);
@@ -112,6 +112,70 @@ struct CheckedField {
     }
 };
 
+// Boxes of more words than this are left to the general forms, which charge for them.
+constexpr std::size_t most_copied_words = 48;
+
+// Copies a box that has fields to the top of the heap, where it is not allocated yet. False if it
+// is too large, or there is no room.
+[[gnu::always_inline]] inline bool copy_to_top(Registers& r, Term box) {
+    const std::size_t words = box.arity() + 1;
+    if (words > most_copied_words || !r.has_room(words)) return false;
+    const Term* from = box.words();
+    for (std::size_t i = 0; i < words - 2; i += 2)
+        std::memcpy(r.htop + i, from + i, 2 * sizeof(Term));
+    std::memcpy(r.htop + words - 2, from + words - 2, 2 * sizeof(Term));
+    return true;
+}
+
+struct NewField {
+    std::uint32_t index;
+    S value;
+};
+
+// At least one NewField follows.
+template <class D, class A>
+struct WithFields {
+    static constexpr SlowPath slow = general::with_fields;
+    SiteRef site;
+    std::uint32_t count;
+    std::uint32_t highest_index;
+    D d;
+    A a;
+
+    std::size_t tail_bytes() const { return count * sizeof(NewField); }
+
+    [[gnu::always_inline]] Flow run(Registers& r) const {
+        const Term tuple = a.get(r);
+        if (!tuple.is_tuple() || highest_index >= tuple.arity() || !copy_to_top(r, tuple))
+            return Flow::slow;
+        S::prepare(r);
+        Term* box = r.allocate(tuple.arity() + 1);
+        for (const NewField& field : std::span(tail_of<NewField>(*this), count))
+            box[field.index + 1] = field.value.read(r);
+        d.set(r, Term::box_at(box));
+        return Flow::next;
+    }
+};
+
+template <class D, class A, class B>
+struct Pair {
+    static constexpr SlowPath slow = general::tuple;
+    SiteRef site;
+    D d;
+    A a;
+    B b;
+
+    [[gnu::always_inline]] Flow run(Registers& r) const {
+        if (!r.has_room(3)) return Flow::slow;
+        Term* box = r.allocate(3);
+        box[0] = Term::header(Box::tuple, 2);
+        box[1] = a.get(r);
+        box[2] = b.get(r);
+        d.set(r, Term::box_at(box));
+        return Flow::next;
+    }
+};
+
 template <class D, std::size_t Size>
 struct SmallTuple {
     static constexpr SlowPath slow = general::tuple;
@@ -131,7 +195,8 @@ struct SmallTuple {
     }
 };
 
-// A tuple or a closure. An S follows for each field; a closure's function counts as a constant.
+// A tuple, a closure or a flat map. An S follows for each field; a closure's function counts as a
+// constant.
 template <SlowPath Slow, class D>
 struct MakeBox {
     static constexpr SlowPath slow = Slow;

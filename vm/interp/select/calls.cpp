@@ -16,7 +16,10 @@ void call(Emitter& out, const LinkedInstruction& in) {
 void call_import(Emitter& out, const LinkedInstruction& in) {
     const auto* target = address_in<Export>(in[0]);
     if (const Native* native = target->native.load(std::memory_order_relaxed)) {
-        out.emit(ops::CallNative{out.site(in), native, out.frame<ops::CallNative>(in)});
+        const ops::CallNative op{out.site(in), native, out.frame<ops::CallNative>(in)};
+        const bool sets_element = target->module == "erlang"_atom &&
+                                  target->name == "setelement"_atom && target->arity == 3;
+        sets_element ? out.emit(ops::SetElement{op}) : out.emit(op);
         if (is_tail(in)) out.emit(ops::Return<R>{});
     } else if (is_tail(in)) {
         out.emit(ops::TailExport{target});

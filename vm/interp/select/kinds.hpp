@@ -21,6 +21,16 @@ void with_source(const isa::Operand& operand, auto use) {
     with_register(operand, use);
 }
 
+// A test of a constant is rare enough to share one handler for all types and kinds.
+void with_subject(Emitter& out, const isa::Operand& operand, auto use) {
+    if (operand.is_register()) return with_register(operand, use);
+    use(out.source(operand));
+}
+
+inline bool is_immediate(const isa::Operand& operand) {
+    return operand.kind == Kind::constant && operand.term().is_immediate();
+}
+
 inline bool fits_i(const isa::Operand& operand) {
     const auto word = static_cast<std::int64_t>(operand.value);
     return operand.kind == Kind::constant && operand.term().is_small() &&
@@ -61,10 +71,20 @@ using Selector = void(Emitter& out, const LinkedInstruction& in);
 
 // arithmetic.cpp
 Selector arithmetic;
+// floats.cpp
+Selector float_arithmetic;
 // branches.cpp
-Selector comparison, type_test, test_tuple, switch_value, switch_arity;
+Selector comparison, type_test, test_tuple, test_fun;
+// switches.cpp
+Selector switch_value, switch_arity;
 // structures.cpp
-Selector move, swap, cons, uncons, tuple, field, closure;
+Selector move, swap, cons, uncons, tuple, field, with_fields, closure;
+// maps.cpp
+Selector map_get, map_put, map_update;
+// bitstrings.cpp
+Selector bits, bits_open, bits_read, bits_skip, bits_match, bits_test, bits_tell, bits_seek;
+// guards.cpp
+Selector guard;
 // calls.cpp
 Selector call, call_import, call_fun, ret;
 

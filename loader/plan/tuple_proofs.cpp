@@ -1,4 +1,4 @@
-#include "loader/tuple_proofs.hpp"
+#include "loader/plan/tuple_proofs.hpp"
 
 #include <algorithm>
 

@@ -1,0 +1,48 @@
+// How the linker is to treat each instruction of a verified function, where that takes a look at
+// more than one. Nothing here changes what a program does.
+#pragma once
+
+#include "loader/verifier.hpp"
+#include "vm/interp/emitter.hpp"
+
+namespace joist {
+
+class Plan {
+public:
+    struct Step {
+        Hints hints;
+        bool is_target = false;              // a label leads here
+        bool is_absorbed = false;            // it needs no code, or a neighbour does its work
+        std::vector<isa::Operand> operands;  // in place of its own, unless this is empty
+    };
+
+    // Any constants that it makes go in `literals`.
+    Plan(const Image::Function& function, const FunctionFacts& facts, LiteralPool& literals);
+
+    const Step& operator[](std::size_t index) const { return steps_[index]; }
+    const std::vector<isa::Operand>& operands(std::size_t index) const {
+        return steps_[index].operands.empty() ? code_[index].operands : steps_[index].operands;
+    }
+
+private:
+    // plan.cpp
+    bool is_live(const isa::Operand& place, std::size_t index) const;
+    // Whether the instruction there is of that kind, and only the one before leads to it.
+    bool follows(std::size_t index, isa::Opcode opcode) const;
+    void join_record_test(std::size_t index);
+    void find_map_shape(std::size_t index, LiteralPool& literals);
+    void find_falling_case(std::size_t index);
+
+    // floats.cpp
+    void plan_floats();
+    bool mark_floats();
+    void fold_into_user(std::size_t index);
+    void fold_following_move(std::size_t index);
+    void unbox(std::size_t index);
+
+    const std::vector<Image::Instruction>& code_;
+    const FunctionFacts& facts_;
+    std::vector<Step> steps_;
+};
+
+}  // namespace joist

@@ -1,0 +1,2 @@
+// Written by `tools/dev tune`, the most useful first.
+fusion<Move<X, X>, Move<X, X>>,

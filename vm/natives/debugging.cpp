@@ -1,0 +1,51 @@
+// The module `erts_debug`, as far as it means anything on Joist.
+#include "vm/heap/stored_term.hpp"
+#include "vm/natives/catalogue.hpp"
+#include "vm/natives/context.hpp"
+#include "vm/proc/host.hpp"
+
+namespace joist::natives {
+namespace {
+
+Result flat_size(Context& context, Args args) {
+    const StoredTerm copy(context.host().copier(), args[0]);
+    return Term::from_size(copy.words());
+}
+
+Result is_same_word(Context& /*context*/, Args args) { return make_boolean(args[0] == args[1]); }
+
+std::size_t reductions_left(const Context& context) {
+    return context.steps_left() / Context::steps_per_reduction;
+}
+
+Result get_state(Context& context, Args args) {
+    if (args[0] == "available_internal_state"_atom) return "true"_atom;
+    if (args[0] == "reds_left"_atom) return Term::from_size(reductions_left(context));
+    return context.badarg();
+}
+
+Result set_state(Context& context, Args args) {
+    if (args[0] == "available_internal_state"_atom) return "true"_atom;
+    if (args[0] != "reds_left"_atom) return "notsup"_atom;
+    if (!args[1].is_size()) return context.badarg();
+    const std::size_t left = reductions_left(context);
+    context.charge((left - std::min(left, args[1].size_value())) * Context::steps_per_reduction);
+    return "true"_atom;
+}
+
+using enum NativeKind;
+constexpr auto table = std::to_array<Native>({
+    {"erts_debug", "flat_size", 1, effect, flat_size,
+     "The words that a term takes in a message. Literals take none."},
+    {"erts_debug", "same", 2, effect, is_same_word, "Whether two terms are one in memory."},
+    {"erts_debug", "get_internal_state", 1, effect, get_state,
+     "With `reds_left`, what is left of the slice. BEAM's other items raise `badarg`."},
+    {"erts_debug", "set_internal_state", 2, effect, set_state,
+     "With `reds_left`, shortens the slice. BEAM's other items give `notsup`."},
+});
+
+}  // namespace
+
+Table debugging_table() { return table; }
+
+}  // namespace joist::natives
