@@ -33,12 +33,13 @@ void FunctionLinker::emit(Emitter& out) {
     out.end_function();
 }
 
-void FunctionLinker::emit_instruction(Emitter& out, std::size_t index) {
+void FunctionLinker::emit_instruction(Emitter& out, std::size_t position) {
+    const Plan::Step& step = plan_[position];
+    const std::size_t index = step.instruction;
     const Image::Instruction& instruction = source_.code[index];
     const Opcode opcode = instruction.opcode;
-    offsets_[index] = out.code_bytes();
-    if (opcode == Opcode::try_begin || plan_[index].is_absorbed || emit_inverted(out, index))
-        return;
+    offsets_[position] = out.code_bytes();
+    if (opcode == Opcode::try_begin || step.is_absorbed || emit_inverted(out, index)) return;
     if (opcode == Opcode::jump || opcode == Opcode::pass) {
         operands_.clear();
         if (opcode == Opcode::pass) select_instruction(out, linked(out, index, index));
@@ -46,10 +47,12 @@ void FunctionLinker::emit_instruction(Emitter& out, std::size_t index) {
     }
 
     const bool is_bare_closure = opcode == Opcode::closure && instruction.operands.size() == 2;
+    operands_ = plan_.operands(position);
     resolve_operands(out, index);
     if (is_bare_closure)
         operands_[1] = Operand::constant(bare_closure(instruction.operands[1].value));
     LinkedInstruction in = linked(out, index, opcode == Opcode::caught ? index + 1 : index);
+    in.hints = step.hints;
     if (is_bare_closure) in.site.opcode = Opcode::move;
     if (targets_.has_switch_points) select_switch_point(out, in);
     select_instruction(out, in);
@@ -96,7 +99,6 @@ Operand FunctionLinker::direct_label(const Emitter& out, std::size_t to) const {
 void FunctionLinker::resolve_operands(const Emitter& out, std::size_t index) {
     const Image::Instruction& instruction = source_.code[index];
     const bool is_safe_point = isa::info(instruction.opcode).has(isa::reduction);
-    operands_ = plan_.operands(index);
     for (Operand& operand : operands_) {
         const std::size_t value = operand.value;
         if (operand.kind == Operand::Kind::absent) {
@@ -131,7 +133,6 @@ LinkedInstruction FunctionLinker::linked(const Emitter& out, std::size_t index,
     in.live_x = facts_.live_x(live_at);
     in.live_y = facts_.live_y(live_at);
     in.least_slots = facts_.y_count > Stack::ordinary_frame_slots ? facts_.y_count : 0;
-    in.hints = plan_[index].hints;
     return in;
 }
 

@@ -28,7 +28,7 @@ public:
     std::size_t entry() const { return entry_; }
 
 private:
-    void emit_instruction(Emitter& out, std::size_t index);
+    void emit_instruction(Emitter& out, std::size_t position);
     void emit_jump(Emitter& out, std::size_t from, std::size_t to);
     void emit_loop(Emitter& out, std::size_t from, std::size_t to);
     bool emit_inverted(Emitter& out, std::size_t index);

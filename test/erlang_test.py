@@ -151,6 +151,16 @@ class LargePrograms(unittest.TestCase):
                                  "bad_test() -> ?assertEqual(3, length(os:cmd(\"true\"))).")
         self.assertIn(b"Failed: 1.  Skipped: 0.  Passed: 1.", joist("run", beam).stdout)
 
+    def test_proper_passes_a_property_and_shrinks_a_counterexample(self):
+        if RELEASE != 25 or IS_SANITIZED:
+            self.skipTest("it takes Debian's PropEr, and long")
+        beam = compiled("properties", """-include_lib("proper/include/proper.hrl").
+            main(_) ->
+                Keeps = fun(F) -> ?FORALL(L, list(nat()), length(F(L)) =:= length(L)) end,
+                io:write({proper:quickcheck(Keeps(fun lists:sort/1), [quiet]),
+                          proper:counterexample(?FORALL(N, range(0, 999), N < 42), [quiet])}).""")
+        self.assertEqual(joist("run", beam).stdout, b"{true,[42]}")
+
     def test_elixir_compiles_and_runs_its_own_tests(self):
         if RELEASE != 25 or IS_SANITIZED:
             self.skipTest("it takes Debian's Elixir, and long")

@@ -67,7 +67,7 @@ int RealVm::leave(int exit_code) {
 #ifdef JOIST_SANITIZED
     if (!runtime_->dirty_queue(DirtyKind::io).has_busy_thread()) return exit_code;
 #endif
-    std::_Exit(exit_code);
+    std::quick_exit(exit_code);
 }
 
 }  // namespace joist

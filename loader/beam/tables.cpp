@@ -54,6 +54,7 @@ std::vector<Term> read_literals(Chunk chunk, AtomTable& atoms, LiteralPool& pool
 
 // An item names a line, after any change of file. File 0 is the module's own source.
 std::vector<Image::Location> read_lines(Chunk in, std::vector<std::string>& files) {
+    constexpr std::uint64_t beyond_lines = 1 << 24;  // BEAM takes these for no place
     std::vector<Image::Location> lines(1);
     if (in.number() != 0) return {};
     in.take(8);  // flags, and the number of instructions
@@ -65,7 +66,7 @@ std::vector<Image::Location> read_lines(Chunk in, std::vector<std::string>& file
             in.require(item.value <= names, "a file does not exist");
             file = static_cast<std::uint32_t>(item.value);
         } else {
-            lines.push_back({file, item.value > UINT32_MAX ? 0 : std::uint32_t(item.value)});
+            lines.push_back({file, item.value >= beyond_lines ? 0 : std::uint32_t(item.value)});
         }
     }
     while (files.size() <= names) {

@@ -17,12 +17,10 @@ Plan::Plan(const Image::Function& function, const FunctionFacts& facts, LiteralP
     }
     const std::vector<bool> proved = prove_tuple_fields(function);
     for (std::size_t index = 0; index < code_.size(); ++index) {
+        steps_[index].instruction = index;
         if (!facts.instructions[index].reachable) continue;
         steps_[index].hints.is_proved = proved[index];
         switch (code_[index].opcode) {
-        case Opcode::move:
-            steps_[index].is_absorbed = !is_live(code_[index].operands[0], index + 1);
-            break;
         case Opcode::test_tuple: join_record_test(index); break;
         case Opcode::map_put: find_map_shape(index, literals); break;
         case Opcode::switch_value:
@@ -31,6 +29,7 @@ Plan::Plan(const Image::Function& function, const FunctionFacts& facts, LiteralP
         }
     }
     plan_floats();
+    plan_moves();
 }
 
 bool Plan::is_live(const Operand& place, std::size_t index) const {

@@ -11,8 +11,9 @@ class Plan {
 public:
     struct Step {
         Hints hints;
-        bool is_target = false;              // a label leads here
-        bool is_absorbed = false;            // it needs no code, or a neighbour does its work
+        std::size_t instruction = 0;  // the one whose code goes here: its own, or a neighbour
+        bool is_target = false;       // a label leads here
+        bool is_absorbed = false;     // it needs no code, or a neighbour does its work
         std::vector<isa::Operand> operands;  // in place of its own, unless this is empty
     };
 
@@ -32,6 +33,11 @@ private:
     void join_record_test(std::size_t index);
     void find_map_shape(std::size_t index, LiteralPool& literals);
     void find_falling_case(std::size_t index);
+
+    // moves.cpp
+    void plan_moves();
+    void rearrange(std::size_t first, std::size_t end);
+    bool may_be_redirected(std::size_t index) const;
 
     // floats.cpp
     void plan_floats();

@@ -12,11 +12,25 @@ write(Seed, Count, File) ->
     ok = file:write_file(File, [
         io_lib:format("-module(~s).~n-include(\"show.hrl\").~nmain(_) ->~n", [filename:basename(File, ".erl")]),
         [io_lib:format("    ?SHOW(unsigned(apply(?MODULE, ~s~w, ~w))),~n", [Kind, N, Operands])
-         || {N, _, Operands} <- Cases, Kind <- [value, guard, match]],
+         || {N, _, Operands} <- Cases, Kind <- [value, guard, match, steps]],
         "    ok.\n",
         %% Releases before 27 take the two zeros for one.
         "unsigned(X) when X == 0 -> abs(X);\nunsigned(X) -> X.\n",
-        [functions(N, Text) || {N, Text, _} <- Cases]]).
+        "three(A, B, C) -> [A, B | C].\n",
+        [[functions(N, Text), steps(N)] || {N, Text, _} <- Cases]]).
+
+%% Float arithmetic and calls, whose results are used in any order: work for the linker's plan.
+steps(N) ->
+    Names = ["A", "B", "C" | [[$V, Digit] || Digit <- "1234567"]],
+    Step = fun(Count) ->
+               Any = fun() -> pick(["0.5", "3" | lists:sublist(Names, Count)]) end,
+               Sum = fun() -> [Any(), pick([" + ", " - ", " * ", " / "]), Any()] end,
+               Value = pick([Sum(), Sum(), ["(", Sum(), ") / 4 + 1"], ["(catch hd(three(", Sum(), ", ", Any(), ", ", Any(), ")))"],
+                             ["if ", Sum(), " > 1.0 -> ", Any(), "; true -> ", Any(), " end"]]),
+               [lists:nth(Count + 1, Names), " = ", Value, ", "]
+           end,
+    io_lib:format("steps~w(A, B, C) -> ~s[unsigned(X) || X <- three(~s, ~s, [~s]), is_number(X)].~n",
+                  [N, [Step(Count) || Count <- lists:seq(3, 9)], pick(Names), pick(Names), pick(Names)]).
 
 functions(N, Text) ->
     io_lib:format("value~w(A, B, C) -> ~s.~n"

@@ -2,7 +2,8 @@
 -module(processes).
 -include("show.hrl").
 
-main(_) -> aliases(), monitors(), spawning(), timers(), hibernating(), facts(), flags(), backlog().
+main(_) -> aliases(), monitors(), spawning(), timers(), hibernating(), facts(), flags(), backlog(),
+           behind_a_kill(), inversion(), old_handlers().
 
 idle() -> receive stop -> ok end.
 send_and_end(To, Messages) -> ending(fun() -> [To ! M || M <- Messages] end).
@@ -118,3 +119,35 @@ backlog() ->
     [self() ! N || N <- lists:seq(1, 300000)],
     [call(Server) || _ <- lists:seq(1, 30000)],
     ?SHOW(lists:sum(flush())).
+
+behind_a_kill() ->
+    ?SHOW(lists:usort([begin
+                           Pid = spawn(fun idle/0),
+                           exit(Pid, kill),
+                           Monitor = monitor(process, Pid),
+                           receive {'DOWN', Monitor, _, _, Reason} -> Reason end
+                       end || _ <- lists:seq(1, 100)])),
+    Dead = spawn(fun idle/0),
+    exit(Dead, kill),
+    ?SHOW(process_flag(Dead, save_calls, 1)),
+    ?SHOW({monitor(port, no_such_port), next()}),
+    ?SHOW(process_flag(max_heap_size, 100)).
+
+spin() -> spin().
+
+%% A process that is starved still answers one of a higher priority.
+inversion() ->
+    ?SHOW(ending(fun() ->
+                     process_flag(priority, max),
+                     [spawn_opt(fun spin/0, [link, {priority, high}]) || _ <- lists:seq(1, 4 * erlang:system_info(schedulers))],
+                     exit({collected, garbage_collect(spawn_opt(fun spin/0, [link, {priority, low}]))})
+                 end)).
+
+init(Owner) -> {ok, Owner}.
+handle_event({Kind, _, {_, Format, _}}, Owner) -> Owner ! {Kind, Format}, {ok, Owner}.
+
+old_handlers() ->
+    logger:remove_handler(default),
+    error_logger:add_report_handler(?MODULE, self()),
+    error_logger:warning_msg("careful"),
+    ?SHOW(next()).

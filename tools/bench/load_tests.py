@@ -89,7 +89,7 @@ def beside(title: str, peer: str, target: str, both: list[Summary]) -> list[str]
 def rows(_: set[str], joist: Path, rounds: int) -> Iterator[list[str]]:
     most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-    k6 = [str(peers.install_k6()), "run", "-q", "--no-usage-report", "--address", ""]
+    k6 = [str(peers.install_tool("k6")), "run", "-q", "--no-usage-report", "--address", ""]
     load = [str(joist), "load", "-q", "--json", "-"]
     with tempfile.TemporaryDirectory() as folder, nginx(Path(folder)) as url:
         late, = alternate(lateness, rounds, [[*load, url, "-R", "10000/s", "-d", "3s"]])

@@ -9,7 +9,7 @@ from pathlib import Path
 
 # OTP 23 is the last release that only interprets. A release that is on PATH is used as it is.
 CONDA_VERSIONS = {23: "23.3.4.10", 25: "25", 29: "29.0.1"}
-K6_VERSION = "1.2.3"
+TOOL_VERSIONS = {"k6": "1.2.3", "gleam": "1.14"}
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,9 @@ class Peer:
 
     def root(self) -> str:
         return str((self.programs / "erl").resolve().parents[1])
+
+    def library(self, name: str) -> Path:
+        return max(Path(self.root()).glob(f"lib/{name}-*"))
 
 
 def _on_path(release: int) -> Peer | None:
@@ -66,8 +69,8 @@ def install(release: int) -> Peer:
     return Peer(release, prefix / "bin")
 
 
-def install_k6() -> Path:
-    program = _prefix("k6") / "bin" / "k6"
+def install_tool(name: str) -> Path:
+    program = _prefix(name) / "bin" / name
     if not program.exists():
-        _fetch(f"k6={K6_VERSION}", _prefix("k6"))
+        _fetch(f"{name}={TOOL_VERSIONS[name]}", _prefix(name))
     return program

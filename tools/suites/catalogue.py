@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -9,6 +10,9 @@ from running import Job, command_for
 from sources import fetch
 
 HERE = Path(__file__).resolve().parent
+sys.path.append(str(HERE.parent / "bench"))
+import peers  # noqa: E402
+
 EMULATOR = """num_bif big small float op bs_construct bs_match_bin bs_match_int bs_match_misc
     bs_match_tail bs_bincomp bs_bit_binaries bs_utf binary list_bif tuple map fun guard exception
     receive process signal monitor timer_bif""".split()
@@ -64,11 +68,20 @@ def of_getopt(folder: Path) -> Iterator[Job]:
     yield Job("getopt", driver(folder), ("eunit", "getopt_test"), (folder / "getopt",))
 
 
-def of_compiler(folder: Path) -> Iterator[Job]:
-    libraries = fetch("erlang", folder) / "lib"
-    includes = [str(libraries / name / "include") for name in ("stdlib", "kernel")]
-    for source in sorted((libraries / "stdlib" / "src").glob("*.erl")):
-        yield Job(source.stem, driver(folder), ("compile", str(source), *includes))
+def of_compiler(folder: Path, release: int) -> Iterator[Job]:
+    peer = peers.install(release)
+    includes = [str(peer.library(name) / "include") for name in ("stdlib", "kernel")]
+    for source in sorted((peer.library("stdlib") / "src").glob("*.erl")):
+        yield Job(source.stem, driver(folder), ("compile", str(source), *includes),
+                  otp=Path(peer.root()))
+
+
+def of_gleam(folder: Path) -> Iterator[Job]:
+    project = folder / "gleam"
+    shutil.copytree(HERE / "gleam", project, dirs_exist_ok=True)
+    subprocess.run([peers.install_tool("gleam"), "build"], cwd=project, check=True,
+                   capture_output=True)
+    yield Job("gleam", project / "build" / "dev" / "erlang" / "tour" / "ebin" / "tour.beam", ())
 
 
 # Each with the share of its cases that is to pass.
@@ -77,5 +90,7 @@ GROUPS: dict[str, tuple[int, Callable[[Path], Iterator[Job]]]] = {
     "stdlib": (90, lambda folder: of_otp(folder, "lib/stdlib", STDLIB)),
     "elixir": (95, of_elixir),
     "getopt": (100, of_getopt),
-    "compiler": (100, of_compiler),
+    "compiler_25": (100, lambda folder: of_compiler(folder, 25)),
+    "compiler_29": (100, lambda folder: of_compiler(folder, 29)),
+    "gleam": (100, of_gleam),
 }

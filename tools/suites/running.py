@@ -28,6 +28,7 @@ class Job:
     arguments: tuple[str, ...]
     libraries: tuple[Path, ...] = ()
     folder: Path | None = None  # to run in; by default a scratch one
+    otp: Path | None = None  # by default that of the `erl` on PATH
 
     @property
     def key(self) -> str:
@@ -44,9 +45,12 @@ class Outcome:
 def command_for(job: Job, joist: Path | None) -> list[str]:
     folders = [str(folder) for folder in (job.module.parent, *job.libraries)]
     if joist is None:
-        return ["erl", "-noshell", "-pa", *folders, "-run", job.module.stem, "main", *job.arguments]
+        erl = str(job.otp / "bin" / "erl") if job.otp else "erl"
+        return [erl, "-noshell", "-pa", *folders, "-run", job.module.stem, "main", *job.arguments,
+                "-s", "erlang", "halt"]
     # `erl` always has the working folder on its path, and some suites compile into it.
     options = [word for folder in (".", *folders) for word in ("-L", folder)]
+    options += ["--otp", str(job.otp)] if job.otp else []
     return [str(joist), "run", *options, str(job.module), "--", *job.arguments]
 
 

@@ -9,7 +9,7 @@ Run = tuple[str, ...]
 LONGEST = 6  # Fusion::longest_run
 # What a run saves at each place counts by this power, so that one which is useful in many places
 # beats one that fits a single hot loop.
-BREADTH = 0.7
+BREADTH = 0.55
 
 
 @dataclass(frozen=True)

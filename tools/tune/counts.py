@@ -8,6 +8,8 @@ from choosing import Run, Stretch
 
 # A place that is run less than this share of the time is not worth looking at.
 LEAST_SHARE = 2e-7
+TYPES = """integer flonum number atom boolean reference function port pid tuple map list nil cons
+    binary bitstring""".split()
 
 
 def operation_names(joist: Path) -> dict[str, str]:
@@ -21,6 +23,7 @@ def operation_names(joist: Path) -> dict[str, str]:
         name = re.sub(r"joist::(ops::)?", "", name).replace(" >", ">")
         name = re.sub(r"&\(?([\w:]+)(\(Machine&, Word const\*\)\))?", r"\1", name)
         name = re.sub(r"\b(\d+)ul\b", r"\1", name)
+        name = re.sub(r"\(TypeTest\)(\d+)", lambda test: f"TypeTest::{TYPES[int(test[1])]}", name)
         number = str(int(address, 16) - int(origin[1], 16))
         names[number] = name if kind == "execute" else f"Bare<{name}>"
     return names

@@ -19,7 +19,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 FOLDER = ROOT / "build" / "tune"
 LIST = ROOT / "vm" / "interp" / "fusion" / "counted.inc"
-CHOSEN = 1400
+CHOSEN = 1800
 ALWAYS_BUILT = 60
 IDIOMS = "recursion numbers lists trees floats binaries maps library messages behaviours".split()
 
@@ -47,7 +47,7 @@ def programs() -> Iterator[tuple[str, float, list[str | Path]]]:
 
 def count(joist: Path, name: str, arguments: list[str | Path]) -> Path:
     file = FOLDER / f"{name}.counts"
-    subprocess.run([joist, "run", "-S", "1", *arguments], check=True, stdout=subprocess.DEVNULL,
+    subprocess.run([joist, "run", "-S", "1", *arguments], check=True, capture_output=True,
                    env={**os.environ, "JOIST_COUNT_OPERATIONS": str(file)})
     return file
 

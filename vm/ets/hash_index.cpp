@@ -56,6 +56,13 @@ public:
         return bucket < buckets_.size() ? buckets_[bucket] : nullptr;
     }
 
+    void measure_buckets(std::vector<std::size_t>& lengths) const override {
+        for (const Object* object : buckets_) {
+            for (lengths.push_back(0); object != nullptr; object = object->next_in_bucket)
+                ++lengths.back();
+        }
+    }
+
 private:
     static bool holds(const Object& object, const Key& key) {
         return object.key.hash == key.hash && same(object.key.term, key.term);

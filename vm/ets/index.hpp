@@ -5,6 +5,7 @@
 #pragma once
 
 #include <functional>
+#include <vector>
 
 #include "vm/ets/object.hpp"
 
@@ -26,6 +27,8 @@ public:
     virtual Object* first_not(const std::function<bool(Term)>& /*is_early*/, Direction direction) {
         return following(nullptr, direction);
     }
+    // Adds the number of keys in each bucket, if it has buckets.
+    virtual void measure_buckets(std::vector<std::size_t>& /*lengths*/) const {}
 };
 
 // Its order is the same in both directions.

@@ -110,6 +110,7 @@ public:
     void request_safe_point() override;
     void request_full_collection() override;
     Reductions reductions() override { return process_->reductions + used_in_slice(); }
+    Reductions slice_reductions() const override { return options_.slice_reductions; }
     Term whereabouts(std::size_t depth) override;
     bool is_within(const Module& module) override;
     std::size_t stack_words() const override { return stack_depth(); }

@@ -19,7 +19,7 @@ std::intptr_t place_of(Handler handler) {
 struct Record {
     using Operation = std::pair<const Word*, Handler>;
 
-    ~Record() {
+    void write() const {
         const char* path = std::getenv("JOIST_COUNT_OPERATIONS");
         std::ofstream out(path != nullptr ? path : "operation_counts");
         for (const std::vector<Handler>& parts : family_members) {
@@ -46,6 +46,7 @@ struct Record {
 
 Record& record() {
     static Record only;
+    [[maybe_unused]] static const int registered = std::at_quick_exit([] { only.write(); });
     return only;
 }
 

@@ -126,6 +126,7 @@ public:
     virtual void request_full_collection() {}
     // All that the process has used, this slice included.
     virtual Reductions reductions() { return 0; }
+    virtual Reductions slice_reductions() const { return 0; }
     // Where the process is, as a stack trace.
     virtual Term whereabouts(std::size_t /*depth*/) { return Term::nil(); }
     // Whether it is running that code, or will return to it.

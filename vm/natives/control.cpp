@@ -35,7 +35,7 @@ Result raise(Context& context, Args args) {
     if (!is_exception_kind(args[0]) || !is_stack_trace(args[2])) return "badarg"_atom;
     // An entry without a location gets an empty one.
     ListBuilder trace(context.heap());
-    std::size_t room = context.worker().stores().backtrace_depth;
+    std::size_t room = std::max<std::size_t>(context.worker().stores().backtrace_depth, 1);
     for (Term rest = args[2]; rest.is_cons() && room != 0; rest = rest.tail(), --room) {
         const Term entry = rest.head();
         if (entry.arity() == (entry[0].is_fun() ? 3 : 4)) {

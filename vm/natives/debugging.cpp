@@ -2,6 +2,7 @@
 #include "vm/heap/stored_term.hpp"
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/context.hpp"
+#include "vm/natives/process_info.hpp"
 #include "vm/proc/host.hpp"
 
 namespace joist::natives {
@@ -21,6 +22,7 @@ std::size_t reductions_left(const Context& context) {
 Result get_state(Context& context, Args args) {
     if (args[0] == "available_internal_state"_atom) return "true"_atom;
     if (args[0] == "reds_left"_atom) return Term::from_size(reductions_left(context));
+    if (args[0] == "process_info_args"_atom) return process_info_items(context.heap());
     return context.badarg();
 }
 
@@ -39,7 +41,8 @@ constexpr auto table = std::to_array<Native>({
      "The words that a term takes in a message. Literals take none."},
     {"erts_debug", "same", 2, effect, is_same_word, "Whether two terms are one in memory."},
     {"erts_debug", "get_internal_state", 1, effect, get_state,
-     "With `reds_left`, what is left of the slice. BEAM's other items raise `badarg`."},
+     "With `reds_left`, what is left of the slice; with `process_info_args`, those items. BEAM's "
+     "other items raise `badarg`."},
     {"erts_debug", "set_internal_state", 2, effect, set_state,
      "With `reds_left`, shortens the slice. BEAM's other items give `notsup`."},
 });

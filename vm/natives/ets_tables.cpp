@@ -1,4 +1,7 @@
 // Making, describing and passing on ETS tables.
+#include <cmath>
+#include <numeric>
+
 #include "vm/ets/ownership.hpp"
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/ets_access.hpp"
@@ -48,6 +51,12 @@ bool read_option(Term option, ets::Options& options) {
                                                                  : nullptr;
     if (tuning == nullptr) return false;
     *tuning = value;
+    // BEAM lets the number of locks be chosen. Joist takes that as a wish for many.
+    if (name == "write_concurrency"_atom && value.is_tuple(2) &&
+        value[0] == "debug_hash_fixed_number_of_locks"_atom) {
+        *tuning = "true"_atom;
+        return value[1].is_size();
+    }
     return is_boolean(value) || (name == "write_concurrency"_atom && value == "auto"_atom);
 }
 
@@ -142,11 +151,35 @@ Term describe_fixations(Context& context, ets::Particulars& particulars, Term it
     return heap.tuple({since, holders.finish()});
 }
 
+// How the keys of a hash table are spread: the buckets; the mean, the deviation, the deviation to
+// expect, the least and the most of their lengths; a zero; and the number of locks.
+Term describe_buckets(Context& context, ets::Table& table) {
+    if (table.is_ordered()) return "false"_atom;
+    std::vector<std::size_t> lengths;
+    for (ets::Shard& shard : table.shards()) {
+        const std::lock_guard<SpinLock> lock(shard);
+        shard.index().measure_buckets(lengths);
+    }
+    context.charge(lengths.size());
+    const auto count = static_cast<double>(lengths.size());
+    const double mean = std::accumulate(lengths.begin(), lengths.end(), 0.0) / count;
+    const double square =
+        std::inner_product(lengths.begin(), lengths.end(), lengths.begin(), 0.0) / count;
+    const auto [least, most] = std::ranges::minmax(lengths);
+    Arena& heap = context.heap();
+    return heap.tuple({Term::from_size(lengths.size()), heap.flonum(mean),
+                       heap.flonum(std::sqrt(std::abs(square - mean * mean))),
+                       heap.flonum(std::sqrt(mean * (1 - 1 / count))), Term::from_size(least),
+                       Term::from_size(most), Term::small(0),
+                       Term::from_size(table.shards().size())});
+}
+
 // Gives none() for an unknown item.
 Term describe(Context& context, ets::Table& table, Term item) {
     const ets::Options& options = table.options;
     if (item == "size"_atom) return Term::from_size(table.totals().objects);
     if (item == "memory"_atom) return Term::from_size(table.totals().words);
+    if (item == "stats"_atom) return describe_buckets(context, table);
     if (item == "id"_atom) return make_reference(context.heap(), table.id);
     for (const auto& [name, value] : std::initializer_list<std::pair<Term, Term>>{
              {"name"_atom, table.name},

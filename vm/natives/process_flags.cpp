@@ -1,6 +1,6 @@
 // What can be set on a process, and what it can be made to do.
 #include "vm/natives/catalogue.hpp"
-#include "vm/natives/default_argument.hpp"
+#include "vm/natives/delegation.hpp"
 #include "vm/natives/process_options.hpp"
 #include "vm/term/list_building.hpp"
 
@@ -26,13 +26,12 @@ Result process_flag(Context& context, Args args) {
 }
 
 Result flag_of_other(Context& context, Args args) {
-    const bool is_valid = args[0].is_pid() && args[1] == "save_calls"_atom &&
-                          Flags{}.set(args[1], args[2]) && context.host().has_process(Pid(args[0]));
-    if (!is_valid) return context.badarg();
+    if (!args[0].is_pid() || args[1] != "save_calls"_atom || !Flags{}.set(args[1], args[2]))
+        return "badarg"_atom;
     const Question set = [](Context& other, Term count) {
         return set_flag(other, "save_calls"_atom, count);
     };
-    return ask(context, Pid(args[0]), set, args[2], Term::small(0));
+    return ask(context, Pid(args[0]), set, args[2], "badarg"_atom);
 }
 
 Result group_leader(Context& context, Args /*args*/) {
@@ -125,8 +124,10 @@ constexpr auto table = std::to_array<Native>({
     {"erlang", "process_flag", 2, effect, process_flag,
      "Sets `trap_exit`, `priority`, `error_handler`, `max_heap_size` or a flag that tunes BEAM, "
      "and gives the setting that it had."},
-    {"erlang", "process_flag", 3, effect, flag_of_other,
+    {"erlang", "process_flag", 3, effect, in_stand_in<"joist_kernel"_atom>,
      "Sets `save_calls` of a process, which has no effect."},
+    {"joist_internal", "process_flag", 3, effect, flag_of_other,
+     "As `erlang:process_flag/3`, but gives `badarg`."},
     {"erlang", "group_leader", 0, effect, group_leader, "The process that does the caller's I/O."},
     {"erlang", "group_leader", 2, effect, set_group_leader,
      "Makes the first process the group leader of the second."},

@@ -1,4 +1,6 @@
 // What a program can learn about its processes. Each answers for itself: see ask().
+#include "vm/natives/process_info.hpp"
+
 #include "vm/interp/stack_trace.hpp"
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/dictionary.hpp"
@@ -100,9 +102,9 @@ std::size_t heap_words(Context& context) {
 }
 
 // Joist's blocks hold no more than they must, and its messages are in the young generation.
-Term garbage_collection_info(Context& context) {
+Term garbage_collection_info(Context& context, std::size_t words) {
     const std::size_t old = context.process().heap.old_words();
-    const std::size_t young = heap_words(context) - old;
+    const std::size_t young = words - old;
     const std::size_t stack = context.stack_words();
     const auto sizes = std::to_array<std::pair<Term, std::size_t>>({
         {"old_heap_block_size"_atom, old},
@@ -153,7 +155,11 @@ struct Item {
     Term (*read)(Context& context);
 };
 
-// Besides the flags, and `status`.
+// Those that value_of() works out itself.
+constexpr std::array own_items{"status"_atom, "heap_size"_atom, "total_heap_size"_atom,
+                               "garbage_collection_info"_atom};
+
+// Besides those, and the flags.
 constexpr auto items = std::to_array<Item>({
     {"backtrace"_atom, backtrace},
     {"binary"_atom, shared_binaries},
@@ -163,12 +169,10 @@ constexpr auto items = std::to_array<Item>({
      [](Context& c) { return c.whereabouts(c.host().stores().backtrace_depth); }},
     {"dictionary"_atom, dictionary_pairs},
     {"garbage_collection"_atom, garbage_collection},
-    {"garbage_collection_info"_atom, garbage_collection_info},
     {"group_leader"_atom,
      [](Context& c) {
          return group_leader_of(c).is_value() ? group_leader_of(c) : "undefined"_atom;
      }},
-    {"heap_size"_atom, [](Context& c) { return Term::from_size(heap_words(c)); }},
     {"initial_call"_atom, initial_call},
     {"label"_atom, [](Context& c) { return dictionary_entry(c, "$process_label"_atom); }},
     {"links"_atom, links},
@@ -187,8 +191,6 @@ constexpr auto items = std::to_array<Item>({
      [](Context& c) { return c.host().name_of(c.process().pid).value_or(Term::nil()); }},
     {"stack_size"_atom, [](Context& c) { return Term::from_size(c.stack_words()); }},
     {"suspending"_atom, suspending},
-    {"total_heap_size"_atom,
-     [](Context& c) { return Term::from_size(heap_words(c) + c.stack_words()); }},
     {"trap_exit"_atom, [](Context& c) { return make_boolean(c.process().traps_exits); }},
     // Joist has no tracing and no priority messages.
     {"last_calls"_atom, [](Context&) { return "false"_atom; }},
@@ -209,12 +211,16 @@ constexpr std::array usual_items{
 bool is_dictionary_item(Term name) { return name.is_tuple(2) && name[0] == "dictionary"_atom; }
 
 bool is_item(Arena& arena, Term name) {
-    return name == "status"_atom || is_dictionary_item(name) ||
+    return std::ranges::count(own_items, name) != 0 || is_dictionary_item(name) ||
            std::ranges::count(items, name, &Item::name) != 0 || Flags{}.get(arena, name).is_value();
 }
 
-Term value_of(Context& context, Term name, Pid asker) {
+// `words` is the size of the heap before any of the answer was put there.
+Term value_of(Context& context, Term name, Pid asker, std::size_t words) {
     const Process& self = context.process();
+    if (name == "heap_size"_atom) return Term::from_size(words);
+    if (name == "total_heap_size"_atom) return Term::from_size(words + context.stack_words());
+    if (name == "garbage_collection_info"_atom) return garbage_collection_info(context, words);
     if (name == "status"_atom) {
         if (asker == self.pid) return "running"_atom;
         if (self.is_suspended()) return "suspended"_atom;
@@ -229,8 +235,9 @@ Term value_of(Context& context, Term name, Pid asker) {
 // The question is {Asker, What}: an item, a list of them, or `usual`.
 Term answer(Context& context, Term question) {
     Arena& heap = context.heap();
+    const std::size_t words = heap_words(context);
     const auto pair = [&](Term name) {
-        return heap.tuple({name, value_of(context, name, Pid(question[0]))});
+        return heap.tuple({name, value_of(context, name, Pid(question[0]), words)});
     };
     const Term what = question[1];
     if (what == "registered_name"_atom || what == "usual"_atom) {
@@ -293,6 +300,11 @@ constexpr auto table = std::to_array<Native>({
 });
 
 }  // namespace
+
+Term process_info_items(Arena& arena) {
+    return make_list(
+        arena, items.size(), [](std::size_t i) { return items[i].name; }, arena.list(own_items));
+}
 
 Table process_info_table() { return table; }
 

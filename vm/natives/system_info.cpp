@@ -25,6 +25,7 @@ constexpr auto fixed_items = std::to_array<std::pair<Term, Term>>({
     {"dynamic_trace"_atom, "none"_atom},
     {"emu_flavor"_atom, "emu"_atom},
     {"emu_type"_atom, "opt"_atom},
+    {"ets_always_compress"_atom, "false"_atom},
     {"endian"_atom, std::endian::native == std::endian::little ? "little"_atom : "big"_atom},
     {"heap_type"_atom, "private"_atom},
     {"kernel_poll"_atom, "true"_atom},
@@ -65,6 +66,7 @@ Term figure_item(Context& context, Term item) {
     if (item == "ets_count"_atom) return Term::from_size(host.stores().tables.all().size());
     if (item == "start_time"_atom)
         return number::from_int64(context.heap(), host.stores().started.time_since_epoch().count());
+    if (item == "context_reductions"_atom) return Term::small(context.slice_reductions());
     if (item == "backtrace_depth"_atom) return Term::from_size(host.stores().backtrace_depth);
     const SystemFigures figures = host.figures();
     if (item == "schedulers"_atom) return Term::from_size(figures.schedulers);
@@ -86,14 +88,26 @@ Term figure_item(Context& context, Term item) {
     return Term::none();
 }
 
+// Joist has none of BEAM's allocators, and answers as BEAM does when they are turned off.
+Term allocator_item(Context& context, Term item) {
+    if (item.is_tuple(2) && (item[0] == "allocator"_atom || item[0] == "allocator_sizes"_atom))
+        return item[1].is_list() ? Term::nil() : "false"_atom;
+    if (!item.is_tuple(3) || item[0] != "memory_internal"_atom) return Term::none();
+    Arena& heap = context.heap();
+    ListBuilder kinds(heap);
+    for (Term rest = item[2]; rest.is_cons(); rest = rest.tail())
+        kinds.add(heap.tuple({rest.head(), "false"_atom}));
+    send_message(context, context.process().pid.term(),
+                 heap.tuple({item[1], Term::small(1), kinds.finish()}));
+    return "true"_atom;
+}
+
 Result system_info(Context& context, Args args) {
     Term item = args[0];
     if (item.is_tuple(2) && item[0] == "wordsize"_atom &&
         (item[1] == "internal"_atom || item[1] == "external"_atom))
         item = item[0];
-    // Joist has none of BEAM's allocators.
-    if (item.is_tuple(2) && (item[0] == "allocator"_atom || item[0] == "allocator_sizes"_atom))
-        return item[1].is_list() ? Term::nil() : "false"_atom;
+    if (const Term answer = allocator_item(context, item); answer.is_value()) return answer;
     const auto* fixed = std::ranges::find(fixed_items, item, &std::pair<Term, Term>::first);
     if (fixed != fixed_items.end()) return fixed->second;
     if (const Term text = text_item(context, item); text.is_value()) return text;
@@ -185,6 +199,10 @@ constexpr auto table = std::to_array<Native>({
     {"erlang", "dt_get_tag_data", 0, effect, always<"undefined"_atom>, untraced},
     {"erlang", "dt_prepend_vm_tag_data", 1, effect, first_argument, untraced},
     {"erlang", "dt_append_vm_tag_data", 1, effect, first_argument, untraced},
+    {"erts_internal", "no_aux_work_threads", 0, effect, always<Term::small(2)>,
+     "One more than the answers that `system_info({memory_internal, _, _})` sends."},
+    {"error_logger", "warning_map", 0, effect, always<"warning"_atom>,
+     "`warning`, as in `erl` by default."},
     {"io", "printable_range", 0, effect, always<"latin1"_atom>,
      "`latin1`, as in `erl` by default."},
     {"net_kernel", "monitor_nodes", 1, effect, always<"ok"_atom>,

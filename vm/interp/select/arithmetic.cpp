@@ -38,10 +38,10 @@ void arithmetic(Emitter& out, const LinkedInstruction& in) {
     case Opcode::mul: return frequent<ops::Times>(out, in);
     case Opcode::fdiv: return occasional<ops::Over>(out, in);
     case Opcode::div: return occasional<ops::Quotient>(out, in);
-    case Opcode::rem: return occasional<ops::Remainder>(out, in);
-    case Opcode::band: return occasional<ops::And>(out, in);
+    case Opcode::rem: return frequent<ops::Remainder>(out, in);
+    case Opcode::band: return frequent<ops::And>(out, in);
     case Opcode::bor: return occasional<ops::Or>(out, in);
-    case Opcode::bxor: return occasional<ops::Xor>(out, in);
+    case Opcode::bxor: return frequent<ops::Xor>(out, in);
     case Opcode::bsl: return occasional<ops::ShiftLeft>(out, in);
     case Opcode::bsr: return occasional<ops::ShiftRight>(out, in);
     default: return general_form<general::arithmetic>(out, in);
