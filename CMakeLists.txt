@@ -65,6 +65,16 @@ function(joist_library name)
     target_precompile_headers(joist_${name} PRIVATE ${common_headers})
 endfunction()
 
+# The path of a message goes through many small functions in many files. These sources are optimised
+# together as `joist` is linked. They keep their machine code too, which is what the tests link.
+function(joist_optimise_together)
+    if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT JOIST_SANITIZE)
+        file(GLOB sources ${ARGN})
+        set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS
+                     $<$<CONFIG:Release>:-flto> $<$<CONFIG:Release>:-ffat-lto-objects>)
+    endif()
+endfunction()
+
 add_subdirectory(vm)
 add_subdirectory(loader)
 add_subdirectory(asm)

@@ -21,6 +21,9 @@ constexpr std::size_t most_timers_per_step = 256;
 constexpr Reductions lasting_backlog = 80'000;
 // About a thousand requests, or ten milliseconds.
 constexpr Reductions frugal_backlog = 800'000;
+// At 10 KiB each, they fit a core's second-level cache. They are counted once in a hundred slices.
+constexpr std::size_t roomy_processes = 128;
+constexpr Reductions census_interval = 100 * least_charge;
 // Searching the queues is dear, and most questions are answered long before this many picks.
 constexpr std::size_t picks_between_hurries = 64;
 
@@ -79,6 +82,10 @@ Scheduler::Step Scheduler::step() {
 Reductions Scheduler::update_reduction_counters() {
     until_poll_ -= last_charge_;
     backlog_ += last_charge_;
+    if ((until_census_ -= last_charge_) < 0) [[unlikely]] {
+        until_census_ = census_interval;
+        is_roomy = runtime_.processes().count() <= roomy_processes;
+    }
     return std::exchange(last_charge_, 0);
 }
 

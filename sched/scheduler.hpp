@@ -155,6 +155,7 @@ private:
     std::unique_ptr<Policy> policy_;
     Ready ready_;
     Reductions until_poll_ = 0;
+    Reductions until_census_ = 0;
     Reductions last_charge_ = 0;
     Reductions backlog_ = 0;  // used since the queue was last empty
     std::vector<Pid> hurried_;

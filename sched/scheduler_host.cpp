@@ -65,7 +65,9 @@ ProcessState Scheduler::settled_state_of(Pid pid) {
                                                               : process->state();
 }
 
-void Scheduler::hurry(Pid pid) { hurried_.push_back(pid); }
+void Scheduler::hurry(Pid pid) {
+    if (std::ranges::find(hurried_, pid) == hurried_.end()) hurried_.push_back(pid);
+}
 
 bool Scheduler::deliver(Pid to, Signal* signal) {
     if (simulator_ != nullptr) [[unlikely]]

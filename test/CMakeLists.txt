@@ -16,6 +16,7 @@ function(joist_unit_tests folder)
     target_compile_definitions(${name} PRIVATE JOIST_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
     # The code under test keeps its optimisation; the tests themselves compile faster without.
     target_compile_options(${name} PRIVATE -O0)
+    target_link_options(${name} PRIVATE -fno-lto)
     add_test(NAME ${name} COMMAND ${name})
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" TIMEOUT 600)
 endfunction()

@@ -22,6 +22,9 @@ add_executable(joist main.cpp)
 target_link_libraries(joist PRIVATE joist_tools CLI11::CLI11)
 target_compile_definitions(joist PRIVATE JOIST_VERSION="${PROJECT_VERSION}")
 set_target_properties(joist PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    target_link_options(joist PRIVATE -flto=auto)
+endif()
 install(TARGETS joist)
 
 # Little time is spent in this layer, and with a sanitiser it compiles in half the time so.

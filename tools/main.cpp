@@ -419,8 +419,8 @@ void hold_standard_descriptors() {
 // to be faulted in again for the next module.
 void keep_freed_memory() {
 #ifdef __GLIBC__
-    mallopt(M_TRIM_THRESHOLD, 16 << 20);
-    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
 #endif
 }
 

@@ -1,4 +1,9 @@
 joist_library(vm fmt::fmt PkgConfig::GMP PkgConfig::LIBMD PkgConfig::PCRE2 ZLIB::ZLIB Threads::Threads)
+joist_optimise_together(heap/*.cpp proc/*.cpp interp/general/*.cpp interp/calling.cpp
+    interp/machine.cpp interp/roots.cpp interp/spawn.cpp natives/signals.cpp term/map.cpp
+    term/trie.cpp term/bits.cpp term/bit_matching.cpp term/bit_stream.cpp)
+# Natives judge a result by its value, and a square root then needs no call.
+target_compile_options(joist_vm PRIVATE -fno-math-errno)
 
 # See interp/handler.hpp. Each handler keeps its own jump to the next, which predicts better, and
 # nothing may stand between its last statement and that jump.

@@ -111,7 +111,12 @@ bool Lowering::lower_float(In in) {
     switch (in.op) {
     case Op::fclearerror:
     case Op::fcheckerror: break;
-    case Op::fmove: emit(Opcode::move, {value(in[1]), value(in[0])}); break;
+    case Op::fmove:
+        if (in[0].kind == Arg::Kind::constant || in[0].kind == Arg::Kind::float_register) {
+            emit(Opcode::move, {value(in[1]), value(in[0])});
+            break;
+        }
+        [[fallthrough]];  // which tells the linker that it is a float
     case Op::fconv:
         emit(Opcode::mul,
              {value(in[1]), value(in[0]), literal(module_.image.literals->arena().flonum(1)), {}});

@@ -91,7 +91,8 @@ bool Plan::mark_floats() {
 }
 
 // Float arithmetic converts its sources itself, so a conversion or a constant that is read once, by
-// the next such operation, needs no operation of its own.
+// the next such operation, needs no operation of its own. It then fails later, and in the name of
+// that operation; so only X registers may be written meanwhile, since a handler reads none.
 void Plan::fold_into_user(std::size_t index) {
     const auto is_supply = [this](std::size_t at) {
         const Image::Instruction& in = code_[at];
@@ -104,7 +105,8 @@ void Plan::fold_into_user(std::size_t index) {
     const Operand& made = supply.operands[0];
     const Operand& source = supply.operands[1];
     std::size_t user = index + 1;
-    if (is_supply(user) && !steps_[user].is_target && !reads(code_[user], made) &&
+    if (is_supply(user) && !steps_[user].is_target &&
+        code_[user].operands[0].kind == Operand::Kind::x && !reads(code_[user], made) &&
         !writes(code_[user], made) && !writes(code_[user], source) &&
         (code_[user].opcode == Opcode::move ||
          code_[user].operands[3].kind == Operand::Kind::absent)) {
@@ -114,7 +116,6 @@ void Plan::fold_into_user(std::size_t index) {
     const auto raises = [](const Image::Instruction& in) {
         return in.opcode == Opcode::move || in.operands.back().kind == Operand::Kind::absent;
     };
-    // A handler could read a Y slot.
     if (made.kind != Operand::Kind::x || !steps_[user].hints.is_float || steps_[user].is_target ||
         is_supply(user) || !reads(use, made) || !raises(supply) || !raises(use) ||
         (use.operands[0] != made && is_live(made, user + 1))) {

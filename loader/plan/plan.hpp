@@ -1,5 +1,5 @@
 // How the linker is to treat each instruction of a verified function, where that takes a look at
-// more than one. Nothing here changes what a program does.
+// more than one. Nothing here changes a result, or the reason of an exception.
 #pragma once
 
 #include "loader/verifier.hpp"

@@ -4,7 +4,7 @@
 
 -record(point, {x = 0, y = 0, z = 0}).
 
-main(_) -> floats(), guards(), records(), maps(), switches(), reading(), building(), moves().
+main(_) -> floats(), guards(), records(), maps(), switches(), reading(), building(), subtraction(), moves().
 
 values() ->
     [0, 1, -1, 7, 2.5, -1.0e308, 1 bsl 61 - 1, -(1 bsl 61), 1 bsl 70, 1 bsl 1100, true, false, a, [], [1],
@@ -87,6 +87,11 @@ building() ->
     [?SHOW(try <<1:16, "text", (id(Value)):(id(Size))/binary>>
            catch error:badarg:Trace -> maps:get(cause, proplists:get_value(error_info, element(4, hd(Trace))))
            end) || {Value, Size} <- [{atom, 1}, {<<1>>, 2}, {<<1>>, -1}]].
+
+%% A tree of 2^50 leaves is told from a number at once.
+subtraction() ->
+    Huge = lists:foldl(fun(_, Tree) -> {Tree, Tree} end, leaf, lists:seq(1, 50)),
+    ?SHOW(length([Huge, 3, 3, 3.0, {1}, {1}] -- [{1}, {2} | lists:seq(1, 20)])).
 
 moves() -> each_pair(fun(A, B) -> shuffle(3, A, B, c, d) end).
 

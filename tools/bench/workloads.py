@@ -29,7 +29,7 @@ GROUPS = {
         "nbody": 19709, "map_ops": 8436509002, "binary_parse": 114061051, "parallel_fib": 59456730,
     }, most_mean=0.7),
     "further sequential": Group(23, {
-        "json_text": 0, "graph_search": 0, "calculator": 0, "ray_spheres": 0,
+        "json_text": 4036917, "graph_search": 46258597, "calculator": 1710671502, "ray_spheres": 5255669,
     }, most_mean=0.7),
     "concurrent": Group(29, {
         "ring": 600000, "ping_pong": 245001050000, "skynet": 499999500000, "fan_in": 11326500000,
@@ -37,7 +37,7 @@ GROUPS = {
         "ets_contention": 42528631484, "tcp_echo": 5132800,
     }, most_mean=0.5),
     "further concurrent": Group(29, {
-        "server_calls": 0, "supervision": 0, "pipeline": 0,
+        "server_calls": 1800359808, "supervision": 200020000, "pipeline": 100000000,
     }, most_mean=0.5),
     "big integers": Group(29, {"bignum": 9990660}),
     "fairness": Group(23, {"wakeup_latency": 400}),

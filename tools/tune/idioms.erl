@@ -251,7 +251,8 @@ floats() ->
     Samples = [N / 977 || N <- random(300)],
     {[escape(0.0, 0.0, X / 30 - 2, Y / 30 - 1, 50) || X <- lists:seq(0, 90), Y <- lists:seq(0, 60)],
      area(fun(X) -> math:sin(X) * math:exp(-X) end, 0.0, 0.0001, 50000, 0.0),
-     lorenz({1.0, 1.0, 1.0}, 50000), [column(I, 0, Samples, 0) || I <- lists:seq(0, 300)],
+     lorenz({1.0, 1.0, 1.0}, 20000), turn(20000, {0.6, 0.0, 0.8, 0.0}, {1.0, 0.0, 0.0, 0.0}),
+     lists:foldl(fun(_, Beads) -> springs({0.0, 0.0}, Beads) end, [{X, 1.0, 0.0, 0.0} || X <- Samples], lists:seq(1, 100)), [column(I, 0, Samples, 0) || I <- lists:seq(0, 300)],
      times(200, fun(_) -> {spread(Samples), inner(Samples, Samples, 0.0)} end),
      lists:foldl(fun(_, All) -> [fall(P) || P <- All] end, [{X, 9.0, 1.0, 0.0} || X <- Samples], Samples)}.
 
@@ -265,6 +266,16 @@ area(F, X, H, N, Sum) -> area(F, X + H, H, N - 1, Sum + (F(X) + F(X + H)) * H / 
 lorenz(Point, 0) -> Point;
 lorenz({X, Y, Z}, N) when is_float(X), is_float(Y), is_float(Z) ->
     lorenz({X + 0.01 * (Y - X), Y + 0.001 * (X * (28 - Z) - Y), Z + 0.001 * (X * Y - 2.6 * Z)}, N - 1).
+
+turn(0, _, Facing) -> Facing;
+turn(N, {A, B, C, D} = By, {W, X, Y, Z}) ->
+    turn(N - 1, By, {A * W - B * X - C * Y - D * Z, A * X + B * W + C * Z - D * Y,
+                     A * Y - B * Z + C * W + D * X, A * Z + B * Y - C * X + D * W}).
+
+springs(_, []) -> [];
+springs({PX, PY}, [{X, Y, U, V} | Beads]) when is_float(X), is_float(Y), is_float(U), is_float(V) ->
+    Slack = 1 - 0.5 / math:sqrt((X - PX) * (X - PX) + (Y - PY) * (Y - PY) + 0.01),
+    [{X + U * 0.01, Y + V * 0.01, U - (X - PX) * Slack, V - (Y - PY) * Slack} | springs({X, Y}, Beads)].
 
 column(_, _, [], Sum) -> Sum;
 column(I, J, [X | Rest], Sum) -> column(I, J + 1, Rest, Sum + X / ((I + J) * (I + J + 1) / 2 + I + 1)).

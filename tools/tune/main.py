@@ -19,7 +19,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 FOLDER = ROOT / "build" / "tune"
 LIST = ROOT / "vm" / "interp" / "fusion" / "counted.inc"
-CHOSEN = 1800
+CHOSEN = 1600
 ALWAYS_BUILT = 60
 IDIOMS = "recursion numbers lists trees floats binaries maps library messages behaviours".split()
 

@@ -19,9 +19,10 @@ struct Site;
 union Word;
 
 // The arguments are the interpreter's state, which thereby stays in machine registers: instruction
-// pointer, X0, frame pointer, heap top and FCALLS.
-using Handler = void (*)(const Word* ip, Term x0, Term* fp, Term* htop, std::int64_t fcalls,
-                         Machine* machine);
+// pointer, X0, frame pointer, heap top and FCALLS. X0 is a bare word, since g++ gives every
+// argument of a class type a place on the stack, and writes it there.
+using Handler = void (*)(const Word* ip, std::uint64_t x0, Term* fp, Term* htop,
+                         std::int64_t fcalls, Machine* machine);
 
 // Describes the caller's frame at a return address: its Y slots, then the address itself.
 struct Frame {

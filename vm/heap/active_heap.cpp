@@ -57,6 +57,7 @@ void ActiveHeap::unpark() {
     top_ = parked->top;
     limit_ = parked->limit;
     handles_ = parked->handles;
+    was_parked_ = true;
     blocks_->free(parked, sizeof(ParkedYoung));
 }
 
@@ -66,6 +67,7 @@ void ActiveHeap::clear_young() {
     top_ = limit_ = nullptr;
     handles_ = nullptr;
     wanted_ = false;
+    was_parked_ = false;
 }
 
 void ActiveHeap::release() {

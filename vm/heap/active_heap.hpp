@@ -66,6 +66,10 @@ public:
     }
 
     bool has_young() const { return young_.words != 0; }
+    // The nursery is of the least size, and holds on to no shared binary.
+    bool is_light() const {
+        return heap_->nursery_log == Heap::first_nursery_log && handles_ == nullptr;
+    }
     bool wants_collection() const { return wanted_; }
     std::size_t young_words() const {
         return young_.words - static_cast<std::size_t>(limit_ - top_);
@@ -108,6 +112,7 @@ private:
     BlockCache* blocks_ = nullptr;
     YoungSpace young_;
     bool wanted_ = false;
+    bool was_parked_ = false;  // since the nursery was new
 };
 
 }  // namespace joist

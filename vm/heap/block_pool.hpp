@@ -39,7 +39,8 @@ constexpr std::size_t bytes(std::size_t index) {
 }
 
 constexpr std::size_t small_count = of(4096) + 1;
-constexpr std::size_t cached_count = of(std::size_t{8} << 20) + 1;
+// Larger blocks go back to the C++ allocator, which can join them and cut other sizes from them.
+constexpr std::size_t cached_count = of(std::size_t{256} << 10) + 1;
 
 }  // namespace size_class
 

@@ -32,7 +32,10 @@ std::span<const Term> ActiveHeap::old_range() const {
 
 std::size_t ActiveHeap::collect(Generations generations, std::size_t root_words,
                                 std::size_t old_root_words) {
-    const bool was_full = wanted_;
+    // The least nursery is large enough for a process that takes several slices to fill it.
+    const bool was_full =
+        wanted_ && !(was_parked_ && heap_->nursery_log == Heap::first_nursery_log &&
+                     root_words < heap_->nursery_words());
     // All of the young generation might survive. Where that would not fit the old one but is
     // unlikely, finding out is cheaper than a major collection.
     if (young_words() > old_room() && young_words() > heap_->old_words() / 4) compact_young();

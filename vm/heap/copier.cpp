@@ -1,5 +1,7 @@
 #include "vm/heap/copier.hpp"
 
+#include <utility>
+
 #include "vm/heap/copy_words.hpp"
 
 namespace joist {
@@ -47,6 +49,43 @@ std::size_t Copier::measure(std::span<const Term> roots) {
 
 SharedHandle* Copier::write(std::span<Term> roots, Term* to) {
     return marked_.empty() ? write_tree(roots, to) : write_graph(roots, to);
+}
+
+bool Copier::try_write(Term& root, Term* to, SharedHandle*& handles) const {
+    constexpr std::size_t harmless_waste = 12;
+    Term* const limit = to + guess_;
+    Term* top = to;
+    const auto copy = [&](Term& slot) __attribute__((always_inline)) {
+        const Term term = slot;
+        const Term* from = term.words();
+        const std::size_t size = words_of(term, from[0]);
+        if (size > static_cast<std::size_t>(limit - top)) return false;
+        if (term.is_cons()) {
+            top[0] = from[0];
+            top[1] = from[1];
+        } else {
+            copy_words(from, size, top);
+        }
+        slot = moved_to(term, top);
+        top += size;
+        return true;
+    };
+    Term copied = root;
+    bool fits = copy(copied);
+    for (Term* scan = to; scan < top && fits; ++scan) {
+        if (scan->is_on_heap()) {
+            fits = copy(*scan);
+        } else if (scan->is_header() && !holds_terms(scan->header_kind())) {
+            if (scan->header_kind() == Box::shared_handle) chain_copy(scan, handles);
+            scan += scan->header_size();
+        }
+    }
+    if (fits && static_cast<std::size_t>(limit - top) <= harmless_waste + guess_ / 4) {
+        root = copied;
+        return true;
+    }
+    release_handles(std::exchange(handles, nullptr));
+    return false;
 }
 
 // A term is pushed only once the word that points to it is counted, which bounds the stack.

@@ -23,6 +23,13 @@ public:
     // Replaces each root with its copy. Gives the chain of the handles among the copies.
     SharedHandle* write(std::span<Term> roots, Term* to);
 
+    // Messages tend to be like the last, so a copy is first tried in room for this many words,
+    // without measuring.
+    std::size_t guess() const { return guess_; }
+    void learn(std::size_t words) { guess_ = words <= tree_words ? words : 0; }
+    // As write(), into guess() words. False, with nothing changed, unless that is a good fit.
+    bool try_write(Term& root, Term* to, SharedHandle*& handles) const;
+
 private:
     // Sharing can cost a copy at most this much: about twenty microseconds.
     static constexpr std::size_t tree_words = 4096;
@@ -37,6 +44,7 @@ private:
     static SharedHandle* write_tree(std::span<Term> roots, Term* to);
     SharedHandle* write_graph(std::span<Term> roots, Term* to);
 
+    std::size_t guess_ = 0;
     std::vector<Term> pending_ = std::vector<Term>(tree_words + 1);
     std::vector<Marked> marked_;  // in the order of their copies
 };

@@ -18,8 +18,8 @@
 #define JOIST_JUMP return
 #endif
 #define JOIST_STATE \
-    const Word *ip, Term x0, Term *fp, Term *htop, std::int64_t fcalls, Machine *machine
-#define JOIST_PASS(r) (r).ip, (r).x0, (r).fp, (r).htop, (r).fcalls, (r).machine
+    const Word *ip, std::uint64_t x0, Term *fp, Term *htop, std::int64_t fcalls, Machine *machine
+#define JOIST_PASS(r) (r).ip, (r).x0.bits(), (r).fp, (r).htop, (r).fcalls, (r).machine
 #if defined(__clang__) || defined(JOIST_SIBLING_CALLS)
 #define JOIST_DISPATCH(r) JOIST_JUMP(r).ip->handler(JOIST_PASS(r))
 #else
@@ -72,8 +72,14 @@ constexpr std::size_t op_words = 1 + (std::is_empty_v<Op> ? 0 : (sizeof(Op) + 7)
 
 // An operation with `tail_bytes()` is followed by that many bytes of further operands.
 template <class Op>
+concept HasTail = requires(const Op& op) { op.tail_bytes(); };
+
+template <class Op>
+concept EndsFunction = Op::ends_function;
+
+template <class Op>
 [[gnu::always_inline]] inline const Word* after(const Word* ip, const Op& op) {
-    if constexpr (requires { op.tail_bytes(); }) {
+    if constexpr (HasTail<Op>) {
         return ip + op_words<Op> + (op.tail_bytes() + 7) / 8;
     } else {
         return ip + op_words<Op>;
@@ -87,7 +93,7 @@ template <class T, class Op>
 
 template <SlowPath Slow>
 [[gnu::noinline]] void slow_path(JOIST_STATE) {
-    machine->store(x0, fp, htop, fcalls);
+    machine->store(Term::from_bits(x0), fp, htop, fcalls);
     const Word* next = Slow(*machine, ip);
     if (next == nullptr) return;
     const Registers r{
@@ -110,7 +116,7 @@ template <class Op>
 template <HasFastPath Op, class... Rest>
 [[gnu::always_inline]] inline void run_sequence(JOIST_STATE) {
     operation_counts::note_run(ip);
-    Registers r{ip, x0, fp, htop, fcalls, machine};
+    Registers r{ip, Term::from_bits(x0), fp, htop, fcalls, machine};
     const Op& op = *at_offset<Op>(ip + 1, 0);
     const Flow flow = op.run(r);
     if constexpr (requires { Op::slow; }) {
@@ -121,7 +127,21 @@ template <HasFastPath Op, class... Rest>
     if (flow == Flow::entered) [[unlikely]] {
         JOIST_JUMP slow_path<general::enter>(JOIST_PASS(r));
     }
-    if (flow == Flow::jumped) JOIST_DISPATCH(r);
+    if (flow == Flow::jumped) {
+        if constexpr (sizeof...(Rest) != 0 && (EndsFunction<Rest> || ...) &&
+                      !(HasTail<Op> || ... || HasTail<Rest>)) {
+            // A test usually jumps just past the end of its clause. Guessing so lets the processor
+            // go on without waiting for the label to be loaded.
+            constexpr std::size_t length = (op_words<Op> + ... + op_words<Rest>);
+            auto distance = std::bit_cast<std::uintptr_t>(r.ip) - std::bit_cast<std::uintptr_t>(ip);
+            asm("" : "+r"(distance));  // or the compiler would see that both ways are the same
+            if (distance == length * sizeof(Word)) {
+                r.ip = ip + length;
+                JOIST_DISPATCH(r);
+            }
+        }
+        JOIST_DISPATCH(r);
+    }
     operation_counts::note_fall(ip);
     r.ip = after(ip, op);
     if constexpr (sizeof...(Rest) != 0) {

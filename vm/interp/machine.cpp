@@ -36,7 +36,7 @@ Slice Machine::run_slice(Process& process, Host& host) {
     attach(process, host);
     fcalls_ = options_.slice_reductions;
     for (const Word* ip = resume_process(); ip != nullptr; ip = std::exchange(bounce_, nullptr)) {
-        ip->handler(ip, x_[0], fp_, active_heap_.top(), fcalls_, this);
+        ip->handler(ip, x_[0].bits(), fp_, active_heap_.top(), fcalls_, this);
     }
     const Reductions used = used_in_slice();
     process.reductions += used;
@@ -191,7 +191,9 @@ const Word* Machine::suspend(Slice::End end, const Word* resume, std::size_t liv
     Process& process = *process_;
     process.is_waiting = end == Slice::End::waiting;
     std::optional<Generations> due = collection_due();
-    const bool sheds = !due && (process.is_waiting || host_->is_crowded()) && should_shed_nursery();
+    const bool stays_ready = !due && may_stay_ready();
+    const bool sheds = !due && !stays_ready && (process.is_waiting || host_->is_crowded()) &&
+                       should_shed_nursery();
     if (sheds) due = Generations::young;
     if (due && is_for_dirty_thread(*due)) [[unlikely]] {
         return leave_for(*due == Generations::all ? DirtyJob::collect_all : DirtyJob::collect_young,
@@ -201,7 +203,7 @@ const Word* Machine::suspend(Slice::End end, const Word* resume, std::size_t liv
     const bool is_suspended = process.is_suspended();
     if (is_suspended) [[unlikely]]
         tell_suspenders(*this, Progress::stopped);
-    park(is_suspended ? Slice::End::waiting : end, resume, live_x);
+    park(is_suspended ? Slice::End::waiting : end, resume, live_x, stays_ready);
     process.set_state(is_suspended         ? ProcessState::suspended
                       : process.is_waiting ? ProcessState::waiting
                                            : ProcessState::runnable);
@@ -219,13 +221,14 @@ const Word* Machine::stay_suspended() {
     return suspend(Slice::End::yielded, stubs::return_value(), 1);
 }
 
-const Word* Machine::park(Slice::End end, const Word* resume, std::size_t live_x) {
+const Word* Machine::park(Slice::End end, const Word* resume, std::size_t live_x,
+                          bool stays_ready) {
     active_heap_.detach();
     Process& process = *process_;
     const std::size_t depth = stack_depth();
     process.stack.reserve(worker_->blocks(), depth, depth + live_x);
     copy_words(x_.data(), live_x, process.stack.base() + depth);
-    process.stack.park(worker_->blocks(), depth + live_x);
+    process.stack.park(worker_->blocks(), depth + live_x, stays_ready);
     process.saved_x = static_cast<std::uint16_t>(live_x);
     process.resume_at = resume;
     wants_full_collection_ = false;

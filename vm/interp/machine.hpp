@@ -122,13 +122,15 @@ private:
     static constexpr std::size_t export_cache_size = 256;
 
     void attach(Process& process, Worker& worker);
-    const Word* park(Slice::End end, const Word* resume, std::size_t live_x);
+    const Word* park(Slice::End end, const Word* resume, std::size_t live_x,
+                     bool stays_ready = false);
     const Word* stay_suspended();
     Result run_unless_long(const Native& native);
     // The collection that has been asked for, if it may be done now.
     std::optional<Generations> collection_due() const;
     bool may_collect() const;
     bool is_for_dirty_thread(Generations generations) const;
+    bool may_stay_ready() const;
     bool should_shed_nursery() const;
     void trace_roots(Evacuator& evacuator, Generations generations) override;
     void collect(Generations generations, std::size_t live_x);

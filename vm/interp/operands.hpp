@@ -43,15 +43,8 @@ struct C {
     [[gnu::always_inline]] Term get(const Registers& /*r*/) const { return term; }
 };
 
-// A small integer whose word fits 32 bits.
-struct I {
-    std::int32_t bits;
-
-    [[gnu::always_inline]] Term get(const Registers& /*r*/) const {
-        // The mask changes nothing, but lets the compiler drop the operation's type test.
-        return Term::from_bits(static_cast<std::uint64_t>(std::int64_t{bits}) & ~std::uint64_t{3});
-    }
-};
+// A constant that is a small integer.
+struct I : C {};
 
 // Any source, told apart when the operation runs, without a branch. It costs a few machine
 // instructions more, and saves a handler for each kind.

@@ -79,6 +79,13 @@ bool Machine::is_for_dirty_thread(Generations generations) const {
            host_->has_other_work();
 }
 
+// Collecting at every wait is most of what a message costs. A process that has shown itself to be
+// busy is spared that while memory is no concern.
+bool Machine::may_stay_ready() const {
+    constexpr Reductions busy = 2000;
+    return host_->is_roomy && process_->reductions > busy && active_heap_.is_light();
+}
+
 // A deep stack makes shedding dear, so such a process keeps a nursery in proportion to its stack.
 bool Machine::should_shed_nursery() const {
     const std::size_t depth = stack_depth();

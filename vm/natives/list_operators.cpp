@@ -1,4 +1,5 @@
 // The functions of `erlang` on lists: head, tail, length, `++` and `--`.
+#include <map>
 #include <vector>
 
 #include "vm/natives/catalogue.hpp"
@@ -38,7 +39,7 @@ Result append(Context& context, Args args) {
     return copy.finish(args[1]);
 }
 
-// Two bags of terms for `--` to strike from: one that scans, and one that hashes.
+// Two bags of terms for `--` to strike from: one that scans, and one that searches.
 class SmallBag {
 public:
     static constexpr std::size_t capacity = 16;
@@ -59,20 +60,25 @@ private:
     std::size_t size_ = 0;
 };
 
+// Only immediates are hashed, since a comparison stops at the first difference and a hash does not.
 class LargeBag {
 public:
     explicit LargeBag(std::size_t most) : slots_(std::bit_ceil(2 * most)) {}
 
     void add(Term term) {
-        Slot& slot = slot_of(term);
-        slot = {term, slot.count + 1};
         ++size_;
+        if (term.is_pointer()) {
+            ++counts_[term];
+        } else {
+            Slot& slot = slot_of(term);
+            slot = {term, slot.count + 1};
+        }
     }
     bool empty() const { return size_ == 0; }
     bool take(Term term) {
-        Slot& slot = slot_of(term);
-        if (slot.count == 0) return false;
-        --slot.count;
+        std::size_t* count = term.is_pointer() ? count_in_tree(term) : &slot_of(term).count;
+        if (count == nullptr || *count == 0) return false;
+        --*count;
         --size_;
         return true;
     }
@@ -82,15 +88,23 @@ private:
         Term term = Term::none();
         std::size_t count = 0;
     };
+    struct KeyOrder {
+        bool operator()(Term a, Term b) const { return compare_keys(a, b) < 0; }
+    };
 
-    Slot& slot_of(Term term) {
-        for (std::uint64_t at = hash(term);; ++at) {
+    Slot& slot_of(Term immediate) {
+        for (std::uint64_t at = hash(immediate);; ++at) {
             Slot& slot = slots_[at & (slots_.size() - 1)];
-            if (!slot.term.is_value() || same(slot.term, term)) return slot;
+            if (!slot.term.is_value() || slot.term == immediate) return slot;
         }
+    }
+    std::size_t* count_in_tree(Term term) {
+        const auto found = counts_.find(term);
+        return found != counts_.end() ? &found->second : nullptr;
     }
 
     std::vector<Slot> slots_;
+    std::map<Term, std::size_t, KeyOrder> counts_;
     std::size_t size_ = 0;
 };
 

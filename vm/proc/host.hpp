@@ -82,6 +82,8 @@ class Host : public Worker {
 public:
     // In a simulation, any such operation may end the slice.
     bool is_simulated = false;
+    // There are so few processes that each could keep a small nursery and stack while it waits.
+    bool is_roomy = false;
     virtual bool switches_before(const SharedOperation& operation) = 0;
 
     Signal* make_signal(SignalKind kind, Term term) {

@@ -42,14 +42,14 @@ struct Signal : Fragment {
 
     // Copies the term.
     static Signal* create(BlockCache& blocks, Copier& copier, SignalKind kind, Term term) {
-        const std::size_t words = term.is_on_heap() ? copier.measure({&term, 1}) : 0;
-        const std::size_t bytes = sizeof(Signal) + words * sizeof(Term);
-        auto* signal = new (blocks.allocate(bytes)) Signal;
-        signal->block_words = static_cast<std::uint32_t>(bytes / sizeof(Term));
-        signal->kind = kind;
-        if (words != 0)
-            signal->handles = copier.write({&term, 1}, reinterpret_cast<Term*>(signal + 1));
-        signal->term = term;
+        if (!term.is_on_heap()) return with_room(blocks, kind, term, 0);
+        Signal* signal = with_room(blocks, kind, term, copier.guess());
+        if (copier.try_write(signal->term, signal->room(), signal->handles)) return signal;
+        signal->free(blocks);
+        const std::size_t words = copier.measure({&term, 1});
+        copier.learn(words);
+        signal = with_room(blocks, kind, term, words);
+        signal->handles = copier.write({&signal->term, 1}, signal->room());
         return signal;
     }
 
@@ -63,6 +63,17 @@ struct Signal : Fragment {
     }
 
     Signal* following() const { return static_cast<Signal*>(next); }
+
+private:
+    static Signal* with_room(BlockCache& blocks, SignalKind kind, Term term, std::size_t words) {
+        const std::size_t bytes = sizeof(Signal) + words * sizeof(Term);
+        auto* signal = new (blocks.allocate(bytes)) Signal;
+        signal->block_words = static_cast<std::uint32_t>(bytes / sizeof(Term));
+        signal->kind = kind;
+        signal->term = term;
+        return signal;
+    }
+    Term* room() { return reinterpret_cast<Term*>(this + 1); }
 };
 
 }  // namespace joist

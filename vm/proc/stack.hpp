@@ -51,8 +51,10 @@ public:
 
     void unpark(BlockCache& blocks) { reserve(blocks, depth_, depth_); }
 
-    void park(BlockCache& blocks, std::size_t depth) {
+    // One that `stays_ready` keeps the least block that it can run in.
+    void park(BlockCache& blocks, std::size_t depth, bool stays_ready) {
         depth_ = static_cast<std::uint32_t>(depth);
+        if (stays_ready && capacity_ == running_words) return;
         if (depth <= shallow_words) {
             move_to(blocks, depth, depth);
         } else if (capacity_ > 8 * depth) {
@@ -89,13 +91,25 @@ class FrameWalk {
 public:
     explicit FrameWalk(Term* fp) : fp_(fp) {}
 
-    static Term return_address(const Word* address) { return std::bit_cast<Term>(address); }
+    // The word on the stack has the size of the caller's frame too, so that a return need not wait
+    // for one load to begin the next.
+    [[gnu::always_inline]] static Term return_address(const Word* address) {
+        return Term::from_bits((std::bit_cast<std::uint64_t>(address) << size_bits) +
+                               address[-1].frame.bytes);
+    }
+    [[gnu::always_inline]] static const Word* address_in(Term word) {
+        return std::bit_cast<const Word*>(word.bits() >> size_bits);
+    }
+    [[gnu::always_inline]] static Term* frame_below(Term* fp) {
+        return reinterpret_cast<Term*>(reinterpret_cast<std::byte*>(fp) -
+                                       static_cast<std::uint16_t>(fp[-1].bits()));
+    }
 
     // Steps down to the caller. False at the bottom of the stack.
     bool pop() {
-        address_ = std::bit_cast<const Word*>(fp_[-1]);
+        address_ = address_in(fp_[-1]);
         if (frame().site == 0) return false;
-        fp_ -= frame().slots() + 1;
+        fp_ = frame_below(fp_);
         return true;
     }
 
@@ -104,6 +118,8 @@ public:
     const Site& site() const { return *at_offset<Site>(address_, frame().site); }
 
 private:
+    static constexpr int size_bits = 16;
+
     Term* fp_;
     const Word* address_ = nullptr;
 };

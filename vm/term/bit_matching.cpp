@@ -21,7 +21,8 @@ void advance(Term cursor, std::size_t size) {
 }
 
 // The bits that a sized segment takes; empty if the size is not valid or there are too few.
-std::optional<std::size_t> extent(View rest, Term size, Segment segment) {
+[[gnu::always_inline]] inline std::optional<std::size_t> extent(View rest, Term size,
+                                                                Segment segment) {
     if (size.is_size()) {
         std::size_t bits = 0;
         const bool overflows = __builtin_mul_overflow(size.size_value(), segment.unit, &bits);

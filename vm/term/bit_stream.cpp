@@ -22,12 +22,7 @@ bool claim(SharedBytes& bytes, std::size_t end, std::size_t new_end) {
 
 }  // namespace
 
-void Writer::put(View source) {
-    if ((position_ | source.offset | source.size) % 8 == 0) {
-        std::copy_n(source.data + source.offset / 8, source.size / 8, next_byte());
-        position_ += source.size;
-        return;
-    }
+void Writer::put_unaligned(View source) {
     std::size_t done = 0;
     if (source.size > word_bits) {
         done = -position_ % 8;
@@ -45,14 +40,7 @@ void Writer::put(View source) {
     put(load(source, done, source.size - done), source.size - done);
 }
 
-Blank allocate(Arena& arena, std::size_t size, std::size_t spare_bytes) {
-    if (bytes_for(size) <= max_heap_bytes) {
-        const std::size_t words = (size + word_bits - 1) / word_bits;
-        const Term result = arena.box(Box::heap_bits, 1 + words);
-        result.fields().back() = Term::from_bits(0);
-        result.fields().front() = Term::from_bits(size);
-        return {result, Writer(base_data(result), 0)};
-    }
+Blank allocate_shared(Arena& arena, std::size_t size, std::size_t spare_bytes) {
     SharedBytes* bytes = SharedBytes::create(bytes_for(size) + spare_bytes, size);
     return {make_range(arena, Box::slice, arena.hold(bytes), 0, size), Writer(bytes->data(), 0)};
 }

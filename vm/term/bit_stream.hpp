@@ -2,6 +2,7 @@
 // the bits are touched: those beyond may not exist, or may be another thread's to write.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -76,12 +77,17 @@ public:
         }
     }
 
-    void put(View source);
+    void put(View source) {
+        if ((position_ | source.offset | source.size) % 8 != 0) return put_unaligned(source);
+        std::copy_n(source.data + source.offset / 8, source.size / 8, next_byte());
+        position_ += source.size;
+    }
 
     // The position must be at the start of a byte.
     std::uint8_t* next_byte() const { return data_ + position_ / 8; }
 
 private:
+    void put_unaligned(View source);
     void put_short(std::uint64_t value, std::size_t count) {
         std::uint8_t* to = data_ + position_ / 8;
         const std::size_t kept = position_ % 8;
@@ -101,8 +107,19 @@ struct Blank {
     Writer writer;
 };
 
+Blank allocate_shared(Arena& arena, std::size_t size, std::size_t spare_bytes);
+
 // `size` is at most max_bitstring_bits. A long bitstring gets `spare_bytes` more to grow into.
-Blank allocate(Arena& arena, std::size_t size, std::size_t spare_bytes = 0);
+[[gnu::always_inline]] inline Blank allocate(Arena& arena, std::size_t size,
+                                             std::size_t spare_bytes = 0) {
+    if (bytes_for(size) > max_heap_bytes) return allocate_shared(arena, size, spare_bytes);
+    const std::size_t words = (size + word_bits - 1) / word_bits;
+    const Term result = arena.box(Box::heap_bits, 1 + words);
+    Term* const fields = result.words() + 1;
+    fields[words] = Term::from_bits(0);
+    fields[0] = Term::from_bits(size);
+    return {result, Writer(reinterpret_cast<std::uint8_t*>(fields + 1), 0)};
+}
 
 // A bitstring of `size` bits that begins with `prefix`, to be written from there on. Extending each
 // result in turn takes amortised linear time.

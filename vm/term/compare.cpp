@@ -1,6 +1,7 @@
 // Inside this file an order is an int: negative, zero or positive.
 #include "vm/term/compare.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <memory>
 #include <unordered_map>
@@ -11,6 +12,7 @@
 #include "vm/term/bits.hpp"
 #include "vm/term/identity.hpp"
 #include "vm/term/key_sort.hpp"
+#include "vm/term/limits.hpp"
 #include "vm/term/map.hpp"
 #include "vm/term/work_stack.hpp"
 
@@ -86,7 +88,13 @@ int order_numbers(Term a, Term b, Mode mode) {
                         : order_integer_and_float(a, b.float_value());
 }
 
-int order_atoms(Term a, Term b) { return atom_text(a).compare(atom_text(b)); }
+int order_atoms(Term a, Term b) {
+    const std::string_view x = atom_text(a);
+    const std::string_view y = atom_text(b);
+    const auto [left, right] = std::ranges::mismatch(x, y);
+    if (left == x.end() || right == y.end()) return order_of(x.size(), y.size());
+    return order_of(static_cast<std::uint8_t>(*left), static_cast<std::uint8_t>(*right));
+}
 
 int order_bitstrings(Term a, Term b) {
     const std::strong_ordering order = bits::compare(bits::view(a), bits::view(b));
@@ -266,13 +274,37 @@ private:
     std::unique_ptr<SortedTries> tries_;
 };
 
-int order_terms(Term a, Term b, Mode mode) {
-    if (a.is_small() && b.is_small()) return order_of(a.small_value(), b.small_value());
-    if (a.is_atom() && b.is_atom()) return order_atoms(a, b);
-    if (a.is_number() && b.is_number()) return order_numbers(a, b, mode);
+[[gnu::noinline]] int order_at_any_depth(Term a, Term b, Mode mode) {
+    const Rank rank = rank_of(a);
+    if (rank != rank_of(b)) return order_of(rank, rank_of(b));
+    if (rank == Rank::number) return order_numbers(a, b, mode);
+    if (rank == Rank::bitstring) return order_bitstrings(a, b);
     // Equal large maps are the usual case of `==`, and need no sorting.
     if (a.is(Box::trie_map) && same(a, b)) return 0;
     return Comparison().run(a, b, mode);
+}
+
+// It recurses into lists and tuples, but only `depth` deep.
+int order_terms(Term a, Term b, Mode mode, int depth = most_recursion) {
+    while (a != b) {
+        if (a.is_small() && b.is_small()) return order_of(a.small_value(), b.small_value());
+        if (a.is_atom() && b.is_atom()) return order_atoms(a, b);
+        const bool are_tuples = a.is_tuple() && b.is_tuple();
+        if (depth == 0 || !(are_tuples || (a.is_cons() && b.is_cons())))
+            return order_at_any_depth(a, b, mode);
+        const Term* x = a.words();
+        const Term* y = b.words();
+        const Term* last = x + (are_tuples ? a.arity() : 1);
+        if (are_tuples && (*x++ != *y++ || a.arity() == 0)) return order_of(a.arity(), b.arity());
+        for (; x != last; ++x, ++y) {
+            if (*x == *y) continue;
+            if (x->is_small() && y->is_small()) return order_of(x->small_value(), y->small_value());
+            if (const int order = order_terms(*x, *y, mode, depth - 1); order != 0) return order;
+        }
+        a = *x;
+        b = *y;
+    }
+    return 0;
 }
 
 }  // namespace

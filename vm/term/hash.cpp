@@ -8,9 +8,16 @@
 namespace joist {
 namespace {
 
+// Folding the whole product lets the high bits of a word reach the low bits of the state.
+std::uint64_t absorbed(std::uint64_t state, std::uint64_t word) {
+    constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    const __uint128_t product = __uint128_t{state ^ word} * golden_ratio;
+    return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64);
+}
+
 class Hasher {
 public:
-    std::uint64_t run(Term term) {
+    [[gnu::noinline]] std::uint64_t run(Term term) {
         for (;;) {
             visit(term);
             if (pending_.empty()) return scramble(state_);
@@ -26,12 +33,7 @@ private:
         const Term* end;
     };
 
-    // Folding the whole product lets the high bits of a word reach the low bits of the state.
-    void absorb(std::uint64_t word) {
-        constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-        const __uint128_t product = __uint128_t{state_ ^ word} * golden_ratio;
-        state_ = static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64);
-    }
+    void absorb(std::uint64_t word) { state_ = absorbed(state_, word); }
 
     void absorb_terms(std::span<const Term> terms) {
         const Term* next = terms.data();
@@ -101,6 +103,15 @@ private:
 
 }  // namespace
 
-std::uint64_t hash_structure(Term pointer) { return Hasher().run(pointer); }
+// The usual keys need no stack.
+std::uint64_t hash_structure(Term pointer) {
+    if (!pointer.is_tuple()) return Hasher().run(pointer);
+    std::uint64_t state = absorbed(0, pointer.words()->bits());
+    for (const Term field : pointer.fields()) {
+        if (field.is_pointer()) return Hasher().run(pointer);
+        state = absorbed(state, stable_word(field));
+    }
+    return scramble(state);
+}
 
 }  // namespace joist

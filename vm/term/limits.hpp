@@ -10,6 +10,9 @@ constexpr std::size_t max_atom_characters = 255;
 constexpr std::size_t max_tuple_arity = (std::size_t{1} << 24) - 1;
 constexpr std::size_t max_function_arity = 255;
 
+// Comparing is quicker on the C++ stack, and uses it down to this depth.
+constexpr int most_recursion = 16;
+
 // Atoms are never freed; this many take about half a gibibyte.
 constexpr std::size_t max_atoms = std::size_t{1} << 23;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "vm/heap/copy_words.hpp"
 #include "vm/term/compare.hpp"
 #include "vm/term/trie.hpp"
 
@@ -19,6 +20,15 @@ std::size_t flat_index(Term map, Term key) {
     std::size_t index = 0;
     if (key.is_immediate()) {
         while (index < keys.size() && keys[index] != key) ++index;
+    } else if (key.is_tuple() && key.arity() != 0 && key.fields().back().is_immediate()) {
+        // Records as keys usually differ at their end.
+        const Term header = *key.words();
+        const Term last = key.fields().back();
+        const auto may_be_key = [=](Term other) {
+            return other.is_box() && *other.words() == header &&
+                   other.words()[header.header_size()] == last;
+        };
+        while (index < keys.size() && !(may_be_key(keys[index]) && same(keys[index], key))) ++index;
     } else {
         while (index < keys.size() && !same(keys[index], key)) ++index;
     }
@@ -70,12 +80,14 @@ Term flat_replace(Arena& arena, Term map, std::size_t index, Term value) {
 }
 
 void copy_with(std::span<const Term> from, std::size_t index, Term added, std::span<Term> to) {
+    copy_words(from.data(), index, to.data());
     to[index] = added;
-    for (std::size_t i = 0; i < from.size(); ++i) to[i < index ? i : i + 1] = from[i];
+    copy_words(from.data() + index, from.size() - index, to.data() + index + 1);
 }
 
 void copy_without(std::span<const Term> from, std::size_t index, std::span<Term> to) {
-    for (std::size_t i = 0; i < to.size(); ++i) to[i] = from[i < index ? i : i + 1];
+    copy_words(from.data(), index, to.data());
+    copy_words(from.data() + index + 1, to.size() - index, to.data() + index);
 }
 
 Term flat_add(Arena& arena, Term map, Term key, Term value) {

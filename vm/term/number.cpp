@@ -122,10 +122,6 @@ std::optional<std::int64_t> to_int64(Term term) {
     return value;
 }
 
-std::optional<double> to_double(Term term) {
-    if (term.is_float()) return term.float_value();
-    if (term.is_small()) return static_cast<double>(term.small_value());
-    return term.is_big() ? bignum::to_double(term) : std::nullopt;
-}
+std::optional<double> big_to_double(Term big) { return bignum::to_double(big); }
 
 }  // namespace joist::number

@@ -27,7 +27,12 @@ Term from_int64(Arena& arena, std::int64_t value);
 Term from_uint64(Arena& arena, std::uint64_t value);
 // Empty unless the term is an integer that fits.
 std::optional<std::int64_t> to_int64(Term term);
+std::optional<double> big_to_double(Term big);
 // Empty unless the term is a number within the range of a double.
-std::optional<double> to_double(Term term);
+inline std::optional<double> to_double(Term term) {
+    if (term.is_float()) return term.float_value();
+    if (term.is_small()) return static_cast<double>(term.small_value());
+    return term.is_big() ? big_to_double(term) : std::nullopt;
+}
 
 }  // namespace joist::number

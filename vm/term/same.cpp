@@ -4,6 +4,7 @@
 #include "vm/term/bits.hpp"
 #include "vm/term/compare.hpp"
 #include "vm/term/identity.hpp"
+#include "vm/term/limits.hpp"
 #include "vm/term/work_stack.hpp"
 
 namespace joist {
@@ -40,9 +41,7 @@ bool same_outside(Term a, Term b, Fields& inner) {
     return true;
 }
 
-}  // namespace
-
-bool same_structure(Term a, Term b) {
+bool same_at_any_depth(Term a, Term b) {
     WorkStack<Fields> pending;
     Fields now{&a, &b, 1};
     for (;;) {
@@ -66,5 +65,40 @@ bool same_structure(Term a, Term b) {
         now = inner;
     }
 }
+
+// For two pointers. It recurses into lists and tuples, but only `depth` deep.
+bool same_within(Term a, Term b, int depth) {
+    for (;;) {
+        const Term* x = a.words();
+        const Term* y = b.words();
+        const Term* last = x + 1;
+        if (a.is_cons() != b.is_cons()) return false;
+        if (!a.is_cons()) {
+            if (x->header_kind() == Box::reference)
+                return *x == *y && reference_id(a) == reference_id(b);
+            if (x->header_kind() != Box::tuple)
+                return a.is_bitstring() ? same_bits(a, b) : same_at_any_depth(a, b);
+            if (*x != *y) return false;
+            if (x->header_size() == 0) return true;
+            last = x + x->header_size();
+            ++x;
+            ++y;
+        }
+        for (; x != last; ++x, ++y) {
+            if (*x == *y) continue;
+            if (!x->is_pointer() || !y->is_pointer()) return false;
+            if (!(depth == 0 ? same_at_any_depth(*x, *y) : same_within(*x, *y, depth - 1)))
+                return false;
+        }
+        a = *x;
+        b = *y;
+        if (a == b) return true;
+        if (!a.is_pointer() || !b.is_pointer()) return false;
+    }
+}
+
+}  // namespace
+
+bool same_structure(Term a, Term b) { return same_within(a, b, most_recursion); }
 
 }  // namespace joist

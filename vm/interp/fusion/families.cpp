@@ -40,6 +40,11 @@ private:
 template <class D, class A>
 using Step = Any<Arithmetic<Plus, D, A, I>, Arithmetic<Minus, D, A, I>>;
 
+template <class Operator>
+using OfFloats = Any<FloatArithmetic<Operator, F, F, F>, FloatArithmetic<Operator, F, F, Boxed<X>>,
+                     FloatArithmetic<Operator, F, F, Boxed<Y>>,
+                     FloatArithmetic<Operator, F, Boxed<X>, Boxed<X>>>;
+
 Families::Families() {
     using Save = Any<Move<Y, R>, Move<Y, X>>;
     using FirstArgument = Any<Move<R, X>, Move<R, Y>, Move<R, C>>;
@@ -48,8 +53,8 @@ Families::Families() {
     using LocalCall = Any<Call, Tail>;
     using StepFirst = Either<Step<R, R>, Step<R, X>, Step<R, Y>>;
     using StepOther = Either<Step<X, X>, Step<X, R>, Step<X, Y>>;
-    using Sum = Any<Arithmetic<Plus, R, Y, R>, Arithmetic<Plus, R, R, Y>, Arithmetic<Plus, R, R, X>,
-                    Arithmetic<Times, R, Y, R>, Arithmetic<Times, R, R, Y>>;
+    using Sum =
+        Any<Arithmetic<Plus, R, R, Y>, Arithmetic<Plus, R, R, X>, Arithmetic<Times, R, R, Y>>;
     using Built = Any<Cons<R, Y, R>, Cons<R, X, R>, Cons<R, R, X>, SmallTuple<R, 3>>;
     using Bound =
         Any<IfLess<true, R, I>, IfLess<false, R, I>, IfLess<true, I, R>, IfLess<false, I, R>>;
@@ -79,6 +84,22 @@ Families::Families() {
     fuse<Element, Element>();
     fuse<Shape, Element>();
     fuse<Any<Peek<R>, Peek<X>>, Shape>();
+
+#ifdef JOIST_EVERY_FUSION
+    // Arithmetic, which library code has little of.
+    using Formula =
+        Either<StepOther, Any<Arithmetic<Minus, R, R, I>, Arithmetic<Plus, X, X, X>,
+                              Arithmetic<Plus, X, R, X>, Arithmetic<Plus, X, X, Y>,
+                              Arithmetic<Minus, X, X, X>, Arithmetic<Times, X, X, I>,
+                              Arithmetic<Times, X, X, X>, Arithmetic<Remainder, X, X, I>>>;
+    using Before = Any<IfIdentical<false, R>, IfIdentical<false, X>, IfLess<false, X, R>,
+                       IfLess<false, R, X>, IfLess<false, X, X>, Field<X, R>, Field<X, X>,
+                       Field<X, Y>, Uncons<X, R, R>, Move<Y, R>, Move<Y, X>>;
+    fuse<Either<Formula, Before>, Formula>();
+    fuse<Formula, Either<Save, Any<Move<R, X>, Move<X, X>, Move<X, Y>, Tail>>>();
+    using Floats = Either<OfFloats<Times>, OfFloats<Plus>, OfFloats<Minus>>;
+    fuse<Floats, Floats>();
+#endif
 }
 
 }  // namespace

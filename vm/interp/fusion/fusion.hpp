@@ -12,6 +12,12 @@
 #include "vm/interp/ops/messages.hpp"
 #include "vm/interp/ops/structures.hpp"
 
+// Most superinstructions are left out of a debug build, since they take long to compile and are
+// made in the same way as the rest.
+#ifdef NDEBUG
+#define JOIST_EVERY_FUSION
+#endif
+
 namespace joist {
 
 struct Fusion {

@@ -90,7 +90,7 @@ const Word* general::bits_match(Machine& machine, const Word* ip) {
 const Word* general::bits_test(Machine& machine, const Word* ip) {
     const Execution e(machine, ip);
     const Term cursor = e.get(0);
-    if (!cursor.is(Box::cursor)) return e.label(3);
+    if (!cursor.is(Box::cursor) || !cursor.is_on_heap()) return e.label(3);
     const std::size_t left = bits::view(cursor).size;
     const std::size_t least = e.number(1);
     const std::size_t step = e.number(2);
@@ -115,7 +115,7 @@ const Word* general::bits_seek(Machine& machine, const Word* ip) {
     const Execution e(machine, ip);
     const Term cursor = e.get(0);
     const Term position = e.get(1);
-    if (!cursor.is(Box::cursor) || !position.is_size() ||
+    if (!cursor.is(Box::cursor) || !cursor.is_on_heap() || !position.is_size() ||
         position.size_value() > cursor[2].size_value()) {
         return e.fail("badarg"_atom);
     }

@@ -8,26 +8,24 @@
 namespace joist::ops {
 
 // Each operator has `small`, on the words of two small integers, and `real`, on two doubles, where
-// they apply. `small` gives the word of the result, or `no_word` if that takes the general form.
-constexpr std::int64_t no_word = 1;
-
+// they apply. `small` sets the word of the result, or says that it takes the general form.
 struct Plus {
-    static std::int64_t small(std::int64_t a, std::int64_t b) {
-        return __builtin_add_overflow(a, b, &a) ? no_word : a & ~3;
+    [[gnu::always_inline]] static bool small(std::int64_t a, std::int64_t b, std::int64_t& word) {
+        return !__builtin_add_overflow(a, b, &word);
     }
     static double real(double a, double b) { return a + b; }
 };
 
 struct Minus {
-    static std::int64_t small(std::int64_t a, std::int64_t b) {
-        return __builtin_sub_overflow(a, b, &a) ? no_word : a & ~3;
+    [[gnu::always_inline]] static bool small(std::int64_t a, std::int64_t b, std::int64_t& word) {
+        return !__builtin_sub_overflow(a, b, &word);
     }
     static double real(double a, double b) { return a - b; }
 };
 
 struct Times {
-    static std::int64_t small(std::int64_t a, std::int64_t b) {
-        return __builtin_mul_overflow(a >> Term::small_shift, b, &a) ? no_word : a & ~3;
+    [[gnu::always_inline]] static bool small(std::int64_t a, std::int64_t b, std::int64_t& word) {
+        return !__builtin_mul_overflow(a >> Term::small_shift, b, &word);
     }
     static double real(double a, double b) { return a * b; }
 };
@@ -37,46 +35,70 @@ struct Over {
 };
 
 struct Quotient {
-    static std::int64_t small(std::int64_t a, std::int64_t b) {
-        return b > 0 ? a / b << Term::small_shift : no_word;
+    [[gnu::always_inline]] static bool small(std::int64_t a, std::int64_t b, std::int64_t& word) {
+        if (b <= 0) return false;
+        word = a / b << Term::small_shift;
+        return true;
     }
 };
 
 struct Remainder {
-    static std::int64_t small(std::int64_t a, std::int64_t b) {
-        return b > 0 ? a % b & ~3 : no_word;
+    [[gnu::always_inline]] static bool small(std::int64_t a, std::int64_t b, std::int64_t& word) {
+        if (b <= 0) return false;
+        word = a % b;
+        return true;
     }
 };
 
 struct And {
-    static std::int64_t small(std::int64_t a, std::int64_t b) { return a & b & ~3; }
+    [[gnu::always_inline]] static bool small(std::int64_t a, std::int64_t b, std::int64_t& word) {
+        word = a & b;
+        return true;
+    }
 };
 
 struct Or {
-    static std::int64_t small(std::int64_t a, std::int64_t b) { return (a | b) & ~3; }
+    [[gnu::always_inline]] static bool small(std::int64_t a, std::int64_t b, std::int64_t& word) {
+        word = a | b;
+        return true;
+    }
 };
 
 struct Xor {
-    static std::int64_t small(std::int64_t a, std::int64_t b) { return (a ^ b) & ~3; }
+    [[gnu::always_inline]] static bool small(std::int64_t a, std::int64_t b, std::int64_t& word) {
+        word = a ^ b;
+        return true;
+    }
 };
 
 struct ShiftLeft {
-    static std::int64_t small(std::int64_t a, std::int64_t b) {
+    [[gnu::always_inline]] static bool small(std::int64_t a, std::int64_t b, std::int64_t& word) {
         const std::uint64_t count = static_cast<std::uint64_t>(b) >> Term::small_shift;
-        return count < 64 && a << count >> count == a ? a << count & ~3 : no_word;
+        if (count >= 64) return false;
+        word = a << count;
+        return word >> count == a;
     }
 };
 
 struct ShiftRight {
-    static std::int64_t small(std::int64_t a, std::int64_t b) {
+    [[gnu::always_inline]] static bool small(std::int64_t a, std::int64_t b, std::int64_t& word) {
         const std::uint64_t count = static_cast<std::uint64_t>(b) >> Term::small_shift;
-        return count < 64 ? a >> count & ~3 : no_word;
+        if (count >= 64) return false;
+        word = a >> count & ~3;
+        return true;
     }
 };
 
+// For terms that come from operands of those kinds.
+template <class A = S, class B = S>
 [[gnu::always_inline]] inline bool both_small(Term a, Term b) {
-    return Term::from_bits(a.bits() | b.bits()).is_small();
+    return Term::from_bits((std::is_same_v<A, I> ? 0 : a.bits()) |
+                           (std::is_same_v<B, I> ? 0 : b.bits()))
+        .is_small();
 }
+
+template <class A, class B>
+constexpr bool may_be_floats = !std::is_same_v<A, I> && !std::is_same_v<B, I>;
 
 [[gnu::always_inline]] inline std::int64_t signed_word(Term term) {
     return static_cast<std::int64_t>(term.bits());
@@ -102,14 +124,15 @@ struct Arithmetic {
         const Term left = a.get(r);
         const Term right = b.get(r);
         if constexpr (requires { Operator::small; }) {
-            if (both_small(left, right)) [[likely]] {
-                const std::int64_t word = Operator::small(signed_word(left), signed_word(right));
-                if ((word & no_word) != 0) return Flow::slow;
+            if (both_small<A, B>(left, right)) [[likely]] {
+                std::int64_t word = 0;
+                if (!Operator::small(signed_word(left), signed_word(right), word))
+                    return Flow::slow;
                 d.set(r, Term::from_bits(static_cast<std::uint64_t>(word)));
                 return Flow::next;
             }
         }
-        if constexpr (requires { Operator::real; }) {
+        if constexpr (may_be_floats<A, B> && requires { Operator::real; }) {
             if (!left.is_float() || !right.is_float() || !r.has_room(2)) return Flow::slow;
             const double value = Operator::real(left.float_value(), right.float_value());
             if (!std::isfinite(value)) return Flow::slow;

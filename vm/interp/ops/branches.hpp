@@ -37,9 +37,9 @@ struct IfLess {
     [[gnu::always_inline]] Flow run(Registers& r) const {
         const Term left = a.get(r);
         const Term right = b.get(r);
-        if (both_small(left, right)) [[likely]]
+        if (both_small<A, B>(left, right)) [[likely]]
             return r.jump_if((signed_word(left) < signed_word(right)) == When, target);
-        if (!left.is_float() || !right.is_float()) return Flow::slow;
+        if (!may_be_floats<A, B> || !left.is_float() || !right.is_float()) return Flow::slow;
         return r.jump_if((left.float_value() < right.float_value()) == When, target);
     }
 };

@@ -11,15 +11,16 @@ namespace joist::ops {
 }
 
 [[gnu::always_inline]] inline Flow call(Registers& r, const Frame& frame, const Word* entry) {
+    const Term way_back = FrameWalk::return_address(at_offset<Word>(&frame, sizeof(Frame)));
     r.fp = &slot_at(r.fp, frame.bytes);
-    r.fp[-1] = FrameWalk::return_address(at_offset<Word>(&frame, sizeof(Frame)));
+    r.fp[-1] = way_back;
     const Flow flow = tail_call(r, entry);
     return r.fp > r.machine->stack_limit() ? Flow::entered : flow;
 }
 
 [[gnu::always_inline]] inline Flow pop_frame(Registers& r) {
-    r.ip = std::bit_cast<const Word*>(r.fp[-1]);
-    r.fp = reinterpret_cast<Term*>(reinterpret_cast<std::byte*>(r.fp) - r.ip[-1].frame.bytes);
+    r.ip = FrameWalk::address_in(r.fp[-1]);
+    r.fp = FrameWalk::frame_below(r.fp);
     return Flow::jumped;
 }
 
@@ -31,6 +32,7 @@ struct Call {
 };
 
 struct Tail {
+    static constexpr bool ends_function = true;
     const Word* entry;
 
     [[gnu::always_inline]] Flow run(Registers& r) const { return tail_call(r, entry); }
@@ -46,6 +48,7 @@ struct CallExport {
 };
 
 struct TailExport {
+    static constexpr bool ends_function = true;
     const Export* target;
 
     [[gnu::always_inline]] Flow run(Registers& r) const {
@@ -113,6 +116,7 @@ struct SetElement : CallNative {
 // It costs no reduction, but is a safe point: a recursion may allocate all the way back up.
 template <class A>
 struct Return {
+    static constexpr bool ends_function = true;
     static constexpr SlowPath slow = general::before_return;
     A a;
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "vm/interp/ops/arithmetic.hpp"
+#include "vm/interp/ops/calls.hpp"
 
 namespace joist::ops {
 
@@ -73,6 +74,16 @@ struct FloatMove {
     [[gnu::always_inline]] Flow run(Registers& r) const {
         double value = 0;
         return a.load(r, value) && d.store(r, Negates ? -value : value) ? Flow::next : Flow::slow;
+    }
+};
+
+// A call of math:sqrt/1, which is one instruction of the processor.
+struct SquareRoot : CallNative {
+    [[gnu::always_inline]] static Flow run(Registers& r) {
+        if (!r.x0.is_float() || r.x0.float_value() < 0 || !r.has_room(2)) return Flow::slow;
+        r.x0 = box_float(r, std::sqrt(r.x0.float_value()));
+        --r.fcalls;
+        return Flow::next;
     }
 };
 

@@ -13,9 +13,11 @@ void emit_operator(Emitter& out, const LinkedInstruction& in, A a, B b) {
 }
 
 // A handler for every kind of operand.
-template <class Operator>
+template <class Operator, bool Commutes = false>
 void frequent(Emitter& out, const LinkedInstruction& in) {
-    with_pair(out, in[1], in[2], [&](auto a, auto b) { emit_operator<Operator>(out, in, a, b); });
+    const bool swaps = Commutes && order_of(in[2]) < order_of(in[1]);
+    with_pair(out, in[swaps ? 2 : 1], in[swaps ? 1 : 2],
+              [&](auto a, auto b) { emit_operator<Operator>(out, in, a, b); });
 }
 
 template <class Operator>
@@ -33,15 +35,15 @@ void occasional(Emitter& out, const LinkedInstruction& in) {
 void arithmetic(Emitter& out, const LinkedInstruction& in) {
     using isa::Opcode;
     switch (in.site.opcode) {
-    case Opcode::add: return frequent<ops::Plus>(out, in);
+    case Opcode::add: return frequent<ops::Plus, true>(out, in);
     case Opcode::sub: return frequent<ops::Minus>(out, in);
-    case Opcode::mul: return frequent<ops::Times>(out, in);
+    case Opcode::mul: return frequent<ops::Times, true>(out, in);
     case Opcode::fdiv: return occasional<ops::Over>(out, in);
     case Opcode::div: return occasional<ops::Quotient>(out, in);
     case Opcode::rem: return frequent<ops::Remainder>(out, in);
-    case Opcode::band: return frequent<ops::And>(out, in);
+    case Opcode::band: return frequent<ops::And, true>(out, in);
     case Opcode::bor: return occasional<ops::Or>(out, in);
-    case Opcode::bxor: return frequent<ops::Xor>(out, in);
+    case Opcode::bxor: return frequent<ops::Xor, true>(out, in);
     case Opcode::bsl: return occasional<ops::ShiftLeft>(out, in);
     case Opcode::bsr: return occasional<ops::ShiftRight>(out, in);
     default: return general_form<general::arithmetic>(out, in);

@@ -19,7 +19,7 @@ std::uint64_t low_bits(std::size_t count) { return (std::uint64_t{1} << count) -
 
 // SIZE_MAX unless it is a constant of a usual size.
 std::size_t constant_bits(const isa::Operand& size, Segment segment) {
-    if (!fits_i(size) || !size.term().is_size()) return SIZE_MAX;
+    if (!fits_i(size) || size.term().size_value() > most_constant_bits) return SIZE_MAX;
     const std::size_t count = size.term().size_value() * segment.unit;
     return count <= most_constant_bits ? count : SIZE_MAX;
 }

@@ -1,3 +1,4 @@
+#include "vm/interp/ops/floats.hpp"
 #include "vm/interp/select/kinds.hpp"
 
 namespace joist::select {
@@ -17,9 +18,16 @@ void call_import(Emitter& out, const LinkedInstruction& in) {
     const auto* target = address_in<Export>(in[0]);
     if (const Native* native = target->native.load(std::memory_order_relaxed)) {
         const ops::CallNative op{out.site(in), native, out.frame<ops::CallNative>(in)};
-        const bool sets_element = target->module == "erlang"_atom &&
-                                  target->name == "setelement"_atom && target->arity == 3;
-        sets_element ? out.emit(ops::SetElement{op}) : out.emit(op);
+        const auto is = [target](Term module, Term name, std::uint32_t arity) {
+            return target->module == module && target->name == name && target->arity == arity;
+        };
+        if (is("erlang"_atom, "setelement"_atom, 3)) {
+            out.emit(ops::SetElement{op});
+        } else if (is("math"_atom, "sqrt"_atom, 1)) {
+            out.emit(ops::SquareRoot{op});
+        } else {
+            out.emit(op);
+        }
         if (is_tail(in)) out.emit(ops::Return<R>{});
     } else if (is_tail(in)) {
         out.emit(ops::TailExport{target});

@@ -27,17 +27,21 @@ void with_subject(Emitter& out, const isa::Operand& operand, auto use) {
     use(out.source(operand));
 }
 
+// The operands of an operation that commutes are put in this order, so that fewer pairs occur.
+inline int order_of(const isa::Operand& operand) {
+    if (operand.kind == Kind::x) return operand.value == 0 ? 0 : 1;
+    return operand.kind == Kind::y ? 2 : 3;
+}
+
 inline bool is_immediate(const isa::Operand& operand) {
     return operand.kind == Kind::constant && operand.term().is_immediate();
 }
 
 inline bool fits_i(const isa::Operand& operand) {
-    const auto word = static_cast<std::int64_t>(operand.value);
-    return operand.kind == Kind::constant && operand.term().is_small() &&
-           word == static_cast<std::int32_t>(word);
+    return operand.kind == Kind::constant && operand.term().is_small();
 }
 
-inline I as_i(const isa::Operand& operand) { return {static_cast<std::int32_t>(operand.value)}; }
+inline I as_i(const isa::Operand& operand) { return {{operand.term()}}; }
 
 // A register and a register or a small number get their own types; any other pair is two S.
 void with_pair(Emitter& out, const isa::Operand& first, const isa::Operand& second, auto use) {
