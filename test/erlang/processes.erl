@@ -131,7 +131,12 @@ behind_a_kill() ->
     exit(Dead, kill),
     ?SHOW(process_flag(Dead, save_calls, 1)),
     ?SHOW({monitor(port, no_such_port), next()}),
-    ?SHOW(process_flag(max_heap_size, 100)).
+    ?SHOW(process_flag(max_heap_size, 100)),
+    Kept = binary:copy(<<1>>, 777),
+    ?SHOW({lists:keymember(777, 2, element(2, process_info(self(), binary))), byte_size(id(Kept))}),
+    Table = ets:new(spread, []),
+    ets:insert(Table, [{N} || N <- lists:seq(1, 1000)]),
+    ?SHOW(round(element(1, ets:info(Table, stats)) * element(2, ets:info(Table, stats)))).
 
 spin() -> spin().
 

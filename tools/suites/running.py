@@ -19,6 +19,7 @@ SECONDS_ON_ERL = 20
 SECONDS_ON_JOIST = 60
 # Some cases take all the memory that they can get.
 MAX_BYTES = 8 << 30
+LONGEST_CAUSE = 160
 
 
 @dataclass(frozen=True)
@@ -73,4 +74,5 @@ def run(job: Job, joist: Path | None) -> Outcome:
     if "joist: deadlock" in text:
         ending = "deadlock"
     cases = dict(re.findall(r"^case (.*): ((?:(?!: ).)*)$", text, re.MULTILINE))
+    cases = {case: cause[:LONGEST_CAUSE] for case, cause in cases.items()}
     return Outcome(cases, ending, time.monotonic() - start)

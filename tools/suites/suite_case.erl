@@ -8,7 +8,7 @@ main(["list", Suite]) ->
      || Path <- paths(Module, Module:all(), [])],
     halt();
 main(["run", Suite, Folder | Path]) ->
-    {ok, _} = gen_udp:open(0, [{ip, loopback}]),  % some cases take it that there is always a port
+    {ok, _} = gen_udp:open(0, [{ip, loopback}, {active, false}]),  % some cases need any port
     Config = [{data_dir, filename:join(Folder, Suite ++ "_data") ++ "/"}, {priv_dir, "./"}],
     Names = [list_to_atom(Name) || Name <- Path],
     report(lists:last(Path), fun() -> run(list_to_atom(Suite), Names, Config) end),

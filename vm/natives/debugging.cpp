@@ -4,6 +4,7 @@
 #include "vm/natives/context.hpp"
 #include "vm/natives/process_info.hpp"
 #include "vm/proc/host.hpp"
+#include "vm/term/hash.hpp"
 
 namespace joist::natives {
 namespace {
@@ -23,7 +24,14 @@ Result get_state(Context& context, Args args) {
     if (args[0] == "available_internal_state"_atom) return "true"_atom;
     if (args[0] == "reds_left"_atom) return Term::from_size(reductions_left(context));
     if (args[0] == "process_info_args"_atom) return process_info_items(context.heap());
-    return context.badarg();
+    if (!args[0].is_tuple(2)) return context.badarg();
+    const Term subject = args[0][1];
+    if (args[0][0] == "internal_hash"_atom) return Term::from_size(hash(subject) >> 32);
+    if (args[0][0] != "process_status"_atom || !subject.is_pid()) return context.badarg();
+    if (!context.host().has_process(Pid(subject))) return "undefined"_atom;
+    const ProcessState state = context.host().settled_state_of(Pid(subject));
+    return state == ProcessState::free ? "runnable"_atom
+                                       : state_names[static_cast<std::size_t>(state)];
 }
 
 Result set_state(Context& context, Args args) {
@@ -41,8 +49,8 @@ constexpr auto table = std::to_array<Native>({
      "The words that a term takes in a message. Literals take none."},
     {"erts_debug", "same", 2, effect, is_same_word, "Whether two terms are one in memory."},
     {"erts_debug", "get_internal_state", 1, effect, get_state,
-     "With `reds_left`, what is left of the slice; with `process_info_args`, those items. BEAM's "
-     "other items raise `badarg`."},
+     "Takes `reds_left`, `process_info_args`, `{process_status, Pid}` or `{internal_hash, Term}`. "
+     "BEAM's other items raise `badarg`."},
     {"erts_debug", "set_internal_state", 2, effect, set_state,
      "With `reds_left`, shortens the slice. BEAM's other items give `notsup`."},
 });
