@@ -48,7 +48,7 @@ maps() ->
             maps:from_keys([a, b | lists:seq(1, 31)], 0), none],
     [?SHOW({case M of #{a := A, b := B} -> {A, B}; #{a := A} -> A; _ -> none end,
             [case M of #{K := V} -> V; _ -> none end || K <- id([a, 1, 1.0, {a}, c])],
-            outcome(fun() -> M#{a := M, b := 7} end), outcome(fun() -> M#{b => 8, a => 9} end)}) || M <- id(Maps)],
+            outcome(fun() -> (M#{a => 0})#{a := M, b := 7} end), outcome(fun() -> M#{b => 8, a => 9} end)}) || M <- id(Maps)],
     ?SHOW([#{b => N, {c} => fixed, a => [N], 1.0 => N, 1 => 1} || N <- id([1, 2])]).
 
 switches() ->

@@ -6,7 +6,7 @@
 main(_) ->
     [against_seed([Type, Option]) || Type <- [set, ordered_set, bag, duplicate_bag],
                                      Option <- [private, public, {write_concurrency, true}]],
-    rights(), updates(), ordered(), continuations(), specifications(), at_once(), persistent(), arrays().
+    rights(), updates(), ordered(), continuations(), specifications(), at_once(), while_deleted(), persistent(), arrays().
 
 sorted(Table, List) ->
     case ets:info(Table, type) of ordered_set -> List; _ -> lists:sort(List) end.
@@ -123,6 +123,18 @@ at_once() ->
     Monitors = [element(2, spawn_monitor(fun() -> Work(W) end)) || W <- lists:seq(1, 8)],
     [receive {'DOWN', M, _, _, normal} -> ok end || M <- Monitors],
     ?SHOW({ets:lookup(T, 3), ets:info(T, size), atomics:get(Array, 1)}).
+
+%% A reader sees the table whole, or not at all.
+while_deleted() ->
+    Read = fun Again(T) -> case catch ets:lookup(T, key) of [_] -> Again(T); [] -> exit(emptied); _ -> ok end end,
+    ?SHOW(lists:usort([begin
+                           T = ets:new(short_lived, [public]),
+                           ets:insert(T, {key}),
+                           Monitors = [element(2, spawn_monitor(fun() -> Read(T) end)) || _ <- [1, 2, 3]],
+                           erlang:yield(),
+                           ets:delete(T),
+                           [receive {'DOWN', M, _, _, Why} -> Why end || M <- Monitors]
+                       end || _ <- lists:seq(1, 300)])).
 
 persistent() ->
     Value = {id("text"), <<0:8000>>, 1 bsl 80},

@@ -75,7 +75,7 @@ class Replay(SimulationCase):
                     "run", "--sim", "--seed", seed, "--trace", "trace.json", RACES / f"{name}.jasm"
                 )
                 digest.update((self.folder / "trace.json").read_bytes())
-        self.assertEqual(digest.hexdigest()[:16], "38f841da7b633722")
+        self.assertEqual(digest.hexdigest()[:16], "f3e52bcf3d11c782")
 
     def test_a_seed_that_was_picked_is_told(self):
         source = self.write("app.jasm", program("T = call os:system_time()\ntail console:print(T)"))

@@ -30,8 +30,8 @@ def draw(page: str) -> list[str]:
     for number, (name, ratios) in enumerate(rows.items()):
         y = TOP + ROW * number
         shapes.append(text(10, y + 12, name))
-        shapes += [f'<path fill="{colour}" d="M{LEVEL} {y + 8 * index}H{x_of(ratio):.0f}v7H{LEVEL}z"/>'
-                   for index, (ratio, colour) in enumerate(zip(ratios, COLOURS))]
+        shapes += [f'<path fill="{colour}" d="M{LEVEL} {y + 8 * n}H{x_of(ratio):.0f}v7H{LEVEL}z"/>'
+                   for n, (ratio, colour) in enumerate(zip(ratios, COLOURS))]
     return [f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 620 {bottom + 10}" '
             'font-family="sans-serif" font-size="12">',
             '<rect width="100%" height="100%" fill="white"/>', *shapes, "</svg>"]

@@ -29,7 +29,8 @@ GROUPS = {
         "nbody": 19709, "map_ops": 8436509002, "binary_parse": 114061051, "parallel_fib": 59456730,
     }, most_mean=0.7),
     "further sequential": Group(23, {
-        "json_text": 4036917, "graph_search": 46258597, "calculator": 1710671502, "ray_spheres": 5255669,
+        "json_text": 4036917, "graph_search": 46258597, "calculator": 1710671502,
+        "ray_spheres": 5255669,
     }, most_mean=0.7),
     "concurrent": Group(29, {
         "ring": 600000, "ping_pong": 245001050000, "skynet": 499999500000, "fan_in": 11326500000,

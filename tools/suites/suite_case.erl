@@ -24,9 +24,16 @@ main(["eunit", Name]) ->
 main(["compile", Source | Includes]) ->
     Options = [binary, deterministic | [{i, Folder} || Folder <- Includes]],
     {ok, _, Bytes} = compile:file(Source, Options),
-    Code = io_lib:format("~w", [element(6, beam_disasm:file(Bytes))]),
+    Code = io_lib:format("~w", [plain(element(6, beam_disasm:file(Bytes)))]),
     io:format("case ~s: passed~n", [binary:encode_hex(erlang:md5(Code))]),
     halt().
+
+%% Maps print in each VM's own order, and a fun has a checksum of the bytes of the literals.
+plain({make_fun3, Function, Index, _, To, Captured}) -> {make_fun3, Function, Index, To, Captured};
+plain(Map) when is_map(Map) -> {map, lists:sort(plain(maps:to_list(Map)))};
+plain(Tuple) when is_tuple(Tuple) -> list_to_tuple(plain(tuple_to_list(Tuple)));
+plain([Head | Tail]) -> [plain(Head) | plain(Tail)];
+plain(Other) -> Other.
 
 paths(Module, Members, Groups) ->
     lists:append([paths_of(Module, Member, Groups) || Member <- Members]).

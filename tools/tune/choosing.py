@@ -28,7 +28,7 @@ def longest_at(operations: Run, start: int, chosen: set[Run]) -> int:
 
 
 def dispatches(stretch: Stretch, chosen: set[Run]) -> Iterator[tuple[int, int, float, float]]:
-    """For each handler that is jumped to: its start, its end, how often, and how often it goes on."""
+    """For each handler that is reached: its start, its end, how often, and how often it goes on."""
     arrivals = [*stretch.jumps_in, 0.0]
     for start in range(len(stretch.operations)):
         if arrivals[start] > 0:

@@ -69,7 +69,7 @@ def main() -> None:
         files = list(pool.map(lambda run: count(joist, run[0], run[2]), runs))
     results = [counts.read(file, names) for file in files]
     families = results[0][1]
-    weighed = [Stretch(one.operations, tuple(weight * share for share in one.jumps_in), one.going_on)
+    weighed = [Stretch(one.operations, tuple(weight * part for part in one.jumps_in), one.going_on)
                for (_, weight, _), (stretches, _) in zip(runs, results) for one in stretches]
     chosen = choose(weighed, families, CHOSEN)
     write_list(chosen)

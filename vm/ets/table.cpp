@@ -94,7 +94,7 @@ bool Table::insert_all(std::vector<Object::Owner> objects, bool replaces) {
     for (const Object::Owner& object : objects)
         needed |= std::uint64_t{1} << shard_index(object->key);
     std::vector<std::unique_lock<Shard>> locks;
-
+    locks.reserve(static_cast<std::size_t>(std::popcount(needed)));
     for (; needed != 0; needed &= needed - 1) locks.emplace_back(shards_[std::countr_zero(needed)]);
     for (const Object::Owner& object : objects) {
         if (!replaces && shard_of(object->key).find(object->key) != nullptr) return false;
@@ -116,6 +116,7 @@ std::size_t Table::clear() {
     for (std::size_t i = 0; i < shards_.size(); ++i) {
         objects += shards_[i].objects();
         shards_[i].reset(indexes[i]);
+        if (is_deleted) shards_[i].retire();
     }
     return objects;
 }

@@ -17,8 +17,8 @@
 
 namespace joist::ets {
 
-// Thrown by a lock that is being held for long. Nothing has been changed, so the native can let
-// other processes run, and then try again.
+// Thrown by a lock that is being held for long, or whose table has just been deleted. Nothing has
+// been changed, so the native can let other processes run, and then try again.
 struct Contended {};
 
 // A part of a table. The lock must be held for all but the totals.
@@ -27,7 +27,13 @@ public:
     // Throws Contended. The lock() of the base class waits for as long as it takes.
     void lock() {
         if (!try_lock_briefly()) throw Contended{};
+        if (is_retired_) [[unlikely]] {
+            unlock();
+            throw Contended{};
+        }
     }
+    // Whoever found the table before it was deleted must not find it empty instead.
+    void retire() { is_retired_ = true; }
 
     Index& index() { return *index_; }
     void reset(std::unique_ptr<Index>& other) {
@@ -52,6 +58,7 @@ private:
     void count_in(const Object& object);
     void count_out(const Object* newest);
 
+    bool is_retired_ = false;
     std::unique_ptr<Index> index_;
     Counter objects_;
     Counter words_;
