@@ -2,6 +2,7 @@
 // thread does just that job: it runs no code of the process, and handles none of its signals.
 #include "vm/interp/execution.hpp"
 #include "vm/interp/stubs.hpp"
+#include "vm/natives/work.hpp"
 #include "vm/proc/signalling.hpp"
 
 namespace joist {
@@ -20,11 +21,11 @@ Result raise_again(Context& context, Args args) {
 }  // namespace
 
 Result Machine::run_unless_long(const Native& native) {
-    const std::size_t work = native.work(*this, x());
-    // A wait may last until well after other work has come.
-    if (work < long_work || (work != blocking_work && !host_->has_other_work()))
+    // A wait may last until well after other work has come. An estimate may take a walk of its own.
+    const bool waits = native.work == natives::work::blocking;
+    if (!waits && (!host_->has_other_work() || native.work(*this, x()) < long_work))
         return native.body(*this, x());
-    offloaded_ = work == blocking_work ? DirtyJob::do_io : DirtyJob::compute;
+    offloaded_ = waits ? DirtyJob::do_io : DirtyJob::compute;
     resume_body_ = native.body;
     passed_ = native.arity;
     return Result(Result::Other::offload);

@@ -21,7 +21,7 @@ Term from_view(Arena& arena, View source) {
     return blank.bitstring;
 }
 
-Term part(Arena& arena, Term bitstring, std::size_t offset, std::size_t size) {
+[[gnu::flatten]] Term part(Arena& arena, Term bitstring, std::size_t offset, std::size_t size) {
     const View whole = view(bitstring);
     if (size == whole.size && bitstring.kind() != Box::cursor) return bitstring;
     const std::size_t first = whole.offset + offset;

@@ -21,7 +21,7 @@ void general::charge_for_building(Machine& machine, Term built, Term first_piece
                    bits_per_step);
 }
 
-const Word* general::bits(Machine& machine, const Word* ip) {
+[[gnu::noinline]] const Word* general::bits(Machine& machine, const Word* ip) {
     constexpr std::size_t first_piece = 2;
     constexpr std::size_t usual_pieces = 16;
     const Execution e(machine, ip);
@@ -65,7 +65,7 @@ const Word* general::bits_open(Machine& machine, const Word* ip) {
     return source.is_bitstring() ? e.give(bits::open(e.heap(), source)) : e.label(2);
 }
 
-const Word* general::bits_read(Machine& machine, const Word* ip) {
+[[gnu::flatten]] const Word* general::bits_read(Machine& machine, const Word* ip) {
     const Execution e(machine, ip);
     const Term cursor = e.get(1);
     if (!cursor.is(Box::cursor)) return e.label(4);

@@ -57,7 +57,7 @@ void write(std::span<const Piece> pieces, const Registers& r, std::uint8_t* to) 
 
 }  // namespace
 
-const Word* general::whole_bytes(Machine& machine, const Word* ip) {
+[[gnu::flatten]] const Word* general::whole_bytes(Machine& machine, const Word* ip) {
     const auto& op = *at_offset<ops::WholeBytes>(ip + 1, 0);
     const Registers r{ip, {}, machine.fp(), nullptr, 0, &machine};
     std::span pieces(tail_of<Piece>(op), op.count);
