@@ -69,6 +69,7 @@ foreach(release IN LISTS releases)
 endforeach()
 if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT JOIST_SANITIZE)
     joist_script_test(handlers_jump vm/handlers_jump_test.py)
+    joist_script_test(install tools/install_test.py)
 endif()
 
 add_test(NAME layers_test
