@@ -3,6 +3,7 @@
 
 #include <cstdio>
 
+#include "asm/formatter.hpp"
 #include "loader/jbc.hpp"
 #include "tools/exit_code.hpp"
 #include "tools/files.hpp"
@@ -37,6 +38,26 @@ int dis_command(const Sources& sources) {
     const std::optional<ImageFile> opened = open_only_file(sources, atoms);
     if (!opened) return exit_code::bad_input;
     return print_command(assembler::disassemble(opened->verified.image()));
+}
+
+int fmt_command(const std::vector<std::filesystem::path>& files, bool only_checks) {
+    int code = exit_code::success;
+    for (const std::filesystem::path& file : files) {
+        if (file.extension() != ".jasm")
+            throw std::runtime_error(file.string() + " is not a .jasm file");
+        const std::string source = read_file(file);
+        const assembler::Formatted formatted = assembler::format(source, file);
+        std::ranges::for_each(formatted.diagnostics, report_diagnostic);
+        if (!formatted.text) {
+            code = exit_code::bad_input;
+        } else if (*formatted.text != source && only_checks) {
+            print_command(file.string() + '\n');
+            code = std::max<int>(code, exit_code::failure);
+        } else if (*formatted.text != source) {
+            write_file(file, *formatted.text);
+        }
+    }
+    return code;
 }
 
 int print_command(std::string_view text) {

@@ -49,6 +49,8 @@ int explore_command(const ExploreRequest& request);
 int asm_command(const Sources& sources, const std::filesystem::path& output);
 int dis_command(const Sources& sources);
 int check_command(const Sources& sources);
+// Rewrites the files, or only names those that would change.
+int fmt_command(const std::vector<std::filesystem::path>& files, bool only_checks);
 int print_command(std::string_view text);
 
 }  // namespace joist

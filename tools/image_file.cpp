@@ -20,11 +20,6 @@ void to_standard_error(const std::string& text) {
     static_cast<void>(std::fputs(text.c_str(), stderr));
 }
 
-void report(const assembler::Diagnostic& diagnostic) {
-    const bool colour = isatty(STDERR_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;
-    to_standard_error(assembler::render(diagnostic, colour));
-}
-
 void report_file_error(const fs::path& path, std::string_view message) {
     to_standard_error(fmt::format("{}: error: {}\n", path.string(), message));
 }
@@ -74,6 +69,11 @@ assembler::Environment assembler_environment(ExportTest is_exported) {
     return made;
 }
 
+void report_diagnostic(const assembler::Diagnostic& diagnostic) {
+    const bool colour = isatty(STDERR_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;
+    to_standard_error(assembler::render(diagnostic, colour));
+}
+
 void report_error(std::string_view message) {
     to_standard_error(fmt::format("joist: error: {}\n", message));
 }
@@ -82,7 +82,8 @@ std::optional<ImageFile> open_source(const fs::path& path, std::string_view text
                                      const ExportTest& is_exported) {
     assembler::Assembled assembled =
         assembler::assemble(text, path, atoms, assembler_environment(is_exported));
-    for (const assembler::Diagnostic& diagnostic : assembled.diagnostics) report(diagnostic);
+    for (const assembler::Diagnostic& diagnostic : assembled.diagnostics)
+        report_diagnostic(diagnostic);
     if (!assembled.image) return std::nullopt;
     return ImageFile{path, std::move(*assembled.image), std::move(assembled.import_uses)};
 }
@@ -119,7 +120,8 @@ std::optional<ImageFile> open_image(const fs::path& path, AtomTable& atoms,
 void report_import(const ImageFile& file, std::uint32_t import, assembler::Severity severity,
                    const std::string& message, const std::string& suggestion) {
     const auto use = std::ranges::find(file.import_uses, import, &assembler::ImportUse::import);
-    if (use != file.import_uses.end()) return report({severity, use->place, message, suggestion});
+    if (use != file.import_uses.end())
+        return report_diagnostic({severity, use->place, message, suggestion});
     to_standard_error(fmt::format("{}: {}: {}\n{}{}", file.path.string(),
                                   severity == assembler::Severity::error ? "error" : "warning",
                                   message, suggestion, suggestion.empty() ? "" : "\n"));

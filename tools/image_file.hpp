@@ -34,5 +34,6 @@ void report_import(const ImageFile& file, std::uint32_t import, assembler::Sever
 
 // `joist: error: message`
 void report_error(std::string_view message);
+void report_diagnostic(const assembler::Diagnostic& diagnostic);
 
 }  // namespace joist

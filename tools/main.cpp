@@ -357,6 +357,14 @@ int parse_and_run(std::vector<std::string> words) {
     CLI::App* check = app.add_subcommand("check", "Assemble and verify files, and run nothing")
                           ->footer("Example:\n  joist check samples/*.jasm");
     add_sources(*check, request.sources);
+    CLI::App* format = app.add_subcommand("fmt", "Indent assembly files in the standard way")
+                           ->footer("Example:\n  joist fmt samples/*.jasm");
+    format->add_option("FILE", request.sources.files, "Rewritten in place")
+        ->required()
+        ->type_name("");
+    bool only_checks = false;
+    format->add_flag("--check", only_checks,
+                     "Change nothing; name the files that would change, and exit with 1");
     std::string topic;
     CLI::App* reference = app.add_subcommand("reference", "List the instructions or the natives")
                               ->footer("Example:\n  joist reference natives | grep timer");
@@ -400,6 +408,7 @@ int parse_and_run(std::vector<std::string> words) {
     if (assemble->parsed()) return asm_command(request.sources, output);
     if (dis->parsed()) return dis_command(request.sources);
     if (check->parsed()) return check_command(request.sources);
+    if (format->parsed()) return fmt_command(request.sources.files, only_checks);
     if (reference->parsed()) {
         return print_command(topic == "natives" ? native_reference() : instruction_reference());
     }

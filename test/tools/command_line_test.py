@@ -205,5 +205,51 @@ class Output(Case):
             self.assertEqual(child.wait(SECONDS_TO_HANG), 130)
 
 
+class Formatting(Case):
+    TIDY = """\
+% Top.
+.macro twice(A)
+    A = add A, A
+.endmacro
+
+fn f(N)
+    try
+        switch N
+            'end' -> @out
+            {1,
+             "  %  "} -> @out   % stays
+        end
+        % Before the end of a block.
+    catch
+        _:_ -> @out
+    end
+% Before a label.
+@out:
+    ret N
+end
+"""
+
+    def test_an_untidy_file_is_laid_out(self):
+        lines = self.TIDY.replace("\n\n", "\n\n\n").split("\n")
+        untidy = "".join(f"\t{line}  \r\n" for line in lines)
+        name = self.write("a.jasm", "\ufeff\r\n" + untidy.replace("    ret", "ret"))
+        (self.folder / name).chmod(0o640)
+        self.assertEqual(self.joist("fmt", "--check", name, code=1).stdout, "a.jasm\n")
+        self.joist("fmt", name)
+        self.assertEqual((self.folder / name).read_bytes(), self.TIDY.encode())
+        self.assertEqual((self.folder / name).stat().st_mode & 0o777, 0o640)
+        self.assertEqual(self.joist("fmt", "--check", name).stdout, "")
+
+    def test_a_file_that_cannot_be_read_as_statements_is_left_alone(self):
+        name = self.write("a.jasm", '  ret "open\n')
+        self.refuses("fmt", name, saying="a.jasm:1:7: error: this quote is not closed")
+        self.assertEqual((self.folder / name).read_text(), '  ret "open\n')
+        self.refuses("fmt", self.write("a.erl", ""), saying="a.erl is not a .jasm file")
+
+    def test_our_own_files_are_in_that_layout(self):
+        files = [*ROOT.glob("samples/**/*.jasm"), *ROOT.glob("tools/**/*.jasm")]
+        self.assertEqual(self.joist("fmt", "--check", *files).stdout, "")
+
+
 if __name__ == "__main__":
     unittest.main()
