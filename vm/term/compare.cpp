@@ -14,6 +14,7 @@
 #include "vm/term/key_sort.hpp"
 #include "vm/term/limits.hpp"
 #include "vm/term/map.hpp"
+#include "vm/term/met_pairs.hpp"
 #include "vm/term/work_stack.hpp"
 
 namespace joist {
@@ -112,6 +113,7 @@ public:
     }
 
     void begin_sort(Term trie) { sorts_.push_back({trie, KeySort(map::entries(trie))}); }
+    bool is_sorting() const { return !sorts_.empty(); }
     KeySort& innermost_sort() { return sorts_.back().sort; }
 
     void end_sort() {
@@ -216,11 +218,15 @@ private:
 
     // Gives the order if the outsides of the terms decide it; otherwise defers their insides.
     int visit(Term a, Term b, Mode mode) {
-        while (a.is_cons() && b.is_cons() && a != b && a.head() == b.head()) {
-            a = a.tail();
-            b = b.tail();
+        // A sort goes on after a difference, so what it meets need not be equal.
+        const bool notes_pairs = tries_ == nullptr || !tries_->is_sorting();
+        for (;; a = a.tail(), b = b.tail()) {
+            if (a == b) return 0;
+            if (notes_pairs && a.is_pointer() && b.is_pointer() &&
+                met_.has_met(a, b, static_cast<unsigned>(mode)))
+                return 0;
+            if (!a.is_cons() || !b.is_cons() || a.head() != b.head()) break;
         }
-        if (a == b) return 0;
         if (a.is_small() && b.is_small()) return order_of(a.small_value(), b.small_value());
         const Rank rank = rank_of(a);
         if (rank != rank_of(b)) return order_of(rank, rank_of(b));
@@ -271,6 +277,7 @@ private:
     }
 
     WorkStack<Frame> pending_;
+    MetPairs met_;
     std::unique_ptr<SortedTries> tries_;
 };
 
@@ -284,27 +291,40 @@ private:
     return Comparison().run(a, b, mode);
 }
 
-// It recurses into lists and tuples, but only `depth` deep.
-int order_terms(Term a, Term b, Mode mode, int depth = most_recursion) {
+// It recurses into lists and tuples. If it goes too deep or takes too long, it makes the budget
+// negative and gives an order that means nothing, but is not zero.
+int order_within(Term a, Term b, Mode mode, int depth, int& budget) {
     while (a != b) {
         if (a.is_small() && b.is_small()) return order_of(a.small_value(), b.small_value());
         if (a.is_atom() && b.is_atom()) return order_atoms(a, b);
+        if (--budget < 0) return 1;
         const bool are_tuples = a.is_tuple() && b.is_tuple();
-        if (depth == 0 || !(are_tuples || (a.is_cons() && b.is_cons())))
+        if (!are_tuples && !(a.is_cons() && b.is_cons())) {
+            if (a.is_box() && !a.is_float() && !a.is(Box::heap_bits))
+                budget = std::max(budget - most_unchecked_parts / 16, 0);
             return order_at_any_depth(a, b, mode);
+        }
         const Term* x = a.words();
         const Term* y = b.words();
         const Term* last = x + (are_tuples ? a.arity() : 1);
         if (are_tuples && (*x++ != *y++ || a.arity() == 0)) return order_of(a.arity(), b.arity());
+        budget = depth == 0 ? 0 : std::max(budget - static_cast<int>((last - x) / 8), 0);
         for (; x != last; ++x, ++y) {
             if (*x == *y) continue;
             if (x->is_small() && y->is_small()) return order_of(x->small_value(), y->small_value());
-            if (const int order = order_terms(*x, *y, mode, depth - 1); order != 0) return order;
+            if (const int order = order_within(*x, *y, mode, depth - 1, budget); order != 0)
+                return order;
         }
         a = *x;
         b = *y;
     }
     return 0;
+}
+
+int order_terms(Term a, Term b, Mode mode) {
+    int budget = most_unchecked_parts;
+    const int order = order_within(a, b, mode, most_recursion, budget);
+    return budget >= 0 ? order : order_at_any_depth(a, b, mode);
 }
 
 }  // namespace

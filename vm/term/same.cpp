@@ -5,6 +5,7 @@
 #include "vm/term/compare.hpp"
 #include "vm/term/identity.hpp"
 #include "vm/term/limits.hpp"
+#include "vm/term/met_pairs.hpp"
 #include "vm/term/work_stack.hpp"
 
 namespace joist {
@@ -43,6 +44,7 @@ bool same_outside(Term a, Term b, Fields& inner) {
 
 bool same_at_any_depth(Term a, Term b) {
     WorkStack<Fields> pending;
+    MetPairs met;
     Fields now{&a, &b, 1};
     for (;;) {
         if (now.count == 0) {
@@ -52,7 +54,7 @@ bool same_at_any_depth(Term a, Term b) {
         const Term x = *now.a++;
         const Term y = *now.b++;
         --now.count;
-        if (x == y) continue;
+        if (x == y || (x.is_pointer() && y.is_pointer() && met.has_met(x, y))) continue;
 
         Fields inner{};
         if (x.is_cons() && y.is_cons()) {
@@ -66,20 +68,26 @@ bool same_at_any_depth(Term a, Term b) {
     }
 }
 
-// For two pointers. It recurses into lists and tuples, but only `depth` deep.
-bool same_within(Term a, Term b, int depth) {
+// For two pointers. It recurses into lists and tuples. If it goes too deep or takes too long, it
+// makes the budget negative and gives false.
+bool same_within(Term a, Term b, int depth, int& budget) {
     for (;;) {
         const Term* x = a.words();
         const Term* y = b.words();
         const Term* last = x + 1;
-        if (a.is_cons() != b.is_cons()) return false;
+        if (a.is_cons() != b.is_cons() || --budget < 0) return false;
         if (!a.is_cons()) {
             if (x->header_kind() == Box::reference)
                 return *x == *y && reference_id(a) == reference_id(b);
-            if (x->header_kind() != Box::tuple)
+            if (x->header_kind() == Box::flonum) return *x == *y && x[1] == y[1];
+            if (x->header_kind() == Box::heap_bits) return same_bits(a, b);
+            if (x->header_kind() != Box::tuple) {
+                budget = std::max(budget - most_unchecked_parts / 16, 0);
                 return a.is_bitstring() ? same_bits(a, b) : same_at_any_depth(a, b);
+            }
             if (*x != *y) return false;
             if (x->header_size() == 0) return true;
+            budget = std::max(budget - static_cast<int>(x->header_size() / 8), 0);
             last = x + x->header_size();
             ++x;
             ++y;
@@ -87,8 +95,8 @@ bool same_within(Term a, Term b, int depth) {
         for (; x != last; ++x, ++y) {
             if (*x == *y) continue;
             if (!x->is_pointer() || !y->is_pointer()) return false;
-            if (!(depth == 0 ? same_at_any_depth(*x, *y) : same_within(*x, *y, depth - 1)))
-                return false;
+            if (depth == 0) budget = 0;
+            if (!same_within(*x, *y, depth - 1, budget)) return false;
         }
         a = *x;
         b = *y;
@@ -99,6 +107,9 @@ bool same_within(Term a, Term b, int depth) {
 
 }  // namespace
 
-bool same_structure(Term a, Term b) { return same_within(a, b, most_recursion); }
+bool same_structure(Term a, Term b) {
+    int budget = most_unchecked_parts;
+    return same_within(a, b, most_recursion, budget) || (budget < 0 && same_at_any_depth(a, b));
+}
 
 }  // namespace joist
