@@ -8,6 +8,7 @@ import select
 import signal
 import subprocess
 import termios
+import time
 import unittest
 
 from command_line_test import FIB, JOIST, ROOT, SECONDS_TO_HANG, Case, program
@@ -97,13 +98,15 @@ class Reports(Case):
         self.assertRegex(table, r"<0.0.0> .* app:main/1 \(boss\)\n")
 
     def test_sigusr1_and_ctrl_c_work_on_a_scheduler_that_is_stuck(self):
-        # The comparison of two equal trees with 2^60 leaves is one instruction.
+        # Each comparison is one reduction, so the slice would last for hours.
         child = self.start(program(
-            "call console:print(ready)\ncall timer:sleep(100ms)\nA = 1\nB = 1.0\nN = 60\n"
-            "@l:\nA = {A, A}\nB = {B, B}\nN = sub N, 1\nif N > 0 goto @l\n"
-            "if A < B goto @l\nret ok"), "-S", "1")
+            "A = call lists:seq(1, 10000)\nB = call lists:seq(1, 10000)\n"
+            "call console:print(ready)\ncall timer:sleep(100ms)\n"
+            "@l:\nif A >= B goto @l\nret ok"), "-S", "1", "--reductions", "1000000000")
         table = self.table_from(child, 1)
+        deadline = time.monotonic() + SECONDS_TO_HANG
         while not re.search(r"<0.0.0> +running +- ", table):
+            self.assertLess(time.monotonic(), deadline, table)
             child.send_signal(signal.SIGUSR1)
             table = "".join(child.stderr.readline() for _ in range(3))
         child.send_signal(signal.SIGINT)
