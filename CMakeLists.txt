@@ -3,6 +3,7 @@ project(joist VERSION 0.1.0 LANGUAGES CXX)
 
 option(JOIST_TESTS "Build the tests" OFF)
 option(JOIST_WERROR "Treat warnings as errors" OFF)
+option(JOIST_FUZZ "Build the fuzzer, with clang and the address sanitiser" OFF)
 set(JOIST_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -73,6 +74,14 @@ function(joist_optimise_together)
         file(GLOB sources ${ARGN})
         set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS
                      $<$<CONFIG:Release>:-flto> $<$<CONFIG:Release>:-ffat-lto-objects>)
+    endif()
+endfunction()
+
+# Lets libFuzzer see which ways these sources go.
+function(joist_guide_fuzzer)
+    if(JOIST_FUZZ)
+        file(GLOB_RECURSE sources ${ARGN})
+        set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
     endif()
 endfunction()
 

@@ -1,1 +1,2 @@
 joist_library(asm joist_loader)
+joist_guide_fuzzer(*.cpp)

@@ -15,10 +15,19 @@ DirtyWorker::DirtyWorker(Runtime& runtime, DirtyKind kind, std::size_t number)
 
 Instant DirtyWorker::now() { return runtime_.now(); }
 
+void DirtyWorker::report_balance() {
+    const std::int64_t balance = blocks().balance();
+    runtime_.memory().dirty_block_bytes += balance - std::exchange(reported_balance_, balance);
+}
+
+MemoryUse DirtyWorker::memory_use() {
+    report_balance();
+    return runtime_.memory().use();
+}
+
 bool DirtyWorker::step() {
     std::optional<DirtyTicket> ticket = runtime_.dirty_queue(kind_).pop();
     if (!ticket) return false;
-    const std::int64_t balance = blocks().balance();
     ticket->kind = kind_;
     ticket->thread = number_;
     ticket->start = now();
@@ -27,7 +36,7 @@ bool DirtyWorker::step() {
     ticket->collections = std::exchange(collections().details, {});
     ticket->freed_words = collections().freed_words.get();
     collections().freed_words.set(0);
-    runtime_.dirty_block_bytes += blocks().balance() - balance;
+    report_balance();
 
     const std::size_t origin = ticket->origin;
     runtime_.schedulers()[origin]->dirty_results().push(std::move(*ticket));

@@ -14,12 +14,16 @@ public:
 
     Library& library() override { return runtime_.library(); }
     Instant now() override;
+    MemoryUse memory_use() override;
 
 private:
+    void report_balance();
+
     Runtime& runtime_;
     DirtyKind kind_;
     std::size_t number_;
     Interpreter interpreter_;
+    std::int64_t reported_balance_ = 0;
 };
 
 }  // namespace joist

@@ -1,4 +1,4 @@
-// Lets a thread that is no scheduler read every process, by holding the schedulers between steps.
+// Lets one thread read every process, by holding the schedulers between steps.
 //
 // A scheduler that is asked to pause does so at the start of its next step, under the lock, which
 // publishes all that it has done. One that is stuck in a slice is not waited for beyond a moment:
@@ -42,25 +42,42 @@ public:
 
     // `wake_all` ends the schedulers' sleep.
     void run(const std::function<void()>& wake_all, const std::function<void()>& inspect) {
-        constexpr std::chrono::milliseconds patience{100};
         const std::lock_guard one_at_a_time(inspectors_);
         std::unique_lock lock(mutex_);
         is_requested_.store(true);
         wake_all();
-        const auto all_are = [this](auto test) { return std::ranges::all_of(places_, test); };
-        const auto is_held = [](const Place& place) { return place.is_held; };
         const auto is_harmless = [](const Place& place) {
             return place.is_held || place.is_in_slice.load();
         };
-        while (!changed_.wait_for(lock, patience, [&] { return all_are(is_held); }) &&
-               !all_are(is_harmless)) {
+        while (!await_all_held(lock) && !std::ranges::all_of(places_, is_harmless)) {
         }
         inspect();
         is_requested_.store(false);
         changed_.notify_all();
     }
 
+    // For a scheduler, between two steps. It gives up if another is inspecting, or one is stuck.
+    void try_from(std::size_t scheduler, const std::function<void()>& wake_all,
+                  const std::function<void()>& inspect) {
+        const std::unique_lock one_at_a_time(inspectors_, std::try_to_lock);
+        if (!one_at_a_time) return;
+        std::unique_lock lock(mutex_);
+        places_[scheduler].is_held = true;
+        is_requested_.store(true);
+        wake_all();
+        if (await_all_held(lock)) inspect();
+        places_[scheduler].is_held = false;
+        is_requested_.store(false);
+        changed_.notify_all();
+    }
+
 private:
+    bool await_all_held(std::unique_lock<std::mutex>& lock) {
+        constexpr std::chrono::milliseconds patience{100};
+        return changed_.wait_for(lock, patience,
+                                 [this] { return std::ranges::all_of(places_, &Place::is_held); });
+    }
+
     struct alignas(cache_line_bytes) Place {
         std::atomic<bool> is_in_slice = false;
         bool is_held = false;

@@ -105,6 +105,19 @@ std::string exit_report(Runtime& runtime, const Process& process, const ExitCaus
     return text + advice_on(runtime, cause);
 }
 
+std::string overdraft_report(Runtime& runtime, const Process& process, std::size_t bytes) {
+    const auto mebibytes = [](std::size_t count) { return static_cast<double>(count) / 0x1p20; };
+    std::string text = "joist: " + name_of(runtime, process.pid);
+    if (const FunctionName* function = process.initial_call) {
+        text += fmt::format(", started in {}:{}/{},", to_string(function->module),
+                            to_string(function->name), function->arity);
+    }
+    return text + fmt::format(
+                      " was killed: memory is past --max-memory ({:.0f} MiB), and it needs "
+                      "the most ({:.1f} MiB)\n",
+                      mebibytes(runtime.options().max_memory), mebibytes(bytes));
+}
+
 std::string deadlock_report(Runtime& runtime) {
     std::vector<Pid> pids = runtime.processes().pids();
     std::erase_if(pids, [&runtime](Pid pid) {

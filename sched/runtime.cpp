@@ -68,6 +68,11 @@ void Runtime::inspect(const std::function<void()>& read) {
     inspection_.run([this] { wake_all(); }, read);
 }
 
+void Runtime::inspect_from(const Scheduler& scheduler, const std::function<void()>& read) {
+    if (scheduler.is_simulated) return read();
+    inspection_.try_from(scheduler.index(), [this] { wake_all(); }, read);
+}
+
 Instant Runtime::now() { return schedulers_.front()->reactor().now(); }
 
 std::vector<SchedulerFigures> Runtime::scheduler_figures() {

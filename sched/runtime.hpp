@@ -10,6 +10,7 @@
 #include "sched/dirty_queue.hpp"
 #include "sched/idlers.hpp"
 #include "sched/inspection.hpp"
+#include "sched/memory_guard.hpp"
 #include "sched/policy.hpp"
 #include "sched/port_table.hpp"
 #include "sched/process_table.hpp"
@@ -26,6 +27,7 @@ struct RuntimeOptions {
     static constexpr std::size_t dirty_io_threads = 10;
 
     std::size_t max_processes = std::size_t{1} << 24;
+    std::size_t max_memory = SIZE_MAX;  // see MemoryGuard
     InterpreterOptions interpreter{};
     PolicyKind policy = PolicyKind::per_scheduler;
     std::size_t online = 0;  // at the start; zero for all
@@ -77,6 +79,8 @@ public:
     void rouse(std::size_t scheduler);
     // Calls `read` while no process changes, but for those whose state says that they are running.
     void inspect(const std::function<void()>& read);
+    // Likewise for a scheduler between two steps, while none is running. It may give up.
+    void inspect_from(const Scheduler& scheduler, const std::function<void()>& read);
 
     const RuntimeOptions& options() const { return options_; }
     AtomTable& atoms() { return atoms_; }
@@ -89,6 +93,7 @@ public:
     Idlers& idlers() { return idlers_; }
     Balancer& balancer() { return balancer_; }
     Inspection& inspection() { return inspection_; }
+    MemoryGuard& memory() { return memory_; }
     RunQueue& run_queue(std::size_t scheduler) {
         return run_queues_[options_.policy == PolicyKind::shared ? 0 : scheduler];
     }
@@ -105,9 +110,6 @@ public:
     // If it is set, it is told of every process that ends, and crashes are its to report.
     std::function<void(Host&, Process&, const ExitCause&)> on_process_end;
     std::atomic<std::size_t> ports_with_unwritten_bytes = 0;
-
-    // The part of the processes' memory that dirty threads have allocated, less what they freed.
-    std::atomic<std::int64_t> dirty_block_bytes = 0;
 
 private:
     void wake_all();
@@ -127,6 +129,7 @@ private:
     std::vector<Activity> activities_;
     Balancer balancer_;
     Inspection inspection_;
+    MemoryGuard memory_{*this};
     DirtyQueue dirty_cpu_;
     DirtyQueue dirty_io_{RuntimeOptions::dirty_io_threads};
     std::vector<std::unique_ptr<Scheduler>> schedulers_;

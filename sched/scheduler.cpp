@@ -5,6 +5,7 @@
 
 #include "sched/reports.hpp"
 #include "sched/simulation/simulator.hpp"
+#include "vm/proc/holdings.hpp"
 
 namespace joist {
 namespace {
@@ -15,6 +16,8 @@ constexpr Reductions poll_interval = 8000;
 constexpr Reductions least_charge = 400;
 // What ports may use in one step, before a process has its turn.
 constexpr Reductions port_turn = 4000;
+// What a turn of a Chore counts as.
+constexpr Reductions chore_turn = 8000;
 // More timers than this wait for the next step, so that a burst cannot hold up everything else.
 constexpr std::size_t most_timers_per_step = 256;
 // An inactive scheduler is called back once tasks have been waiting for this long: twenty slices.
@@ -76,7 +79,10 @@ Scheduler::Step Scheduler::step() {
     Process* process = pick_process();                    // 8
 
     if (process != nullptr) run(*process);
-    return process != nullptr || ran_ports ? Step::worked : go_idle();
+    const bool has_chores = !chores_.empty();
+    if (has_chores) [[unlikely]]
+        do_a_chore();
+    return process != nullptr || ran_ports || has_chores ? Step::worked : go_idle();
 }
 
 Reductions Scheduler::update_reduction_counters() {
@@ -85,6 +91,7 @@ Reductions Scheduler::update_reduction_counters() {
     if ((until_census_ -= last_charge_) < 0) [[unlikely]] {
         until_census_ = census_interval;
         is_roomy = runtime_.processes().count() <= roomy_processes;
+        runtime_.memory().check(*this);
     }
     return std::exchange(last_charge_, 0);
 }
@@ -110,16 +117,26 @@ void Scheduler::discard(const Timer& timer) {
     if (timer.signal != nullptr) timer.signal->destroy(blocks());
 }
 
-// Exits need no step of their own: a process ends within its slice.
 void Scheduler::do_auxiliary_work() {
     runtime_.epochs().begin_step(index_);  // lets the slots of ended processes be used again
     if (stores().system_monitor.version() != monitor_version_) [[unlikely]]
         refresh_watching();
-    if (dirty_jobs_ == 0 || dirty_results_.empty()) return;
+    if (!away_.empty() && !dirty_results_.empty()) take_back_dirty_work();
+}
+
+void Scheduler::do_a_chore() {
+    last_charge_ += chore_turn;
+    if (!chores_.front()->take_turn(*this)) return;
+    chores_.pop_front();
+    --runtime_.memory().chores;
+}
+
+void Scheduler::take_back_dirty_work() {
     for (const DirtyTicket& ticket : dirty_results_.take_all()) {
-        --dirty_jobs_;
+        away_.erase(ticket.process->pid);
         report_dirty_job(ticket);
-        if (ticket.slice.end == Slice::End::yielded)
+        if (ticket.slice.end == Slice::End::yielded &&
+            ticket.process->dirty_job != DirtyJob::errand)
             ticket.process->set_state(ProcessState::runnable);
         place(*ticket.process, ticket.slice.end);
     }
@@ -273,7 +290,7 @@ void Scheduler::place(Process& process, Slice::End end) {
     case Slice::End::yielded: return ready_.processes.push(process);
     case Slice::End::dirty: break;
     }
-    ++dirty_jobs_;
+    away_.emplace(process.pid, bytes_of_terms(process));
     const bool is_io =
         process.dirty_job == DirtyJob::do_io || process.dirty_job == DirtyJob::load_module;
     runtime_.dirty_queue(is_io ? DirtyKind::io : DirtyKind::cpu).push({&process, index_});
@@ -327,7 +344,7 @@ bool Scheduler::fall_asleep() {
         return !runtime_.is_stopping() &&
                (!dirty_results_.empty() || (run_queue_.length() != 0 && !is_for_others));
     };
-    const bool expects_more = reactor_->expects_io() || dirty_jobs_ + held_processes_ != 0;
+    const bool expects_more = reactor_->expects_io() || away_.size() + held_processes_ != 0;
     if (!runtime_.idlers().fall_asleep(index_, expects_more, has_work,
                                        [this] { check_for_deadlock(); }))
         return false;

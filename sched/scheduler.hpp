@@ -47,6 +47,9 @@ public:
     Process* create_process() override;
     void launch(Process& process) override;
     void process_ended(Process& process, const ExitCause& cause) override;
+    void report_overdraft(const Process& process, std::size_t bytes) override;
+    void take_on(std::unique_ptr<Chore> chore) override;
+    MemoryUse memory_use() override { return runtime_.memory().use(); }
     std::vector<Pid> processes() override;
     bool has_process(Pid pid) override;
     bool is_crowded() override;
@@ -96,6 +99,11 @@ public:
             add_to_trace(event);
     }
 
+    // For the MemoryGuard.
+    void complain(std::string_view lines);
+    // Its processes that have gone to dirty threads, with their bytes_of_terms() as they left.
+    const std::map<Pid, std::size_t>& away() const { return away_; }
+
     // For any thread.
     DirtyResults& dirty_results() { return dirty_results_; }
     // Nobody once it has run out of work.
@@ -109,6 +117,8 @@ private:
     Reductions update_reduction_counters();
     void check_timers();
     void do_auxiliary_work();
+    void take_back_dirty_work();
+    void do_a_chore();
     void poll_io();
     void tell_ready_ports();
     bool run_port_tasks();
@@ -160,7 +170,8 @@ private:
     Reductions backlog_ = 0;  // used since the queue was last empty
     std::vector<Pid> hurried_;
     std::size_t picks_since_hurry_ = 0;
-    std::size_t dirty_jobs_ = 0;
+    std::map<Pid, std::size_t> away_;
+    std::deque<std::unique_ptr<Chore>> chores_;
     Simulator* simulator_ = nullptr;
     std::size_t held_processes_ = 0;
     std::uint64_t references_made_ = 0;

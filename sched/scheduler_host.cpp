@@ -37,13 +37,25 @@ void Scheduler::process_ended(Process& process, const ExitCause& cause) {
             is_normal ? Outcome{Outcome::Kind::returned}
                       : Outcome{Outcome::Kind::crashed, 0, exit_report(runtime_, process, cause)});
     } else if (cause.kind == ExitCause::Kind::error && !runtime_.on_process_end) [[unlikely]] {
-        LooseArena arena;
-        const Term report = bits::from_bytes(arena, exit_report(runtime_, process, cause));
-        port_command(console(Stream::error), report);
+        complain(exit_report(runtime_, process, cause));
     }
     runtime_.registry().forget(process);
     runtime_.processes().remove(index_, process);
     process.set_state(ProcessState::free);
+}
+
+void Scheduler::complain(std::string_view lines) {
+    LooseArena arena;
+    port_command(console(Stream::error), bits::from_bytes(arena, lines));
+}
+
+void Scheduler::report_overdraft(const Process& process, std::size_t bytes) {
+    complain(overdraft_report(runtime_, process, bytes));
+}
+
+void Scheduler::take_on(std::unique_ptr<Chore> chore) {
+    ++runtime_.memory().chores;
+    chores_.push_back(std::move(chore));
 }
 
 std::vector<Pid> Scheduler::processes() { return runtime_.processes().pids(); }
@@ -56,7 +68,7 @@ bool Scheduler::is_crowded() {
 
 bool Scheduler::has_other_work() {
     return !ready_.processes.empty() || !ready_.ports.empty() || run_queue_.length() != 0 ||
-           dirty_jobs_ != 0 || timers_.may_have_any() || reactor_->expects_io();
+           !away_.empty() || !chores_.empty() || timers_.may_have_any() || reactor_->expects_io();
 }
 
 ProcessState Scheduler::settled_state_of(Pid pid) {
@@ -209,21 +221,17 @@ std::size_t Scheduler::set_online(std::size_t count) {
 
 SystemFigures Scheduler::figures() {
     ProcessTable& table = runtime_.processes();
-    const std::size_t count = table.count();
-    std::int64_t block_bytes = runtime_.dirty_block_bytes;
-    for (const std::unique_ptr<Scheduler>& scheduler : runtime_.schedulers()) {
-        block_bytes += scheduler->blocks().balance();
-    }
     return {runtime_.schedulers().size(),
             runtime_.balancer().online(),
             runtime_.dirty_queue(DirtyKind::cpu).most_threads(),
             runtime_.dirty_queue(DirtyKind::io).most_threads(),
             runtime_.options().usable_cpus,
             index_ + 1,
-            count,
+            table.count(),
             table.limit(),
             runtime_.ports().limit(),
-            count * ProcessTable::slot_bytes() + std::max<std::int64_t>(block_bytes, 0)};
+            runtime_.memory().process_bytes(),
+            runtime_.depot().shared_bytes()};
 }
 
 void Scheduler::halt(int exit_code) { runtime_.stop({Outcome::Kind::halted, exit_code}); }

@@ -2,6 +2,7 @@
 
 #include "sched/scheduler.hpp"
 #include "vm/interp/stack_trace.hpp"
+#include "vm/proc/holdings.hpp"
 
 namespace joist {
 namespace {
@@ -11,12 +12,9 @@ ProcessRow describe(const Process& process) {
     row.is_known = row.state == ProcessState::runnable || row.state == ProcessState::waiting ||
                    row.state == ProcessState::suspended;
     if (!row.is_known) return row;
-    const Heap& heap = process.heap;
     row.priority = process.priority;
     row.reductions = static_cast<std::size_t>(process.reductions);
-    row.bytes =
-        ProcessTable::slot_bytes() + process.stack.allocated_bytes() +
-        (heap.old_words() + (heap.young != nullptr ? heap.young->space.words : 0)) * sizeof(Term);
+    row.bytes = ProcessTable::slot_bytes() + bytes_of_terms(process);
     row.messages = process.mailbox.size() + process.inbox.count_messages();
     row.function = current_function(process);
     if (row.function == nullptr) row.function = process.initial_call;

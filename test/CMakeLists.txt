@@ -53,6 +53,7 @@ joist_script_test(samples programs_test.py samples)
 joist_script_test(programs_in_docs programs_test.py README.md docs/tutorial.md docs/assembly.md
                   docs/ports.md)
 joist_script_test(command_line tools/command_line_test.py)
+joist_script_test(survival tools/survival_test.py)
 joist_script_test(watching tools/watching_test.py)
 joist_script_test(ports tools/ports_test.py)
 joist_script_test(simulation tools/simulation_test.py)
@@ -70,6 +71,15 @@ endforeach()
 if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT JOIST_SANITIZE)
     joist_script_test(handlers_jump vm/handlers_jump_test.py)
     joist_script_test(install tools/install_test.py)
+endif()
+
+# Without libFuzzer it is only there to be linted.
+add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/fuzzer.cpp)
+target_link_libraries(fuzzer PRIVATE joist_tools)
+if(JOIST_FUZZ)
+    set_target_properties(fuzzer PROPERTIES EXCLUDE_FROM_ALL OFF)
+    target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+    joist_script_test(fuzzing fuzz/run_fuzzer.py $<TARGET_FILE:fuzzer>)
 endif()
 
 add_test(NAME layers_test

@@ -1,5 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
+set(own_sources main.cpp command_line/command_line.cpp)
+list(TRANSFORM own_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+list(REMOVE_ITEM sources ${own_sources})
 add_library(joist_tools STATIC ${sources})
 target_link_libraries(joist_tools PUBLIC joist_asm joist_ports PRIVATE nlohmann_json::nlohmann_json
                       Boost::headers PkgConfig::URIPARSER ${CSV_LIBRARY})
@@ -18,7 +20,7 @@ endforeach()
 file(CONFIGURE OUTPUT stand_in_sources.inc CONTENT "@entries@" @ONLY)
 target_include_directories(joist_tools PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
-add_executable(joist main.cpp)
+add_executable(joist ${own_sources})
 target_link_libraries(joist PRIVATE joist_tools CLI11::CLI11)
 target_compile_definitions(joist PRIVATE JOIST_VERSION="${PROJECT_VERSION}")
 set_target_properties(joist PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

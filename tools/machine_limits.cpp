@@ -26,9 +26,15 @@ std::optional<std::size_t> quota_in(const fs::path& group, bool is_version_2) {
     return (quota + period - 1) / period;
 }
 
-}  // namespace
+// Where there is no limit, version 2 has "max", and version 1 a huge number.
+std::optional<std::size_t> memory_in(const fs::path& group, bool is_version_2) {
+    std::size_t bytes = 0;
+    std::ifstream(group / (is_version_2 ? "memory.max" : "memory.limit_in_bytes")) >> bytes;
+    return bytes != 0 ? std::optional(bytes) : std::nullopt;
+}
 
-std::optional<std::size_t> cgroup_cpu_quota(const fs::path& membership, const fs::path& root) {
+std::optional<std::size_t> tightest_of(const fs::path& membership, const fs::path& root,
+                                       const std::string& controller, auto limit_in) {
     std::optional<std::size_t> tightest;
     std::ifstream lines(membership);
     std::string number;
@@ -37,15 +43,35 @@ std::optional<std::size_t> cgroup_cpu_quota(const fs::path& membership, const fs
     while (std::getline(lines, number, ':') && std::getline(lines, controllers, ':') &&
            std::getline(lines, name)) {
         const bool is_version_2 = controllers.empty();
-        if (!is_version_2 && (',' + controllers + ',').find(",cpu,") == std::string::npos) continue;
+        if (!is_version_2 &&
+            (',' + controllers + ',').find(',' + controller + ',') == std::string::npos)
+            continue;
         for (fs::path group = fs::path(name).relative_path();; group = group.parent_path()) {
-            if (const auto quota = quota_in(root / controllers / group, is_version_2)) {
-                tightest = std::min(*quota, tightest.value_or(*quota));
+            if (const auto limit = limit_in(root / controllers / group, is_version_2)) {
+                tightest = std::min(*limit, tightest.value_or(*limit));
             }
             if (group.empty()) break;
         }
     }
     return tightest;
+}
+
+}  // namespace
+
+std::optional<std::size_t> cgroup_cpu_quota(const fs::path& membership, const fs::path& root) {
+    return tightest_of(membership, root, "cpu", quota_in);
+}
+
+std::optional<std::size_t> cgroup_memory_limit(const fs::path& membership, const fs::path& root) {
+    return tightest_of(membership, root, "memory", memory_in);
+}
+
+// The rest is for what is not counted, and for the copy that a collection makes.
+std::size_t usable_memory() {
+    constexpr std::size_t percent = 70;
+    const std::size_t total = uv_get_total_memory();
+    const auto limit = cgroup_memory_limit("/proc/self/cgroup", "/sys/fs/cgroup");
+    return std::min(total, limit.value_or(total)) / 100 * percent;
 }
 
 std::size_t usable_cpus() {

@@ -19,6 +19,13 @@ std::vector<int> allowed_cpus();
 std::optional<std::size_t> cgroup_cpu_quota(const std::filesystem::path& membership,
                                             const std::filesystem::path& root);
 
+// Likewise, the tightest limit on memory, in bytes.
+std::optional<std::size_t> cgroup_memory_limit(const std::filesystem::path& membership,
+                                               const std::filesystem::path& root);
+
+// What --max-memory is by default: most of what the machine and the cgroup allow.
+std::size_t usable_memory();
+
 // Raises the soft limit on open descriptors to the hard one, and gives it.
 std::size_t raise_descriptor_limit();
 

@@ -13,10 +13,10 @@
 namespace joist {
 namespace {
 
-std::vector<std::unique_ptr<Reactor>> make_reactors(std::size_t count) {
+std::vector<std::unique_ptr<Reactor>> make_reactors(std::size_t count, std::size_t limit) {
     constexpr std::size_t other_descriptors = 16;
     const std::size_t needed = count * descriptors_per_uv_reactor + other_descriptors;
-    if (const std::size_t limit = raise_descriptor_limit(); needed > limit) {
+    if (needed > limit) {
         throw std::runtime_error(fmt::format(
             "{} schedulers need {} file descriptors, but the limit is {}; use fewer (-S), or raise "
             "it (ulimit -n)",
@@ -46,10 +46,11 @@ void describe_surroundings(Stores& stores) {
 RealVm::RealVm(RuntimeOptions options, std::size_t schedulers, AtomTable& atoms, CodeTable& code,
                ModuleLoader& loader) {
     options.max_ports = raise_descriptor_limit();
+    if (options.max_memory == SIZE_MAX) options.max_memory = usable_memory();
     auto output = std::make_unique<Console>(Stream::output);
     output_ = output.get();
     Runtime& runtime =
-        runtime_.emplace(options, make_reactors(schedulers),
+        runtime_.emplace(options, make_reactors(schedulers, options.max_ports),
                          std::array<std::unique_ptr<Port>, 2>{
                              std::move(output), std::make_unique<Console>(Stream::error)},
                          atoms, code);

@@ -79,7 +79,8 @@ void add_makers(joist_api& api) {
         return call->made(std::isfinite(value) ? call->context.heap().flonum(value) : Term::none());
     };
     api.make_atom = [](joist_call* call, const char* text) {
-        return call->made(is_utf8(text) ? call->context.atoms().intern(text) : Term::none());
+        return call->made(is_utf8(text) ? call->context.atoms().intern(text, AtomTable::Use::data)
+                                        : Term::none());
     };
     api.make_binary = [](joist_call* call, const void* bytes, std::size_t size) {
         return call->made(

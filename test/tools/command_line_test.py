@@ -70,8 +70,9 @@ class Usage(Case):
         for count in ("0", "1025", "two", "1.5", "99999999999999999999999"):
             self.refuses("run", "-S", count, FIB, saying="from 1 to 1024")
 
-    def test_what_is_planned_is_refused_by_name(self):
-        self.refuses("run", "--max-memory", "1GiB", FIB, saying="--max-memory is not implemented")
+    def test_a_limit_on_memory_is_a_size(self):
+        self.refuses("run", "--max-memory", "512", FIB, saying="not a size, such as")
+        self.refuses("run", "--max-memory", "4KiB", FIB, saying="at least 1MiB")
 
     def test_files_that_cannot_be_read(self):
         self.refuses("run", "missing.jasm", saying="missing.jasm: No such file")

@@ -12,13 +12,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::optional<std::size_t> quota_of(const std::map<fs::path, std::string>& files) {
+std::optional<std::size_t> quota_of(const std::map<fs::path, std::string>& files,
+                                    decltype(&cgroup_cpu_quota) read = cgroup_cpu_quota) {
     const fs::path root = fs::temp_directory_path() / ("joist-cgroup-" + std::to_string(getpid()));
     for (const auto& [name, text] : files) {
         fs::create_directories((root / name).parent_path());
         std::ofstream(root / name) << text;
     }
-    const std::optional<std::size_t> quota = cgroup_cpu_quota(root / "self", root);
+    const std::optional<std::size_t> quota = read(root / "self", root);
     fs::remove_all(root);
     return quota;
 }
@@ -35,6 +36,18 @@ TEST_CASE("the CPU quota is the tightest on the way to the root, rounded up") {
     CHECK_FALSE(quota_of({{"self", "4:cpu:/\n"},
                           {"cpu/cpu.cfs_quota_us", "-1\n"},
                           {"cpu/cpu.cfs_period_us", "100000\n"}}));
+}
+
+TEST_CASE("the limit on memory is the tightest on the way to the root") {
+    CHECK(
+        quota_of(
+            {{"self", "0::/a/b\n"}, {"a/b/memory.max", "max\n"}, {"a/memory.max", "8589934592\n"}},
+            cgroup_memory_limit) == 8589934592);
+    CHECK(quota_of({{"self", "4:memory:/a\n"},
+                    {"memory/a/memory.limit_in_bytes", "4096\n"},
+                    {"memory/memory.limit_in_bytes", "9223372036854771712\n"}},
+                   cgroup_memory_limit) == 4096);
+    CHECK_FALSE(quota_of({{"self", "0::/\n"}, {"memory.max", "max\n"}}, cgroup_memory_limit));
 }
 
 }  // namespace

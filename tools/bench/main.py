@@ -11,6 +11,7 @@ import load_tests
 import scheduling
 import servers
 import simulation
+import survival
 import workloads
 
 
@@ -23,6 +24,9 @@ TABLES = {
     "servers": (servers.NAMES, servers.HEAD, servers.rows),
     "load": (load_tests.NAMES, load_tests.HEAD, load_tests.rows),
     "explore": (simulation.NAMES, simulation.HEAD, simulation.rows),
+    "stalls": (survival.STALL_NAMES, survival.STALL_HEAD, survival.stall_rows),
+    "growth": (survival.GROWTH_NAMES, survival.GROWTH_HEAD, survival.growth_rows),
+    "sharing": (survival.SHARING_NAMES, survival.SHARING_HEAD, survival.sharing_rows),
 }
 
 

@@ -11,11 +11,13 @@ std::shared_ptr<Table> Catalogue::look_up(Term name) {
 }
 
 bool Catalogue::add(Particulars particulars) {
-    const Table& table = *particulars.table;
+    Table& table = *particulars.table;
     const std::lock_guard lock(mutex_);
     if (table.options.is_named && !by_name_.emplace(table.name.load().bits(), table.id).second) {
         return false;
     }
+    for (Shard& shard : table.shards()) shard.report_to(words_);
+    words_ += table.own_words();
     by_owner_.emplace(table.owner.load(), table.id);
     by_id_.emplace(table.id, std::move(particulars));
     return true;
@@ -32,14 +34,15 @@ bool Catalogue::rename(Table& table, Term name) {
     return true;
 }
 
-void Catalogue::remove(Table& table) {
+Contents Catalogue::remove(Table& table) {
     std::unique_lock lock(mutex_);
-    if (table.is_deleted.exchange(true)) return;
+    if (table.is_deleted.exchange(true)) return {};
+    words_ -= table.own_words();
     if (table.options.is_named) by_name_.erase(table.name.load().bits());
     by_owner_.erase({table.owner.load(), table.id});
     const auto removed = by_id_.extract(table.id);
     lock.unlock();
-    table.clear<SpinLock>();
+    return table.clear<SpinLock>();
 }
 
 std::vector<std::shared_ptr<Table>> Catalogue::all() {

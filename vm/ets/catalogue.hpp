@@ -41,7 +41,10 @@ public:
     // Both are false if the name is taken.
     bool add(Particulars particulars);
     bool rename(Table& table, Term name);
-    void remove(Table& table);
+    Contents remove(Table& table);
+
+    // Of all tables, roughly.
+    std::size_t bytes() const { return words_.load(std::memory_order_relaxed) * sizeof(Term); }
 
     // In the order of their ids.
     std::vector<std::shared_ptr<Table>> all();
@@ -53,6 +56,7 @@ public:
 private:
     std::shared_ptr<Table> look_up(Term name);
 
+    std::atomic<std::size_t> words_ = 0;
     std::mutex mutex_;
     std::map<ReferenceId, Particulars> by_id_;
     std::map<std::uint64_t, ReferenceId> by_name_;

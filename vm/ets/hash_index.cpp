@@ -4,17 +4,25 @@
 
 #include "vm/ets/index.hpp"
 #include "vm/term/compare.hpp"
+#include "vm/term/effort.hpp"
 
 namespace joist::ets {
 namespace {
 
 class HashIndex final : public Index {
 public:
-    ~HashIndex() override {
-        for (Object* object : buckets_) {
-            while (object != nullptr)
+    ~HashIndex() override { free_some(SIZE_MAX); }
+
+    bool free_some(std::size_t most) override {
+        for (; most != 0 && !buckets_.empty(); --most, buckets_.pop_back()) {
+            for (Object* object = buckets_.back(); object != nullptr;)
                 Object::Delete()(std::exchange(object, object->next_in_bucket));
         }
+        return buckets_.empty();
+    }
+
+    std::size_t steps_to_add() const override {
+        return keys_ == buckets_.size() ? keys_ * steps_per_moved_key : 0;
     }
 
     Object* find(const Key& key) override {
@@ -27,7 +35,10 @@ public:
 
     Object::Owner exchange(Key key, Object::Owner object) override {
         Object** link = place_of(key);
-        Object::Owner previous(*link != nullptr && holds(**link, key) ? *link : nullptr);
+        const bool is_there = *link != nullptr && holds(**link, key);
+        if (object == nullptr && keys_ == buckets_.size() / 8)
+            effort::expect(keys_ * steps_per_moved_key);
+        Object::Owner previous(is_there ? *link : nullptr);
         if (previous != nullptr) {
             *link = previous->next_in_bucket;
             --keys_;
@@ -64,6 +75,8 @@ public:
     }
 
 private:
+    static constexpr std::size_t steps_per_moved_key = 16;
+
     static bool holds(const Object& object, const Key& key) {
         return object.key.hash == key.hash && same(object.key.term, key.term);
     }

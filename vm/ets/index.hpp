@@ -27,6 +27,11 @@ public:
     virtual Object* first_not(const std::function<bool(Term)>& /*is_early*/, Direction direction) {
         return following(nullptr, direction);
     }
+    // How much rearranging one more key would bring about.
+    virtual std::size_t steps_to_add() const { return 0; }
+    // Frees up to that many objects, of an index that is good for nothing else afterwards. Says
+    // whether it is empty.
+    virtual bool free_some(std::size_t most) = 0;
     // Adds the number of keys in each bucket, if it has buckets.
     virtual void measure_buckets(std::vector<std::size_t>& /*lengths*/) const {}
 };

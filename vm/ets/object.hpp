@@ -3,7 +3,9 @@
 
 #include <memory>
 
+#include "vm/heap/pages.hpp"
 #include "vm/heap/stored_term.hpp"
+#include "vm/term/effort.hpp"
 
 namespace joist::ets {
 
@@ -34,6 +36,7 @@ struct Object {
     static Owner create(Copier& copier, Term tuple, std::size_t key_index, std::uint64_t key_hash) {
         const std::size_t words = tuple.is_on_heap() ? copier.measure({&tuple, 1}) : 0;
         Owner object(new (::operator new(sizeof(Object) + words * sizeof(Term))) Object);
+        if (words >= long_work) prefer_huge_pages(object.get(), words * sizeof(Term));
         object->tuple =
             FlatTerm::write(copier, tuple, words, reinterpret_cast<Term*>(object.get() + 1));
         object->key = {object->tuple.term[key_index], key_hash};

@@ -68,6 +68,11 @@ public:
         return visit(before(entries_.lower_bound(Boundary{std::not_fn(is_early)})));
     }
 
+    bool free_some(std::size_t most) override {
+        for (; most != 0 && !entries_.empty(); --most) entries_.erase(entries_.begin());
+        return entries_.empty();
+    }
+
 private:
     using Entries = std::set<Entry, ByKey>;
 

@@ -20,6 +20,19 @@ bool hand_over(Context& context, Table& table, Pid to, Term data) {
     return false;
 }
 
+class Clearing final : public Chore {
+public:
+    explicit Clearing(Contents contents) : contents_(std::move(contents)) {}
+
+    bool take_turn(Host& /*host*/) override {
+        if (!contents_.empty() && contents_.back()->free_some(most_items)) contents_.pop_back();
+        return contents_.empty();
+    }
+
+private:
+    Contents contents_;
+};
+
 }  // namespace
 
 Term identifier_of(Arena& arena, const Table& table) {
@@ -43,7 +56,10 @@ void leave_tables(Context& context) {
             const Term data = heir->data ? heir->data->copy_to(context.heap()) : Term::none();
             is_given = hand_over(context, *table, heir->pid, data);
         });
-        if (!is_given) catalogue.remove(*table);
+        if (is_given) continue;
+        const bool is_large = table->totals().objects > Chore::most_items;
+        Contents contents = catalogue.remove(*table);
+        if (is_large) context.host().take_on(std::make_unique<Clearing>(std::move(contents)));
     }
 }
 

@@ -16,15 +16,23 @@ std::size_t shard_count(const Options& options) {
 
 }  // namespace
 
+void Shard::set_words(std::size_t words) {
+    constexpr std::size_t grain = 512;
+    words_.set(words);
+    const std::size_t rounded = words / grain * grain;
+    if (rounded == reported_words_) return;
+    total_->fetch_add(rounded - std::exchange(reported_words_, rounded), std::memory_order_relaxed);
+}
+
 void Shard::count_in(const Object& object) {
     objects_.add();
-    words_.add(object.words());
+    set_words(words() + object.words());
 }
 
 void Shard::count_out(const Object* newest) {
     for (const Object* object = newest; object != nullptr; object = object->older) {
         objects_.subtract();
-        words_.subtract(object->words());
+        set_words(words() - object->words());
     }
 }
 
@@ -33,7 +41,7 @@ Object::Owner Shard::replace(Object::Owner object) {
     Object::Owner previous = index_->exchange(added.key, std::move(object));
     // The count must not flicker for those who read it without the lock.
     if (previous == nullptr) objects_.add();
-    words_.add(added.words() - (previous != nullptr ? previous->words() : 0));
+    set_words(words() + added.words() - (previous != nullptr ? previous->words() : 0));
     return previous;
 }
 
@@ -99,6 +107,7 @@ bool Table::insert_all(std::vector<Object::Owner> objects, bool replaces) {
     for (const Object::Owner& object : objects) {
         if (!replaces && shard_of(object->key).find(object->key) != nullptr) return false;
     }
+    effort::commit();
     for (Object::Owner& object : objects) {
         Shard& shard = shard_of(object->key);
         object = insert(shard, std::move(object));
@@ -106,26 +115,23 @@ bool Table::insert_all(std::vector<Object::Owner> objects, bool replaces) {
     return true;
 }
 
-// What it held is freed after the locks are given up.
 template <class Lock>
-std::size_t Table::clear() {
-    std::vector<std::unique_ptr<Index>> indexes;
+Contents Table::clear() {
+    Contents indexes;
     while (indexes.size() < shards_.size()) indexes.push_back(make_index());
     const std::vector<std::unique_lock<Lock>> locks(shards_.begin(), shards_.end());
-    std::size_t objects = 0;
     for (std::size_t i = 0; i < shards_.size(); ++i) {
-        objects += shards_[i].objects();
         shards_[i].reset(indexes[i]);
         if (is_deleted) shards_[i].retire();
     }
-    return objects;
+    return indexes;
 }
 
-template std::size_t Table::clear<Shard>();
-template std::size_t Table::clear<SpinLock>();
+template Contents Table::clear<Shard>();
+template Contents Table::clear<SpinLock>();
 
 Table::Totals Table::totals() {
-    Totals totals{0, (sizeof(Table) + shards_.size() * sizeof(Shard)) / sizeof(Term)};
+    Totals totals{0, own_words()};
     for (const Shard& shard : shards_) {
         totals.objects += shard.objects();
         totals.words += shard.words();

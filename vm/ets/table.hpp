@@ -39,7 +39,13 @@ public:
     void reset(std::unique_ptr<Index>& other) {
         std::swap(index_, other);
         objects_.set(0);
-        words_.set(0);
+        set_words(0);
+    }
+    // Its words are added to that total, a few hundred at a time.
+    void report_to(std::atomic<std::size_t>& total) { total_ = &total; }
+    std::size_t steps_to_add() const {
+        constexpr std::size_t few = 4096;
+        return objects() < few ? 0 : index_->steps_to_add();
     }
 
     Object* find(const Key& key) { return index_->find(key); }
@@ -55,6 +61,7 @@ public:
     std::size_t words() const { return words_.get(); }
 
 private:
+    void set_words(std::size_t words);
     void count_in(const Object& object);
     void count_out(const Object* newest);
 
@@ -62,6 +69,8 @@ private:
     std::unique_ptr<Index> index_;
     Counter objects_;
     Counter words_;
+    std::size_t reported_words_ = 0;
+    std::atomic<std::size_t>* total_ = nullptr;
 };
 
 enum class Type : std::uint8_t { set, ordered_set, bag, duplicate_bag };
@@ -79,6 +88,9 @@ struct Options {
     Term decentralized_counters = "false"_atom;
     Term compressed = "false"_atom;
 };
+
+// What a table held, to be freed without its locks.
+using Contents = std::vector<std::unique_ptr<Index>>;
 
 class Table {
 public:
@@ -104,9 +116,9 @@ public:
     Object::Owner insert(Shard& shard, Object::Owner object) const;
     // All at once. Unless `replaces`, nothing happens if one of the keys is there already.
     bool insert_all(std::vector<Object::Owner> objects, bool replaces);
-    // All at once. Gives how many there were. `Lock` is Shard, or SpinLock to wait.
+    // All at once. `Lock` is Shard, or SpinLock to wait.
     template <class Lock>
-    std::size_t clear();
+    Contents clear();
 
     // Calls `visit(shard, object)` with the newest object of each key past `after`, or from the
     // start if that is null, until it gives false. It may change the objects of that key. Says
@@ -129,6 +141,9 @@ public:
         std::size_t words = 0;
     };
     Totals totals();
+    std::size_t own_words() const {
+        return (sizeof(Table) + shards_.size() * sizeof(Shard)) / sizeof(Term);
+    }
 
     const ReferenceId id;
     const Options options;

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "vm/term/effort.hpp"
+
 namespace joist {
 namespace {
 
@@ -11,6 +13,8 @@ constexpr std::size_t header_words = sizeof(Fragment) / sizeof(Term);
 
 // Large binaries take little room on the heap, so their own size has to bring a collection about.
 constexpr std::size_t young_shared_bytes = std::size_t{1} << 20;
+
+constexpr std::size_t most_doubled_words = std::size_t{1} << 21;
 
 }  // namespace
 
@@ -27,11 +31,26 @@ void ActiveHeap::refill(std::size_t words) {
     if (limit_ != nullptr || words > size) {
         want_collection();
         // Doubling keeps the fragments few when a native allocates a great deal.
-        size = std::max(words, young_words() > 2 * size ? young_words() : size / 8);
+        const std::size_t doubled =
+            young_words() > 2 * size ? std::min(young_words(), most_doubled_words) : 0;
+        effort::expect(std::max(words, doubled));
+        size = std::max(words, doubled != 0 ? doubled : size / 8);
     }
+    foresee(size * sizeof(Term));
     young_.words = young_words() + size;
     top_ = add_fragment(size);
     limit_ = top_ + size;
+}
+
+SharedBytes* ActiveHeap::create_shared(std::size_t capacity, std::size_t used_bits) {
+    constexpr std::size_t bits_per_step = 128;
+    if (capacity < Mutator::large_bytes) [[likely]]
+        return SharedBytes::create(capacity, used_bits, &blocks_->ledger());
+    effort::expect(used_bits / bits_per_step);
+    mutator_.afford(capacity);
+    SharedBytes* bytes = SharedBytes::create(capacity, used_bits, &blocks_->ledger());
+    prefer_huge_pages(bytes, used_bits / 8);
+    return bytes;
 }
 
 void ActiveHeap::note_shared(std::size_t bytes) {

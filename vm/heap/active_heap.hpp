@@ -2,7 +2,8 @@
 // that scheduler's thread may touch it.
 //
 // Allocation never collects. When the nursery runs out, it goes on in a new fragment and asks for
-// a safe point, where the roots are known.
+// a safe point, where the roots are known. Before it takes a large fragment or binary it may throw:
+// effort::TooLong, or whatever the Mutator does if the memory cannot be spared.
 #pragma once
 
 #include <array>
@@ -18,7 +19,11 @@ enum class Generations : bool { young, all };
 // What the collector needs from the interpreter.
 class Mutator {
 public:
+    // A request for this much is first put to afford().
+    static constexpr std::size_t large_bytes = std::size_t{1} << 20;
+
     virtual void request_safe_point() = 0;
+    virtual void afford(std::size_t /*bytes*/) {}
     // Gives the evacuator every root that may point into those generations.
     virtual void trace_roots(Evacuator& evacuator, Generations generations) = 0;
 
@@ -37,6 +42,9 @@ public:
     }
     void detach() {
         if (has_young()) park();
+    }
+    void foresee(std::size_t bytes) override {
+        if (bytes >= Mutator::large_bytes) mutator_.afford(bytes);
     }
     // Frees the whole heap, in place of detach().
     void release();
@@ -90,6 +98,7 @@ public:
 
 private:
     void refill(std::size_t words) override;
+    SharedBytes* create_shared(std::size_t capacity, std::size_t used_bits) override;
     void note_shared(std::size_t bytes) override;
     Term* add_fragment(std::size_t words);
     void park();

@@ -4,6 +4,16 @@
 
 namespace joist {
 
+BlockDepot::BlockDepot() {
+    for (auto& ledger : ledgers_) ledger.reset(new ByteLedger);
+}
+
+std::size_t BlockDepot::shared_bytes() const {
+    std::size_t bytes = 0;
+    for (const auto& ledger : ledgers_) bytes += ledger->total();
+    return bytes;
+}
+
 std::byte* BlockDepot::new_slab(std::size_t bytes) {
     Pages slab(bytes, bytes >= Pages::huge_page_bytes ? Pages::Size::huge : Pages::Size::small);
     const std::lock_guard lock(mutex_);
@@ -27,7 +37,7 @@ FreeBlock* BlockDepot::take_batch(std::size_t index) {
     return batch;
 }
 
-BlockCache::BlockCache(BlockDepot& depot) : depot_(depot) {
+BlockCache::BlockCache(BlockDepot& depot) : depot_(depot), ledger_(depot.next_ledger()) {
     for (std::size_t index = 0; index < shelves_.size(); ++index) {
         shelves_[index].room = index < size_class::small_count ? batch_blocks : large_blocks_kept;
     }
@@ -36,14 +46,23 @@ BlockCache::BlockCache(BlockDepot& depot) : depot_(depot) {
 BlockCache::~BlockCache() {
     for (std::size_t index = size_class::small_count; index < shelves_.size(); ++index) {
         FreeBlock* block = shelves_[index].first;
-        while (block != nullptr) ::operator delete(std::exchange(block, block->next));
+        while (block != nullptr) std::free(std::exchange(block, block->next));
     }
 }
 
 void* BlockCache::allocate_unpooled(std::size_t bytes) {
-    void* block = ::operator new(bytes);
+    void* block = std::malloc(bytes);
+    if (block == nullptr) throw std::bad_alloc();
     prefer_huge_pages(block, bytes);
     return block;
+}
+
+void* BlockCache::resize(void* block, std::size_t bytes, std::size_t new_bytes) {
+    void* resized = std::realloc(block, new_bytes);
+    if (resized == nullptr) throw std::bad_alloc();
+    prefer_huge_pages_round(resized, new_bytes);
+    count(static_cast<std::int64_t>(new_bytes - bytes));
+    return resized;
 }
 
 void* BlockCache::restock(std::size_t index) {

@@ -3,7 +3,7 @@
 // next one given out, so a scheduler keeps reusing the few that are in its CPU's cache.
 //
 // Small blocks are cut from slabs, carry no header, and pass between caches through the depot in
-// batches. Large ones come from the C++ allocator, with a few of each size kept at hand.
+// batches. Large ones come from malloc(), with a few of each size kept at hand.
 #pragma once
 
 #include <array>
@@ -11,10 +11,13 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
+#include <memory>
 #include <mutex>
 #include <vector>
 
 #include "vm/heap/pages.hpp"
+#include "vm/term/shared_bytes.hpp"
 
 namespace joist {
 
@@ -39,7 +42,7 @@ constexpr std::size_t bytes(std::size_t index) {
 }
 
 constexpr std::size_t small_count = of(4096) + 1;
-// Larger blocks go back to the C++ allocator, which can join them and cut other sizes from them.
+// Larger blocks go back to malloc(), which can join them and cut other sizes from them.
 constexpr std::size_t cached_count = of(std::size_t{256} << 10) + 1;
 
 }  // namespace size_class
@@ -51,12 +54,21 @@ struct FreeBlock {
 // Shared by all the caches of a VM, and outlives them.
 class BlockDepot {
 public:
+    BlockDepot();
+
     std::byte* new_slab(std::size_t bytes);
     void put_batch(std::size_t index, FreeBlock* batch);
     // Null if there is none.
     FreeBlock* take_batch(std::size_t index);
 
+    // Caches take the ledgers in turn, so that few threads meet on one.
+    ByteLedger& next_ledger() { return *ledgers_[ledgers_given_++ % ledgers_.size()]; }
+    // Of the large binaries that processes have made, and that still exist.
+    std::size_t shared_bytes() const;
+
 private:
+    std::array<std::unique_ptr<ByteLedger, ByteLedger::Close>, 16> ledgers_;
+    std::atomic<std::size_t> ledgers_given_ = 0;
     std::mutex mutex_;
     std::vector<Pages> slabs_;
     std::array<std::vector<FreeBlock*>, size_class::small_count> batches_;
@@ -97,7 +109,7 @@ public:
         const std::size_t index = size_class::of(bytes);
         if (!pooling || index >= size_class::cached_count ||
             (shelves_[index].room == 0 && !make_room(index))) [[unlikely]] {
-            ::operator delete(block);
+            std::free(block);
             return;
         }
         Shelf& shelf = shelves_[index];
@@ -105,6 +117,12 @@ public:
         shelf.first = new (block) FreeBlock{shelf.first};
     }
 
+    // As allocate() and free(), for a large block that need not be copied.
+    void* resize(void* block, std::size_t bytes, std::size_t new_bytes);
+
+    ByteLedger& ledger() { return ledger_; }
+    // Corrects the balance, as for the pages of a block that have never been touched.
+    void count(std::int64_t bytes) { balance_.store(balance() + bytes, std::memory_order_relaxed); }
     // Allocated here less freed here: only the sum over all caches means anything. Any thread may
     // ask.
     std::int64_t balance() const { return balance_.load(std::memory_order_relaxed); }
@@ -124,13 +142,13 @@ private:
         std::size_t room = 0;
     };
 
-    void count(std::int64_t bytes) { balance_.store(balance() + bytes, std::memory_order_relaxed); }
     static void* allocate_unpooled(std::size_t bytes);
     void* restock(std::size_t index);
     bool make_room(std::size_t index);
     void* cut(std::size_t bytes);
 
     BlockDepot& depot_;
+    ByteLedger& ledger_;
     std::atomic<std::int64_t> balance_ = 0;
     std::array<Shelf, size_class::cached_count> shelves_;
     // A full batch, held back so that going to and fro at a boundary stays off the depot.

@@ -68,7 +68,7 @@ std::size_t ActiveHeap::promote() {
     Evacuator evacuator(to, old_range());
     mutator_.trace_roots(evacuator, Generations::young);
     const auto copied = static_cast<std::uint32_t>(evacuator.finish() - to);
-    old.used += copied;
+    old.fill_to(*blocks_, old.used + copied);
     old.shared_allowance -= kibibytes(Evacuator::sweep(handles_, old.handles));
     return copied;
 }
@@ -94,7 +94,7 @@ std::size_t ActiveHeap::collect_all(std::size_t root_words) {
 void ActiveHeap::move_all_to(OldSpace* target) {
     Evacuator evacuator(target->data(), {});
     mutator_.trace_roots(evacuator, Generations::all);
-    target->used = static_cast<std::uint32_t>(evacuator.finish() - target->data());
+    target->fill_to(*blocks_, static_cast<std::size_t>(evacuator.finish() - target->data()));
     std::size_t shared = Evacuator::sweep(std::exchange(handles_, nullptr), target->handles);
     if (OldSpace* from = std::exchange(heap_->old, target)) {
         shared += Evacuator::sweep(from->handles, target->handles);

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "vm/heap/copy_words.hpp"
+#include "vm/term/effort.hpp"
 
 namespace joist {
 namespace {
@@ -126,15 +127,26 @@ SharedHandle* Copier::write_tree(std::span<Term> roots, Term* to) {
     return scan_copies(to, top, copy);
 }
 
-// A marked part has a marker as its first word, holding the offset of its copy.
 std::size_t Copier::measure_graph(std::span<const Term> roots) {
+    try {
+        return mark_all(roots);
+    } catch (const effort::TooLong&) {
+        forget();
+        throw;
+    }
+}
+
+// A marked part has a marker as its first word, holding the offset of its copy.
+std::size_t Copier::mark_all(std::span<const Term> roots) {
     std::size_t words = 0;
+    effort::Meter meter;
     const auto mark = [&](Term term) {
         if (!term.is_on_heap() || !term.words()[0].is_value()) return;
         const Term first = term.words()[0];
         marked_.push_back({term, first});
         term.words()[0] = Term::marker(words);
         words += words_of(term, first);
+        meter.add(words_of(term, first));
     };
     for (const Term root : roots) mark(root);
     // NOLINTNEXTLINE(modernize-loop-convert): the list grows as it is walked
@@ -165,11 +177,14 @@ SharedHandle* Copier::write_graph(std::span<Term> roots, Term* to) {
         if (root.is_on_heap()) translate(root);
     }
     SharedHandle* handles = scan_copies(to, top, translate);
+    forget();
+    return handles;
+}
 
+void Copier::forget() {
     for (const auto& [term, first] : marked_) term.words()[0] = first;
     marked_.clear();
     if (marked_.capacity() > marks_kept) marked_.shrink_to_fit();
-    return handles;
 }
 
 }  // namespace joist

@@ -3,8 +3,8 @@
 //
 // A small term is copied as a tree. Past `tree_words` the copier starts again and marks each part
 // in place as it finds it, so that a part is copied once however often it is shared; write() takes
-// the marks out again. A write() must therefore follow each measure(), with nothing in between that
-// reads the terms.
+// the marks out again. A write() or a forget() must therefore follow each measure(), with nothing
+// in between that reads the terms.
 #pragma once
 
 #include <span>
@@ -17,8 +17,9 @@ namespace joist {
 
 class Copier {
 public:
-    // The words that write() will need.
+    // The words that write() will need. It may throw effort::TooLong, and then leaves no marks.
     std::size_t measure(std::span<const Term> roots);
+    void forget();
 
     // Replaces each root with its copy. Gives the chain of the handles among the copies.
     SharedHandle* write(std::span<Term> roots, Term* to);
@@ -41,6 +42,7 @@ private:
 
     std::size_t measure_tree(std::span<const Term> roots);
     std::size_t measure_graph(std::span<const Term> roots);
+    std::size_t mark_all(std::span<const Term> roots);
     static SharedHandle* write_tree(std::span<Term> roots, Term* to);
     SharedHandle* write_graph(std::span<Term> roots, Term* to);
 

@@ -50,7 +50,20 @@ struct OldSpace {
     SharedHandle* handles;
 
     static OldSpace* create(BlockCache& blocks, std::size_t words);
-    void free(BlockCache& blocks) { blocks.free(this, bytes()); }
+    void free(BlockCache& blocks) {
+        blocks.count(untouched_bytes());
+        blocks.free(this, bytes());
+    }
+    // The rest of a large block costs nothing yet, and so is kept out of the balance.
+    void fill_to(BlockCache& blocks, std::size_t words) {
+        const std::int64_t before = untouched_bytes();
+        used = static_cast<std::uint32_t>(words);
+        blocks.count(before - untouched_bytes());
+    }
+    std::int64_t untouched_bytes() const {
+        constexpr std::uint32_t large = 1 << 16;
+        return capacity < large ? 0 : static_cast<std::int64_t>((capacity - used) * sizeof(Term));
+    }
 
     Term* data() { return reinterpret_cast<Term*>(this + 1); }
     std::size_t bytes() const { return sizeof(OldSpace) + capacity * sizeof(Term); }
@@ -70,6 +83,8 @@ struct Heap {
     std::size_t nursery_words() const { return std::size_t{1} << nursery_log; }
     std::size_t old_words() const { return old == nullptr ? 0 : old->used; }
 
+    // For a new process, whose arguments are in that fragment.
+    void start_with(BlockCache& blocks, Fragment* fragment, SharedHandle* handles);
     void release(BlockCache& blocks);
 };
 

@@ -1,6 +1,7 @@
 #include "vm/heap/pages.hpp"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstdint>
 #include <new>
@@ -38,6 +39,12 @@ void prefer_huge_pages(void* data, std::size_t bytes) {
     if (bytes < before + Pages::huge_page_bytes) return;
     const std::size_t whole = (bytes - before) / Pages::huge_page_bytes * Pages::huge_page_bytes;
     madvise(static_cast<std::byte*>(data) + before, whole, MADV_HUGEPAGE);
+}
+
+void prefer_huge_pages_round(void* data, std::size_t bytes) {
+    const std::size_t before =
+        reinterpret_cast<std::uintptr_t>(data) % static_cast<std::size_t>(getpagesize());
+    madvise(static_cast<std::byte*>(data) - before, before + bytes, MADV_HUGEPAGE);
 }
 
 }  // namespace joist

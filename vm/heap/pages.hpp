@@ -29,5 +29,8 @@ private:
 
 // Asks for huge pages in memory from another allocator.
 void prefer_huge_pages(void* data, std::size_t bytes);
+// Likewise for every page that the block touches. If it is a mapping of its own, that stays in one
+// piece, which the kernel can move.
+void prefer_huge_pages_round(void* data, std::size_t bytes);
 
 }  // namespace joist

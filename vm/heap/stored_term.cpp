@@ -1,6 +1,7 @@
 #include "vm/heap/stored_term.hpp"
 
 #include "vm/heap/copy_words.hpp"
+#include "vm/term/effort.hpp"
 
 namespace joist {
 namespace {
@@ -22,6 +23,7 @@ void scan(std::span<Term> block, auto on_pointer, auto on_handle) {
 // The root comes first in its block.
 Term FlatTerm::copy_to(Arena& arena) const {
     if (!term.is_on_heap()) return term;
+    effort::expect(words);
     Term* const to = arena.allocate(words);
     copy_words(term.words(), words, to);
     const std::uint64_t shift =
@@ -54,7 +56,14 @@ StoredTerm::StoredTerm(Copier& copier, Term term) : flat_{term} {
 Term copy_term(Arena& arena, Copier& copier, Term term) {
     if (!term.is_on_heap()) return term;
     const std::size_t words = copier.measure({&term, 1});
-    const FlatTerm copy = FlatTerm::write(copier, term, words, arena.allocate(words));
+    Term* to = nullptr;
+    try {
+        to = arena.allocate(words);
+    } catch (...) {
+        copier.forget();
+        throw;
+    }
+    const FlatTerm copy = FlatTerm::write(copier, term, words, to);
     for (SharedHandle* handle = copy.handles; handle != nullptr;) {
         arena.track(std::exchange(handle, handle->next));
     }

@@ -39,14 +39,23 @@ const Word* Machine::leave_for(DirtyJob job, const Word* resume, std::size_t liv
 }
 
 Slice Machine::run_dirty_job(Process& process, Worker& worker) {
+    attach(process, worker);
+    try {
+        return process.dirty_job == DirtyJob::errand ? run_errand() : run_parked_job();
+    } catch (const Overdraft& overdraft) {
+        return send_back_to_perish(overdraft);
+    }
+}
+
+Slice Machine::run_parked_job() {
     // In effect, no limit.
     constexpr Reductions allowance = Reductions{1} << 50;
-    attach(process, worker);
+    Process& process = *process_;
     fcalls_ = allowance;
     const Word* resume = process.resume_at;
     std::size_t live_x = process.saved_x;
     if (process.dirty_job == DirtyJob::load_module) {
-        worker.library().load(resume[-1].function->module);
+        worker_->library().load(resume[-1].function->module);
     } else if (process.dirty_job >= DirtyJob::collect_young) {
         if (!process.is_waiting) active_heap_.want_collection();
         collect(process.dirty_job == DirtyJob::collect_all ? Generations::all : Generations::young,
@@ -80,7 +89,6 @@ Slice Machine::run_dirty_job(Process& process, Worker& worker) {
     const Reductions used = allowance - fcalls_ - banked_;
     process.reductions += used;
     // A native that asked to be retried stays among the dirty jobs.
-
     const bool must_retry = resume == stubs::resume_native() &&
                             process.dirty_job < DirtyJob::load_module &&
                             undisguise<NativeBody>(x_[0]) == undisguise<const Native*>(x_[1])->body;

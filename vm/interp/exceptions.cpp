@@ -60,15 +60,35 @@ Term explainer_of(Term module) {
 
 }  // namespace
 
-const Word* Machine::throw_at(const Site* site, Exception exception, Term culprit) {
-    FrameWalk walk(fp_);
-    const Site* place = site;
-    bool leaves_receive = place != nullptr && place->in_receive;
-    while ((place == nullptr || place->handler == nullptr) && walk.pop()) {
-        place = &walk.site();
-        leaves_receive |= place->in_receive;
+struct Machine::Unwinding {
+    FrameWalk walk;
+    const Site* handler;
+    bool leaves_receive;
+
+    // Says whether it has come to a handler, or to the bottom of the stack.
+    bool go(std::size_t most_frames = SIZE_MAX) {
+        for (; handler == nullptr; --most_frames) {
+            if (most_frames == 0) return false;
+            if (!walk.pop()) break;
+            handler = walk.site().handler;
+            leaves_receive |= walk.site().in_receive;
+        }
+        return true;
     }
-    const Site* handler = place != nullptr ? place->handler : nullptr;
+};
+
+const Word* Machine::throw_at(const Site* site, Exception exception, Term culprit) {
+    effort::commit();
+    if (host_ == nullptr) [[unlikely]] {  // on an errand
+        process_->ties().errand->back = [=](Machine& machine) {
+            return machine.throw_at(site, exception, culprit);
+        };
+        return nullptr;
+    }
+    Unwinding unwinding{FrameWalk(fp_), site != nullptr ? site->handler : nullptr,
+                        site != nullptr && site->in_receive};
+    const bool is_unwound = unwinding.go(long_work) || (!minds_long_work() && unwinding.go());
+    const Site* handler = unwinding.handler;
 
     if (!exception.trace.is_value()) {
         const bool is_wanted = handler == nullptr || is_live(*handler, handler->operands()[2]);
@@ -76,10 +96,21 @@ const Word* Machine::throw_at(const Site* site, Exception exception, Term culpri
         const std::size_t depth = is_wanted ? std::max<std::size_t>(flag, 1) : 0;
         exception.trace = trace_for(active_heap_, site, fp_, depth, culprit, exception);
     }
-    if (handler == nullptr) return exit(uncaught(active_heap_, exception));
-    if (leaves_receive) general::abandon_receive(*this);
-    fp_ = walk.fp();
-    return catch_at(*handler, exception);
+    if (is_unwound) [[likely]]
+        return land(unwinding, exception);
+    fp_ = unwinding.walk.fp();
+    new_errand().aside = [unwinding, exception](Machine&, Errand& errand) mutable {
+        unwinding.go();
+        errand.back = [=](Machine& machine) { return machine.land(unwinding, exception); };
+    };
+    return freeze(Slice::End::dirty);
+}
+
+const Word* Machine::land(const Unwinding& unwinding, const Exception& exception) {
+    if (unwinding.handler == nullptr) return exit(uncaught(active_heap_, exception));
+    if (unwinding.leaves_receive) general::abandon_receive(*this);
+    fp_ = unwinding.walk.fp();
+    return catch_at(*unwinding.handler, exception);
 }
 
 const Word* Machine::catch_at(const Site& handler, const Exception& exception) {

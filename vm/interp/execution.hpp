@@ -6,9 +6,6 @@
 
 namespace joist {
 
-// Gives the operation to go on with, or null once the slice is over.
-using SlowPath = const Word* (*)(Machine& machine, const Word* ip);
-
 // The first operand of every operation that has a general form.
 struct SiteRef {
     std::int32_t offset;  // in bytes from the operation
@@ -80,6 +77,27 @@ private:
     Machine& machine_;
     const Site& site_;
 };
+
+// Runs a form that changes nothing but its destination, and so can begin again on a dirty thread.
+template <SlowPath form>
+[[gnu::always_inline]] inline const Word* repeatably(Machine& machine, const Word* ip) {
+    try {
+        const effort::Repeatable repeatable(&machine);
+        return form(machine, ip);
+    } catch (const effort::TooLong&) {
+        return machine.repeat_aside(form, ip);
+    }
+}
+
+// Runs a form that may throw ParcelWanted.
+template <SlowPath form>
+[[gnu::always_inline]] inline const Word* with_parcel(Machine& machine, const Word* ip) {
+    try {
+        return form(machine, ip);
+    } catch (const ParcelWanted& wanted) {
+        return machine.pack_aside(wanted, [ip](Machine& again) { return form(again, ip); });
+    }
+}
 
 namespace general {
 

@@ -35,8 +35,12 @@ Slice Machine::run_slice(Process& process, Host& host) {
     host_ = &host;
     attach(process, host);
     fcalls_ = options_.slice_reductions;
-    for (const Word* ip = resume_process(); ip != nullptr; ip = std::exchange(bounce_, nullptr)) {
-        ip->handler(ip, x_[0].bits(), fp_, active_heap_.top(), fcalls_, this);
+    try {
+        for (const Word* ip = resume_process(); ip != nullptr; ip = std::exchange(bounce_, nullptr))
+            ip->handler(ip, x_[0].bits(), fp_, active_heap_.top(), fcalls_, this);
+    } catch (const Overdraft& overdraft) {
+        Signal::destroy_chain(std::exchange(parcel, nullptr), host.blocks());
+        perish(overdraft);
     }
     const Reductions used = used_in_slice();
     process.reductions += used;
@@ -57,6 +61,8 @@ void Machine::attach(Process& process, Worker& worker) {
 
 const Word* Machine::resume_process() {
     Process& process = *process_;
+    if (process.dirty_job == DirtyJob::errand) [[unlikely]]
+        return thaw();
     process.set_state(process.is_waiting ? ProcessState::woken : ProcessState::running);
     if (options_.collect_always) request_safe_point();
 
@@ -91,7 +97,9 @@ void Machine::accept_signals() {
         return;
     }
     charge(batch.count * steps_per_reduction);
+    is_handling_signals_ = true;
     const Accepted accepted = joist::accept_signals(*this, active_heap_, batch, Ending::no);
+    is_handling_signals_ = false;
     exit_reason_ = accepted.exit_reason;
     reply_ = accepted.reply;
 }
@@ -174,6 +182,8 @@ bool Machine::is_within(const Module& module) {
 bool Machine::reserve_stack(std::size_t slots) {
     const std::size_t depth = stack_depth();
     if (depth + slots + Stack::red_zone_words > Stack::max_words) return false;
+    if (depth * sizeof(Term) >= large_bytes && fp_ + slots > stack_limit_)
+        afford(process_->stack.allocated_bytes());
     process_->stack.reserve(worker_->blocks(), depth, depth + slots);
     fp_ = process_->stack.base() + depth;
     stack_limit_ = process_->stack.limit();
@@ -242,6 +252,9 @@ const Word* Machine::exit_as_told(const Site* site) {
 }
 
 const Word* Machine::exit(const ExitCause& cause) {
+    if (cause.reason.is_pointer() && has_long_farewells(*process_, cause) && minds_long_work())
+        [[unlikely]]
+        return exit_after_packing(cause);
     terminate(*this, active_heap_, cause);
     wants_full_collection_ = false;
     reply_ = Term::none();

@@ -17,6 +17,11 @@
 
 namespace joist {
 
+class Machine;
+
+// Gives the operation to go on with, or null once the slice is over.
+using SlowPath = const Word* (*)(Machine& machine, const Word* ip);
+
 class Machine final : public Context, private Mutator {
 public:
     // Before a native's state in the X registers come its next body and the native itself.
@@ -32,6 +37,11 @@ public:
     // dirty.cpp
     Slice run_dirty_job(Process& process, Worker& worker);
     const Word* leave_for(DirtyJob job, const Word* resume, std::size_t live_x);
+
+    // errands.cpp
+    bool minds_long_work() override;
+    const Word* repeat_aside(SlowPath form, const Word* ip);
+    const Word* pack_aside(ParcelWanted wanted, std::function<const Word*(Machine&)> again);
 
     // Registers.
     Term* x() { return x_.data(); }
@@ -89,14 +99,17 @@ public:
     const Word* run_native(const Site* site, const Native& native, NativeBody body, Args args) {
         running_ = site;
         native_ = &native;
-
-        const Result result =
-            native.work != nullptr && args == x() ? run_unless_long(native) : body(*this, args);
-        if (!result.is_value()) [[unlikely]] {
-            return finish_native(site, native, result, args);
+        Result result = Term::nil();
+        try {
+            const effort::Repeatable repeatable(native.kind != NativeKind::effect ? this : nullptr);
+            result =
+                native.work != nullptr && args == x() ? run_unless_long(native) : body(*this, args);
+        } catch (const effort::TooLong&) {
+            return repeat_aside({site, &native, body, args - x()});
+        } catch (const ParcelWanted& wanted) {
+            return pack_aside(wanted, {site, &native, body, args - x()});
         }
-        x_[0] = result.value();
-        return site != nullptr ? site->next : return_from_native();
+        return end_native(site, native, result, args);
     }
 
     // Exceptions: exceptions.cpp. `culprit` is a stack-trace entry to put on top, if it is a value.
@@ -121,6 +134,32 @@ public:
 private:
     static constexpr std::size_t export_cache_size = 256;
 
+    struct NativeCall {
+        const Site* site;
+        const Native* native;
+        NativeBody body;
+        std::ptrdiff_t first_argument;  // among the X registers
+    };
+    // Thrown through whatever is running. Its heap may be left in pieces, but is not read again.
+    struct Overdraft {
+        std::size_t bytes;
+    };
+
+    // errands.cpp
+    Errand& new_errand();
+    const Word* repeat_aside(const NativeCall& call);
+    const Word* pack_aside(ParcelWanted wanted, const NativeCall& call);
+    const Word* exit_after_packing(const ExitCause& cause);
+    const Word* freeze(Slice::End end);
+    Slice run_errand();
+    const Word* thaw();
+
+    // overdraft.cpp
+    void afford(std::size_t bytes) override;
+    const Word* perish(Overdraft overdraft);
+    Slice send_back_to_perish(Overdraft overdraft);
+
+    Slice run_parked_job();
     void attach(Process& process, Worker& worker);
     const Word* park(Slice::End end, const Word* resume, std::size_t live_x,
                      bool stays_ready = false);
@@ -142,6 +181,13 @@ private:
         return static_cast<std::size_t>(fp_ - process_->stack.base());
     }
 
+    const Word* end_native(const Site* site, const Native& native, Result result, Args args) {
+        if (!result.is_value()) [[unlikely]] {
+            return finish_native(site, native, result, args);
+        }
+        x_[0] = result.value();
+        return site != nullptr ? site->next : return_from_native();
+    }
     const Word* finish_native(const Site* site, const Native& native, Result result, Args args);
     // Gives how many X registers that takes.
     std::size_t prepare_to_resume(const Native& native);
@@ -150,6 +196,8 @@ private:
     Term native_entry(Term module, Term name, Term arguments, Term cause);
     Term name_atom(std::string_view text);
     bool has_outgrown_limit();
+    struct Unwinding;
+    const Word* land(const Unwinding& unwinding, const Exception& exception);
     const Word* catch_at(const Site& handler, const Exception& exception);
 
     Term* fp_ = nullptr;
@@ -163,6 +211,7 @@ private:
     const Site* running_ = nullptr;
     bool is_resuming_ = false;
     bool is_continuation_ = false;
+    bool is_handling_signals_ = false;
     Term reply_ = Term::none();
     Slice::End end_ = Slice::End::yielded;
     InterpreterOptions options_;

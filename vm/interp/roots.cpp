@@ -35,16 +35,20 @@ void Machine::trace_roots(Evacuator& evacuator, Generations generations) {
 }
 
 void Machine::collect(Generations generations, std::size_t live_x) {
+    // As much as half of what is collected has survived the last time.
+    if (const std::size_t bytes = active_heap_.words_to_collect(generations) * sizeof(Term) / 2;
+        bytes >= large_bytes) [[unlikely]]
+        afford(bytes);
     CollectionLog& log = worker_->collections();
     const Instant start = log.keeps_details ? worker_->now() : Instant();
     const ProcessState state = process_->state();
     if (state == ProcessState::running) process_->set_state(ProcessState::garbing);
     root_x_ = live_x;
+    passed_messages_.clear();
     process_->mailbox.include_passed(active_heap_, passed_messages_);
     const std::size_t before = process_->heap.old_words() + active_heap_.young_words();
     const std::size_t copied =
         active_heap_.collect(generations, stack_depth(), process_->mailbox.trace_steps());
-    passed_messages_.clear();
     process_->set_state(state);
     const std::size_t after = process_->heap.old_words();
     log.count.add();

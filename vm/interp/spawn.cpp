@@ -5,8 +5,13 @@
 namespace joist {
 
 Process* prepare_process(Host& host, const Word* entry, std::span<const Term> arguments) {
+    const std::size_t words = host.copier().measure(arguments);
+    effort::commit();
     Process* process = host.create_process();
-    if (process == nullptr) return nullptr;
+    if (process == nullptr) {
+        host.copier().forget();
+        return nullptr;
+    }
     process->resume_at = entry;
     process->saved_x = static_cast<std::uint16_t>(arguments.size());
     Term* stack = process->stack.start(host.blocks(), 1 + arguments.size());
@@ -14,12 +19,30 @@ Process* prepare_process(Host& host, const Word* entry, std::span<const Term> ar
     const std::span saved(stack + 1, arguments.size());
     copy_words(arguments.data(), arguments.size(), saved.data());
 
-    if (const std::size_t words = host.copier().measure(saved); words != 0) {
+    if (words != 0) {
         OldSpace* old = OldSpace::create(host.blocks(), words);
         old->handles = host.copier().write(saved, old->data());
-        old->used = static_cast<std::uint32_t>(words);
+        old->fill_to(host.blocks(), words);
         process->heap.old = old;
     }
+    return process;
+}
+
+Process* prepare_child(Context& context, const Word* entry, std::span<const Term> arguments) {
+    Host& host = context.host();
+    if (context.parcel == nullptr) [[likely]] {
+        try {
+            const effort::Repeatable repeatable(&context);
+            return prepare_process(host, entry, arguments);
+        } catch (const effort::TooLong&) {
+            throw ParcelWanted{SignalKind::message, context.heap().tuple(arguments)};
+        }
+    }
+    Process* process = prepare_process(host, entry, std::vector(arguments.size(), Term::nil()));
+    if (process == nullptr) return nullptr;
+    Signal* parcel = std::exchange(context.parcel, nullptr);
+    std::ranges::copy(parcel->term.fields(), process->stack.base() + 1);
+    process->heap.start_with(host.blocks(), parcel, parcel->handles);
     return process;
 }
 

@@ -1,6 +1,7 @@
 // Starting a process.
 #pragma once
 
+#include "vm/natives/context.hpp"
 #include "vm/proc/host.hpp"
 
 namespace joist {
@@ -13,6 +14,9 @@ constexpr std::size_t spawn_reductions = 10;
 Process* prepare_process(Host& host, const Word* entry, std::span<const Term> arguments);
 
 // Links a prepared process to the running one.
+// As prepare_process(), for code that has changed nothing yet. It may throw ParcelWanted.
+Process* prepare_child(Context& context, const Word* entry, std::span<const Term> arguments);
+
 void link_child(Process& parent, Process& child);
 
 }  // namespace joist

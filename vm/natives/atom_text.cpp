@@ -16,7 +16,8 @@ bool means_utf8(Term encoding) { return encoding == "utf8"_atom || encoding == "
 
 Result atom_named(Context& context, std::string_view text, Lookup lookup) {
     AtomTable& atoms = context.atoms();
-    return context.checked(lookup == Lookup::create ? atoms.intern(text) : atoms.find(text));
+    return context.checked(lookup == Lookup::create ? atoms.intern(text, AtomTable::Use::data)
+                                                    : atoms.find(text));
 }
 
 Result too_long(Context& context, Lookup lookup) {

@@ -62,18 +62,34 @@ private:
     std::span<Cell> cells_;
 };
 
+Result name_array(Context& context, Args handle) {
+    return make_reference(context.heap(), context.host().new_reference(), handle[0]);
+}
+
+// The arguments are the size, and whether the cells are signed.
+Term make_cells(Context& context, Args args) {
+    const std::size_t bytes = (args[0].size_value() + 1) * sizeof(Cell);
+    const Term handle = context.heap().new_shared(bytes, 8 * bytes);
+    std::uint8_t* data = SharedHandle::of(handle)->bytes->data();
+    new (data) Cell(args[1] == "true"_atom ? 1 : 0);
+    std::memset(data + sizeof(Cell), 0, bytes - sizeof(Cell));
+    context.charge(args[0].size_value());
+    return handle;
+}
+
+Result make_many_cells(Context& context, Args args) {
+    return context.resume(name_array, {make_cells(context, args)});
+}
+
 Result make_array(Context& context, Term size, bool is_signed) {
     if (!size.is_integer() || size == Term::small(0) || bignum::Operand(size).negative())
         return context.badarg();
     if (!size.is_size() || size.size_value() > max_elements)
         return context.error("system_limit"_atom);
-    const std::size_t bytes = (size.size_value() + 1) * sizeof(Cell);
-    SharedBytes* shared = SharedBytes::create(bytes, 8 * bytes);
-    new (shared->data()) Cell(is_signed ? 1 : 0);
-    std::memset(shared->data() + sizeof(Cell), 0, bytes - sizeof(Cell));
-    context.charge(size.size_value());
-    return make_reference(context.heap(), context.host().new_reference(),
-                          context.heap().hold(shared));
+    if (size.size_value() >= long_work)
+        return context.offload(make_many_cells, {size, make_boolean(is_signed)});
+    const Term handle = make_cells(context, std::array{size, make_boolean(is_signed)}.data());
+    return name_array(context, &handle);
 }
 
 Result new_atomics(Context& context, Args args) {

@@ -8,6 +8,7 @@ namespace joist::natives {
 namespace {
 
 constexpr std::size_t starts_bytes = 256 / 8;
+constexpr std::size_t brief_bytes = 8 * long_work;
 
 bool is_needle(Term term) { return bits::is_binary(term) && byte_count(term) > 0; }
 bool is_aligned(Term bitstring) { return bits::view(bitstring).offset % 8 == 0; }
@@ -94,14 +95,22 @@ std::optional<ByteRange> Searcher::find(std::string_view haystack, std::size_t f
     if (!sound_) return std::nullopt;
     if (needles_.empty()) {
         // Unlike string_view::find, memmem is linear whatever the needle.
-        const void* found =
-            memmem(haystack.data() + from, haystack.size() - from, only_.data(), only_.size());
+        const auto search = [&](std::string_view part) {
+            return memmem(part.data(), part.size(), only_.data(), only_.size());
+        };
+        const std::string_view rest = haystack.substr(from);
+        const void* found = search(rest.substr(0, brief_bytes));
+        if (found == nullptr && rest.size() > brief_bytes) {
+            effort::announce();
+            found = search(rest);
+        }
         if (found == nullptr) return std::nullopt;
         return ByteRange{
             static_cast<std::size_t>(static_cast<const char*>(found) - haystack.data()),
             only_.size()};
     }
-    for (std::size_t at = from; at < haystack.size(); ++at) {
+    effort::Meter meter;
+    for (std::size_t at = from; at < haystack.size(); ++at, meter.add()) {
         const auto byte = static_cast<std::uint8_t>(haystack[at]);
         if ((static_cast<std::uint8_t>(starts_[byte / 8]) >> byte % 8 & 1) == 0) continue;
         const std::size_t length = longest_at_start(haystack.substr(at));

@@ -2,43 +2,48 @@
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/context.hpp"
 #include "vm/proc/host.hpp"
+#include "vm/term/bit_syntax.hpp"
 #include "vm/term/bits.hpp"
 #include "vm/term/print.hpp"
 
 namespace joist::natives {
 namespace {
 
-Result put(Context& context, Stream stream, const std::string& text, Term value) {
-    const Term binary = bits::from_bytes(context.heap(), text);
-    if (!binary.is_value()) return context.checked(binary);
-    context.charge(text.size() / 8);
+// The arguments are the binary, and the value to give.
+template <Stream stream>
+Result put(Context& context, Args args) {
+    effort::commit();
+    if (!args[0].is_value()) return context.checked(args[0]);
+    if (!context.has_host()) return context.resume(put<stream>, {args[0], args[1]});
+    context.charge(bits::size_of(args[0]) / 64);
     Host& host = context.host();
-    switch (host.port_command(host.console(stream), binary)) {
-    case PortState::ready: return value;
+    switch (host.port_command(host.console(stream), args[0])) {
+    case PortState::ready: return args[1];
     case PortState::busy:
-        host.port_sync(host.console(stream), context.process().pid, value);
+        host.port_sync(host.console(stream), context.process().pid, args[1]);
         return Context::await();
     case PortState::closed: break;
     }
     return context.error("terminated"_atom);
 }
 
-std::string printed(Term term) { return to_string(term, max_bitstring_bits / 8); }
-
 template <Stream stream, bool ends_line>
 Result write(Context& context, Args args) {
-    std::string text;
-    if (bits::is_binary(args[0])) {
-        bits::append_bytes(text, bits::view(args[0]));
-    } else {
-        text = printed(args[0]);
-    }
-    if (ends_line) text += '\n';
-    return put(context, stream, text, "ok"_atom);
+    const effort::Repeatable repeatable(&context);
+    Arena& heap = context.heap();
+    const std::array parts{args[0], bits::from_bytes(heap, ends_line ? "\n" : "")};
+    return put<stream>(context, std::array{bits::format(heap, parts), "ok"_atom}.data());
 }
 
 Result display(Context& context, Args args) {
-    return put(context, Stream::output, printed(args[0]) + '\n', "true"_atom);
+    const effort::Repeatable repeatable(&context);
+    Arena& heap = context.heap();
+    const Term shown = bits::is_binary(args[0])
+                           ? bits::from_bytes(heap, to_string(args[0], max_bitstring_bits / 8))
+                           : args[0];
+    if (!shown.is_value()) return context.checked(shown);
+    const std::array parts{shown, bits::from_bytes(heap, "\n")};
+    return put<Stream::output>(context, std::array{bits::format(heap, parts), "true"_atom}.data());
 }
 
 Result write_for_server(Context& context, Args args) {

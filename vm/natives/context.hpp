@@ -15,6 +15,7 @@ struct FunctionName;
 class Host;
 struct Module;
 class Process;
+struct Signal;
 class Worker;
 struct Unfinished;
 
@@ -30,7 +31,7 @@ struct Exception {
     Term detail = Term::none();
 };
 
-class Context {
+class Context : public effort::Watcher {
 public:
     // A native whose work grows with its input charges one reduction for this many steps, such as
     // list cells or words.
@@ -47,6 +48,7 @@ public:
     Worker& worker() { return *worker_; }
     // Not on a dirty thread.
     Host& host() { return *host_; }
+    bool has_host() const { return host_ != nullptr; }
 
     void charge(std::size_t steps) {
         fcalls_ -= static_cast<Reductions>(steps / steps_per_reduction);
@@ -121,6 +123,7 @@ public:
 
     // Where a native that resumes can keep more than terms. It must leave this empty when it ends.
     virtual std::unique_ptr<Unfinished>& unfinished() = 0;
+    bool minds_long_work() override { return false; }
     virtual void request_safe_point() {}
     // Has both generations collected at the next safe point.
     virtual void request_full_collection() {}
@@ -141,6 +144,8 @@ public:
     virtual const FunctionName* function_at(Term /*module*/, std::size_t /*index*/) {
         return nullptr;
     }
+
+    Signal* parcel = nullptr;  // see ParcelWanted
 
 protected:
     Context() = default;

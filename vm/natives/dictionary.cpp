@@ -1,6 +1,7 @@
 #include "vm/natives/dictionary.hpp"
 
 #include "vm/natives/catalogue.hpp"
+#include "vm/natives/repeatable.hpp"
 #include "vm/proc/process.hpp"
 #include "vm/term/compare.hpp"
 #include "vm/term/list_building.hpp"
@@ -13,6 +14,8 @@ namespace {
 Term gather(Context& context, auto item) {
     const Term dictionary = context.process().dictionary;
     if (dictionary.is_nil()) return Term::nil();
+    constexpr std::size_t steps_per_entry = 4;
+    effort::expect(map::size(dictionary) * steps_per_entry);
     context.charge(map::size(dictionary));
     ListBuilder list(context.heap());
     for (const map::Entry& entry : map::entries(dictionary)) {
@@ -62,15 +65,18 @@ Result keys_of(Context& context, Args args) {
 
 using enum NativeKind;
 constexpr auto table = std::to_array<Native>({
-    {"erlang", "put", 2, effect, put,
+    {"erlang", "put", 2, effect, repeatable<put>,
      "Sets a key in the process dictionary; gives the value that it had, or `undefined`."},
     {"erlang", "get", 1, guard, get,
      "The value of a key in the process dictionary, or `undefined`."},
-    {"erlang", "get", 0, effect, get_all, "The process dictionary, as a list of pairs."},
-    {"erlang", "erase", 1, effect, erase, "As `get/1`, and removes the key."},
-    {"erlang", "erase", 0, effect, erase_all, "As `get/0`, and empties the dictionary."},
-    {"erlang", "get_keys", 0, effect, all_keys, "The keys of the process dictionary."},
-    {"erlang", "get_keys", 1, effect, keys_of, "The keys of the process dictionary with a value."},
+    {"erlang", "get", 0, effect, repeatable<get_all>,
+     "The process dictionary, as a list of pairs."},
+    {"erlang", "erase", 1, effect, repeatable<erase>, "As `get/1`, and removes the key."},
+    {"erlang", "erase", 0, effect, repeatable<erase_all>,
+     "As `get/0`, and empties the dictionary."},
+    {"erlang", "get_keys", 0, effect, repeatable<all_keys>, "The keys of the process dictionary."},
+    {"erlang", "get_keys", 1, effect, repeatable<keys_of>,
+     "The keys of the process dictionary with a value."},
 });
 
 }  // namespace

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "vm/natives/context.hpp"
+#include "vm/natives/repeatable.hpp"
 #include "vm/proc/host.hpp"
 #include "vm/store/stores.hpp"
 
@@ -43,6 +44,10 @@ Result on_table(Context& context, Args args) {
     }
 }
 
+// Likewise, for one that is `repeatable`.
+template <Right right, Result (*body)(Context&, ets::Table&, Args)>
+constexpr NativeBody repeatably_on_table = repeatable<on_table<right, body>>;
+
 // Copies of the objects of one key, oldest first.
 inline Term objects_as_list(Context& context, const ets::Object* newest) {
     Term list = Term::nil();
@@ -54,7 +59,7 @@ inline Term objects_as_list(Context& context, const ets::Object* newest) {
 }
 
 inline Term copy_out(Context& context, Term part) {
-    return copy_term(context.heap(), context.host().copier(), part);
+    return copy_term(context.heap(), context.worker().copier(), part);
 }
 
 constexpr Term end_of_table = "$end_of_table"_atom;

@@ -27,6 +27,8 @@ Result insert(Context& context, ets::Table& table, Args args) {
         ets::Shard& shard = table.shard_of(object->key);
         const std::lock_guard lock(shard);
         if (!replaces && shard.find(object->key) != nullptr) return "false"_atom;
+        effort::expect(shard.steps_to_add());
+        effort::commit();
         object = table.insert(shard, std::move(object));
         return "true"_atom;
     }
@@ -70,18 +72,19 @@ Result lookup_element(Context& context, ets::Table& table, Args args) {
     });
 }
 
-Object::Owner remove_key(ets::Table& table, Term term) {
-    return with_key(table, term,
-                    [](ets::Shard& shard, const ets::Key& key) { return shard.remove(key); });
-}
-
 Result remove(Context& /*context*/, ets::Table& table, Args args) {
-    remove_key(table, args[1]);
+    with_key(table, args[1],
+             [](ets::Shard& shard, const ets::Key& key) { return shard.remove(key); });
     return "true"_atom;
 }
 
 Result take(Context& context, ets::Table& table, Args args) {
-    return objects_as_list(context, remove_key(table, args[1]).get());
+    Object::Owner removed;
+    return with_key(table, args[1], [&](ets::Shard& shard, const ets::Key& key) {
+        const Term objects = objects_as_list(context, shard.find(key));
+        removed = shard.remove(key);
+        return objects;
+    });
 }
 
 Result remove_object(Context& context, ets::Table& table, Args args) {
@@ -95,7 +98,8 @@ Result remove_object(Context& context, ets::Table& table, Args args) {
 }
 
 Result remove_all(Context& context, ets::Table& table, Args /*args*/) {
-    context.charge(table.clear<ets::Shard>());
+    context.charge(table.totals().objects);
+    table.clear<ets::Shard>();
     return "true"_atom;
 }
 
@@ -119,9 +123,9 @@ template <Direction direction, bool with_objects>
 Result next(Context& context, ets::Table& table, Args args) {
     bool is_allowed = table.is_ordered() || member(context, table, args).value() == "true"_atom;
     if (!is_allowed) {
-        context.host().stores().tables.with_particulars(table, [&](ets::Particulars& particulars) {
-            is_allowed = !particulars.fixations.empty();
-        });
+        context.worker().stores().tables.with_particulars(
+            table,
+            [&](ets::Particulars& particulars) { is_allowed = !particulars.fixations.empty(); });
     }
     const ets::Key key = table.key(args[1]);
     return is_allowed ? first_past(context, table, &key, direction, with_objects)
@@ -131,6 +135,7 @@ Result next(Context& context, ets::Table& table, Args args) {
 Result slot(Context& context, ets::Table& table, Args args) {
     if (!args[1].is_size()) return context.badarg();
     std::size_t left = args[1].size_value();
+    effort::expect(8 * std::min(left, table.totals().objects));
     Term found = Term::none();
     table.traverse(nullptr, Direction::forwards, [&](ets::Shard&, const Object& object) {
         if (left-- == 0) found = objects_as_list(context, &object);
@@ -148,39 +153,41 @@ using enum NativeKind;
 using enum Right;
 using enum Direction;
 constexpr auto table = std::to_array<Native>({
-    {"ets", "insert", 2, effect, on_table<write, insert<true>>,
+    {"ets", "insert", 2, effect, repeatably_on_table<write, insert<true>>,
      "Adds a tuple, or a list of them all at once.", insert_work},
-    {"ets", "insert_new", 2, effect, on_table<write, insert<false>>,
+    {"ets", "insert_new", 2, effect, repeatably_on_table<write, insert<false>>,
      "As `insert/2`, but gives `false` and adds nothing if a key is there.", insert_work},
-    {"ets", "lookup", 2, effect, on_table<read, lookup>, "The objects of a key."},
-    {"ets", "member", 2, effect, on_table<read, member>, "Whether a key is there."},
-    {"ets", "lookup_element", 3, effect, on_table<read, lookup_element<false>>,
+    {"ets", "lookup", 2, effect, repeatably_on_table<read, lookup>, "The objects of a key."},
+    {"ets", "member", 2, effect, repeatably_on_table<read, member>, "Whether a key is there."},
+    {"ets", "lookup_element", 3, effect, repeatably_on_table<read, lookup_element<false>>,
      "One element of the object of a key; in a bag, a list."},
-    {"ets", "lookup_element", 4, effect, on_table<read, lookup_element<true>>,
+    {"ets", "lookup_element", 4, effect, repeatably_on_table<read, lookup_element<true>>,
      "As `lookup_element/3`, with a value for a missing key."},
-    {"ets", "delete", 2, effect, on_table<write, remove>, "Removes the objects of a key."},
-    {"ets", "take", 2, effect, on_table<write, take>,
+    {"ets", "delete", 2, effect, repeatably_on_table<write, remove>,
+     "Removes the objects of a key."},
+    {"ets", "take", 2, effect, repeatably_on_table<write, take>,
      "Removes the objects of a key, and gives them."},
     {"ets", "delete_object", 2, effect, on_table<write, remove_object>,
      "Removes just that object."},
     {"ets", "delete_all_objects", 1, effect, on_table<write, remove_all>,
      "Empties a table at once.", objects_in_table},
-    {"ets", "first", 1, effect, on_table<read, first<forwards, false>>,
+    {"ets", "first", 1, effect, repeatably_on_table<read, first<forwards, false>>,
      "The first key, or `'$end_of_table'`."},
-    {"ets", "last", 1, effect, on_table<read, first<backwards, false>>,
+    {"ets", "last", 1, effect, repeatably_on_table<read, first<backwards, false>>,
      "The last key of an ordered table; otherwise as `first/1`."},
-    {"ets", "next", 2, effect, on_table<read, next<forwards, false>>, "The key after a key."},
-    {"ets", "prev", 2, effect, on_table<read, next<backwards, false>>,
+    {"ets", "next", 2, effect, repeatably_on_table<read, next<forwards, false>>,
+     "The key after a key."},
+    {"ets", "prev", 2, effect, repeatably_on_table<read, next<backwards, false>>,
      "The key before a key of an ordered table; otherwise as `next/2`."},
-    {"ets", "first_lookup", 1, effect, on_table<read, first<forwards, true>>,
+    {"ets", "first_lookup", 1, effect, repeatably_on_table<read, first<forwards, true>>,
      "As `first/1`, but gives `{Key, Objects}`."},
-    {"ets", "last_lookup", 1, effect, on_table<read, first<backwards, true>>,
+    {"ets", "last_lookup", 1, effect, repeatably_on_table<read, first<backwards, true>>,
      "As `last/1`, but gives `{Key, Objects}`."},
-    {"ets", "next_lookup", 2, effect, on_table<read, next<forwards, true>>,
+    {"ets", "next_lookup", 2, effect, repeatably_on_table<read, next<forwards, true>>,
      "As `next/2`, but gives `{Key, Objects}`."},
-    {"ets", "prev_lookup", 2, effect, on_table<read, next<backwards, true>>,
+    {"ets", "prev_lookup", 2, effect, repeatably_on_table<read, next<backwards, true>>,
      "As `prev/2`, but gives `{Key, Objects}`."},
-    {"ets", "slot", 2, effect, on_table<read, slot>,
+    {"ets", "slot", 2, effect, repeatably_on_table<read, slot>,
      "The objects of the key at a position from 0. It counts from the start each time."},
 });
 

@@ -171,7 +171,7 @@ private:
         shard.change_each(newest.key, [&](Object::Owner& object) {
             const Term result = attempt(*object);
             if (!is_hit(result)) return;
-            object = job_ == Job::replace ? table_.make_object(context_.host().copier(), result)
+            object = job_ == Job::replace ? table_.make_object(context_.worker().copier(), result)
                                           : nullptr;
             count_one();
         });
@@ -222,6 +222,7 @@ Term conclude(Context& context, Term state) {
 Result go_on(Context& context, Args args) {
     const Term state = args[0];
     const Job job = job_of(state);
+    const effort::Repeatable scope(job <= Job::count ? &context : nullptr);
     return with_table(context, state[table_field], job > Job::count ? Right::write : Right::read,
                       [&](ets::Table& table) -> Result {
                           std::optional<MatchProgram> program =

@@ -51,7 +51,10 @@ public:
         if (is_in_place_) {
             std::ranges::copy(draft_.fields(), stored_->view().fields().begin());
         } else {
-            shard_.replace(table_.make_object(context_.host().copier(), draft_));
+            ets::Object::Owner object = table_.make_object(context_.worker().copier(), draft_);
+            effort::expect(shard_.steps_to_add());
+            effort::commit();
+            shard_.replace(std::move(object));
         }
     }
 
@@ -134,13 +137,13 @@ Result update_element(Context& context, ets::Table& table, Args args) {
 using enum NativeKind;
 using enum Right;
 constexpr auto table = std::to_array<Native>({
-    {"ets", "update_counter", 3, effect, on_table<write, update_counter<false>>,
+    {"ets", "update_counter", 3, effect, repeatably_on_table<write, update_counter<false>>,
      "Adds to integers in the object of a key, and gives their new values."},
-    {"ets", "update_counter", 4, effect, on_table<write, update_counter<true>>,
+    {"ets", "update_counter", 4, effect, repeatably_on_table<write, update_counter<true>>,
      "As `update_counter/3`, with an object to start from."},
-    {"ets", "update_element", 3, effect, on_table<write, update_element<false>>,
+    {"ets", "update_element", 3, effect, repeatably_on_table<write, update_element<false>>,
      "Sets elements of the object of a key; gives `false` if there is none."},
-    {"ets", "update_element", 4, effect, on_table<write, update_element<true>>,
+    {"ets", "update_element", 4, effect, repeatably_on_table<write, update_element<true>>,
      "As `update_element/3`, with an object to start from."},
 });
 

@@ -14,6 +14,8 @@ namespace {
 
 constexpr int default_compression = 6;
 constexpr int max_compression = 9;
+// There may be one binary of this size within the term, and that is copied in one go.
+constexpr std::size_t long_bytes = 16 * long_work;
 
 struct Writing {
     external::Style style;
@@ -89,6 +91,7 @@ Result write_on(Context& context, Args args);
 
 Result write(Context& context, Writer& writer) {
     using enum external::Encoding::Progress;
+    effort::commit();
     while (true) {
         const auto progress = within_slice(
             context, [&](std::size_t& steps) { return writer.encoding->advance(steps); });
@@ -103,6 +106,10 @@ Result write(Context& context, Writer& writer) {
         const BlankBinary blank = blank_binary(context.heap(), size);
         writer.binary = blank.term;
         writer.encoding = external::Encoding::begin(writer.term, writer.writing.style, blank.data);
+        if (size >= long_bytes) {
+            context.unfinished() = std::make_unique<UnfinishedWriter>(std::move(writer));
+            return context.offload(write_on, {});
+        }
     }
     const std::array rest{writer.binary, Term::small(writer.writing.compression),
                           make_boolean(writer.wanted == Wanted::list)};
@@ -144,8 +151,10 @@ struct Reader : Unfinished {
 Result read_on(Context& context, Args args);
 
 Result read(Context& context, std::unique_ptr<Unfinished> state) {
+    effort::commit();
     const auto& reader = static_cast<Reader&>(*state);
     const external::Options options{.allows_new_atoms = !reader.is_safe,
+                                    .atom_use = AtomTable::Use::data,
                                     .find_function = [&context](Term module, std::size_t index) {
                                         return context.function_at(module, index);
                                     }};
@@ -176,10 +185,11 @@ Result binary_to_term(Context& context, Args args) {
     return has_options ? read(context, std::move(reader)) : context.badarg();
 }
 
-// Only inflating cannot yield. A compressed term says after its tag how large it is.
-std::size_t inflating_work(Context& /*context*/, Args args) {
+// A compressed term says after its tag how large it is.
+std::size_t reading_work(Context& /*context*/, Args args) {
     constexpr std::size_t header_bytes = 6;
     if (!bits::is_binary(args[0]) || byte_count(args[0]) < header_bytes) return 0;
+    if (byte_count(args[0]) >= long_bytes) return long_work;
     const Bytes header(args[0], 0, header_bytes);
     if (header.data()[1] != static_cast<std::uint8_t>(external::Tag::compressed)) return 0;
     return std::size_t{header.data()[2]} << 24 | std::size_t{header.data()[3]} << 16;
@@ -204,10 +214,10 @@ constexpr auto table = std::to_array<Native>({
     {"erlang", "binary_to_term", 1, pure, with_default<binary_to_term, Term::nil()>,
      "Reads the external format; the closures, pids, ports and references of other nodes raise "
      "`badarg`.",
-     inflating_work},
+     reading_work},
     {"erlang", "binary_to_term", 2, pure, binary_to_term,
      "As `binary_to_term/1`; `safe` refuses new atoms, and `used` gives `{Term, BytesRead}`.",
-     inflating_work},
+     reading_work},
 });
 
 }  // namespace

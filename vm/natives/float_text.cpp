@@ -159,6 +159,7 @@ Result leading_float(Context& context, Args args) {
     for (; rest.is_cons() && may_be_in_float(rest.head()) && marks <= max_marks;
          rest = rest.tail()) {
         text += static_cast<char>(rest.head().size_value());
+        if (text.size() == long_work) effort::announce();
         if (text.back() < '0' || text.back() > '9') ++marks;
     }
     text.resize(float_length(text));

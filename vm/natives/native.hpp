@@ -10,6 +10,7 @@
 
 #include "vm/term/arena.hpp"
 #include "vm/term/atom_table.hpp"
+#include "vm/term/effort.hpp"
 
 namespace joist {
 
@@ -55,12 +56,10 @@ enum class NativeKind : std::uint8_t {
 
 constexpr std::size_t max_guard_arity = 3;
 
-// For a native that cannot yield: about how many steps it would take on these arguments. It need
-// not count past `long_work`.
+// For a native that cannot yield: about how many steps it would take on these arguments. From
+// `long_work` on, it runs on a dirty CPU thread, where it may use Context::worker() but not
+// Context::host(). So may any native without effects, since those are effort::Repeatable.
 using WorkEstimate = std::size_t (*)(Context& context, Args args);
-// From here on, a native runs on a dirty CPU thread, where it may use Context::worker() but not
-// Context::host(). About half a millisecond.
-constexpr std::size_t long_work = std::size_t{1} << 17;
 // It may wait for the operating system, and so belongs on a dirty I/O thread.
 constexpr std::size_t blocking_work = SIZE_MAX;
 

@@ -8,6 +8,8 @@
 namespace joist::natives {
 namespace {
 
+constexpr std::size_t brief_bytes = 32 * long_work;
+
 bool read_limit(Term option, packet::Type type, packet::Limits& limits) {
     if (!option.is_tuple(2) || !option[1].is_size() || option[1].size_value() > UINT32_MAX)
         return false;
@@ -33,6 +35,11 @@ Result decode_packet(Context& context, Args args) {
     }
     Arena& heap = context.heap();
     const Bytes bytes(args[1]);
+    const bool has_lines = *type == packet::Type::line || *type >= packet::Type::http;
+    if (has_lines && bytes.size() > brief_bytes &&
+        packet::measure(*type, bytes.text().substr(0, brief_bytes), limits).status ==
+            packet::Frame::Status::partial)
+        effort::announce();
     const packet::Frame frame = packet::measure(*type, bytes.text(), limits);
     if (frame.status == packet::Frame::Status::invalid)
         return heap.tuple({"error"_atom, "invalid"_atom});

@@ -1,6 +1,7 @@
 // The module persistent_term.
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/context.hpp"
+#include "vm/natives/repeatable.hpp"
 #include "vm/proc/host.hpp"
 #include "vm/store/stores.hpp"
 #include "vm/term/map.hpp"
@@ -8,7 +9,7 @@
 namespace joist::natives {
 namespace {
 
-PersistentTerms& terms(Context& context) { return context.host().stores().persistent_terms; }
+PersistentTerms& terms(Context& context) { return context.worker().stores().persistent_terms; }
 
 Result get(Context& context, Args args) {
     return context.checked(terms(context).get(context.heap(), args[0]));
@@ -23,7 +24,7 @@ Result get_all(Context& context, Args /*args*/) { return terms(context).all(cont
 
 template <bool replaces>
 Result put(Context& context, Args args) {
-    if (terms(context).put(context.host().copier(), args[0], args[1], replaces)) return "ok"_atom;
+    if (terms(context).put(context.worker().copier(), args[0], args[1], replaces)) return "ok"_atom;
     return context.badarg();
 }
 
@@ -38,13 +39,17 @@ Result info(Context& context, Args /*args*/) {
 
 using enum NativeKind;
 constexpr auto table = std::to_array<Native>({
-    {"persistent_term", "get", 0, effect, get_all, "Every key with its value."},
-    {"persistent_term", "get", 1, effect, get, "The value of a key, which is not copied."},
-    {"persistent_term", "get", 2, effect, get_or, "As `get/1`, with a value for a missing key."},
-    {"persistent_term", "put", 2, effect, put<true>, "Gives a key a value, for every process."},
-    {"persistent_term", "put_new", 2, effect, put<false>,
+    {"persistent_term", "get", 0, effect, repeatable<get_all>, "Every key with its value."},
+    {"persistent_term", "get", 1, effect, repeatable<get>,
+     "The value of a key, which is not copied."},
+    {"persistent_term", "get", 2, effect, repeatable<get_or>,
+     "As `get/1`, with a value for a missing key."},
+    {"persistent_term", "put", 2, effect, repeatable<put<true>>,
+     "Gives a key a value, for every process."},
+    {"persistent_term", "put_new", 2, effect, repeatable<put<false>>,
      "As `put/2`, but raises `badarg` if the key has another value."},
-    {"persistent_term", "erase", 1, effect, erase, "Removes a key; says whether it was there."},
+    {"persistent_term", "erase", 1, effect, repeatable<erase>,
+     "Removes a key; says whether it was there."},
     {"persistent_term", "info", 0, effect, info,
      "A map of the `count` of keys, and their `memory` in bytes."},
 });

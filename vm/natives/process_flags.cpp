@@ -56,7 +56,8 @@ Result collect_own(Context& context, Args /*args*/) {
 // The argument is `ok`, or {Pid, Message} for one to be told.
 Term collect_as_asked(Context& context, Term notice) {
     context.request_full_collection();
-    if (notice.is_tuple()) send_message(context, notice[0], notice[1]);
+    if (notice.is_tuple())
+        signal_to(context.host(), Pid(notice[0]), SignalKind::message, notice[1]);
     return "true"_atom;
 }
 
@@ -80,7 +81,7 @@ Result collect(Context& context, Args args) {
         return context.heap().tuple({"garbage_collect"_atom, request, make_boolean(is_done)});
     };
     if (!tell(context, other, collect_as_asked, context.heap().tuple({self, outcome(true)}))) {
-        send_message(context, self, outcome(false));
+        signal_to(context.host(), Pid(self), SignalKind::message, outcome(false));
     }
     return "async"_atom;
 }

@@ -11,7 +11,6 @@ namespace {
 bool is_task(Term term) { return term.is_pid() || term.is_port(); }
 
 Result send(Context& context, Args args) {
-    context.charge(Context::steps_per_reduction);
     return send_message(context, args[0], args[1]) ? Result(args[1]) : context.badarg();
 }
 
@@ -53,7 +52,8 @@ Result unalias(Context& context, Args args) {
 Result exit_other(Context& context, Args args) {
     if (!is_task(args[0])) return context.badarg();
     const Pid self = context.process().pid;
-    send_exit(context, Pid(args[0]), SignalKind::exit, self, args[1]);
+    const Term order = context.heap().tuple({"EXIT"_atom, self.term(), args[1]});
+    context.host().deliver(Pid(args[0]), pack(context, SignalKind::exit, order));
     return Pid(args[0]) == self ? context.after_signals("true"_atom) : Result("true"_atom);
 }
 

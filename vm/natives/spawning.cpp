@@ -42,7 +42,7 @@ Process* prepare(Context& context, Target target) {
     Host& host = context.host();
     const auto start = [&](const Word* entry, std::span<const Term> arguments,
                            const FunctionName* name) {
-        Process* child = prepare_process(host, entry, arguments);
+        Process* child = prepare_child(context, entry, arguments);
         if (child != nullptr) child->descend_from(context.process(), name);
         return child;
     };
@@ -148,7 +148,7 @@ Result spawn_request(Context& context, Args args) {
         const Term message =
             child != nullptr ? context.heap().tuple({tag, reference, "ok"_atom, child->pid.term()})
                              : context.heap().tuple({tag, reference, "error"_atom, failure});
-        send_message(context, context.process().pid.term(), message);
+        signal_to(context.host(), context.process().pid, SignalKind::message, message);
     }
     if (child != nullptr) context.host().launch(*child);
     return reference;

@@ -23,7 +23,8 @@ Result suspend(Context& context, Args args) {
     const Pid other(args[0]);
     const auto tell_self = [&](Term state) {
         if (notice.is_tuple())
-            send_message(context, self.pid.term(), context.heap().tuple({notice[0], state}));
+            signal_to(context.host(), self.pid, SignalKind::message,
+                      context.heap().tuple({notice[0], state}));
     };
     if (only_once && self.ties().suspending.contains(other) && context.host().has_process(other)) {
         tell_self("suspended"_atom);

@@ -97,8 +97,8 @@ Term allocator_item(Context& context, Term item) {
     ListBuilder kinds(heap);
     for (Term rest = item[2]; rest.is_cons(); rest = rest.tail())
         kinds.add(heap.tuple({rest.head(), "false"_atom}));
-    send_message(context, context.process().pid.term(),
-                 heap.tuple({item[1], Term::small(1), kinds.finish()}));
+    signal_to(context.host(), context.process().pid, SignalKind::message,
+              heap.tuple({item[1], Term::small(1), kinds.finish()}));
     return "true"_atom;
 }
 
@@ -122,11 +122,12 @@ Result system_info(Context& context, Args args) {
 
 constexpr std::array memory_kinds{"total"_atom,  "processes"_atom, "processes_used"_atom,
                                   "system"_atom, "atom"_atom,      "atom_used"_atom,
-                                  "code"_atom,   "ets"_atom};
+                                  "binary"_atom, "code"_atom,      "ets"_atom};
 
 std::size_t bytes_of(Host& host, Term kind) {
     if (kind == "processes"_atom || kind == "processes_used"_atom)
         return host.figures().process_bytes;
+    if (kind == "binary"_atom) return host.figures().binary_bytes;
     if (kind == "atom"_atom || kind == "atom_used"_atom) return host.atoms().bytes();
     std::size_t bytes = 0;
     if (kind == "code"_atom) {
@@ -144,11 +145,7 @@ std::size_t bytes_of(Host& host, Term kind) {
 }
 
 Result memory(Context& context, Args args) {
-    Term reason = "badarg"_atom;
-    const auto is_kind = [&reason](Term kind) {
-        if (kind == "binary"_atom) reason = "notsup"_atom;
-        return std::ranges::count(memory_kinds, kind) != 0;
-    };
+    const auto is_kind = [](Term kind) { return std::ranges::count(memory_kinds, kind) != 0; };
     const auto amount = [&context](Term kind) {
         return Term::from_size(bytes_of(context.host(), kind));
     };
@@ -158,7 +155,7 @@ Result memory(Context& context, Args args) {
         if (is_kind(kind)) pairs.add(context.heap().tuple({kind, amount(kind)}));
         return is_kind(kind);
     });
-    return is_valid ? pairs.finish() : context.error(reason);
+    return is_valid ? pairs.finish() : context.badarg();
 }
 
 Result all_memory(Context& context, Args /*args*/) {
@@ -188,7 +185,8 @@ constexpr auto table = std::to_array<Native>({
      "`wordsize`. Those of BEAM's own parts raise `badarg`."},
     {"erlang", "memory", 0, effect, all_memory, "Every kind of `memory/1`."},
     {"erlang", "memory", 1, effect, memory,
-     "The bytes in `processes` (with their heaps, stacks and messages), `atom`, `code` or `ets`; "
+     "The bytes in `processes` (with their heaps, stacks and messages), `binary`, `atom`, `code` "
+     "or `ets`; "
      "`total` is the resident size, and `system` that less the processes. Also takes a list."},
     {"erlang", "is_alive", 0, effect, always<"false"_atom>, "`false`: Joist is one node."},
     {"erlang", "nodes", 0, effect, always<Term::nil()>, "`[]`."},

@@ -33,12 +33,13 @@ Result start_timer(Context& context, Args args) {
     const Term reference = make_reference(context.heap(), id);
     const Term message =
         tagged ? context.heap().tuple({"timeout"_atom, reference, args[2]}) : args[2];
-    Signal* signal = host.make_signal(SignalKind::message, message);
+    Signal* signal = pack(context, SignalKind::message, message);
     const Term note = Term::from_size(
         static_cast<std::uint64_t>(host.start_timer(deadline, args[1], signal, id)));
     // The timer cannot fire during this slice, and nobody else can cancel it yet.
-    if (tagged) set_reference_note(signal->term[1], note);
+    // A parcel has the reference of the first attempt.
     set_reference_note(reference, note);
+    if (tagged) std::ranges::copy(reference.fields(), signal->term[1].fields().begin());
     return reference;
 }
 
@@ -63,8 +64,8 @@ Result time_left(Context& context, Args args) {
                   std::max(std::chrono::ceil<milliseconds>(*deadline - host.now()), {}).count())
             : "false"_atom;
     if (!is_async) return left;
-    send_message(
-        context, context.process().pid.term(),
+    signal_to(
+        host, context.process().pid, SignalKind::message,
         context.heap().tuple({cancels ? "cancel_timer"_atom : "read_timer"_atom, args[0], left}));
     return "ok"_atom;
 }

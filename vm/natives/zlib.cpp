@@ -34,7 +34,8 @@ public:
     }
 
     // Works through what is waiting, until `out` holds `most` bytes. Gives zlib's status.
-    int work(int flush, std::string& out, std::size_t most = max_bitstring_bits / 8 + 1) {
+    int work(Arena& heap, int flush, std::string& out,
+             std::size_t most = max_bitstring_bits / 8 + 1) {
         z.next_in = reinterpret_cast<const Bytef*>(waiting.data());
         z.avail_in = static_cast<uInt>(waiting.size());
         std::array<char, chunk_bytes> room;
@@ -45,6 +46,7 @@ public:
             z.next_out = reinterpret_cast<Bytef*>(room.data());
             z.avail_out = chunk_bytes;
             status = mode == Mode::deflating ? deflate(&z, flush) : inflate(&z, Z_NO_FLUSH);
+            if (out.size() + chunk_bytes > out.capacity()) heap.foresee(2 * out.capacity());
             out += std::string_view(room.data(), room.size()).substr(0, chunk_bytes - z.avail_out);
             has_ended = status == Z_STREAM_END;
             if (has_ended && mode == Mode::inflating) status = Z_OK;
@@ -127,7 +129,7 @@ Result whole(Context& context, Args args) {
     stream.mode = mode;
     if (window_bits > MAX_WBITS) stream.after_end = "reset"_atom;
     std::string bytes;
-    status = stream.work(Z_FINISH, bytes);
+    status = stream.work(context.heap(), Z_FINISH, bytes);
     const Term binary = bits::from_bytes(context.heap(), bytes);
     if (binary.is_value() && (status != Z_OK || !stream.has_ended))
         return failure(context, Z_DATA_ERROR);
@@ -203,7 +205,7 @@ Result deflate_more(Context& context, ZStream& stream, Args given) {
         place_of(flush, {"none"_atom, "partial"_atom, "sync"_atom, "full"_atom, "finish"_atom});
     if (how < 0 || !add_input(context, stream, data)) return context.badarg();
     std::string bytes;
-    const int status = stream.work(how, bytes);
+    const int status = stream.work(context.heap(), how, bytes);
     return status == Z_OK ? as_iolist(context, bytes) : failure(context, status);
 }
 
@@ -213,8 +215,8 @@ Result inflate_more(Context& context, ZStream& stream, Args given) {
     if (!add_input(context, stream, data)) return context.badarg();
     Arena& heap = context.heap();
     std::string bytes;
-    const int status =
-        is_bounded ? stream.work(Z_NO_FLUSH, bytes, chunk_bytes) : stream.work(Z_NO_FLUSH, bytes);
+    const int status = is_bounded ? stream.work(heap, Z_NO_FLUSH, bytes, chunk_bytes)
+                                  : stream.work(heap, Z_NO_FLUSH, bytes);
     if (status != Z_OK && status != Z_NEED_DICT) return failure(context, status);
     const Result output = as_iolist(context, bytes);
     if (!output.is_value() || (status == Z_OK && !is_bounded)) return output;

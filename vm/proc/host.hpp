@@ -63,6 +63,7 @@ struct SystemFigures {
     std::size_t process_limit;
     std::size_t port_limit;
     std::size_t process_bytes;  // processes with their heaps, stacks and signals
+    std::size_t binary_bytes;
 };
 
 // Of the whole VM, as the operating system counts it.
@@ -76,6 +77,19 @@ struct SharedOperation {
     const Site* site = nullptr;
     const FunctionName* native = nullptr;
     std::span<const Term> arguments{};
+};
+
+class Host;
+
+// Work that an ended process has left.
+class Chore {
+public:
+    // In one turn: so many signals are sent, or messages or objects freed.
+    static constexpr std::size_t most_items = 1024;
+
+    virtual ~Chore() = default;
+    // True once it is done.
+    virtual bool take_turn(Host& host) = 0;
 };
 
 class Host : public Worker {
@@ -95,6 +109,10 @@ public:
     virtual void launch(Process& process) = 0;
     // Called once its inbox is closed, and before anyone is told.
     virtual void process_ended(Process& process, const ExitCause& cause) = 0;
+    // Says on standard error that it is being killed for holding that much memory.
+    virtual void report_overdraft(const Process& process, std::size_t bytes) = 0;
+    // Does the rest of it between slices.
+    virtual void take_on(std::unique_ptr<Chore> chore) = 0;
     virtual std::vector<Pid> processes() = 0;
     virtual bool has_process(Pid pid) = 0;
     // So many others are waiting to run that a process should not keep memory it can do without.

@@ -117,8 +117,10 @@ public:
         }
     }
 
+    // Of a process that has ended.
+    Signal* give_up() { return static_cast<Signal*>(std::exchange(first_, nullptr)); }
     void release(BlockCache& blocks) {
-        Signal::destroy_chain(static_cast<Signal*>(first_), blocks);
+        Signal::destroy_chain(give_up(), blocks);
         marks_.reset();
     }
 

@@ -34,6 +34,7 @@ inline constexpr std::array state_names{
 // What a process has left its scheduler to have done on a dirty thread.
 enum class DirtyJob : std::uint8_t {
     none,
+    errand,  // see Errand. This stays until the process thaws
     compute,
     do_io,
     load_module,
@@ -77,6 +78,9 @@ public:
         mailbox.release(blocks);
         heap.release(blocks);
         stack.release(blocks);
+        if (ties_ == nullptr) return;
+        if (ties_->errand != nullptr) Signal::destroy_chain(ties_->errand->parcel, blocks);
+        for (const auto& [to, signal] : ties_->farewells) signal->destroy(blocks);
         ties_.reset();
     }
 

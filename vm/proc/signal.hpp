@@ -42,13 +42,21 @@ struct Signal : Fragment {
 
     // Copies the term.
     static Signal* create(BlockCache& blocks, Copier& copier, SignalKind kind, Term term) {
+        Signal* signal = try_create(blocks, copier, kind, term);
+        return signal != nullptr ? signal : create_measured(blocks, copier, kind, term);
+    }
+    // Null unless the term is about as large as the last.
+    static Signal* try_create(BlockCache& blocks, Copier& copier, SignalKind kind, Term term) {
         if (!term.is_on_heap()) return with_room(blocks, kind, term, 0);
         Signal* signal = with_room(blocks, kind, term, copier.guess());
         if (copier.try_write(signal->term, signal->room(), signal->handles)) return signal;
         signal->free(blocks);
+        return nullptr;
+    }
+    static Signal* create_measured(BlockCache& blocks, Copier& copier, SignalKind kind, Term term) {
         const std::size_t words = copier.measure({&term, 1});
         copier.learn(words);
-        signal = with_room(blocks, kind, term, words);
+        Signal* signal = with_room(blocks, kind, term, words);
         signal->handles = copier.write({&signal->term, 1}, signal->room());
         return signal;
     }
@@ -74,6 +82,13 @@ private:
         return signal;
     }
     Term* room() { return reinterpret_cast<Term*>(this + 1); }
+};
+
+// Thrown by code that has changed nothing yet, and needs a copy that would keep others waiting. A
+// dirty thread makes that signal. The code is then run again, and finds it as Context::parcel.
+struct ParcelWanted {
+    SignalKind kind;
+    Term term;
 };
 
 }  // namespace joist

@@ -4,6 +4,17 @@
 
 namespace joist {
 
+Signal* pack_measured(Context& context, SignalKind kind, Term term) {
+    if (context.parcel != nullptr) return std::exchange(context.parcel, nullptr);
+    try {
+        const effort::Repeatable repeatable(&context);
+        return Signal::create_measured(context.host().blocks(), context.host().copier(), kind,
+                                       term);
+    } catch (const effort::TooLong&) {
+        throw ParcelWanted{kind, term};
+    }
+}
+
 // Of two servers that start at once, the one that does not get the name ends.
 std::optional<Pid> find_named(Host& host, Term name) {
     const std::optional<Pid> found = host.whereis(name);
@@ -28,23 +39,22 @@ Term new_reference(Context& context, Alias alias) {
 }
 
 bool send_message(Context& context, Term to, Term message) {
-    Host& host = context.host();
     if (to.is_pid() || to.is_port()) [[likely]] {
-        signal_to(host, Pid(to), SignalKind::message, message);
+        post(context, Pid(to), SignalKind::message, message);
         return true;
     }
     if (to.is_reference()) {
         const Term owner = reference_note(to);
         if (owner.is_pid())
-            signal_to(host, Pid(owner), SignalKind::aliased, context.heap().tuple({to, message}));
+            post(context, Pid(owner), SignalKind::aliased, context.heap().tuple({to, message}));
         return true;
     }
     const bool has_node = to.is_tuple(2) && to[1].is_atom();
     const Term name = has_node ? to[0] : to;
     if (!name.is_atom()) return false;
     if (has_node && to[1] != "nonode@nohost"_atom) return true;
-    const std::optional<Pid> pid = find_named(host, name);
-    if (pid) signal_to(host, *pid, SignalKind::message, message);
+    const std::optional<Pid> pid = find_named(context.host(), name);
+    if (pid) post(context, *pid, SignalKind::message, message);
     return pid.has_value() || has_node;
 }
 

@@ -10,6 +10,22 @@ inline bool signal_to(Host& host, Pid to, SignalKind kind, Term term) {
     return host.deliver(to, host.make_signal(kind, term));
 }
 
+// As Host::make_signal(), for code that has changed nothing yet. It may throw ParcelWanted.
+Signal* pack_measured(Context& context, SignalKind kind, Term term);
+inline Signal* pack(Context& context, SignalKind kind, Term term) {
+    Host& host = context.host();
+    Signal* signal = Signal::try_create(host.blocks(), host.copier(), kind, term);
+    return signal != nullptr ? signal : pack_measured(context, kind, term);
+}
+
+// Packs and delivers a signal, and charges for it.
+inline void post(Context& context, Pid to, SignalKind kind, Term term) {
+    constexpr std::size_t words_per_step = 4;
+    Signal* signal = pack(context, kind, term);
+    context.charge(Context::steps_per_reduction + signal->block_words / words_per_step);
+    context.host().deliver(to, signal);
+}
+
 // The servers of OTP's kernel that Joist has stand-ins for.
 constexpr bool is_kernel_server(Term name) {
     return name == "user"_atom || name == "standard_error"_atom || name == "kernel_sup"_atom ||
@@ -20,7 +36,8 @@ constexpr bool is_kernel_server(Term name) {
 // As Host::whereis(), but starts a kernel server that is asked for and not running yet.
 std::optional<Pid> find_named(Host& host, Term name);
 
-// False if `to` is neither a pid, a port, a reference, a registered name nor {Name, Node}.
+// False if `to` is neither a pid, a port, a reference, a registered name nor {Name, Node}. It uses
+// pack().
 bool send_message(Context& context, Term to, Term message);
 
 // Marks the mailbox too. With an alias, the process can be sent messages through it.

@@ -46,7 +46,7 @@ public:
     // Moves the limit to at least `wanted` words from the base, keeping the first `used`.
     void reserve(BlockCache& blocks, std::size_t used, std::size_t wanted) {
         if (wanted + red_zone_words <= capacity_) return;
-        move_to(blocks, used, std::max(std::bit_ceil(wanted + red_zone_words), running_words));
+        resize(blocks, used, std::max(std::bit_ceil(wanted + red_zone_words), running_words));
     }
 
     void unpark(BlockCache& blocks) { reserve(blocks, depth_, depth_); }
@@ -58,16 +58,29 @@ public:
         if (depth <= shallow_words) {
             move_to(blocks, depth, depth);
         } else if (capacity_ > 8 * depth) {
-            move_to(blocks, depth, std::bit_ceil(2 * depth));
+            resize(blocks, depth, std::bit_ceil(2 * depth));
         }
     }
+
+    // As park(), but keeps the top frame, which lies beyond `depth`.
+    void freeze(std::size_t depth) { depth_ = static_cast<std::uint32_t>(depth); }
 
     void release(BlockCache& blocks) { move_to(blocks, 0, 0); }
 
 private:
     static constexpr std::size_t running_words = 256;
+    // From here on, the kernel can resize it by moving its pages.
+    static constexpr std::size_t large_words = std::size_t{1} << 19;
 
     bool is_inline() const { return base_ == inline_.data(); }
+
+    void resize(BlockCache& blocks, std::size_t used, std::size_t capacity) {
+        if (std::min<std::size_t>(capacity_, capacity) < large_words) [[likely]]
+            return move_to(blocks, used, capacity);
+        base_ =
+            static_cast<Term*>(blocks.resize(base_, allocated_bytes(), capacity * sizeof(Term)));
+        capacity_ = static_cast<std::uint32_t>(capacity);
+    }
 
     void move_to(BlockCache& blocks, std::size_t used, std::size_t capacity) {
         Term* to = capacity <= inline_.size()

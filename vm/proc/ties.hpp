@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "vm/heap/stored_term.hpp"
+#include "vm/proc/errand.hpp"
 #include "vm/proc/settings.hpp"
 #include "vm/term/identity.hpp"
 
@@ -56,6 +57,8 @@ struct Ties {
     // reply that they await.
     std::vector<std::pair<Pid, std::optional<StoredTerm>>> owed_notices;
     std::unique_ptr<Unfinished> unfinished;
+    std::unique_ptr<Errand> errand;
+    std::vector<std::pair<Pid, Signal*>> farewells;  // see pack_farewells()
     // What the process holds outside the VM, such as a file, and lets go of when it ends.
     std::shared_ptr<void> resource;
     std::map<ReferenceId, std::shared_ptr<void>> streams;  // of zlib

@@ -34,6 +34,12 @@ struct CollectionLog {
     std::vector<Collection> details;
 };
 
+// Of the whole VM: see MemoryGuard.
+struct MemoryUse {
+    std::size_t bytes;
+    std::size_t limit;
+};
+
 class Worker {
 public:
     Worker(const Worker&) = delete;
@@ -49,6 +55,7 @@ public:
 
     virtual Library& library() = 0;
     virtual Instant now() = 0;
+    virtual MemoryUse memory_use() = 0;
 
 protected:
     Worker(AtomTable& atoms, CodeTable& code, Stores& stores, BlockDepot& depot)

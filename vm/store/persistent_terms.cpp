@@ -1,4 +1,5 @@
 #include "vm/store/persistent_terms.hpp"
+#include "vm/term/effort.hpp"
 
 #include <mutex>
 
@@ -26,8 +27,10 @@ bool PersistentTerms::put(Copier& copier, Term key, Term value, bool replaces) {
     if (const auto found = entries_.find(key); found != entries_.end()) {
         if (same(found->second.value.view(), value)) return true;
         if (!replaces) return false;
+        effort::commit();
         erase_locked(key);
     }
+    effort::commit();
     if (retired_words_ < most_retired_words) entry.value.seal();
     const Term stored_key = entry.key.view();
     entries_.emplace(stored_key, std::move(entry));

@@ -1,6 +1,6 @@
-// Where terms are built: a bump allocator that never moves anything and never fails short of the
-// machine's memory. Code that builds terms therefore never has roots to protect. One thread at a
-// time may use an arena.
+// Where terms are built: a bump allocator that never moves anything, so code that builds terms has
+// no roots to protect. On a process's heap, any allocation may throw: see ActiveHeap. One thread at
+// a time may use an arena.
 #pragma once
 
 #include <cstddef>
@@ -28,6 +28,9 @@ public:
         top_ += words;
         return start;
     }
+
+    // Before a buffer for a result grows to that size: throws if the result could not be held.
+    virtual void foresee(std::size_t /*bytes*/) {}
 
     // Gives back the words from `end` on, which must lie in the latest allocation.
     void give_back(Term* end) { top_ = end; }
@@ -71,6 +74,12 @@ public:
         return result;
     }
 
+    // A shared_handle box for new bytes, which are not initialised.
+    Term new_shared(std::size_t capacity, std::size_t used_bits) {
+        give_back(allocate(SharedHandle::words));  // so that hold() cannot throw
+        return hold(create_shared(capacity, used_bits));
+    }
+
     // A shared_handle box, which takes over one of the caller's counts on `bytes`.
     Term hold(SharedBytes* bytes) {
         const Term result = box(Box::shared_handle, SharedHandle::words - 1);
@@ -92,6 +101,9 @@ protected:
 
     // Points top_ and limit_ at room for at least `words`.
     virtual void refill(std::size_t words) = 0;
+    virtual SharedBytes* create_shared(std::size_t capacity, std::size_t used_bits) {
+        return SharedBytes::create(capacity, used_bits);
+    }
     virtual void note_shared(std::size_t /*bytes*/) {}
 
     Term* top_ = nullptr;

@@ -8,40 +8,45 @@ namespace joist {
 
 AtomTable::AtomTable(std::size_t capacity) : capacity_(capacity) {
     for (const KnownAtom& known : known_atoms) {
-        if (known.atom.is_atom()) by_text_.emplace(known.entry.text, known.atom);
+        const std::string_view text = known.entry.text;
+        if (known.atom.is_atom() && by_text_[part_of(text)].emplace(text, known.atom).second)
+            ++size_;
     }
 }
 
 Term AtomTable::find(std::string_view text) const {
     const std::shared_lock lock(mutex_);
-    const auto found = by_text_.find(text);
-    return found == by_text_.end() ? Term::none() : found->second;
+    const ByText& part = by_text_[part_of(text)];
+    const auto found = part.find(text);
+    return found == part.end() ? Term::none() : found->second;
 }
 
 std::size_t AtomTable::size() const {
     const std::shared_lock lock(mutex_);
-    return by_text_.size();
+    return size_;
 }
 
 std::size_t AtomTable::bytes() const {
     const std::shared_lock lock(mutex_);
-    std::size_t total = 0;
-    for (const Stored& stored : stored_) total += sizeof stored + stored.text.size();
-    return total;
+    return stored_.size() * sizeof(Stored) + text_bytes_;
 }
 
-Term AtomTable::intern(std::string_view text) {
+Term AtomTable::intern(std::string_view text, Use use) {
     if (const Term atom = find(text); atom.is_value()) return atom;
     const auto characters = utf8::unchecked::distance(text.begin(), text.end());
     if (static_cast<std::size_t>(characters) > max_atom_characters) return Term::too_large();
 
     const std::unique_lock lock(mutex_);
-    if (const auto raced = by_text_.find(text); raced != by_text_.end()) return raced->second;
-    if (by_text_.size() >= capacity_) return Term::too_large();
+    ByText& part = by_text_[part_of(text)];
+    if (const auto raced = part.find(text); raced != part.end()) return raced->second;
+    const std::size_t room = capacity_ + (use == Use::code ? capacity_ / 8 : 0);
+    if (size_ >= room || text_bytes_ >= room * max_mean_atom_bytes) return Term::too_large();
+    ++size_;
+    text_bytes_ += text.size();
     Stored& stored = stored_.emplace_back(Stored{std::string(text), {}});
     stored.entry = {stored.text, hash_atom_text(text)};
     const Term atom = Term::atom(std::bit_cast<std::uint64_t>(&stored.entry));
-    by_text_.emplace(stored.entry.text, atom);
+    part.emplace(stored.entry.text, atom);
     return atom;
 }
 

@@ -1,6 +1,7 @@
 // Interns atoms. Any thread may use a table; its atoms are valid for as long as it lives.
 #pragma once
 
+#include <array>
 #include <deque>
 #include <shared_mutex>
 #include <string>
@@ -16,8 +17,12 @@ class AtomTable {
 public:
     explicit AtomTable(std::size_t capacity = max_atoms);
 
+    // Code may go an eighth past the capacity, so that a program that has filled the table can
+    // still load the modules to report that with.
+    enum class Use : bool { data, code };
+
     // `text` must be valid UTF-8. Gives too_large() if it is too long or the table is full.
-    Term intern(std::string_view text);
+    Term intern(std::string_view text, Use use = Use::code);
     // Gives none() if there is no such atom yet.
     Term find(std::string_view text) const;
 
@@ -32,10 +37,18 @@ private:
         AtomEntry entry;
     };
 
+    using ByText = std::unordered_map<std::string_view, Term>;
+    // Each grows by itself, so that none holds the lock for long.
+    static constexpr std::size_t parts = 256;
+
+    static std::size_t part_of(std::string_view text) { return hash_atom_text(text) % parts; }
+
     std::size_t capacity_;
     mutable std::shared_mutex mutex_;
     std::deque<Stored> stored_;
-    std::unordered_map<std::string_view, Term> by_text_;
+    std::array<ByText, parts> by_text_;
+    std::size_t size_ = 0;
+    std::size_t text_bytes_ = 0;
 };
 
 }  // namespace joist

@@ -5,6 +5,8 @@
 #include <functional>
 #include <limits>
 
+#include "vm/term/effort.hpp"
+
 namespace joist::bignum {
 namespace {
 
@@ -48,6 +50,12 @@ Term bitwise(Arena& arena, Term a, Term b, Operation operation) {
 // Masking with one limb needs one limb of the other operand, however long that is.
 Term mask(Term value, Term small_mask) {
     return Term::from_size(TwosComplement(value)[0] & small_mask.size_value());
+}
+
+// GMP does better than this on large operands, but those are long work either way.
+void expect_product(std::size_t limbs, std::size_t other_limbs) {
+    constexpr std::size_t products_per_step = 16;
+    effort::expect(limbs * other_limbs / products_per_step);
 }
 
 bool any_bit_below(const Operand& value, std::size_t position) {
@@ -103,6 +111,7 @@ Term multiply(Arena& arena, Term a, Term b) {
     if (x.bit_length() + y.bit_length() - 1 > max_integer_bits) return Term::too_large();
     const Operand& large = x.size() >= y.size() ? x : y;
     const Operand& little = x.size() >= y.size() ? y : x;
+    expect_product(x.size(), y.size());
     Result result(arena, x.size() + y.size());
     Limb* out = result.limbs();
     if (little.size() == 1) {
@@ -119,6 +128,7 @@ Term quotient(Arena& arena, Term a, Term b) {
     const Operand x(a);
     const Operand y(b);
     if (x.size() < y.size()) return Term::small(0);
+    expect_product(x.size() - y.size() + 1, y.size());
     Result result(arena, x.size() - y.size() + 1, y.size());
     mpn_tdiv_qr(result.limbs(), result.scratch(), 0, x.limbs(), x.count(), y.limbs(), y.count());
     return result.finish(x.negative() != y.negative());
@@ -128,6 +138,7 @@ Term remainder(Arena& arena, Term a, Term b) {
     const Operand x(a);
     const Operand y(b);
     if (x.size() < y.size()) return a;
+    expect_product(x.size() - y.size() + 1, y.size());
     if (y.size() == 1) {
         return from_limb(arena, mpn_mod_1(x.limbs(), x.count(), y.limbs()[0]), x.negative());
     }

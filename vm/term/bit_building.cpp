@@ -10,6 +10,7 @@
 #include "vm/term/bignum.hpp"
 #include "vm/term/bit_stream.hpp"
 #include "vm/term/bit_syntax.hpp"
+#include "vm/term/effort.hpp"
 #include "vm/term/limits.hpp"
 #include "vm/term/number.hpp"
 #include "vm/term/print.hpp"
@@ -140,6 +141,18 @@ std::pair<Term, Term> fault_of(const Piece& piece) {
     return {"invalid"_atom, stated_size(piece)};
 }
 
+// A small term with shared parts can print as gibibytes, so the room for it is asked for in steps.
+bool print_within(Arena& arena, std::string& text, Term term, std::size_t most) {
+    constexpr std::size_t first_room = std::size_t{1} << 22;
+    const std::size_t start = text.size();
+    for (std::size_t room = first_room; start + room < most; room *= 4) {
+        if (print(text, term, start + room)) return true;
+        text.resize(start);
+        arena.foresee(4 * room);
+    }
+    return print(text, term, most);
+}
+
 }  // namespace
 
 Term blame(Arena& arena, std::span<const Piece> pieces) {
@@ -177,13 +190,15 @@ Term format(Arena& arena, std::span<const Term> parts) {
         if (is_binary(term)) verbatim += view(term).size / 8;
         if (verbatim > max_bytes) return Term::too_large();
     }
+    effort::expect(verbatim / sizeof(Term));
+    arena.foresee(verbatim);
     std::string text;
     text.reserve(verbatim);
     for (const Term term : parts) {
         if (is_binary(term)) {
             append_bytes(text, view(term));
             verbatim -= view(term).size / 8;
-        } else if (!print(text, term, max_bytes - verbatim)) {
+        } else if (!print_within(arena, text, term, max_bytes - verbatim)) {
             return Term::too_large();
         }
     }

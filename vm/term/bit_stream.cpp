@@ -41,8 +41,9 @@ void Writer::put_unaligned(View source) {
 }
 
 Blank allocate_shared(Arena& arena, std::size_t size, std::size_t spare_bytes) {
-    SharedBytes* bytes = SharedBytes::create(bytes_for(size) + spare_bytes, size);
-    return {make_range(arena, Box::slice, arena.hold(bytes), 0, size), Writer(bytes->data(), 0)};
+    const Term handle = arena.new_shared(bytes_for(size) + spare_bytes, size);
+    return {make_range(arena, Box::slice, handle, 0, size),
+            Writer(SharedHandle::of(handle)->bytes->data(), 0)};
 }
 
 Blank extend(Arena& arena, Term prefix, std::size_t size) {

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "vm/term/bit_stream.hpp"
+#include "vm/term/effort.hpp"
 #include "vm/term/limits.hpp"
 
 namespace joist::bits {
@@ -30,6 +31,7 @@ Term from_view(Arena& arena, View source) {
 }
 
 void append_bytes(std::string& out, View source) {
+    effort::expect(source.size / word_bits);
     if (source.offset % 8 == 0 && source.size % 8 == 0) {
         out.append(reinterpret_cast<const char*>(source.data) + source.offset / 8, source.size / 8);
         return;
@@ -43,11 +45,17 @@ std::strong_ordering compare(View a, View b) {
     const std::size_t common = std::min(a.size, b.size);
     std::size_t done = 0;
     if (common > word_bits && a.offset % 8 == 0 && b.offset % 8 == 0) {
-        const int order = std::memcmp(a.data + a.offset / 8, b.data + b.offset / 8, common / 8);
-        if (order != 0) return order <=> 0;
-        done = common / 8 * 8;
+        constexpr std::size_t stretch_bytes = 32 * long_work;
+        for (std::size_t left = common / 8; left != 0; left = (common - done) / 8) {
+            if (done != 0) effort::announce();
+            const std::size_t bytes = std::min(left, stretch_bytes);
+            const int order =
+                std::memcmp(a.data + (a.offset + done) / 8, b.data + (b.offset + done) / 8, bytes);
+            if (order != 0) return order <=> 0;
+            done += 8 * bytes;
+        }
     }
-    for (; done < common; done += word_bits) {
+    for (effort::Meter meter; done < common; done += word_bits, meter.add()) {
         const std::size_t count = std::min(word_bits, common - done);
         const std::uint64_t x = load(a, done, count);
         const std::uint64_t y = load(b, done, count);

@@ -5,9 +5,8 @@
 #include <algorithm>
 
 #include "vm/term/bit_stream.hpp"
-#include "vm/term/list_building.hpp"
-
 #include "vm/term/characters.hpp"
+#include "vm/term/list_building.hpp"
 
 namespace joist {
 
@@ -48,7 +47,8 @@ Term character_list(Arena& arena, std::string_view text) {
 
 std::optional<std::string> text_of_byte_list(Term list) {
     std::string text;
-    for (; list.is_cons() && is_byte(list.head()); list = list.tail()) {
+    for (effort::Meter meter; list.is_cons() && is_byte(list.head()); list = list.tail()) {
+        meter.add();
         text += static_cast<char>(list.head().size_value());
     }
     if (!list.is_nil()) return std::nullopt;
@@ -57,13 +57,16 @@ std::optional<std::string> text_of_byte_list(Term list) {
 
 std::optional<std::string> text_of_binary(Term binary) {
     if (!bits::is_binary(binary)) return std::nullopt;
+    effort::expect(byte_count(binary));
     return std::string(Bytes(binary).text());
 }
 
 std::optional<std::string> text_of_characters(Term list) {
     std::string text;
-    for (; list.is_cons() && is_character(list.head()); list = list.tail())
+    for (effort::Meter meter; list.is_cons() && is_character(list.head()); list = list.tail()) {
+        meter.add();
         append_utf8(text, list.head().size_value());
+    }
     return list.is_nil() ? std::optional(text) : std::nullopt;
 }
 

@@ -112,7 +112,11 @@ public:
         return found == sorted_.end() ? nullptr : found->second.data();
     }
 
-    void begin_sort(Term trie) { sorts_.push_back({trie, KeySort(map::entries(trie))}); }
+    void begin_sort(Term trie) {
+        constexpr std::size_t steps_per_key = 64;
+        effort::expect(map::size(trie) * steps_per_key);
+        sorts_.push_back({trie, KeySort(map::entries(trie))});
+    }
     bool is_sorting() const { return !sorts_.empty(); }
     KeySort& innermost_sort() { return sorts_.back().sort; }
 

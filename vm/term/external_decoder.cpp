@@ -275,7 +275,7 @@ private:
         require(std::cmp_less_equal(utf8::unchecked::distance(text.begin(), text.end()),
                                     max_atom_characters),
                 "an atom is too long");
-        return within_limits(atoms_.intern(text));
+        return within_limits(atoms_.intern(text, options_->atom_use));
     }
 
     static void require_local(bool condition) {

@@ -18,6 +18,7 @@ namespace joist::external {
 
 struct Options {
     bool allows_new_atoms = true;
+    AtomTable::Use atom_use = AtomTable::Use::code;
     bool allows_identities = true;  // pids, ports and references
     // The function at an index of a module, or null. Without this, closures are refused.
     std::function<const FunctionName*(Term module, std::size_t index)> find_function{};

@@ -1,6 +1,7 @@
 #include "vm/term/hash.hpp"
 
 #include "vm/term/bit_stream.hpp"
+#include "vm/term/effort.hpp"
 #include "vm/term/identity.hpp"
 #include "vm/term/trie.hpp"
 #include "vm/term/work_stack.hpp"
@@ -18,9 +19,10 @@ std::uint64_t absorbed(std::uint64_t state, std::uint64_t word) {
 class Hasher {
 public:
     [[gnu::noinline]] std::uint64_t run(Term term) {
-        for (;;) {
+        for (std::size_t parts = 1;; ++parts) {
             visit(term);
-            if (pending_.empty()) return scramble(state_);
+            if (pending_.empty() || parts == most_parts) return scramble(state_);
+            if (parts == long_work) effort::announce();
             Fields& fields = pending_.top();
             term = *fields.next++;
             if (fields.next == fields.end) pending_.pop();
@@ -28,6 +30,9 @@ public:
     }
 
 private:
+    // Sharing lets a small term stand for an enormous tree, so the rest of one is left out.
+    static constexpr std::size_t most_parts = std::size_t{1} << 20;
+
     struct Fields {
         const Term* next;
         const Term* end;
@@ -36,6 +41,7 @@ private:
     void absorb(std::uint64_t word) { state_ = absorbed(state_, word); }
 
     void absorb_terms(std::span<const Term> terms) {
+        effort::expect(terms.size());
         const Term* next = terms.data();
         const Term* end = next + terms.size();
         for (; next != end && next->is_immediate(); ++next) absorb(stable_word(*next));
@@ -44,6 +50,7 @@ private:
 
     void absorb_bits(bits::View source) {
         absorb(Term::header(Box::heap_bits, source.size).bits());
+        effort::expect(source.size / bits::word_bits);
         std::size_t at = 0;
         for (; source.size - at > bits::word_bits; at += bits::word_bits) {
             absorb(bits::load(source, at, bits::word_bits));
@@ -106,6 +113,7 @@ private:
 // The usual keys need no stack.
 std::uint64_t hash_structure(Term pointer) {
     if (!pointer.is_tuple()) return Hasher().run(pointer);
+    effort::expect(pointer.arity());
     std::uint64_t state = absorbed(0, pointer.words()->bits());
     for (const Term field : pointer.fields()) {
         if (field.is_pointer()) return Hasher().run(pointer);

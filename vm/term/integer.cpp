@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "vm/term/bignum.hpp"
+#include "vm/term/effort.hpp"
 
 namespace joist::integer {
 namespace {
@@ -14,6 +15,8 @@ namespace {
 using bignum::Limb;
 
 constexpr std::string_view digit_characters = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+
+constexpr std::size_t steps_per_digit = 8;
 
 // What is not a digit gets a value that is too high for every base.
 int digit_value(char c) {
@@ -30,6 +33,7 @@ Term parse_big(Arena& arena, std::string_view digits, int base, bool negative) {
         static_cast<std::size_t>(static_cast<double>(digits.size() - 1) * digit_bits);
     if (least_bits > max_integer_bits) return Term::too_large();
 
+    effort::expect(digits.size() * steps_per_digit);
     std::vector<std::uint8_t> values(digits.size());
     std::ranges::transform(digits, values.begin(), digit_value);
     // One limb more for the first digit, and one that GMP asks for.
@@ -42,6 +46,7 @@ Term parse_big(Arena& arena, std::string_view digits, int base, bool negative) {
 
 std::string big_to_text(Term integer, int base) {
     const bignum::Operand value(integer);
+    effort::expect(value.bit_length() / 3 * steps_per_digit);
     // GMP overwrites its input, and wants room for the largest number of that many limbs.
     std::vector<Limb> limbs(value.size() + 1);
     std::copy_n(value.limbs(), value.size(), limbs.begin());

@@ -13,8 +13,9 @@ constexpr std::size_t max_function_arity = 255;
 // Comparing is quicker on the C++ stack, and uses it down to this depth.
 constexpr int most_recursion = 16;
 
-// Atoms are never freed; this many take about half a gibibyte.
+// Atoms are never freed; this many take about a gibibyte, and their texts at most as much again.
 constexpr std::size_t max_atoms = std::size_t{1} << 23;
+constexpr std::size_t max_mean_atom_bytes = 128;
 
 // About twenty million decimal digits, sixteen times what current Erlang allows.
 constexpr std::size_t max_integer_bits = std::size_t{1} << 26;
@@ -22,7 +23,7 @@ constexpr std::size_t max_integer_bits = std::size_t{1} << 26;
 // Two gibibytes.
 constexpr std::size_t max_bitstring_bits = std::size_t{1} << 34;
 
-// Sharing lets a small term stand for an enormous tree. Flattening, hashing and encoding visit
+// Sharing lets a small term stand for an enormous tree. Flattening, phash2 and encoding visit
 // every part of the tree, and give up after this many: four gibibytes of list without sharing.
 constexpr std::size_t max_visited_parts = std::size_t{1} << 28;
 

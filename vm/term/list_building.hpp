@@ -5,13 +5,17 @@
 #include <optional>
 
 #include "vm/term/arena.hpp"
+#include "vm/term/effort.hpp"
 
 namespace joist {
 
 // Empty unless the term is a proper list.
 inline std::optional<std::size_t> proper_length(Term list) {
     std::size_t length = 0;
-    for (; list.is_cons(); list = list.tail()) ++length;
+    for (; list.is_cons(); list = list.tail()) {
+        if (++length == long_work) [[unlikely]]
+            effort::announce();
+    }
     if (!list.is_nil()) return std::nullopt;
     return length;
 }

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "vm/term/bits.hpp"
+#include "vm/term/effort.hpp"
 #include "vm/term/hash.hpp"
 
 namespace joist {
@@ -47,6 +48,7 @@ private:
     }
 
     [[gnu::noinline]] void add(Pair pair) {
+        meter_.add(static_cast<std::size_t>(stretch - until_next_));
         if (4 * ++count_ > slots_.size()) {
             for (const Pair& old :
                  std::exchange(slots_, std::vector<Pair>(std::bit_ceil(8 * count_)))) {
@@ -59,6 +61,7 @@ private:
 
     std::vector<Pair> slots_;
     std::size_t count_ = 0;
+    effort::Meter meter_;
     std::ptrdiff_t until_next_ = first_stretch;
 };
 

@@ -9,6 +9,7 @@
 
 #include "vm/term/atom.hpp"
 #include "vm/term/bit_stream.hpp"
+#include "vm/term/effort.hpp"
 #include "vm/term/identity.hpp"
 #include "vm/term/integer.hpp"
 #include "vm/term/map.hpp"
@@ -51,7 +52,9 @@ public:
 
     bool run(Term term) {
         if (has_room()) visit(term);
-        while (has_room() && !pending_.empty()) resume();
+        constexpr std::size_t steps_per_part = 8;
+        for (effort::Meter meter; has_room() && !pending_.empty(); meter.add(steps_per_part))
+            resume();
         return has_room();
     }
 
@@ -224,6 +227,7 @@ private:
     }
 
     void write_text(std::string_view bytes, Spelling spelling) {
+        effort::expect(bytes.size());
         out_ += '"';
         for (const char* next = bytes.begin(); next != bytes.end();) {
             if (!has_room()) return;

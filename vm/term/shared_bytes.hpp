@@ -7,25 +7,48 @@
 #include <cstdint>
 #include <new>
 
+#include "vm/spin_lock.hpp"
 #include "vm/term/term.hpp"
 
 namespace joist {
+
+// A total of SharedBytes. It lasts for as long as its opener, or any bytes that it counts.
+class alignas(cache_line_bytes) ByteLedger {
+public:
+    struct Close {
+        void operator()(ByteLedger* ledger) const { ledger->subtract(1); }
+    };
+
+    std::size_t total() const { return held_.load(std::memory_order_relaxed) - 1; }
+    void add(std::size_t bytes) { held_.fetch_add(bytes, std::memory_order_relaxed); }
+    void subtract(std::size_t bytes) {
+        if (held_.fetch_sub(bytes, std::memory_order_acq_rel) == bytes) delete this;
+    }
+
+private:
+    std::atomic<std::size_t> held_ = 1;
+};
 
 struct SharedBytes {
     std::atomic<std::size_t> holders;
     std::atomic<std::size_t> used_bits;
     std::size_t capacity;  // in bytes
+    ByteLedger* ledger;    // may be null
 
     // The caller is the one holder.
-    static SharedBytes* create(std::size_t capacity, std::size_t used_bits) {
-        return new (::operator new(sizeof(SharedBytes) + capacity))
-            SharedBytes{{1}, {used_bits}, capacity};
+    static SharedBytes* create(std::size_t capacity, std::size_t used_bits,
+                               ByteLedger* ledger = nullptr) {
+        void* block = ::operator new(sizeof(SharedBytes) + capacity);
+        if (ledger != nullptr) ledger->add(sizeof(SharedBytes) + capacity);
+        return new (block) SharedBytes{{1}, {used_bits}, capacity, ledger};
     }
 
     std::uint8_t* data() { return reinterpret_cast<std::uint8_t*>(this + 1); }
     void retain() { holders.fetch_add(1, std::memory_order_relaxed); }
     void release() {
-        if (holders.fetch_sub(1, std::memory_order_acq_rel) == 1) ::operator delete(this);
+        if (holders.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
+        if (ledger != nullptr) ledger->subtract(sizeof(SharedBytes) + capacity);
+        ::operator delete(this);
     }
 };
 

@@ -11,17 +11,7 @@ Segment segment_in(const Execution& e, std::size_t index) {
     return Segment::from_valid(e.number(index));
 }
 
-}  // namespace
-
-void general::charge_for_building(Machine& machine, Term built, Term first_piece) {
-    constexpr std::size_t bits_per_step = 256;
-    if (built.kind() != Box::slice) return;
-    const bool is_in_place = first_piece.is(Box::slice) && first_piece[0] == built[0];
-    machine.charge((bits::view(built).size - (is_in_place ? bits::view(first_piece).size : 0)) /
-                   bits_per_step);
-}
-
-[[gnu::noinline]] const Word* general::bits(Machine& machine, const Word* ip) {
+const Word* build_bits(Machine& machine, const Word* ip) {
     constexpr std::size_t first_piece = 2;
     constexpr std::size_t usual_pieces = 16;
     const Execution e(machine, ip);
@@ -36,7 +26,8 @@ void general::charge_for_building(Machine& machine, Term built, Term first_piece
     }
     const Term built = bits::build(e.heap(), pieces);
     if (built.is_value()) [[likely]] {
-        charge_for_building(machine, built, pieces.empty() ? Term::nil() : pieces[0].value);
+        general::charge_for_building(machine, built,
+                                     pieces.empty() ? Term::nil() : pieces[0].value);
         return e.give(built);
     }
     if (const Word* otherwise = e.else_label()) return otherwise;
@@ -52,11 +43,29 @@ void general::charge_for_building(Machine& machine, Term built, Term first_piece
     return machine.throw_at(&e.site(), exception);
 }
 
-const Word* general::format(Machine& machine, const Word* ip) {
+const Word* build_text(Machine& machine, const Word* ip) {
     const Execution e(machine, ip);
     const Term text = bits::format(e.heap(), e.values_from(1));
     if (text.is_value()) machine.charge(bits::view(text).size / 8);
     return e.give_checked(text);
+}
+
+}  // namespace
+
+void general::charge_for_building(Machine& machine, Term built, Term first_piece) {
+    constexpr std::size_t bits_per_step = 256;
+    if (built.kind() != Box::slice) return;
+    const bool is_in_place = first_piece.is(Box::slice) && first_piece[0] == built[0];
+    machine.charge((bits::view(built).size - (is_in_place ? bits::view(first_piece).size : 0)) /
+                   bits_per_step);
+}
+
+[[gnu::noinline]] const Word* general::bits(Machine& machine, const Word* ip) {
+    return repeatably<build_bits>(machine, ip);
+}
+
+const Word* general::format(Machine& machine, const Word* ip) {
+    return repeatably<build_text>(machine, ip);
 }
 
 const Word* general::bits_open(Machine& machine, const Word* ip) {

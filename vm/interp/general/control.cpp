@@ -4,6 +4,24 @@
 #include "vm/interp/stubs.hpp"
 
 namespace joist {
+namespace {
+
+const Word* call_guard(Machine& machine, const Word* ip) {
+    constexpr std::size_t first_argument = 3;
+    const Execution e(machine, ip);
+    const Native& native =
+        *address_in<Export>(e.operand(1))->native.load(std::memory_order_relaxed);
+    std::array<Term, max_guard_arity> arguments{};
+    for (std::size_t i = first_argument; i < e.count(); ++i) {
+        arguments[i - first_argument] = e.get(i);
+    }
+    const Result result = native.body(machine, arguments.data());
+    if (result.is_value()) return e.give(result.value());
+    if (const Word* otherwise = e.else_label()) return otherwise;
+    return machine.throw_from_native(&e.site(), native, arguments.data());
+}
+
+}  // namespace
 
 const Word* general::enter(Machine& machine, const Word* ip) { return machine.enter(ip); }
 
@@ -33,18 +51,7 @@ const Word* general::call_named(Machine& machine, const Word* ip) {
 }
 
 const Word* general::guard(Machine& machine, const Word* ip) {
-    constexpr std::size_t first_argument = 3;
-    const Execution e(machine, ip);
-    const Native& native =
-        *address_in<Export>(e.operand(1))->native.load(std::memory_order_relaxed);
-    std::array<Term, max_guard_arity> arguments{};
-    for (std::size_t i = first_argument; i < e.count(); ++i) {
-        arguments[i - first_argument] = e.get(i);
-    }
-    const Result result = native.body(machine, arguments.data());
-    if (result.is_value()) return e.give(result.value());
-    if (const Word* otherwise = e.else_label()) return otherwise;
-    return machine.throw_from_native(&e.site(), native, arguments.data());
+    return repeatably<call_guard>(machine, ip);
 }
 
 const Word* general::raise(Machine& machine, const Word* ip) {

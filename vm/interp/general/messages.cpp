@@ -26,6 +26,34 @@ const Word* wait_at(Machine& machine, const Site& site) {
     return machine.suspend(Slice::End::waiting, stubs::resume_caller(), live_x);
 }
 
+const Word* send_value(Machine& machine, const Word* ip) {
+    const Execution e(machine, ip);
+    const Term to = e.get(0);
+    if (to.is_pid()) [[likely]] {
+        post(machine, Pid(to), SignalKind::message, e.get(1));
+    } else if (!send_message(machine, to, e.get(1))) {
+        return machine.throw_in_name_of(e.site(), "send"_atom, std::array{to, e.get(1)},
+                                        "badarg"_atom);
+    }
+    return e.next();
+}
+
+const Word* start_process(Machine& machine, const Word* ip) {
+    const Execution e(machine, ip);
+    std::array<Term, max_function_arity> arguments;
+    const std::size_t count = e.count() - 2;
+    for (std::size_t i = 0; i < count; ++i) arguments[i] = e.get(i + 2);
+    const Function* function = address_in<Function>(e.operand(1));
+    Process* child = prepare_child(machine, function->entry, std::span(arguments).first(count));
+    if (child == nullptr) return e.fail("system_limit"_atom);
+    child->descend_from(machine.process(), function);
+    if (e.site().opcode == isa::Opcode::start_link) link_child(machine.process(), *child);
+    const Term pid = child->pid.term();
+    machine.host().launch(*child);
+    machine.charge(spawn_reductions * Context::steps_per_reduction);
+    return e.give(pid);
+}
+
 }  // namespace
 
 const Word* general::switch_point(Machine& machine, const Word* ip) {
@@ -42,36 +70,11 @@ const Word* general::switch_point(Machine& machine, const Word* ip) {
 }
 
 const Word* general::send(Machine& machine, const Word* ip) {
-    constexpr std::size_t words_per_reduction = 64;
-    const Execution e(machine, ip);
-    Host& host = machine.host();
-    const Term to = e.get(0);
-    if (!to.is_pid()) [[unlikely]] {
-        if (send_message(machine, to, e.get(1))) return e.next();
-        return machine.throw_in_name_of(e.site(), "send"_atom, std::array{to, e.get(1)},
-                                        "badarg"_atom);
-    }
-    Signal* signal = host.make_signal(SignalKind::message, e.get(1));
-    machine.charge((1 + signal->block_words / words_per_reduction) * Context::steps_per_reduction);
-    host.deliver(Pid(to), signal);
-    return e.next();
+    return with_parcel<send_value>(machine, ip);
 }
 
 const Word* general::start(Machine& machine, const Word* ip) {
-    const Execution e(machine, ip);
-    std::array<Term, max_function_arity> arguments;
-    const std::size_t count = e.count() - 2;
-    for (std::size_t i = 0; i < count; ++i) arguments[i] = e.get(i + 2);
-    const Function* function = address_in<Function>(e.operand(1));
-    Process* child =
-        prepare_process(machine.host(), function->entry, std::span(arguments).first(count));
-    if (child == nullptr) return e.fail("system_limit"_atom);
-    child->descend_from(machine.process(), function);
-    if (e.site().opcode == isa::Opcode::start_link) link_child(machine.process(), *child);
-    const Term pid = child->pid.term();
-    machine.host().launch(*child);
-    machine.charge(spawn_reductions * Context::steps_per_reduction);
-    return e.give(pid);
+    return with_parcel<start_process>(machine, ip);
 }
 
 const Word* general::peek(Machine& machine, const Word* ip) {

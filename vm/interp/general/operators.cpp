@@ -51,9 +51,7 @@ const Word* fail_arithmetic(Machine& machine, const Execution& e, Term outcome,
     return machine.throw_in_name_of(e.site(), operator_of(e.site().opcode).name, arguments, reason);
 }
 
-}  // namespace
-
-const Word* general::arithmetic(Machine& machine, const Word* ip) {
+const Word* calculate(Machine& machine, const Word* ip) {
     const Execution e(machine, ip);
     const Operator op = operator_of(e.site().opcode);
     const std::size_t arity = e.count() - 2;
@@ -64,6 +62,17 @@ const Word* general::arithmetic(Machine& machine, const Word* ip) {
         return e.give(result);
     }
     return fail_arithmetic(machine, e, result, std::span(arguments).first(arity));
+}
+
+const Word* branch_on_order(Machine& machine, const Word* ip) {
+    const Execution e(machine, ip);
+    return e.branch(holds(e.site().opcode, e.get(0), e.get(1)), 2);
+}
+
+}  // namespace
+
+const Word* general::arithmetic(Machine& machine, const Word* ip) {
+    return repeatably<calculate>(machine, ip);
 }
 
 const Word* general::float_arithmetic(Machine& machine, const Word* ip) {
@@ -87,8 +96,7 @@ const Word* general::float_arithmetic(Machine& machine, const Word* ip) {
 }
 
 const Word* general::comparison(Machine& machine, const Word* ip) {
-    const Execution e(machine, ip);
-    return e.branch(holds(e.site().opcode, e.get(0), e.get(1)), 2);
+    return repeatably<branch_on_order>(machine, ip);
 }
 
 const Word* general::test_fun(Machine& machine, const Word* ip) {

@@ -3,6 +3,43 @@
 #include "vm/term/map.hpp"
 
 namespace joist {
+namespace {
+
+template <Term (*change)(Arena&, Term, Term, Term)>
+const Word* change_map(Machine& machine, const Word* ip) {
+    const Execution e(machine, ip);
+    Term result = e.get(1);
+    if (!result.is_map()) return e.fail("badmap"_atom, result);
+    for (std::size_t i = 3; i < e.count(); i += 2) {
+        result = change(e.heap(), result, e.get(i), e.get(i + 1));
+        if (!result.is_value()) return e.fail("badkey"_atom, e.get(i));
+    }
+    return e.give(result);
+}
+
+const Word* copy_with_fields(Machine& machine, const Word* ip) {
+    const Execution e(machine, ip);
+    const Term source = e.get(1);
+    if (!source.is_tuple()) return e.fail("badarg"_atom);
+    const Term result = e.heap().box(Box::tuple, source.arity());
+    copy_words(source.fields().data(), source.arity(), result.fields().data());
+    machine.charge(source.arity());
+    for (std::size_t i = 3; i < e.count(); i += 2) {
+        if (e.number(i) >= source.arity()) return e.fail("badarg"_atom);
+        result.fields()[e.number(i)] = e.get(i + 1);
+    }
+    return e.give(result);
+}
+
+const Word* look_up_key(Machine& machine, const Word* ip) {
+    const Execution e(machine, ip);
+    const Term source = e.get(1);
+    if (!source.is_map()) return e.fail("badmap"_atom, source);
+    const Term value = map::get(source, e.get(2));
+    return value.is_value() ? e.give(value) : e.fail("badkey"_atom, e.get(2));
+}
+
+}  // namespace
 
 const Word* general::cons(Machine& machine, const Word* ip) {
     const Execution e(machine, ip);
@@ -32,17 +69,7 @@ const Word* general::field(Machine& machine, const Word* ip) {
 }
 
 const Word* general::with_fields(Machine& machine, const Word* ip) {
-    const Execution e(machine, ip);
-    const Term source = e.get(1);
-    if (!source.is_tuple()) return e.fail("badarg"_atom);
-    const Term result = e.heap().box(Box::tuple, source.arity());
-    copy_words(source.fields().data(), source.arity(), result.fields().data());
-    machine.charge(source.arity());
-    for (std::size_t i = 3; i < e.count(); i += 2) {
-        if (e.number(i) >= source.arity()) return e.fail("badarg"_atom);
-        result.fields()[e.number(i)] = e.get(i + 1);
-    }
-    return e.give(result);
+    return repeatably<copy_with_fields>(machine, ip);
 }
 
 const Word* general::closure(Machine& machine, const Word* ip) {
@@ -51,33 +78,15 @@ const Word* general::closure(Machine& machine, const Word* ip) {
 }
 
 const Word* general::map_get(Machine& machine, const Word* ip) {
-    const Execution e(machine, ip);
-    const Term source = e.get(1);
-    if (!source.is_map()) return e.fail("badmap"_atom, source);
-    const Term value = map::get(source, e.get(2));
-    return value.is_value() ? e.give(value) : e.fail("badkey"_atom, e.get(2));
+    return repeatably<look_up_key>(machine, ip);
 }
-
-namespace {
-
-const Word* change_map(const Execution& e, Term (*change)(Arena&, Term, Term, Term)) {
-    Term result = e.get(1);
-    if (!result.is_map()) return e.fail("badmap"_atom, result);
-    for (std::size_t i = 3; i < e.count(); i += 2) {
-        result = change(e.heap(), result, e.get(i), e.get(i + 1));
-        if (!result.is_value()) return e.fail("badkey"_atom, e.get(i));
-    }
-    return e.give(result);
-}
-
-}  // namespace
 
 const Word* general::map_put(Machine& machine, const Word* ip) {
-    return change_map({machine, ip}, map::put);
+    return repeatably<change_map<map::put>>(machine, ip);
 }
 
 const Word* general::map_update(Machine& machine, const Word* ip) {
-    return change_map({machine, ip}, map::update);
+    return repeatably<change_map<map::update>>(machine, ip);
 }
 
 }  // namespace joist

@@ -55,9 +55,7 @@ void write(std::span<const Piece> pieces, const Registers& r, std::uint8_t* to) 
     }
 }
 
-}  // namespace
-
-[[gnu::flatten]] const Word* general::whole_bytes(Machine& machine, const Word* ip) {
+const Word* build_bytes(Machine& machine, const Word* ip) {
     const auto& op = *at_offset<ops::WholeBytes>(ip + 1, 0);
     const Registers r{ip, {}, machine.fp(), nullptr, 0, &machine};
     std::span pieces(tail_of<Piece>(op), op.count);
@@ -67,16 +65,22 @@ void write(std::span<const Piece> pieces, const Registers& r, std::uint8_t* to) 
     std::size_t added = 0;
     for (const Piece& piece : pieces) added += bytes_of(piece, piece.value.read(r));
     if (added == 0 || added > most_bytes || (appends && !is_aligned(first)))
-        return bits(machine, ip);
+        return general::bits(machine, ip);
     const std::size_t size = 8 * added + (appends ? bits::size_of(first) : 0);
-    if (size > max_bitstring_bits) return bits(machine, ip);
+    if (size > max_bitstring_bits) return general::bits(machine, ip);
 
     const Execution e(machine, ip);
     const bits::Blank blank =
         appends ? bits::extend(e.heap(), first, size) : bits::allocate(e.heap(), size);
     write(pieces, r, blank.writer.next_byte());
-    if (size > 8 * most_bytes) charge_for_building(machine, blank.bitstring, first);
+    if (size > 8 * most_bytes) general::charge_for_building(machine, blank.bitstring, first);
     return e.give(blank.bitstring);
+}
+
+}  // namespace
+
+[[gnu::flatten]] const Word* general::whole_bytes(Machine& machine, const Word* ip) {
+    return repeatably<build_bytes>(machine, ip);
 }
 
 }  // namespace joist

@@ -1,0 +1,55 @@
+// Keeps a VM within its limit on memory, by killing the processes that hold the most.
+//
+// The total is of processes with their heaps, stacks and signals, of the large binaries that they
+// have made, and of ETS tables. It is kept as things are allocated, so any scheduler can compare it
+// with the limit between two steps. Only past the limit does one of them hold the others, and count
+// what each process has. A single large request does not wait for that: see Machine::afford().
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <set>
+#include <vector>
+
+#include "vm/proc/worker.hpp"
+#include "vm/term/identity.hpp"
+
+namespace joist {
+
+class Process;
+class Runtime;
+class Scheduler;
+
+class MemoryGuard {
+public:
+    explicit MemoryGuard(Runtime& runtime) : runtime_(runtime) {}
+
+    // For any thread.
+    std::size_t process_bytes();
+    MemoryUse use();
+
+    // Between two steps of that scheduler.
+    void check(Scheduler& scheduler);
+
+    // The part of the processes' memory that dirty threads have allocated, less what they freed.
+    std::atomic<std::int64_t> dirty_block_bytes = 0;
+    // What these free is still in the total, and no longer any process's.
+    std::atomic<std::size_t> chores = 0;
+
+private:
+    struct Holder {
+        const Process* process;
+        std::size_t bytes;
+    };
+
+    std::vector<Holder> count_holdings(bool& is_any_away);
+    void kill_largest(Scheduler& scheduler);
+
+    Runtime& runtime_;
+    std::mutex mutex_;
+    std::set<Pid> doomed_;  // killed, but perhaps not yet ended
+    std::size_t bytes_at_count_ = 0;
+    Instant next_count_{};
+};
+
+}  // namespace joist

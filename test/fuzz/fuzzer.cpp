@@ -1,0 +1,173 @@
+// The libFuzzer targets, one for each parser:  fuzzer --target=NAME [libFuzzer's options]
+// run_fuzzer.py gives them their seeds.
+#include <fmt/core.h>
+
+#include <map>
+
+#include "asm/formatter.hpp"
+#include "loader/beam.hpp"
+#include "loader/jbc.hpp"
+#include "loader/jbc/layout.hpp"
+#include "test/support/simulated_vm.hpp"
+#include "vm/packet/http.hpp"
+#include "vm/term/compare.hpp"
+#include "vm/term/external_decoder.hpp"
+#include "vm/term/external_encoder.hpp"
+#include "vm/term/hash.hpp"
+#include "vm/term/print.hpp"
+
+namespace joist {
+namespace {
+
+void require(bool holds, std::string_view property) {
+    if (holds) return;
+    fmt::print(stderr, "it does not hold that {}\n", property);
+    std::abort();
+}
+
+// The VM has no files, sockets or other modules.
+void verify_and_run(const std::function<Image(AtomTable&)>& read) {
+    constexpr std::uint64_t steps = 60;
+    constexpr Reductions slice = 25;
+    test::SimulatedVm vm(
+        2,
+        {.max_processes = 50, .max_memory = std::size_t{16} << 20, .interpreter = {slice, true}});
+    Image image = read(vm.atoms);
+    auto outcome = verify(image);
+    if (const auto* errors = std::get_if<std::vector<VerifyError>>(&outcome))
+        return require(!describe(image, errors->front()).empty(), "an error has words");
+    auto& verified = std::get<VerifiedImage>(outcome);
+    assembler::disassemble(verified.image());
+    if (vm.start(std::move(verified)))
+        Simulator(vm.runtime, vm.simulation, {.most_steps = steps}).run();
+}
+
+void fuzz_bytecode(std::string_view input) {
+    std::string bytes(input);
+    if (bytes.size() >= jbc::header_size) {
+        const std::uint32_t checksum = jbc::checksum(bytes);
+        for (std::size_t i = 0; i < sizeof checksum; ++i)
+            bytes[jbc::checksum_offset + i] = static_cast<char>(checksum >> 8 * i);
+    }
+    try {
+        verify_and_run([&bytes](AtomTable& atoms) { return jbc::read(bytes, atoms); });
+    } catch (const jbc::FormatError& error) {
+        require(*error.what() != '\0', "an error has words");
+    }
+}
+
+void fuzz_beam(std::string_view input) {
+    try {
+        verify_and_run([input](AtomTable& atoms) { return beam::read(input, atoms); });
+    } catch (const beam::FormatError& error) {
+        require(*error.what() != '\0', "an error has words");
+    }
+}
+
+void fuzz_assembler(std::string_view input) {
+    static const assembler::Environment environment = [] {
+        assembler::Environment made = assembler_environment();
+        made.read_file = [](const std::filesystem::path& path) -> std::string {
+            if (path.filename() == "shared.jasm") return "fn included()\nret ok\nend\n";
+            throw std::runtime_error("there is no such file");
+        };
+        return made;
+    }();
+    AtomTable atoms;
+    const auto assemble = [&atoms](std::string_view source) {
+        return assembler::assemble(source, "fuzzed.jasm", atoms, environment);
+    };
+    const assembler::Assembled assembled = assemble(input);
+    for (const assembler::Diagnostic& diagnostic : assembled.diagnostics) render(diagnostic, false);
+    const std::optional<std::string> tidy = assembler::format(input, "fuzzed.jasm").text;
+    require(!tidy || assembler::format(*tidy, "fuzzed.jasm").text == tidy, "fmt settles at once");
+    require(assembled.image || !assembled.diagnostics.empty(), "a failure has a diagnostic");
+    if (!assembled.image) return;
+
+    const Image& image = assembled.image->image();
+    const assembler::Assembled again = assemble(assembler::disassemble(image));
+    require(again.image && jbc::write(again.image->image()) == jbc::write(image),
+            "the disassembly assembles to the same bytes");
+    require(tidy && assemble(*tidy).image, "what assembles does so after fmt too");
+}
+
+std::string encoded(Term term) {
+    const auto pass = [term](std::uint8_t* out) {
+        const auto encoding = external::Encoding::begin(term, {}, out);
+        std::size_t steps = SIZE_MAX;
+        require(encoding->advance(steps) == external::Encoding::Progress::finished,
+                "a decoded term can be encoded");
+        return encoding->size();
+    };
+    std::string bytes(pass(nullptr), '\0');
+    pass(reinterpret_cast<std::uint8_t*>(bytes.data()));
+    return bytes;
+}
+
+void fuzz_external_term(std::string_view input) {
+    constexpr std::size_t most_shown = 1000;
+    AtomTable atoms;
+    LooseArena arena;
+    const external::Decoded decoded = external::decode(arena, atoms, input);
+    require(decoded.used <= input.size(), "no more is read than there is");
+    if (!decoded.term.is_value()) return;
+    to_string(decoded.term, most_shown);
+    const Term again = external::decode(arena, atoms, encoded(decoded.term)).term;
+    require(again.is_value() && same(again, decoded.term) &&
+                std::is_eq(compare_keys(again, decoded.term)) && hash(again) == hash(decoded.term),
+            "a term comes back as it was");
+}
+
+// The first three bytes choose the type and the limits.
+void fuzz_packets(std::string_view input) {
+    using Status = packet::Frame::Status;
+    constexpr std::size_t types = static_cast<std::size_t>(packet::Type::httph_bin) + 1;
+    if (input.size() < 3) return;
+    const auto byte = [input](std::size_t at) { return static_cast<std::uint8_t>(input[at]); };
+    const auto type = static_cast<packet::Type>(byte(0) % types);
+    const packet::Limits limits{byte(1), byte(2)};
+    LooseArena arena;
+    for (input.remove_prefix(3); !input.empty();) {
+        const packet::Frame frame = packet::measure(type, input, limits);
+        if (frame.status == Status::partial)
+            require(frame.size == 0 || frame.size > input.size(), "a partial packet lacks bytes");
+        if (frame.status != Status::whole) return;
+        require(frame.size != 0 && frame.size <= input.size() &&
+                    frame.header + frame.padding <= frame.size,
+                "a packet lies within the input");
+        // A copy, so that a read past its end is seen.
+        const std::vector<char> alone(input.begin(), input.begin() + frame.size);
+        if (type >= packet::Type::http)
+            to_string(packet::read_http(arena, type, {alone.data(), alone.size()}));
+        input.remove_prefix(frame.size);
+    }
+}
+
+using Target = void (*)(std::string_view input);
+
+Target& chosen() {
+    static Target target = nullptr;
+    return target;
+}
+
+}  // namespace
+}  // namespace joist
+
+// NOLINTBEGIN(readability-identifier-naming, readability-non-const-parameter): libFuzzer's
+extern "C" int LLVMFuzzerInitialize(int* count, char*** words) {
+    using namespace joist;
+    const std::map<std::string_view, Target> targets{{"--target=assembler", fuzz_assembler},
+                                                     {"--target=bytecode", fuzz_bytecode},
+                                                     {"--target=beam", fuzz_beam},
+                                                     {"--target=external_term", fuzz_external_term},
+                                                     {"--target=packets", fuzz_packets}};
+    require(*count > 1 && targets.contains((*words)[1]), "the first argument names a target");
+    chosen() = targets.at((*words)[1]);
+    return 0;
+}
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+    joist::chosen()({reinterpret_cast<const char*>(data), size});
+    return 0;
+}
+// NOLINTEND(readability-identifier-naming, readability-non-const-parameter)

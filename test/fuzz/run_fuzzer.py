@@ -1,0 +1,90 @@
+"""Fuzzes the parsers:  run_fuzzer.py JOIST FUZZER [SECONDS [TARGET...]]
+
+Without SECONDS, each target makes a fixed number of runs from a fixed seed. With them, it keeps its
+corpus beside FUZZER for the next time. Both first replay found/TARGET, which holds the inputs that
+once showed a fault. A new one is left beside FUZZER.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
+JOIST, FUZZER = (Path(word).resolve() for word in sys.argv[1:3])
+SECONDS = sys.argv[3] if len(sys.argv) > 3 else None
+PROGRAMS = [program for folder in ("interpreter", "language", "processes")
+            for program in sorted((ROOT / "test" / "programs" / folder).glob("*.jasm"))]
+
+
+def assembly_seeds(folder):
+    for source in [*PROGRAMS, *(ROOT / "samples").rglob("*.jasm")]:
+        (folder / source.name).write_bytes(source.read_bytes())
+
+
+def bytecode_seeds(folder):
+    for source in [*PROGRAMS, ROOT / "samples" / "load" / "journey.jasm"]:
+        subprocess.run([JOIST, "asm", source, "-o", folder / f"{source.stem}.jbc"], check=True)
+
+
+def beam_seeds(folder):
+    names = ["binary_parse", "calculator", "json_text", "map_ops", "nbody", "selective_receive",
+             "supervision", "timers"]
+    sources = [ROOT / "tools" / "bench" / "workloads" / f"{name}.erl" for name in names]
+    subprocess.run(["erlc", "-W0", "+deterministic", "-o", folder, *sources], check=True)
+
+
+def term_seeds(folder):
+    terms = """[a, 'å', 1, -300, 1 bsl 70, -(1 bsl 3000), 2.5, "text", [1 | 2], <<1, 2:3>>,
+        binary:copy(<<7>>, 70), {a, {}, [b]}, #{a => 1, {1.0} => []}, self(), make_ref(),
+        hd(erlang:ports()), fun lists:sort/1, fun() -> 1 end, maps:from_keys(lists:seq(1, 40), x),
+        erlang:make_tuple(300, [])]"""
+    write = (f"[file:write_file(integer_to_list(erlang:phash2({{T, O}})), term_to_binary(T, O))"
+             f" || T <- {terms}, O <- [[], [compressed], [{{minor_version, 0}}]]], halt().")
+    subprocess.run(["erl", "-noshell", "-eval", write], cwd=folder, check=True)
+
+
+def packet_seeds(folder):
+    streams = [b"\0\0\0\2hi\0\1x", b"one\r\ntwo\n", b"\x30\x82\0\2ab\x1f\x81\1\0",
+               b"GIOP\1\0\1\0\2\0\0\0hi", b"\1\1\0\1\0\2\1\0hi.", b"\3\0\0\6hi",
+               b"GET http://host:80/path?q HTTP/1.1\r\nHTTP/1.0 200 OK\r\nOPTIONS * HTTP/1.1\n",
+               b"Content-Length: 5\r\nX-Folded:  a\r\n\tb\r\n\r\n"]
+    for kind in range(14):
+        for number, stream in enumerate(streams):
+            (folder / f"{kind}-{number}").write_bytes(bytes([kind, 0, 0]) + stream)
+
+
+# With the runs that each makes without SECONDS.
+TARGETS = {
+    "assembler": (assembly_seeds, 1000),
+    "bytecode": (bytecode_seeds, 3000),
+    "beam": (beam_seeds, 3000),
+    "external_term": (term_seeds, 20_000),
+    "packets": (packet_seeds, 50_000),
+}
+
+
+def fuzz(target):
+    write_seeds, runs = TARGETS[target]
+    with tempfile.TemporaryDirectory() as scratch:
+        corpus = FUZZER.parent / "corpus" / target if SECONDS else Path(scratch)
+        corpus.mkdir(parents=True, exist_ok=True)
+        write_seeds(corpus)
+        extent = [f"-max_total_time={SECONDS}"] if SECONDS else ["-seed=1", f"-runs={runs}"]
+        result = subprocess.run(
+            [FUZZER, f"--target={target}", *extent, "-max_len=8192", "-timeout=60",
+             "-rss_limit_mb=4096", f"-artifact_prefix={FUZZER.parent}/{target}-", corpus,
+             *HERE.glob(f"found/{target}")], capture_output=True, text=True, errors="replace")
+    lines = result.stderr.splitlines()
+    print(f"{target}:", *lines[-2 if result.returncode == 0 else -60:], sep="\n", flush=True)
+    return result.returncode == 0
+
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[4:]) - set(TARGETS):
+        sys.exit(f"there is no target {min(unknown)}; there are {', '.join(TARGETS)}")
+    with ThreadPoolExecutor(os.cpu_count() if SECONDS else 1) as pool:
+        sys.exit(0 if all(list(pool.map(fuzz, sys.argv[4:] or TARGETS))) else 1)

@@ -1,0 +1,200 @@
+"""No process can take the VM down by what it holds or is given:  survival_test.py JOIST"""
+
+import gzip
+import os
+import re
+import struct
+import subprocess
+import unittest
+import zlib
+
+from command_line_test import JOIST, ROOT, Case, program
+
+IS_SANITIZED = "JOIST_SANITIZE" in os.environ
+MIB = 1 << 20
+HELPERS = f'.include "{ROOT / "test" / "programs" / "shared.jasm"}"\n'
+
+
+class Measured(Case):
+    def measure(self, *words, most, code=0):
+        """Gives standard output and error. A sanitiser keeps what is freed, and adds its own."""
+        with open(self.folder / "errors", "w+") as errors, subprocess.Popen(
+                [JOIST, *words], cwd=self.folder, text=True, stdout=subprocess.PIPE,
+                stderr=errors) as child:
+            output = child.stdout.read()
+            _, status, usage = os.wait4(child.pid, 0)
+            child.returncode = os.waitstatus_to_exitcode(status)
+            errors.seek(0)
+            said = errors.read()
+        self.assertEqual(child.returncode, code, said)
+        if not IS_SANITIZED:
+            self.assertLess(usage.ru_maxrss * 1024, most)
+        return output, said
+
+
+class Memory(Measured):
+    LIMIT = 32
+    OFFENDERS = {
+        "stack": "@l:\nDeeper = call offend(Arg)\nret [Deeper]",
+        "heap": "@l:\nArg = [{Arg} | Arg]\ngoto @l",
+        "own mailbox": "@l:\nsend self(), {Arg, Arg}\ngoto @l",
+        "binaries": "@l:\nArg = [<<0:80_000, 1>> | Arg]\ngoto @l",
+        "one growing binary": 'Arg = ""\n@l:\nArg = <<Arg/binary, 0:80_000>>\ngoto @l',
+        "table": "T = call ets:new(t, [])\n@l:\nArg = add Arg, 1\n"
+                 "call ets:insert(T, {Arg, Arg, Arg, Arg})\ngoto @l",
+        "huge binary": "Arg = <<Arg:16_000_000_000>>\nret Arg",
+        "huge tuple": "tail erlang:make_tuple(16_000_000, Arg)",
+        "huge list": "tail lists:seq(1, 1_000_000_000_000)",
+        "huge copy": 'tail binary:copy("x", 2_000_000_000)',
+        "huge text": "N = 40\n@l:\nArg = {Arg, Arg}\nN = sub N, 1\nif N > 0 goto @l\n"
+                     'ret f"{Arg}"',
+        "huge array": "tail atomics:new(100_000_000, [])",
+        "list of a binary": "Arg = <<Arg:64_000_000>>\ntail erlang:binary_to_list(Arg)",
+    }
+    # The bystander holds 1.6 MB, and must be there afterwards.
+    MAIN = """Bystander = spawn keep()
+              Offender = spawn wait_to_offend()
+              call erlang:register(culprit, Offender)
+              Watch = call erlang:monitor(process, Offender)
+              call erlang:send_after(1h, self(), never)
+              send Offender, go
+              %s
+              call print_reason_of(Watch)
+              send Bystander, self()
+              Sum = call next_message()
+              tail console:print(Sum)"""
+    MORE = HELPERS + """fn keep()
+                        List = call lists:seq(1, 100000)
+                        Asker = call next_message()
+                        Sum = call lists:sum(List)
+                        send Asker, Sum
+                        ret ok
+                        end
+                        fn wait_to_offend()
+                        call next_message()
+                        tail offend(0)
+                        end
+                        fn flood(Pid)
+                        send Pid, {some, self(), "message"}
+                        tail flood(Pid)
+                        end
+                        """
+
+    def survives(self, offence, *options, meanwhile=""):
+        source = program(self.MAIN % meanwhile,
+                         more=f"{self.MORE}fn offend(Arg)\n{offence}\nend\n")
+        output, said = self.measure("run", "--max-memory", f"{self.LIMIT}MiB", *options,
+                                    self.write("app.jasm", source), most=3 * self.LIMIT * MIB)
+        self.assertEqual(output, "killed\n5000050000\n")
+        self.assertRegex(said, r"\Ajoist: process <0.2.0> \(culprit\), started in "
+                               r"app:wait_to_offend/0, was killed: memory is past --max-memory "
+                               r"\(32 MiB\), and it needs the most \(\d+\.\d MiB\)\n\Z")
+
+    def test_the_offender_is_killed_and_named_and_the_rest_go_on(self):
+        for name, offence in self.OFFENDERS.items():
+            for options in [["-S", "3"], ["-S", "1"], ["--sim", "--seed", "1"]][:3 - 2 * IS_SANITIZED]:
+                with self.subTest(name, options=options):
+                    self.survives(offence, *options)
+
+    def test_a_flooded_process_is_killed_and_not_the_flooders(self):
+        for schedulers in "1", "3":
+            self.survives("tail forever()", "-S", schedulers,
+                          meanwhile="spawn flood(Offender)\nspawn flood(Offender)")
+
+    def test_garbage_is_not_held_against_a_process(self):
+        source = program("N = 100\n@l:\nList = call lists:seq(1, 200_000)\nBytes = <<N:16_000_000>>\n"
+                         "call erlang:put(latest, {List, Bytes})\nN = sub N, 1\nif N > 0 goto @l\n"
+                         "tail console:print(done)")
+        self.assertEqual(self.measure("run", "--max-memory", "32MiB", self.write("app.jasm", source),
+                                      most=96 * MIB), ("done\n", ""))
+
+    def test_the_main_process_is_not_spared(self):
+        source = program("@l:\nArgs = [{Args} | Args]\ngoto @l")
+        _, said = self.measure("run", "--max-memory", "8MiB", self.write("app.jasm", source),
+                               most=48 * MIB, code=1)
+        self.assertRegex(said, r"main process <0.0.0>, started in app:main/1, was killed: memory")
+
+    def test_many_small_processes_are_thinned_out(self):
+        source = program("N = 3000\nList = call lists:seq(1, 1000)\n"
+                         "@l:\nspawn hold(List)\nN = sub N, 1\nif N > 0 goto @l\n"
+                         "call timer:sleep(10ms)\nCount = call erlang:system_info(process_count)\n"
+                         "tail console:print(Count)",
+                         more=HELPERS + "fn hold(List)\nLonger = call erlang:'++'(List, List)\n"
+                                        "call forever()\nret Longer\nend\n")
+        output, said = self.measure("run", "--max-memory", "16MiB", "--sim", "--seed", "1",
+                                    self.write("app.jasm", source), most=64 * MIB)
+        self.assertTrue(300 < int(output) < 1500, output)
+        self.assertRegex(said, r"so were \d+ smaller ones")
+
+
+class Atoms(Case):
+    @unittest.skipIf(IS_SANITIZED, "it takes a gibibyte without one")
+    def test_making_them_without_end_raises_and_modules_still_load(self):
+        self.write("late.jasm", ".module late\n.export f/0\nfn f()\nret never_seen_before\nend\n")
+        source = program("""N = 0
+                            @l:
+                            N = add N, 1
+                            try
+                            call erlang:binary_to_atom(f"{N}")
+                            catch
+                            error:system_limit -> @full
+                            end
+                            goto @l
+                            @full:
+                            Count = call erlang:system_info(atom_count)
+                            call attempt(binary_to_term, [<<131, 119, 2, "zq">>])
+                            Late = call erlang:apply(late, f, [])
+                            tail console:print({Count, Late})""", more=HELPERS)
+        self.assertEqual(self.joist("run", self.write("app.jasm", source)).stdout,
+                         "{error,system_limit}\n{8388608,never_seen_before}\n")
+
+
+class Bombs(Measured):
+    @classmethod
+    def setUpClass(cls):
+        """Of 4 GiB of zeroes. Each stretch after a full flush packs to the same bytes."""
+        packer = zlib.compressobj(9)
+        first, later = (packer.compress(bytes(16 * MIB)) + packer.flush(zlib.Z_FULL_FLUSH)
+                        for _ in range(2))
+        cls.zlib = first + later * 255
+        cls.gzip = gzip.compress(b"")[:10] + cls.zlib[2:]
+
+    def call(self, function, data, *options, most):
+        self.write("bomb", data)
+        source = program('Read = call file:read_file("bomb")\nmatch Read, {ok, Bytes}\n'
+                         f"Call = fun unpack/1 with Bytes\nCall = fun attempt/1 with Call\n"
+                         "Started = call erlang:spawn_monitor(Call)\nmatch Started, {_, Watch}\n"
+                         "tail print_reason_of(Watch)",
+                         more=f"{HELPERS}fn unpack(Bytes)\ntail {function}(Bytes)\nend\n")
+        return self.measure("run", *options, self.write("app.jasm", source), most=most)[0]
+
+    def test_a_term(self):
+        for size, reason in (2**32 - 1, "system_limit"), (1000, "badarg"):
+            self.assertEqual(self.call("erlang:binary_to_term", b"\x83P" + struct.pack(">I", size)
+                                       + self.zlib, most=64 * MIB),
+                             f"{{error,{reason}}}\nnormal\n")
+
+    def test_zlib_stops_at_the_limit_on_memory(self):
+        for function, data in ("zlib:uncompress", self.zlib), ("zlib:gunzip", self.gzip):
+            self.assertEqual(self.call(function, data, "--max-memory", "32MiB", most=128 * MIB),
+                             "killed\n")
+
+    def test_a_beam_file(self):
+        _, said = self.measure("run", self.write("bomb.beam", self.gzip), most=600 * MIB, code=2)
+        self.assertIn("it inflates to more than 256 MiB", said)
+
+
+class Soak(Case):
+    def test_memory_stays_flat_while_everything_is_made_and_dropped(self):
+        output = self.joist("run", ROOT / "tools" / "bench" / "programs" / "soak.jasm", "--",
+                            200 if IS_SANITIZED else 2000).stdout
+        # Counted, and then resident.
+        rounds = [[int(n) for n in re.findall(r"\d+", line)] for line in output.splitlines()]
+        self.assertEqual(len(rounds), 10)
+        self.assertLess(rounds[-1][0] - rounds[1][0], 100_000, output)
+        if not IS_SANITIZED:
+            self.assertLess(rounds[-1][1] - rounds[1][1], 4 * MIB, output)
+
+
+if __name__ == "__main__":
+    unittest.main()

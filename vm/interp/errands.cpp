@@ -1,0 +1,105 @@
+// Moving an instruction or a native to a dirty thread, once it has proved long: see Errand.
+#include "vm/interp/execution.hpp"
+#include "vm/proc/termination.hpp"
+
+namespace joist {
+
+// A signal cannot be handled twice.
+bool Machine::minds_long_work() {
+    return host_ != nullptr && !is_handling_signals_ && host_->has_other_work();
+}
+
+const Word* Machine::freeze(Slice::End end) {
+    Process& process = *process_;
+    std::ranges::copy(x_, process.ties().errand->x.begin());
+    active_heap_.detach();
+    process.stack.freeze(stack_depth());
+    process.saved_x = 0;
+    wants_full_collection_ = false;
+    reply_ = Term::none();
+    process.dirty_job = DirtyJob::errand;
+    process.set_state(ProcessState::running);
+    end_ = end;
+    return nullptr;
+}
+
+Errand& Machine::new_errand() {
+    std::unique_ptr<Errand>& errand = process_->ties().errand;
+    errand = std::make_unique<Errand>();
+    return *errand;
+}
+
+const Word* Machine::repeat_aside(SlowPath form, const Word* ip) {
+    new_errand().aside = [=](Machine& dirty, Errand& errand) {
+        if (const Word* next = form(dirty, ip)) errand.back = [next](Machine&) { return next; };
+    };
+    return freeze(Slice::End::dirty);
+}
+
+const Word* Machine::repeat_aside(const NativeCall& call) {
+    new_errand().aside = [call](Machine& dirty, Errand& errand) {
+        dirty.native_ = call.native;
+        const Result result = call.body(dirty, dirty.x() + call.first_argument);
+        errand.back = [call, result, exception = dirty.exception_, body = dirty.resume_body_,
+                       passed = dirty.passed_](Machine& machine) {
+            machine.exception_ = exception;
+            machine.resume_body_ = body;
+            machine.passed_ = passed;
+            return machine.end_native(call.site, *call.native, result,
+                                      machine.x() + call.first_argument);
+        };
+    };
+    return freeze(Slice::End::dirty);
+}
+
+const Word* Machine::pack_aside(ParcelWanted wanted, std::function<const Word*(Machine&)> again) {
+    Errand& errand = new_errand();
+    errand.aside = [wanted](Machine& dirty, Errand& own) {
+        Worker& worker = dirty.worker();
+        own.parcel =
+            Signal::create_measured(worker.blocks(), worker.copier(), wanted.kind, wanted.term);
+    };
+    errand.back = std::move(again);
+    return freeze(Slice::End::dirty);
+}
+
+const Word* Machine::pack_aside(ParcelWanted wanted, const NativeCall& call) {
+    return pack_aside(wanted, [call](Machine& machine) {
+        return machine.run_native(call.site, *call.native, call.body,
+                                  machine.x() + call.first_argument);
+    });
+}
+
+const Word* Machine::exit_after_packing(const ExitCause& cause) {
+    discard_stack();
+    Errand& errand = new_errand();
+    errand.aside = [cause](Machine& dirty, Errand&) { pack_farewells(dirty, cause); };
+    errand.back = [cause](Machine& machine) { return machine.exit(cause); };
+    return freeze(Slice::End::dirty);
+}
+
+Slice Machine::run_errand() {
+    Errand& errand = *process_->ties().errand;
+    x_ = errand.x;
+    fcalls_ = options_.slice_reductions;
+    errand.aside(*this, errand);
+    process_->reductions += used_in_slice();
+    freeze(Slice::End::yielded);
+    return {end_, used_in_slice()};
+}
+
+// The slice ends at the next safe point, so that a process that goes from one errand to the next
+// still handles its signals.
+const Word* Machine::thaw() {
+    const std::unique_ptr<Errand> errand = std::move(process_->ties().errand);
+    process_->dirty_job = DirtyJob::none;
+    x_ = errand->x;
+    fcalls_ = 0;
+    active_heap_.want_collection();
+    parcel = errand->parcel;
+    const Word* next = errand->back(*this);
+    Signal::destroy_chain(std::exchange(parcel, nullptr), worker_->blocks());
+    return next;
+}
+
+}  // namespace joist

@@ -1,0 +1,30 @@
+// Ending a process that asks for more memory than the VM has left. Slower growth is the scheduler's
+// to find: see MemoryGuard.
+#include "vm/interp/machine.hpp"
+#include "vm/proc/holdings.hpp"
+
+namespace joist {
+
+// Only a process that would hold more than all else together is surely the one that holds the most.
+void Machine::afford(std::size_t bytes) {
+    if (is_handling_signals_ || process_->inbox.is_closed()) return;
+    const MemoryUse use = worker_->memory_use();
+    if (use.bytes + bytes <= use.limit) return;
+    const std::size_t own = bytes + bytes_held(*process_) +
+                            active_heap_.young_words() * sizeof(Term) +
+                            share_of(active_heap_.handle_chains()[0]);
+    if (2 * own >= use.bytes + bytes) throw Overdraft{own};
+}
+
+const Word* Machine::perish(Overdraft overdraft) {
+    host_->report_overdraft(*process_, overdraft.bytes);
+    return exit({ExitCause::Kind::signal, "killed"_atom});
+}
+
+Slice Machine::send_back_to_perish(Overdraft overdraft) {
+    new_errand().back = [overdraft](Machine& machine) { return machine.perish(overdraft); };
+    freeze(Slice::End::yielded);
+    return {end_, 0};
+}
+
+}  // namespace joist

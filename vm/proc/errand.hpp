@@ -1,0 +1,25 @@
+// An instruction or a native that proved too long for a scheduler. Its process is frozen in the
+// middle of a function, with every register as it was: until it thaws, it is not collected and
+// handles no signal, and its state says that it is running.
+#pragma once
+
+#include <functional>
+
+#include "vm/code/code.hpp"
+#include "vm/isa/instructions.hpp"
+#include "vm/proc/signal.hpp"
+
+namespace joist {
+
+class Machine;
+
+struct Errand {
+    // On a dirty thread. It may set `back` and `parcel`.
+    std::function<void(Machine&, Errand&)> aside;
+    // Then on a scheduler. It gives the operation to go on with, as a slow path does.
+    std::function<const Word*(Machine&)> back;
+    Signal* parcel = nullptr;
+    std::array<Term, isa::x_registers> x;
+};
+
+}  // namespace joist
