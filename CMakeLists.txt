@@ -18,6 +18,10 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 # Heap words are read as terms, limbs, bytes and doubles, so type-based alias analysis is off.
 add_compile_options(-Wall -Wextra -Wshadow -fno-strict-aliasing)
+if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
+    # It warns of what std::stable_sort does within the library of g++ 12.
+    add_compile_options(-Wno-deprecated-declarations)
+endif()
 if(JOIST_WERROR)
     add_compile_options(-Werror)
 endif()
@@ -81,7 +85,8 @@ endfunction()
 function(joist_guide_fuzzer)
     if(JOIST_FUZZ)
         file(GLOB_RECURSE sources ${ARGN})
-        set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+        set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS
+                     -fsanitize-coverage=inline-8bit-counters,pc-table,trace-cmp)
     endif()
 endfunction()
 

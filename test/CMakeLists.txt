@@ -71,6 +71,7 @@ endforeach()
 if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT JOIST_SANITIZE)
     joist_script_test(handlers_jump vm/handlers_jump_test.py)
     joist_script_test(install tools/install_test.py)
+    joist_script_test(manual tools/manual_test.py)
 endif()
 
 # Without libFuzzer it is only there to be linted.
