@@ -1,13 +1,11 @@
 #include "loader/beam/container.hpp"
 
 #include <fmt/core.h>
-#include <zlib.h>
 
 #include <algorithm>
-#include <array>
-#include <memory>
 
 #include "loader/beam.hpp"
+#include "vm/packet/inflating.hpp"
 
 namespace joist::beam {
 namespace {
@@ -39,23 +37,11 @@ std::size_t Chunk::room_for(std::uint64_t count, std::size_t least_item_bytes) c
 }
 
 std::string Chunk::inflated() {
-    constexpr int zlib_or_gzip = MAX_WBITS + 32;
-    z_stream stream{};
-    if (inflateInit2(&stream, zlib_or_gzip) != Z_OK) throw std::bad_alloc();
-    const std::unique_ptr<z_stream, decltype(&inflateEnd)> closer(&stream, inflateEnd);
-    stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(rest_.data()));
-    stream.avail_in = static_cast<uInt>(rest_.size());
-    std::string out;
-    std::array<char, 1 << 14> block;
-    for (int status = Z_OK; status != Z_STREAM_END;) {
-        stream.next_out = reinterpret_cast<Bytef*>(block.data());
-        stream.avail_out = block.size();
-        status = inflate(&stream, Z_NO_FLUSH);
-        require(status == Z_OK || status == Z_STREAM_END, "its compressed data cannot be read");
-        out.append(block.data(), block.size() - stream.avail_out);
-        require(out.size() <= max_inflated_bytes, "it inflates to more than 256 MiB");
-    }
-    return out;
+    using Status = packet::Inflated::Status;
+    packet::Inflated out = packet::inflate(rest_, packet::Header::either, max_inflated_bytes);
+    require(out.status != Status::damaged, "its compressed data cannot be read");
+    require(out.status != Status::too_large, "it inflates to more than 256 MiB");
+    return std::move(out.bytes);
 }
 
 void Chunk::fail(std::string_view problem) const {

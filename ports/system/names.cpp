@@ -3,10 +3,9 @@
 #include <unistd.h>
 
 #include <climits>
-#include <cstring>
 
 #include "ports/system/calls.hpp"
-#include "ports/system/sockets.hpp"
+#include "ports/system/resolver.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/list_building.hpp"
 
@@ -17,21 +16,12 @@ Result look_up(Context& context, Args args) {
     const std::optional<std::string> name = native_text(args[0]);
     if (!name || (args[1] != "inet"_atom && args[1] != "inet6"_atom))
         return system_failure(context, EINVAL);
-    addrinfo hints{};
-    hints.ai_family = args[1] == "inet"_atom ? AF_INET : AF_INET6;
-    hints.ai_socktype = SOCK_STREAM;
-    addrinfo* first = nullptr;
-    const int status = getaddrinfo(name->c_str(), nullptr, &hints, &first);
+    const auto [status, addresses] = resolve(*name, args[1] == "inet"_atom ? AF_INET : AF_INET6, 0);
     if (status != 0)
         return status == EAI_SYSTEM && errno != 0 ? system_failure(context)
                                                   : error_term(context.heap(), "nxdomain"_atom);
-    const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(first, freeaddrinfo);
     ListBuilder found(context.heap());
-    for (const addrinfo* entry = first; entry != nullptr; entry = entry->ai_next) {
-        Address address;
-        std::memcpy(address.data(), entry->ai_addr, std::min(entry->ai_addrlen, address.size));
-        found.add(address.ip(context.heap()));
-    }
+    for (const Address& address : addresses) found.add(address.ip(context.heap()));
     return ok_term(context.heap(), found.finish());
 }
 

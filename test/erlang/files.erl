@@ -57,6 +57,8 @@ text() ->
     io:format(Out, "{a, \"~ts\"}.~n[1,~n2].~n", [[955, 228]]),
     ok = file:close(Out),
     ?SHOW(file:consult("t")),
+    ok = file:write_file("latin1", <<"{a, \"", 255, "\"}.\n">>),
+    ?SHOW({file:consult("latin1"), file:delete("latin1")}),
     {ok, In} = file:open("t", [read, {encoding, utf8}]),
     ?SHOW(io:get_chars(In, "", 6)),
     ?SHOW(io:get_line(In, "")),

@@ -31,7 +31,7 @@ public:
 
 private:
     // Sharing lets a small term stand for an enormous tree, so the rest of one is left out.
-    static constexpr std::size_t most_parts = std::size_t{1} << 20;
+    static constexpr std::size_t most_parts = std::size_t{1} << 22;
 
     struct Fields {
         const Term* next;

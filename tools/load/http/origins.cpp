@@ -2,9 +2,9 @@
 
 #include <netdb.h>
 
-#include <cstring>
 #include <thread>
 
+#include "ports/system/resolver.hpp"
 #include "ports/system/tls.hpp"
 #include "tools/load/figures/figures.hpp"
 #include "vm/term/bits.hpp"
@@ -25,22 +25,12 @@ void look_up(const Site& site, const Trust& trust, Origin& origin) {
         origin.detail = error.what();
         return;
     }
-    addrinfo hints{};
-    hints.ai_socktype = SOCK_STREAM;
-    addrinfo* first = nullptr;
-    errno = 0;
-    if (const int status =
-            getaddrinfo(site.host.c_str(), std::to_string(site.port).c_str(), &hints, &first)) {
+    Resolved resolved = resolve(site.host, AF_UNSPEC, site.port);
+    if (resolved.status != 0) {
         origin.cause = errno == EMFILE || errno == ENFILE ? out_of_descriptors : "unknown_host";
-        origin.detail = gai_strerror(status);
-        return;
+        origin.detail = gai_strerror(resolved.status);
     }
-    for (const addrinfo* entry = first; entry != nullptr; entry = entry->ai_next) {
-        Address& address = origin.addresses.emplace_back();
-        address.size = std::min(entry->ai_addrlen, address.size);
-        std::memcpy(address.data(), entry->ai_addr, address.size);
-    }
-    freeaddrinfo(first);
+    origin.addresses = std::move(resolved.addresses);
 }
 
 }  // namespace

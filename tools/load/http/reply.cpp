@@ -1,11 +1,7 @@
 #include "tools/load/http/reply.hpp"
 
-#define ZLIB_CONST
-#include <zlib.h>
-
-#include <array>
-
 #include "tools/load/http/url.hpp"
+#include "vm/packet/inflating.hpp"
 
 namespace joist::load {
 
@@ -20,25 +16,18 @@ std::optional<std::string_view> Reply::field(std::string_view name) const {
 std::string_view Reply::decode_body(std::size_t most_bytes) {
     const std::string coding = in_lower_case(field("content-encoding").value_or(""));
     if (body.empty() || (coding != "gzip" && coding != "x-gzip" && coding != "deflate")) return "";
-    constexpr int either_header = 32;
-    z_stream stream{};
     // `deflate` should have zlib's header, whose method is 8, but some servers leave it out.
-    const bool is_bare = coding == "deflate" && (body[0] & 0x0f) != Z_DEFLATED;
-    if (inflateInit2(&stream, is_bare ? -MAX_WBITS : MAX_WBITS + either_header) != Z_OK)
-        throw std::bad_alloc();
-    const std::unique_ptr<z_stream, decltype(&inflateEnd)> ender(&stream, inflateEnd);
-    stream.next_in = reinterpret_cast<const Bytef*>(body.data());
-    stream.avail_in = static_cast<uInt>(body.size());
+    const bool is_bare = coding == "deflate" && (body[0] & 0x0f) != 8;
     std::string plain;
-    for (int outcome = Z_OK; outcome != Z_STREAM_END || stream.avail_in != 0;) {
-        if (outcome == Z_STREAM_END) inflateReset(&stream);  // gzip may have several members
-        std::array<char, 1 << 14> room;
-        stream.next_out = reinterpret_cast<Bytef*>(room.data());
-        stream.avail_out = room.size();
-        outcome = inflate(&stream, Z_NO_FLUSH);
-        if (outcome != Z_OK && outcome != Z_STREAM_END) return "bad_encoding";
-        plain.append(room.data(), room.size() - stream.avail_out);
-        if (plain.size() > most_bytes) return "body_too_large";
+    // gzip may have several members.
+    for (std::string_view rest = body; !rest.empty();) {
+        packet::Inflated member =
+            packet::inflate(rest, is_bare ? packet::Header::none : packet::Header::either,
+                            most_bytes - plain.size());
+        if (member.status == packet::Inflated::Status::damaged) return "bad_encoding";
+        if (member.status == packet::Inflated::Status::too_large) return "body_too_large";
+        plain = plain.empty() ? std::move(member.bytes) : std::move(plain) + member.bytes;
+        rest = member.rest;
     }
     body = std::move(plain);
     return "";
