@@ -24,9 +24,11 @@ void hold_standard_descriptors() {
 }
 
 // Loading a module frees nearly all that it allocates. By default that would go back to the system,
-// to be faulted in again for the next module.
-void keep_freed_memory() {
+// to be faulted in again for the next module. Without "fast bins" no call has to merge, all at
+// once, the millions of small blocks that a table has left.
+void tune_allocator() {
 #ifdef __GLIBC__
+    mallopt(M_MXFAST, 0);
     mallopt(M_TRIM_THRESHOLD, 64 << 20);
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
 #endif
@@ -55,7 +57,7 @@ void keep_freed_memory() {
 
 int main(int argc, char** argv) {
     joist::hold_standard_descriptors();
-    joist::keep_freed_memory();
+    joist::tune_allocator();
     static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
     static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
     std::set_new_handler(joist::out_of_memory);

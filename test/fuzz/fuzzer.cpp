@@ -92,15 +92,9 @@ void fuzz_assembler(std::string_view input) {
 }
 
 std::string encoded(Term term) {
-    const auto pass = [term](std::uint8_t* out) {
-        const auto encoding = external::Encoding::begin(term, {}, out);
-        std::size_t steps = SIZE_MAX;
-        require(encoding->advance(steps) == external::Encoding::Progress::finished,
-                "a decoded term can be encoded");
-        return encoding->size();
-    };
-    std::string bytes(pass(nullptr), '\0');
-    pass(reinterpret_cast<std::uint8_t*>(bytes.data()));
+    std::string bytes(external::measure(term, {}).value_or(external::Extent{}).bytes, '\0');
+    require(!bytes.empty(), "a decoded term can be encoded");
+    external::encode(term, {}, reinterpret_cast<std::uint8_t*>(bytes.data()));
     return bytes;
 }
 

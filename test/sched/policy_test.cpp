@@ -218,7 +218,10 @@ TEST_CASE("long work leaves the scheduler, and the process says what it is doing
         {"L = call lists:seq(1, 900000)\ncall erlang:garbage_collect()\nret L",
          DirtyJob::collect_young, ProcessState::garbing},
         {"B = call binary:copy(\"ab\", 40000)\ntail erlang:term_to_binary(B, [compressed])",
-         DirtyJob::compute, ProcessState::running},
+         DirtyJob::errand, ProcessState::running},
+        {"L = call lists:seq(1, 1000)\nT = call erlang:make_tuple(1000, L)\n"
+         "tail erlang:external_size(T)",
+         DirtyJob::errand, ProcessState::running},
         {"tail code:which(elsewhere)", DirtyJob::do_io, ProcessState::running},
     }));
     test::SimulatedVm vm(1);
@@ -234,19 +237,20 @@ TEST_CASE("long work leaves the scheduler, and the process says what it is doing
     CHECK(vm.run().kind == Outcome::Kind::returned);
 }
 
-TEST_CASE("the external format is written and read a slice at a time") {
+TEST_CASE("the external format is read a slice at a time") {
     test::SimulatedVm vm(1);
     vm.start(R"(
 fn main(_)
     Part = call lists:seq(1, 1000)
     Term = call erlang:make_tuple(1000, [Part | a])
-    call erlang:yield()
     Bytes = call erlang:term_to_binary(Term)
+    call erlang:yield()
     Back = call erlang:binary_to_term(Bytes)
     match Back, ^Term
     ret ok
 end
 )");
+    vm.scheduler(0).step();  // writes it
     std::size_t slices = 0;
     for (; !vm.runtime.is_stopping(); ++slices) {
         vm.scheduler(0).step();
@@ -254,7 +258,7 @@ end
         if (vm.scheduler(0).collections().count.get() == 0)
             REQUIRE(vm.scheduler(0).last_charge() < 4500);
     }
-    CHECK(slices > 100);
+    CHECK(slices > 50);
     CHECK(vm.run().kind == Outcome::Kind::returned);
 }
 

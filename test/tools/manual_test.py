@@ -97,9 +97,10 @@ class Manual(Case):
             for file, place in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text()):
                 target = page.parent / file if file else page
                 self.assertTrue(target.exists(), f"{page.name}: {file}")
-                headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if place else []
-                slugs = [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
-                self.assertTrue(not place or place in slugs, f"{page.name}: {file}#{place}")
+                if place:
+                    titles = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+                    slugs = [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+                    self.assertIn(place, slugs, f"{page.name}: {file}")
 
 
 if __name__ == "__main__":

@@ -91,8 +91,9 @@ class Memory(Measured):
                                r"\(32 MiB\), and it needs the most \(\d+\.\d MiB\)\n\Z")
 
     def test_the_offender_is_killed_and_named_and_the_rest_go_on(self):
+        ways = [["-S", "3"], ["-S", "1"], ["--sim", "--seed", "1"]]
         for name, offence in self.OFFENDERS.items():
-            for options in [["-S", "3"], ["-S", "1"], ["--sim", "--seed", "1"]][:3 - 2 * IS_SANITIZED]:
+            for options in ways[:1] if IS_SANITIZED else ways:
                 with self.subTest(name, options=options):
                     self.survives(offence, *options)
 
@@ -102,11 +103,13 @@ class Memory(Measured):
                           meanwhile="spawn flood(Offender)\nspawn flood(Offender)")
 
     def test_garbage_is_not_held_against_a_process(self):
-        source = program("N = 100\n@l:\nList = call lists:seq(1, 200_000)\nBytes = <<N:16_000_000>>\n"
+        source = program("N = 100\n@l:\nList = call lists:seq(1, 200_000)\n"
+                         "Bytes = <<N:16_000_000>>\n"
                          "call erlang:put(latest, {List, Bytes})\nN = sub N, 1\nif N > 0 goto @l\n"
                          "tail console:print(done)")
-        self.assertEqual(self.measure("run", "--max-memory", "32MiB", self.write("app.jasm", source),
-                                      most=96 * MIB), ("done\n", ""))
+        file = self.write("app.jasm", source)
+        self.assertEqual(self.measure("run", "--max-memory", "32MiB", file, most=96 * MIB),
+                         ("done\n", ""))
 
     def test_the_main_process_is_not_spared(self):
         source = program("@l:\nArgs = [{Args} | Args]\ngoto @l")
@@ -162,7 +165,7 @@ class Bombs(Measured):
     def call(self, function, data, *options, most):
         self.write("bomb", data)
         source = program('Read = call file:read_file("bomb")\nmatch Read, {ok, Bytes}\n'
-                         f"Call = fun unpack/1 with Bytes\nCall = fun attempt/1 with Call\n"
+                         "Call = fun unpack/1 with Bytes\nCall = fun attempt/1 with Call\n"
                          "Started = call erlang:spawn_monitor(Call)\nmatch Started, {_, Watch}\n"
                          "tail print_reason_of(Watch)",
                          more=f"{HELPERS}fn unpack(Bytes)\ntail {function}(Bytes)\nend\n")

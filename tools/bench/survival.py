@@ -32,7 +32,8 @@ def stall_rows(_: set[str], joist: Path, rounds: int) -> Iterator[list[str]]:
 
 
 KINDS = {
-    "monitors": "monitors on one process, which dies", "watchers": "the same, one from each process",
+    "monitors": "monitors on one process, which dies",
+    "watchers": "the same, one from each process",
     "processes": "processes", "timers": "timers", "mailbox": "messages in a mailbox",
     "links": "links", "rows": "ETS rows",
 }
@@ -61,8 +62,8 @@ def growth(figure: Figure, rounds: int, commands: list[list[str]]) -> list[str]:
 
 def growth_rows(_: set[str], joist: Path, rounds: int) -> Iterator[list[str]]:
     for kind, title in KINDS.items():
-        ours, theirs = map(list, zip(*(both(joist, "growth", [kind, str(count)], 2)
-                                       for count in (USUAL, 10 * USUAL))))
+        pairs = [both(joist, "growth", [kind, str(count)], 2) for count in (USUAL, 10 * USUAL)]
+        ours, theirs = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
         yield [title, *growth(counted(1), rounds, ours), growth(peak_mebibytes, 1, ours)[1],
                *growth(counted(1), rounds, theirs)]
     for title, write in SOURCES.items():

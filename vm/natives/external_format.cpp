@@ -14,8 +14,6 @@ namespace {
 
 constexpr int default_compression = 6;
 constexpr int max_compression = 9;
-// There may be one binary of this size within the term, and that is copied in one go.
-constexpr std::size_t long_bytes = 16 * long_work;
 
 struct Writing {
     external::Style style;
@@ -52,86 +50,32 @@ std::optional<Writing> read_writing(Term options) {
     return writing;
 }
 
-// Gives what `stretch` gives for the steps that are left of the slice, and charges those it uses.
-auto within_slice(Context& context, auto stretch) {
-    const std::size_t allowed = context.steps_left();
-    std::size_t steps = allowed;
-    const auto outcome = stretch(steps);
-    context.charge(allowed - steps);
-    return outcome;
-}
-
 enum class Wanted : std::uint8_t { size, binary, list };
 
-struct Writer {
-    Term term;
-    Writing writing;
-    Wanted wanted;
-    std::unique_ptr<external::Encoding> encoding;
-    Term binary = Term::none();  // once it has been measured
-};
-
-struct UnfinishedWriter : Unfinished {
-    explicit UnfinishedWriter(Writer moved) : writer(std::move(moved)) {}
-    Writer writer;
-};
-
-// The arguments are the binary, the level, and whether a list is wanted.
-Result compress(Context& context, Args args) {
-    std::optional<std::string> packed;
-    if (args[1] != Term::small(0)) {
-        context.charge(byte_count(args[0]));
-        packed = external::compress(Bytes(args[0]).text(), static_cast<int>(args[1].small_value()));
-    }
-    const Term binary = packed ? bits::from_bytes(context.heap(), *packed) : args[0];
-    return args[2] == "true"_atom ? context.heap().list({binary}) : binary;
-}
-
-Result write_on(Context& context, Args args);
-
-Result write(Context& context, Writer& writer) {
-    using enum external::Encoding::Progress;
-    effort::commit();
-    while (true) {
-        const auto progress = within_slice(
-            context, [&](std::size_t& steps) { return writer.encoding->advance(steps); });
-        if (progress == too_large) return context.error("system_limit"_atom);
-        if (progress == unfinished) {
-            context.unfinished() = std::make_unique<UnfinishedWriter>(std::move(writer));
-            return context.resume(write_on, {});
-        }
-        const std::size_t size = writer.encoding->size();
-        if (writer.wanted == Wanted::size) return Term::from_size(size);
-        if (writer.binary.is_value()) break;
-        const BlankBinary blank = blank_binary(context.heap(), size);
-        writer.binary = blank.term;
-        writer.encoding = external::Encoding::begin(writer.term, writer.writing.style, blank.data);
-        if (size >= long_bytes) {
-            context.unfinished() = std::make_unique<UnfinishedWriter>(std::move(writer));
-            return context.offload(write_on, {});
-        }
-    }
-    const std::array rest{writer.binary, Term::small(writer.writing.compression),
-                          make_boolean(writer.wanted == Wanted::list)};
+Term compressed(Context& context, Term binary, int level) {
     constexpr std::size_t steps_per_byte = 8;
-    const bool is_long =
-        writer.writing.compression != 0 && steps_per_byte * byte_count(writer.binary) >= long_work;
-    return is_long ? context.offload(compress, {rest[0], rest[1], rest[2]})
-                   : compress(context, rest.data());
-}
-
-Result write_on(Context& context, Args /*args*/) {
-    const std::unique_ptr<Unfinished> state = std::move(context.unfinished());
-    return write(context, static_cast<UnfinishedWriter&>(*state).writer);
+    effort::expect(steps_per_byte * byte_count(binary));
+    context.charge(byte_count(binary));
+    const std::optional<std::string> packed = external::compress(Bytes(binary).text(), level);
+    return packed ? bits::from_bytes(context.heap(), *packed) : binary;
 }
 
 template <Wanted wanted>
 Result term_to(Context& context, Args args) {
     const std::optional<Writing> writing = read_writing(args[1]);
     if (!writing) return context.badarg();
-    Writer writer{args[0], *writing, wanted,
-                  external::Encoding::begin(args[0], writing->style, nullptr)};
-    return write(context, writer);
+    const std::optional<external::Extent> extent = external::measure(args[0], writing->style);
+    if (!extent) return context.error("system_limit"_atom);
+    context.charge(extent->steps);
+    if (wanted == Wanted::size) return Term::from_size(extent->bytes);
+
+    effort::expect(extent->steps);
+    const BlankBinary blank = blank_binary(context.heap(), extent->bytes);
+    external::encode(args[0], writing->style, blank.data);
+    const Term binary = writing->compression == 0
+                            ? blank.term
+                            : compressed(context, blank.term, writing->compression);
+    return wanted == Wanted::list ? context.heap().list({binary}) : binary;
 }
 
 constexpr NativeBody external_size = term_to<Wanted::size>;
@@ -158,9 +102,11 @@ Result read(Context& context, std::unique_ptr<Unfinished> state) {
                                     .find_function = [&context](Term module, std::size_t index) {
                                         return context.function_at(module, index);
                                     }};
-    const std::optional<external::Decoded> decoded = within_slice(context, [&](std::size_t& steps) {
-        return reader.decoding->advance(context.heap(), options, steps);
-    });
+    const std::size_t allowed = context.steps_left();
+    std::size_t steps = allowed;
+    const std::optional<external::Decoded> decoded =
+        reader.decoding->advance(context.heap(), options, steps);
+    context.charge(allowed - steps);
     if (!decoded) {
         constexpr std::size_t steps_per_part = 4;
         const bool is_long = steps_per_part * reader.decoding->next_build() >= long_work;
@@ -188,6 +134,8 @@ Result binary_to_term(Context& context, Args args) {
 // A compressed term says after its tag how large it is.
 std::size_t reading_work(Context& /*context*/, Args args) {
     constexpr std::size_t header_bytes = 6;
+    // There may be one binary of this size within the term, and that is copied in one go.
+    constexpr std::size_t long_bytes = 16 * long_work;
     if (!bits::is_binary(args[0]) || byte_count(args[0]) < header_bytes) return 0;
     if (byte_count(args[0]) >= long_bytes) return long_work;
     const Bytes header(args[0], 0, header_bytes);

@@ -10,6 +10,7 @@
 #include "vm/term/atom.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/characters.hpp"
+#include "vm/term/effort.hpp"
 #include "vm/term/external_tags.hpp"
 #include "vm/term/identity.hpp"
 #include "vm/term/integer.hpp"
@@ -26,28 +27,21 @@ void store(std::uint8_t* out, std::uint64_t value, std::size_t width) {
 }
 
 // With a null `out` it only counts, so that one walk serves for both measuring and writing.
-class Encoder final : public Encoding {
+class Encoder {
 public:
-    Encoder(Term term, Style style, std::uint8_t* out) : style_(style), out_(out) {
+    Encoder(Style style, std::uint8_t* out) : style_(style), out_(out) {}
+
+    std::optional<Extent> run(Term term) {
         put(Tag::version);
-        waiting_.push(term);
-    }
-
-    Progress advance(std::size_t& steps) override {
-        const auto done = [this] { return steps_ + (out_ != nullptr ? size_ / 16 : 0); };
-        const std::size_t before = done();
-        while (!waiting_.empty() && done() - before < steps) {
+        for (waiting_.push(term); !waiting_.empty(); meter_.add()) {
             put_term(waiting_.pop());
-            if (++steps_ > max_visited_parts || size_ > max_bitstring_bits / 8)
-                return Progress::too_large;
+            if (++steps_ > max_visited_parts || size_ > max_bitstring_bits / 8) return std::nullopt;
         }
-        steps -= std::min(steps, done() - before);
-        return waiting_.empty() ? Progress::finished : Progress::unfinished;
+        return Extent{size_, steps_ + size_ / bytes_per_step};
     }
-
-    std::size_t size() const override { return size_; }
 
 private:
+    static constexpr std::size_t bytes_per_step = 16;
     // Each lies on the stack above what it applies to.
     static constexpr Term list_rest = Term::marker(2);    // cells whose header is written already
     static constexpr Term closure_end = Term::marker(3);  // where the closure's size belongs
@@ -108,6 +102,7 @@ private:
             return put(Tag::integer, static_cast<std::uint64_t>(integer.small_value()), 4);
         }
         const std::vector<std::uint8_t> magnitude = integer::magnitude(integer);
+        meter_.add(magnitude.size() / bytes_per_step);
         put_count(magnitude.size(), Tag::short_big, Tag::big, 4);
         put(integer::is_negative(integer) ? 1 : 0, 1);
         put({reinterpret_cast<const char*>(magnitude.data()), magnitude.size()});
@@ -137,7 +132,7 @@ private:
         std::size_t length = 0;
         bool all_bytes = true;
         Term rest = list;
-        for (; rest.is_cons(); rest = rest.tail(), ++length)
+        for (; rest.is_cons(); rest = rest.tail(), ++length, meter_.add())
             all_bytes = all_bytes && is_byte(rest.head());
         if (!all_bytes || !rest.is_nil() || length > UINT16_MAX) {
             put(Tag::list, length, 4);
@@ -225,14 +220,15 @@ private:
     std::uint8_t* out_;
     std::size_t size_ = 0;
     std::size_t steps_ = 0;
+    effort::Meter meter_;
     WorkStack<Term> waiting_;
 };
 
 }  // namespace
 
-std::unique_ptr<Encoding> Encoding::begin(Term term, Style style, std::uint8_t* out) {
-    return std::make_unique<Encoder>(term, style, out);
-}
+std::optional<Extent> measure(Term term, Style style) { return Encoder(style, nullptr).run(term); }
+
+void encode(Term term, Style style, std::uint8_t* out) { Encoder(style, out).run(term); }
 
 std::optional<std::string> compress(std::string_view encoded, int level) {
     constexpr std::size_t header_bytes = 6;

@@ -4,7 +4,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,25 +19,18 @@ struct Style {
     bool sorted_maps = false;
 };
 
-// Measures or writes one term, a stretch at a time. The term must stay where it is meanwhile.
-class Encoding {
-public:
-    enum class Progress : std::uint8_t {
-        finished,
-        unfinished,
-        too_large,  // it has more than max_visited_parts, or would not fit a binary
-    };
-
-    // With a null `out` it only measures; otherwise there must be room for what that found.
-    static std::unique_ptr<Encoding> begin(Term term, Style style, std::uint8_t* out);
-    virtual ~Encoding() = default;
-
-    // Takes the steps that it uses off `steps`.
-    virtual Progress advance(std::size_t& steps) = 0;
-    virtual std::size_t size() const = 0;
+struct Extent {
+    std::size_t bytes;
+    std::size_t steps;
 };
 
-// The compressed form of what an Encoding wrote, at a zlib level from 1 to 9. Empty if that would
+// Empty if the term has more than max_visited_parts, or would not fit a binary.
+std::optional<Extent> measure(Term term, Style style);
+
+// There must be room for what measure() found.
+void encode(Term term, Style style, std::uint8_t* out);
+
+// The compressed form of what encode() wrote, at a zlib level from 1 to 9. Empty if that would
 // be longer, or too large for decode() to take back.
 std::optional<std::string> compress(std::string_view encoded, int level);
 

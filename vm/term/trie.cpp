@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "vm/term/compare.hpp"
+#include "vm/term/effort.hpp"
 #include "vm/term/hash.hpp"
 
 namespace joist::trie {
@@ -329,6 +330,8 @@ Term remove(Arena& arena, Term trie, Term key) {
 }
 
 std::vector<Entry> entries(Term trie) {
+    constexpr std::size_t steps_per_entry = 4;
+    effort::expect(steps_per_entry * map::size(trie));
     std::vector<Entry> result;
     result.reserve(map::size(trie));
     collect(root(trie), result);

@@ -3,6 +3,7 @@
 %% Each case makes its input first, and gives the operation.
 -module(stalls).
 -export([main/1]).
+-compile(nowarn_deprecated_catch).
 
 -define(CELLS, 25000000).  % 400 MB of list
 -define(SOME, 2000000).
@@ -110,6 +111,7 @@ cases() ->
      {checksums, on(fun bytes/0, fun(B) -> {erlang:crc32(B), erlang:phash2(B)} end)},
      {encode_bytes, on(fun bytes/0, fun(B) -> binary_to_term(term_to_binary(B)) end)},
      {encode_list, on(fun list/0, fun(L) -> binary_to_term(term_to_binary(L)) end)},
+     {encode_map, on(fun map/0, fun(M) -> binary_to_term(term_to_binary(M)) end)},
      {list_operators, on(fun some/0, fun(L) -> lists:sort((L ++ L) -- L) end)},
      {map_operators, on(fun map/0, fun(M) -> maps:from_list(maps:to_list(maps:merge(M, map()))) end)},
      {float_text, on(fun bytes/0, fun(B) -> catch binary_to_float(B) end)},
