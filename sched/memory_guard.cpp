@@ -5,7 +5,6 @@
 #include <map>
 
 #include "sched/scheduler.hpp"
-#include "vm/proc/holdings.hpp"
 
 namespace joist {
 namespace {
@@ -36,57 +35,73 @@ void MemoryGuard::check(Scheduler& scheduler) {
     std::erase_if(doomed_, [&scheduler](Pid pid) { return !scheduler.has_process(pid); });
     const Instant start = scheduler.now();
     const bool is_urgent = bytes > std::max(bytes_at_count_, limit) + limit / 16;
-    if (!is_urgent && (chores != 0 || !doomed_.empty() || start < next_count_)) return;
+    if (!is_urgent && (!doomed_.empty() || start < next_count_)) return;
     bytes_at_count_ = bytes;
-    runtime_.inspect_from(scheduler, [&] {
-        if (is_urgent || chores == 0) kill_largest(scheduler);
-    });
+    bool has_killed = false;
+    runtime_.inspect_from(scheduler, [&] { has_killed = kill_largest(scheduler); });
     // Counting a million processes must leave them time to run.
-    next_count_ = start + 4 * (scheduler.now() - start);
+    next_count_ = start + (has_killed ? 4 : 50) * (scheduler.now() - start);
 }
 
-std::vector<MemoryGuard::Holder> MemoryGuard::count_holdings(bool& is_any_away) {
-    std::map<Pid, std::size_t> away;
-    for (const std::unique_ptr<Scheduler>& scheduler : runtime_.schedulers())
-        away.insert(scheduler->away().begin(), scheduler->away().end());
-    is_any_away = !away.empty();
-    std::map<Pid, std::size_t> in_tables;
-    for (const std::shared_ptr<ets::Table>& table : runtime_.stores().tables.all())
-        in_tables[table->owner.load()] += table->totals().words * sizeof(Term);
+// Finding its binaries takes time, so that waits until it matters.
+Holdings MemoryGuard::held_on_leaving(const Process& process) {
+    const auto [bytes, limit] = use();
+    return bytes > limit ? held_in_terms(process) : Holdings{bytes_of_terms(process)};
+}
+
+std::vector<MemoryGuard::Holder> MemoryGuard::count_holdings(Scheduler& scheduler) {
+    std::map<Pid, Holdings> away;
+    std::map<Pid, Holdings> besides;
+    for (const std::unique_ptr<Scheduler>& each : runtime_.schedulers()) {
+        away.insert(each->away().begin(), each->away().end());
+        each->timers().each([&](const Timer& timer) {
+            const std::optional<Pid> to = scheduler.addressee(timer);
+            if (to && timer.signal != nullptr) besides[*to] += held_in(*timer.signal);
+        });
+    }
+    // A table knows only the whole size of each binary in each row, which may be far too much.
+    std::map<Pid, std::size_t> claims;
+    double claimed = 0;
+    for (const std::shared_ptr<ets::Table>& table : runtime_.stores().tables.all()) {
+        const ets::Table::Totals totals = table->totals();
+        besides[table->owner.load()].terms += totals.words * sizeof(Term);
+        claims[table->owner.load()] += totals.shared_bytes;
+        claimed += static_cast<double>(totals.shared_bytes);
+    }
 
     std::vector<Holder> holders;
+    auto unheld = static_cast<double>(runtime_.depot().shared_bytes());
     for (const Pid pid : runtime_.processes().pids()) {
         const Process& process = *runtime_.processes().find(pid);
         const auto gone = away.find(pid);
-        const auto tables = in_tables.find(pid);
-        holders.push_back(
-            {&process, ProcessTable::slot_bytes() +
-                           (tables != in_tables.end() ? tables->second : 0) +
-                           (gone != away.end() ? gone->second + bytes_of_signals(process)
-                                               : bytes_held(process))});
+        Holdings held = gone != away.end() ? gone->second : held_in_terms(process);
+        held += held_in_signals(process, gone != away.end());
+        if (const auto more = besides.find(pid); more != besides.end()) held += more->second;
+        unheld -= static_cast<double>(held.binaries);
+        holders.push_back({&process, ProcessTable::slot_bytes() + held.bytes()});
+    }
+    const double part = std::clamp(unheld / std::max(claimed, 1.0), 0.0, 1.0);
+    for (Holder& holder : holders) {
+        if (const auto claim = claims.find(holder.process->pid); claim != claims.end())
+            holder.bytes += static_cast<std::size_t>(part * static_cast<double>(claim->second));
     }
     return holders;
 }
 
-void MemoryGuard::kill_largest(Scheduler& scheduler) {
-    const auto [bytes, limit] = use();
-    if (bytes <= limit) return;
-    bool is_any_away = false;
-    std::vector<Holder> holders = count_holdings(is_any_away);
+bool MemoryGuard::kill_largest(Scheduler& scheduler) {
+    const std::size_t limit = runtime_.options().max_memory;
+    std::vector<Holder> holders = count_holdings(scheduler);
+    std::size_t bytes = 0;
+    for (const Holder& holder : holders) bytes += holder.bytes;
+    if (bytes <= limit) return false;
     const auto is_less = [](const Holder& a, const Holder& b) {
         return std::pair(a.bytes, a.process->pid) < std::pair(b.bytes, b.process->pid);
     };
     std::ranges::make_heap(holders, is_less);
-    std::size_t counted = 0;
-    for (const Holder& holder : holders) counted += holder.bytes;
-    // What is unaccounted for may be about to be freed, or make a process that is away the largest.
-    if (holders.empty() ||
-        ((is_any_away || chores != 0) && counted + holders.front().bytes < bytes))
-        return;
 
     std::size_t killed = 0;
     // A little more than the excess, or many small processes would be counted for each one killed.
-    for (std::size_t freed = 0; freed + limit - limit / 256 < bytes && !holders.empty();) {
+    for (std::size_t freed = 0; freed + limit - limit / 256 < bytes;) {
         std::ranges::pop_heap(holders, is_less);
         const auto [process, held] = holders.back();
         holders.pop_back();
@@ -102,6 +117,7 @@ void MemoryGuard::kill_largest(Scheduler& scheduler) {
     }
     if (killed > most_named)
         scheduler.complain(fmt::format("joist: so were {} smaller ones\n", killed - most_named));
+    return true;
 }
 
 }  // namespace joist

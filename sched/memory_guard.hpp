@@ -3,7 +3,9 @@
 // The total is of processes with their heaps, stacks and signals, of the large binaries that they
 // have made, and of ETS tables. It is kept as things are allocated, so any scheduler can compare it
 // with the limit between two steps. Only past the limit does one of them hold the others, and count
-// what each process has. A single large request does not wait for that: see Machine::afford().
+// what each process has. Nobody is killed for the rest of the total: persistent binaries, what is
+// about to be freed, and what a dirty thread is making. A single large request does not wait for a
+// count: see Machine::afford().
 #pragma once
 
 #include <atomic>
@@ -11,12 +13,12 @@
 #include <set>
 #include <vector>
 
+#include "vm/proc/holdings.hpp"
 #include "vm/proc/worker.hpp"
 #include "vm/term/identity.hpp"
 
 namespace joist {
 
-class Process;
 class Runtime;
 class Scheduler;
 
@@ -28,13 +30,14 @@ public:
     std::size_t process_bytes();
     MemoryUse use();
 
+    // What to count a process as while it is on a dirty thread.
+    Holdings held_on_leaving(const Process& process);
+
     // Between two steps of that scheduler.
     void check(Scheduler& scheduler);
 
     // The part of the processes' memory that dirty threads have allocated, less what they freed.
     std::atomic<std::int64_t> dirty_block_bytes = 0;
-    // What these free is still in the total, and no longer any process's.
-    std::atomic<std::size_t> chores = 0;
 
 private:
     struct Holder {
@@ -42,8 +45,9 @@ private:
         std::size_t bytes;
     };
 
-    std::vector<Holder> count_holdings(bool& is_any_away);
-    void kill_largest(Scheduler& scheduler);
+    std::vector<Holder> count_holdings(Scheduler& scheduler);
+    // False if the processes are within the limit.
+    bool kill_largest(Scheduler& scheduler);
 
     Runtime& runtime_;
     std::mutex mutex_;

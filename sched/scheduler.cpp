@@ -103,10 +103,14 @@ void Scheduler::check_timers() {
                          [this](TimerId id, const Timer& timer) { fire(id, timer); });
 }
 
+std::optional<Pid> Scheduler::addressee(const Timer& timer) {
+    return timer.to.is_atom() ? whereis(timer.to) : Pid(timer.to);
+}
+
 void Scheduler::fire(TimerId id, const Timer& timer) {
     if (simulator_ != nullptr) [[unlikely]]
         simulator_->note_timer(timer.deadline);
-    const std::optional<Pid> to = timer.to.is_atom() ? whereis(timer.to) : Pid(timer.to);
+    const std::optional<Pid> to = addressee(timer);
     if (!to) return discard(timer);
     const Term id_term = Term::from_size(static_cast<std::size_t>(id));
     deliver(*to,
@@ -126,9 +130,7 @@ void Scheduler::do_auxiliary_work() {
 
 void Scheduler::do_a_chore() {
     last_charge_ += chore_turn;
-    if (!chores_.front()->take_turn(*this)) return;
-    chores_.pop_front();
-    --runtime_.memory().chores;
+    if (chores_.front()->take_turn(*this)) chores_.pop_front();
 }
 
 void Scheduler::take_back_dirty_work() {
@@ -140,6 +142,7 @@ void Scheduler::take_back_dirty_work() {
             ticket.process->set_state(ProcessState::runnable);
         place(*ticket.process, ticket.slice.end);
     }
+    runtime_.memory().check(*this);
 }
 
 void Scheduler::poll_io() {
@@ -290,7 +293,7 @@ void Scheduler::place(Process& process, Slice::End end) {
     case Slice::End::yielded: return ready_.processes.push(process);
     case Slice::End::dirty: break;
     }
-    away_.emplace(process.pid, bytes_of_terms(process));
+    away_.emplace(process.pid, runtime_.memory().held_on_leaving(process));
     const bool is_io =
         process.dirty_job == DirtyJob::do_io || process.dirty_job == DirtyJob::load_module;
     runtime_.dirty_queue(is_io ? DirtyKind::io : DirtyKind::cpu).push({&process, index_});

@@ -101,8 +101,10 @@ public:
 
     // For the MemoryGuard.
     void complain(std::string_view lines);
-    // Its processes that have gone to dirty threads, with their bytes_of_terms() as they left.
-    const std::map<Pid, std::size_t>& away() const { return away_; }
+    // Its processes that have gone to dirty threads, with what they held as they left.
+    const std::map<Pid, Holdings>& away() const { return away_; }
+    Timers& timers() { return timers_; }
+    std::optional<Pid> addressee(const Timer& timer);
 
     // For any thread.
     DirtyResults& dirty_results() { return dirty_results_; }
@@ -170,7 +172,7 @@ private:
     Reductions backlog_ = 0;  // used since the queue was last empty
     std::vector<Pid> hurried_;
     std::size_t picks_since_hurry_ = 0;
-    std::map<Pid, std::size_t> away_;
+    std::map<Pid, Holdings> away_;
     std::deque<std::unique_ptr<Chore>> chores_;
     Simulator* simulator_ = nullptr;
     std::size_t held_processes_ = 0;

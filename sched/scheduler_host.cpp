@@ -53,10 +53,7 @@ void Scheduler::report_overdraft(const Process& process, std::size_t bytes) {
     complain(overdraft_report(runtime_, process, bytes));
 }
 
-void Scheduler::take_on(std::unique_ptr<Chore> chore) {
-    ++runtime_.memory().chores;
-    chores_.push_back(std::move(chore));
-}
+void Scheduler::take_on(std::unique_ptr<Chore> chore) { chores_.push_back(std::move(chore)); }
 
 std::vector<Pid> Scheduler::processes() { return runtime_.processes().pids(); }
 

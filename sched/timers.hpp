@@ -73,6 +73,12 @@ public:
         return false;
     }
 
+    // For any thread.
+    void each(auto visit) {
+        const std::lock_guard lock(lock_);
+        wheel_.each(visit);
+    }
+
 private:
     TimerId id_of(TimingWheel::Handle handle) const {
         return TimerId{scheduler_ << TimingWheel::handle_bits | handle};

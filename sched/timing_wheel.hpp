@@ -47,6 +47,12 @@ public:
     // Some running timer.
     std::optional<Handle> any() const;
 
+    void each(auto visit) const {
+        for (const Node& node : nodes_) {
+            if (node.slot != nowhere) visit(node.timer);
+        }
+    }
+
 private:
     using Tick = std::uint64_t;
 

@@ -151,7 +151,7 @@ arrays() ->
     [?SHOW(apply(atomics, F, Args)) || {F, Args} <- [{get, [A, 3]}, {put, [A, 1, -1]}, {add, [A, 1, 1 bsl 64]},
                                                      {new, [0, []]}, {get, [make_ref(), 1]}]],
     [begin
-         C = counters:new(2, Options),
+         C = counters:new(Size, Options),
          ?SHOW({counters:add(C, 1, 5), counters:sub(C, 1, 7), counters:put(C, 2, 1), counters:get(C, 1),
                 maps:get(size, counters:info(C))})
-     end || Options <- [[], [write_concurrency]]].
+     end || Size <- [2, 200000], Options <- [[], [write_concurrency]]].

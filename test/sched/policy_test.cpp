@@ -237,6 +237,24 @@ TEST_CASE("long work leaves the scheduler, and the process says what it is doing
     CHECK(vm.run().kind == Outcome::Kind::returned);
 }
 
+TEST_CASE("overwriting a key stays on the scheduler, though one more key would grow the table") {
+    test::SimulatedVm vm(1);
+    vm.start(beside_busy(R"(
+    Table = call ets:new(t, [private])
+    N = 8192
+@fill:
+    call ets:insert(Table, {N, []})
+    N = sub N, 1
+    if N > 0 goto @fill
+    call ets:insert(Table, {1, [a]})
+    tail ets:update_element(Table, 1, {2, [b]}))"));
+    const Process& main = *vm.runtime.processes().find(vm.runtime.main());
+    while (!vm.runtime.is_stopping()) {
+        REQUIRE(main.dirty_job == DirtyJob::none);
+        vm.scheduler(0).step();
+    }
+}
+
 TEST_CASE("the external format is read a slice at a time") {
     test::SimulatedVm vm(1);
     vm.start(R"(

@@ -42,6 +42,12 @@ class Memory(Measured):
         "one growing binary": 'Arg = ""\n@l:\nArg = <<Arg/binary, 0:80_000>>\ngoto @l',
         "table": "T = call ets:new(t, [])\n@l:\nArg = add Arg, 1\n"
                  "call ets:insert(T, {Arg, Arg, Arg, Arg})\ngoto @l",
+        "binaries in a table": "T = call ets:new(t, [])\n@l:\nArg = add Arg, 1\n"
+                               "call ets:insert(T, {Arg, <<Arg:80_000>>})\ngoto @l",
+        "small tables": "Row = call erlang:make_tuple(400, 0)\n@l:\n"
+                        "T = call ets:new(t, [private])\ncall ets:insert(T, Row)\ngoto @l",
+        "timers": "Arg = call lists:seq(1, 5000)\n@l:\n"
+                  "call erlang:send_after(1h, self(), Arg)\ngoto @l",
         "huge binary": "Arg = <<Arg:16_000_000_000>>\nret Arg",
         "huge tuple": "tail erlang:make_tuple(16_000_000, Arg)",
         "huge list": "tail lists:seq(1, 1_000_000_000_000)",
@@ -101,6 +107,41 @@ class Memory(Measured):
         for schedulers in "1", "3":
             self.survives("tail forever()", "-S", schedulers,
                           meanwhile="spawn flood(Offender)\nspawn flood(Offender)")
+
+    def run_within_limit(self, body, more=""):
+        file = self.write("app.jasm", program(body, more=HELPERS + more))
+        return self.measure("run", "-S", "2", "--max-memory", f"{self.LIMIT}MiB", file,
+                            most=4 * self.LIMIT * MIB)
+
+    def test_offenders_that_are_mostly_on_dirty_threads_are_found(self):
+        output, _ = self.run_within_limit(
+            "call erlang:send_after(1h, self(), never)\n"
+            + "Pid = spawn hoard([])\ncall erlang:monitor(process, Pid)\n" * 6
+            + "call next_message()\n" * 6 + "tail console:print(done)",
+            "fn hoard(List)\nSize = 20_000_000\ntail hoard([<<0:Size>> | List])\nend\n")
+        self.assertEqual(output, "done\n")
+
+    def test_nobody_is_killed_for_persistent_binaries(self):
+        self.assertEqual(self.run_within_limit(
+            "N = 500\n@l:\ncall persistent_term:put(N, <<N:800_000>>)\ncall lists:seq(1, 9000)\n"
+            "N = sub N, 1\nif N > 0 goto @l\ntail console:print(done)"), ("done\n", ""))
+
+    def test_a_process_near_the_limit_may_collect(self):
+        self.assertEqual(self.run_within_limit(
+            "Tuple = call erlang:make_tuple(3_200_000, 0)\ncall erlang:garbage_collect()\n"
+            "Size = call erlang:tuple_size(Tuple)\ntail console:print(Size)"),
+            ("3200000\n", ""))
+
+    def test_a_table_keeps_its_rows_when_a_process_is_killed_in_changing_them(self):
+        output, _ = self.run_within_limit(
+            "T = call ets:new(t, [public, duplicate_bag])\nN = 400\n"
+            "@l:\ncall ets:insert(T, {key, N})\nN = sub N, 1\nif N > 0 goto @l\n"
+            "Work = fun change/1 with T\nStarted = call erlang:spawn_monitor(Work)\n"
+            "match Started, {_, Watch}\ncall print_reason_of(Watch)\n"
+            "Size = call ets:info(T, size)\ntail console:print(Size)",
+            "fn change(T)\nBig = call erlang:make_tuple(150_000, '$2')\n"
+            "tail ets:select_replace(T, [{{'$1', '$2'}, [], [{{'$1', {size, {Big}}}}]}])\nend\n")
+        self.assertEqual(output, "killed\n400\n")
 
     def test_garbage_is_not_held_against_a_process(self):
         source = program("N = 100\n@l:\nList = call lists:seq(1, 200_000)\n"

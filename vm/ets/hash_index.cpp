@@ -36,7 +36,7 @@ public:
     Object::Owner exchange(Key key, Object::Owner object) override {
         Object** link = place_of(key);
         const bool is_there = *link != nullptr && holds(**link, key);
-        if (object == nullptr && keys_ == buckets_.size() / 8)
+        if (is_there && object == nullptr && keys_ == buckets_.size() / 8)
             effort::expect(keys_ * steps_per_moved_key);
         Object::Owner previous(is_there ? *link : nullptr);
         if (previous != nullptr) {

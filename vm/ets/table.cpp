@@ -17,21 +17,23 @@ std::size_t shard_count(const Options& options) {
 }  // namespace
 
 void Shard::set_words(std::size_t words) {
-    constexpr std::size_t grain = 512;
     words_.set(words);
-    const std::size_t rounded = words / grain * grain;
-    if (rounded == reported_words_) return;
-    total_->fetch_add(rounded - std::exchange(reported_words_, rounded), std::memory_order_relaxed);
+    const auto [less, more] = std::minmax(words, reported_words_);
+    const std::size_t grain = std::clamp<std::size_t>(more / 2, 32, 512);
+    if (more - less < grain && (words != 0 || more == 0)) return;
+    total_->fetch_add(words - std::exchange(reported_words_, words), std::memory_order_relaxed);
 }
 
 void Shard::count_in(const Object& object) {
     objects_.add();
+    shared_bytes_.add(object.tuple.shared_bytes());
     set_words(words() + object.words());
 }
 
 void Shard::count_out(const Object* newest) {
     for (const Object* object = newest; object != nullptr; object = object->older) {
         objects_.subtract();
+        shared_bytes_.set(shared_bytes() - object->tuple.shared_bytes());
         set_words(words() - object->words());
     }
 }
@@ -40,8 +42,12 @@ Object::Owner Shard::replace(Object::Owner object) {
     const Object& added = *object;
     Object::Owner previous = index_->exchange(added.key, std::move(object));
     // The count must not flicker for those who read it without the lock.
-    if (previous == nullptr) objects_.add();
-    set_words(words() + added.words() - (previous != nullptr ? previous->words() : 0));
+    if (previous == nullptr) {
+        count_in(added);
+        return previous;
+    }
+    shared_bytes_.add(added.tuple.shared_bytes() - previous->tuple.shared_bytes());
+    set_words(words() + added.words() - previous->words());
     return previous;
 }
 
@@ -60,16 +66,22 @@ Object::Owner Shard::remove(Key key) {
 void Shard::change_each(Key key, const std::function<void(Object::Owner&)>& change) {
     Object* kept = nullptr;
     Object** end = &kept;
+    std::exception_ptr failure;
     for (Object::Owner rest = remove(key); rest != nullptr;) {
         Object::Owner object = std::move(rest);
         rest.reset(std::exchange(object->older, nullptr));
-        change(object);
+        try {
+            if (!failure) change(object);
+        } catch (...) {
+            failure = std::current_exception();
+        }
         if (object == nullptr) continue;
         count_in(*object);
         *end = object.release();
         end = &(*end)->older;
     }
     if (kept != nullptr) index_->exchange(kept->key, Object::Owner(kept));
+    if (failure) std::rethrow_exception(failure);
 }
 
 Table::Table(ReferenceId table_id, Term table_name, Pid first_owner, const Options& table_options)
@@ -135,6 +147,7 @@ Table::Totals Table::totals() {
     for (const Shard& shard : shards_) {
         totals.objects += shard.objects();
         totals.words += shard.words();
+        totals.shared_bytes += shard.shared_bytes();
     }
     return totals;
 }

@@ -39,13 +39,15 @@ public:
     void reset(std::unique_ptr<Index>& other) {
         std::swap(index_, other);
         objects_.set(0);
+        shared_bytes_.set(0);
         set_words(0);
     }
-    // Its words are added to that total, a few hundred at a time.
+    // Its words are added to that total whenever they have changed by enough.
     void report_to(std::atomic<std::size_t>& total) { total_ = &total; }
-    std::size_t steps_to_add() const {
+    std::size_t steps_to_store(const Key& key) {
         constexpr std::size_t few = 4096;
-        return objects() < few ? 0 : index_->steps_to_add();
+        const std::size_t steps = objects() < few ? 0 : index_->steps_to_add();
+        return steps != 0 && find(key) == nullptr ? steps : 0;
     }
 
     Object* find(const Key& key) { return index_->find(key); }
@@ -54,11 +56,13 @@ public:
     // Beside those with its key.
     void add(Object::Owner object);
     // Passes each object of the key to `change`, oldest last, which may replace it or make it null.
+    // If that throws, the others stay as they are.
     void change_each(Key key, const std::function<void(Object::Owner&)>& change);
     Object::Owner remove(Key key);
 
     std::size_t objects() const { return objects_.get(); }
     std::size_t words() const { return words_.get(); }
+    std::size_t shared_bytes() const { return shared_bytes_.get(); }
 
 private:
     void set_words(std::size_t words);
@@ -69,6 +73,7 @@ private:
     std::unique_ptr<Index> index_;
     Counter objects_;
     Counter words_;
+    Counter shared_bytes_;
     std::size_t reported_words_ = 0;
     std::atomic<std::size_t>* total_ = nullptr;
 };
@@ -139,6 +144,7 @@ public:
     struct Totals {
         std::size_t objects = 0;
         std::size_t words = 0;
+        std::size_t shared_bytes = 0;  // of large binaries, once for each mention
     };
     Totals totals();
     std::size_t own_words() const {

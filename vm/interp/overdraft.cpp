@@ -10,9 +10,9 @@ void Machine::afford(std::size_t bytes) {
     if (is_handling_signals_ || process_->inbox.is_closed()) return;
     const MemoryUse use = worker_->memory_use();
     if (use.bytes + bytes <= use.limit) return;
-    const std::size_t own = bytes + bytes_held(*process_) +
-                            active_heap_.young_words() * sizeof(Term) +
-                            share_of(active_heap_.handle_chains()[0]);
+    const std::size_t own =
+        bytes + held_in_terms(*process_).bytes() + held_in_signals(*process_).bytes() +
+        active_heap_.young_words() * sizeof(Term) + share_of(active_heap_.handle_chains()[0]);
     if (2 * own >= use.bytes + bytes) throw Overdraft{own};
 }
 

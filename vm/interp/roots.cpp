@@ -35,10 +35,6 @@ void Machine::trace_roots(Evacuator& evacuator, Generations generations) {
 }
 
 void Machine::collect(Generations generations, std::size_t live_x) {
-    // As much as half of what is collected has survived the last time.
-    if (const std::size_t bytes = active_heap_.words_to_collect(generations) * sizeof(Term) / 2;
-        bytes >= large_bytes) [[unlikely]]
-        afford(bytes);
     CollectionLog& log = worker_->collections();
     const Instant start = log.keeps_details ? worker_->now() : Instant();
     const ProcessState state = process_->state();

@@ -1,6 +1,7 @@
 #include "vm/interp/spawn.hpp"
 
 #include "vm/interp/stubs.hpp"
+#include "vm/proc/signalling.hpp"
 
 namespace joist {
 
@@ -33,7 +34,10 @@ Process* prepare_child(Context& context, const Word* entry, std::span<const Term
     if (context.parcel == nullptr) [[likely]] {
         try {
             const effort::Repeatable repeatable(&context);
-            return prepare_process(host, entry, arguments);
+            Process* process = prepare_process(host, entry, arguments);
+            if (process != nullptr)
+                context.charge(process->heap.old_words() / copied_words_per_step);
+            return process;
         } catch (const effort::TooLong&) {
             throw ParcelWanted{SignalKind::message, context.heap().tuple(arguments)};
         }

@@ -62,8 +62,10 @@ private:
     std::span<Cell> cells_;
 };
 
-Result name_array(Context& context, Args handle) {
-    return make_reference(context.heap(), context.host().new_reference(), handle[0]);
+// The arguments are the cells, and the kind of counters or [].
+Result name_array(Context& context, Args args) {
+    const Term array = make_reference(context.heap(), context.host().new_reference(), args[0]);
+    return args[1].is_nil() ? array : context.heap().tuple({args[1], array});
 }
 
 // The arguments are the size, and whether the cells are signed.
@@ -78,18 +80,18 @@ Term make_cells(Context& context, Args args) {
 }
 
 Result make_many_cells(Context& context, Args args) {
-    return context.resume(name_array, {make_cells(context, args)});
+    return context.resume(name_array, {make_cells(context, args), args[2]});
 }
 
-Result make_array(Context& context, Term size, bool is_signed) {
+Result make_array(Context& context, Term size, bool is_signed, Term kind = Term::nil()) {
     if (!size.is_integer() || size == Term::small(0) || bignum::Operand(size).negative())
         return context.badarg();
     if (!size.is_size() || size.size_value() > max_elements)
         return context.error("system_limit"_atom);
     if (size.size_value() >= long_work)
-        return context.offload(make_many_cells, {size, make_boolean(is_signed)});
+        return context.offload(make_many_cells, {size, make_boolean(is_signed), kind});
     const Term handle = make_cells(context, std::array{size, make_boolean(is_signed)}.data());
-    return name_array(context, &handle);
+    return name_array(context, std::array{handle, kind}.data());
 }
 
 Result new_atomics(Context& context, Args args) {
@@ -107,8 +109,7 @@ Result new_counters(Context& context, Args args) {
     if (!each_of(args[1], [&kind](Term option) { return Array::is_counter_kind(kind = option); })) {
         return context.badarg("badopt"_atom);
     }
-    const Result array = make_array(context, args[0], true);
-    return array.is_value() ? context.heap().tuple({kind, array.value()}) : array;
+    return make_array(context, args[0], true, kind);
 }
 
 template <bool is_counters>

@@ -27,7 +27,7 @@ Result insert(Context& context, ets::Table& table, Args args) {
         ets::Shard& shard = table.shard_of(object->key);
         const std::lock_guard lock(shard);
         if (!replaces && shard.find(object->key) != nullptr) return "false"_atom;
-        effort::expect(shard.steps_to_add());
+        effort::expect(shard.steps_to_store(object->key));
         effort::commit();
         object = table.insert(shard, std::move(object));
         return "true"_atom;

@@ -52,7 +52,7 @@ public:
             std::ranges::copy(draft_.fields(), stored_->view().fields().begin());
         } else {
             ets::Object::Owner object = table_.make_object(context_.worker().copier(), draft_);
-            effort::expect(shard_.steps_to_add());
+            effort::expect(shard_.steps_to_store(key_));
             effort::commit();
             shard_.replace(std::move(object));
         }

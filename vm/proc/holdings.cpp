@@ -1,19 +1,6 @@
 #include "vm/proc/holdings.hpp"
 
 namespace joist {
-namespace {
-
-std::size_t sum_over_signals(const Process& process, auto measure) {
-    std::size_t bytes = 0;
-    const auto add = [&](const Signal& signal) { bytes += measure(signal); };
-    process.inbox.each_from_newest(add);
-    for (const Signal* at = process.mailbox.oldest(); at != nullptr; at = at->following()) add(*at);
-    return bytes;
-}
-
-std::size_t block_bytes(const Signal& signal) { return signal.block_words * sizeof(Term); }
-
-}  // namespace
 
 std::size_t share_of(const SharedHandle* handles) {
     std::size_t bytes = 0;
@@ -29,17 +16,23 @@ std::size_t bytes_of_terms(const Process& process) {
                sizeof(Term);
 }
 
-std::size_t bytes_of_signals(const Process& process) {
-    return sum_over_signals(process, block_bytes);
+Holdings held_in_terms(const Process& process) {
+    const Heap& heap = process.heap;
+    return {bytes_of_terms(process),
+            share_of(heap.old != nullptr ? heap.old->handles : nullptr) +
+                share_of(heap.young != nullptr ? heap.young->handles : nullptr)};
 }
 
-std::size_t bytes_held(const Process& process) {
-    const Heap& heap = process.heap;
-    return bytes_of_terms(process) + share_of(heap.old != nullptr ? heap.old->handles : nullptr) +
-           share_of(heap.young != nullptr ? heap.young->handles : nullptr) +
-           sum_over_signals(process, [](const Signal& signal) {
-               return block_bytes(signal) + share_of(signal.handles);
-           });
+Holdings held_in(const Signal& signal) {
+    return {signal.block_words * sizeof(Term), share_of(signal.handles)};
+}
+
+Holdings held_in_signals(const Process& process, bool is_away) {
+    Holdings held;
+    process.inbox.each_from_newest([&held](const Signal& signal) { held += held_in(signal); });
+    for (const Signal* at = process.mailbox.oldest(); at != nullptr; at = at->following())
+        held += is_away ? Holdings{at->block_words * sizeof(Term)} : held_in(*at);
+    return held;
 }
 
 }  // namespace joist

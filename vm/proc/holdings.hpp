@@ -6,16 +6,30 @@
 
 namespace joist {
 
-// Of large binaries: each holder counts for an equal part.
+struct Holdings {
+    std::size_t terms = 0;
+    std::size_t binaries = 0;  // the large ones: each holder counts for an equal part
+
+    std::size_t bytes() const { return terms + binaries; }
+    Holdings& operator+=(Holdings other) {
+        terms += other.terms;
+        binaries += other.binaries;
+        return *this;
+    }
+};
+
 std::size_t share_of(const SharedHandle* handles);
 
 // Its stack, and the part of its heap that is not attached to an ActiveHeap. It takes no time.
 std::size_t bytes_of_terms(const Process& process);
 
-// Its mailbox and inbox, without their binaries. The process may be on a dirty thread.
-std::size_t bytes_of_signals(const Process& process);
+// The same, with their binaries.
+Holdings held_in_terms(const Process& process);
 
-// All of these.
-std::size_t bytes_held(const Process& process);
+Holdings held_in(const Signal& signal);
+
+// Its mailbox and inbox. A process that `is_away` on a dirty thread may be moving the binaries of
+// its messages, so those are left out.
+Holdings held_in_signals(const Process& process, bool is_away = false);
 
 }  // namespace joist

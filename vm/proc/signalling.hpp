@@ -10,19 +10,23 @@ inline bool signal_to(Host& host, Pid to, SignalKind kind, Term term) {
     return host.deliver(to, host.make_signal(kind, term));
 }
 
-// As Host::make_signal(), for code that has changed nothing yet. It may throw ParcelWanted.
+constexpr std::size_t copied_words_per_step = 4;
+
+// As Host::make_signal(), for code that has changed nothing yet, and charges for the copy. It may
+// throw ParcelWanted.
 Signal* pack_measured(Context& context, SignalKind kind, Term term);
 inline Signal* pack(Context& context, SignalKind kind, Term term) {
     Host& host = context.host();
     Signal* signal = Signal::try_create(host.blocks(), host.copier(), kind, term);
-    return signal != nullptr ? signal : pack_measured(context, kind, term);
+    if (signal == nullptr) signal = pack_measured(context, kind, term);
+    context.charge(signal->block_words / copied_words_per_step);
+    return signal;
 }
 
 // Packs and delivers a signal, and charges for it.
 inline void post(Context& context, Pid to, SignalKind kind, Term term) {
-    constexpr std::size_t words_per_step = 4;
     Signal* signal = pack(context, kind, term);
-    context.charge(Context::steps_per_reduction + signal->block_words / words_per_step);
+    context.charge(Context::steps_per_reduction);
     context.host().deliver(to, signal);
 }
 
