@@ -42,7 +42,9 @@ now_us() -> erlang:monotonic_time(microsecond).
 list() -> lists:seq(1, ?CELLS).
 some() -> lists:seq(1, ?SOME).
 bytes() -> binary:copy(<<"0123456789abcdef">>, ?CELLS).
-number(Bits) -> binary:decode_unsigned(binary:copy(<<"wxyz">>, Bits div 32)).
+%% Digits that repeat would make long division easy.
+number(Bits) ->
+    binary:decode_unsigned(<< <<(erlang:phash2({N, Bits}, 1 bsl 32)):32>> || N <- lists:seq(1, Bits div 32) >>).
 map() -> maps:from_keys(some(), value).
 table(Options, Rows) -> T = ets:new(table, Options), ets:insert(T, Rows), T.
 rows() -> [{N} || N <- some()].
@@ -55,7 +57,7 @@ just(Operation) -> fun() -> Operation end.
 
 cases() ->
     [{divide, on(fun() -> {number(4000000), number(2000000)} end,
-                 fun({A, B}) -> [(A + N) div B || N <- [1, 2, 3, 4]] end)},
+                 fun({A, B}) -> [(A + N) div B || N <- [1, 2]] end)},
      {send, on(fun list/0, fun(L) -> sink() ! L end)},
      {insert, on(fun list/0, fun(L) -> table([], {key, L}) end)},
      {multiply, on(fun() -> number(2000000) end, fun(A) -> A * A end)},
