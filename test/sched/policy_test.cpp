@@ -260,7 +260,7 @@ TEST_CASE("the external format is read a slice at a time") {
     vm.start(R"(
 fn main(_)
     Part = call lists:seq(1, 1000)
-    Term = call erlang:make_tuple(1000, [Part | a])
+    Term = call erlang:make_tuple(2000, [Part | a])
     Bytes = call erlang:term_to_binary(Term)
     call erlang:yield()
     Back = call erlang:binary_to_term(Bytes)
@@ -270,13 +270,15 @@ end
 )");
     vm.scheduler(0).step();  // writes it
     std::size_t slices = 0;
-    for (; !vm.runtime.is_stopping(); ++slices) {
+    while (!vm.runtime.is_stopping()) {
+        const std::size_t collections = vm.scheduler(0).collections().count.get();
         vm.scheduler(0).step();
         // A collection is charged too.
-        if (vm.scheduler(0).collections().count.get() == 0)
-            REQUIRE(vm.scheduler(0).last_charge() < 4500);
+        if (vm.scheduler(0).collections().count.get() != collections) continue;
+        REQUIRE(vm.scheduler(0).last_charge() < 4500);
+        ++slices;
     }
-    CHECK(slices > 50);
+    CHECK(slices > 100);
     CHECK(vm.run().kind == Outcome::Kind::returned);
 }
 

@@ -33,7 +33,7 @@ void Shard::count_in(const Object& object) {
 void Shard::count_out(const Object* newest) {
     for (const Object* object = newest; object != nullptr; object = object->older) {
         objects_.subtract();
-        shared_bytes_.set(shared_bytes() - object->tuple.shared_bytes());
+        shared_bytes_.subtract(object->tuple.shared_bytes());
         set_words(words() - object->words());
     }
 }

@@ -53,8 +53,6 @@ std::optional<Writing> read_writing(Term options) {
 enum class Wanted : std::uint8_t { size, binary, list };
 
 Term compressed(Context& context, Term binary, int level) {
-    constexpr std::size_t steps_per_byte = 8;
-    effort::expect(steps_per_byte * byte_count(binary));
     context.charge(byte_count(binary));
     const std::optional<std::string> packed = external::compress(Bytes(binary).text(), level);
     return packed ? bits::from_bytes(context.heap(), *packed) : binary;
@@ -69,7 +67,9 @@ Result term_to(Context& context, Args args) {
     context.charge(extent->steps);
     if (wanted == Wanted::size) return Term::from_size(extent->bytes);
 
+    constexpr std::size_t steps_per_compressed_byte = 8;
     effort::expect(extent->steps);
+    if (writing->compression != 0) effort::expect(steps_per_compressed_byte * extent->bytes);
     const BlankBinary blank = blank_binary(context.heap(), extent->bytes);
     external::encode(args[0], writing->style, blank.data);
     const Term binary = writing->compression == 0
