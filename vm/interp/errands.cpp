@@ -1,5 +1,6 @@
 // Moving an instruction or a native to a dirty thread, once it has proved long: see Errand.
 #include "vm/interp/execution.hpp"
+#include "vm/proc/questions.hpp"
 #include "vm/proc/termination.hpp"
 
 namespace joist {
@@ -75,6 +76,28 @@ const Word* Machine::exit_after_packing(const ExitCause& cause) {
     Errand& errand = new_errand();
     errand.aside = [cause](Machine& dirty, Errand&) { pack_farewells(dirty, cause); };
     errand.back = [cause](Machine& machine) { return machine.exit(cause); };
+    return freeze(Slice::End::dirty);
+}
+
+// As a slice begins. Afterwards all is as if the signals had just been handled.
+const Word* Machine::answer_aside() {
+    const LongQuery query(std::exchange(long_query_, Term::none()));
+    const Term begun = query.begin(*this);
+    is_resuming_ = false;
+    Errand& errand = new_errand();
+    errand.aside = [query, begun](Machine& dirty, Errand& own) {
+        dirty.is_handling_signals_ = true;
+        own.parcel = query.finish(dirty, begun);
+        dirty.is_handling_signals_ = false;
+    };
+    errand.back = [query, reply = reply_, saved_x = process_->saved_x,
+                   last_job = process_->dirty_job](Machine& machine) {
+        machine.host().deliver(query.asker(), std::exchange(machine.parcel, nullptr));
+        machine.reply_ = reply;
+        machine.process_->saved_x = saved_x;
+        machine.process_->dirty_job = last_job;
+        return machine.go_on();
+    };
     return freeze(Slice::End::dirty);
 }
 

@@ -6,7 +6,7 @@
 #include "vm/interp/stack_trace.hpp"
 #include "vm/interp/stubs.hpp"
 #include "vm/proc/acceptance.hpp"
-#include "vm/proc/signalling.hpp"
+#include "vm/proc/questions.hpp"
 #include "vm/proc/suspension.hpp"
 #include "vm/proc/termination.hpp"
 #include "vm/term/bits.hpp"
@@ -70,7 +70,14 @@ const Word* Machine::resume_process() {
     is_resuming_ = true;
     if (!is_continuation_) [[likely]]
         accept_signals();
+    if (long_query_.is_value()) [[unlikely]]
+        return answer_aside();
     is_resuming_ = false;
+    return go_on();
+}
+
+const Word* Machine::go_on() {
+    Process& process = *process_;
     if (is_told_to_exit()) return exit_as_told(nullptr);
     if (process.is_suspended()) [[unlikely]]
         return stay_suspended();
@@ -102,6 +109,15 @@ void Machine::accept_signals() {
     is_handling_signals_ = false;
     exit_reason_ = accepted.exit_reason;
     reply_ = accepted.reply;
+    if (!accepted.long_query.is_value()) [[likely]]
+        return;
+    if (is_resuming_ && !is_told_to_exit()) {
+        long_query_ = accepted.long_query;
+    } else {
+        // The charge ends this slice, and the next one begins with the query.
+        LongQuery(accepted.long_query).put_back(*this);
+        charge(options_.slice_reductions * steps_per_reduction);
+    }
 }
 
 std::size_t Machine::pause(const Site& site) {

@@ -150,6 +150,7 @@ private:
     const Word* repeat_aside(const NativeCall& call);
     const Word* pack_aside(ParcelWanted wanted, const NativeCall& call);
     const Word* exit_after_packing(const ExitCause& cause);
+    const Word* answer_aside();
     const Word* freeze(Slice::End end);
     Slice run_errand();
     const Word* thaw();
@@ -176,6 +177,8 @@ private:
     void collect_for_testing(std::size_t live_x);
     void shed_nursery(std::size_t live_x);
     const Word* resume_process();
+    // From where the process was parked, once its signals are handled.
+    const Word* go_on();
     Reductions used_in_slice() const { return options_.slice_reductions - fcalls_ - banked_; }
     std::size_t stack_depth() const {
         return static_cast<std::size_t>(fp_ - process_->stack.base());
@@ -213,6 +216,7 @@ private:
     bool is_continuation_ = false;
     bool is_handling_signals_ = false;
     Term reply_ = Term::none();
+    Term long_query_ = Term::none();
     Slice::End end_ = Slice::End::yielded;
     InterpreterOptions options_;
 

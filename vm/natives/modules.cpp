@@ -2,7 +2,7 @@
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/context.hpp"
 #include "vm/natives/delegation.hpp"
-#include "vm/proc/signalling.hpp"
+#include "vm/proc/questions.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/list_building.hpp"
 

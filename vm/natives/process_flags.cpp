@@ -3,6 +3,7 @@
 #include "vm/natives/delegation.hpp"
 #include "vm/natives/process_options.hpp"
 #include "vm/term/list_building.hpp"
+#include "vm/proc/questions.hpp"
 
 namespace joist::natives {
 namespace {

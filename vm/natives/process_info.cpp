@@ -5,6 +5,7 @@
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/dictionary.hpp"
 #include "vm/natives/process_options.hpp"
+#include "vm/proc/questions.hpp"
 #include "vm/store/stores.hpp"
 #include "vm/term/bits.hpp"
 #include "vm/term/list_building.hpp"
@@ -14,11 +15,21 @@
 namespace joist::natives {
 namespace {
 
+// What an item may need to know of the question.
+struct Asked {
+    bool by_itself;
+    std::size_t heap_words;  // before any of the answer was put there
+};
+
+// Reading one is a cache miss, as a rule.
+constexpr std::size_t steps_per_record = 16;
+
 // A list of what `item` makes of each of some of the process's ties, where that is a value.
 template <auto member>
 Term list_ties(Context& context, auto item) {
     const Ties* ties = context.process().ties_if_any();
     if (ties == nullptr) return Term::nil();
+    effort::expect((ties->*member).size() * steps_per_record);
     ListBuilder list(context.heap());
     for (const auto& [key, value] : ties->*member) {
         if (const Term made = item(key, value); made.is_value()) list.add(made);
@@ -26,18 +37,18 @@ Term list_ties(Context& context, auto item) {
     return list.finish();
 }
 
-Term links(Context& context) {
+Term links(Context& context, Asked /*asked*/) {
     return list_ties<&Ties::links>(context, [](Pid other, const Ties::Link& link) {
         return link.is_active() ? other.term() : Term::none();
     });
 }
 
-Term monitored_by(Context& context) {
+Term monitored_by(Context& context, Asked /*asked*/) {
     return list_ties<&Ties::watchers>(
         context, [](ReferenceId, const Ties::Monitor& watcher) { return watcher.other.term(); });
 }
 
-Term monitors(Context& context) {
+Term monitors(Context& context, Asked /*asked*/) {
     Arena& heap = context.heap();
     return list_ties<&Ties::watching>(context, [&heap](ReferenceId, const Ties::Monitor& watch) {
         if (watch.other == Pid::nobody()) return Term::none();
@@ -57,11 +68,18 @@ Term suspending(Context& context) {
     });
 }
 
-Term messages(Context& context) {
+// An answer to another process is copied before the mailbox can change.
+Term messages(Context& context, Asked asked) {
+    const Mailbox& mailbox = context.process().mailbox;
+    effort::expect(mailbox.size() * steps_per_record);
+    effort::Meter meter;
     ListBuilder list(context.heap());
-    for (const Signal* message = context.process().mailbox.oldest(); message != nullptr;
+    for (const Signal* message = mailbox.oldest(); message != nullptr;
          message = message->following()) {
-        list.add(copy_term(context.heap(), context.host().copier(), message->term));
+        meter.add(message->block_words);
+        list.add(asked.by_itself
+                     ? copy_term(context.heap(), context.worker().copier(), message->term)
+                     : message->term);
     }
     return list.finish();
 }
@@ -120,11 +138,13 @@ Term garbage_collection_info(Context& context, std::size_t words) {
 }
 
 // {Id, Bytes, Holders} for each. The id is a serial number, since an address would not replay.
-Term shared_binaries(Context& context) {
+Term shared_binaries(Context& context, Asked /*asked*/) {
     ListBuilder list(context.heap());
     std::size_t id = 0;
+    effort::Meter meter;
     for (const SharedHandle* handle : static_cast<ActiveHeap&>(context.heap()).handle_chains()) {
         for (; handle != nullptr; handle = handle->next) {
+            meter.add(steps_per_record);
             list.add(context.heap().tuple({Term::from_size(++id),
                                            Term::from_size(handle->bytes->used_bits / 8),
                                            Term::from_size(handle->bytes->holders)}));
@@ -140,9 +160,9 @@ Term backtrace(Context& context) {
     return bits::from_bytes(context.heap(), text);
 }
 
-Term memory(Context& context) {
-    std::size_t words =
-        sizeof(Process) / sizeof(Term) + heap_words(context) + context.stack_words();
+Term memory(Context& context, Asked asked) {
+    effort::expect(context.process().mailbox.size() * steps_per_record);
+    std::size_t words = sizeof(Process) / sizeof(Term) + asked.heap_words + context.stack_words();
     for (const Signal* message = context.process().mailbox.oldest(); message != nullptr;
          message = message->following()) {
         words += message->block_words;
@@ -155,6 +175,24 @@ struct Item {
     Term (*read)(Context& context);
 };
 
+struct LongItem {
+    Term name;
+    Term (*read)(Context& context, Asked asked);
+};
+
+// Those that may be read on a dirty thread. The length is here so that it agrees with the messages.
+constexpr auto long_items = std::to_array<LongItem>({
+    {"binary"_atom, shared_binaries},
+    {"dictionary"_atom, [](Context& c, Asked) { return dictionary_pairs(c); }},
+    {"links"_atom, links},
+    {"memory"_atom, memory},
+    {"message_queue_len"_atom,
+     [](Context& c, Asked) { return Term::from_size(c.process().mailbox.size()); }},
+    {"messages"_atom, messages},
+    {"monitored_by"_atom, monitored_by},
+    {"monitors"_atom, monitors},
+});
+
 // Those that value_of() works out itself.
 constexpr std::array own_items{"status"_atom, "heap_size"_atom, "total_heap_size"_atom,
                                "garbage_collection_info"_atom};
@@ -162,12 +200,10 @@ constexpr std::array own_items{"status"_atom, "heap_size"_atom, "total_heap_size
 // Besides those, and the flags.
 constexpr auto items = std::to_array<Item>({
     {"backtrace"_atom, backtrace},
-    {"binary"_atom, shared_binaries},
     {"current_function"_atom, current_place<3>},
     {"current_location"_atom, current_place<4>},
     {"current_stacktrace"_atom,
      [](Context& c) { return c.whereabouts(c.host().stores().backtrace_depth); }},
-    {"dictionary"_atom, dictionary_pairs},
     {"garbage_collection"_atom, garbage_collection},
     {"group_leader"_atom,
      [](Context& c) {
@@ -175,13 +211,6 @@ constexpr auto items = std::to_array<Item>({
      }},
     {"initial_call"_atom, initial_call},
     {"label"_atom, [](Context& c) { return dictionary_entry(c, "$process_label"_atom); }},
-    {"links"_atom, links},
-    {"memory"_atom, memory},
-    {"message_queue_len"_atom,
-     [](Context& c) { return Term::from_size(c.process().mailbox.size()); }},
-    {"messages"_atom, messages},
-    {"monitored_by"_atom, monitored_by},
-    {"monitors"_atom, monitors},
     {"parent"_atom,
      [](Context& c) {
          return c.process().parent == Pid::nobody() ? "undefined"_atom : c.process().parent.term();
@@ -196,7 +225,6 @@ constexpr auto items = std::to_array<Item>({
     {"last_calls"_atom, [](Context&) { return "false"_atom; }},
     {"priority_messages"_atom, [](Context&) { return "false"_atom; }},
     {"sequential_trace_token"_atom, [](Context&) { return Term::nil(); }},
-
     {"trace"_atom, [](Context&) { return Term::small(0); }},
 });
 
@@ -210,19 +238,21 @@ constexpr std::array usual_items{
 
 bool is_dictionary_item(Term name) { return name.is_tuple(2) && name[0] == "dictionary"_atom; }
 
+bool is_long_item(Term name) { return std::ranges::count(long_items, name, &LongItem::name) != 0; }
+
 bool is_item(Arena& arena, Term name) {
-    return std::ranges::count(own_items, name) != 0 || is_dictionary_item(name) ||
+    return std::ranges::count(own_items, name) != 0 || is_long_item(name) || is_dictionary_item(name) ||
            std::ranges::count(items, name, &Item::name) != 0 || Flags{}.get(arena, name).is_value();
 }
 
-// `words` is the size of the heap before any of the answer was put there.
-Term value_of(Context& context, Term name, Pid asker, std::size_t words) {
+Term value_of(Context& context, Term name, Asked asked) {
     const Process& self = context.process();
+    const std::size_t words = asked.heap_words;
     if (name == "heap_size"_atom) return Term::from_size(words);
     if (name == "total_heap_size"_atom) return Term::from_size(words + context.stack_words());
     if (name == "garbage_collection_info"_atom) return garbage_collection_info(context, words);
     if (name == "status"_atom) {
-        if (asker == self.pid) return "running"_atom;
+        if (asked.by_itself) return "running"_atom;
         if (self.is_suspended()) return "suspended"_atom;
         return self.is_waiting && !self.message_arrived && !self.timed_out ? "waiting"_atom
                                                                            : "runnable"_atom;
@@ -232,31 +262,50 @@ Term value_of(Context& context, Term name, Pid asker, std::size_t words) {
     return item != items.end() ? item->read(context) : Flags::of(self).get(context.heap(), name);
 }
 
-// The question is {Asker, What}: an item, a list of them, or `usual`.
-Term answer(Context& context, Term question) {
+// What `each` makes of an item, or of every one in a list.
+Term map_items(Arena& arena, Term what, auto each) {
+    if (!what.is_list()) return each(what);
+    ListBuilder made(arena);
+    for (Term rest = what; rest.is_cons(); rest = rest.tail()) made.add(each(rest.head()));
+    return made.finish();
+}
+
+// `what` is an item, a list of them, or `usual`. A long item's name stands in for its pair.
+Term outline(Context& context, Term what, Asked asked) {
     Arena& heap = context.heap();
-    const std::size_t words = heap_words(context);
     const auto pair = [&](Term name) {
-        return heap.tuple({name, value_of(context, name, Pid(question[0]), words)});
+        return is_long_item(name) ? name : heap.tuple({name, value_of(context, name, asked)});
     };
-    const Term what = question[1];
-    if (what == "registered_name"_atom || what == "usual"_atom) {
-        const Term name = pair("registered_name"_atom);
-        if (what != "usual"_atom) return name[1].is_nil() ? Term::nil() : name;
-        const Term rest = make_list(heap, usual_items.size(),
-                                    [&](std::size_t i) { return pair(usual_items[i]); });
-        return name[1].is_nil() ? rest : heap.cons(name, rest);
-    }
-    if (!what.is_list()) return pair(what);
-    ListBuilder pairs(heap);
-    for (Term rest = what; rest.is_cons(); rest = rest.tail()) pairs.add(pair(rest.head()));
-    return pairs.finish();
+    if (what != "registered_name"_atom && what != "usual"_atom) return map_items(heap, what, pair);
+    const Term name = pair("registered_name"_atom);
+    if (what != "usual"_atom) return name[1].is_nil() ? Term::nil() : name;
+    const Term rest =
+        make_list(heap, usual_items.size(), [&](std::size_t i) { return pair(usual_items[i]); });
+    return name[1].is_nil() ? rest : heap.cons(name, rest);
+}
+
+// From {Asker, What} to {ByItself, HeapWords, Outline}.
+Term begin_answer(Context& context, Term question) {
+    const Asked asked{Pid(question[0]) == context.process().pid, heap_words(context)};
+    return context.heap().tuple({make_boolean(asked.by_itself), Term::from_size(asked.heap_words),
+                                 outline(context, question[1], asked)});
+}
+
+Term finish_answer(Context& context, Term begun) {
+    const Asked asked{begun[0] == "true"_atom, begun[1].size_value()};
+    return map_items(context.heap(), begun[2], [&](Term entry) {
+        if (!entry.is_atom()) return entry;
+        const LongItem& item = *std::ranges::find(long_items, entry, &LongItem::name);
+        return context.heap().tuple({entry, item.read(context, asked)});
+    });
 }
 
 Result ask_for(Context& context, Term process, Term what) {
+    static constexpr LongQuestion question{begin_answer, finish_answer};
     if (!process.is_pid()) return context.badarg();
-    return ask(context, Pid(process), answer,
-               context.heap().tuple({context.process().pid.term(), what}), "undefined"_atom);
+    return ask_at_length(context, Pid(process), question,
+                         context.heap().tuple({context.process().pid.term(), what}),
+                         "undefined"_atom);
 }
 
 Result process_info(Context& context, Args args) {
@@ -302,8 +351,10 @@ constexpr auto table = std::to_array<Native>({
 }  // namespace
 
 Term process_info_items(Arena& arena) {
-    return make_list(
-        arena, items.size(), [](std::size_t i) { return items[i].name; }, arena.list(own_items));
+    const auto names = [&arena](const auto& some, Term tail) {
+        return make_list(arena, some.size(), [&](std::size_t i) { return some[i].name; }, tail);
+    };
+    return names(items, names(long_items, arena.list(own_items)));
 }
 
 Table process_info_table() { return table; }

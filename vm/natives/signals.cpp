@@ -4,6 +4,7 @@
 #include "vm/natives/process_options.hpp"
 #include "vm/term/compare.hpp"
 #include "vm/term/list_building.hpp"
+#include "vm/proc/questions.hpp"
 
 namespace joist::natives {
 namespace {

@@ -1,6 +1,6 @@
 #include "vm/proc/acceptance.hpp"
 
-#include "vm/proc/signalling.hpp"
+#include "vm/proc/questions.hpp"
 
 namespace joist {
 namespace {
@@ -52,6 +52,7 @@ private:
         case SignalKind::demonitor: self_.ties().watchers.erase(reference_id(term)); break;
         case SignalKind::timeout: on_timeout(TimerId{term.size_value()}); break;
         case SignalKind::query: on_query(term); break;
+        case SignalKind::long_query: return on_long_query(term);
         case SignalKind::port_command:
         case SignalKind::port_sync:
         case SignalKind::port_call:
@@ -138,6 +139,19 @@ private:
                                 ? query[3]
                                 : undisguise<Question>(query[1])(context_, query[2]);
         if (is_awaited) signal_to(context_.host(), Pid(query[0]), SignalKind::reply, answer);
+    }
+
+    Fate on_long_query(Term term) {
+        const LongQuery query(term);
+        if (ending_ != Ending::no) {
+            on_query(term);
+        } else if (accepted_.long_query.is_value()) {
+            query.put_back(context_);
+        } else if (!query.try_to_answer(context_)) {
+            accepted_.long_query = term;
+            return Fate::keep_term;
+        }
+        return Fate::drop;
     }
 
     Context& context_;

@@ -6,10 +6,12 @@
 
 namespace joist {
 
-// What the signals came to, besides messages. Both terms are on the process's heap.
+// What the signals came to, besides messages. The terms are on the process's heap.
 struct Accepted {
     Term exit_reason = Term::none();
     Term reply = Term::none();
+    // A LongQuery that proved too long to answer here. Any behind it have been put back.
+    Term long_query = Term::none();
 };
 
 // Once a process is ending, only links, monitors and questions matter.

@@ -22,6 +22,7 @@ enum class SignalKind : std::uint8_t {
     down,          // {'DOWN', Reference, process, Item, Reason}
     timeout,       // the TimerId of a receive
     query,         // {From, Question, Argument, AnswerIfDead}: see ask(). From may be []
+    long_query,    // as a query, with a LongQuestion: see ask_at_length()
     reply,         // the value that a native awaits
     port_command,  // a binary
     port_sync,     // {From, Value}: the reply that From awaits, once the port is not busy

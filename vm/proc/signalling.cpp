@@ -130,25 +130,6 @@ bool demonitor(Context& context, Term reference) {
     return true;
 }
 
-Result ask(Context& context, Pid other, Question question, Term argument, Term answer_if_dead) {
-    const Pid self = context.process().pid;
-    if (other == self) {
-        const Result alive = context.after_signals(Term::nil());
-        return alive.is_value() ? Result(question(context, argument)) : alive;
-    }
-    const Term query =
-        context.heap().tuple({self.term(), disguise(question), argument, answer_if_dead});
-    if (!signal_to(context.host(), other, SignalKind::query, query)) return answer_if_dead;
-    if (context.process().priority < Priority::normal) context.host().hurry(other);
-    return Context::await();
-}
-
-bool tell(Context& context, Pid other, Question question, Term argument) {
-    return signal_to(
-        context.host(), other, SignalKind::query,
-        context.heap().tuple({Term::nil(), disguise(question), argument, Term::nil()}));
-}
-
 Term group_leader_of(Context& context) {
     Pid& leader = context.process().group_leader;
     if (leader == Pid::nobody()) leader = find_named(context.host(), "user"_atom).value_or(leader);

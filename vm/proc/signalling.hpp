@@ -69,16 +69,6 @@ bool demonitor(Context& context, Term reference);
 // {'DOWN', Reference, process, Item, Reason}, for a monitor made with `name` on `watched`.
 Term down_message(Arena& arena, Term reference, Term watched, Term name, Term reason);
 
-// Runs in the process that is asked, once it has handled the asker's earlier signals.
-using Question = Term (*)(Context& context, Term argument);
-
-// The result for a native that puts a question to a process, which may be the caller.
-Result ask(Context& context, Pid other, Question question, Term argument, Term answer_if_dead);
-
-// As ask(), where nobody waits for the answer. It runs even in a process that is ending. False if
-// there is no such process.
-bool tell(Context& context, Pid other, Question question, Term argument);
-
 // That of the running process, or none() if `user` cannot be started.
 Term group_leader_of(Context& context);
 

@@ -1,6 +1,6 @@
 #include "vm/proc/suspension.hpp"
 
-#include "vm/proc/signalling.hpp"
+#include "vm/proc/questions.hpp"
 
 namespace joist {
 namespace {

@@ -1,0 +1,87 @@
+#include "vm/proc/questions.hpp"
+
+namespace joist {
+namespace {
+
+Result send_query(Context& context, Pid other, SignalKind kind, Term question, Term argument,
+                  Term answer_if_dead) {
+    const Process& self = context.process();
+    const Term query = context.heap().tuple({self.pid.term(), question, argument, answer_if_dead});
+    if (!signal_to(context.host(), other, kind, query)) return answer_if_dead;
+    if (self.priority < Priority::normal) context.host().hurry(other);
+    return Context::await();
+}
+
+Result finish_own(Context& context, Args args) {
+    return undisguise<Question>(args[0])(context, args[1]);
+}
+
+// A process's own watcher minds nothing while signals are handled.
+class Bystanders final : public effort::Watcher {
+public:
+    explicit Bystanders(Host& host) : host_(host) {}
+    bool minds_long_work() override { return host_.has_other_work(); }
+
+private:
+    Host& host_;
+};
+
+}  // namespace
+
+Result ask(Context& context, Pid other, Question question, Term argument, Term answer_if_dead) {
+    if (other != context.process().pid) {
+        return send_query(context, other, SignalKind::query, disguise(question), argument,
+                          answer_if_dead);
+    }
+    const Result alive = context.after_signals(Term::nil());
+    return alive.is_value() ? Result(question(context, argument)) : alive;
+}
+
+bool tell(Context& context, Pid other, Question question, Term argument) {
+    return signal_to(
+        context.host(), other, SignalKind::query,
+        context.heap().tuple({Term::nil(), disguise(question), argument, Term::nil()}));
+}
+
+Result ask_at_length(Context& context, Pid other, const LongQuestion& question, Term argument,
+                     Term answer_if_dead) {
+    if (other != context.process().pid) {
+        return send_query(context, other, SignalKind::long_query, disguise(&question), argument,
+                          answer_if_dead);
+    }
+    const Result begun = ask(context, other, question.begin, argument, answer_if_dead);
+    if (!begun.is_value()) return begun;
+    try {
+        const effort::Repeatable repeatable(&context);
+        return question.finish(context, begun.value());
+    } catch (const effort::TooLong&) {
+        return context.offload(finish_own, {disguise(question.finish), begun.value()});
+    }
+}
+
+Signal* LongQuery::finish(Context& context, Term begun) const {
+    Worker& worker = context.worker();
+    return Signal::create(worker.blocks(), worker.copier(), SignalKind::reply,
+                          question().finish(context, begun));
+}
+
+bool LongQuery::try_to_answer(Context& context) const {
+    const Term begun = begin(context);
+    Bystanders bystanders(context.host());
+    Signal* reply = nullptr;
+    try {
+        const effort::Repeatable repeatable(&bystanders);
+        reply = finish(context, begun);
+    } catch (const effort::TooLong&) {
+        return false;
+    }
+    context.charge(reply->block_words / copied_words_per_step);
+    context.host().deliver(asker(), reply);
+    return true;
+}
+
+void LongQuery::put_back(Context& context) const {
+    signal_to(context.host(), context.process().pid, SignalKind::long_query, term_);
+}
+
+}  // namespace joist

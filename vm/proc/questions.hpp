@@ -1,0 +1,51 @@
+// How one process has a function run in another, by signal, so that each is touched only by its own
+// scheduler.
+#pragma once
+
+#include "vm/proc/signalling.hpp"
+
+namespace joist {
+
+// Runs in the process that is asked, once it has handled the asker's earlier signals.
+using Question = Term (*)(Context& context, Term argument);
+
+// The result for a native that puts a question to a process, which may be the caller.
+Result ask(Context& context, Pid other, Question question, Term argument, Term answer_if_dead);
+
+// As ask(), where nobody waits for the answer. It runs even in a process that is ending. False if
+// there is no such process.
+bool tell(Context& context, Pid other, Question question, Term argument);
+
+// One whose answer may take long to make or to copy. Either part may be run more than once.
+struct LongQuestion {
+    // Quick, and on a scheduler.
+    Question begin;
+    // Is given what `begin` gave. It may throw effort::TooLong, and then runs on a dirty thread.
+    Question finish;
+};
+
+// As ask(). The question must outlive the VM.
+Result ask_at_length(Context& context, Pid other, const LongQuestion& question, Term argument,
+                     Term answer_if_dead);
+
+// The term of a long_query signal, in the process that is asked.
+class LongQuery {
+public:
+    explicit LongQuery(Term term) : term_(term) {}
+
+    Pid asker() const { return Pid(term_[0]); }
+    Term begin(Context& context) const { return question().begin(context, term_[2]); }
+    // Gives the reply.
+    Signal* finish(Context& context, Term begun) const;
+    // False, with nothing sent, if that would keep others waiting.
+    bool try_to_answer(Context& context) const;
+    // Behind the signals that have come by now.
+    void put_back(Context& context) const;
+
+private:
+    const LongQuestion& question() const { return *undisguise<const LongQuestion*>(term_[1]); }
+
+    Term term_;
+};
+
+}  // namespace joist
