@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <map>
-
 #include "sched/scheduler.hpp"
 
 namespace joist {
@@ -49,41 +47,36 @@ Holdings MemoryGuard::held_on_leaving(const Process& process) {
     return bytes > limit ? held_in_terms(process) : Holdings{bytes_of_terms(process)};
 }
 
-std::vector<MemoryGuard::Holder> MemoryGuard::count_holdings(Scheduler& scheduler) {
-    std::map<Pid, Holdings> away;
-    std::map<Pid, Holdings> besides;
+std::map<Pid, Holdings> MemoryGuard::count_timers_and_tables(Scheduler& scheduler) {
+    std::map<Pid, Holdings> held;
     for (const std::unique_ptr<Scheduler>& each : runtime_.schedulers()) {
-        away.insert(each->away().begin(), each->away().end());
         each->timers().each([&](const Timer& timer) {
-            const std::optional<Pid> to = scheduler.addressee(timer);
-            if (to && timer.signal != nullptr) besides[*to] += held_in(*timer.signal);
+            if (timer.signal != nullptr)
+                held[scheduler.addressee(timer).value_or(timer.starter)] += held_in(*timer.signal);
         });
     }
-    // A table knows only the whole size of each binary in each row, which may be far too much.
-    std::map<Pid, std::size_t> claims;
-    double claimed = 0;
     for (const std::shared_ptr<ets::Table>& table : runtime_.stores().tables.all()) {
-        const ets::Table::Totals totals = table->totals();
-        besides[table->owner.load()].terms += totals.words * sizeof(Term);
-        claims[table->owner.load()] += totals.shared_bytes;
-        claimed += static_cast<double>(totals.shared_bytes);
+        Holdings& owners = held[table->owner.load()];
+        owners.terms += table->totals().words * sizeof(Term);
+        for (ets::Shard& shard : table->shards()) owners.binaries += shard.share_of_binaries();
     }
+    return held;
+}
+
+std::vector<MemoryGuard::Holder> MemoryGuard::count_holdings(Scheduler& scheduler) {
+    std::map<Pid, Holdings> away;
+    for (const std::unique_ptr<Scheduler>& each : runtime_.schedulers())
+        away.insert(each->away().begin(), each->away().end());
+    const std::map<Pid, Holdings> besides = count_timers_and_tables(scheduler);
 
     std::vector<Holder> holders;
-    auto unheld = static_cast<double>(runtime_.depot().shared_bytes());
     for (const Pid pid : runtime_.processes().pids()) {
         const Process& process = *runtime_.processes().find(pid);
         const auto gone = away.find(pid);
         Holdings held = gone != away.end() ? gone->second : held_in_terms(process);
         held += held_in_signals(process, gone != away.end());
         if (const auto more = besides.find(pid); more != besides.end()) held += more->second;
-        unheld -= static_cast<double>(held.binaries);
         holders.push_back({&process, ProcessTable::slot_bytes() + held.bytes()});
-    }
-    const double part = std::clamp(unheld / std::max(claimed, 1.0), 0.0, 1.0);
-    for (Holder& holder : holders) {
-        if (const auto claim = claims.find(holder.process->pid); claim != claims.end())
-            holder.bytes += static_cast<std::size_t>(part * static_cast<double>(claim->second));
     }
     return holders;
 }

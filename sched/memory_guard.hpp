@@ -9,6 +9,7 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <mutex>
 #include <set>
 #include <vector>
@@ -45,6 +46,7 @@ private:
         std::size_t bytes;
     };
 
+    std::map<Pid, Holdings> count_timers_and_tables(Scheduler& scheduler);
     std::vector<Holder> count_holdings(Scheduler& scheduler);
     // False if the processes are within the limit.
     bool kill_largest(Scheduler& scheduler);

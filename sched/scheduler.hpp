@@ -66,7 +66,7 @@ public:
     Instant now() override;
     std::chrono::system_clock::time_point wall_time() override;
     ResourceUse resource_use() override;
-    TimerId start_timer(Instant deadline, Term to, Signal* signal, ReferenceId owner) override;
+    TimerId start_timer(const Timer& timer) override;
     std::optional<Instant> read_timer(TimerId timer, ReferenceId owner) override;
     std::optional<Instant> cancel_timer(TimerId timer, ReferenceId owner) override;
     Term open_port(Term driver, Pid owner) override;

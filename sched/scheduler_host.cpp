@@ -118,12 +118,12 @@ bool Scheduler::has_receiver(const Timer& timer) {
     return !timer.to.is_pid() || has_process(Pid(timer.to));
 }
 
-TimerId Scheduler::start_timer(Instant deadline, Term to, Signal* signal, ReferenceId owner) {
+TimerId Scheduler::start_timer(const Timer& timer) {
     if (simulator_ != nullptr) [[unlikely]]
         simulator_->note_new_timer();
     return timers_.start(
-        {deadline, to, signal, owner}, [this](const Timer& timer) { return has_receiver(timer); },
-        [this](const Timer& timer) { discard(timer); });
+        timer, [this](const Timer& other) { return has_receiver(other); },
+        [this](const Timer& other) { discard(other); });
 }
 
 // The id comes from a reference, which need not be a timer's.

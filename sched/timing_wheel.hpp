@@ -15,13 +15,6 @@
 
 namespace joist {
 
-struct Timer {
-    Instant deadline;
-    Term to;
-    Signal* signal;
-    ReferenceId owner;
-};
-
 class TimingWheel {
 public:
     // Names a timer until it fires or is cancelled. Never zero.

@@ -146,7 +146,7 @@ bool OwnedPort::set_timer(Caller& caller, Term timeout) {
 }
 
 TimerId OwnedPort::start_timer(Duration delay) {
-    return host().start_timer(host().now() + delay, id, nullptr, ReferenceId::none);
+    return host().start_timer({host().now() + delay, id});
 }
 
 Term OwnedPort::data_term(std::string_view bytes, bool is_binary) const {

@@ -12,7 +12,7 @@ using namespace std::chrono_literals;
 
 constexpr Duration tick = 16384ns;
 
-Timer timer_at(Instant deadline) { return {deadline, Term::nil(), nullptr, ReferenceId::none}; }
+Timer timer_at(Instant deadline) { return {deadline, Term::nil()}; }
 
 TEST_CASE("a timer fires neither early nor more than a tick late, at any duration") {
     std::mt19937_64 random(GENERATE(1, 2, 3));

@@ -48,6 +48,8 @@ class Memory(Measured):
                         "T = call ets:new(t, [private])\ncall ets:insert(T, Row)\ngoto @l",
         "timers": "Arg = call lists:seq(1, 5000)\n@l:\n"
                   "call erlang:send_after(1h, self(), Arg)\ngoto @l",
+        "timers to nobody": "Arg = call lists:seq(1, 5000)\n@l:\n"
+                            "call erlang:send_after(1h, no_such_name, Arg)\ngoto @l",
         "huge binary": "Arg = <<Arg:16_000_000_000>>\nret Arg",
         "huge tuple": "tail erlang:make_tuple(16_000_000, Arg)",
         "huge list": "tail lists:seq(1, 1_000_000_000_000)",
@@ -125,6 +127,36 @@ class Memory(Measured):
         self.assertEqual(self.run_within_limit(
             "N = 500\n@l:\ncall persistent_term:put(N, <<N:800_000>>)\ncall lists:seq(1, 9000)\n"
             "N = sub N, 1\nif N > 0 goto @l\ntail console:print(done)"), ("done\n", ""))
+
+    def test_a_large_request_is_met_beside_persistent_binaries(self):
+        self.assertEqual(self.run_within_limit(
+            "N = 14\n@l:\ncall persistent_term:put(N, <<N:8_388_608>>)\nN = sub N, 1\n"
+            "if N > 0 goto @l\ncall erlang:garbage_collect()\n"
+            "Size = call erlang:byte_size(<<N:167_772_160>>)\ntail console:print(Size)"),
+            (f"{20 * MIB}\n", ""))
+
+    def test_a_table_of_many_parts_of_one_binary_counts_it_once(self):
+        output, _ = self.run_within_limit(
+            "T = call ets:new(t, [])\nN = 10_000\nWhole = <<N:8_388_608>>\n"
+            "@l:\nPart = call binary:part(Whole, N, 100)\ncall ets:insert(T, {N, Part})\n"
+            "N = sub N, 1\nif N > 0 goto @l\n"
+            "Pid = spawn fill(0)\nWatch = call erlang:monitor(process, Pid)\nsend Pid, go\n"
+            "tail print_reason_of(Watch)",
+            "fn fill(N)\ncall next_message()\nT = call ets:new(t, [ordered_set])\n@l:\n"
+            "N = add N, 1\ncall ets:insert(T, {N, <<N:80_000>>})\ngoto @l\nend\n")
+        self.assertEqual(output, "killed\n")
+
+    def test_the_spare_room_of_small_heaps_counts(self):
+        source = program("N = 30_000\n@l:\nspawn hold(self())\n"
+                         "receive\nheld -> @next\nafter 1s -> @next\nend\n"
+                         "@next:\nN = sub N, 1\nif N > 0 goto @l\n"
+                         "Bytes = call erlang:memory(processes)\ntail console:print(Bytes)",
+                         more=HELPERS + "fn hold(Parent)\nList = call lists:seq(1, 300)\n"
+                                        "call erlang:garbage_collect()\nsend Parent, held\n"
+                                        "call forever()\nret List\nend\n")
+        output, _ = self.measure("run", "--max-memory", "16MiB", "--sim", "--seed", "1",
+                                 self.write("app.jasm", source), most=64 * MIB)
+        self.assertLess(int(output), 20 * MIB)
 
     def test_a_process_near_the_limit_may_collect(self):
         self.assertEqual(self.run_within_limit(

@@ -44,6 +44,7 @@ struct Object {
     }
 
     Term view() const { return tuple.term; }
+    bool has_binaries() const { return tuple.handles != nullptr; }
     std::size_t words() const { return sizeof(Object) / sizeof(Term) + tuple.words; }
 };
 

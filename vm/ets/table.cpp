@@ -26,14 +26,14 @@ void Shard::set_words(std::size_t words) {
 
 void Shard::count_in(const Object& object) {
     objects_.add();
-    shared_bytes_.add(object.tuple.shared_bytes());
+    if (object.has_binaries()) with_binaries_.add();
     set_words(words() + object.words());
 }
 
 void Shard::count_out(const Object* newest) {
     for (const Object* object = newest; object != nullptr; object = object->older) {
         objects_.subtract();
-        shared_bytes_.subtract(object->tuple.shared_bytes());
+        if (object->has_binaries()) with_binaries_.subtract();
         set_words(words() - object->words());
     }
 }
@@ -46,7 +46,8 @@ Object::Owner Shard::replace(Object::Owner object) {
         count_in(added);
         return previous;
     }
-    shared_bytes_.add(added.tuple.shared_bytes() - previous->tuple.shared_bytes());
+    if (added.has_binaries()) with_binaries_.add();
+    if (previous->has_binaries()) with_binaries_.subtract();
     set_words(words() + added.words() - previous->words());
     return previous;
 }
@@ -82,6 +83,21 @@ void Shard::change_each(Key key, const std::function<void(Object::Owner&)>& chan
     }
     if (kept != nullptr) index_->exchange(kept->key, Object::Owner(kept));
     if (failure) std::rethrow_exception(failure);
+}
+
+std::size_t Shard::share_of_binaries() {
+    if (with_binaries_.get() == 0 || !try_lock_briefly()) return 0;
+    const std::lock_guard lock(*this, std::adopt_lock);
+    std::size_t bytes = 0;
+    const Key* key = nullptr;
+    for (std::size_t left = with_binaries_.get(); left != 0;) {
+        const Object* object = index_->following(key, Direction::forwards);
+        for (key = &object->key; object != nullptr; object = object->older) {
+            bytes += share_of(object->tuple.handles);
+            if (object->has_binaries()) --left;
+        }
+    }
+    return bytes;
 }
 
 Table::Table(ReferenceId table_id, Term table_name, Pid first_owner, const Options& table_options)
@@ -147,7 +163,6 @@ Table::Totals Table::totals() {
     for (const Shard& shard : shards_) {
         totals.objects += shard.objects();
         totals.words += shard.words();
-        totals.shared_bytes += shard.shared_bytes();
     }
     return totals;
 }

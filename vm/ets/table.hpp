@@ -39,7 +39,7 @@ public:
     void reset(std::unique_ptr<Index>& other) {
         std::swap(index_, other);
         objects_.set(0);
-        shared_bytes_.set(0);
+        with_binaries_.set(0);
         set_words(0);
     }
     // Its words are added to that total whenever they have changed by enough.
@@ -62,7 +62,8 @@ public:
 
     std::size_t objects() const { return objects_.get(); }
     std::size_t words() const { return words_.get(); }
-    std::size_t shared_bytes() const { return shared_bytes_.get(); }
+    // As share_of(), for all its objects. It takes the lock itself, and gives 0 if that is contended.
+    std::size_t share_of_binaries();
 
 private:
     void set_words(std::size_t words);
@@ -73,7 +74,7 @@ private:
     std::unique_ptr<Index> index_;
     Counter objects_;
     Counter words_;
-    Counter shared_bytes_;
+    Counter with_binaries_;  // objects that hold large ones
     std::size_t reported_words_ = 0;
     std::atomic<std::size_t>* total_ = nullptr;
 };
@@ -144,7 +145,6 @@ public:
     struct Totals {
         std::size_t objects = 0;
         std::size_t words = 0;
-        std::size_t shared_bytes = 0;  // of large binaries, once for each mention
     };
     Totals totals();
     std::size_t own_words() const {

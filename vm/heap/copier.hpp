@@ -15,6 +15,9 @@
 
 namespace joist {
 
+// What a copy is charged as: see Context::charge().
+constexpr std::size_t copied_words_per_step = 4;
+
 class Copier {
 public:
     // The words that write() will need. It may throw effort::TooLong, and then leaves no marks.

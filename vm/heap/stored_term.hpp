@@ -22,13 +22,6 @@ struct FlatTerm {
         return {term, handles, words};
     }
 
-    std::size_t shared_bytes() const {
-        std::size_t bytes = 0;
-        for (const SharedHandle* handle = handles; handle != nullptr; handle = handle->next) {
-            bytes += handle->bytes->capacity;
-        }
-        return bytes;
-    }
     Term copy_to(Arena& arena) const;
     // Makes it a literal, which heaps may then point to: it can never be freed while they last.
     void seal();
@@ -49,7 +42,13 @@ public:
     // To be read, never kept.
     Term view() const { return flat_.term; }
     std::size_t words() const { return flat_.words; }
-    std::size_t shared_bytes() const { return flat_.shared_bytes(); }
+    std::size_t shared_bytes() const {
+        std::size_t bytes = 0;
+        for (const SharedHandle* handle = flat_.handles; handle != nullptr; handle = handle->next) {
+            bytes += handle->bytes->capacity;
+        }
+        return bytes;
+    }
     Term copy_to(Arena& arena) const { return flat_.copy_to(arena); }
     void seal() { flat_.seal(); }
 

@@ -1,11 +1,11 @@
-// Ending a process that asks for more memory than the VM has left. Slower growth is the scheduler's
+// Ending a process that asks for more memory than the whole VM may have. Slower growth is the scheduler's
 // to find: see MemoryGuard.
 #include "vm/interp/machine.hpp"
 #include "vm/proc/holdings.hpp"
 
 namespace joist {
 
-// Only a process that would hold more than all else together is surely the one that holds the most.
+// The total has parts that nobody is killed for, so only a process's own holdings can decide it.
 void Machine::afford(std::size_t bytes) {
     if (is_handling_signals_ || process_->inbox.is_closed()) return;
     const MemoryUse use = worker_->memory_use();
@@ -13,7 +13,7 @@ void Machine::afford(std::size_t bytes) {
     const std::size_t own =
         bytes + held_in_terms(*process_).bytes() + held_in_signals(*process_).bytes() +
         active_heap_.young_words() * sizeof(Term) + share_of(active_heap_.handle_chains()[0]);
-    if (2 * own >= use.bytes + bytes) throw Overdraft{own};
+    if (own > use.limit) throw Overdraft{own};
 }
 
 const Word* Machine::perish(Overdraft overdraft) {

@@ -1,7 +1,6 @@
 #include "vm/interp/spawn.hpp"
 
 #include "vm/interp/stubs.hpp"
-#include "vm/proc/signalling.hpp"
 
 namespace joist {
 

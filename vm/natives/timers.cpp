@@ -34,11 +34,10 @@ Result start_timer(Context& context, Args args) {
     const Term message =
         tagged ? context.heap().tuple({"timeout"_atom, reference, args[2]}) : args[2];
     Signal* signal = pack(context, SignalKind::message, message);
-    const Term note = Term::from_size(
-        static_cast<std::uint64_t>(host.start_timer(deadline, args[1], signal, id)));
+    const TimerId timer = host.start_timer({deadline, args[1], signal, id, context.process().pid});
     // The timer cannot fire during this slice, and nobody else can cancel it yet.
     // A parcel has the reference of the first attempt.
-    set_reference_note(reference, note);
+    set_reference_note(reference, Term::from_size(static_cast<std::uint64_t>(timer)));
     if (tagged) std::ranges::copy(reference.fields(), signal->term[1].fields().begin());
     return reference;
 }
@@ -74,8 +73,8 @@ Result sleep(Context& context, Args args) {
     if (args[0] == "infinity"_atom) return Context::await();
     if (!is_timeout(args[0])) return context.error("timeout_value"_atom);
     Host& host = context.host();
-    host.start_timer(host.now() + milliseconds(args[0].small_value()), context.process().pid.term(),
-                     host.make_signal(SignalKind::reply, "ok"_atom), ReferenceId::none);
+    host.start_timer({host.now() + milliseconds(args[0].small_value()), context.process().pid.term(),
+                     host.make_signal(SignalKind::reply, "ok"_atom)});
     return Context::await();
 }
 

@@ -2,18 +2,10 @@
 
 namespace joist {
 
-std::size_t share_of(const SharedHandle* handles) {
-    std::size_t bytes = 0;
-    for (; handles != nullptr; handles = handles->next)
-        bytes += handles->bytes->capacity / handles->bytes->holders.load(std::memory_order_relaxed);
-    return bytes;
-}
-
 std::size_t bytes_of_terms(const Process& process) {
     const Heap& heap = process.heap;
-    return process.stack.allocated_bytes() +
-           (heap.old_words() + (heap.young != nullptr ? heap.young->space.words : 0)) *
-               sizeof(Term);
+    return process.stack.allocated_bytes() + (heap.old != nullptr ? heap.old->counted_bytes() : 0) +
+           (heap.young != nullptr ? heap.young->space.words * sizeof(Term) : 0);
 }
 
 Holdings held_in_terms(const Process& process) {

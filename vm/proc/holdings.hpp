@@ -18,8 +18,6 @@ struct Holdings {
     }
 };
 
-std::size_t share_of(const SharedHandle* handles);
-
 // Its stack, and the part of its heap that is not attached to an ActiveHeap. It takes no time.
 std::size_t bytes_of_terms(const Process& process);
 

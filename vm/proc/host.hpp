@@ -28,6 +28,16 @@ enum class PortState : std::uint8_t {
     closed,  // the command was dropped
 };
 
+// Delivers its signal to a pid, a port or a name, never before the deadline. Without a signal, it
+// delivers a `timeout` that holds its id.
+struct Timer {
+    Instant deadline;
+    Term to;
+    Signal* signal = nullptr;
+    ReferenceId owner = ReferenceId::none;
+    Pid starter = Pid::nobody();  // answers for the signal's memory while nobody has the name
+};
+
 // Why a process ended.
 struct ExitCause {
     enum class Kind : std::uint8_t { returned, error, exit, signal };
@@ -137,12 +147,11 @@ public:
     virtual std::optional<Term> name_of(Pid pid) = 0;
     virtual std::vector<Term> registered_names() = 0;
 
-    // Time. A timer delivers its signal to a pid, a port or a name, never before the deadline.
-    // Without a signal, it delivers a `timeout` that holds its id.
+    // Time.
 
     virtual std::chrono::system_clock::time_point wall_time() = 0;
     virtual ResourceUse resource_use() = 0;
-    virtual TimerId start_timer(Instant deadline, Term to, Signal* signal, ReferenceId owner) = 0;
+    virtual TimerId start_timer(const Timer& timer) = 0;
     // Both give the deadline, if the timer is still running, `owner` is the one it was given, and
     // the process that it is for has not ended.
     virtual std::optional<Instant> read_timer(TimerId timer, ReferenceId owner) = 0;

@@ -10,8 +10,6 @@ inline bool signal_to(Host& host, Pid to, SignalKind kind, Term term) {
     return host.deliver(to, host.make_signal(kind, term));
 }
 
-constexpr std::size_t copied_words_per_step = 4;
-
 // As Host::make_signal(), for code that has changed nothing yet, and charges for the copy. It may
 // throw ParcelWanted.
 Signal* pack_measured(Context& context, SignalKind kind, Term term);

@@ -64,6 +64,14 @@ struct SharedHandle {
     static SharedHandle* of(Term handle) { return reinterpret_cast<SharedHandle*>(handle.words()); }
 };
 
+// What a chain answers for, if each holder of some bytes counts for an equal part of them.
+inline std::size_t share_of(const SharedHandle* handle) {
+    std::size_t bytes = 0;
+    for (; handle != nullptr; handle = handle->next)
+        bytes += handle->bytes->capacity / handle->bytes->holders.load(std::memory_order_relaxed);
+    return bytes;
+}
+
 inline void release_handles(SharedHandle* handle) {
     for (; handle != nullptr; handle = handle->next) handle->bytes->release();
 }

@@ -75,7 +75,7 @@ private:
     void wake_by(Instant time) {
         if (alarm_ != TimerId::none && alarm_time_ <= time) return;
         if (alarm_ != TimerId::none) host().cancel_timer(alarm_, ReferenceId::none);
-        alarm_ = host().start_timer(alarm_time_ = time, id, nullptr, ReferenceId::none);
+        alarm_ = host().start_timer({alarm_time_ = time, id});
     }
 
     void begin() {

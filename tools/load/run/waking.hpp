@@ -11,8 +11,7 @@ inline void wake(Host& host, Pid pid) {
 }
 
 inline void wake_at(Host& host, Pid pid, Instant time) {
-    host.start_timer(time, pid.term(), host.make_signal(SignalKind::port_event, Term::small(0)),
-                     ReferenceId::none);
+    host.start_timer({time, pid.term(), host.make_signal(SignalKind::port_event, Term::small(0))});
 }
 
 }  // namespace joist::load
