@@ -15,6 +15,7 @@ public:
     Library& library() override { return runtime_.library(); }
     Instant now() override;
     MemoryUse memory_use() override;
+    std::vector<Pid> processes() override { return runtime_.processes().pids(); }
 
 private:
     void report_balance();

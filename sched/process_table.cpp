@@ -1,5 +1,7 @@
 #include "sched/process_table.hpp"
 
+#include "vm/term/effort.hpp"
+
 namespace joist {
 
 ProcessTable::ProcessTable(std::size_t limit, std::size_t schedulers, Epochs& epochs)
@@ -79,6 +81,8 @@ void ProcessTable::restock(Local& local) {
 std::vector<Pid> ProcessTable::pids() const {
     std::vector<Pid> all;
     const std::uint32_t made = slots_made_.load(std::memory_order_acquire);
+    constexpr std::size_t steps_per_slot = 8;
+    effort::expect(made * steps_per_slot);
     for (std::uint32_t index = 0; index < made; ++index) {
         const Term term = Term::from_bits(slot(index).pid.load(std::memory_order_acquire));
         if (term.is_pid()) all.emplace_back(term);

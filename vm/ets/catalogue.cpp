@@ -47,6 +47,8 @@ Contents Catalogue::remove(Table& table) {
 
 std::vector<std::shared_ptr<Table>> Catalogue::all() {
     const std::lock_guard lock(mutex_);
+    constexpr std::size_t steps_per_table = 16;
+    effort::expect(by_id_.size() * steps_per_table);
     std::vector<std::shared_ptr<Table>> tables;
     for (const auto& [id, particulars] : by_id_) tables.push_back(particulars.table);
     return tables;

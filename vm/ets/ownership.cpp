@@ -46,7 +46,19 @@ bool give_away(Context& context, Table& table, Pid to, Term data) {
     return is_given;
 }
 
+void delete_heirless_tables(Context& context) {
+    Catalogue& catalogue = context.worker().stores().tables;
+    for (const std::shared_ptr<Table>& table : catalogue.owned_by(context.process().pid)) {
+        bool has_heir = false;
+        catalogue.with_particulars(
+            *table, [&](Particulars& particulars) { has_heir = particulars.heir.has_value(); });
+        if (!has_heir) catalogue.remove(*table);
+    }
+}
+
 void leave_tables(Context& context) {
+    std::size_t objects = 0;
+    Contents left;
     Catalogue& catalogue = context.host().stores().tables;
     for (const std::shared_ptr<Table>& table : catalogue.owned_by(context.process().pid)) {
         bool is_given = false;
@@ -57,10 +69,11 @@ void leave_tables(Context& context) {
             is_given = hand_over(context, *table, heir->pid, data);
         });
         if (is_given) continue;
-        const bool is_large = table->totals().objects > Chore::most_items;
+        objects += table->totals().objects;
         Contents contents = catalogue.remove(*table);
-        if (is_large) context.host().take_on(std::make_unique<Clearing>(std::move(contents)));
+        if (objects > Chore::most_items) std::ranges::move(contents, std::back_inserter(left));
     }
+    if (!left.empty()) context.host().take_on(std::make_unique<Clearing>(std::move(left)));
 }
 
 }  // namespace joist::ets

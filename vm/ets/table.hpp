@@ -62,7 +62,8 @@ public:
 
     std::size_t objects() const { return objects_.get(); }
     std::size_t words() const { return words_.get(); }
-    // As share_of(), for all its objects. It takes the lock itself, and gives 0 if that is contended.
+    // As share_of(), for all its objects. It takes the lock itself, and gives 0 if that is
+    // contended.
     std::size_t share_of_binaries();
 
 private:

@@ -67,7 +67,9 @@ struct OldSpace {
 
     Term* data() { return reinterpret_cast<Term*>(this + 1); }
     std::size_t bytes() const { return sizeof(OldSpace) + capacity * sizeof(Term); }
-    std::size_t counted_bytes() const { return bytes() - static_cast<std::size_t>(untouched_bytes()); }
+    std::size_t counted_bytes() const {
+        return bytes() - static_cast<std::size_t>(untouched_bytes());
+    }
 };
 
 struct Heap {

@@ -71,11 +71,11 @@ const Word* Machine::pack_aside(ParcelWanted wanted, const NativeCall& call) {
     });
 }
 
-const Word* Machine::exit_after_packing(const ExitCause& cause) {
+const Word* Machine::exit_after_errand(const ExitCause& cause) {
     discard_stack();
     Errand& errand = new_errand();
-    errand.aside = [cause](Machine& dirty, Errand&) { pack_farewells(dirty, cause); };
-    errand.back = [cause](Machine& machine) { return machine.exit(cause); };
+    errand.aside = [cause](Machine& dirty, Errand&) { prepare_to_end(dirty, cause); };
+    errand.back = [cause](Machine& machine) { return machine.exit_at_once(cause); };
     return freeze(Slice::End::dirty);
 }
 

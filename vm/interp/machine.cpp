@@ -268,9 +268,13 @@ const Word* Machine::exit_as_told(const Site* site) {
 }
 
 const Word* Machine::exit(const ExitCause& cause) {
-    if (cause.reason.is_pointer() && has_long_farewells(*process_, cause) && minds_long_work())
-        [[unlikely]]
-        return exit_after_packing(cause);
+    const Ties* ties = process_->ties_if_any();
+    if (ties != nullptr && is_long_to_end(*ties, cause) && minds_long_work()) [[unlikely]]
+        return exit_after_errand(cause);
+    return exit_at_once(cause);
+}
+
+const Word* Machine::exit_at_once(const ExitCause& cause) {
     terminate(*this, active_heap_, cause);
     wants_full_collection_ = false;
     reply_ = Term::none();

@@ -149,7 +149,7 @@ private:
     Errand& new_errand();
     const Word* repeat_aside(const NativeCall& call);
     const Word* pack_aside(ParcelWanted wanted, const NativeCall& call);
-    const Word* exit_after_packing(const ExitCause& cause);
+    const Word* exit_after_errand(const ExitCause& cause);
     const Word* answer_aside();
     const Word* freeze(Slice::End end);
     Slice run_errand();
@@ -165,6 +165,7 @@ private:
     const Word* park(Slice::End end, const Word* resume, std::size_t live_x,
                      bool stays_ready = false);
     const Word* stay_suspended();
+    const Word* exit_at_once(const ExitCause& cause);
     Result run_unless_long(const Native& native);
     // The collection that has been asked for, if it may be done now.
     std::optional<Generations> collection_due() const;

@@ -1,5 +1,5 @@
-// Ending a process that asks for more memory than the whole VM may have. Slower growth is the scheduler's
-// to find: see MemoryGuard.
+// Ending a process that asks for more memory than the whole VM may have. Slower growth is the
+// scheduler's to find: see MemoryGuard.
 #include "vm/interp/machine.hpp"
 #include "vm/proc/holdings.hpp"
 
@@ -18,7 +18,7 @@ void Machine::afford(std::size_t bytes) {
 
 const Word* Machine::perish(Overdraft overdraft) {
     host_->report_overdraft(*process_, overdraft.bytes);
-    return exit({ExitCause::Kind::signal, "killed"_atom});
+    return exit_at_once({ExitCause::Kind::signal, "killed"_atom});
 }
 
 Slice Machine::send_back_to_perish(Overdraft overdraft) {

@@ -62,6 +62,8 @@ public:
         return state_;
     }
 
+    // Whether it stopped before a change that only a dirty thread has time for.
+    bool has_met_long_change() const { return has_met_long_change_; }
     bool has_enough() const { return wanted_ == 0 || place_ == "done"_atom; }
 
 private:
@@ -89,7 +91,13 @@ private:
             // What has been changed cannot be tried again.
             job_ > Job::count&& i != 0 ? shard.SpinLock::lock() : shard.lock();
             const std::lock_guard lock(shard, std::adopt_lock);
-            if (const Object* newest = shard.find(key)) visit(shard, *newest);
+            const Object* newest = shard.find(key);
+            if (newest == nullptr) continue;
+            if (stops_before(*newest)) {
+                if (i != 0) place_ = context_.heap().tuple({keys[i - 1]});
+                return;
+            }
+            visit(shard, *newest);
         }
         place_ = "done"_atom;
     }
@@ -131,6 +139,10 @@ private:
         const std::size_t most_steps = context_.steps_left();
         table_.traverse(start, direction(), [&](ets::Shard& shard, const Object& newest) {
             if (table_.is_ordered() && std::is_gt(place_of(newest.key.term))) return false;
+            if (stops_before(newest)) {
+                place_ = last_effect_;
+                return false;
+            }
             // A search that changes objects has no limit, so this is known before they are gone.
             const bool is_last = steps_ >= most_steps;
             if (is_last) place_ = context_.heap().tuple({copy_out(context_, newest.key.term)});
@@ -138,6 +150,16 @@ private:
             if (wanted_ == 0) place_ = context_.heap().tuple({copy_out(context_, newest.key.term)});
             return !is_last && wanted_ != 0;
         });
+    }
+
+    // A search that changes nothing is begun again instead: see effort.hpp.
+    bool stops_before(const Object& newest) {
+        if (job_ <= Job::count) return false;
+        std::size_t words = 0;
+        for (const Object* at = &newest; at != nullptr && words < long_work; at = at->older)
+            words += at->words();
+        has_met_long_change_ = words >= long_work && context_.minds_long_work();
+        return has_met_long_change_;
     }
 
     void visit(ets::Shard& shard, const Object& newest) {
@@ -171,6 +193,7 @@ private:
         shard.change_each(newest.key, [&](Object::Owner& object) {
             const Term result = attempt(*object);
             if (!is_hit(result)) return;
+            if (job_ == Job::replace) steps_ += object->words();
             object = job_ == Job::replace ? table_.make_object(context_.worker().copier(), result)
                                           : nullptr;
             count_one();
@@ -194,6 +217,7 @@ private:
     Term last_effect_ = Term::nil();
     std::size_t wanted_ = SIZE_MAX;
     std::size_t steps_ = 0;
+    bool has_met_long_change_ = false;
     std::vector<const Object*> row_;
 };
 
@@ -237,6 +261,8 @@ Result go_on(Context& context, Args args) {
                           Stretch stretch(context, table, *program, state);
                           try {
                               const Term next = stretch.run();
+                              if (stretch.has_met_long_change())
+                                  return context.offload(go_on, {next});
                               return stretch.has_enough() ? conclude(context, next)
                                                           : context.resume(go_on, {next});
                           } catch (const ets::Contended&) {

@@ -72,7 +72,7 @@ Result create(Context& context, Args args) {
         std::make_shared<ets::Table>(host.new_reference(), args[0], context.process().pid, options);
     if (!host.stores().tables.add({table, std::move(heir)}))
         return context.badarg("already_exists"_atom);
-    context.process().ties().has_owned_tables = true;
+    ++context.process().ties().tables_owned;
     return ets::identifier_of(context.heap(), *table);
 }
 
@@ -247,7 +247,7 @@ Result whereis(Context& context, ets::Table& table, Args args) {
 }
 
 Result all(Context& context, Args /*args*/) {
-    const auto tables = context.host().stores().tables.all();
+    const auto tables = context.worker().stores().tables.all();
     return make_list(context.heap(), tables.size(),
                      [&](std::size_t i) { return ets::identifier_of(context.heap(), *tables[i]); });
 }
@@ -267,7 +267,7 @@ constexpr auto table = std::to_array<Native>({
     {"ets", "info", 2, effect, if_exists<info_item>, "One fact of a table, or `undefined`."},
     {"ets", "whereis", 1, effect, if_exists<whereis>,
      "The reference of a named table, or `undefined`."},
-    {"ets", "all", 0, effect, all, "Every table."},
+    {"ets", "all", 0, effect, repeatable<all>, "Every table."},
 });
 
 }  // namespace

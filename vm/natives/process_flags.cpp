@@ -2,8 +2,8 @@
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/delegation.hpp"
 #include "vm/natives/process_options.hpp"
-#include "vm/term/list_building.hpp"
 #include "vm/proc/questions.hpp"
+#include "vm/term/list_building.hpp"
 
 namespace joist::natives {
 namespace {

@@ -5,6 +5,7 @@
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/dictionary.hpp"
 #include "vm/natives/process_options.hpp"
+#include "vm/natives/repeatable.hpp"
 #include "vm/proc/questions.hpp"
 #include "vm/store/stores.hpp"
 #include "vm/term/bits.hpp"
@@ -241,8 +242,9 @@ bool is_dictionary_item(Term name) { return name.is_tuple(2) && name[0] == "dict
 bool is_long_item(Term name) { return std::ranges::count(long_items, name, &LongItem::name) != 0; }
 
 bool is_item(Arena& arena, Term name) {
-    return std::ranges::count(own_items, name) != 0 || is_long_item(name) || is_dictionary_item(name) ||
-           std::ranges::count(items, name, &Item::name) != 0 || Flags{}.get(arena, name).is_value();
+    return std::ranges::count(own_items, name) != 0 || is_long_item(name) ||
+           is_dictionary_item(name) || std::ranges::count(items, name, &Item::name) != 0 ||
+           Flags{}.get(arena, name).is_value();
 }
 
 Term value_of(Context& context, Term name, Asked asked) {
@@ -325,7 +327,7 @@ Result process_info(Context& context, Args args) {
 Result usual_info(Context& context, Args args) { return ask_for(context, args[0], "usual"_atom); }
 
 Result processes(Context& context, Args /*args*/) {
-    const std::vector<Pid> pids = context.host().processes();
+    const std::vector<Pid> pids = context.worker().processes();
     context.charge(pids.size());
     return make_list(context.heap(), pids.size(), [&](std::size_t i) { return pids[i].term(); });
 }
@@ -343,8 +345,9 @@ constexpr auto table = std::to_array<Native>({
      "The main facts of a process, or `undefined` if it has ended."},
     {"erlang", "process_info", 2, effect, process_info,
      "One fact of a process or a list of them: any of Erlang's but `catchlevel`."},
-    {"erlang", "processes", 0, effect, processes, "The pid of every process."},
-    {"erlang", "processes_iterator", 0, effect, processes, "An iterator for `processes_next/1`."},
+    {"erlang", "processes", 0, effect, repeatable<processes>, "The pid of every process."},
+    {"erlang", "processes_iterator", 0, effect, repeatable<processes>,
+     "An iterator for `processes_next/1`."},
     {"erlang", "processes_next", 1, effect, next_process, "`{Pid, Iterator}`, or `none`."},
 });
 

@@ -2,9 +2,9 @@
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/default_argument.hpp"
 #include "vm/natives/process_options.hpp"
+#include "vm/proc/questions.hpp"
 #include "vm/term/compare.hpp"
 #include "vm/term/list_building.hpp"
-#include "vm/proc/questions.hpp"
 
 namespace joist::natives {
 namespace {

@@ -73,8 +73,9 @@ Result sleep(Context& context, Args args) {
     if (args[0] == "infinity"_atom) return Context::await();
     if (!is_timeout(args[0])) return context.error("timeout_value"_atom);
     Host& host = context.host();
-    host.start_timer({host.now() + milliseconds(args[0].small_value()), context.process().pid.term(),
-                     host.make_signal(SignalKind::reply, "ok"_atom)});
+    host.start_timer({host.now() + milliseconds(args[0].small_value()),
+                      context.process().pid.term(),
+                      host.make_signal(SignalKind::reply, "ok"_atom)});
     return Context::await();
 }
 

@@ -34,7 +34,7 @@ private:
         case SignalKind::message: return Fate::message;
         case SignalKind::aliased: signal->term = term[1]; return on_aliased(term[0]);
         case SignalKind::table_gift:
-            self_.ties().has_owned_tables = true;
+            ++self_.ties().tables_owned;
             return term.is_nil() ? Fate::drop : Fate::message;
         case SignalKind::exit: return on_exit(Pid(term[1]), term[2]);
         case SignalKind::link_exit: return on_link_exit(Pid(term[1]), term[2]);

@@ -123,7 +123,6 @@ public:
     virtual void report_overdraft(const Process& process, std::size_t bytes) = 0;
     // Does the rest of it between slices.
     virtual void take_on(std::unique_ptr<Chore> chore) = 0;
-    virtual std::vector<Pid> processes() = 0;
     virtual bool has_process(Pid pid) = 0;
     // So many others are waiting to run that a process should not keep memory it can do without.
     virtual bool is_crowded() = 0;

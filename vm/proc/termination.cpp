@@ -80,25 +80,31 @@ private:
     BlockCache& blocks_;
 };
 
-}  // namespace
-
-bool has_long_farewells(const Process& process, const ExitCause& cause) {
-    const Ties* ties = process.ties_if_any();
-    if (ties == nullptr || !ties->farewells.empty()) return false;
-    const std::size_t others = ties->links.size() + ties->watchers.size();
-    return others != 0 &&
+bool has_long_farewells(const Ties& ties, const ExitCause& cause) {
+    const std::size_t others = ties.links.size() + ties.watchers.size();
+    return cause.reason.is_pointer() && others != 0 &&
            std::min(others, Chore::most_items) * natives::work::whole_size(cause.reason) >=
                long_work;
 }
 
-void pack_farewells(Context& context, const ExitCause& cause) {
+}  // namespace
+
+bool is_long_to_end(const Ties& ties, const ExitCause& cause) {
+    constexpr std::size_t steps_per_table = 512;
+    return ties.tables_owned * steps_per_table >= long_work || has_long_farewells(ties, cause);
+}
+
+void prepare_to_end(Context& context, const ExitCause& cause) {
     Worker& worker = context.worker();
     Process& self = context.process();
+    Ties& ties = self.ties();
+    if (ties.tables_owned != 0) ets::delete_heirless_tables(context);
+    if (!has_long_farewells(ties, cause)) return;
     const auto keep = [&](Pid to, SignalKind kind, Term term) {
-        self.ties().farewells.emplace_back(
-            to, Signal::create(worker.blocks(), worker.copier(), kind, term));
+        ties.farewells.emplace_back(to,
+                                    Signal::create(worker.blocks(), worker.copier(), kind, term));
     };
-    notify(keep, context.heap(), self.pid, self.ties(), whole_reason(context.heap(), cause),
+    notify(keep, context.heap(), self.pid, ties, whole_reason(context.heap(), cause),
            Chore::most_items);
 }
 
@@ -115,7 +121,7 @@ void terminate(Context& context, ActiveHeap& heap, const ExitCause& cause) {
     if (self.receive_timer != TimerId::none)
         host.cancel_timer(self.receive_timer, ReferenceId::none);
     Ties* ties = self.ties_if_any();
-    if (ties != nullptr && ties->has_owned_tables) ets::leave_tables(context);
+    if (ties != nullptr && ties->tables_owned != 0) ets::leave_tables(context);
     host.process_ended(self, cause);
 
     if (ties != nullptr) {

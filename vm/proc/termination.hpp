@@ -6,10 +6,11 @@
 
 namespace joist {
 
-// Whether copying the reason for its links and monitors is work for a dirty thread.
-bool has_long_farewells(const Process& process, const ExitCause& cause);
-// Makes the first Chore::most_items of those signals, which terminate() will send.
-void pack_farewells(Context& context, const ExitCause& cause);
+// Whether deleting its tables, or copying the reason for its links and monitors, is work for a
+// dirty thread.
+bool is_long_to_end(const Ties& ties, const ExitCause& cause);
+// Does that work, once. The first Chore::most_items signals are made, for terminate() to send.
+void prepare_to_end(Context& context, const ExitCause& cause);
 
 // Closes its inbox, tells its links and monitors, and frees all that it holds.
 void terminate(Context& context, ActiveHeap& heap, const ExitCause& cause);

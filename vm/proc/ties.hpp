@@ -58,14 +58,14 @@ struct Ties {
     std::vector<std::pair<Pid, std::optional<StoredTerm>>> owed_notices;
     std::unique_ptr<Unfinished> unfinished;
     std::unique_ptr<Errand> errand;
-    std::vector<std::pair<Pid, Signal*>> farewells;  // see pack_farewells()
+    std::vector<std::pair<Pid, Signal*>> farewells;  // see prepare_to_end()
     // What the process holds outside the VM, such as a file, and lets go of when it ends.
     std::shared_ptr<void> resource;
     std::map<ReferenceId, std::shared_ptr<void>> streams;  // of zlib
     // What the program round the VM knows the process as, such as a user in a load test.
     std::shared_ptr<void> role;
     bool has_long_mailbox = false;  // as the system monitor was last told
-    bool has_owned_tables = false;
+    std::size_t tables_owned = 0;   // ever
     Settings settings;
 };
 

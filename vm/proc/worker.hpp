@@ -56,6 +56,7 @@ public:
     virtual Library& library() = 0;
     virtual Instant now() = 0;
     virtual MemoryUse memory_use() = 0;
+    virtual std::vector<Pid> processes() = 0;
 
 protected:
     Worker(AtomTable& atoms, CodeTable& code, Stores& stores, BlockDepot& depot)

@@ -1,5 +1,5 @@
 %% The worst gap of a 1 ms ticker on one scheduler, while another process does one huge thing and
-%% then ends. The arguments are the names of cases, and by default all but those of process_info/2.
+%% then ends. The arguments are the names of cases, and by default all.
 %% Each case makes its input first, and gives the operation.
 -module(stalls).
 -export([main/1]).
@@ -8,7 +8,7 @@
 -define(CELLS, 25000000).  % 400 MB of list
 -define(SOME, 2000000).
 
-main([]) -> main([atom_to_list(Name) || {Name, _} <- cases()] -- ["ask_dictionary", "own_messages"]);
+main([]) -> main([atom_to_list(Name) || {Name, _} <- cases()]);
 main(Names) ->
     Gaps = [{measure(proplists:get_value(list_to_atom(Name), cases())), Name} || Name <- Names],
     [io:format(standard_error, "~8w us  ~s~n", [Gap, Name]) || {Gap, Name} <- lists:sort(Gaps)],
@@ -80,6 +80,21 @@ cases() ->
                                   receive kept -> P end end,
                          fun(P) -> process_info(P, dictionary), P ! stop end)},
      {own_messages, on(fun() -> self() ! list() end, fun(_) -> process_info(self(), messages) end)},
+     {ask_mailbox, on(fun() -> P = spawn(fun() -> receive stop -> ok end end),
+                               [P ! {N} || N <- some()], process_info(P, status), P end,
+                      fun(P) -> process_info(P, [memory, messages]), exit(P, kill) end)},
+     {ask_monitors, on(fun() -> P = sink(), [monitor(process, P) || _ <- lists:seq(1, 1000000)],
+                                is_process_alive(P), P end,
+                       fun(P) -> {process_info(P, monitored_by), process_info(self(), monitors)} end)},
+     {list_processes, on(fun() -> [spawn_link(fun() -> receive _ -> ok end end) || _ <- lists:seq(1, 1000000)] end,
+                         fun(All) -> keep(processes()), [P ! stop || P <- All] end)},
+     {list_tables, on(fun() -> [ets:new(t, [private]) || _ <- lists:seq(1, 200000)] end, fun(_) -> ets:all() end)},
+     {leave_tables, on(fun() -> Rows = [{N} || N <- lists:seq(1, 1000)], [table([], Rows) || _ <- lists:seq(1, 200)] end,
+                       fun(_) -> ok end)},
+     {select_delete, on(fun() -> table([], {key, list()}) end,
+                        fun(T) -> ets:select_delete(T, [{'_', [], [true]}]) end)},
+     {select_replace, on(fun() -> table([], {key, list()}) end,
+                         fun(T) -> ets:select_replace(T, [{{'$1', '$2'}, [], [{{'$1', ['$2']}}]}]) end)},
      {lookup, on(fun() -> table([], {key, list()}) end, fun(T) -> ets:lookup(T, key) end)},
      {lookup_element, on(fun() -> table([], {key, list()}) end,
                          fun(T) -> ets:lookup_element(T, key, 2) end)},

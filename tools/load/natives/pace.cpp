@@ -106,7 +106,8 @@ Result begin_step(Context& context, Args args) {
     if (!step) return Context::await();
     const Term self = context.process().pid.term();
     const Term order = context.heap().tuple({"EXIT"_atom, self, "kill"_atom});
-    step->timer = host.start_timer({step->deadline, self, host.make_signal(SignalKind::exit, order)});
+    step->timer =
+        host.start_timer({step->deadline, self, host.make_signal(SignalKind::exit, order)});
     user.steps.push_back(std::move(*step));
     return "ok"_atom;
 }

@@ -108,8 +108,8 @@ Result think(Context& context, Args args) {
         wake_at(host, context.process().pid, end + (user.crowd->end() - test.time_of(end)));
         return context.resume_when_woken(think_to_the_end, {});
     }
-    host.start_timer({end, context.process().pid.term(),
-                     host.make_signal(SignalKind::reply, "ok"_atom)});
+    host.start_timer(
+        {end, context.process().pid.term(), host.make_signal(SignalKind::reply, "ok"_atom)});
     return Context::await();
 }
 

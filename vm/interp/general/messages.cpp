@@ -126,8 +126,7 @@ const Word* general::wait_for(Machine& machine, const Word* ip) {
         }
         Host& host = machine.host();
         const Instant deadline = host.now() + std::chrono::milliseconds(timeout.small_value());
-        process.receive_timer =
-            host.start_timer({deadline, process.pid.term()});
+        process.receive_timer = host.start_timer({deadline, process.pid.term()});
     }
     return wait_at(machine, e.site());
 }
