@@ -1,8 +1,20 @@
 #include "vm/heap/block_pool.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 namespace joist {
+namespace {
+
+// A block this large is a mapping of its own, which the kernel can resize without copying. From
+// malloc() it might lie in a gap that others have left. A sanitiser cannot follow moved pages.
+#ifdef JOIST_SANITIZED
+constexpr std::size_t mapped_bytes = SIZE_MAX;
+#else
+constexpr std::size_t mapped_bytes = std::size_t{32} << 20;
+#endif
+
+}  // namespace
 
 BlockDepot::BlockDepot() {
     for (auto& ledger : ledgers_) ledger.reset(new ByteLedger);
@@ -51,16 +63,29 @@ BlockCache::~BlockCache() {
 }
 
 void* BlockCache::allocate_unpooled(std::size_t bytes) {
+    if (bytes >= mapped_bytes) return map_block(bytes);
     void* block = std::malloc(bytes);
     if (block == nullptr) throw std::bad_alloc();
     prefer_huge_pages(block, bytes);
     return block;
 }
 
-void* BlockCache::resize(void* block, std::size_t bytes, std::size_t new_bytes) {
-    void* resized = std::realloc(block, new_bytes);
-    if (resized == nullptr) throw std::bad_alloc();
-    prefer_huge_pages_round(resized, new_bytes);
+void BlockCache::free_unpooled(void* block, std::size_t bytes) {
+    bytes >= mapped_bytes ? unmap_block(block, bytes) : std::free(block);
+}
+
+void* BlockCache::resize(void* block, std::size_t used, std::size_t bytes, std::size_t new_bytes) {
+    void* resized = nullptr;
+    if (std::min(bytes, new_bytes) >= mapped_bytes) {
+        resized = remap_block(block, bytes, new_bytes);
+    } else if (std::max(bytes, new_bytes) < mapped_bytes) {
+        resized = std::realloc(block, new_bytes);
+        if (resized == nullptr) throw std::bad_alloc();
+        prefer_huge_pages(resized, new_bytes);
+    } else {
+        resized = std::memcpy(allocate_unpooled(new_bytes), block, used);
+        free_unpooled(block, bytes);
+    }
     count(static_cast<std::int64_t>(new_bytes - bytes));
     return resized;
 }

@@ -109,7 +109,7 @@ public:
         const std::size_t index = size_class::of(bytes);
         if (!pooling || index >= size_class::cached_count ||
             (shelves_[index].room == 0 && !make_room(index))) [[unlikely]] {
-            std::free(block);
+            free_unpooled(block, bytes);
             return;
         }
         Shelf& shelf = shelves_[index];
@@ -117,8 +117,8 @@ public:
         shelf.first = new (block) FreeBlock{shelf.first};
     }
 
-    // As allocate() and free(), for a large block that need not be copied.
-    void* resize(void* block, std::size_t bytes, std::size_t new_bytes);
+    // As allocate() and free(), for blocks too large to be pooled. It keeps the first `used` bytes.
+    void* resize(void* block, std::size_t used, std::size_t bytes, std::size_t new_bytes);
 
     ByteLedger& ledger() { return ledger_; }
     // Corrects the balance, as for the pages of a block that have never been touched.
@@ -143,6 +143,7 @@ private:
     };
 
     static void* allocate_unpooled(std::size_t bytes);
+    static void free_unpooled(void* block, std::size_t bytes);
     void* restock(std::size_t index);
     bool make_room(std::size_t index);
     void* cut(std::size_t bytes);

@@ -1,7 +1,6 @@
 #include "vm/heap/pages.hpp"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <cstdint>
 #include <new>
@@ -13,13 +12,21 @@ std::size_t bytes_to_boundary(const void* address) {
     return -reinterpret_cast<std::uintptr_t>(address) % Pages::huge_page_bytes;
 }
 
+void* checked(void* mapped) {
+    if (mapped == MAP_FAILED) throw std::bad_alloc();
+    return mapped;
+}
+
+void* map(std::size_t bytes) {
+    return checked(
+        mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+}
+
 }  // namespace
 
 Pages::Pages(std::size_t bytes, Size size) : bytes_(bytes) {
     const std::size_t slack = size == Size::huge ? huge_page_bytes : 0;
-    void* mapped =
-        mmap(nullptr, bytes + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapped == MAP_FAILED) throw std::bad_alloc();
+    void* mapped = map(bytes + slack);
     data_ = static_cast<std::byte*>(mapped);
     if (size == Size::small) return;
 
@@ -41,10 +48,17 @@ void prefer_huge_pages(void* data, std::size_t bytes) {
     madvise(static_cast<std::byte*>(data) + before, whole, MADV_HUGEPAGE);
 }
 
-void prefer_huge_pages_round(void* data, std::size_t bytes) {
-    const std::size_t before =
-        reinterpret_cast<std::uintptr_t>(data) % static_cast<std::size_t>(getpagesize());
-    madvise(static_cast<std::byte*>(data) - before, before + bytes, MADV_HUGEPAGE);
+// The advice is for all of it, since a mapping that is in pieces cannot be moved.
+void* map_block(std::size_t bytes) {
+    void* block = map(bytes);
+    madvise(block, bytes, MADV_HUGEPAGE);
+    return block;
 }
+
+void* remap_block(void* block, std::size_t bytes, std::size_t new_bytes) {
+    return checked(mremap(block, bytes, new_bytes, MREMAP_MAYMOVE));
+}
+
+void unmap_block(void* block, std::size_t bytes) { munmap(block, bytes); }
 
 }  // namespace joist

@@ -29,8 +29,10 @@ private:
 
 // Asks for huge pages in memory from another allocator.
 void prefer_huge_pages(void* data, std::size_t bytes);
-// Likewise for every page that the block touches. If it is a mapping of its own, that stays in one
-// piece, which the kernel can move.
-void prefer_huge_pages_round(void* data, std::size_t bytes);
+
+// For an owner that keeps the size itself. The first two throw std::bad_alloc.
+void* map_block(std::size_t bytes);
+void* remap_block(void* block, std::size_t bytes, std::size_t new_bytes);
+void unmap_block(void* block, std::size_t bytes);
 
 }  // namespace joist

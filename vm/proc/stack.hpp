@@ -69,7 +69,7 @@ public:
 
 private:
     static constexpr std::size_t running_words = 256;
-    // From here on, the kernel can resize it by moving its pages.
+    // From here on, BlockCache::resize() may move its pages rather than copy them.
     static constexpr std::size_t large_words = std::size_t{1} << 19;
 
     bool is_inline() const { return base_ == inline_.data(); }
@@ -77,8 +77,8 @@ private:
     void resize(BlockCache& blocks, std::size_t used, std::size_t capacity) {
         if (std::min<std::size_t>(capacity_, capacity) < large_words) [[likely]]
             return move_to(blocks, used, capacity);
-        base_ =
-            static_cast<Term*>(blocks.resize(base_, allocated_bytes(), capacity * sizeof(Term)));
+        base_ = static_cast<Term*>(
+            blocks.resize(base_, used * sizeof(Term), allocated_bytes(), capacity * sizeof(Term)));
         capacity_ = static_cast<std::uint32_t>(capacity);
     }
 
