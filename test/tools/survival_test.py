@@ -158,6 +158,43 @@ class Memory(Measured):
                                  self.write("app.jasm", source), most=64 * MIB)
         self.assertLess(int(output), 20 * MIB)
 
+    def test_a_process_near_the_limit_answers_a_long_question(self):
+        source = program("""N = 22
+                            @l:
+                            Pid = spawn hold(self(), N)
+                            Watch = call erlang:monitor(process, Pid)
+                            First = call next_message()
+                            if First =/= ready goto @next
+                            Items = call lists:duplicate(8, dictionary)
+                            call erlang:send_after(1h, Pid, never)
+                            call erlang:process_info(Pid, Items)
+                            call erlang:exit(Pid, kill)
+                            call reason_of(Watch)
+                            @next:
+                            N = add N, 1
+                            if N < 37 goto @l
+                            tail console:print(done)""",
+                         more=HELPERS + """fn hold(Parent, N)
+                            Key = 8000
+                            @put:
+                            call erlang:put(Key, Key)
+                            Key = sub Key, 1
+                            if Key > 0 goto @put
+                            Bytes = []
+                            @grow:
+                            Bytes = [<<N:3_200_000>> | Bytes]
+                            N = sub N, 1
+                            if N > 0 goto @grow
+                            call erlang:garbage_collect()
+                            send Parent, ready
+                            call forever()
+                            ret Bytes
+                            end
+                            """)
+        output, _ = self.measure("run", "-S", "1", "--max-memory", "14MiB",
+                                 self.write("app.jasm", source), most=64 * MIB)
+        self.assertEqual(output, "done\n")
+
     def test_a_process_near_the_limit_may_collect(self):
         self.assertEqual(self.run_within_limit(
             "Tuple = call erlang:make_tuple(3_200_000, 0)\ncall erlang:garbage_collect()\n"

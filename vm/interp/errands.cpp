@@ -12,11 +12,12 @@ bool Machine::minds_long_work() {
 
 const Word* Machine::freeze(Slice::End end) {
     Process& process = *process_;
-    std::ranges::copy(x_, process.ties().errand->x.begin());
+    Errand& errand = *process.ties().errand;
+    std::ranges::copy(x_, errand.x.begin());
+    errand.wants_full_collection |= std::exchange(wants_full_collection_, false);
     active_heap_.detach();
     process.stack.freeze(stack_depth());
     process.saved_x = 0;
-    wants_full_collection_ = false;
     reply_ = Term::none();
     process.dirty_job = DirtyJob::errand;
     process.set_state(ProcessState::running);
@@ -79,11 +80,24 @@ const Word* Machine::exit_after_errand(const ExitCause& cause) {
     return freeze(Slice::End::dirty);
 }
 
+// The oldest is answered as a slice begins, and the others keep their order in the inbox.
+// Elsewhere, the charge brings that about.
+void Machine::put_off(std::span<const Term> queries) {
+    if (is_resuming_ && !is_told_to_exit()) {
+        long_query_ = queries.front();
+        queries = queries.subspan(1);
+    } else {
+        charge(options_.slice_reductions * steps_per_reduction);
+    }
+    for (const Term query : queries) LongQuery(query).put_back(*this);
+}
+
 // As a slice begins. Afterwards all is as if the signals had just been handled.
 const Word* Machine::answer_aside() {
     const LongQuery query(std::exchange(long_query_, Term::none()));
+    is_handling_signals_ = true;
     const Term begun = query.begin(*this);
-    is_resuming_ = false;
+    is_handling_signals_ = is_resuming_ = false;
     Errand& errand = new_errand();
     errand.aside = [query, begun](Machine& dirty, Errand& own) {
         dirty.is_handling_signals_ = true;
@@ -94,6 +108,7 @@ const Word* Machine::answer_aside() {
                    last_job = process_->dirty_job](Machine& machine) {
         machine.host().deliver(query.asker(), std::exchange(machine.parcel, nullptr));
         machine.reply_ = reply;
+        machine.banked_ = machine.options_.slice_reductions;
         machine.process_->saved_x = saved_x;
         machine.process_->dirty_job = last_job;
         return machine.go_on();
@@ -118,6 +133,7 @@ const Word* Machine::thaw() {
     process_->dirty_job = DirtyJob::none;
     x_ = errand->x;
     fcalls_ = 0;
+    wants_full_collection_ = errand->wants_full_collection;
     active_heap_.want_collection();
     parcel = errand->parcel;
     const Word* next = errand->back(*this);

@@ -6,7 +6,7 @@
 #include "vm/interp/stack_trace.hpp"
 #include "vm/interp/stubs.hpp"
 #include "vm/proc/acceptance.hpp"
-#include "vm/proc/questions.hpp"
+#include "vm/proc/signalling.hpp"
 #include "vm/proc/suspension.hpp"
 #include "vm/proc/termination.hpp"
 #include "vm/term/bits.hpp"
@@ -109,15 +109,8 @@ void Machine::accept_signals() {
     is_handling_signals_ = false;
     exit_reason_ = accepted.exit_reason;
     reply_ = accepted.reply;
-    if (!accepted.long_query.is_value()) [[likely]]
-        return;
-    if (is_resuming_ && !is_told_to_exit()) {
-        long_query_ = accepted.long_query;
-    } else {
-        // The charge ends this slice, and the next one begins with the query.
-        LongQuery(accepted.long_query).put_back(*this);
-        charge(options_.slice_reductions * steps_per_reduction);
-    }
+    if (!accepted.long_queries.empty()) [[unlikely]]
+        put_off(accepted.long_queries);
 }
 
 std::size_t Machine::pause(const Site& site) {

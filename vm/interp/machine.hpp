@@ -150,6 +150,7 @@ private:
     const Word* repeat_aside(const NativeCall& call);
     const Word* pack_aside(ParcelWanted wanted, const NativeCall& call);
     const Word* exit_after_errand(const ExitCause& cause);
+    void put_off(std::span<const Term> queries);
     const Word* answer_aside();
     const Word* freeze(Slice::End end);
     Slice run_errand();

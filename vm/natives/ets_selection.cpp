@@ -32,6 +32,9 @@ enum Field : std::uint8_t {
 
 Job job_of(Term state) { return static_cast<Job>(state[job_field].size_value()); }
 
+// A dirty thread has no slice, but must let go of the table's locks too.
+std::size_t steps_in_stretch(Context& context) { return std::min(context.steps_left(), long_work); }
+
 // One stretch of a search: until the end, the limit, or the end of the slice.
 class Stretch {
 public:
@@ -128,7 +131,7 @@ private:
         } catch (const ets::Contended&) {
             if (job_ <= Job::count) throw;
             place_ = last_effect_;
-            steps_ = context_.steps_left();
+            steps_ = steps_in_stretch(context_);
         }
     }
 
@@ -136,7 +139,7 @@ private:
         if (place_ == "start"_atom && table_.is_ordered()) skip_early_keys();
         const ets::Key after = place_.is_tuple() ? table_.key(place_[0]) : ets::Key{};
         const ets::Key* start = std::exchange(place_, "done"_atom).is_tuple() ? &after : nullptr;
-        const std::size_t most_steps = context_.steps_left();
+        const std::size_t most_steps = steps_in_stretch(context_);
         table_.traverse(start, direction(), [&](ets::Shard& shard, const Object& newest) {
             if (table_.is_ordered() && std::is_gt(place_of(newest.key.term))) return false;
             if (stops_before(newest)) {
@@ -266,7 +269,7 @@ Result go_on(Context& context, Args args) {
                               return stretch.has_enough() ? conclude(context, next)
                                                           : context.resume(go_on, {next});
                           } catch (const ets::Contended&) {
-                              context.charge(context.steps_left());
+                              context.charge(steps_in_stretch(context));
                               return context.resume(go_on, {state});
                           }
                       });

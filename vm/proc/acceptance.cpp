@@ -10,7 +10,7 @@ public:
     Acceptor(Context& context, ActiveHeap& heap, Ending ending)
         : context_(context), self_(context.process()), heap_(heap), ending_(ending) {}
 
-    const Accepted& accepted() const { return accepted_; }
+    Accepted take_accepted() { return std::move(accepted_); }
 
     void accept(Signal* signal) {
         switch (fate_of(signal)) {
@@ -141,14 +141,11 @@ private:
         if (is_awaited) signal_to(context_.host(), Pid(query[0]), SignalKind::reply, answer);
     }
 
-    Fate on_long_query(Term term) {
-        const LongQuery query(term);
+    Fate on_long_query(Term query) {
         if (ending_ != Ending::no) {
-            on_query(term);
-        } else if (accepted_.long_query.is_value()) {
-            query.put_back(context_);
-        } else if (!query.try_to_answer(context_)) {
-            accepted_.long_query = term;
+            on_query(query);
+        } else if (!accepted_.long_queries.empty() || !LongQuery(query).try_to_answer(context_)) {
+            accepted_.long_queries.push_back(query);
             return Fate::keep_term;
         }
         return Fate::drop;
@@ -169,7 +166,7 @@ Accepted accept_signals(Context& context, ActiveHeap& heap, const Inbox::Batch& 
     for (Signal* signal = batch.first; signal != nullptr;) {
         acceptor.accept(std::exchange(signal, signal->following()));
     }
-    return acceptor.accepted();
+    return acceptor.take_accepted();
 }
 
 }  // namespace joist

@@ -10,8 +10,8 @@ namespace joist {
 struct Accepted {
     Term exit_reason = Term::none();
     Term reply = Term::none();
-    // A LongQuery that proved too long to answer here. Any behind it have been put back.
-    Term long_query = Term::none();
+    // The first LongQuery that proved too long to answer here, and all behind it.
+    std::vector<Term> long_queries;
 };
 
 // Once a process is ending, only links, monitors and questions matter.
