@@ -14,7 +14,6 @@ const Word* Machine::freeze(Slice::End end) {
     Process& process = *process_;
     Errand& errand = *process.ties().errand;
     std::ranges::copy(x_, errand.x.begin());
-    errand.wants_full_collection |= std::exchange(wants_full_collection_, false);
     active_heap_.detach();
     process.stack.freeze(stack_depth());
     process.saved_x = 0;
@@ -80,13 +79,14 @@ const Word* Machine::exit_after_errand(const ExitCause& cause) {
     return freeze(Slice::End::dirty);
 }
 
-// The oldest is answered as a slice begins, and the others keep their order in the inbox.
-// Elsewhere, the charge brings that about.
+// The oldest is answered as a slice begins; elsewhere, the charge brings that about. The others go
+// back to the inbox in order, behind any that another scheduler has sent meanwhile.
 void Machine::put_off(std::span<const Term> queries) {
-    if (is_resuming_ && !is_told_to_exit()) {
+    const bool is_due = process_->respite == Respite::none;
+    if (is_due && is_resuming_ && !is_told_to_exit()) {
         long_query_ = queries.front();
         queries = queries.subspan(1);
-    } else {
+    } else if (is_due) {
         charge(options_.slice_reductions * steps_per_reduction);
     }
     for (const Term query : queries) LongQuery(query).put_back(*this);
@@ -109,6 +109,7 @@ const Word* Machine::answer_aside() {
         machine.host().deliver(query.asker(), std::exchange(machine.parcel, nullptr));
         machine.reply_ = reply;
         machine.banked_ = machine.options_.slice_reductions;
+        machine.process_->respite = Respite::first;
         machine.process_->saved_x = saved_x;
         machine.process_->dirty_job = last_job;
         return machine.go_on();
@@ -133,7 +134,6 @@ const Word* Machine::thaw() {
     process_->dirty_job = DirtyJob::none;
     x_ = errand->x;
     fcalls_ = 0;
-    wants_full_collection_ = errand->wants_full_collection;
     active_heap_.want_collection();
     parcel = errand->parcel;
     const Word* next = errand->back(*this);

@@ -65,6 +65,11 @@ const Word* Machine::resume_process() {
         return thaw();
     process.set_state(process.is_waiting ? ProcessState::woken : ProcessState::running);
     if (options_.collect_always) request_safe_point();
+    if (process.respite != Respite::none) [[unlikely]] {
+        const bool was_cut_short =
+            process.respite == Respite::first && process.dirty_job >= DirtyJob::collect_young;
+        process.respite = was_cut_short ? Respite::second : Respite::none;
+    }
 
     running_ = nullptr;
     is_resuming_ = true;
@@ -250,7 +255,6 @@ const Word* Machine::park(Slice::End end, const Word* resume, std::size_t live_x
     process.stack.park(worker_->blocks(), depth + live_x, stays_ready);
     process.saved_x = static_cast<std::uint16_t>(live_x);
     process.resume_at = resume;
-    wants_full_collection_ = false;
     end_ = end;
     return nullptr;
 }
@@ -269,7 +273,6 @@ const Word* Machine::exit(const ExitCause& cause) {
 
 const Word* Machine::exit_at_once(const ExitCause& cause) {
     terminate(*this, active_heap_, cause);
-    wants_full_collection_ = false;
     reply_ = Term::none();
     end_ = Slice::End::exited;
     return nullptr;

@@ -223,7 +223,6 @@ private:
     InterpreterOptions options_;
 
     DirtyJob offloaded_ = DirtyJob::compute;  // goes with Result::Other::offload
-    bool wants_full_collection_ = false;
     std::size_t root_x_ = 0;
     std::vector<Term*> passed_messages_;
     std::size_t test_collections_ = 0;

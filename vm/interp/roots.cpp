@@ -51,13 +51,13 @@ void Machine::collect(Generations generations, std::size_t live_x) {
     log.freed_words.add(before - std::min(before, after));
     if (log.keeps_details) [[unlikely]]
         log.details.push_back({start, worker_->now() - start, after, stack_depth()});
-    if (generations == Generations::all) wants_full_collection_ = false;
+    if (generations == Generations::all) process_->wants_full_collection = false;
     // Copying a word takes about as long as a quarter of a native's step.
     if (!options_.collect_always) charge(copied / 4);
 }
 
 void Machine::request_full_collection() {
-    wants_full_collection_ = true;
+    process_->wants_full_collection = true;
     request_safe_point();
 }
 
@@ -67,9 +67,9 @@ bool Machine::may_collect() const {
 }
 
 std::optional<Generations> Machine::collection_due() const {
-    if (!(wants_full_collection_ || active_heap_.wants_collection()) || !may_collect())
+    if (!(process_->wants_full_collection || active_heap_.wants_collection()) || !may_collect())
         return std::nullopt;
-    return wants_full_collection_ ? Generations::all : Generations::young;
+    return process_->wants_full_collection ? Generations::all : Generations::young;
 }
 
 bool Machine::is_for_dirty_thread(Generations generations) const {

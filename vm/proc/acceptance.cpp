@@ -144,7 +144,8 @@ private:
     Fate on_long_query(Term query) {
         if (ending_ != Ending::no) {
             on_query(query);
-        } else if (!accepted_.long_queries.empty() || !LongQuery(query).try_to_answer(context_)) {
+        } else if (self_.respite != Respite::none || !accepted_.long_queries.empty() ||
+                   !LongQuery(query).try_to_answer(context_)) {
             accepted_.long_queries.push_back(query);
             return Fate::keep_term;
         }

@@ -10,7 +10,8 @@ namespace joist {
 struct Accepted {
     Term exit_reason = Term::none();
     Term reply = Term::none();
-    // The first LongQuery that proved too long to answer here, and all behind it.
+    // The first LongQuery that proved too long to answer here, and all behind it. In a Respite,
+    // every one.
     std::vector<Term> long_queries;
 };
 

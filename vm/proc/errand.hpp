@@ -19,7 +19,6 @@ struct Errand {
     // Then on a scheduler. It gives the operation to go on with, as a slow path does.
     std::function<const Word*(Machine&)> back;
     Signal* parcel = nullptr;
-    bool wants_full_collection = false;
     std::array<Term, isa::x_registers> x;
 };
 

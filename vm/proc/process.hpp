@@ -42,6 +42,10 @@ enum class DirtyJob : std::uint8_t {
     collect_all
 };
 
+// After a long answer, a process has a slice in which it takes no long question. If a collection on
+// a dirty thread cuts that slice short, it has a second.
+enum class Respite : std::uint8_t { none, first, second };
+
 class Process : public Task {
 public:
     explicit Process(Pid own) : Task(Priority::normal), pid(own) {}
@@ -104,7 +108,9 @@ public:
     [[no_unique_address]] Heap heap;
     // These lie in the heap's padding.
     std::atomic<bool> is_named = false;  // see Registry
-    bool was_started_on_fun = false;
+    bool was_started_on_fun : 1 = false;
+    bool wants_full_collection : 1 = false;
+    Respite respite : 2 = Respite::none;
     DirtyJob dirty_job = DirtyJob::none;
 
 private:
