@@ -58,10 +58,21 @@ find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 include_directories(${PROJECT_SOURCE_DIR})
 include_directories(SYSTEM ${UTFCPP_INCLUDE_DIR})
 
-# Reading these takes longer than compiling most sources does. Lint goes without, and so notices a
-# missing include.
+# Reading these takes longer than compiling most sources does. Lint goes without.
 set(common_headers <algorithm> <array> <atomic> <chrono> <functional> <map> <memory> <mutex>
     <optional> <set> <shared_mutex> <span> <string> <thread> <unordered_map> <vector> <utf8.h>)
+
+# Most of a source's time goes on templates that its neighbours use too, so this compiles the
+# sources of each folder as one unit. A name private to a file must then be unique in its folder.
+function(joist_compile_by_folder target)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+    get_target_property(sources ${target} SOURCES)
+    foreach(source IN LISTS sources)
+        cmake_path(GET source PARENT_PATH folder)
+        cmake_path(GET folder FILENAME group)
+        set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endforeach()
+endfunction()
 
 # Makes the library joist_NAME from every source under the current folder.
 function(joist_library name)
@@ -69,6 +80,10 @@ function(joist_library name)
     add_library(joist_${name} STATIC ${sources})
     target_link_libraries(joist_${name} PUBLIC ${ARGN})
     target_precompile_headers(joist_${name} PRIVATE ${common_headers})
+    # What is inlined in these two is tuned file by file: see joist_optimise_together.
+    if(CMAKE_BUILD_TYPE STREQUAL Debug OR NOT name MATCHES "^(vm|sched)$")
+        joist_compile_by_folder(joist_${name})
+    endif()
 endfunction()
 
 # The path of a message goes through many small functions in many files. These sources are optimised
@@ -81,14 +96,10 @@ function(joist_optimise_together)
     endif()
 endfunction()
 
-# Lets libFuzzer see which ways these sources go.
-function(joist_guide_fuzzer)
-    if(JOIST_FUZZ)
-        file(GLOB_RECURSE sources ${ARGN})
-        set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS
-                     -fsanitize-coverage=inline-8bit-counters,pc-table,trace-cmp)
-    endif()
-endfunction()
+# Lets libFuzzer see which ways the code compiled with it goes.
+if(JOIST_FUZZ)
+    set(fuzzer_guidance -fsanitize-coverage=inline-8bit-counters,pc-table,trace-cmp)
+endif()
 
 add_subdirectory(vm)
 add_subdirectory(loader)

@@ -1,2 +1,2 @@
 joist_library(asm joist_loader)
-joist_guide_fuzzer(*.cpp)
+target_compile_options(joist_asm PRIVATE ${fuzzer_guidance})

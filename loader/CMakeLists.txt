@@ -1,2 +1,2 @@
 joist_library(loader joist_vm ZLIB::ZLIB)
-joist_guide_fuzzer(*.cpp)
+target_compile_options(joist_loader PRIVATE ${fuzzer_guidance})

@@ -12,6 +12,7 @@ function(joist_unit_tests folder)
     endif()
     string(REPLACE "/" "_" name ${folder}_test)
     add_executable(${name} ${sources})
+    joist_compile_by_folder(${name})
     target_link_libraries(${name} PRIVATE test_main ${ARGN})
     target_compile_definitions(${name} PRIVATE JOIST_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
     # The code under test keeps its optimisation; the tests themselves compile faster without.

@@ -7,6 +7,7 @@ target_link_libraries(joist_tools PUBLIC joist_asm joist_ports PRIVATE nlohmann_
                       Boost::headers PkgConfig::URIPARSER ${CSV_LIBRARY})
 
 target_precompile_headers(joist_tools PRIVATE ${common_headers} <filesystem>)
+joist_compile_by_folder(joist_tools)
 
 # See stand_ins.hpp.
 file(GLOB stand_ins CONFIGURE_DEPENDS kernel/*.jasm)

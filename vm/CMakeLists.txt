@@ -2,7 +2,11 @@ joist_library(vm fmt::fmt PkgConfig::GMP PkgConfig::LIBMD PkgConfig::PCRE2 ZLIB:
 joist_optimise_together(heap/*.cpp proc/*.cpp interp/general/*.cpp interp/calling.cpp
     interp/machine.cpp interp/roots.cpp interp/spawn.cpp natives/signals.cpp term/map.cpp
     term/trie.cpp term/bits.cpp term/bit_matching.cpp term/bit_stream.cpp)
-joist_guide_fuzzer(term/external_*.cpp packet/*.cpp interp/general/*.cpp)
+if(JOIST_FUZZ)
+    file(GLOB fuzzed term/external_*.cpp packet/*.cpp interp/general/*.cpp)
+    set_property(SOURCE ${fuzzed} APPEND PROPERTY COMPILE_OPTIONS ${fuzzer_guidance})
+endif()
+target_compile_definitions(joist_vm PRIVATE ZLIB_CONST)
 # Natives judge a result by its value, and a square root then needs no call.
 target_compile_options(joist_vm PRIVATE -fno-math-errno)
 

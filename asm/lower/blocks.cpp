@@ -10,8 +10,6 @@
 namespace joist::assembler {
 namespace {
 
-using Kind = Block::Kind;
-
 const Operand nothing = Operand::constant(Term::nil());
 
 Span span_of(const Statement& statement) {
@@ -29,8 +27,9 @@ public:
 
     void declare(std::span<const Block> blocks, FunctionBuilder::Region region) {
         for (const Block& block : blocks) {
-            if (block.kind == Kind::label) out_.declare_label(block.head->first(), region);
-            if (block.kind == Kind::attempt) declare(block.body, out_.declare_region(region));
+            if (block.kind == Block::Kind::label) out_.declare_label(block.head->first(), region);
+            if (block.kind == Block::Kind::attempt)
+                declare(block.body, out_.declare_region(region));
         }
     }
 
@@ -38,7 +37,8 @@ public:
         for (const Block& block : blocks) {
             const bool is_sound = lower(block);
             // A mistake before a label or an `end` was most likely meant to go elsewhere.
-            if (!is_sound && (&block == &blocks.back() || (&block + 1)->kind == Kind::label)) {
+            if (!is_sound &&
+                (&block == &blocks.back() || (&block + 1)->kind == Block::Kind::label)) {
                 out_.emit(Opcode::raise, {nothing, nothing});
             }
         }
@@ -48,11 +48,11 @@ private:
     bool lower(const Block& block) {
         const Statement& head = *block.head;
         switch (block.kind) {
-        case Kind::label: out_.place_named(head.first()); return true;
-        case Kind::attempt: attempt(block); return true;
-        case Kind::receive: receive(block); return true;
-        case Kind::choice: choice(block); return true;
-        case Kind::directive:
+        case Block::Kind::label: out_.place_named(head.first()); return true;
+        case Block::Kind::attempt: attempt(block); return true;
+        case Block::Kind::receive: receive(block); return true;
+        case Block::Kind::choice: choice(block); return true;
+        case Block::Kind::directive:
             guarded(head, [&] { lower_inner_directive(out_.module(), head); });
             return true;
         default: return guarded(head, [&] { lower_statement(out_, head); });

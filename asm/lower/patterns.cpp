@@ -5,8 +5,6 @@
 namespace joist::assembler {
 namespace {
 
-using Kind = Expression::Kind;
-
 class Matcher {
 public:
     Matcher(FunctionBuilder& out, Operand otherwise, Bindings& bindings)
@@ -14,13 +12,13 @@ public:
 
     void match(const Expression& pattern, Operand subject) {
         switch (pattern.kind) {
-        case Kind::ignored: return;
-        case Kind::name: return bind(pattern, subject);
-        case Kind::tuple: return tuple(pattern, subject);
-        case Kind::list: return list(pattern, subject);
-        case Kind::map: return map(pattern, subject);
-        case Kind::bits: return bits(pattern, subject);
-        case Kind::alias:
+        case Expression::Kind::ignored: return;
+        case Expression::Kind::name: return bind(pattern, subject);
+        case Expression::Kind::tuple: return tuple(pattern, subject);
+        case Expression::Kind::list: return list(pattern, subject);
+        case Expression::Kind::map: return map(pattern, subject);
+        case Expression::Kind::bits: return bits(pattern, subject);
+        case Expression::Kind::alias:
             for (const Expression& part : pattern.parts) match(part, subject);
             return;
         default: return compare(subject, values_.operand(pattern));
@@ -45,7 +43,7 @@ private:
     void match_part(const Expression& pattern, Extract extract) {
         const Operand part = out_.temporary();
         extract(part);
-        if (pattern.kind == Kind::name && bindings_.find(pattern) == nullptr) {
+        if (pattern.kind == Expression::Kind::name && bindings_.find(pattern) == nullptr) {
             return bindings_.add(pattern, part);
         }
         match(pattern, part);
@@ -54,7 +52,7 @@ private:
     void tuple(const Expression& pattern, Operand subject) {
         out_.emit(Opcode::test_tuple, {subject, Operand::number(pattern.parts.size()), otherwise_});
         for (std::size_t i = 0; i < pattern.parts.size(); ++i) {
-            if (pattern.parts[i].kind == Kind::ignored) continue;
+            if (pattern.parts[i].kind == Expression::Kind::ignored) continue;
             match_part(pattern.parts[i], [&](Operand part) {
                 out_.emit(Opcode::field, {part, subject, Operand::number(i), {}});
             });
@@ -115,7 +113,7 @@ private:
         const auto read = [&](Operand part) {
             out_.emit(Opcode::bits_read, {part, cursor, size, packed, otherwise_});
         };
-        if (value.kind == Kind::ignored) {
+        if (value.kind == Expression::Kind::ignored) {
             out_.emit(Opcode::bits_skip, {cursor, size, packed, otherwise_});
         } else if (value.is_constant() && layout.type == SegmentType::flonum) {
             const Operand part = out_.temporary();

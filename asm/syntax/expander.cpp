@@ -13,7 +13,6 @@
 namespace joist::assembler {
 namespace {
 
-using Kind = Token::Kind;
 using Arguments = std::vector<std::vector<Token>>;
 
 struct Macro {
@@ -77,7 +76,7 @@ private:
                 include(statement);
                 return;
             }
-            if (statement.first().kind == Kind::defined_name) {
+            if (statement.first().kind == Token::Kind::defined_name) {
                 use_macro(statement);
                 return;
             }
@@ -100,7 +99,7 @@ private:
     void include(const Statement& statement) {
         TokenReader reader(statement);
         reader.take();
-        const Token& name = reader.expect(Kind::text, "a file name in double quotes");
+        const Token& name = reader.expect(Token::Kind::text, "a file name in double quotes");
         reader.expect_end();
         const std::filesystem::path path =
             sources_.source(name.span.source).path.parent_path() / token_text(name);
@@ -156,16 +155,16 @@ private:
     static void read_parameters(const Statement& header, Macro& macro) {
         TokenReader reader(header);
         reader.take();
-        if (reader.peek().kind != Kind::name && reader.peek().kind != Kind::word) {
+        if (reader.peek().kind != Token::Kind::name && reader.peek().kind != Token::Kind::word) {
             throw reader.unexpected("the name of the macro");
         }
         reader.take();
         reader.expect("(");
         reader.list_until(")", [&] {
             const Token& parameter =
-                reader.peek().kind == Kind::label
+                reader.peek().kind == Token::Kind::label
                     ? reader.take()
-                    : reader.expect(Kind::name, "a parameter: `Name` or `@name`");
+                    : reader.expect(Token::Kind::name, "a parameter: `Name` or `@name`");
             if (!macro.parameters.emplace(parameter.text, macro.parameters.size()).second) {
                 throw Slip(parameter.span,
                            fmt::format("the parameter {} is named twice", cite(parameter.text)));
@@ -214,7 +213,7 @@ private:
         for (Token token : line.tokens) {
             token.span.expansion = expansion;
             std::span<const Token> replacement(&token, 1);
-            if (token.kind == Kind::name || token.kind == Kind::label) {
+            if (token.kind == Token::Kind::name || token.kind == Token::Kind::label) {
                 const auto found = macro.parameters.find(token.text);
                 if (found != macro.parameters.end()) replacement = arguments[found->second];
             }

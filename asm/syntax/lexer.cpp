@@ -11,8 +11,6 @@
 namespace joist::assembler {
 namespace {
 
-using Kind = Token::Kind;
-
 // Longest first. Some have no meaning, and are here so that the parser can say what to write.
 constexpr auto symbols = std::to_array<std::string_view>(
     {"=:=", "=/=", "<<", ">>", "=<", ">=", "==", "/=", "=>", ":=", "->",
@@ -57,7 +55,7 @@ public:
         }
         if (slip_) reporter.error(*slip_);
         statement_.is_damaged = slip_.has_value();
-        if (slip_ && statement_.tokens.empty()) add(Kind::symbol, 0);
+        if (slip_ && statement_.tokens.empty()) add(Token::Kind::symbol, 0);
         return std::move(statement_);
     }
 
@@ -69,7 +67,7 @@ private:
         return {start_.source, static_cast<std::uint32_t>(start_.offset + from),
                 static_cast<std::uint32_t>(at_ - from), 0};
     }
-    void add(Kind kind, std::size_t from) {
+    void add(Token::Kind kind, std::size_t from) {
         statement_.tokens.push_back({kind, line_.substr(from, at_ - from), span_from(from)});
     }
     void fail(std::size_t from, std::string_view message, std::string_view hint = {}) {
@@ -87,9 +85,9 @@ private:
         if (c == 'f' && peek(1) == '"') {
             format();
         } else if (c == 'c' && peek(1) == '"') {
-            quoted(Kind::char_list, 1);
+            quoted(Token::Kind::char_list, 1);
         } else if (c == '"' || c == '\'') {
-            quoted(c == '"' ? Kind::text : Kind::quoted_atom, 0);
+            quoted(c == '"' ? Token::Kind::text : Token::Kind::quoted_atom, 0);
         } else if (is_digit(c)) {
             number();
         } else if (c == '$') {
@@ -101,13 +99,13 @@ private:
         }
     }
 
-    std::optional<Kind> name_kind() const {
+    std::optional<Token::Kind> name_kind() const {
         const char c = peek();
-        if (is_lower(c)) return Kind::word;
-        if (is_upper(c) || c == '_') return Kind::name;
-        if (c == '@' && is_name_character(peek(1))) return Kind::label;
-        if (c == '?' && is_name_character(peek(1))) return Kind::defined_name;
-        if (c == '.' && is_lower(peek(1))) return Kind::directive;
+        if (is_lower(c)) return Token::Kind::word;
+        if (is_upper(c) || c == '_') return Token::Kind::name;
+        if (c == '@' && is_name_character(peek(1))) return Token::Kind::label;
+        if (c == '?' && is_name_character(peek(1))) return Token::Kind::defined_name;
+        if (c == '.' && is_lower(peek(1))) return Token::Kind::directive;
         return std::nullopt;
     }
 
@@ -116,10 +114,10 @@ private:
     }
 
     bool name() {
-        const std::optional<Kind> kind = name_kind();
+        const std::optional<Token::Kind> kind = name_kind();
         if (!kind) return false;
         const std::size_t from = at_++;
-        while (is_name_character(peek()) || (kind == Kind::word && peek() == '@')) ++at_;
+        while (is_name_character(peek()) || (kind == Token::Kind::word && peek() == '@')) ++at_;
         // A percentile, such as p99.9.
         if (is_threshold() && peek() == '.' && is_digit(peek(1))) {
             for (++at_; is_digit(peek());) ++at_;
@@ -137,7 +135,7 @@ private:
         const bool assigns_binary = rest.starts_with("=<<") && !rest.starts_with("=<<<");
         const std::size_t from = at_;
         at_ += assigns_binary ? 1 : found->size();
-        add(Kind::symbol, from);
+        add(Token::Kind::symbol, from);
         return true;
     }
 
@@ -154,7 +152,7 @@ private:
             has_point = has_point || point;
             ++at_;
         }
-        add(Kind::number, from);
+        add(Token::Kind::number, from);
     }
 
     void character() {
@@ -173,7 +171,7 @@ private:
         } else if (escaped) {
             while (is_name_character(peek())) ++at_;
         }
-        add(Kind::character, from);
+        add(Token::Kind::character, from);
     }
 
     void skip_text_character() { at_ = std::min(at_ + (peek() == '\\' ? 2 : 1), line_.size()); }
@@ -186,7 +184,7 @@ private:
              curly ? "a curly quote does not close it: write a straight one" : "");
     }
 
-    void quoted(Kind kind, std::size_t prefix) {
+    void quoted(Token::Kind kind, std::size_t prefix) {
         const std::size_t from = at_;
         const char quote = peek(prefix);
         at_ += prefix + 1;
@@ -202,7 +200,7 @@ private:
     void format() {
         const std::size_t from = at_;
         at_ += 2;
-        add(Kind::format_open, from);
+        add(Token::Kind::format_open, from);
         while (at_ < line_.size() && peek() != '"') {
             format_text();
             if (peek() == '{' || peek() == '}') format_hole();
@@ -211,7 +209,7 @@ private:
             unclosed(from);
             return;
         }
-        add(Kind::format_close, at_++);
+        add(Token::Kind::format_close, at_++);
     }
 
     void format_text() {
@@ -228,7 +226,7 @@ private:
                 skip_text_character();
             }
         }
-        if (at_ > from) add(Kind::format_text, from);
+        if (at_ > from) add(Token::Kind::format_text, from);
     }
 
     void format_hole() {
@@ -237,13 +235,14 @@ private:
             fail(from, "this `}` closes nothing", "a literal brace is `}}`");
             return;
         }
-        add(Kind::symbol, from);
+        add(Token::Kind::symbol, from);
         while (is_blank(peek())) ++at_;
         const bool named =
-            (name_kind() == Kind::name || name_kind() == Kind::defined_name) && name();
+            (name_kind() == Token::Kind::name || name_kind() == Token::Kind::defined_name) &&
+            name();
         while (is_blank(peek())) ++at_;
         if (named && peek() == '}') {
-            add(Kind::symbol, at_++);
+            add(Token::Kind::symbol, at_++);
         } else {
             fail(from, "braces in an f-string hold one register or constant, as in `{Total}`",
                  "a literal brace is `{{`");
@@ -258,7 +257,7 @@ private:
 };
 
 bool defines_label(std::span<const Token> tokens) {
-    return tokens.size() >= 2 && tokens[0].kind == Kind::label && tokens[1].is(":");
+    return tokens.size() >= 2 && tokens[0].kind == Token::Kind::label && tokens[1].is(":");
 }
 
 // Joins the lines of a statement, and parts labels from what follows them.

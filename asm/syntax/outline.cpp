@@ -9,17 +9,15 @@
 namespace joist::assembler {
 namespace {
 
-using Kind = Block::Kind;
-
-Kind kind_of(const Statement& statement) {
+Block::Kind kind_of(const Statement& statement) {
     const Token& first = statement.first();
-    if (first.kind == Token::Kind::directive) return Kind::directive;
-    if (first.kind == Token::Kind::label && statement.contains(":")) return Kind::label;
-    if (statement.contains("->")) return Kind::line;
-    if (first.is("fn")) return Kind::function;
-    if (first.is("try")) return Kind::attempt;
-    if (first.is("receive")) return Kind::receive;
-    return first.is("switch") ? Kind::choice : Kind::line;
+    if (first.kind == Token::Kind::directive) return Block::Kind::directive;
+    if (first.kind == Token::Kind::label && statement.contains(":")) return Block::Kind::label;
+    if (statement.contains("->")) return Block::Kind::line;
+    if (first.is("fn")) return Block::Kind::function;
+    if (first.is("try")) return Block::Kind::attempt;
+    if (first.is("receive")) return Block::Kind::receive;
+    return first.is("switch") ? Block::Kind::choice : Block::Kind::line;
 }
 
 class Outliner {
@@ -32,7 +30,8 @@ public:
         bool is_astray = false;
         while (!rest_.empty()) {
             Block next = block(0);
-            const bool belongs = next.kind == Kind::function || next.kind == Kind::directive;
+            const bool belongs =
+                next.kind == Block::Kind::function || next.kind == Block::Kind::directive;
             const Token& first = next.head->first();
             if (!belongs && !is_astray && !next.head->is_damaged) {
                 reporter_.error({first.span, first.is("end")
@@ -53,16 +52,17 @@ private:
     Block block(std::size_t depth) {
         const Statement& head = take();
         Block result{kind_of(head), &head, {}, {}};
-        if (result.kind < Kind::function) return result;
+        if (result.kind < Block::Kind::function) return result;
         if (depth > max_nesting) {
             reporter_.abandon(
                 {head.first().span, fmt::format("blocks nest more than {} deep", max_nesting)});
         }
-        if (result.kind == Kind::function || result.kind == Kind::attempt) read_body(result, depth);
-        if (result.kind == Kind::attempt && !is_at("catch")) {
+        if (result.kind == Block::Kind::function || result.kind == Block::Kind::attempt)
+            read_body(result, depth);
+        if (result.kind == Block::Kind::attempt && !is_at("catch")) {
             reporter_.error({head.first().span, "this `try` has no `catch`"});
-        } else if (result.kind != Kind::function) {
-            if (result.kind == Kind::attempt) take();
+        } else if (result.kind != Block::Kind::function) {
+            if (result.kind == Block::Kind::attempt) take();
             read_clauses(result);
         }
         if (is_at("end")) {
@@ -75,10 +75,10 @@ private:
     }
 
     void read_body(Block& parent, std::size_t depth) {
-        while (!rest_.empty() && !is_at("end") && kind_of(rest_[0]) != Kind::function) {
+        while (!rest_.empty() && !is_at("end") && kind_of(rest_[0]) != Block::Kind::function) {
             if (!is_at("catch")) {
                 parent.body.push_back(block(depth + 1));
-            } else if (parent.kind == Kind::attempt) {
+            } else if (parent.kind == Block::Kind::attempt) {
                 return;
             } else {
                 reporter_.error({take().first().span, "this `catch` has no `try`"});
@@ -87,7 +87,7 @@ private:
     }
 
     void read_clauses(Block& parent) {
-        while (!rest_.empty() && !is_at("end") && kind_of(rest_[0]) == Kind::line) {
+        while (!rest_.empty() && !is_at("end") && kind_of(rest_[0]) == Block::Kind::line) {
             parent.clauses.push_back(&take());
         }
     }

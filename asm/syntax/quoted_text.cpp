@@ -10,8 +10,6 @@
 namespace joist::assembler {
 namespace {
 
-using Kind = Token::Kind;
-
 constexpr std::string_view escape_letters = "bdefnrstv\\'\"";
 constexpr std::string_view escape_values = "\b\x7F\x1B\f\n\r \t\v\\'\"";
 
@@ -61,10 +59,10 @@ char32_t take_escape(std::string_view& rest, Span span) {
 std::string_view inside(const Token& token) {
     const std::string_view text = token.text;
     switch (token.kind) {
-    case Kind::character: return text.substr(1);
-    case Kind::char_list: return text.substr(2, text.size() - 3);
-    case Kind::text:
-    case Kind::quoted_atom: return text.substr(1, text.size() - 2);
+    case Token::Kind::character: return text.substr(1);
+    case Token::Kind::char_list: return text.substr(2, text.size() - 3);
+    case Token::Kind::text:
+    case Token::Kind::quoted_atom: return text.substr(1, text.size() - 2);
     default: return text;
     }
 }
@@ -84,7 +82,7 @@ std::string token_text(const Token& token) {
             utf8::unchecked::append(take_escape(rest, span), std::back_inserter(result));
             continue;
         }
-        if (token.kind == Kind::format_text && (c == '{' || c == '}')) take(rest, c);
+        if (token.kind == Token::Kind::format_text && (c == '{' || c == '}')) take(rest, c);
         result += c;
     }
     return result;

@@ -6,8 +6,6 @@
 namespace joist::beam {
 namespace {
 
-constexpr Arg no_flags{Arg::Kind::number, 0};
-constexpr Operand no_size = constant(Term::small(0));
 constexpr std::uint64_t most_numbered = 16;
 constexpr Operand all = constant("all"_atom);
 

@@ -6,9 +6,6 @@
 namespace joist::beam {
 namespace {
 
-constexpr Arg no_flags{Arg::Kind::number, 0};
-constexpr Operand no_size = constant(Term::small(0));
-
 SegmentType type_read_by(Op op) {
     switch (op) {
     case Op::bs_get_integer2: return SegmentType::integer;

@@ -129,4 +129,8 @@ constexpr Operand type_operand(TypeTest test) {
     return Operand::number(static_cast<std::uint64_t>(test));
 }
 
+// For a segment of a bitstring that has no flags, or no size, in BEAM's instruction.
+constexpr Arg no_flags{Arg::Kind::number, 0};
+constexpr Operand no_size = constant(Term::small(0));
+
 }  // namespace joist::beam

@@ -6,8 +6,6 @@
 
 namespace joist::beam {
 
-using Kind = isa::Operand::Kind;
-
 // Afterwards a label operand is the index of the item after that label.
 void Outline::resolve_labels() {
     using Place = std::pair<std::uint64_t, std::size_t>;
@@ -18,7 +16,7 @@ void Outline::resolve_labels() {
     std::ranges::sort(places);
     for (Item& item : items_) {
         for (isa::Operand& operand : item.instruction.operands) {
-            if (operand.kind != Kind::label) continue;
+            if (operand.kind != isa::Operand::Kind::label) continue;
             const auto found = std::ranges::lower_bound(places, operand.value, {}, &Place::first);
             if (found == places.end() || found->first != operand.value) {
                 throw Fault(fmt::format("label {} is not in the function", operand.value));
@@ -64,7 +62,7 @@ void Outline::walk() {
             if (item.kind == Item::Kind::trim) frame -= std::min(frame, item.value);
             const std::vector<isa::Operand>& operands = item.instruction.operands;
             for (std::size_t i = 0; i < operands.size(); ++i) {
-                if (operands[i].kind == Kind::label) pending.push_back({index, i});
+                if (operands[i].kind == isa::Operand::Kind::label) pending.push_back({index, i});
             }
             if (item.ends_flow()) return;
         }
@@ -92,14 +90,15 @@ std::vector<Image::Instruction> Outline::finish() && {
         item.value = code.size();
         if (item.kind != Item::Kind::code || !item.frame) continue;
         for (isa::Operand& operand : code.emplace_back(std::move(item.instruction)).operands) {
-            if (operand.kind != Kind::y) continue;
+            if (operand.kind != isa::Operand::Kind::y) continue;
             if (operand.value >= *item.frame) throw Fault("a stack slot lies outside the frame");
             operand.value = *item.frame - 1 - operand.value;
         }
     }
     for (Image::Instruction& instruction : code) {
         for (isa::Operand& operand : instruction.operands) {
-            if (operand.kind == Kind::label) operand.value = items_[operand.value].value;
+            if (operand.kind == isa::Operand::Kind::label)
+                operand.value = items_[operand.value].value;
         }
     }
     return code;

@@ -6,7 +6,7 @@
 namespace joist {
 namespace {
 
-constexpr std::size_t read_bytes = std::size_t{64} << 10;
+constexpr std::size_t bytes_per_read = std::size_t{64} << 10;
 // Then other tasks have their turn.
 constexpr int reads_per_run = 4;
 
@@ -39,7 +39,7 @@ void StreamPort::pump_input() {
     for (int reads = 0; may_read_ && !has_input_ended && wants_input() && channel() != nullptr;
          ++reads) {
         if (reads == reads_per_run) return run_again();
-        std::array<char, read_bytes> room;
+        std::array<char, bytes_per_read> room;
         const Transfer got = channel()->read(room);
         if (got.error == EAGAIN) {
             may_read_ = false;

@@ -106,7 +106,7 @@ Result random_bytes(Context& context, Args args) {
     return is_done ? blank.term : context.error("low_entropy"_atom);
 }
 
-constexpr auto calls =
+constexpr auto hash_table =
     std::to_array<std::pair<std::string_view, NativeBody>>({{"hash", hash},
                                                             {"hash_init", begin_hash},
                                                             {"hash_update", update_hash},
@@ -117,6 +117,6 @@ constexpr auto calls =
 
 }  // namespace
 
-SystemCalls hash_calls() { return calls; }
+SystemCalls hash_calls() { return hash_table; }
 
 }  // namespace joist

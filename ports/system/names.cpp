@@ -34,11 +34,11 @@ Result own_name(Context& context, Args /*args*/) {
                    foreign_character_list(context.heap(), whole.substr(0, whole.find('.'))));
 }
 
-constexpr auto calls = std::to_array<std::pair<std::string_view, NativeBody>>(
+constexpr auto name_table = std::to_array<std::pair<std::string_view, NativeBody>>(
     {{"look_up_host", look_up}, {"gethostname", own_name}});
 
 }  // namespace
 
-SystemCalls name_calls() { return calls; }
+SystemCalls name_calls() { return name_table; }
 
 }  // namespace joist

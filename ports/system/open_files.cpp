@@ -83,7 +83,7 @@ Result read_input(Context& context, Args /*args*/) {
     return read_bytes(context, STDIN_FILENO, block_bytes, true);
 }
 
-constexpr auto calls = std::to_array<std::pair<std::string_view, NativeBody>>({
+constexpr auto open_file_table = std::to_array<std::pair<std::string_view, NativeBody>>({
     {"open_own_file", open_own},
     {"use_own_file", use_own},
     {"read_input", read_input},
@@ -112,6 +112,6 @@ Term read_bytes(Context& context, int descriptor, std::size_t most, bool stops_e
     return binary.is_value() ? ok_term(context.heap(), binary) : system_failure(context, EFBIG);
 }
 
-SystemCalls open_file_calls() { return calls; }
+SystemCalls open_file_calls() { return open_file_table; }
 
 }  // namespace joist

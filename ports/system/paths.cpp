@@ -135,7 +135,7 @@ Term set_facts(Context& context, const char* path, Args args) {
     return system_outcome(context, status);
 }
 
-constexpr auto calls = std::to_array<std::pair<std::string_view, NativeBody>>({
+constexpr auto path_table = std::to_array<std::pair<std::string_view, NativeBody>>({
     {"read_file", on_paths<read_file>},
     {"delete", on_paths<remove_file>},
     {"rename", on_paths<move, 2>},
@@ -155,6 +155,6 @@ constexpr auto calls = std::to_array<std::pair<std::string_view, NativeBody>>({
 
 }  // namespace
 
-SystemCalls path_calls() { return calls; }
+SystemCalls path_calls() { return path_table; }
 
 }  // namespace joist

@@ -256,7 +256,7 @@ private:
     bool has_said_goodbye_ = false;
 };
 
-constexpr auto calls =
+constexpr auto tls_table =
     std::to_array<std::pair<std::string_view, NativeBody>>({{"make_tls_context", make_context}});
 
 }  // namespace
@@ -270,6 +270,6 @@ std::unique_ptr<TlsSession> TlsSession::start(Term context, int socket,
     return std::make_unique<Session>(made, is_server, socket, host_name);
 }
 
-SystemCalls tls_calls() { return calls; }
+SystemCalls tls_calls() { return tls_table; }
 
 }  // namespace joist

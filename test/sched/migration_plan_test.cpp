@@ -8,14 +8,14 @@
 namespace joist {
 namespace {
 
-constexpr std::size_t normal = index_of(Priority::normal);
+constexpr std::size_t normal_index = index_of(Priority::normal);
 
 std::vector<Load> with_longest(std::initializer_list<std::size_t> lengths) {
     std::vector<Load> loads;
     for (const std::size_t length : lengths) {
         Load& load = loads.emplace_back(Load{.busy = 1});
-        load.longest[normal] = length;
-        load.runs[normal] = 1;
+        load.longest[normal_index] = length;
+        load.runs[normal_index] = 1;
     }
     return loads;
 }
@@ -38,7 +38,7 @@ std::string paths_of(const std::vector<SchedulerPaths>& plan,
 
 TEST_CASE("the longest queue is paired with the shortest, moving inward") {
     const auto plan = plan_migration(with_longest({3, 5, 0, 2}), 4);
-    CHECK(plan[0][normal].average == 2.5);
+    CHECK(plan[0][normal_index].average == 2.5);
     CHECK(paths_of(plan) == "1>4 2>3 3<2 4<1");
     CHECK(paths_of(plan, Priority::high).empty());
     CHECK(paths_of(plan_migration(with_longest({4, 4, 4}), 3)).empty());
@@ -58,7 +58,7 @@ TEST_CASE("a path is taken only while the source is above the average and the ta
 
 TEST_CASE("schedulers that are not in use are evacuated, and left out of the average") {
     const auto plan = plan_migration(with_longest({2, 2, 50, 0}), 2);
-    CHECK(plan[0][normal].average == 2);
+    CHECK(plan[0][normal_index].average == 2);
     for (const Priority priority : {Priority::max, Priority::normal, Priority::port})
         CHECK(paths_of(plan, priority) == "3>1! 4>2!");
 }

@@ -63,7 +63,7 @@ using enum NativeKind;
 using enum Lookup;
 
 // OTP 29's compiler calls the conversions to an atom as it calls guard functions.
-constexpr auto table = std::to_array<Native>({
+constexpr auto atom_text_natives = std::to_array<Native>({
     {"erlang", "atom_to_list", 1, pure, atom_to_list, "The characters of an atom."},
     {"erlang", "atom_to_binary", 1, pure, with_default<atom_to_binary, "utf8"_atom>,
      "The text of an atom, in UTF-8."},
@@ -85,6 +85,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table atom_text_table() { return table; }
+Table atom_text_table() { return atom_text_natives; }
 
 }  // namespace joist::natives

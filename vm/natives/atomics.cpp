@@ -172,7 +172,7 @@ Result info(Context& context, Args args) {
 }
 
 using enum NativeKind;
-constexpr auto table = std::to_array<Native>({
+constexpr auto atomics_natives = std::to_array<Native>({
     {"atomics", "new", 2, effect, new_atomics,
      "An array of 64-bit integers that processes can share, with the option `{signed, Boolean}`."},
     {"atomics", "get", 2, effect, get<false>, "The element at an index from 1."},
@@ -197,6 +197,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table atomics_table() { return table; }
+Table atomics_table() { return atomics_natives; }
 
 }  // namespace joist::natives

@@ -102,7 +102,7 @@ std::size_t copy_work(Context& context, Args args) {
 
 using enum NativeKind;
 
-constexpr auto table = std::to_array<Native>({
+constexpr auto binary_natives = std::to_array<Native>({
     {"binary", "at", 2, pure, at, "The byte at a position, counted from 0."},
     {"binary", "first", 1, pure, first, "The first byte of a binary."},
     {"binary", "last", 1, pure, last, "The last byte of a binary."},
@@ -129,6 +129,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table binary_table() { return table; }
+Table binary_table() { return binary_natives; }
 
 }  // namespace joist::natives

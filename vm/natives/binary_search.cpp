@@ -9,16 +9,16 @@ namespace {
 
 enum class Purpose : std::uint8_t { match, matches, split };
 
-struct Options {
+struct SearchOptions {
     ByteRange scope;
     bool global = false;
     bool trim = false;      // drop the empty parts at the end
     bool trim_all = false;  // drop every empty part
 };
 
-std::optional<Options> read_options(Term subject, Term list, Purpose purpose) {
+std::optional<SearchOptions> read_options(Term subject, Term list, Purpose purpose) {
     if (!bits::is_binary(subject)) return std::nullopt;
-    Options options{.scope = {0, byte_count(subject)}, .global = purpose == Purpose::matches};
+    SearchOptions options{.scope = {0, byte_count(subject)}, .global = purpose == Purpose::matches};
     for (; list.is_cons(); list = list.tail()) {
         const Term option = list.head();
         if (option.is_tuple(2) && option[0] == "scope"_atom && option[1].is_tuple(2)) {
@@ -41,7 +41,8 @@ std::optional<Options> read_options(Term subject, Term list, Purpose purpose) {
 
 // Reports the matches from left to right, none overlapping. False if the pattern is not one.
 template <typename Report>
-bool search(Context& context, Term subject, Term pattern, const Options& options, Report report) {
+bool search(Context& context, Term subject, Term pattern, const SearchOptions& options,
+            Report report) {
     Searcher searcher(context, pattern);
     const Bytes haystack(subject, options.scope.first, options.scope.count);
     std::size_t from = 0;
@@ -94,14 +95,14 @@ Result split(Context& context, Args args) {
     return parts.finish();
 }
 
-Result compile(Context& context, Args args) {
+Result prepare_pattern(Context& context, Args args) {
     return context.checked(compile_pattern(context, args[0]));
 }
 
 using enum NativeKind;
 
-constexpr auto table = std::to_array<Native>({
-    {"binary", "compile_pattern", 1, pure, compile,
+constexpr auto binary_search_natives = std::to_array<Native>({
+    {"binary", "compile_pattern", 1, pure, prepare_pattern,
      "Prepares a binary, or a list of alternatives, for repeated searching.", work::whole_of<0>},
     {"binary", "match", 2, pure, with_default<locate<Purpose::match>, Term::nil(), 2>,
      "The `{Start, Length}` of the first match of a pattern, or `nomatch`."},
@@ -121,6 +122,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table binary_search_table() { return table; }
+Table binary_search_table() { return binary_search_natives; }
 
 }  // namespace joist::natives

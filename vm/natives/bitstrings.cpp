@@ -77,7 +77,7 @@ Result part_to_list(Context& context, Args args) {
 
 using enum NativeKind;
 
-constexpr auto table = std::to_array<Native>({
+constexpr auto bitstrings_natives = std::to_array<Native>({
     {"erlang", "bit_size", 1, guard, bit_size, "The number of bits in a bitstring."},
     {"erlang", "byte_size", 1, guard, byte_size, "The number of bytes that a bitstring needs."},
     {"erlang", "binary_part", 2, guard, with_pair<part>,
@@ -103,6 +103,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table bitstrings_table() { return table; }
+Table bitstrings_table() { return bitstrings_natives; }
 
 }  // namespace joist::natives

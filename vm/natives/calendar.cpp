@@ -85,7 +85,7 @@ Result to_universal(Context& context, Args args) {
 }
 
 using enum NativeKind;
-constexpr auto table = std::to_array<Native>({
+constexpr auto calendar_natives = std::to_array<Native>({
     {"erlang", "universaltime", 0, effect, present<Zone::universal>, "`{Date, Time}` in UTC."},
     {"erlang", "localtime", 0, effect, present<Zone::local>,
      "`{Date, Time}` in the machine's zone."},
@@ -105,6 +105,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table calendar_table() { return table; }
+Table calendar_table() { return calendar_natives; }
 
 }  // namespace joist::natives

@@ -111,7 +111,7 @@ Result hash_in_range(Context& context, Args args) {
 
 using enum NativeKind;
 
-constexpr auto table = std::to_array<Native>({
+constexpr auto checksums_natives = std::to_array<Native>({
     {"erlang", "crc32", 1, pure, sum<crc32_z, 0>, "The CRC-32 of iodata.", work::whole_of<0>},
     {"erlang", "crc32", 2, pure, sum_on<crc32_z>, "Extends a CRC-32 over more iodata.",
      work::whole_of<1>},
@@ -141,6 +141,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table checksums_table() { return table; }
+Table checksums_table() { return checksums_natives; }
 
 }  // namespace joist::natives

@@ -2,6 +2,7 @@
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/context.hpp"
 #include "vm/natives/default_argument.hpp"
+#include "vm/natives/timestamp.hpp"
 #include "vm/proc/host.hpp"
 #include "vm/store/stores.hpp"
 #include "vm/term/integer.hpp"
@@ -49,7 +50,7 @@ Duration erlang_time(Host& host) { return monotonic(host) + offset(host); }
 Duration os_time(Host& host) { return host.wall_time().time_since_epoch(); }
 
 template <Clock clock>
-Result read(Context& context, Args args) {
+Result read_clock(Context& context, Args args) {
     const std::int64_t time = clock(context.host()).count();
     const Term resolution = resolution_of(args[0]);
     if (time >= 0 && resolution.is_small() && native_per_second % resolution.small_value() == 0) {
@@ -62,16 +63,11 @@ Result read(Context& context, Args args) {
 }
 
 template <Clock clock>
-constexpr NativeBody read_native = with_default<read<clock>, "native"_atom, 0>;
-
-Term triple(Arena& arena, std::int64_t micros) {
-    return arena.tuple({Term::small(micros / million / million),
-                        Term::small(micros / million % million), Term::small(micros % million)});
-}
+constexpr NativeBody read_native = with_default<read_clock<clock>, "native"_atom, 0>;
 
 template <Clock clock>
 Result timestamp(Context& context, Args /*args*/) {
-    return triple(context.heap(), clock(context.host()).count() / 1000);
+    return make_timestamp(context.heap(), clock(context.host()).count() / 1000);
 }
 
 Result now(Context& context, Args /*args*/) {
@@ -80,7 +76,7 @@ Result now(Context& context, Args /*args*/) {
     std::int64_t seen = last.load();
     while (!last.compare_exchange_weak(seen, std::max(micros, seen + 1))) {
     }
-    return triple(context.heap(), std::max(micros, seen + 1));
+    return make_timestamp(context.heap(), std::max(micros, seen + 1));
 }
 
 Result unique_integer(Context& context, Args args) {
@@ -97,18 +93,18 @@ Result unique_integer(Context& context, Args args) {
 
 using enum NativeKind;
 constexpr std::string_view in_unit = "As with no argument, in a unit.";
-constexpr auto table = std::to_array<Native>({
+constexpr auto clocks_natives = std::to_array<Native>({
     {"erlang", "monotonic_time", 0, effect, read_native<monotonic>,
      "Nanoseconds on a clock that never goes back."},
-    {"erlang", "monotonic_time", 1, effect, read<monotonic>,
+    {"erlang", "monotonic_time", 1, effect, read_clock<monotonic>,
      "As `monotonic_time/0`, in `second`, `millisecond`, `microsecond`, `nanosecond` or parts of a "
      "second."},
     {"erlang", "system_time", 0, effect, read_native<erlang_time>,
      "Nanoseconds since 1970. It does not jump if the machine's clock is set."},
-    {"erlang", "system_time", 1, effect, read<erlang_time>, in_unit},
+    {"erlang", "system_time", 1, effect, read_clock<erlang_time>, in_unit},
     {"erlang", "time_offset", 0, effect, read_native<offset>,
      "The system time less the monotonic time."},
-    {"erlang", "time_offset", 1, effect, read<offset>, in_unit},
+    {"erlang", "time_offset", 1, effect, read_clock<offset>, in_unit},
     {"erlang", "timestamp", 0, effect, timestamp<erlang_time>,
      "The system time as `{MegaSeconds, Seconds, MicroSeconds}`."},
     {"erlang", "now", 0, effect, now, "As `timestamp/0`, but never the same twice."},
@@ -120,15 +116,15 @@ constexpr auto table = std::to_array<Native>({
      "As `unique_integer/0`; with `monotonic`, each is greater than the last."},
     {"os", "system_time", 0, effect, read_native<os_time>,
      "Nanoseconds since 1970, by the machine's clock."},
-    {"os", "system_time", 1, effect, read<os_time>, in_unit},
+    {"os", "system_time", 1, effect, read_clock<os_time>, in_unit},
     {"os", "timestamp", 0, effect, timestamp<os_time>,
      "As `erlang:timestamp/0`, by the machine's clock."},
     {"os", "perf_counter", 0, effect, read_native<monotonic>, "As `erlang:monotonic_time/0`."},
-    {"os", "perf_counter", 1, effect, read<monotonic>, in_unit},
+    {"os", "perf_counter", 1, effect, read_clock<monotonic>, in_unit},
 });
 
 }  // namespace
 
-Table clocks_table() { return table; }
+Table clocks_table() { return clocks_natives; }
 
 }  // namespace joist::natives

@@ -28,7 +28,7 @@ Result put(Context& context, Args args) {
 }
 
 template <Stream stream, bool ends_line>
-Result write(Context& context, Args args) {
+Result write_console(Context& context, Args args) {
     const effort::Repeatable repeatable(&context);
     Arena& heap = context.heap();
     const std::array parts{args[0], bits::from_bytes(heap, ends_line ? "\n" : "")};
@@ -47,18 +47,19 @@ Result display(Context& context, Args args) {
 }
 
 Result write_for_server(Context& context, Args args) {
-    return args[0] == "user"_atom ? write<Stream::output, false>(context, args + 1)
-                                  : write<Stream::error, false>(context, args + 1);
+    return args[0] == "user"_atom ? write_console<Stream::output, false>(context, args + 1)
+                                  : write_console<Stream::error, false>(context, args + 1);
 }
 
 using enum NativeKind;
-constexpr auto table = std::to_array<Native>({
-    {"console", "print", 1, effect, write<Stream::output, true>,
+constexpr auto console_natives = std::to_array<Native>({
+    {"console", "print", 1, effect, write_console<Stream::output, true>,
      "Writes a line to standard output: a binary as it is, any other term as Erlang prints it. "
      "Raises `terminated` once a write has failed."},
-    {"console", "write", 1, effect, write<Stream::output, false>,
+    {"console", "write", 1, effect, write_console<Stream::output, false>,
      "As `print/1`, without ending the line."},
-    {"console", "error", 1, effect, write<Stream::error, true>, "As `print/1`, to standard error."},
+    {"console", "error", 1, effect, write_console<Stream::error, true>,
+     "As `print/1`, to standard error."},
     {"joist_internal", "write", 2, effect, write_for_server,
      "As `console:write/1`, to the stream of `user` or of `standard_error`."},
     {"erlang", "display", 1, effect, display, "Writes any term to standard output, on one line."},
@@ -66,6 +67,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table console_table() { return table; }
+Table console_table() { return console_natives; }
 
 }  // namespace joist::natives

@@ -97,7 +97,7 @@ Result halt(Context& context, Args args) {
 }
 
 using enum NativeKind;
-constexpr auto table = std::to_array<Native>({
+constexpr auto control_natives = std::to_array<Native>({
     {"erlang", "error", 1, effect, raise_here<"error"_atom>,
      "Raises an exception of class `error`."},
     {"erlang", "error", 2, effect, with_default<error_with_arguments, Term::nil(), 2>,
@@ -132,6 +132,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table control_table() { return table; }
+Table control_table() { return control_natives; }
 
 }  // namespace joist::natives

@@ -7,7 +7,7 @@ namespace joist::natives {
 namespace {
 
 using enum NativeKind;
-constexpr auto table = std::to_array<Native>({
+constexpr auto crypto_natives = std::to_array<Native>({
     {"crypto", "hash", 2, effect, in_system,
      "The digest of iodata, by `md5`, `sha`, `sha256`, `sha3_512`, `blake2b` or their like.",
      work::whole_of<1>},
@@ -26,6 +26,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table crypto_table() { return table; }
+Table crypto_table() { return crypto_natives; }
 
 }  // namespace joist::natives

@@ -44,7 +44,7 @@ Result set_state(Context& context, Args args) {
 }
 
 using enum NativeKind;
-constexpr auto table = std::to_array<Native>({
+constexpr auto debugging_natives = std::to_array<Native>({
     {"erts_debug", "flat_size", 1, effect, flat_size,
      "The words that a term takes in a message. Literals take none."},
     {"erts_debug", "same", 2, effect, is_same_word, "Whether two terms are one in memory."},
@@ -57,6 +57,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table debugging_table() { return table; }
+Table debugging_table() { return debugging_natives; }
 
 }  // namespace joist::natives

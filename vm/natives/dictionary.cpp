@@ -24,30 +24,30 @@ Term gather(Context& context, auto item) {
     return list.finish();
 }
 
-Result get(Context& context, Args args) {
+Result get_entry(Context& context, Args args) {
     const Term dictionary = context.process().dictionary;
     const Term value = dictionary.is_nil() ? Term::none() : map::get(dictionary, args[0]);
     return value.is_value() ? value : "undefined"_atom;
 }
 
-Result put(Context& context, Args args) {
-    const Result previous = get(context, args);
+Result put_entry(Context& context, Args args) {
+    const Result previous = get_entry(context, args);
     Term& dictionary = context.process().dictionary;
     if (dictionary.is_nil()) dictionary = map::empty(context.heap());
     dictionary = map::put(context.heap(), dictionary, args[0], args[1]);
     return previous;
 }
 
-Result erase(Context& context, Args args) {
-    const Result previous = get(context, args);
+Result erase_entry(Context& context, Args args) {
+    const Result previous = get_entry(context, args);
     Term& dictionary = context.process().dictionary;
     if (!dictionary.is_nil()) dictionary = map::remove(context.heap(), dictionary, args[0]);
     return previous;
 }
 
-Result get_all(Context& context, Args /*args*/) { return dictionary_pairs(context); }
+Result get_entries(Context& context, Args /*args*/) { return dictionary_pairs(context); }
 
-Result erase_all(Context& context, Args /*args*/) {
+Result erase_entries(Context& context, Args /*args*/) {
     const Term pairs = dictionary_pairs(context);
     context.process().dictionary = Term::nil();
     return pairs;
@@ -64,15 +64,15 @@ Result keys_of(Context& context, Args args) {
 }
 
 using enum NativeKind;
-constexpr auto table = std::to_array<Native>({
-    {"erlang", "put", 2, effect, repeatable<put>,
+constexpr auto dictionary_natives = std::to_array<Native>({
+    {"erlang", "put", 2, effect, repeatable<put_entry>,
      "Sets a key in the process dictionary; gives the value that it had, or `undefined`."},
-    {"erlang", "get", 1, guard, get,
+    {"erlang", "get", 1, guard, get_entry,
      "The value of a key in the process dictionary, or `undefined`."},
-    {"erlang", "get", 0, effect, repeatable<get_all>,
+    {"erlang", "get", 0, effect, repeatable<get_entries>,
      "The process dictionary, as a list of pairs."},
-    {"erlang", "erase", 1, effect, repeatable<erase>, "As `get/1`, and removes the key."},
-    {"erlang", "erase", 0, effect, repeatable<erase_all>,
+    {"erlang", "erase", 1, effect, repeatable<erase_entry>, "As `get/1`, and removes the key."},
+    {"erlang", "erase", 0, effect, repeatable<erase_entries>,
      "As `get/0`, and empties the dictionary."},
     {"erlang", "get_keys", 0, effect, repeatable<all_keys>, "The keys of the process dictionary."},
     {"erlang", "get_keys", 1, effect, repeatable<keys_of>,
@@ -87,6 +87,6 @@ Term dictionary_pairs(Context& context) {
     });
 }
 
-Table dictionary_table() { return table; }
+Table dictionary_table() { return dictionary_natives; }
 
 }  // namespace joist::natives

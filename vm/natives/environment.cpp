@@ -79,7 +79,7 @@ Result arguments(Context& context, Args /*args*/) {
 }
 
 using enum NativeKind;
-constexpr auto table = std::to_array<Native>({
+constexpr auto environment_natives = std::to_array<Native>({
     {"os", "getenv", 0, effect, all_variables<false>,
      "Every environment variable, as `\"NAME=value\"`."},
     {"os", "env", 0, effect, all_variables<true>,
@@ -102,6 +102,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table environment_table() { return table; }
+Table environment_table() { return environment_natives; }
 
 }  // namespace joist::natives

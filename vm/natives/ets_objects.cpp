@@ -152,7 +152,7 @@ std::size_t insert_work(Context& /*context*/, Args args) {
 using enum NativeKind;
 using enum Right;
 using enum Direction;
-constexpr auto table = std::to_array<Native>({
+constexpr auto ets_objects_natives = std::to_array<Native>({
     {"ets", "insert", 2, effect, repeatably_on_table<write, insert<true>>,
      "Adds a tuple, or a list of them all at once.", insert_work},
     {"ets", "insert_new", 2, effect, repeatably_on_table<write, insert<false>>,
@@ -193,6 +193,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table ets_objects_table() { return table; }
+Table ets_objects_table() { return ets_objects_natives; }
 
 }  // namespace joist::natives

@@ -324,7 +324,7 @@ Result continue_search(Context& context, Args args) {
 // A compiled specification is the specification itself, wrapped once it is known to be valid.
 constexpr Term compiled_tag = "$compiled_match_spec"_atom;
 
-Result compile(Context& context, Args args) {
+Result compile_specification(Context& context, Args args) {
     if (!MatchProgram::compile(args[0])) return context.badarg();
     return context.heap().tuple({compiled_tag, args[0]});
 }
@@ -363,7 +363,7 @@ Result test(Context& context, Args args) {
 
 using enum NativeKind;
 using enum Given;
-constexpr auto table = std::to_array<Native>({
+constexpr auto ets_selection_natives = std::to_array<Native>({
     {"ets", "select", 2, effect, search<specification, Job::list>,
      "What a match specification makes of each object that it matches."},
     {"ets", "select", 3, effect, search<specification, Job::list, true>,
@@ -395,7 +395,7 @@ constexpr auto table = std::to_array<Native>({
     {"ets", "tab2list", 1, effect, list_all, "Every object."},
     {"ets", "repair_continuation", 2, effect, first_argument,
      "Gives the continuation, which is a plain term and never needs repair."},
-    {"ets", "match_spec_compile", 1, effect, compile,
+    {"ets", "match_spec_compile", 1, effect, compile_specification,
      "Checks a specification, for `match_spec_run/2`."},
     {"ets", "is_compiled_ms", 1, effect, is_compiled,
      "Whether a term came from `match_spec_compile/1`."},
@@ -406,6 +406,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table ets_selection_table() { return table; }
+Table ets_selection_table() { return ets_selection_natives; }
 
 }  // namespace joist::natives

@@ -5,6 +5,7 @@
 #include "vm/ets/ownership.hpp"
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/ets_access.hpp"
+#include "vm/natives/timestamp.hpp"
 #include "vm/term/list_building.hpp"
 #include "vm/term/number.hpp"
 
@@ -60,7 +61,7 @@ bool read_option(Term option, ets::Options& options) {
     return is_boolean(value) || (name == "write_concurrency"_atom && value == "auto"_atom);
 }
 
-Result create(Context& context, Args args) {
+Result create_table(Context& context, Args args) {
     Host& host = context.host();
     ets::Options options;
     std::optional<ets::Heir> heir;
@@ -141,13 +142,9 @@ Term describe_fixations(Context& context, ets::Particulars& particulars, Term it
     ListBuilder holders(heap);
     for (const auto& [pid, count] : particulars.fixations)
         holders.add(heap.tuple({pid.term(), Term::from_size(count)}));
-    constexpr std::int64_t million = 1'000'000;
     const std::int64_t micros = (particulars.fixed_at + host.stores().time_offset.count()) / 1000;
-    const Term since =
-        item == "safe_fixed"_atom
-            ? heap.tuple({Term::small(micros / million / million),
-                          Term::small(micros / million % million), Term::small(micros % million)})
-            : number::from_int64(heap, particulars.fixed_at);
+    const Term since = item == "safe_fixed"_atom ? make_timestamp(heap, micros)
+                                                 : number::from_int64(heap, particulars.fixed_at);
     return heap.tuple({since, holders.finish()});
 }
 
@@ -254,8 +251,8 @@ Result all(Context& context, Args /*args*/) {
 
 using enum NativeKind;
 using enum Right;
-constexpr auto table = std::to_array<Native>({
-    {"ets", "new", 2, effect, create, "Makes a table from a name and options."},
+constexpr auto ets_tables_natives = std::to_array<Native>({
+    {"ets", "new", 2, effect, create_table, "Makes a table from a name and options."},
     {"ets", "delete", 1, effect, on_table<write, destroy>, "Deletes a table.", objects_in_table},
     {"ets", "rename", 2, effect, on_table<write, rename>, "Gives a table another name."},
     {"ets", "give_away", 3, effect, on_table<write, give_away>,
@@ -272,6 +269,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table ets_tables_table() { return table; }
+Table ets_tables_table() { return ets_tables_natives; }
 
 }  // namespace joist::natives

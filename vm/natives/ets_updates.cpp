@@ -136,7 +136,7 @@ Result update_element(Context& context, ets::Table& table, Args args) {
 
 using enum NativeKind;
 using enum Right;
-constexpr auto table = std::to_array<Native>({
+constexpr auto ets_updates_natives = std::to_array<Native>({
     {"ets", "update_counter", 3, effect, repeatably_on_table<write, update_counter<false>>,
      "Adds to integers in the object of a key, and gives their new values."},
     {"ets", "update_counter", 4, effect, repeatably_on_table<write, update_counter<true>>,
@@ -149,6 +149,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table ets_updates_table() { return table; }
+Table ets_updates_table() { return ets_updates_natives; }
 
 }  // namespace joist::natives

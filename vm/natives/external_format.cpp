@@ -94,7 +94,7 @@ struct Reader : Unfinished {
 
 Result read_on(Context& context, Args args);
 
-Result read(Context& context, std::unique_ptr<Unfinished> state) {
+Result read_term(Context& context, std::unique_ptr<Unfinished> state) {
     effort::commit();
     const auto& reader = static_cast<Reader&>(*state);
     const external::Options options{.allows_new_atoms = !reader.is_safe,
@@ -118,7 +118,7 @@ Result read(Context& context, std::unique_ptr<Unfinished> state) {
 }
 
 Result read_on(Context& context, Args /*args*/) {
-    return read(context, std::move(context.unfinished()));
+    return read_term(context, std::move(context.unfinished()));
 }
 
 Result binary_to_term(Context& context, Args args) {
@@ -128,7 +128,7 @@ Result binary_to_term(Context& context, Args args) {
         (option == "safe"_atom ? reader->is_safe : reader->wants_used) = true;
         return option == "safe"_atom || option == "used"_atom;
     });
-    return has_options ? read(context, std::move(reader)) : context.badarg();
+    return has_options ? read_term(context, std::move(reader)) : context.badarg();
 }
 
 // A compressed term says after its tag how large it is.
@@ -145,7 +145,7 @@ std::size_t reading_work(Context& /*context*/, Args args) {
 
 using enum NativeKind;
 
-constexpr auto table = std::to_array<Native>({
+constexpr auto external_format_natives = std::to_array<Native>({
     {"erlang", "term_to_binary", 1, pure, with_default<term_to_binary, Term::nil()>,
      "A term in Erlang's external format."},
     {"erlang", "term_to_binary", 2, pure, term_to_binary,
@@ -170,6 +170,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table external_format_table() { return table; }
+Table external_format_table() { return external_format_natives; }
 
 }  // namespace joist::natives

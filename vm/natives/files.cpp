@@ -9,7 +9,7 @@ namespace {
 using enum NativeKind;
 constexpr NativeBody of_files = in_stand_in<"joist_files"_atom>;
 constexpr std::string_view with_options = "As with one argument fewer, with options.";
-constexpr auto table = std::to_array<Native>({
+constexpr auto files_natives = std::to_array<Native>({
     {"file", "read_file", 1, effect, in_system,
      "`{ok, Binary}`. Like the rest of this module, it gives `{error, Posix}` on failure.",
      work::blocking},
@@ -67,6 +67,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table files_table() { return table; }
+Table files_table() { return files_natives; }
 
 }  // namespace joist::natives

@@ -172,7 +172,7 @@ Result leading_float(Context& context, Args args) {
 
 using enum NativeKind;
 
-constexpr auto table = std::to_array<Native>({
+constexpr auto float_text_natives = std::to_array<Native>({
     {"erlang", "float_to_list", 1, pure, to_text<text_as_list>,
      "A float in scientific notation with 20 decimals, as a list."},
     {"erlang", "float_to_list", 2, pure, to_text_with<text_as_list>,
@@ -192,6 +192,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table float_text_table() { return table; }
+Table float_text_table() { return float_text_natives; }
 
 }  // namespace joist::natives

@@ -81,7 +81,7 @@ Result make_fun(Context& context, Args args) {
 
 using enum NativeKind;
 
-constexpr auto table = std::to_array<Native>({
+constexpr auto funs_natives = std::to_array<Native>({
     {"erlang", "fun_info", 1, pure, fun_info,
      "All that is known of a fun, as `{Item, Value}` pairs."},
     {"erlang", "fun_info", 2, pure, fun_info_item,
@@ -94,6 +94,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table funs_table() { return table; }
+Table funs_table() { return funs_natives; }
 
 }  // namespace joist::natives

@@ -64,7 +64,7 @@ Result list_to_ref(Context& context, Args args) {
 
 using enum NativeKind;
 
-constexpr auto table = std::to_array<Native>({
+constexpr auto identifiers_natives = std::to_array<Native>({
     {"erlang", "node", 0, guard, this_node,
      "The name of this node, which is always `nonode@nohost`."},
     {"erlang", "node", 1, guard, node_of,
@@ -81,6 +81,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table identifiers_table() { return table; }
+Table identifiers_table() { return identifiers_natives; }
 
 }  // namespace joist::natives

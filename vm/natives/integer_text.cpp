@@ -26,7 +26,7 @@ bool is_digit(Term character, int base) {
 }
 
 template <TextMaker make>
-Result to_text(Context& context, Args args) {
+Result integer_to_text(Context& context, Args args) {
     if (!args[0].is_integer() || !is_base(args[1])) return context.badarg();
     const int base = base_value(args[1]);
     // to_chars writes digits above 9 in lower case, and Erlang in capitals.
@@ -49,7 +49,7 @@ Term parse(Context& context, Term source, Term base) {
 }
 
 template <TextReader read>
-Result from_text(Context& context, Args args) {
+Result integer_from_text(Context& context, Args args) {
     return context.checked(parse<read>(context, args[0], args[1]));
 }
 
@@ -90,24 +90,24 @@ Result leading_decimal(Context& context, Args args) {
 
 using enum NativeKind;
 
-constexpr auto table = std::to_array<Native>({
-    {"erlang", "integer_to_list", 1, pure, in_decimal<to_text<text_as_list>>,
+constexpr auto integer_text_natives = std::to_array<Native>({
+    {"erlang", "integer_to_list", 1, pure, in_decimal<integer_to_text<text_as_list>>,
      "The decimal digits of an integer, as a list.", work::times<work::top_of<0>, 8>},
-    {"erlang", "integer_to_list", 2, pure, to_text<text_as_list>,
+    {"erlang", "integer_to_list", 2, pure, integer_to_text<text_as_list>,
      "The digits of an integer in a base from 2 to 36, as a list.",
      work::times<work::top_of<0>, 8>},
-    {"erlang", "integer_to_binary", 1, pure, in_decimal<to_text<bits::from_bytes>>,
+    {"erlang", "integer_to_binary", 1, pure, in_decimal<integer_to_text<bits::from_bytes>>,
      "The decimal digits of an integer, as a binary.", work::times<work::top_of<0>, 8>},
-    {"erlang", "integer_to_binary", 2, pure, to_text<bits::from_bytes>,
+    {"erlang", "integer_to_binary", 2, pure, integer_to_text<bits::from_bytes>,
      "The digits of an integer in a base from 2 to 36, as a binary.",
      work::times<work::top_of<0>, 8>},
-    {"erlang", "list_to_integer", 1, pure, in_decimal<from_text<text_of_byte_list>>,
+    {"erlang", "list_to_integer", 1, pure, in_decimal<integer_from_text<text_of_byte_list>>,
      "Reads a list of decimal digits, with an optional sign.", work::times<work::top_of<0>, 8>},
-    {"erlang", "list_to_integer", 2, pure, from_text<text_of_byte_list>,
+    {"erlang", "list_to_integer", 2, pure, integer_from_text<text_of_byte_list>,
      "Reads a list of digits in a base from 2 to 36.", work::times<work::top_of<0>, 8>},
-    {"erlang", "binary_to_integer", 1, pure, in_decimal<from_text<text_of_binary>>,
+    {"erlang", "binary_to_integer", 1, pure, in_decimal<integer_from_text<text_of_binary>>,
      "Reads a binary of decimal digits, with an optional sign.", work::times<work::top_of<0>, 8>},
-    {"erlang", "binary_to_integer", 2, pure, from_text<text_of_binary>,
+    {"erlang", "binary_to_integer", 2, pure, integer_from_text<text_of_binary>,
      "Reads a binary of digits in a base from 2 to 36.", work::times<work::top_of<0>, 8>},
     {"string", "list_to_integer", 1, pure, leading_decimal,
      "Reads the integer that a list starts with, giving `{Integer, Rest}` or `{error, Why}`."},
@@ -121,6 +121,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table integer_text_table() { return table; }
+Table integer_text_table() { return integer_text_natives; }
 
 }  // namespace joist::natives

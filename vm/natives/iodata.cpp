@@ -92,7 +92,7 @@ Result iolist_to_iovec(Context& context, Args args) {
 
 using enum NativeKind;
 
-constexpr auto table = std::to_array<Native>({
+constexpr auto iodata_natives = std::to_array<Native>({
     {"erlang", "iolist_size", 1, pure, iolist_size, "The number of bytes in iodata.",
      work::whole_of<0>},
     {"erlang", "iolist_to_binary", 1, pure, iolist_to_binary, "Joins iodata into one binary.",
@@ -116,6 +116,6 @@ Result list_to_binary(Context& context, Args args) {
     return args[0].is_list() ? iolist_to_binary(context, args) : context.badarg();
 }
 
-Table iodata_table() { return table; }
+Table iodata_table() { return iodata_natives; }
 
 }  // namespace joist::natives

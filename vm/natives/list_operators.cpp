@@ -129,7 +129,7 @@ Result subtract(Context& context, Args args) {
 
 using enum NativeKind;
 
-constexpr auto table = std::to_array<Native>({
+constexpr auto list_operators_natives = std::to_array<Native>({
     {"erlang", "hd", 1, guard, hd, "The first element of a list."},
     {"erlang", "tl", 1, guard, tl, "A list without its first element."},
     {"erlang", "length", 1, guard, length, "The number of elements in a proper list."},
@@ -145,6 +145,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table list_operators_table() { return table; }
+Table list_operators_table() { return list_operators_natives; }
 
 }  // namespace joist::natives

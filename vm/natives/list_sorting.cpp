@@ -74,13 +74,13 @@ Result make_runs(Context& context, Args args) {
     return context.resume(merge_runs, {runs, Term::nil()});
 }
 
-constexpr auto table = std::to_array<Native>({
+constexpr auto list_sorting_natives = std::to_array<Native>({
     {"lists", "sort", 1, NativeKind::pure, with_default<make_runs, Term::nil()>,
      "A list in ascending order, in which equal elements keep their places."},
 });
 
 }  // namespace
 
-Table list_sorting_table() { return table; }
+Table list_sorting_table() { return list_sorting_natives; }
 
 }  // namespace joist::natives

@@ -141,7 +141,7 @@ Result nth(Context& context, Args args) {
 
 using enum NativeKind;
 
-constexpr auto table = std::to_array<Native>({
+constexpr auto lists_natives = std::to_array<Native>({
     {"lists", "reverse", 1, pure, reverse, "A list in the opposite order."},
     {"lists", "reverse", 2, pure, reverse_onto,
      "A list in the opposite order, in front of a tail."},
@@ -160,6 +160,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table lists_table() { return table; }
+Table lists_table() { return lists_natives; }
 
 }  // namespace joist::natives

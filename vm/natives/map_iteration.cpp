@@ -189,7 +189,7 @@ Result cmp_term(Context& /*context*/, Args args) {
 
 using enum NativeKind;
 
-constexpr auto table = std::to_array<Native>({
+constexpr auto map_iteration_natives = std::to_array<Native>({
     {"maps", "keys", 1, pure, list_all<key_of>,
      "The keys of a map, in order if there are at most 32.", work::top_of<0>},
     {"maps", "values", 1, pure, list_all<value_of>, "The values of a map, in the order of `keys`.",
@@ -208,6 +208,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table map_iteration_table() { return table; }
+Table map_iteration_table() { return map_iteration_natives; }
 
 }  // namespace joist::natives

@@ -97,7 +97,7 @@ std::size_t merge_work(Context& /*context*/, Args args) {
 
 using enum NativeKind;
 
-constexpr auto table = std::to_array<Native>({
+constexpr auto maps_natives = std::to_array<Native>({
     {"erlang", "map_size", 1, guard, map_at<0, size>, "The number of keys in a map."},
     {"erlang", "map_get", 2, guard, map_at<1, get>, "The value of a key in a map."},
     {"erlang", "is_map_key", 2, guard, map_at<1, is_key>, "Whether a map has a key."},
@@ -126,6 +126,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table maps_table() { return table; }
+Table maps_table() { return maps_natives; }
 
 }  // namespace joist::natives

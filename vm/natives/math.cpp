@@ -63,7 +63,7 @@ Result pi_times(Context& context, Args /*args*/) {
 
 using enum NativeKind;
 
-constexpr auto table = std::to_array<Native>({
+constexpr auto math_natives = std::to_array<Native>({
     {"erlang", "abs", 1, guard, absolute, "A number without its sign."},
     {"erlang", "float", 1, guard, to_float, "A number as a float."},
     {"erlang", "trunc", 1, guard, to_integer<std::trunc>, "Rounds a number towards zero."},
@@ -102,6 +102,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table math_table() { return table; }
+Table math_table() { return math_natives; }
 
 }  // namespace joist::natives

@@ -172,7 +172,7 @@ Result root_dir(Context& context, Args /*args*/) {
 }
 
 using enum NativeKind;
-constexpr auto table = std::to_array<Native>({
+constexpr auto modules_natives = std::to_array<Native>({
     {"erlang", "module_loaded", 1, effect, module_loaded, "Whether a module is loaded."},
     {"erlang", "loaded", 0, effect, loaded, "Every module that has been loaded."},
     {"erlang", "is_builtin", 3, effect, is_builtin, "Whether a function is a native."},
@@ -210,6 +210,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table modules_table() { return table; }
+Table modules_table() { return modules_natives; }
 
 }  // namespace joist::natives

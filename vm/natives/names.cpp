@@ -32,7 +32,7 @@ Result registered(Context& context, Args /*args*/) {
 }
 
 using enum NativeKind;
-constexpr auto table = std::to_array<Native>({
+constexpr auto names_natives = std::to_array<Native>({
     {"erlang", "register", 2, effect, register_name, "Gives a process a name, until it ends."},
     {"erlang", "unregister", 1, effect, unregister_name, "Takes a name away."},
     {"erlang", "whereis", 1, effect, whereis, "The pid that has a name, or `undefined`."},
@@ -41,6 +41,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table names_table() { return table; }
+Table names_table() { return names_natives; }
 
 }  // namespace joist::natives

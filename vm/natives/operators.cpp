@@ -55,7 +55,7 @@ Result max(Context& /*context*/, Args args) {
 
 using enum NativeKind;
 
-constexpr auto table = std::to_array<Native>({
+constexpr auto operators_natives = std::to_array<Native>({
     {"erlang", "+", 1, guard, prefix<identity>, "A number, unchanged."},
     {"erlang", "-", 1, guard, prefix<number::negate>, "A number with the opposite sign."},
     {"erlang", "+", 2, guard, infix<number::add>, "The sum of two numbers."},
@@ -97,6 +97,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table operators_table() { return table; }
+Table operators_table() { return operators_natives; }
 
 }  // namespace joist::natives

@@ -8,7 +8,7 @@
 namespace joist::natives {
 namespace {
 
-constexpr std::size_t brief_bytes = 32 * long_work;
+constexpr std::size_t brief_line_bytes = 32 * long_work;
 
 bool read_limit(Term option, packet::Type type, packet::Limits& limits) {
     if (!option.is_tuple(2) || !option[1].is_size() || option[1].size_value() > UINT32_MAX)
@@ -36,8 +36,8 @@ Result decode_packet(Context& context, Args args) {
     Arena& heap = context.heap();
     const Bytes bytes(args[1]);
     const bool has_lines = *type == packet::Type::line || *type >= packet::Type::http;
-    if (has_lines && bytes.size() > brief_bytes &&
-        packet::measure(*type, bytes.text().substr(0, brief_bytes), limits).status ==
+    if (has_lines && bytes.size() > brief_line_bytes &&
+        packet::measure(*type, bytes.text().substr(0, brief_line_bytes), limits).status ==
             packet::Frame::Status::partial)
         effort::announce();
     const packet::Frame frame = packet::measure(*type, bytes.text(), limits);
@@ -56,7 +56,7 @@ Result decode_packet(Context& context, Args args) {
         {"ok"_atom, body, sub_binary(heap, args[1], {frame.size, bytes.size() - frame.size})});
 }
 
-constexpr auto table = std::to_array<Native>({
+constexpr auto packets_natives = std::to_array<Native>({
     {"erlang", "decode_packet", 3, NativeKind::pure, decode_packet,
      "`{ok, Packet, Rest}`, `{more, Size}` or `{error, invalid}`, for a packet type such as `4`, "
      "`line` or `http_bin`."},
@@ -64,6 +64,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table packets_table() { return table; }
+Table packets_table() { return packets_natives; }
 
 }  // namespace joist::natives

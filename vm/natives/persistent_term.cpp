@@ -11,11 +11,11 @@ namespace {
 
 PersistentTerms& terms(Context& context) { return context.worker().stores().persistent_terms; }
 
-Result get(Context& context, Args args) {
+Result get_term(Context& context, Args args) {
     return context.checked(terms(context).get(context.heap(), args[0]));
 }
 
-Result get_or(Context& context, Args args) {
+Result get_term_or(Context& context, Args args) {
     const Term value = terms(context).get(context.heap(), args[0]);
     return value.is_value() ? value : args[1];
 }
@@ -23,7 +23,7 @@ Result get_or(Context& context, Args args) {
 Result get_all(Context& context, Args /*args*/) { return terms(context).all(context.heap()); }
 
 template <bool replaces>
-Result put(Context& context, Args args) {
+Result put_term(Context& context, Args args) {
     if (terms(context).put(context.worker().copier(), args[0], args[1], replaces)) return "ok"_atom;
     return context.badarg();
 }
@@ -38,15 +38,15 @@ Result info(Context& context, Args /*args*/) {
 }
 
 using enum NativeKind;
-constexpr auto table = std::to_array<Native>({
+constexpr auto persistent_term_natives = std::to_array<Native>({
     {"persistent_term", "get", 0, effect, repeatable<get_all>, "Every key with its value."},
-    {"persistent_term", "get", 1, effect, repeatable<get>,
+    {"persistent_term", "get", 1, effect, repeatable<get_term>,
      "The value of a key, which is not copied."},
-    {"persistent_term", "get", 2, effect, repeatable<get_or>,
+    {"persistent_term", "get", 2, effect, repeatable<get_term_or>,
      "As `get/1`, with a value for a missing key."},
-    {"persistent_term", "put", 2, effect, repeatable<put<true>>,
+    {"persistent_term", "put", 2, effect, repeatable<put_term<true>>,
      "Gives a key a value, for every process."},
-    {"persistent_term", "put_new", 2, effect, repeatable<put<false>>,
+    {"persistent_term", "put_new", 2, effect, repeatable<put_term<false>>,
      "As `put/2`, but raises `badarg` if the key has another value."},
     {"persistent_term", "erase", 1, effect, repeatable<erase>,
      "Removes a key; says whether it was there."},
@@ -56,6 +56,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table persistent_term_table() { return table; }
+Table persistent_term_table() { return persistent_term_natives; }
 
 }  // namespace joist::natives

@@ -27,7 +27,7 @@ Result ports(Context& context, Args /*args*/) {
 using enum NativeKind;
 constexpr NativeBody of_ports = in_stand_in<"joist_ports"_atom>;
 constexpr NativeBody of_sockets = in_stand_in<"joist_sockets"_atom>;
-constexpr auto table = std::to_array<Native>({
+constexpr auto ports_natives = std::to_array<Native>({
     {"joist_internal", "open_driver", 1, effect, open_driver,
      "Opens a port, linked to the caller, that has yet to be told what to do."},
     {"joist_internal", "call_port", 3, effect, call_port,
@@ -69,6 +69,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table ports_table() { return table; }
+Table ports_table() { return ports_natives; }
 
 }  // namespace joist::natives

@@ -122,7 +122,7 @@ Result bump_reductions(Context& context, Args args) {
 }
 
 using enum NativeKind;
-constexpr auto table = std::to_array<Native>({
+constexpr auto process_flags_natives = std::to_array<Native>({
     {"erlang", "process_flag", 2, effect, process_flag,
      "Sets `trap_exit`, `priority`, `error_handler`, `max_heap_size` or a flag that tunes BEAM, "
      "and gives the setting that it had."},
@@ -148,6 +148,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table process_flags_table() { return table; }
+Table process_flags_table() { return process_flags_natives; }
 
 }  // namespace joist::natives

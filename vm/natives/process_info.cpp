@@ -340,7 +340,7 @@ Result next_process(Context& context, Args args) {
 }
 
 using enum NativeKind;
-constexpr auto table = std::to_array<Native>({
+constexpr auto process_info_natives = std::to_array<Native>({
     {"erlang", "process_info", 1, effect, usual_info,
      "The main facts of a process, or `undefined` if it has ended."},
     {"erlang", "process_info", 2, effect, process_info,
@@ -360,6 +360,6 @@ Term process_info_items(Arena& arena) {
     return names(items, names(long_items, arena.list(own_items)));
 }
 
-Table process_info_table() { return table; }
+Table process_info_table() { return process_info_natives; }
 
 }  // namespace joist::natives

@@ -7,7 +7,7 @@ namespace joist::natives {
 namespace {
 
 template <class Holder>
-struct Field {
+struct Setting {
     Term name;
     Term Holder::* member;
     bool (*accepts)(Term);
@@ -15,7 +15,7 @@ struct Field {
 
 constexpr bool is_count(Term term) { return term.is_size(); }
 
-constexpr auto plain_flags = std::to_array<Field<Settings>>({
+constexpr auto plain_flags = std::to_array<Setting<Settings>>({
     {"error_handler"_atom, &Settings::error_handler, [](Term value) { return value.is_atom(); }},
     {"min_heap_size"_atom, &Settings::min_heap_size, is_count},
     {"min_bin_vheap_size"_atom, &Settings::min_bin_vheap_size, is_count},
@@ -30,7 +30,7 @@ constexpr auto plain_flags = std::to_array<Field<Settings>>({
 });
 
 using HeapLimit = Settings::HeapLimit;
-constexpr auto limit_fields = std::to_array<Field<HeapLimit>>({
+constexpr auto limit_fields = std::to_array<Setting<HeapLimit>>({
     {"size"_atom, &HeapLimit::size, is_count},
     {"kill"_atom, &HeapLimit::kill, is_boolean},
     {"error_logger"_atom, &HeapLimit::error_logger, is_boolean},
@@ -40,7 +40,7 @@ constexpr auto limit_fields = std::to_array<Field<HeapLimit>>({
 // A size, or a map that has one. It is zero, or no less than the least heap of BEAM.
 bool read_heap_limit(Term value, HeapLimit& limit) {
     limit = {value.is_map() ? map::get(value, "size"_atom) : value};
-    for (const Field<HeapLimit>& field : limit_fields) {
+    for (const Setting<HeapLimit>& field : limit_fields) {
         const Term given = value.is_map() ? map::get(value, field.name) : Term::none();
         if (given.is_value()) limit.*field.member = given;
         if (!field.accepts(limit.*field.member)) return false;
@@ -70,7 +70,7 @@ Term Flags::get(Arena& arena, Term name) const {
             entries.push_back({field.name, settings.max_heap.*field.member});
         return map::from_entries(arena, entries);
     }
-    const auto* flag = std::ranges::find(plain_flags, name, &Field<Settings>::name);
+    const auto* flag = std::ranges::find(plain_flags, name, &Setting<Settings>::name);
     return flag != plain_flags.end() ? settings.*flag->member : Term::none();
 }
 
@@ -81,7 +81,7 @@ bool Flags::set(Term name, Term value) {
         return found != priority_names.end();
     }
     if (name == "max_heap_size"_atom) return read_heap_limit(value, settings.max_heap);
-    const auto* flag = std::ranges::find(plain_flags, name, &Field<Settings>::name);
+    const auto* flag = std::ranges::find(plain_flags, name, &Setting<Settings>::name);
     if (flag == plain_flags.end() || !flag->accepts(value)) return false;
     settings.*flag->member = value;
     return true;

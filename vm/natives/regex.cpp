@@ -273,7 +273,7 @@ Result version(Context& context, Args /*args*/) {
 
 using enum NativeKind;
 constexpr WorkEstimate matching = work::times<work::whole_of<0>, 4>;
-constexpr auto table = std::to_array<Native>({
+constexpr auto regex_natives = std::to_array<Native>({
     {"re", "compile", 1, effect, with_default<compile, Term::nil()>,
      "Compiles a regular expression, in PCRE2's syntax."},
     {"re", "compile", 2, effect, compile, "As `compile/1`, with options."},
@@ -286,6 +286,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table regex_table() { return table; }
+Table regex_table() { return regex_natives; }
 
 }  // namespace joist::natives

@@ -159,7 +159,7 @@ Result get_monitor(Context& context, Args /*args*/) {
 }
 
 using enum NativeKind;
-constexpr auto table = std::to_array<Native>({
+constexpr auto schedulers_natives = std::to_array<Native>({
     {"erlang", "system_flag", 2, effect, system_flag,
      "Sets `schedulers_online`, `scheduler_wall_time` or `backtrace_depth`, and gives what it "
      "was."},
@@ -178,6 +178,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table schedulers_table() { return table; }
+Table schedulers_table() { return schedulers_natives; }
 
 }  // namespace joist::natives

@@ -138,7 +138,7 @@ Result self(Context& context, Args /*args*/) { return context.process().pid.term
 Result make_ref(Context& context, Args /*args*/) { return new_reference(context); }
 
 using enum NativeKind;
-constexpr auto table = std::to_array<Native>({
+constexpr auto signals_natives = std::to_array<Native>({
     {"erlang", "self", 0, guard, self, "The pid of the calling process."},
     {"erlang", "make_ref", 0, effect, make_ref, "A reference that equals no other."},
     {"erlang", "send", 2, effect, send,
@@ -178,6 +178,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table signals_table() { return table; }
+Table signals_table() { return signals_natives; }
 
 }  // namespace joist::natives

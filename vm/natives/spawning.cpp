@@ -163,7 +163,7 @@ constexpr std::string_view with_node = "As with one argument fewer. The node mus
 constexpr std::string_view requested =
     "Takes perhaps a node, a function, and perhaps options; gives a reference, and sends a "
     "`spawn_reply`.";
-constexpr auto table = std::to_array<Native>({
+constexpr auto spawning_natives = std::to_array<Native>({
     {"erlang", "spawn", 1, effect, spawn<1>, "Starts a process that calls a fun."},
     {"erlang", "spawn", 3, effect, spawn<3>,
      "Starts a process that calls a function by module, name and arguments."},
@@ -197,6 +197,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table spawning_table() { return table; }
+Table spawning_table() { return spawning_natives; }
 
 }  // namespace joist::natives

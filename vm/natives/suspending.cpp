@@ -42,7 +42,7 @@ Result resume(Context& context, Args args) {
 }
 
 using enum NativeKind;
-constexpr auto table = std::to_array<Native>({
+constexpr auto suspending_natives = std::to_array<Native>({
     {"erlang", "suspend_process", 1, effect, with_default<suspend, Term::nil()>,
      "Stops a process until the caller has resumed it as often, or has ended. Gives `false` if it "
      "ends first."},
@@ -54,6 +54,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table suspending_table() { return table; }
+Table suspending_table() { return suspending_natives; }
 
 }  // namespace joist::natives

@@ -179,7 +179,7 @@ Result nodes(Context& context, Args args) {
 using enum NativeKind;
 constexpr std::string_view untraced =
     "Does nothing, as in an Erlang built without dynamic tracing.";
-constexpr auto table = std::to_array<Native>({
+constexpr auto system_info_natives = std::to_array<Native>({
     {"erlang", "system_info", 1, effect, system_info,
      "A fact of the VM, such as `schedulers`, `process_count`, `atom_count`, `otp_release` or "
      "`wordsize`. Those of BEAM's own parts raise `badarg`."},
@@ -212,6 +212,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table system_info_table() { return table; }
+Table system_info_table() { return system_info_natives; }
 
 }  // namespace joist::natives

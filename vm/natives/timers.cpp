@@ -80,7 +80,7 @@ Result sleep(Context& context, Args args) {
 }
 
 using enum NativeKind;
-constexpr auto table = std::to_array<Native>({
+constexpr auto timers_natives = std::to_array<Native>({
     {"erlang", "send_after", 3, effect, with_default<start_timer<false>, Term::nil(), 3>,
      "After some milliseconds, sends a pid or a name a message; gives the timer's reference."},
     {"erlang", "send_after", 4, effect, start_timer<false>,
@@ -102,6 +102,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table timers_table() { return table; }
+Table timers_table() { return timers_natives; }
 
 }  // namespace joist::natives

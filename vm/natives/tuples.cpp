@@ -39,7 +39,7 @@ Result tuple_size(Context& context, Args args) {
     return Term::from_size(args[0].arity());
 }
 
-Result size(Context& context, Args args) {
+Result tuple_or_binary_size(Context& context, Args args) {
     if (args[0].is_bitstring()) return Term::from_size(byte_count(args[0]));
     return tuple_size(context, args);
 }
@@ -115,12 +115,12 @@ Result list_to_tuple(Context& context, Args args) {
 
 using enum NativeKind;
 
-constexpr auto table = std::to_array<Native>({
+constexpr auto tuples_natives = std::to_array<Native>({
     {"erlang", "element", 2, guard, element,
      "The element at a position of a tuple, counted from 1."},
     {"erlang", "setelement", 3, pure, setelement, "A copy of a tuple with one element replaced."},
     {"erlang", "tuple_size", 1, guard, tuple_size, "The number of elements in a tuple."},
-    {"erlang", "size", 1, guard, size,
+    {"erlang", "size", 1, guard, tuple_or_binary_size,
      "The number of elements in a tuple, or of whole bytes in a bitstring."},
     {"erlang", "make_tuple", 2, pure, make_tuple, "A tuple that repeats one value.",
      work::count_in<0>},
@@ -141,6 +141,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table tuples_table() { return table; }
+Table tuples_table() { return tuples_natives; }
 
 }  // namespace joist::natives

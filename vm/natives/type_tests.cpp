@@ -49,7 +49,7 @@ Result is_record_of_size(Context& context, Args args) {
 
 using enum NativeKind;
 
-constexpr auto table = std::to_array<Native>({
+constexpr auto type_tests_natives = std::to_array<Native>({
     type_test<TypeTest::atom>("Whether a term is an atom."),
     type_test<TypeTest::binary>("Whether a term is a bitstring of whole bytes."),
     type_test<TypeTest::bitstring>("Whether a term is a bitstring."),
@@ -78,6 +78,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table type_tests_table() { return table; }
+Table type_tests_table() { return type_tests_natives; }
 
 }  // namespace joist::natives

@@ -174,7 +174,7 @@ Result bin_is_7bit(Context& context, Args args) {
 
 using enum NativeKind;
 
-constexpr auto table = std::to_array<Native>({
+constexpr auto unicode_natives = std::to_array<Native>({
     {"unicode", "characters_to_list", 1, pure, with_default<convert<ListOutput>, "utf8"_atom>,
      "Flattens characters and UTF-8 binaries into a list of characters.",
      work::times<work::whole_of<0>, 4>},
@@ -193,6 +193,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table unicode_table() { return table; }
+Table unicode_table() { return unicode_natives; }
 
 }  // namespace joist::natives

@@ -1,5 +1,4 @@
 // The module `zlib`. A stream belongs to the process that opened it, and ends with that process.
-#define ZLIB_CONST
 #include <zlib.h>
 
 #include "vm/natives/catalogue.hpp"
@@ -118,7 +117,7 @@ Result as_iolist(Context& context, const std::string& bytes) {
 }
 
 template <Mode mode, int window_bits>
-Result whole(Context& context, Args args) {
+Result all_at_once(Context& context, Args args) {
     ZStream stream;
     if (!add_input(context, stream, args[0])) return context.badarg();
     int status = mode == Mode::deflating
@@ -261,17 +260,17 @@ template <std::size_t index>
 constexpr WorkEstimate packing = work::times<work::whole_of<index>, 32>;
 template <std::size_t index>
 constexpr WorkEstimate unpacking = work::times<work::whole_of<index>, 64>;
-constexpr auto table = std::to_array<Native>({
-    {"zlib", "compress", 1, pure, whole<deflating, MAX_WBITS>, "Compresses, with zlib's header.",
-     packing<0>},
-    {"zlib", "uncompress", 1, pure, whole<inflating, MAX_WBITS>, "Undoes `compress/1`.",
+constexpr auto zlib_natives = std::to_array<Native>({
+    {"zlib", "compress", 1, pure, all_at_once<deflating, MAX_WBITS>,
+     "Compresses, with zlib's header.", packing<0>},
+    {"zlib", "uncompress", 1, pure, all_at_once<inflating, MAX_WBITS>, "Undoes `compress/1`.",
      unpacking<0>},
-    {"zlib", "zip", 1, pure, whole<deflating, -MAX_WBITS>, "Compresses, with no header.",
+    {"zlib", "zip", 1, pure, all_at_once<deflating, -MAX_WBITS>, "Compresses, with no header.",
      packing<0>},
-    {"zlib", "unzip", 1, pure, whole<inflating, -MAX_WBITS>, "Undoes `zip/1`.", unpacking<0>},
-    {"zlib", "gzip", 1, pure, whole<deflating, MAX_WBITS + gzip_header>,
+    {"zlib", "unzip", 1, pure, all_at_once<inflating, -MAX_WBITS>, "Undoes `zip/1`.", unpacking<0>},
+    {"zlib", "gzip", 1, pure, all_at_once<deflating, MAX_WBITS + gzip_header>,
      "Compresses, as gzip does.", packing<0>},
-    {"zlib", "gunzip", 1, pure, whole<inflating, MAX_WBITS + gzip_header>, "Undoes `gzip/1`.",
+    {"zlib", "gunzip", 1, pure, all_at_once<inflating, MAX_WBITS + gzip_header>, "Undoes `gzip/1`.",
      unpacking<0>},
     {"zlib", "open", 0, effect, open_stream, "A stream, which only the caller can use."},
     {"zlib", "close", 1, effect, close_stream, "Frees a stream."},
@@ -309,6 +308,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-Table zlib_table() { return table; }
+Table zlib_table() { return zlib_natives; }
 
 }  // namespace joist::natives

@@ -1,6 +1,5 @@
 #include "vm/packet/inflating.hpp"
 
-#define ZLIB_CONST
 #include <zlib.h>
 
 #include <array>

@@ -293,7 +293,7 @@ Result forget(Context& context, Args /*args*/) {
 using enum NativeKind;
 constexpr NativeBody named = refusing<with_own_method>;
 constexpr WorkEstimate parsing = natives::work::times<natives::work::top_of<0>, 4>;
-constexpr auto table = std::to_array<Native>({
+constexpr auto http_natives = std::to_array<Native>({
     {"http", "get", 2, effect, named,
      "A step's name and a URL: see [load-tests.md](load-tests.md#http)."},
     {"http", "get", 3, effect, named, "As `get/2`, with options."},
@@ -324,6 +324,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-natives::Table http_table() { return table; }
+natives::Table http_table() { return http_natives; }
 
 }  // namespace joist::load

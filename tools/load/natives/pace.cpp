@@ -142,7 +142,7 @@ Result end_step(Context& context, Args args) {
 }
 
 using enum NativeKind;
-constexpr auto table = std::to_array<Native>({
+constexpr auto pace_natives = std::to_array<Native>({
     {"joist_internal", "conduct", 1, effect, conduct,
      "Runs the load test, given what its set-up returned."},
     {"joist_internal", "watch_lag", 0, effect, watch_lag,
@@ -155,6 +155,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-natives::Table pace_table() { return table; }
+natives::Table pace_table() { return pace_natives; }
 
 }  // namespace joist::load

@@ -128,7 +128,7 @@ Result iteration(Context& context, Args /*args*/) {
 }
 
 using enum NativeKind;
-constexpr auto table = std::to_array<Native>({
+constexpr auto script_natives = std::to_array<Native>({
     {"load", "param", 1, effect, refusing<param<false>>, "The value of a `.param`, or of `-e`."},
     {"load", "param", 2, effect, refusing<param<true>>, "As `param/1`, with a default."},
     {"load", "next", 1, effect, refusing<next_row>,
@@ -150,6 +150,6 @@ constexpr auto table = std::to_array<Native>({
 
 }  // namespace
 
-natives::Table script_table() { return table; }
+natives::Table script_table() { return script_natives; }
 
 }  // namespace joist::load

@@ -33,7 +33,7 @@ void with_argument(Emitter& out, const isa::Operand& operand, auto use) {
 }
 
 template <class Function, bool Swaps = false>
-void of_two(Emitter& out, const LinkedInstruction& in) {
+void guard_of_two(Emitter& out, const LinkedInstruction& in) {
     with_argument(out, in[first_argument + (Swaps ? 1 : 0)], [&]<class A>(A a) {
         with_argument(out, in[first_argument + (Swaps ? 0 : 1)], [&]<class B>(B b) {
             with_register(in[0], [&]<class D>(D d) {
@@ -71,11 +71,11 @@ constexpr auto inlined = std::to_array<Inlined>({
     {"is_integer"_atom, 1, type_test_of<TypeTest::integer>},
     {"is_list"_atom, 1, type_test_of<TypeTest::list>},
     {"is_tuple"_atom, 1, type_test_of<TypeTest::tuple>},
-    {"element"_atom, 2, of_two<ops::Element>},
-    {"<"_atom, 2, of_two<ops::Less<true>>},
-    {">="_atom, 2, of_two<ops::Less<false>>},
-    {">"_atom, 2, of_two<ops::Less<true>, true>},
-    {"=<"_atom, 2, of_two<ops::Less<false>, true>},
+    {"element"_atom, 2, guard_of_two<ops::Element>},
+    {"<"_atom, 2, guard_of_two<ops::Less<true>>},
+    {">="_atom, 2, guard_of_two<ops::Less<false>>},
+    {">"_atom, 2, guard_of_two<ops::Less<true>, true>},
+    {"=<"_atom, 2, guard_of_two<ops::Less<false>, true>},
     {"=:="_atom, 2, rare_of_two<ops::Equal<true>>},
     {"=="_atom, 2, rare_of_two<ops::Equal<true>>},
     {"=/="_atom, 2, rare_of_two<ops::Equal<false>>},
