@@ -118,6 +118,30 @@ class Programs(unittest.TestCase):
             self.check_run(beam, [], erl(f"options_{number}:main([])"))
 
 
+class StoredTerms(unittest.TestCase):
+    def test_what_an_earlier_run_stored_is_whole_and_is_not_of_this_run(self):
+        # Each run adds its own terms to a sorted list and to a table on disk, which goes by phash2.
+        beam = compiled("stores", """main(_) ->
+            Own = [self(), list_to_port("#Port<0.1>"), make_ref(), alias(), make_ref()],
+            Old = case file:read_file("terms") of {ok, B} -> binary_to_term(B); _ -> [] end,
+            {ok, Rows} = dets:open_file(rows, [{file, "rows.dets"}]),
+            [Term ! lost || Term <- Old],
+            io:write({length(Old), Old =:= lists:sort(Old), Own -- Old =:= Own,
+                      [T || T <- Old, dets:lookup(Rows, T) =/= [{T}]],
+                      receive lost -> reached after 0 -> apart end}),
+            ok = dets:insert(Rows, [{Term} || Term <- Own]),
+            ok = dets:close(Rows),
+            ok = file:write_file("terms", term_to_binary(lists:sort(Own ++ Old))).""")
+        erl("stores:main([])")
+        for count in (5, 10, 15):
+            result = joist("run", beam, cwd=BEAMS)
+            self.assertEqual(result.stdout.decode(), f"{{{count},true,true,[],apart}}",
+                             result.stderr.decode())
+        self.assertEqual(erl("""{ok, Bytes} = file:read_file("terms"), Old = binary_to_term(Bytes),
+                             io:write({length(lists:usort(Old)), Old =:= lists:sort(Old)})"""),
+                         b"{20,true}")
+
+
 class LargePrograms(unittest.TestCase):
     def source(self, name, text):
         (BEAMS / name).write_text(text)

@@ -1,9 +1,12 @@
 #include "tools/real_vm.hpp"
 
 #include <fmt/format.h>
+#include <sys/random.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <chrono>
 #include <cstdio>
 
 #include "ports/drivers/drivers.hpp"
@@ -27,7 +30,19 @@ std::vector<std::unique_ptr<Reactor>> make_reactors(std::size_t count, std::size
     return reactors;
 }
 
+// Tells the pids, ports and references that this run encodes from those of any other. The clock
+// stands in if the kernel has no random bytes yet. The creations below 4 are those of old BEAMs.
+std::uint32_t new_creation() {
+    std::uint32_t creation = 0;
+    if (getrandom(&creation, sizeof creation, GRND_NONBLOCK) < 0) {
+        creation =
+            static_cast<std::uint32_t>(std::chrono::system_clock::now().time_since_epoch().count());
+    }
+    return std::max<std::uint32_t>(creation, 4);
+}
+
 void describe_surroundings(Stores& stores) {
+    stores.node.creation = new_creation();
     stores.os_pid = getpid();
     utsname names{};
     uname(&names);

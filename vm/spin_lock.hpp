@@ -33,6 +33,7 @@ public:
         }
         return false;
     }
+    bool is_held() const { return held_.load(std::memory_order_acquire); }
     void unlock() { held_.store(false, std::memory_order_release); }
 
 private:

@@ -14,6 +14,7 @@ struct Export;
 struct FunctionName;
 class Host;
 struct Module;
+struct Node;
 class Process;
 struct Signal;
 class Worker;
@@ -46,6 +47,8 @@ public:
     // The one that is running, for a body that several share.
     const Native& native() const { return *native_; }
     Worker& worker() { return *worker_; }
+    // This run of the VM.
+    const Node& node() const;
     // Not on a dirty thread.
     Host& host() { return *host_; }
     bool has_host() const { return host_ != nullptr; }

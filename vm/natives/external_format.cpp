@@ -29,8 +29,8 @@ std::optional<int> setting(Term option, Term name, int most) {
     return static_cast<int>(option[1].small_value());
 }
 
-std::optional<Writing> read_writing(Term options) {
-    Writing writing;
+std::optional<Writing> read_writing(Term options, const Node& home) {
+    Writing writing{.style = {.home = home}};
     for (; options.is_cons(); options = options.tail()) {
         const Term option = options.head();
         if (option == "compressed"_atom) {
@@ -60,7 +60,7 @@ Term compressed(Context& context, Term binary, int level) {
 
 template <Wanted wanted>
 Result term_to(Context& context, Args args) {
-    const std::optional<Writing> writing = read_writing(args[1]);
+    const std::optional<Writing> writing = read_writing(args[1], context.node());
     if (!writing) return context.badarg();
     const std::optional<external::Extent> extent = external::measure(args[0], writing->style);
     if (!extent) return context.error("system_limit"_atom);
@@ -99,6 +99,7 @@ Result read_term(Context& context, std::unique_ptr<Unfinished> state) {
     const auto& reader = static_cast<Reader&>(*state);
     const external::Options options{.allows_new_atoms = !reader.is_safe,
                                     .atom_use = AtomTable::Use::data,
+                                    .home = &context.node(),
                                     .find_function = [&context](Term module, std::size_t index) {
                                         return context.function_at(module, index);
                                     }};
@@ -160,9 +161,7 @@ constexpr auto external_format_natives = std::to_array<Native>({
     {"erlang", "external_size", 2, pure, external_size,
      "How many bytes `term_to_binary/2` would give before compression."},
     {"erlang", "binary_to_term", 1, pure, with_default<binary_to_term, Term::nil()>,
-     "Reads the external format; the closures, pids, ports and references of other nodes raise "
-     "`badarg`.",
-     reading_work},
+     "Reads the external format; the closures of other nodes raise `badarg`.", reading_work},
     {"erlang", "binary_to_term", 2, pure, binary_to_term,
      "As `binary_to_term/1`; `safe` refuses new atoms, and `used` gives `{Term, BytesRead}`.",
      reading_work},

@@ -5,15 +5,17 @@
 #include "vm/natives/context.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/identity.hpp"
+#include "vm/term/node.hpp"
 #include "vm/term/print.hpp"
 #include "vm/term/type_test.hpp"
 
 namespace joist::natives {
 namespace {
 
-Result this_node(Context& /*context*/, Args /*args*/) { return "nonode@nohost"_atom; }
+Result this_node(Context& context, Args /*args*/) { return context.node().name; }
 
 Result node_of(Context& context, Args args) {
+    if (args[0].is_foreign()) return foreign_node_name(args[0]);
     const bool has_node = args[0].is_pid() || args[0].is_port() || args[0].is_reference();
     return has_node ? this_node(context, args) : context.badarg();
 }
@@ -54,12 +56,28 @@ Result list_to_port(Context& context, Args args) {
     return context.checked(port_numbered(numbers->front()));
 }
 
+// A reference whose text this run cannot have printed is taken for one of an unnamed BEAM.
+template <std::size_t count>
+Term reference_of_beam(Context& context, Term list) {
+    const auto numbers = read_numbers<count>(list, "#Ref<0.");
+    if (!numbers) return Term::none();
+    Identifier reference{Box::foreign_reference, {context.node().name, 0}, {}, count};
+    for (std::size_t i = 0; i < count; ++i) {
+        const std::uint64_t word = (*numbers)[count - 1 - i];
+        if (word > UINT32_MAX) return Term::none();
+        reference.words[i] = static_cast<std::uint32_t>(word);
+    }
+    return make_identifier(context.heap(), reference, context.node());
+}
+
 Result list_to_ref(Context& context, Args args) {
-    const auto numbers = read_numbers<2>(args[0], "#Ref<0.0.");
-    if (!numbers) return context.badarg();
-    const auto [high, low] = *numbers;
-    if (high > UINT32_MAX >> Term::small_shift || low > UINT32_MAX) return context.badarg();
-    return make_reference(context.heap(), ReferenceId{high << 32 | low});
+    const auto numbers = read_numbers<3>(args[0], "#Ref<0.");
+    if (!numbers) return context.checked(reference_of_beam<5>(context, args[0]));
+    const auto [printed, high, low] = *numbers;
+    const Term note = note_printed_as(printed);
+    if (!note.is_value() || high > max_reference_id >> 32 || low > UINT32_MAX)
+        return context.checked(reference_of_beam<3>(context, args[0]));
+    return make_reference(context.heap(), ReferenceId{high << 32 | low}, note);
 }
 
 using enum NativeKind;
@@ -67,16 +85,14 @@ using enum NativeKind;
 constexpr auto identifiers_natives = std::to_array<Native>({
     {"erlang", "node", 0, guard, this_node,
      "The name of this node, which is always `nonode@nohost`."},
-    {"erlang", "node", 1, guard, node_of,
-     "The node of a pid, port or reference, which is always this one."},
+    {"erlang", "node", 1, guard, node_of, "The node of a pid, port or reference."},
     {"erlang", "pid_to_list", 1, pure, to_list<TypeTest::pid>, "A pid as it is printed."},
     {"erlang", "port_to_list", 1, pure, to_list<TypeTest::port>, "A port as it is printed."},
     {"erlang", "ref_to_list", 1, pure, to_list<TypeTest::reference>,
      "A reference as it is printed."},
     {"erlang", "list_to_pid", 1, pure, list_to_pid, "The pid that is printed as this text."},
     {"erlang", "list_to_port", 1, pure, list_to_port, "The port that is printed as this text."},
-    {"erlang", "list_to_ref", 1, pure, list_to_ref,
-     "A reference equal to the one that is printed as this text."},
+    {"erlang", "list_to_ref", 1, pure, list_to_ref, "The reference that is printed as this text."},
 });
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "vm/proc/questions.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/list_building.hpp"
+#include "vm/term/node.hpp"
 
 namespace joist::natives {
 namespace {
@@ -127,6 +128,7 @@ Result has_old_code(Context& context, Args args) {
 }
 
 Result runs_old_code(Context& context, Args args) {
+    if (is_of_other_run(args[0], Box::foreign_pid) && args[1].is_atom()) return "false"_atom;
     if (!args[0].is_pid() || !args[1].is_atom()) return context.badarg();
     const Question question = [](Context& own, Term name) {
         const Module* old = own.host().code().old_code(name);

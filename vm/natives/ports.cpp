@@ -2,6 +2,7 @@
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/delegation.hpp"
 #include "vm/proc/signalling.hpp"
+#include "vm/term/node.hpp"
 
 namespace joist::natives {
 namespace {
@@ -13,6 +14,7 @@ Result open_driver(Context& context, Args args) {
 }
 
 Result call_port(Context& context, Args args) {
+    if (is_of_other_run(args[0], Box::foreign_port)) return args[2];
     if (!args[0].is_port()) return context.badarg();
     const Term request = context.heap().tuple({context.process().pid.term(), args[1], args[2]});
     return signal_to(context.host(), Pid(args[0]), SignalKind::port_call, request)

@@ -4,6 +4,7 @@
 #include "vm/natives/process_options.hpp"
 #include "vm/proc/questions.hpp"
 #include "vm/term/list_building.hpp"
+#include "vm/term/node.hpp"
 
 namespace joist::natives {
 namespace {
@@ -40,6 +41,8 @@ Result group_leader(Context& context, Args /*args*/) {
 }
 
 Result set_group_leader(Context& context, Args args) {
+    if (args[0].is_any_pid() && args[1].is_any_pid() && is_remote(args[1])) return "true"_atom;
+    if (args[0].is(Box::foreign_pid) && args[1].is_pid()) return context.error("notsup"_atom);
     if (!args[0].is_pid() || !args[1].is_pid() || !context.host().has_process(Pid(args[1])))
         return context.badarg();
     const Question set = [](Context& other, Term leader) {
@@ -64,24 +67,27 @@ Term collect_as_asked(Context& context, Term notice) {
 
 Result collect(Context& context, Args args) {
     Term request = Term::none();
-    const bool is_valid = args[0].is_pid() && each_of(args[1], [&request](Term option) {
-                              if (!option.is_tuple(2)) return false;
-                              if (option[0] == "async"_atom)
-                                  return (request = option[1]).is_value();
-                              return option[0] == "type"_atom &&
-                                     (option[1] == "major"_atom || option[1] == "minor"_atom);
-                          });
+    const bool has_ended = is_of_other_run(args[0], Box::foreign_pid);
+    const bool is_valid =
+        (args[0].is_pid() || has_ended) && each_of(args[1], [&request](Term option) {
+            if (!option.is_tuple(2)) return false;
+            if (option[0] == "async"_atom) return (request = option[1]).is_value();
+            return option[0] == "type"_atom &&
+                   (option[1] == "major"_atom || option[1] == "minor"_atom);
+        });
     if (!is_valid) return context.badarg();
-    const Pid other(args[0]);
     const Term self = context.process().pid.term();
     if (!request.is_value()) {
-        return args[0] == self ? collect_own(context, args)
-                               : ask(context, other, collect_as_asked, "ok"_atom, "false"_atom);
+        if (has_ended) return "false"_atom;
+        return args[0] == self
+                   ? collect_own(context, args)
+                   : ask(context, Pid(args[0]), collect_as_asked, "ok"_atom, "false"_atom);
     }
     const auto outcome = [&](bool is_done) {
         return context.heap().tuple({"garbage_collect"_atom, request, make_boolean(is_done)});
     };
-    if (!tell(context, other, collect_as_asked, context.heap().tuple({self, outcome(true)}))) {
+    if (has_ended || !tell(context, Pid(args[0]), collect_as_asked,
+                           context.heap().tuple({self, outcome(true)}))) {
         signal_to(context.host(), Pid(self), SignalKind::message, outcome(false));
     }
     return "async"_atom;

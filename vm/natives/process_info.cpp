@@ -11,6 +11,7 @@
 #include "vm/term/bits.hpp"
 #include "vm/term/list_building.hpp"
 #include "vm/term/map.hpp"
+#include "vm/term/node.hpp"
 #include "vm/term/print.hpp"
 
 namespace joist::natives {
@@ -304,6 +305,7 @@ Term finish_answer(Context& context, Term begun) {
 
 Result ask_for(Context& context, Term process, Term what) {
     static constexpr LongQuestion question{begin_answer, finish_answer};
+    if (is_of_other_run(process, Box::foreign_pid)) return "undefined"_atom;
     if (!process.is_pid()) return context.badarg();
     return ask_at_length(context, Pid(process), question,
                          context.heap().tuple({context.process().pid.term(), what}),

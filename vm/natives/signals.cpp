@@ -5,26 +5,44 @@
 #include "vm/proc/questions.hpp"
 #include "vm/term/compare.hpp"
 #include "vm/term/list_building.hpp"
+#include "vm/term/node.hpp"
 
 namespace joist::natives {
 namespace {
 
 bool is_task(Term term) { return term.is_pid() || term.is_port(); }
 
+// A foreign term that may be sent a signal, though it never arrives. A port of another node may
+// not.
+bool is_foreign_task(Term term) {
+    return term.is(Box::foreign_pid) || is_of_other_run(term, Box::foreign_port);
+}
+
+bool needs_connection(Context& context, Term to) {
+    if (to.is_tuple(2)) return to[1] != context.node().name;
+    return is_remote(to);
+}
+
 Result send(Context& context, Args args) {
     return send_message(context, args[0], args[1]) ? Result(args[1]) : context.badarg();
 }
 
 // The options concern only ports and other nodes.
-template <Immediate outcome>
+template <Immediate if_sent, Immediate if_unconnected>
 Result send_with_options(Context& context, Args args) {
-    const auto is_option = [](Term option) {
+    bool may_connect = true;
+    const auto is_option = [&may_connect](Term option) {
+        may_connect = may_connect && option != "noconnect"_atom;
         return option == "noconnect"_atom || option == "nosuspend"_atom;
     };
     if (!each_of(args[2], is_option)) return context.badarg("badopt"_atom);
     const Result sent = send(context, args);
-    return sent.is_value() ? Term::from_bits(outcome.bits) : sent;
+    if (!sent.is_value()) return sent;
+    const bool is_unconnected = !may_connect && needs_connection(context, args[0]);
+    return Term::from_bits(is_unconnected ? if_unconnected.bits : if_sent.bits);
 }
+
+constexpr NativeBody send_nosuspend = send_with_options<"true"_atom, "false"_atom>;
 
 // For a native whose one option, `priority`, is not implemented.
 template <NativeBody body, std::size_t position>
@@ -42,6 +60,7 @@ Result alias(Context& context, Args args) {
 }
 
 Result unalias(Context& context, Args args) {
+    if (args[0].is(Box::foreign_reference)) return "false"_atom;
     if (!args[0].is_reference()) return context.badarg();
     Ties& ties = context.process().ties();
     if (ties.aliases.erase(reference_id(args[0])) != 0) return "true"_atom;
@@ -51,7 +70,7 @@ Result unalias(Context& context, Args args) {
 }
 
 Result exit_other(Context& context, Args args) {
-    if (!is_task(args[0])) return context.badarg();
+    if (!is_task(args[0])) return is_foreign_task(args[0]) ? Result("true"_atom) : context.badarg();
     const Pid self = context.process().pid;
     const Term order = context.heap().tuple({"EXIT"_atom, self.term(), args[1]});
     context.host().deliver(Pid(args[0]), pack(context, SignalKind::exit, order));
@@ -66,15 +85,21 @@ Result exit_signal(Context& context, Args args) {
 }
 
 Result link_to(Context& context, Args args) {
-    if (!is_task(args[0])) return context.badarg();
-    if (link(context, Pid(args[0]))) return "true"_atom;
-    if (!context.process().traps_exits) return context.error("noproc"_atom);
-    send_exit(context, context.process().pid, SignalKind::message, Pid(args[0]), "noproc"_atom);
-    return "true"_atom;
+    if (is_task(args[0])) {
+        if (link(context, Pid(args[0]))) return "true"_atom;
+    } else if (!is_foreign_task(args[0])) {
+        return context.badarg();
+    }
+    const Process& self = context.process();
+    if (!is_remote(args[0]) && !self.traps_exits) return context.error("noproc"_atom);
+    const Term reason = is_remote(args[0]) ? "noconnection"_atom : "noproc"_atom;
+    signal_to(context.host(), self.pid, self.traps_exits ? SignalKind::message : SignalKind::exit,
+              context.heap().tuple({"EXIT"_atom, args[0], reason}));
+    return self.traps_exits ? Result("true"_atom) : context.after_signals("true"_atom);
 }
 
 Result unlink_from(Context& context, Args args) {
-    if (!is_task(args[0])) return context.badarg();
+    if (!is_task(args[0])) return is_foreign_task(args[0]) ? Result("true"_atom) : context.badarg();
     unlink(context, Pid(args[0]));
     return "true"_atom;
 }
@@ -96,10 +121,12 @@ Result start_monitor(Context& context, Args args) {
                   down_message(context.heap(), reference, Term::port(0), target, "noproc"_atom));
         return reference;
     }
-    if (args[0] == "port"_atom)
-        return target.is_port() ? monitor(context, target, options) : context.badarg();
+    if (args[0] == "port"_atom) {
+        return target.is_any_port() && !is_remote(target) ? monitor(context, target, options)
+                                                          : context.badarg();
+    }
     if (args[0] != "process"_atom) return context.badarg("badtype"_atom);
-    if (!target.is_pid() && !target.is_atom()) return context.badarg();
+    if (!target.is_any_pid() && !target.is_atom()) return context.badarg();
     return monitor(context, target, options);
 }
 
@@ -113,21 +140,24 @@ Result stop_monitor(Context& context, Args args) {
         (option == "flush"_atom ? flush : info) = true;
     }
     const Term reference = args[0];
-    if (!options.is_nil() || !reference.is_reference()) return context.badarg();
+    if (!options.is_nil() || !reference.is_any_reference() || is_remote(reference))
+        return context.badarg();
+    const bool is_local = reference.is_reference();
+    const ReferenceId id = is_local ? reference_id(reference) : ReferenceId::none;
 
     // A monitor that is still there has put no message in the mailbox.
-    const bool removed = demonitor(context, reference);
+    const bool removed = is_local && demonitor(context, reference);
     if (flush && !removed) {
         context.process().mailbox.remove_first(
-            reference_id(reference),
-            [=](Term message) { return message.is_tuple(5) && same(message[1], reference); },
+            id, [=](Term message) { return message.is_tuple(5) && same(message[1], reference); },
             static_cast<ActiveHeap&>(context.heap()), context.host().blocks());
     }
-    context.process().mailbox.note_spent_reference(reference_id(reference));
+    if (is_local) context.process().mailbox.note_spent_reference(id);
     return make_boolean(removed || !info);
 }
 
 Result is_process_alive(Context& context, Args args) {
+    if (is_of_other_run(args[0], Box::foreign_pid)) return "false"_atom;
     if (!args[0].is_pid()) return context.badarg();
     const Question alive = [](Context&, Term) { return "true"_atom; };
     return ask(context, Pid(args[0]), alive, Term::nil(), "false"_atom);
@@ -159,13 +189,11 @@ constexpr auto signals_natives = std::to_array<Native>({
      "A reference through which the caller can be sent messages."},
     {"erlang", "alias", 1, effect, alias, "As `alias/0`; with `reply`, for one message only."},
     {"erlang", "unalias", 1, effect, unalias, "Ends an alias; says whether it was one."},
-    {"erlang", "send", 3, effect, send_with_options<"ok"_atom>,
+    {"erlang", "send", 3, effect, send_with_options<"ok"_atom, "noconnect"_atom>,
      "As `send/2`, with `noconnect` and `nosuspend`; gives `ok`."},
-    {"erlang", "send_nosuspend", 2, effect,
-     with_default<send_with_options<"true"_atom>, Term::nil(), 2>,
+    {"erlang", "send_nosuspend", 2, effect, with_default<send_nosuspend, Term::nil(), 2>,
      "As `send/2`, but gives `true`."},
-    {"erlang", "send_nosuspend", 3, effect, send_with_options<"true"_atom>,
-     "As `send/3`, but gives `true`."},
+    {"erlang", "send_nosuspend", 3, effect, send_nosuspend, "As `send/3`, but gives `true`."},
     {"erlang", "exit", 3, effect, without_options<exit_other, 2>, "As `exit/2`, with no options."},
     {"erlang", "exit_signal", 2, effect, exit_signal,
      "As `exit/2`, but the reason `normal` does not end the caller itself."},

@@ -155,7 +155,7 @@ Result spawn_request(Context& context, Args args) {
 }
 
 Result abandon_request(Context& context, Args args) {
-    return args[0].is_reference() ? Result("false"_atom) : context.badarg();
+    return args[0].is_any_reference() ? Result("false"_atom) : context.badarg();
 }
 
 using enum NativeKind;

@@ -49,13 +49,15 @@ Result time_left(Context& context, Args args) {
     const bool has_options =
         cancels ? read_booleans(args[1], {{"async"_atom, &is_async}, {"info"_atom, &has_info}})
                 : read_booleans(args[1], {{"async"_atom, &is_async}});
-    if (!args[0].is_reference() || !has_options) return context.badarg();
+    if (!args[0].is_any_reference() || !has_options) return context.badarg();
     Host& host = context.host();
-    const Term note = reference_note(args[0]);
-    const TimerId timer{note.is_small() ? note.size_value() : 0};
-    const std::optional<Instant> deadline = cancels
-                                                ? host.cancel_timer(timer, reference_id(args[0]))
-                                                : host.read_timer(timer, reference_id(args[0]));
+    std::optional<Instant> deadline;
+    if (args[0].is_reference()) {
+        const Term note = reference_note(args[0]);
+        const TimerId timer{note.is_small() ? note.size_value() : 0};
+        deadline = cancels ? host.cancel_timer(timer, reference_id(args[0]))
+                           : host.read_timer(timer, reference_id(args[0]));
+    }
     if (!has_info) return "ok"_atom;
     const Term left =
         deadline

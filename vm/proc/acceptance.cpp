@@ -101,6 +101,8 @@ private:
         const Term down = signal->term;
         const auto removed = self_.ties().watching.extract(reference_id(down[1]));
         if (removed.empty()) return Fate::drop;
+        // The sender keeps only the id of the reference.
+        if (removed.mapped().began_as_alias) set_reference_note(down[1], self_.pid.term());
         if (const std::unique_ptr<StoredTerm>& tag = removed.mapped().tag) {
             const Term tagged = heap_.tuple({tag->view(), down[1], down[2], down[3], down[4]});
             Host& host = context_.host();

@@ -1,6 +1,7 @@
 #include "vm/proc/signalling.hpp"
 
 #include "vm/interp/spawn.hpp"
+#include "vm/term/node.hpp"
 
 namespace joist {
 
@@ -49,6 +50,7 @@ bool send_message(Context& context, Term to, Term message) {
             post(context, Pid(owner), SignalKind::aliased, context.heap().tuple({to, message}));
         return true;
     }
+    if (to.is_foreign()) return !to.is_any_port() || !is_remote(to);
     const bool has_node = to.is_tuple(2) && to[1].is_atom();
     const Term name = has_node ? to[0] : to;
     if (!name.is_atom()) return false;
@@ -88,13 +90,14 @@ void unlink(Context& context, Pid other) {
 
 Term down_message(Arena& arena, Term reference, Term watched, Term name, Term reason) {
     const Term item = name.is_nil() ? watched : arena.tuple({name, "nonode@nohost"_atom});
-    return arena.tuple(
-        {"DOWN"_atom, reference, watched.is_port() ? "port"_atom : "process"_atom, item, reason});
+    return arena.tuple({"DOWN"_atom, reference,
+                        watched.is_any_port() ? "port"_atom : "process"_atom, item, reason});
 }
 
 Term begin_watching(Context& context, Ties::Monitor other, const MonitorOptions& options) {
     const Term reference = new_reference(context, options.alias);
     Ties::Watch watch{other};
+    watch.began_as_alias = options.alias != Alias::none;
     if (options.alias != Alias::lasting) watch.alias = options.alias;
     if (options.tag.is_value())
         watch.tag = std::make_unique<StoredTerm>(context.host().copier(), options.tag);
@@ -106,15 +109,18 @@ Term monitor(Context& context, Term target, const MonitorOptions& options) {
     Process& self = context.process();
     Host& host = context.host();
     const Term name = target.is_atom() ? target : Term::nil();
-    const Pid other =
-        target.is_atom() ? find_named(host, name).value_or(Pid::nobody()) : Pid(target);
-    if (other == self.pid) return begin_watching(context, {Pid::nobody(), name}, options);
+    const Pid other = target.is_atom()      ? find_named(host, name).value_or(Pid::nobody())
+                      : target.is_foreign() ? Pid::nobody()
+                                            : Pid(target);
+    // As on BEAM, a process that monitors itself gets neither a monitor nor an alias.
+    if (other == self.pid) return new_reference(context);
 
     const Term reference = begin_watching(context, {other, name}, options);
     const Term request = context.heap().tuple({self.pid.term(), reference, name});
     if (other == Pid::nobody() || !signal_to(host, other, SignalKind::monitor, request)) {
+        const Term reason = is_remote(target) ? "noconnection"_atom : "noproc"_atom;
         signal_to(host, self.pid, SignalKind::down,
-                  down_message(context.heap(), reference, target, name, "noproc"_atom));
+                  down_message(context.heap(), reference, target, name, reason));
     }
     return reference;
 }

@@ -38,8 +38,8 @@ constexpr bool is_kernel_server(Term name) {
 // As Host::whereis(), but starts a kernel server that is asked for and not running yet.
 std::optional<Pid> find_named(Host& host, Term name);
 
-// False if `to` is neither a pid, a port, a reference, a registered name nor {Name, Node}. It uses
-// pack().
+// False if `to` is neither a pid, a port of this node, a reference, a registered name nor
+// {Name, Node}. What is sent to another node or another run is lost. It uses pack().
 bool send_message(Context& context, Term to, Term message);
 
 // Marks the mailbox too. With an alias, the process can be sent messages through it.
@@ -59,7 +59,7 @@ struct MonitorOptions {
 
 // Makes the running process's end of a monitor on `other`, and gives the reference.
 Term begin_watching(Context& context, Ties::Monitor other, const MonitorOptions& options);
-// `target` is a pid or a name. Gives the reference.
+// `target` is a pid, a port or a name. Gives the reference.
 Term monitor(Context& context, Term target, const MonitorOptions& options);
 // False if the monitor is no longer there.
 bool demonitor(Context& context, Term reference);

@@ -43,6 +43,7 @@ struct Ties {
     struct Watch : Monitor {
         Alias alias = Alias::none;          // one that ends with the monitor
         std::unique_ptr<StoredTerm> tag{};  // in place of 'DOWN'
+        bool began_as_alias = false;        // so the note of its reference is the watcher's pid
     };
 
     std::map<Pid, Link> links;

@@ -16,10 +16,12 @@
 #include "vm/regex/regex.hpp"
 #include "vm/store/persistent_terms.hpp"
 #include "vm/store/system_monitor.hpp"
+#include "vm/term/node.hpp"
 
 namespace joist {
 
 struct Stores {
+    Node node = default_node;  // first, since the terms in the others may point to it
     PersistentTerms persistent_terms;
     ets::Catalogue tables;
     SystemMonitor system_monitor;

@@ -15,6 +15,7 @@
 #include "vm/term/limits.hpp"
 #include "vm/term/map.hpp"
 #include "vm/term/met_pairs.hpp"
+#include "vm/term/node.hpp"
 #include "vm/term/work_stack.hpp"
 
 namespace joist {
@@ -45,7 +46,10 @@ Rank rank_of_box(Box kind) {
     case Box::trie_map: return Rank::map;
     case Box::closure: return Rank::closure;
     case Box::external_fun: return Rank::external_fun;
-    case Box::reference: return Rank::reference;
+    case Box::reference:
+    case Box::foreign_reference: return Rank::reference;
+    case Box::foreign_port: return Rank::port;
+    case Box::foreign_pid: return Rank::pid;
     case Box::flonum:
     case Box::positive_big:
     case Box::negative_big: return Rank::number;
@@ -100,6 +104,21 @@ int order_atoms(Term a, Term b) {
 int order_bitstrings(Term a, Term b) {
     const std::strong_ordering order = bits::compare(bits::view(a), bits::view(b));
     return static_cast<int>(std::is_gt(order)) - static_cast<int>(std::is_lt(order));
+}
+
+// For two pids, two ports or two references, of which at least one is foreign. Pids are ordered by
+// their numbers before their nodes, and the others by their nodes first.
+int order_identifiers(Term a, Term b) {
+    const Node& home = foreign_home(a.is_foreign() ? a : b);
+    const Identifier x = identifier_of(a, home);
+    const Identifier y = identifier_of(b, home);
+    const int by_node = x.node.name != y.node.name ? order_atoms(x.node.name, y.node.name)
+                                                   : order_of(x.node.creation, y.node.creation);
+    if (by_node != 0 && x.kind != Box::foreign_pid) return by_node;
+    for (std::size_t i = Identifier::most_words; i > 0; --i) {
+        if (x.words[i - 1] != y.words[i - 1]) return order_of(x.words[i - 1], y.words[i - 1]);
+    }
+    return by_node;
 }
 
 // The large maps met in one comparison. Each is sorted once: sorting on every meeting would take
@@ -237,14 +256,18 @@ private:
         switch (rank) {
         case Rank::number: return order_numbers(a, b, mode);
         case Rank::atom: return order_atoms(a, b);
-        case Rank::reference: return order_of(reference_id(a), reference_id(b));
+        case Rank::reference:
+            return a.is_reference() && b.is_reference() ? order_of(reference_id(a), reference_id(b))
+                                                        : order_identifiers(a, b);
         case Rank::bitstring: return order_bitstrings(a, b);
         case Rank::closure: return visit_closures(a, b, mode);
         case Rank::map: return visit_maps(a, b, mode);
         case Rank::external_fun:
         case Rank::tuple: return visit_fields(a.fields(), b.fields(), mode);
         case Rank::cons: return visit_fields({a.words(), 2}, {b.words(), 2}, mode);
-        default: return order_of(a.bits(), b.bits());
+        default:
+            return a.is_box() || b.is_box() ? order_identifiers(a, b)
+                                            : order_of(a.bits(), b.bits());
         }
     }
 

@@ -162,6 +162,7 @@ private:
         case Tag::old_port: return read_port(4, 1);
         case Tag::reference: return read_reference(4);
         case Tag::old_reference: return read_reference(1);
+        case Tag::oldest_reference: return read_oldest_reference();
         case Tag::closure: return open_closure();
         default: return read_atom(tag);
         }
@@ -278,44 +279,62 @@ private:
         return within_limits(atoms_.intern(text, options_->atom_use));
     }
 
-    static void require_local(bool condition) {
-        require(condition, "a pid, port or reference is not one of this node");
-    }
-    void read_node() {
+    std::uint32_t read_word() { return static_cast<std::uint32_t>(in_.number(4)); }
+
+    Identifier begin_identifier(Box kind, std::size_t width) {
         require(options_->allows_identities, "a constant holds a pid, a port or a reference");
-        require_local(read_atom(in_.tag()) == "nonode@nohost"_atom);
+        return {kind, {read_atom(in_.tag()), 0}, {}, width};
     }
-    void read_creation(std::size_t width) { require_local(in_.number(width) == 0); }
+
+    // The old tags have a byte for it, of which they may use two bits.
+    std::uint32_t read_creation(std::size_t width) {
+        const auto creation = static_cast<std::uint32_t>(in_.number(width));
+        require(width > 1 || creation < 4, "a creation is too large for its tag");
+        return creation;
+    }
+
+    Term end_identifier(const Identifier& identifier) {
+        const Term term = make_identifier(*arena_, identifier, *options_->home);
+        require(term.is_value(), "this node cannot have made a pid, port or reference");
+        return term;
+    }
 
     Term read_pid(std::size_t creation_width) {
-        read_node();
-        const std::uint64_t index = in_.number(4);
-        const auto pid = pid_numbered(index, in_.number(4));
-        read_creation(creation_width);
-        require_local(pid.is_value());
-        return pid;
+        Identifier pid = begin_identifier(Box::foreign_pid, 2);
+        pid.words[0] = read_word();
+        pid.words[1] = read_word();
+        pid.node.creation = read_creation(creation_width);
+        return end_identifier(pid);
     }
 
     Term read_port(std::size_t width, std::size_t creation_width) {
-        read_node();
-        const Term port = port_numbered(in_.number(width));
-        read_creation(creation_width);
-        require_local(port.is_value());
-        return port;
+        Identifier port = begin_identifier(Box::foreign_port, 2);
+        if (width == 8) port.words[1] = read_word();
+        port.words[0] = read_word();
+        port.node.creation = read_creation(creation_width);
+        return end_identifier(port);
     }
 
-    // The id and then the note, each with its low half first.
+    // The old tags may use 18 bits of the first word.
+    Term end_old_reference(const Identifier& reference) {
+        require(reference.words[0] >> 18 == 0, "a reference is too large for its tag");
+        return end_identifier(reference);
+    }
+
     Term read_reference(std::size_t creation_width) {
-        std::array<std::uint64_t, 4> halves{};
-        const std::size_t count = in_.number(2);
-        require_local(count >= 1 && count <= halves.size());
-        read_node();
-        read_creation(creation_width);
-        for (std::uint64_t& half : std::span(halves).first(count)) half = in_.number(4);
-        const Term note = Term::from_bits(halves[3] << 32 | halves[2]);
-        require_local(halves[1] >> (32 - Term::small_shift) == 0 &&
-                      (note.is_small() || note.is_pid()));
-        return make_reference(*arena_, ReferenceId{halves[1] << 32 | halves[0]}, note);
+        const std::size_t width = in_.number(2);
+        require(width <= Identifier::most_words, "a reference has too many words");
+        Identifier reference = begin_identifier(Box::foreign_reference, width);
+        reference.node.creation = read_creation(creation_width);
+        for (std::size_t i = 0; i < width; ++i) reference.words[i] = read_word();
+        return creation_width == 1 ? end_old_reference(reference) : end_identifier(reference);
+    }
+
+    Term read_oldest_reference() {
+        Identifier reference = begin_identifier(Box::foreign_reference, 1);
+        reference.words[0] = read_word();
+        reference.node.creation = read_creation(1);
+        return end_old_reference(reference);
     }
 
     Arena* arena_ = nullptr;

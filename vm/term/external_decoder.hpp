@@ -13,6 +13,7 @@
 #include "vm/term/arena.hpp"
 #include "vm/term/atom_table.hpp"
 #include "vm/term/identity.hpp"
+#include "vm/term/node.hpp"
 
 namespace joist::external {
 
@@ -20,6 +21,8 @@ struct Options {
     bool allows_new_atoms = true;
     AtomTable::Use atom_use = AtomTable::Use::code;
     bool allows_identities = true;  // pids, ports and references
+    // Those of any other node or run become foreign terms, which point to this.
+    const Node* home = &default_node;
     // The function at an index of a module, or null. Without this, closures are refused.
     std::function<const FunctionName*(Term module, std::size_t index)> find_function{};
 };
@@ -31,7 +34,7 @@ struct Decoded {
 };
 
 // Reads one term, starting at its version byte, and ignores what follows it. The term keeps nothing
-// of `bytes`. The pids, ports and references of other nodes are refused.
+// of `bytes`.
 Decoded decode(Arena& arena, AtomTable& atoms, std::string_view bytes, const Options& options = {});
 
 // As decode(), a stretch at a time. The bytes, and what it has built, must stay where they are

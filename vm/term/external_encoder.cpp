@@ -45,6 +45,9 @@ private:
     // Each lies on the stack above what it applies to.
     static constexpr Term list_rest = Term::marker(2);    // cells whose header is written already
     static constexpr Term closure_end = Term::marker(3);  // where the closure's size belongs
+    // The pid in a closure means nothing. It is of no run, so that a fun encodes alike in each.
+    static constexpr Term closure_maker = Term::marker(4);
+    static constexpr Node no_node{default_node.name, 0};
 
     void put_off(std::span<const Term> terms) {
         for (std::size_t i = terms.size(); i > 0; --i) waiting_.push(terms[i - 1]);
@@ -75,8 +78,8 @@ private:
         if (term.is_nil()) return put(Tag::nil);
         if (term.is_cons()) return put_list(term);
         if (term.is_box()) return put_box(term);
-        if (term.is_pid()) return put_pid(Pid(term));
-        if (term.is_port()) return put_port(term);
+        if (term.is_pid() || term.is_port()) return put_identifier(term);
+        if (term == closure_maker) return put_identifier({Box::foreign_pid, no_node, {}, 2});
         if (term == list_rest) return continue_list(waiting_.pop());
         const std::size_t start = waiting_.pop().size_value();
         if (out_ != nullptr) store(out_ + start, size_ - start, 4);
@@ -86,7 +89,7 @@ private:
         if (box.is_float()) return put_float(box);
         if (box.is_bitstring()) return put_bitstring(bits::view(box));
         if (box.is_map()) return put_map(box);
-        if (box.is_reference()) return put_reference(box);
+        if (box.is_reference() || box.is_foreign()) return put_identifier(box);
         if (box.is(Box::closure)) return put_closure(box);
         if (box.is_tuple()) {
             put_count(box.arity(), Tag::short_tuple, Tag::tuple, 4);
@@ -171,32 +174,22 @@ private:
         }
     }
 
-    void put_node() { put_atom("nonode@nohost"_atom); }
-    void put_creation() { put(0, 4); }
-
-    void put_pid(Pid pid) {
-        put(Tag::pid);
-        put_node();
-        put(pid.index(), 4);
-        put(pid.generation(), 4);
-        put_creation();
-    }
-
-    void put_port(Term port) {
-        put(Tag::port);
-        put_node();
-        put(port.payload(), 8);
-        put_creation();
-    }
-
-    // The note travels too, or a timer's reference would not cancel it after a round trip.
-    void put_reference(Term reference) {
-        put(Tag::reference, 4, 2);
-        put_node();
-        put_creation();
-        put(std::rotl(static_cast<std::uint64_t>(reference_id(reference)), 32), 8);
-        const Term note = reference_note(reference);
-        put(note.is_immediate() ? std::rotl(note.bits(), 32) : 0, 8);
+    void put_identifier(Term term) { put_identifier(identifier_of(term, style_.home)); }
+    void put_identifier(const Identifier& identifier) {
+        const auto& [kind, node, words, width] = identifier;
+        if (kind == Box::foreign_reference) {
+            put(Tag::reference, width, 2);
+            put_atom(node.name);
+            put(node.creation, 4);
+            for (std::size_t i = 0; i < width; ++i) put(words[i], 4);
+            return;
+        }
+        const bool is_pid = kind == Box::foreign_pid;
+        put(is_pid ? Tag::pid : Tag::port);
+        put_atom(node.name);
+        put(words[is_pid ? 0 : 1], 4);
+        put(words[is_pid ? 1 : 0], 4);
+        put(node.creation, 4);
     }
 
     void put_closure(Term closure) {
@@ -213,7 +206,7 @@ private:
         put(closure_captured(closure).size(), 4);
         put_off(closure_captured(closure));
         put_off(std::array{function.module, Term::small(function.index), Term::small(0),
-                           Pid(0, 0).term()});
+                           closure_maker});
     }
 
     Style style_;

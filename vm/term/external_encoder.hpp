@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "vm/term/term.hpp"
+#include "vm/term/node.hpp"
 
 namespace joist::external {
 
@@ -17,6 +17,7 @@ struct Style {
 
     int minor_version = latest;  // 1 writes atoms in Latin-1 where it can; 0 also floats as text
     bool sorted_maps = false;
+    Node home = default_node;  // the node of local pids, ports and references
 };
 
 struct Extent {

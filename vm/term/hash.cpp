@@ -3,6 +3,7 @@
 #include "vm/term/bit_stream.hpp"
 #include "vm/term/effort.hpp"
 #include "vm/term/identity.hpp"
+#include "vm/term/node.hpp"
 #include "vm/term/trie.hpp"
 #include "vm/term/work_stack.hpp"
 
@@ -95,6 +96,9 @@ private:
             absorb_terms(closure_captured(box));
             break;
         case Box::reference: absorb(static_cast<std::uint64_t>(reference_id(box))); break;
+        case Box::foreign_reference:
+        case Box::foreign_port:
+        case Box::foreign_pid: absorb_terms(foreign_identity(box)); break;
         case Box::flonum:
         case Box::positive_big:
         case Box::negative_big:

@@ -1,4 +1,5 @@
-// The terms that name something in the VM: pids, references and funs.
+// The terms that name something in the VM: pids, references and funs. For the pids, ports and
+// references of other VMs, see node.hpp.
 #pragma once
 
 #include <cstdint>
@@ -43,11 +44,13 @@ constexpr Term port_numbered(std::uint64_t number) {
     return Term::port(number).payload() == number ? Term::port(number) : Term::none();
 }
 
-// What makes a reference unique in its VM, and orders it: 62 bits. Prints as #Ref<0.0.high.low>.
+// What makes a reference unique in its VM, and orders it: 62 bits.
 enum class ReferenceId : std::uint64_t { none };
+constexpr std::uint64_t max_reference_id = UINT64_MAX >> Term::small_shift;
 
 // `note` lets the maker find its object again: the slot of a timer, the pid behind an alias, or the
-// shared_handle of an array of atomics. It takes no part in comparison.
+// shared_handle of an array of atomics. It takes no part in comparison, but it is printed and
+// encoded, so every copy of a reference that a program can see must have the same note.
 inline Term make_reference(Arena& arena, ReferenceId id, Term note = Term::small(0)) {
     const Term result = arena.box(Box::reference, 2);
     result.fields()[0] = Term::from_size(static_cast<std::uint64_t>(id));
@@ -59,6 +62,23 @@ inline Term reference_note(Term reference) { return reference[1]; }
 
 // Only for its maker, before anyone else has it.
 inline void set_reference_note(Term reference, Term note) { reference.fields()[1] = note; }
+
+// A reference prints as #Ref<0.note.high.low>, so that list_to_ref/1 can bring back an alias or a
+// timer. The note is shown as 0, or else as a number too large for a word of a BEAM's reference.
+constexpr std::uint64_t least_printed_note = std::uint64_t{1} << 32;
+inline std::uint64_t printed_note(Term note) {
+    if (note.is_pid()) return least_printed_note + 2 * note.payload() + 1;
+    return note.is_small() && note != Term::small(0) ? least_printed_note + 2 * note.size_value()
+                                                     : 0;
+}
+// Gives none() if no note is printed as that number.
+inline Term note_printed_as(std::uint64_t number) {
+    const std::uint64_t value = (number - least_printed_note) / 2;
+    const Term note = number == 0       ? Term::small(0)
+                      : number % 2 == 1 ? Term::pid(value)
+                                        : Term::from_size(value);
+    return printed_note(note) == number ? note : Term::none();
+}
 
 // As much of a function as terms need. A closure prints as #Fun<module.index.0>, and is ordered by
 // module, then index, then captured values.

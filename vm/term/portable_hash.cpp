@@ -11,6 +11,7 @@
 #include "vm/term/integer.hpp"
 #include "vm/term/limits.hpp"
 #include "vm/term/map.hpp"
+#include "vm/term/node.hpp"
 #include "vm/term/work_stack.hpp"
 
 namespace joist {
@@ -33,6 +34,12 @@ Word atom_hash(Term atom) {
     }
     return hash;
 }
+
+// The node takes no part, so a term hashes alike in the run that made it and in any other.
+bool is_identifier(Term term) {
+    return term.is_any_pid() || term.is_any_port() || term.is_any_reference();
+}
+Identifier::Words identifier_words(Term term) { return identifier_of(term, default_node).words; }
 
 // Both zeros hash alike.
 std::uint64_t float_bits(Term flonum) { return flonum.float_value() == 0 ? 0 : flonum[0].bits(); }
@@ -79,8 +86,7 @@ public:
         if (term.is_integer()) return visit_integer(term);
         if (term.is_cons()) return visit_list(term);
         if (term.is_box()) return visit_box(term);
-        if (term.is_pid()) return mix(Salt::pid, low(term.payload()));
-        if (term.is_port()) return mix(Salt::port, low(term.payload()), high(term.payload()));
+        if (is_identifier(term)) return visit_identifier(term);
         if (term == pair_end) return end_pair();
         if (term == map_end) return end_map();
         if (term.is_nil()) return mix(Salt::nil, 2);
@@ -144,6 +150,12 @@ private:
         });
     }
 
+    void visit_identifier(Term term) {
+        const Identifier::Words words = identifier_words(term);
+        if (term.is_any_port()) return mix(Salt::port, words[0], words[1]);
+        mix(term.is_any_pid() ? Salt::pid : Salt::reference, words[0]);
+    }
+
     // A run of bytes is taken four at a time.
     void visit_list(Term list) {
         while (list.is_cons() && is_byte(list.head())) {
@@ -162,7 +174,7 @@ private:
         if (box.is_bitstring()) return visit_bitstring(box);
         if (box.is_map()) return visit_map(box);
         if (box.is_float()) return mix(Salt::flonum, high(float_bits(box)), low(float_bits(box)));
-        if (box.is_reference()) return mix(Salt::reference, static_cast<Word>(reference_id(box)));
+        if (is_identifier(box)) return visit_identifier(box);
         if (box.is_tuple()) {
             mix(Salt::tuple, low(box.arity()));
             put_off(box.fields());
@@ -239,8 +251,7 @@ public:
         if (term.is_nil()) return step(positive, 1);
         if (term == list_end) return step(list, 0);
         if (term == tuple_end) return step(tuple, low(pop().size_value()));
-        visit_number(low(term.payload()), term.is_pid() ? pid : tuple,
-                     term.is_pid() ? flonum : fun);
+        visit_identifier(term);
     }
 
 private:
@@ -266,9 +277,11 @@ private:
     void step_bytes(Prime prime, Word word) {
         for (int shift = 0; shift < 32; shift += 8) step(prime, word >> shift & 0xff);
     }
-    void visit_number(Word number, Prime each, Prime last) {
-        step_bytes(each, number);
-        step(last, 0);
+    void visit_identifier(Term term) {
+        const Identifier::Words words = identifier_words(term);
+        if (term.is_any_port() && words[1] != 0) step_bytes(external_fun, words[1]);
+        step_bytes(term.is_any_pid() ? pid : tuple, words[0]);
+        step(term.is_any_pid() ? flonum : fun, 0);
     }
 
     void visit_integer(Term integer) {
@@ -292,8 +305,7 @@ private:
         if (box.is_map()) return visit_map(box);
         if (box.is_fun()) return visit_fun(box);
         if (box.is_float()) return step(flonum, low(float_bits(box)) ^ high(float_bits(box)));
-        if (box.is_reference())
-            return visit_number(static_cast<Word>(reference_id(box)), tuple, fun);
+        if (is_identifier(box)) return visit_identifier(box);
         put_off({tuple_end, Term::from_size(box.arity())});
         put_off(box.fields());
     }

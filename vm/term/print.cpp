@@ -13,6 +13,7 @@
 #include "vm/term/identity.hpp"
 #include "vm/term/integer.hpp"
 #include "vm/term/map.hpp"
+#include "vm/term/node.hpp"
 #include "vm/term/work_stack.hpp"
 
 namespace joist {
@@ -170,11 +171,29 @@ private:
         case Box::external_fun: write_external_fun(box); break;
         case Box::reference: {
             const auto id = static_cast<std::uint64_t>(reference_id(box));
-            write("#Ref<0.0.{}.{}>", id >> 32, static_cast<std::uint32_t>(id));
+            write("#Ref<0.{}.{}.{}>", printed_note(reference_note(box)), id >> 32,
+                  static_cast<std::uint32_t>(id));
             break;
         }
+        case Box::foreign_reference:
+        case Box::foreign_port:
+        case Box::foreign_pid: write_foreign(box); break;
         default: write_bitstring(bits::view(box)); break;
         }
+    }
+
+    // The first number stands for the name of the node, and is 0 only for this node's.
+    void write_foreign(Term foreign) {
+        constexpr std::uint64_t node_numbers = 99'999;
+        const auto [kind, node, words, width] = identifier_of(foreign, foreign_home(foreign));
+        const std::uint64_t number =
+            is_remote(foreign) ? 1 + atom_entry(node.name).hash % node_numbers : 0;
+        if (kind == Box::foreign_pid) return write("<{}.{}.{}>", number, words[0], words[1]);
+        if (kind == Box::foreign_port)
+            return write("#Port<{}.{}>", number, std::uint64_t{words[1]} << 32 | words[0]);
+        write("#Ref<{}", number);
+        for (std::size_t i = width; i > 0; --i) write(".{}", words[i - 1]);
+        out_ += '>';
     }
 
     void write_closure(const FunctionName& function) {

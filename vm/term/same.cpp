@@ -6,6 +6,7 @@
 #include "vm/term/identity.hpp"
 #include "vm/term/limits.hpp"
 #include "vm/term/met_pairs.hpp"
+#include "vm/term/node.hpp"
 #include "vm/term/work_stack.hpp"
 
 namespace joist {
@@ -33,6 +34,7 @@ bool same_outside(Term a, Term b, Fields& inner) {
     if (a.is_bitstring()) return same_bits(a, b);
     if (*a.words() != *b.words()) return false;
     if (a.kind() == Box::reference) return reference_id(a) == reference_id(b);
+    if (a.is_foreign()) return std::ranges::equal(foreign_identity(a), foreign_identity(b));
     if (!holds_terms(a.kind())) return std::ranges::equal(a.fields(), b.fields());
     if (a.kind() == Box::closure) {
         inner = {closure_captured(a).data(), closure_captured(b).data(), a.arity() - 1};

@@ -32,6 +32,10 @@ enum class Box : std::uint8_t {
     slice,           // a heap_bits or a shared_handle; first bit; end bit
     cursor,          // as slice, but the first bit moves as it is read
     reference,       // a unique number; a note for its maker's use
+    // Made by another node, or by another run of this one: see node.hpp.
+    foreign_reference,
+    foreign_port,
+    foreign_pid,
     // The payload is raw data.
     flonum,        // a finite double
     positive_big,  // GMP limbs, least significant first; never a value that fits a small integer
@@ -137,7 +141,13 @@ public:
     bool is_map() const { return is_between(Box::flat_map, Box::trie_map); }
     bool is_fun() const { return is_between(Box::closure, Box::external_fun); }
     bool is_bitstring() const { return is(Box::heap_bits) || is_between(Box::slice, Box::cursor); }
+    // Like is_pid() and is_port(), this accepts only what this run of the VM made.
     bool is_reference() const { return is(Box::reference); }
+    bool is_foreign() const { return is_between(Box::foreign_reference, Box::foreign_pid); }
+    // Local or foreign, as Erlang's type tests have it.
+    bool is_any_reference() const { return is_between(Box::reference, Box::foreign_reference); }
+    bool is_any_port() const { return is_port() || is(Box::foreign_port); }
+    bool is_any_pid() const { return is_pid() || is(Box::foreign_pid); }
 
 private:
     static constexpr std::uint8_t atom_tag = 0x03;

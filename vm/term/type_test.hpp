@@ -41,10 +41,10 @@ inline constexpr auto type_test_names = std::to_array<std::string_view>(
     case TypeTest::number: return term.is_number();
     case TypeTest::atom: return term.is_atom();
     case TypeTest::boolean: return is_boolean(term);
-    case TypeTest::reference: return term.is_reference();
+    case TypeTest::reference: return term.is_any_reference();
     case TypeTest::function: return term.is_fun();
-    case TypeTest::port: return term.is_port();
-    case TypeTest::pid: return term.is_pid();
+    case TypeTest::port: return term.is_any_port();
+    case TypeTest::pid: return term.is_any_pid();
     case TypeTest::tuple: return term.is_tuple();
     case TypeTest::map: return term.is_map();
     case TypeTest::list: return term.is_list();
