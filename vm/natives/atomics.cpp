@@ -27,6 +27,7 @@ public:
             term = term.is_tuple(2) && is_counter_kind(term[0]) ? term[1] : Term::nil();
         if (!term.is_reference() || !reference_note(term).is_box()) return;
         SharedBytes& bytes = *SharedHandle::of(reference_note(term))->bytes;
+        if (bytes.is_resource()) return;
         cells_ = {reinterpret_cast<Cell*>(bytes.data()), bytes.capacity / sizeof(Cell)};
     }
 

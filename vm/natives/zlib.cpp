@@ -1,4 +1,4 @@
-// The module `zlib`. A stream belongs to the process that opened it, and ends with that process.
+// The module `zlib`. A stream is a Resource, which only its controlling process may use.
 #include <zlib.h>
 
 #include "vm/natives/catalogue.hpp"
@@ -6,6 +6,7 @@
 #include "vm/proc/host.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/list_building.hpp"
+#include "vm/term/resource.hpp"
 
 namespace joist::natives {
 namespace {
@@ -14,18 +15,26 @@ constexpr int usual_memory_level = 8;
 constexpr int gzip_header = 16;
 constexpr std::size_t chunk_bytes = 1 << 14;
 
-class ZStream {
+class ZStream final : public Resource {
 public:
     enum class Mode : std::uint8_t { none, deflating, inflating };
 
-    ZStream() = default;
-    ZStream(const ZStream&) = delete;
-    ZStream& operator=(const ZStream&) = delete;
-    ~ZStream() { end(); }
+    explicit ZStream(Pid opener) : controller(opener) {
+        z.opaque = this;
+        z.zalloc = [](void* stream, uInt count, uInt size) {
+            static_cast<ZStream*>(stream)->state_bytes_ += std::size_t{count} * size;
+            return std::malloc(std::size_t{count} * size);
+        };
+        z.zfree = [](void* /*stream*/, void* block) { std::free(block); };
+    }
+    ~ZStream() override { end(); }
+
+    std::size_t held_bytes() const { return sizeof(ZStream) + state_bytes_ + waiting.capacity(); }
 
     int end() {
         const Mode was = std::exchange(mode, Mode::none);
-        waiting.clear();
+        std::string().swap(waiting);
+        state_bytes_ = 0;
         has_ended = false;
         return was == Mode::deflating   ? deflateEnd(&z)
                : was == Mode::inflating ? inflateEnd(&z)
@@ -52,9 +61,12 @@ public:
         }
         z.next_out = nullptr;
         waiting.erase(0, waiting.size() - z.avail_in);
+        if (waiting.empty()) waiting.shrink_to_fit();
         return status == Z_STREAM_END || status == Z_BUF_ERROR ? Z_OK : status;
     }
 
+    // Setting it hands the rest of the stream to that process. Nobody once the stream is closed.
+    std::atomic<Pid> controller;
     z_stream z{};
     Mode mode = Mode::none;
     std::string waiting;
@@ -68,6 +80,8 @@ private:
         z.avail_in = 0;
         return false;
     }
+
+    std::size_t state_bytes_ = 0;  // what zlib has allocated
 };
 
 using Mode = ZStream::Mode;
@@ -118,7 +132,7 @@ Result as_iolist(Context& context, const std::string& bytes) {
 
 template <Mode mode, int window_bits>
 Result all_at_once(Context& context, Args args) {
-    ZStream stream;
+    ZStream stream(context.process().pid);
     if (!add_input(context, stream, args[0])) return context.badarg();
     int status = mode == Mode::deflating
                      ? deflateInit2(&stream.z, Z_DEFAULT_COMPRESSION, Z_DEFLATED, window_bits,
@@ -137,31 +151,49 @@ Result all_at_once(Context& context, Args args) {
 }
 
 Result open_stream(Context& context, Args /*args*/) {
-    const ReferenceId id = context.host().new_reference();
-    context.process().ties().streams.emplace(id, std::make_shared<ZStream>());
-    return make_reference(context.heap(), id);
+    return Resource::adopt(context.heap(), context.host().new_reference(),
+                           std::make_unique<ZStream>(context.process().pid), sizeof(ZStream));
+}
+
+// Calls `use` with the stream that the term refers to, if the caller controls it.
+Result with_stream(Context& context, Term term, auto use) {
+    ZStream* stream = Resource::in<ZStream>(term);
+    if (stream == nullptr) return context.badarg();
+    const Pid controller = stream->controller;
+    if (controller == context.process().pid) return use(*stream);
+    return context.error(controller == Pid::nobody() ? "not_initialized"_atom
+                                                     : "not_on_controlling_process"_atom);
 }
 
 Result close_stream(Context& context, Args args) {
-    if (!args[0].is_reference() ||
-        context.process().ties().streams.erase(reference_id(args[0])) == 0)
-        return context.badarg();
-    return "ok"_atom;
+    return with_stream(context, args[0], [&context](ZStream& stream) {
+        stream.end();
+        stream.set_held_bytes(context.heap(), stream.held_bytes());
+        stream.controller = Pid::nobody();
+        return Result("ok"_atom);
+    });
+}
+
+Result hand_over_stream(Context& context, Args args) {
+    if (!args[1].is_pid()) return context.badarg();
+    return with_stream(context, args[0], [heir = Pid(args[1])](ZStream& stream) {
+        stream.controller = heir;
+        return Result("ok"_atom);
+    });
 }
 
 using Operation = Result (*)(Context&, ZStream&, Args);
 
 template <Mode mode, Operation operation>
 Result on_stream(Context& context, Args args) {
-    if (!args[0].is_reference()) return context.badarg();
-    const auto& streams = context.process().ties().streams;
-    const auto found = streams.find(reference_id(args[0]));
-    if (found == streams.end()) return context.error("not_on_controlling_process"_atom);
-    ZStream& stream = *static_cast<ZStream*>(found->second.get());
-    if (stream.mode != mode)
-        return context.error(mode == Mode::none ? "already_initialized"_atom
-                                                : "not_initialized"_atom);
-    return operation(context, stream, args + 1);
+    return with_stream(context, args[0], [&](ZStream& stream) {
+        if (stream.mode != mode)
+            return context.error(mode == Mode::none ? "already_initialized"_atom
+                                                    : "not_initialized"_atom);
+        const Result result = operation(context, stream, args + 1);
+        stream.set_held_bytes(context.heap(), stream.held_bytes());
+        return result;
+    });
 }
 
 // The arguments that the native lacks have their usual values.
@@ -203,6 +235,11 @@ Result deflate_more(Context& context, ZStream& stream, Args given) {
     const int how =
         place_of(flush, {"none"_atom, "partial"_atom, "sync"_atom, "full"_atom, "finish"_atom});
     if (how < 0 || !add_input(context, stream, data)) return context.badarg();
+    // zlib would leave input that comes after the end unread, and say nothing.
+    if (stream.has_ended && !stream.waiting.empty()) {
+        stream.waiting.clear();
+        return failure(context, Z_STREAM_ERROR);
+    }
     std::string bytes;
     const int status = stream.work(context.heap(), how, bytes);
     return status == Z_OK ? as_iolist(context, bytes) : failure(context, status);
@@ -273,7 +310,9 @@ constexpr auto zlib_natives = std::to_array<Native>({
     {"zlib", "gunzip", 1, pure, all_at_once<inflating, MAX_WBITS + gzip_header>, "Undoes `gzip/1`.",
      unpacking<0>},
     {"zlib", "open", 0, effect, open_stream, "A stream, which only the caller can use."},
-    {"zlib", "close", 1, effect, close_stream, "Frees a stream."},
+    {"zlib", "set_controlling_process", 2, effect, hand_over_stream,
+     "Hands a stream to another process."},
+    {"zlib", "close", 1, effect, close_stream, "Frees a stream without waiting for a collection."},
     {"zlib", "deflateInit", 1, effect, on_stream<none, begin_deflating>,
      "Sets a stream to compress."},
     {"zlib", "deflateInit", 2, effect, on_stream<none, begin_deflating>,

@@ -94,6 +94,8 @@ public:
         handles_ = handle;
         note_shared(handle->bytes->capacity);
     }
+    // Its handles have come to hold that much more.
+    virtual void note_shared(std::size_t /*bytes*/) {}
 
 protected:
     Arena() = default;
@@ -104,7 +106,6 @@ protected:
     virtual SharedBytes* create_shared(std::size_t capacity, std::size_t used_bits) {
         return SharedBytes::create(capacity, used_bits);
     }
-    virtual void note_shared(std::size_t /*bytes*/) {}
 
     Term* top_ = nullptr;
     Term* limit_ = nullptr;

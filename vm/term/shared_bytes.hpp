@@ -1,5 +1,6 @@
 // The bytes of a large bitstring, outside every heap and shared by counting. Any thread may hold
 // a count. Bits below `used_bits` never change; an append claims the bits above by moving it.
+// The same counting keeps a Resource alive: the bytes are then a pointer to it.
 #pragma once
 
 #include <atomic>
@@ -30,26 +31,36 @@ private:
 };
 
 struct SharedBytes {
+    // In place of `used_bits`, for the home of a Resource.
+    static constexpr std::size_t resource_mark = SIZE_MAX;
+
     std::atomic<std::size_t> holders;
     std::atomic<std::size_t> used_bits;
-    std::size_t capacity;  // in bytes
-    ByteLedger* ledger;    // may be null
+    // In bytes. For a Resource it is the memory that the object holds, and only then may it change.
+    std::atomic<std::size_t> capacity;
+    ByteLedger* ledger;  // may be null
 
     // The caller is the one holder.
     static SharedBytes* create(std::size_t capacity, std::size_t used_bits,
                                ByteLedger* ledger = nullptr) {
         void* block = ::operator new(sizeof(SharedBytes) + capacity);
         if (ledger != nullptr) ledger->add(sizeof(SharedBytes) + capacity);
-        return new (block) SharedBytes{{1}, {used_bits}, capacity, ledger};
+        return new (block) SharedBytes{{1}, {used_bits}, {capacity}, ledger};
     }
 
     std::uint8_t* data() { return reinterpret_cast<std::uint8_t*>(this + 1); }
+    bool is_resource() const { return used_bits.load(std::memory_order_relaxed) == resource_mark; }
     void retain() { holders.fetch_add(1, std::memory_order_relaxed); }
     void release() {
         if (holders.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
         if (ledger != nullptr) ledger->subtract(sizeof(SharedBytes) + capacity);
+        if (is_resource()) [[unlikely]]
+            destroy_resource();
         ::operator delete(this);
     }
+
+private:
+    void destroy_resource();
 };
 
 // A box that holds one count on SharedBytes. The handles of a heap are chained, so that the counts
