@@ -1,7 +1,6 @@
 %% A zlib stream is a term like any other: it can be sent, stored and handed over.
 -module(resources).
 -export([main/1]).
--include("show.hrl").
 
 main(_) ->
     Z = zlib:open(),
@@ -29,3 +28,4 @@ main(_) ->
         fun() -> zlib:close(atomics:new(1, [])) end, fun() -> atomics:get(Finished, 1) end]].
 
 attempt(Call) -> try Call() catch error:Reason -> Reason end.
+show(Term) -> io:format("~w~n", [Term]).
