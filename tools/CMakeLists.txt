@@ -3,6 +3,11 @@ set(own_sources main.cpp command_line/command_line.cpp)
 list(TRANSFORM own_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 list(REMOVE_ITEM sources ${own_sources})
 add_library(joist_tools STATIC ${sources})
+# Only load tests use these, and each shared library would add to the start-up of every program.
+foreach(name brotlidec brotlicommon zstd)
+    find_library(${name}_LIBRARY NAMES lib${name}.a ${name} REQUIRED)
+    target_link_libraries(joist_tools PRIVATE ${${name}_LIBRARY})
+endforeach()
 target_link_libraries(joist_tools PUBLIC joist_asm joist_ports PRIVATE nlohmann_json::nlohmann_json
                       Boost::headers PkgConfig::URIPARSER ${CSV_LIBRARY})
 
