@@ -4,8 +4,11 @@
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
+#include <deque>
+
 #include "loader/linker.hpp"
 #include "ports/system/descriptor.hpp"
+#include "tools/files.hpp"
 #include "tools/load/natives/natives.hpp"
 #include "tools/stand_ins.hpp"
 #include "vm/natives/catalogue.hpp"
@@ -49,7 +52,42 @@ std::vector<fs::path> folders_of(const Sources& sources) {
     return folders;
 }
 
+std::size_t hash_of_file(const fs::path& path) {
+    try {
+        return std::hash<std::string>()(read_file(path));
+    } catch (const std::runtime_error&) {
+        return 0;
+    }
+}
+
 }  // namespace
+
+// The modules that one thread opens together, since they import each other, and then links. Should
+// two batches open the same module, the first to link it wins.
+class ModuleLoader::Batch {
+public:
+    explicit Batch(ModuleLoader& loader) : loader_(loader) {}
+
+    // Gives the names of those that could be opened.
+    std::vector<Term> open_files(const std::vector<fs::path>& paths);
+    // The file does not join the batch, though what it imports does.
+    std::optional<ImageFile> open_alone(const fs::path& path);
+    // Null unless the module has been opened, now or before.
+    const Known* seek(Term name);
+    bool link_opened();
+
+private:
+    bool add(std::optional<ImageFile> file, std::optional<Term> expected);
+    bool is_still_broken(std::string_view name, const fs::path& path);
+    bool is_exported(const Image::Import& function);
+    bool check_import(const ImageFile& file, std::uint32_t index);
+
+    ModuleLoader& loader_;
+    std::map<std::string_view, Known> known_;  // by module name
+    std::set<std::string, std::less<>> opening_;
+    std::set<std::string, std::less<>> broken_;  // found, but reported as unusable
+    std::deque<ImageFile> opened_;               // and not yet linked
+};
 
 ModuleLoader::ModuleLoader(AtomTable& atoms, CodeTable& code, const Sources& sources)
     : atoms_(atoms),
@@ -61,21 +99,10 @@ ModuleLoader::ModuleLoader(AtomTable& atoms, CodeTable& code, const Sources& sou
 }
 
 std::optional<Term> ModuleLoader::load_files() {
-    const std::lock_guard lock(mutex_);
-    // A file that comes later is not to be found first on behalf of an earlier one.
-    for (const fs::path& path : files_) opening_.insert(path.stem().string());
-    std::vector<Term> names;
-    for (const fs::path& path : files_) {
-        if (add(open_alone(path), std::nullopt)) {
-            names.push_back(opened_.back().verified.image().name);
-        } else {
-            // Its errors have been reported, and should not be again on behalf of its callers.
-            broken_.insert(path.stem().string());
-        }
-    }
-    opening_.clear();
-    return link_opened() && names.size() == files_.size() ? std::optional(names.front())
-                                                          : std::nullopt;
+    Batch batch(*this);
+    const std::vector<Term> names = batch.open_files(files_);
+    return batch.link_opened() && names.size() == files_.size() ? std::optional(names.front())
+                                                                : std::nullopt;
 }
 
 bool ModuleLoader::check_files() {
@@ -84,51 +111,64 @@ bool ModuleLoader::check_files() {
 }
 
 std::optional<ImageFile> ModuleLoader::open_alone(const fs::path& path) {
-    return open_image(path, atoms_, [this](Term module, Term name, std::uint32_t arity) {
-        return opening_.contains(atom_text(module)) || is_exported({module, name, arity});
-    });
+    return Batch(*this).open_alone(path);
 }
 
 void ModuleLoader::load(Term module) {
-    const std::lock_guard lock(mutex_);
-    // It may have been deleted since.
-    if (code_.state_of(module) == CodeTable::State::absent) known_.erase(atom_text(module));
-    if (seek(module)) link_opened();
+    const std::string_view name = atom_text(module);
+    std::unique_lock lock(mutex_);
+    load_ended_.wait(lock, [&] { return !loading_.contains(name); });
+    if (code_.state_of(module) != CodeTable::State::absent) return;
+    loading_.insert(name);
+    lock.unlock();
+    const auto end_load = [this](const std::string_view* ended) {
+        const std::lock_guard again(mutex_);
+        loading_.erase(*ended);
+        load_ended_.notify_all();
+    };
+    const std::unique_ptr<const std::string_view, decltype(end_load)> claim(&name, end_load);
+    Batch batch(*this);
+    if (batch.seek(module) != nullptr) batch.link_opened();
 }
 
 Term ModuleLoader::install(Term module, const std::string& file,
                            std::optional<std::string_view> bytes) {
-    const std::lock_guard lock(mutex_);
     const std::string_view name = atom_text(module);
     if (is_built_in(name) || find_stand_in(name) != nullptr) return "sticky_directory"_atom;
     const std::optional<fs::path> path = bytes ? fs::path(file) : search_.find(name);
     if (!path) return "nofile"_atom;
+    Batch batch(*this);
     std::optional<ImageFile> opened =
-        bytes ? open_bytecode(*path, *bytes, atoms_) : open_alone(*path);
+        bytes ? open_bytecode(*path, *bytes, atoms_) : batch.open_alone(*path);
     if (!opened || opened->verified.image().name != module) return "badfile"_atom;
-    Known known{*path, exports_of(opened->verified.image()), false, bytes.has_value()};
+    Known facts{*path, exports_of(opened->verified.image()), false, bytes.has_value()};
     try {
-        if (!code_.replace(link(std::move(opened->verified), code_))) return "not_purged"_atom;
+        std::unique_ptr<Module> linked = link(std::move(opened->verified), code_);
+        const std::lock_guard lock(mutex_);
+        if (!code_.replace(std::move(linked))) return "not_purged"_atom;
+        known_[name] = std::move(facts);
+        broken_.erase(name);
     } catch (const LinkError&) {
         return "badfile"_atom;
     }
-    known_[name] = std::move(known);
-    if (const auto broken = broken_.find(name); broken != broken_.end()) broken_.erase(broken);
-    link_opened();
+    batch.link_opened();
     return "ok"_atom;
 }
 
-std::optional<std::string> ModuleLoader::locate(Term module) {
+std::optional<ModuleLoader::Known> ModuleLoader::known(Term module) {
     const std::lock_guard lock(mutex_);
+    const auto found = known_.find(atom_text(module));
+    if (found == known_.end() || code_.state_of(module) == CodeTable::State::absent)
+        return std::nullopt;
+    return found->second;
+}
+
+std::optional<std::string> ModuleLoader::locate(Term module) {
     const std::string_view name = atom_text(module);
-    const auto known = known_.find(name);
-    const bool is_loaded = known != known_.end() && code_.added(module) != nullptr;
-    if (is_loaded && known->second.is_from_memory)
-        return known->second.path.empty() ? "." : known->second.path.string();
-    if (is_loaded)
-        return known->second.is_stand_in
-                   ? ""
-                   : fs::absolute(known->second.path).lexically_normal().string();
+    if (const std::optional<Known> loaded = known(module)) {
+        if (loaded->is_from_memory) return loaded->path.empty() ? "." : loaded->path.string();
+        return loaded->is_stand_in ? "" : fs::absolute(loaded->path).lexically_normal().string();
+    }
     if (find_stand_in(name) != nullptr) return "";
     const std::optional<fs::path> path = search_.find(name);
     return path ? std::optional(path->string()) : std::nullopt;
@@ -142,38 +182,57 @@ std::string ModuleLoader::advice_on_missing() {
 }
 
 std::string ModuleLoader::explain_missing(Term module) {
-    const std::lock_guard lock(mutex_);
     const std::string_view name = atom_text(module);
-    const auto known = known_.find(name);
-    if (is_built_in(name) || (known != known_.end() && known->second.is_stand_in)) {
+    std::unique_lock lock(mutex_);
+    const auto found = known_.find(name);
+    if (is_built_in(name) || (found != known_.end() && found->second.is_stand_in)) {
         return fmt::format("Joist's own module {} does not have that function", to_string(module));
     }
-    if (known != known_.end() || broken_.contains(name)) return {};
+    if (found != known_.end() || broken_.contains(name)) return {};
+    lock.unlock();
     return fmt::format("no module {} was found: {}", to_string(module), advice_on_missing());
 }
 
 std::vector<std::string> ModuleLoader::path() {
-    const std::lock_guard lock(mutex_);
-    return {search_.folders().begin(), search_.folders().end()};
+    const std::vector<fs::path> folders = search_.folders();
+    return {folders.begin(), folders.end()};
 }
 
 bool ModuleLoader::set_path(const std::vector<std::string>& folders) {
-    const std::lock_guard lock(mutex_);
-    const bool all_exist = std::ranges::all_of(folders, [this](const fs::path& folder) {
+    const std::vector<fs::path> before = search_.folders();
+    const bool all_exist = std::ranges::all_of(folders, [&before](const fs::path& folder) {
         std::error_code ignored;
-        return std::ranges::count(search_.folders(), folder) != 0 ||
-               fs::is_directory(folder, ignored);
+        return std::ranges::count(before, folder) != 0 || fs::is_directory(folder, ignored);
     });
     if (all_exist) search_.set_folders({folders.begin(), folders.end()});
     return all_exist;
 }
 
-std::optional<Otp> ModuleLoader::otp() {
-    const std::lock_guard lock(mutex_);
-    return search_.otp();
+std::optional<Otp> ModuleLoader::otp() { return search_.otp(); }
+
+std::vector<Term> ModuleLoader::Batch::open_files(const std::vector<fs::path>& paths) {
+    // A file that comes later is not to be found first on behalf of an earlier one.
+    for (const fs::path& path : paths) opening_.insert(path.stem().string());
+    std::vector<Term> names;
+    for (const fs::path& path : paths) {
+        if (add(open_alone(path), std::nullopt)) {
+            names.push_back(opened_.back().verified.image().name);
+        } else {
+            // Its errors have been reported, and should not be again on behalf of its callers.
+            broken_.insert(path.stem().string());
+        }
+    }
+    opening_.clear();
+    return names;
 }
 
-bool ModuleLoader::add(std::optional<ImageFile> file, std::optional<Term> expected) {
+std::optional<ImageFile> ModuleLoader::Batch::open_alone(const fs::path& path) {
+    return open_image(path, loader_.atoms_, [this](Term module, Term name, std::uint32_t arity) {
+        return opening_.contains(atom_text(module)) || is_exported({module, name, arity});
+    });
+}
+
+bool ModuleLoader::Batch::add(std::optional<ImageFile> file, std::optional<Term> expected) {
     if (!file) return false;
     const fs::path& path = file->path;
     const Image& image = file->verified.image();
@@ -183,7 +242,7 @@ bool ModuleLoader::add(std::optional<ImageFile> file, std::optional<Term> expect
         return false;
     }
     const auto [position, is_new] = known_.try_emplace(atom_text(image.name), Known{path, {}});
-    if (!is_new && !is_checking_) {
+    if (!is_new && !loader_.is_checking_) {
         report_error(fmt::format("the module {} is in both {} and {}", to_string(image.name),
                                  position->second.path.string(), path.string()));
         return false;
@@ -194,43 +253,62 @@ bool ModuleLoader::add(std::optional<ImageFile> file, std::optional<Term> expect
     return true;
 }
 
-// Whether the module has been opened, now or before.
-bool ModuleLoader::seek(Term name) {
+bool ModuleLoader::Batch::is_still_broken(std::string_view name, const fs::path& path) {
+    std::unique_lock lock(loader_.mutex_);
+    const auto found = loader_.broken_.find(name);
+    if (found == loader_.broken_.end()) return false;
+    const std::size_t reported = found->second;
+    lock.unlock();
+    return hash_of_file(path) == reported;
+}
+
+const ModuleLoader::Known* ModuleLoader::Batch::seek(Term name) {
     const std::string_view text = atom_text(name);
-    if (known_.contains(text)) return true;
-    if (broken_.contains(text) || is_built_in(text)) return false;
+    if (known_.contains(text)) return &known_.at(text);
+    if (broken_.contains(text) || is_built_in(text)) return nullptr;
+    if (std::optional<Known> loaded = loader_.known(name))
+        return &(known_[text] = std::move(*loaded));
     const StandIn* stand_in = find_stand_in(text);
-    // Otherwise a passing lack of descriptors would be remembered as a lack of the module.
-    if (stand_in == nullptr && !Descriptor(dup(STDERR_FILENO)).is_open()) return false;
+    // Otherwise a passing lack of descriptors would be remembered as a lack of OTP.
+    if (stand_in == nullptr && !Descriptor(dup(STDERR_FILENO)).is_open()) return nullptr;
     const std::optional<fs::path> path =
-        stand_in != nullptr ? fmt::format("{}.jasm", text) : search_.find(text);
-    if (!path) return false;
+        stand_in != nullptr ? fmt::format("{}.jasm", text) : loader_.search_.find(text);
+    if (!path) return nullptr;
 
     const auto opening = opening_.emplace(text).first;
     const auto anything = [](Term, Term, std::uint32_t) { return true; };
     const bool is_added =
-        add(stand_in != nullptr ? open_source(*path, stand_in->source, atoms_, anything)
+        !is_still_broken(text, *path) &&
+        add(stand_in != nullptr ? open_source(*path, stand_in->source, loader_.atoms_, anything)
                                 : open_alone(*path),
             name);
     opening_.erase(opening);
-    if (!is_added) broken_.emplace(text);
-    if (is_added) known_.at(text).is_stand_in = stand_in != nullptr;
-    return is_added;
+    if (is_added) {
+        known_.at(text).is_stand_in = stand_in != nullptr;
+        return &known_.at(text);
+    }
+    broken_.emplace(text);
+    const std::size_t contents = hash_of_file(*path);
+    const std::lock_guard lock(loader_.mutex_);
+    loader_.broken_[text] = contents;
+    return nullptr;
 }
 
-bool ModuleLoader::is_exported(const Image::Import& function) {
-    const Export* entry = code_.find(function.module, function.name, function.arity);
+bool ModuleLoader::Batch::is_exported(const Image::Import& function) {
+    const Export* entry = loader_.code_.find(function.module, function.name, function.arity);
     if (entry != nullptr && entry->native.load() != nullptr) return true;
-    return seek(function.module) &&
-           std::ranges::count(known_.at(atom_text(function.module)).exports, function) != 0;
+    const Known* module = seek(function.module);
+    return module != nullptr && std::ranges::count(module->exports, function) != 0;
 }
 
-bool ModuleLoader::check_import(const ImageFile& file, std::uint32_t index) {
+bool ModuleLoader::Batch::check_import(const ImageFile& file, std::uint32_t index) {
+    const bool is_checking = loader_.is_checking_;
     const Image::Import& import = file.verified.image().imports[index];
     const std::string_view module = atom_text(import.module);
     if (find_native(module, atom_text(import.name), import.arity) != nullptr) return true;
     const bool is_of_load_tests = load::is_native(module, atom_text(import.name), import.arity);
-    if (is_of_load_tests && (has_load_natives_ || is_checking_ || file.verified.image().load_test))
+    if (is_of_load_tests &&
+        (loader_.has_load_natives_ || is_checking || file.verified.image().load_test))
         return true;
     if (is_exported(import)) return true;
     if (is_of_load_tests) {
@@ -247,16 +325,16 @@ bool ModuleLoader::check_import(const ImageFile& file, std::uint32_t index) {
         return false;
     }
     if (broken_.contains(module)) return false;
-    report_import(file, index, is_checking_ ? Severity::warning : Severity::error,
+    report_import(file, index, is_checking ? Severity::warning : Severity::error,
                   fmt::format("unknown function {}: it is not a native, and no module {} was found",
                               name_of(import), to_string(import.module)),
-                  advice_on_missing());
-    return is_checking_;
+                  loader_.advice_on_missing());
+    return is_checking;
 }
 
 // A module that a running program found is linked even if something that it imports is missing:
 // that has been reported, and calling it raises `undef`.
-bool ModuleLoader::link_opened() {
+bool ModuleLoader::Batch::link_opened() {
     bool all_is_well = true;
     // NOLINTNEXTLINE(modernize-loop-convert): checking an import may open another file
     for (std::size_t i = 0; i < opened_.size(); ++i) {
@@ -268,7 +346,12 @@ bool ModuleLoader::link_opened() {
     }
     for (ImageFile& file : std::exchange(opened_, {})) {
         try {
-            code_.add(link(std::move(file.verified), code_));
+            const std::string_view name = atom_text(file.verified.image().name);
+            std::unique_ptr<Module> linked = link(std::move(file.verified), loader_.code_);
+            const std::lock_guard lock(loader_.mutex_);
+            if (loader_.code_.add(std::move(linked)) == nullptr) continue;
+            loader_.known_[name] = std::move(known_.at(name));
+            loader_.broken_.erase(name);
         } catch (const LinkError& error) {
             report_error(fmt::format("cannot link {}: {}", file.path.string(), error.what()));
             all_is_well = false;

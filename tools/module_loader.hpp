@@ -1,8 +1,9 @@
 // Finds modules, checks that what they import exists, and links them. Whatever is wrong goes to
-// standard error. Any thread may use it.
+// standard error. Any thread may use it. No lock is held while a file is sought, read or linked, so
+// a thread waits only for another that is loading the very module that it wants.
 #pragma once
 
-#include <deque>
+#include <condition_variable>
 #include <map>
 #include <mutex>
 #include <set>
@@ -59,25 +60,28 @@ private:
         bool is_from_memory = false;  // so its path is only what the program said
     };
 
-    bool add(std::optional<ImageFile> file, std::optional<Term> expected);
-    bool seek(Term name);
-    bool is_exported(const Image::Import& function);
-    bool check_import(const ImageFile& file, std::uint32_t index);
-    bool link_opened();
+    class Batch;
+
+    // Empty unless the module is in the CodeTable.
+    std::optional<Known> known(Term module);
     std::string advice_on_missing();
 
     AtomTable& atoms_;
     CodeTable& code_;
     std::vector<std::filesystem::path> files_;
-    std::mutex mutex_;
     bool has_load_natives_;
     bool is_checking_ = false;
     ModuleSearch search_;
     Plugins plugins_;
-    std::map<std::string_view, Known> known_;  // by module name
-    std::set<std::string, std::less<>> opening_;
-    std::set<std::string, std::less<>> broken_;  // found, but reported as unusable
-    std::deque<ImageFile> opened_;               // and not yet linked
+
+    // For the members below, which are by module name. A module goes into the CodeTable under this
+    // lock, so that whoever finds it there finds it known too.
+    std::mutex mutex_;
+    std::map<std::string_view, Known> known_;
+    // A hash of the file that was reported as unusable. It is tried again once it has changed.
+    std::map<std::string_view, std::size_t> broken_;
+    std::set<std::string_view> loading_;
+    std::condition_variable load_ended_;
 };
 
 }  // namespace joist

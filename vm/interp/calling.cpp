@@ -13,6 +13,12 @@ const Native* native_named(Term module, Term name, std::size_t arity) {
     return find_native(atom_text(module), atom_text(name), arity);
 }
 
+// The natives that raise in the name of the function that calls them.
+bool raises_for_caller(Term name, std::size_t arity) {
+    if (name == "error"_atom) return arity >= 1 && arity <= 3;
+    return (name == "exit"_atom || name == "throw"_atom) && arity == 1;
+}
+
 }  // namespace
 
 const Word* Machine::call(const Site* site, const Word* entry) {
@@ -43,8 +49,54 @@ const Word* Machine::call_named(const Site* site, Term module, Term name, std::s
                         native_entry("erlang"_atom, "apply"_atom, attempt, Term::none()));
     }
     const Export* target = find_export(module, name, arity);
-    if (target == nullptr) return call_undefined(site, module, name, arity);
+    if (target == nullptr) [[unlikely]]
+        return load_and_call(site, module, name, arity);
+    // As on BEAM, a function is in the trace of what it raises by name, even in its last call.
+    if (module == "erlang"_atom && raises_for_caller(name, arity) && site != nullptr &&
+        site->opcode != isa::Opcode::tail_fun) [[unlikely]] {
+        const Native& native = *native_named(module, name, arity);
+        return run_native(site, native, native.body, x());
+    }
     return call(site, target->entry.load(std::memory_order_acquire));
+}
+
+bool Machine::needs_loading(Term module) {
+    return !is_built_in(atom_text(module)) &&
+           host_->code().state_of(module) == CodeTable::State::absent;
+}
+
+// A simulated run must not depend on which modules an earlier one left loaded.
+bool Machine::loads_on_dirty_thread() { return !host_->is_simulated && host_->has_other_work(); }
+
+// For a function that has no entry, and so no stub at which the process could wait for its module.
+const Word* Machine::load_and_call(const Site* site, Term module, Term name, std::size_t arity) {
+    if (!needs_loading(module)) return call_loaded(site, module, name, arity);
+    if (!loads_on_dirty_thread()) {
+        host_->library().load(module);
+        return call_loaded(site, module, name, arity);
+    }
+    x_[2] = active_heap_.list(std::span(x_).first(arity));
+    x_[1] = name;
+    x_[0] = module;
+    if (site != nullptr && !is_tail_call(*site)) push_frame(*site);
+    return leave_for(DirtyJob::load_module, stubs::call_loaded(), 3);
+}
+
+const Word* Machine::call_loaded(const Site* site, Term module, Term name, std::size_t arity) {
+    const Export* target = find_export(module, name, arity);
+    if (target == nullptr || !target->is_defined())
+        return call_undefined(site, module, name, arity);
+    return call(site, target->entry.load(std::memory_order_acquire));
+}
+
+const Word* general::call_loaded(Machine& machine, const Word* /*ip*/) {
+    machine.process().dirty_job = DirtyJob::none;
+    Term* x = machine.x();
+    const Term module = x[0];
+    const Term name = x[1];
+    std::size_t arity = 0;
+    for (Term rest = x[2]; rest.is_cons(); rest = rest.tail()) x[arity++] = rest.head();
+    return machine.call_loaded(nullptr, module, name, arity);
 }
 
 // Makes no entry for a function that does not exist, since entries are never freed.
@@ -60,10 +112,6 @@ const Export* Machine::find_export(Term module, Term name, std::size_t arity) {
     const Export* found = code.find(module, name, count);
     if (found == nullptr && native_named(module, name, arity) != nullptr) {
         found = &code.entry(module, name, count);
-    }
-    if (found == nullptr) {
-        host_->library().load(module);
-        found = code.find(module, name, count);
     }
     if (found != nullptr) cached = found;
     return found;
@@ -81,6 +129,7 @@ const Word* Machine::call_undefined(const Site* site, Term module, Term name, st
     const Term arguments = active_heap_.list(std::span(x_).first(arity));
     const auto handled_by = [&](Term handler, Term function,
                                 std::initializer_list<Term> passed) -> const Word* {
+        if (needs_loading(handler)) host_->library().load(handler);
         const Export* found = find_export(handler, function, passed.size());
         if (found == nullptr || !(found->is_defined() || handler == "erlang"_atom)) return nullptr;
         std::ranges::copy(passed, x_.begin());
@@ -179,15 +228,13 @@ const Word* general::enter_stub(Machine& machine, const Word* ip) {
         return machine.run_native(nullptr, *native, native->body, machine.x());
     }
 
-    Host& host = machine.host();
     const bool was_sought =
         std::exchange(machine.process().dirty_job, DirtyJob::none) == DirtyJob::load_module;
-    // A simulated run must not depend on which modules an earlier one left loaded.
-    if (!was_sought && !host.is_simulated && host.has_other_work() &&
-        host.code().state_of(target.module) == CodeTable::State::absent) {
-        return machine.leave_for(DirtyJob::load_module, ip, target.arity);
+    if (!was_sought && machine.needs_loading(target.module)) {
+        if (machine.loads_on_dirty_thread())
+            return machine.leave_for(DirtyJob::load_module, ip, target.arity);
+        machine.host().library().load(target.module);
     }
-    if (!was_sought) host.library().load(target.module);
     if (target.is_defined()) return target.entry.load(std::memory_order_acquire);
     return machine.call_undefined(nullptr, target.module, target.name, target.arity);
 }

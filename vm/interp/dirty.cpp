@@ -55,7 +55,8 @@ Slice Machine::run_parked_job() {
     const Word* resume = process.resume_at;
     std::size_t live_x = process.saved_x;
     if (process.dirty_job == DirtyJob::load_module) {
-        worker_->library().load(resume[-1].function->module);
+        worker_->library().load(resume == stubs::call_loaded() ? x_[0]
+                                                               : resume[-1].function->module);
     } else if (process.dirty_job >= DirtyJob::collect_young) {
         if (!process.is_waiting) active_heap_.want_collection();
         collect(process.dirty_job == DirtyJob::collect_all ? Generations::all : Generations::young,

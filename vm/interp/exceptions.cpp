@@ -95,6 +95,11 @@ const Word* Machine::throw_at(const Site* site, Exception exception, Term culpri
         const std::size_t flag = host_->stores().backtrace_depth.load(std::memory_order_relaxed);
         const std::size_t depth = is_wanted ? std::max<std::size_t>(flag, 1) : 0;
         exception.trace = trace_for(active_heap_, site, fp_, depth, culprit, exception);
+        // No function is left to name, so BEAM names the one that called the process's fun.
+        if (depth != 0 && exception.trace.is_nil() && process_->was_started_on_fun) {
+            exception.trace = active_heap_.list(
+                {active_heap_.tuple({"erlang"_atom, "apply"_atom, Term::small(2), Term::nil()})});
+        }
     }
     if (is_unwound) [[likely]]
         return land(unwinding, exception);

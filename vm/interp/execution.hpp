@@ -117,7 +117,7 @@ Form enter, before_return, loop, reserve_frame, call_fun, call_named, guard, rai
 // general/messages.cpp
 Form switch_point, send, start, peek, take, pass, pass_older, wait, wait_for;
 // calling.cpp
-Form resume_native, await_reply, enter_stub;
+Form resume_native, await_reply, enter_stub, call_loaded;
 
 // For the bytes of a new bitstring, less those of a first piece that was extended in place.
 void charge_for_building(Machine& machine, Term built, Term first_piece);

@@ -95,6 +95,11 @@ public:
     const Word* call(const Site* site, const Word* entry);
     const Word* call_fun(const Site* site, Term fun, std::size_t arity);
     const Word* call_named(const Site* site, Term module, Term name, std::size_t arity);
+    bool needs_loading(Term module);
+    bool loads_on_dirty_thread();
+    const Word* load_and_call(const Site* site, Term module, Term name, std::size_t arity);
+    // Once the module has been sought.
+    const Word* call_loaded(const Site* site, Term module, Term name, std::size_t arity);
     const Word* call_undefined(const Site* site, Term module, Term name, std::size_t arity);
     const Word* run_native(const Site* site, const Native& native, NativeBody body, Args args) {
         running_ = site;

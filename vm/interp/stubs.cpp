@@ -24,10 +24,11 @@ const Word* stubs::resume_caller() { return &stub<execute<ops::Resume>>[1]; }
 const Word* stubs::return_value() { return &stub<execute<ops::Return<R>>>[1]; }
 const Word* stubs::resume_native() { return &stub<slow_path<general::resume_native>>[1]; }
 const Word* stubs::await_reply() { return &stub<slow_path<general::await_reply>>[1]; }
+const Word* stubs::call_loaded() { return &stub<slow_path<general::call_loaded>>[1]; }
 
 bool stubs::is_stub(const Word* place) {
     return place == resume_caller() || place == return_value() || place == resume_native() ||
-           place == await_reply() || place == end_of_process();
+           place == await_reply() || place == call_loaded() || place == end_of_process();
 }
 
 Handler export_stub_handler() { return slow_path<general::enter_stub>; }

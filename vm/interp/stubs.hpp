@@ -15,6 +15,8 @@ const Word* return_value();
 const Word* resume_native();
 // Returns the reply that the native in X0 asked for, or waits on.
 const Word* await_reply();
+// Calls a function whose module a dirty thread has sought. X0 to X2 are as for erlang:apply/3.
+const Word* call_loaded();
 
 // Whether a process that is parked there is elsewhere than at the entry of a function.
 bool is_stub(const Word* place);
