@@ -17,7 +17,7 @@ FunctionLinker::FunctionLinker(LinkTargets& targets, std::size_t index,
       offsets_(source.code.size()) {}
 
 void FunctionLinker::emit(Emitter& out) {
-    out.begin_function(function_);
+    out.begin_function(*function_.lasting_name);
     entry_ = out.code_bytes();
     if (facts_.y_count > Stack::ordinary_frame_slots) {
         operands_ = {Operand::number(facts_.y_count)};
@@ -104,7 +104,10 @@ void FunctionLinker::resolve_operands(const Emitter& out, std::size_t index) {
         if (operand.kind == Operand::Kind::absent) {
             operand.value = 0;
         } else if (operand.kind == Operand::Kind::function) {
-            operand.value = std::bit_cast<std::uintptr_t>(&targets_.module.functions[value]);
+            const Function& function = targets_.module.functions[value];
+            operand.value = instruction.opcode == Opcode::closure
+                                ? std::bit_cast<std::uintptr_t>(function.lambda)
+                                : std::bit_cast<std::uintptr_t>(&function);
         } else if (operand.kind == Operand::Kind::import) {
             operand.value = std::bit_cast<std::uintptr_t>(targets_.imports[value]);
         } else if (operand.kind == Operand::Kind::label) {

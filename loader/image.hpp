@@ -49,7 +49,8 @@ struct Image {
     std::vector<std::uint32_t> exports;  // indexes into `functions`
     std::vector<std::string> files;      // at least one; UTF-8
     // For a module that was compiled from Erlang, a list of {Key, Value}: `attributes`, `compile`
-    // and `md5` for module_info/1, and `on_load` with the name of that function if it has one.
+    // and `md5` for module_info/1, `funs` with a {Name, Arity, Index, Uniq} for each fun, and
+    // `on_load` with the name of that function if it has one.
     std::optional<Term> erlang;
     // For a load test, a list of {Kind, Name, Value, Place}: see docs/file-format.md.
     std::optional<Term> load_test;

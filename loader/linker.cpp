@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "loader/function_linker.hpp"
+#include "loader/lambdas.hpp"
 #include "vm/natives/catalogue.hpp"
 #include "vm/term/list_building.hpp"
 
@@ -37,11 +38,17 @@ std::unique_ptr<Module> link(VerifiedImage verified, CodeTable& code) {
     for (const std::string& file : image.files) {
         module->files.push_back(character_list(*module->literals, file));
     }
-    for (const Image::Function& function : image.functions) {
+    module->functions.reserve(image.functions.size());
+    for (const std::optional<LambdaName>& lambda : lambda_names(image)) {
         const auto index = static_cast<std::uint32_t>(module->functions.size());
-        module->functions.push_back(
-            {{image.name, function.name, function.arity, index}, module.get(), nullptr});
+        const FunctionName name{image.name, image.functions[index].name,
+                                image.functions[index].arity, index};
+        module->functions.push_back({name, module.get(), nullptr, &code.lasting_name(name),
+                                     lambda ? &code.lambdas().hold(*lambda) : nullptr});
     }
+    // As on BEAM, naming a function makes it one that binary_to_term/2 takes for safe.
+    for (const Term fun : module->literals->external_funs())
+        code.entry(fun[0], fun[1], static_cast<std::uint32_t>(fun_arity(fun)));
 
     module->erlang = image.erlang;
     module->load_test = image.load_test;

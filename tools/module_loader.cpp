@@ -145,7 +145,9 @@ Term ModuleLoader::install(Term module, const std::string& file,
     try {
         std::unique_ptr<Module> linked = link(std::move(opened->verified), code_);
         const std::lock_guard lock(mutex_);
-        if (!code_.replace(std::move(linked))) return "not_purged"_atom;
+        const CodeTable::Replaced outcome = code_.replace(std::move(linked));
+        if (outcome == CodeTable::Replaced::has_old_code) return "not_purged"_atom;
+        if (outcome == CodeTable::Replaced::has_unfinished_on_load) return "busy"_atom;
         known_[name] = std::move(facts);
         broken_.erase(name);
     } catch (const LinkError&) {
@@ -348,6 +350,7 @@ bool ModuleLoader::Batch::link_opened() {
         try {
             const std::string_view name = atom_text(file.verified.image().name);
             std::unique_ptr<Module> linked = link(std::move(file.verified), loader_.code_);
+            linked->is_sticky = known_.at(name).is_stand_in;
             const std::lock_guard lock(loader_.mutex_);
             if (loader_.code_.add(std::move(linked)) == nullptr) continue;
             loader_.known_[name] = std::move(known_.at(name));

@@ -75,6 +75,13 @@ void lower_module(const Tables& tables, std::span<const Instruction> code, Image
     for (const std::uint32_t label : tables.exported_labels) {
         image.exports.push_back(static_cast<std::uint32_t>(module.function_at(label).value));
     }
+    std::vector<Term> funs;
+    for (const Tables::Lambda& lambda : tables.lambdas) {
+        const Image::Function& function = image.functions[module.function_at(lambda.label).value];
+        funs.push_back(arena.tuple({function.name, Term::from_size(function.arity),
+                                    Term::from_size(lambda.index), Term::small(lambda.uniq)}));
+    }
+    if (!funs.empty()) facts.push_back(arena.tuple({"funs"_atom, arena.list(funs)}));
     image.erlang = image.literals->seal(arena.list(facts));
 }
 

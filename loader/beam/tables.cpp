@@ -119,9 +119,9 @@ Tables::Tables(const Container& file, AtomTable& atom_table, Image& image)
         for (Lambda& lambda : lambdas) {
             funs->take(8);
             lambda.label = funs->number();
-            funs->take(4);
+            lambda.index = funs->number();
             lambda.captured = funs->number();
-            funs->take(4);
+            lambda.uniq = static_cast<std::int32_t>(funs->number());
         }
     }
     if (const auto chunk = file.find("LitT")) literals = read_literals(*chunk, atom_table, pool);

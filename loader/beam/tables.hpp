@@ -12,7 +12,9 @@ namespace joist::beam {
 struct Tables {
     struct Lambda {
         std::uint32_t label;
+        std::uint32_t index;
         std::uint32_t captured;
+        std::int32_t uniq;
     };
 
     // Gives the image its name and its files, and puts the literals in its pool.

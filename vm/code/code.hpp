@@ -4,6 +4,7 @@
 // function's entry points to its FunctionName, and the word before a return address is a Frame.
 #pragma once
 
+#include <cassert>
 #include <cstdint>
 #include <span>
 
@@ -45,6 +46,9 @@ union Word {
 struct Function : FunctionName {
     const Module* owner;
     const Word* entry;
+    // It outlasts the module, and is the name that the word before the entry points to.
+    const FunctionName* lasting_name;
+    const Lambda* lambda;  // null if no closure can be made of it
 };
 
 // One instruction of the public set, kept beside the operations made from it for all that they do
@@ -54,6 +58,7 @@ struct Site {
     const Word* next;     // the operation that follows
     const Site* handler;  // the `caught` that an exception here goes to, if any
     // As in the image, but a label, function or import holds an address: see address_in().
+    // The function of a `closure` holds that of its Lambda.
     const isa::Operand* operand_data;
     // At a safe point, the bit sets of live X registers (x_words long) and Y slots.
     const std::uint64_t* live;
@@ -79,8 +84,14 @@ template <class T>
     return reinterpret_cast<const T*>(static_cast<const std::byte*>(base) + bytes);
 }
 
-inline const Function& function_of(Term closure) {
-    return static_cast<const Function&>(closure_function(closure));
+inline Term make_closure(Arena& arena, const Function& function, std::span<const Term> captured) {
+    assert(function.lambda != nullptr);
+    return make_closure(arena, *function.lambda, captured);
+}
+
+// Null if the code that made it is not loaded.
+inline const Word* entry_of_closure(Term closure) {
+    return lambda_of(closure).entry.load(std::memory_order_acquire);
 }
 
 }  // namespace joist

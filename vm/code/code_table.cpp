@@ -1,11 +1,18 @@
 #include "vm/code/code_table.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <mutex>
 
 #include "vm/term/atom.hpp"
 
 namespace joist {
+namespace {
+
+// What a hash table spends on an item besides the item itself.
+constexpr std::size_t node_bytes = 4 * sizeof(void*);
+
+}  // namespace
 
 Export& CodeTable::entry_locked(const Key& key) {
     const auto [position, is_new] = exports_.try_emplace(key);
@@ -14,6 +21,7 @@ Export& CodeTable::entry_locked(const Key& key) {
         static_cast<FunctionName&>(entry) = {key.module, key.name, key.arity, 0};
         entry.stub = {Word{.function = &entry}, Word{.handler = stub_}};
         entry.entry.store(&entry.stub[1], std::memory_order_release);
+        bytes_ += sizeof *position + node_bytes;
     }
     return entry;
 }
@@ -29,41 +37,83 @@ const Export* CodeTable::find(Term module, Term name, std::uint32_t arity) const
     return found == exports_.end() ? nullptr : &found->second;
 }
 
+const FunctionName& CodeTable::lasting_name(const FunctionName& function) {
+    const std::lock_guard lock(names_mutex_);
+    const auto [position, is_new] =
+        names_.try_emplace({function.module, function.name, function.arity}, function);
+    if (is_new) bytes_ += sizeof *position + node_bytes;
+    return position->second;
+}
+
+const CodeTable::Slot& CodeTable::slot_locked(Term name) const {
+    static const Slot empty;
+    const auto found = modules_.find(name.bits());
+    return found == modules_.end() ? empty : found->second;
+}
+
 const Module* CodeTable::add(std::unique_ptr<Module> module) {
     const std::unique_lock lock(mutex_);
     Slot& slot = modules_[module->name.bits()];
-    if (slot.module != nullptr) return nullptr;
+    if (slot.current != nullptr || slot.unfinished != nullptr) return nullptr;
+    const Module* installed = module.get();
     install_locked(slot, std::move(module));
-    return slot.module;
+    return installed;
 }
 
-void CodeTable::install_locked(Slot& slot, std::unique_ptr<Module> module) {
-    slot.module = every_version_.emplace_back(std::move(module)).get();
-    slot.state = State::awaits_on_load;
-    if (slot.module->on_load == nullptr) publish_locked(slot);
-}
-
-// The new entries go in first, so that a caller never finds a function of both versions missing.
-bool CodeTable::replace(std::unique_ptr<Module> module) {
+CodeTable::Replaced CodeTable::replace(std::unique_ptr<Module> module) {
     has_been_changed_ = true;
     const std::unique_lock lock(mutex_);
     Slot& slot = modules_[module->name.bits()];
-    const Module* replaced = slot.state == State::ready ? slot.module : nullptr;
-    if (replaced != nullptr && slot.old != nullptr) return false;
+    if (slot.unfinished != nullptr) return Replaced::has_unfinished_on_load;
+    if (slot.current != nullptr && slot.old != nullptr) return Replaced::has_old_code;
     install_locked(slot, std::move(module));
-    if (replaced != nullptr) withdraw_locked(*(slot.old = replaced));
-    return true;
+    return Replaced::yes;
+}
+
+void CodeTable::install_locked(Slot& slot, std::unique_ptr<Module> module) {
+    bytes_ += module->bytes();
+    if (module->on_load == nullptr) return publish_locked(slot, std::move(module));
+    slot.unfinished = std::move(module);
+    slot.on_load = OnLoad::awaited;
+    bind_lambdas(slot);
+}
+
+// The new entries go in first, so that a caller never finds a function of both versions missing.
+void CodeTable::publish_locked(Slot& slot, std::unique_ptr<Module> module) {
+    const Module* replaced = slot.current.get();
+    assert(replaced == nullptr || slot.old == nullptr);
+    if (replaced != nullptr) slot.old = std::move(slot.current);
+    slot.current = std::move(module);
+    slot.on_load = OnLoad::succeeded;
+    bind_lambdas(slot);
+    for (const std::uint32_t index : slot.current->exports) {
+        const Function& function = slot.current->functions[index];
+        entry_locked({function.module, function.name, function.arity})
+            .entry.store(function.entry, std::memory_order_release);
+    }
+    if (replaced != nullptr) withdraw_locked(*replaced);
+}
+
+// Versions with the same checksum share their Lambdas, which run the current code if they can.
+void CodeTable::bind_lambdas(const Slot& slot) {
+    LambdaTable::Set bound;
+    for (const Module* version : {slot.current.get(), slot.old.get(), slot.unfinished.get()}) {
+        if (version == nullptr) continue;
+        for (const Function& function : version->functions) {
+            if (function.lambda != nullptr && bound.insert(function.lambda).second)
+                function.lambda->entry.store(function.entry, std::memory_order_release);
+        }
+    }
 }
 
 bool CodeTable::remove(Term name) {
     has_been_changed_ = true;
     const std::unique_lock lock(mutex_);
-    const auto found = modules_.find(name.bits());
-    if (found == modules_.end() || found->second.state != State::ready ||
-        found->second.old != nullptr)
-        return false;
-    found->second = {.old = found->second.module};
-    withdraw_locked(*found->second.old);
+    const Slot& seen = slot_locked(name);
+    if (seen.current == nullptr || seen.current->is_sticky || seen.old != nullptr) return false;
+    Slot& slot = modules_.at(name.bits());
+    slot.old = std::move(slot.current);
+    withdraw_locked(*slot.old);
     return true;
 }
 
@@ -78,69 +128,91 @@ void CodeTable::withdraw_locked(const Module& module) {
 
 const Module* CodeTable::old_code(Term name) const {
     const std::shared_lock lock(mutex_);
-    const auto found = modules_.find(name.bits());
-    return found == modules_.end() ? nullptr : found->second.old;
+    return slot_locked(name).old.get();
 }
 
-void CodeTable::purge(Term name) {
+std::unique_ptr<Module> CodeTable::purge(Term name) {
     const std::unique_lock lock(mutex_);
-    if (const auto found = modules_.find(name.bits()); found != modules_.end())
-        found->second.old = nullptr;
+    if (slot_locked(name).old == nullptr) return nullptr;
+    Slot& slot = modules_.at(name.bits());
+    return give_up_locked(slot, std::move(slot.old));
 }
 
-void CodeTable::publish_locked(Slot& slot) {
-    slot.state = State::ready;
-    for (const std::uint32_t index : slot.module->exports) {
-        const Function& function = slot.module->functions[index];
-        entry_locked({function.module, function.name, function.arity})
-            .entry.store(function.entry, std::memory_order_release);
+std::unique_ptr<Module> CodeTable::give_up_locked(Slot& slot, std::unique_ptr<Module> module) {
+    bind_lambdas(slot);
+    for (const Function& function : module->functions) {
+        if (function.lambda != nullptr && function.lambda->entry.load() == function.entry)
+            function.lambda->entry.store(nullptr);
+    }
+    if (const auto kept = kept_.find(module.get()); kept != kept_.end()) {
+        kept->second = std::move(module);
+        return nullptr;
+    }
+    bytes_ -= module->bytes();
+    return module;
+}
+
+void CodeTable::keep_present_modules() {
+    const std::unique_lock lock(mutex_);
+    for (const auto& [name, slot] : modules_) {
+        for (const Module* version : {slot.current.get(), slot.unfinished.get()}) {
+            if (version != nullptr) kept_.try_emplace(version);
+        }
     }
 }
 
 CodeTable::State CodeTable::state_of(Term name) const {
     const std::shared_lock lock(mutex_);
-    const auto found = modules_.find(name.bits());
-    return found == modules_.end() ? State::absent : found->second.state;
+    const Slot& slot = slot_locked(name);
+    if (slot.current != nullptr) return State::ready;
+    return slot.unfinished != nullptr ? State::unfinished : State::absent;
 }
 
 const Module* CodeTable::added(Term name) const {
     const std::shared_lock lock(mutex_);
-    const auto found = modules_.find(name.bits());
-    return found == modules_.end() ? nullptr : found->second.module;
+    const Slot& slot = slot_locked(name);
+    return slot.current != nullptr ? slot.current.get() : slot.unfinished.get();
 }
 
 const Module* CodeTable::module(Term name) const {
     const std::shared_lock lock(mutex_);
-    const auto found = modules_.find(name.bits());
-    const bool is_ready = found != modules_.end() && found->second.state == State::ready;
-    return is_ready ? found->second.module : nullptr;
+    return slot_locked(name).current.get();
 }
 
 std::vector<const Module*> CodeTable::modules() const {
     const std::shared_lock lock(mutex_);
     std::vector<const Module*> ready;
     for (const auto& [name, slot] : modules_) {
-        if (slot.state == State::ready) ready.push_back(slot.module);
+        if (slot.current != nullptr) ready.push_back(slot.current.get());
     }
     std::ranges::sort(ready, {}, [](const Module* module) { return atom_text(module->name); });
     return ready;
 }
 
+CodeTable::OnLoad CodeTable::on_load_of(Term name) const {
+    const std::shared_lock lock(mutex_);
+    return slot_locked(name).on_load;
+}
+
 const Function* CodeTable::begin_on_load(Term name) {
     has_been_changed_ = true;
     const std::unique_lock lock(mutex_);
-    const auto found = modules_.find(name.bits());
-    if (found == modules_.end() || found->second.state != State::awaits_on_load) return nullptr;
-    found->second.state = State::in_on_load;
-    return found->second.module->on_load;
+    if (slot_locked(name).on_load != OnLoad::awaited) return nullptr;
+    Slot& slot = modules_.at(name.bits());
+    slot.on_load = OnLoad::running;
+    return slot.unfinished->on_load;
 }
 
-void CodeTable::finish_on_load(Term name, bool has_succeeded) {
+std::unique_ptr<Module> CodeTable::finish_on_load(Term name, bool has_succeeded) {
     const std::unique_lock lock(mutex_);
-    const auto found = modules_.find(name.bits());
-    if (found == modules_.end() || found->second.state != State::in_on_load) return;
-    found->second.state = State::failed;
-    if (has_succeeded) publish_locked(found->second);
+    if (slot_locked(name).on_load != OnLoad::running) return nullptr;
+    Slot& slot = modules_.at(name.bits());
+    if (has_succeeded) {
+        publish_locked(slot, std::move(slot.unfinished));
+        return nullptr;
+    }
+    slot.on_load = OnLoad::failed;
+    return give_up_locked(slot, std::move(slot.unfinished));
 }
 
 }  // namespace joist

@@ -1,5 +1,6 @@
 // The modules of a VM, and an entry for every function that is called by name. Any thread may use
-// it. Entries and modules last as long as the table.
+// it. Entries last as long as the table. A module that it gives up is freed only by a LiteralSweep,
+// so a scheduler may use a pointer to one for the rest of its step.
 #pragma once
 
 #include <atomic>
@@ -7,6 +8,7 @@
 #include <shared_mutex>
 #include <unordered_map>
 
+#include "vm/code/lambda_table.hpp"
 #include "vm/code/module.hpp"
 
 namespace joist {
@@ -37,21 +39,31 @@ public:
     // Null if there is none.
     const Export* find(Term module, Term name, std::uint32_t arity) const;
 
+    // A copy that lasts as long as the table. All versions of a function share one.
+    const FunctionName& lasting_name(const FunctionName& function);
+    LambdaTable& lambdas() { return lambdas_; }
+
     // Makes the module's exports callable, unless it has an `on_load` function to run first. Gives
     // null if a module of that name is there already.
     const Module* add(std::unique_ptr<Module> module);
 
-    // As add(), but a module of that name becomes the old code. False if there is old code already.
-    bool replace(std::unique_ptr<Module> module);
-    // Makes the module old code, so that it can no longer be called by name. False as for
-    // replace().
+    enum class Replaced : std::uint8_t { yes, has_old_code, has_unfinished_on_load };
+    // As add(), but a module of that name becomes the old code: at once, or else when the new
+    // version's `on_load` function has succeeded.
+    Replaced replace(std::unique_ptr<Module> module);
+    // Makes the module old code, so that it can no longer be called by name. False if it is not
+    // ready, is sticky, or has old code already.
     bool remove(Term name);
     // Null if there is none.
     const Module* old_code(Term name) const;
-    // It is no longer the old code, but it is not freed: any heap may hold its literals and funs.
-    void purge(Term name);
+    // Gives up the old code, if any, whose funs then no longer run. Terms and stacks may still
+    // point into it, so the caller must pass it to RetiredLiterals.
+    [[nodiscard]] std::unique_ptr<Module> purge(Term name);
+    // For a caller that keeps pointers into the present modules: they are never given up.
+    void keep_present_modules();
 
-    enum class State : std::uint8_t { absent, awaits_on_load, in_on_load, failed, ready };
+    // A module is ready while any version of it can be called by name.
+    enum class State : std::uint8_t { absent, unfinished, ready };
     State state_of(Term name) const;
     // A program has done more than load modules from their files: it has run an `on_load` function,
     // or added, replaced or removed a module.
@@ -63,9 +75,16 @@ public:
     // Those that are ready, in the order of their names.
     std::vector<const Module*> modules() const;
 
+    // Of the version that came last. One without such a function has succeeded.
+    enum class OnLoad : std::uint8_t { awaited, running, succeeded, failed };
+    OnLoad on_load_of(Term name) const;
     // Gives the `on_load` function to one caller, who must then finish; to any other, null.
     const Function* begin_on_load(Term name);
-    void finish_on_load(Term name, bool has_succeeded);
+    // Gives up a version that has failed, as purge() does.
+    [[nodiscard]] std::unique_ptr<Module> finish_on_load(Term name, bool has_succeeded);
+
+    // Of its modules with their literals, and of its own records. It takes no lock.
+    std::size_t bytes() const { return bytes_.load(std::memory_order_relaxed) + lambdas_.bytes(); }
 
 private:
     struct Key {
@@ -82,23 +101,31 @@ private:
     };
 
     struct Slot {
-        const Module* module = nullptr;
-        const Module* old = nullptr;
-        State state = State::absent;
+        std::unique_ptr<Module> current;
+        std::unique_ptr<Module> old;
+        std::unique_ptr<Module> unfinished;  // until its `on_load` function has run
+        OnLoad on_load = OnLoad::failed;
     };
 
+    const Slot& slot_locked(Term name) const;
     Export& entry_locked(const Key& key);
     void install_locked(Slot& slot, std::unique_ptr<Module> module);
-    void publish_locked(Slot& slot);
+    void publish_locked(Slot& slot, std::unique_ptr<Module> module);
     void withdraw_locked(const Module& module);
+    static void bind_lambdas(const Slot& slot);
+    std::unique_ptr<Module> give_up_locked(Slot& slot, std::unique_ptr<Module> module);
 
     Handler stub_;
     bool is_for_simulation_;
     std::atomic<bool> has_been_changed_ = false;
+    std::atomic<std::size_t> bytes_ = 0;
+    LambdaTable lambdas_;  // before the modules, which hold its Lambdas
+    std::mutex names_mutex_;
+    std::unordered_map<Key, FunctionName, KeyHash> names_;
     mutable std::shared_mutex mutex_;
     std::unordered_map<Key, Export, KeyHash> exports_;
-    std::vector<std::unique_ptr<Module>> every_version_;
-    std::unordered_map<std::uint64_t, Slot> modules_;  // by the name's bits
+    std::unordered_map<std::uint64_t, Slot> modules_;                  // by the name's bits
+    std::unordered_map<const Module*, std::unique_ptr<Module>> kept_;  // null while in a slot
 };
 
 }  // namespace joist

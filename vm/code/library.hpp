@@ -23,7 +23,8 @@ public:
     // Adds the module to the CodeTable, if it can be found and is not there yet.
     virtual void load(Term /*module*/) {}
     // Adds or replaces a module, from the bytes of a .beam or .jbc file, or else from its own file.
-    // Gives `ok`, `nofile`, `badfile` or `not_purged`.
+    // Gives `ok`, `nofile`, `badfile`, `not_purged`, or `busy` while another version has yet to
+    // finish its `on_load` function.
     virtual Term install(Term /*module*/, const std::string& /*file*/,
                          std::optional<std::string_view> /*bytes*/) {
         return "nofile"_atom;

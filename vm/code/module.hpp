@@ -1,4 +1,4 @@
-// A linked module. It never changes once it is in the CodeTable, so any thread may read it.
+// A linked module. Its code never changes once it is in the CodeTable, so any thread may read it.
 #pragma once
 
 #include <memory>
@@ -11,6 +11,21 @@
 namespace joist {
 
 struct Module {
+    Module() = default;
+    Module(const Module&) = delete;
+    Module& operator=(const Module&) = delete;
+    // The CodeTable that it was linked for must still exist.
+    ~Module() {
+        for (const Function& function : functions) {
+            if (function.lambda != nullptr) --function.lambda->holders;
+        }
+    }
+
+    std::size_t bytes() const {
+        return sizeof(Module) + storage_bytes + functions.capacity() * sizeof(Function) +
+               literals->bytes();
+    }
+
     Term name;
     std::vector<Function> functions;
     std::vector<std::uint32_t> exports;  // indexes into `functions`
@@ -23,6 +38,8 @@ struct Module {
     // The code, then all that it refers to by offset: see Emitter.
     std::unique_ptr<std::byte[]> storage;
     std::size_t storage_bytes = 0;
+    // It cannot be deleted. Joist's own modules are so, and ports may keep their literals.
+    bool is_sticky = false;
 };
 
 }  // namespace joist

@@ -23,10 +23,12 @@ struct FlatTerm {
     }
 
     Term copy_to(Arena& arena) const;
-    // Makes it a literal, which heaps may then point to: it can never be freed while they last.
+    // Makes it a literal, which heaps may then point to: see RetiredLiterals.
     void seal();
 };
 
+// It has its own copy of each literal in the term, and holds the Lambda of each closure. It may
+// therefore be kept anywhere and for any time, whatever code is purged, until the VM ends.
 class StoredTerm {
 public:
     StoredTerm() = default;
@@ -35,26 +37,31 @@ public:
     StoredTerm& operator=(StoredTerm&& other) noexcept {
         std::swap(flat_, other.flat_);
         std::swap(block_, other.block_);
+        std::swap(has_closures_, other.has_closures_);
         return *this;
     }
-    ~StoredTerm() { release_handles(flat_.handles); }
+    ~StoredTerm();
 
     // To be read, never kept.
     Term view() const { return flat_.term; }
     std::size_t words() const { return flat_.words; }
-    std::size_t shared_bytes() const {
-        std::size_t bytes = 0;
+    // With its large binaries.
+    std::size_t bytes() const {
+        std::size_t total = words() * sizeof(Term);
         for (const SharedHandle* handle = flat_.handles; handle != nullptr; handle = handle->next) {
-            bytes += handle->bytes->capacity;
+            total += handle->bytes->capacity;
         }
-        return bytes;
+        return total;
     }
     Term copy_to(Arena& arena) const { return flat_.copy_to(arena); }
     void seal() { flat_.seal(); }
 
 private:
+    void absorb_literals();
+
     FlatTerm flat_;
     std::unique_ptr<Term[]> block_;
+    bool has_closures_ = false;
 };
 
 // For any term that this thread alone is reading.

@@ -3,6 +3,7 @@
 #include "vm/interp/stubs.hpp"
 #include "vm/natives/catalogue.hpp"
 #include "vm/proc/signalling.hpp"
+#include "vm/store/stores.hpp"
 
 namespace joist {
 namespace {
@@ -37,8 +38,28 @@ const Word* Machine::call_fun(const Site* site, Term fun, std::size_t arity) {
         return throw_at(site, {"error"_atom, active_heap_.tuple({"badarity"_atom, attempt})});
     }
     if (fun.kind() == Box::external_fun) return call_named(site, fun[0], fun[1], arity);
+    const Word* entry = entry_of_closure(fun);
+    if (entry == nullptr) [[unlikely]]
+        return call_unloaded(site, fun, arity);
     std::ranges::copy(closure_captured(fun), x_.begin() + static_cast<std::ptrdiff_t>(arity));
-    return call(site, function_of(fun).entry);
+    return call(site, entry);
+}
+
+// Raises `badfun` if another version of the closure's module is loaded. If none is, the stand-in
+// for `code` loads one and tries again.
+const Word* Machine::call_unloaded(const Site* site, Term closure, std::size_t arity) {
+    const Term module = lambda_of(closure).module;
+    if (is_built_in(atom_text(module)) || host_->code().module(module) != nullptr) {
+        // Another process may have finished loading it just now.
+        if (entry_of_closure(closure) != nullptr) return call_fun(site, closure, arity);
+        return throw_at(site, {"error"_atom, active_heap_.tuple({"badfun"_atom, closure})});
+    }
+    x_[2] = active_heap_.list(std::span(x_).first(arity));
+    x_[1] = closure;
+    x_[0] = module;
+    const Term handler = process_->settings().error_handler;
+    return call_named(site, handler == Settings{}.error_handler ? "code"_atom : handler,
+                      "undefined_lambda"_atom, 3);
 }
 
 const Word* Machine::call_named(const Site* site, Term module, Term name, std::size_t arity) {
@@ -107,7 +128,7 @@ const Export* Machine::find_export(Term module, Term name, std::size_t arity) {
         cached->arity == arity) [[likely]] {
         return cached;
     }
-    CodeTable& code = host_->code();
+    CodeTable& code = worker_->code();
     const auto count = static_cast<std::uint32_t>(arity);
     const Export* found = code.find(module, name, count);
     if (found == nullptr && native_named(module, name, arity) != nullptr) {
@@ -117,10 +138,10 @@ const Export* Machine::find_export(Term module, Term name, std::size_t arity) {
     return found;
 }
 
-const FunctionName* Machine::function_at(Term module, std::size_t index) {
-    worker_->library().load(module);
-    const Module* found = worker_->code().module(module);
-    return found != nullptr && index < found->functions.size() ? &found->functions[index] : nullptr;
+const Lambda* Machine::intern_lambda(const LambdaName& name) {
+    const auto [lambda, is_new] = worker_->code().lambdas().intern(name);
+    if (is_new) worker_->stores().retired_literals.note(LambdaTable::bytes_each);
+    return lambda;
 }
 
 // Raises `undef`, unless the module has yet to run its `on_load`, or the process or the module has
@@ -138,7 +159,7 @@ const Word* Machine::call_undefined(const Site* site, Term module, Term name, st
     const CodeTable::State state = host_->code().state_of(module);
     const Term handler = process_->settings().error_handler;
     const Word* entry = nullptr;
-    if (state == CodeTable::State::awaits_on_load || state == CodeTable::State::in_on_load) {
+    if (state == CodeTable::State::unfinished) {
         entry = handled_by("code"_atom, "apply_once_loaded"_atom, {module, name, arguments});
     } else if (name == "module_info"_atom && arity <= 1 &&
                (state == CodeTable::State::ready || is_built_in(atom_text(module)))) {

@@ -95,6 +95,7 @@ public:
     const Word* call(const Site* site, const Word* entry);
     const Word* call_fun(const Site* site, Term fun, std::size_t arity);
     const Word* call_named(const Site* site, Term module, Term name, std::size_t arity);
+    const Word* call_unloaded(const Site* site, Term closure, std::size_t arity);
     bool needs_loading(Term module);
     bool loads_on_dirty_thread();
     const Word* load_and_call(const Site* site, Term module, Term name, std::size_t arity);
@@ -134,7 +135,7 @@ public:
     std::size_t stack_words() const override { return stack_depth(); }
     void discard_stack() override { fp_ = process_->stack.base() + 1; }
     const Export* find_export(Term module, Term name, std::size_t arity) override;
-    const FunctionName* function_at(Term module, std::size_t index) override;
+    const Lambda* intern_lambda(const LambdaName& name) override;
 
 private:
     static constexpr std::size_t export_cache_size = 256;

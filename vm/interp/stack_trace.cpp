@@ -47,7 +47,7 @@ Term make_stack_trace(Arena& arena, const Site* site, Term* fp, std::size_t dept
 const FunctionName* current_function(const Process& process) {
     if (!stubs::is_stub(process.resume_at)) return process.resume_at[-1].function;
     FrameWalk walk(process.parked_fp());
-    return walk.pop() ? walk.site().function : nullptr;
+    return walk.pop() ? walk.site().function->lasting_name : nullptr;
 }
 
 bool is_stack_trace(Term term) {

@@ -11,8 +11,9 @@
 namespace joist {
 
 struct Export;
-struct FunctionName;
 class Host;
+struct Lambda;
+struct LambdaName;
 struct Module;
 struct Node;
 class Process;
@@ -124,7 +125,8 @@ public:
         return exit_reason_.is_value() ? Result(Result::Other::stop) : Result(value);
     }
 
-    // Where a native that resumes can keep more than terms. It must leave this empty when it ends.
+    // Where a native that resumes can keep more than terms. It must leave this empty when it ends,
+    // and have in its state each term that this points into, which may be a literal.
     virtual std::unique_ptr<Unfinished>& unfinished() = 0;
     bool minds_long_work() override { return false; }
     virtual void request_safe_point() {}
@@ -140,13 +142,12 @@ public:
     virtual std::size_t stack_words() const { return 0; }
     // Once a native has resumed: makes its value the process's last.
     virtual void discard_stack() {}
-    // Both load the module if need be, and give null if there is no such function.
+    // Null unless the function is a native, or loaded code has named it. It loads nothing.
     virtual const Export* find_export(Term /*module*/, Term /*name*/, std::size_t /*arity*/) {
         return nullptr;
     }
-    virtual const FunctionName* function_at(Term /*module*/, std::size_t /*index*/) {
-        return nullptr;
-    }
+    // For a closure that must be made before the native returns or yields.
+    virtual const Lambda* intern_lambda(const LambdaName& /*name*/) { return nullptr; }
 
     Signal* parcel = nullptr;  // see ParcelWanted
 

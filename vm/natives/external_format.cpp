@@ -84,8 +84,9 @@ constexpr NativeBody term_to_iovec = term_to<Wanted::list>;
 
 struct Reader : Unfinished {
     Reader(AtomTable& atoms, Term binary)
-        : bytes(binary), decoding(external::Decoding::begin(atoms, bytes.text())) {}
+        : source(binary), bytes(binary), decoding(external::Decoding::begin(atoms, bytes.text())) {}
 
+    Term source;
     Bytes bytes;
     std::unique_ptr<external::Decoding> decoding;
     bool is_safe = false;
@@ -97,12 +98,15 @@ Result read_on(Context& context, Args args);
 Result read_term(Context& context, std::unique_ptr<Unfinished> state) {
     effort::commit();
     const auto& reader = static_cast<Reader&>(*state);
-    const external::Options options{.allows_new_atoms = !reader.is_safe,
-                                    .atom_use = AtomTable::Use::data,
-                                    .home = &context.node(),
-                                    .find_function = [&context](Term module, std::size_t index) {
-                                        return context.function_at(module, index);
-                                    }};
+    const external::Options options{
+        .allows_new_atoms = !reader.is_safe,
+        .atom_use = AtomTable::Use::data,
+        .home = &context.node(),
+        .intern_lambda = [&context](const LambdaName& name) { return context.intern_lambda(name); },
+        .allows_external_fun =
+            [&](Term module, Term name, std::size_t arity) {
+                return !reader.is_safe || context.find_export(module, name, arity) != nullptr;
+            }};
     const std::size_t allowed = context.steps_left();
     std::size_t steps = allowed;
     const std::optional<external::Decoded> decoded =
@@ -111,8 +115,9 @@ Result read_term(Context& context, std::unique_ptr<Unfinished> state) {
     if (!decoded) {
         constexpr std::size_t steps_per_part = 4;
         const bool is_long = steps_per_part * reader.decoding->next_build() >= long_work;
+        const Term source = reader.source;
         context.unfinished() = std::move(state);
-        return is_long ? context.offload(read_on, {}) : context.resume(read_on, {});
+        return is_long ? context.offload(read_on, {source}) : context.resume(read_on, {source});
     }
     if (!decoded->term.is_value() || !reader.wants_used) return context.checked(decoded->term);
     return context.heap().tuple({decoded->term, Term::from_size(decoded->used)});

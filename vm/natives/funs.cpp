@@ -1,4 +1,5 @@
 // Making funs by name, and looking inside them.
+#include "vm/code/code.hpp"
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/context.hpp"
 #include "vm/term/bytes.hpp"
@@ -16,19 +17,25 @@ constexpr std::array closure_items = {
 constexpr std::array external_items = {"module"_atom, "name"_atom, "arity"_atom, "env"_atom,
                                        "type"_atom};
 
-Term fun_module(Term fun) { return fun.is(Box::closure) ? closure_function(fun).module : fun[0]; }
-Term fun_name(Term fun) { return fun.is(Box::closure) ? closure_function(fun).name : fun[1]; }
+Term fun_module(Term fun) { return fun.is(Box::closure) ? lambda_of(fun).module : fun[0]; }
 
-// A closure records neither its maker nor a checksum of its module, so those items are zero.
+// Only its code knows the name of a closure.
+Term fun_name(Term fun) {
+    if (!fun.is(Box::closure)) return fun[1];
+    const Word* entry = entry_of_closure(fun);
+    return entry != nullptr ? entry[-1].function->name : Term::nil();
+}
+
+// A closure does not record its maker, as in OTP 29.
 Term closure_item(Arena& arena, Term closure, Term item) {
-    constexpr std::array<char, 16> no_checksum{};
+    const Lambda& lambda = lambda_of(closure);
     if (item == "type"_atom) return "local"_atom;
     if (item == "env"_atom) return arena.list(closure_captured(closure));
     if (item == "pid"_atom) return Pid(0, 0).term();
-    if (item == "uniq"_atom) return Term::small(0);
+    if (item == "uniq"_atom) return Term::small(lambda.uniq);
     if (item == "new_uniq"_atom)
-        return bits::from_bytes(arena, {no_checksum.data(), no_checksum.size()});
-    return Term::small(closure_function(closure).index);
+        return bits::from_view(arena, {lambda.md5.data(), 0, 8 * lambda.md5.size()});
+    return Term::small(lambda.index);
 }
 
 // `item` is one of closure_items.

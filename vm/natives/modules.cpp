@@ -3,6 +3,7 @@
 #include "vm/natives/context.hpp"
 #include "vm/natives/delegation.hpp"
 #include "vm/proc/questions.hpp"
+#include "vm/store/stores.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/list_building.hpp"
 #include "vm/term/node.hpp"
@@ -92,9 +93,13 @@ Result load(Context& context, Args args) {
     if (!args[0].is_atom()) return context.badarg();
     if (is_built_in(atom_text(args[0]))) return "ready"_atom;
     context.worker().library().load(args[0]);
-    constexpr std::array names{"absent"_atom, "awaits_on_load"_atom, "in_on_load"_atom,
-                               "failed"_atom, "ready"_atom};
+    constexpr std::array names{"absent"_atom, "unfinished"_atom, "ready"_atom};
     return names[static_cast<std::size_t>(context.worker().code().state_of(args[0]))];
+}
+
+Result on_load_state(Context& context, Args args) {
+    constexpr std::array names{"awaited"_atom, "running"_atom, "succeeded"_atom, "failed"_atom};
+    return names[static_cast<std::size_t>(context.host().code().on_load_of(args[0]))];
 }
 
 Result begin_on_load(Context& context, Args args) {
@@ -103,7 +108,8 @@ Result begin_on_load(Context& context, Args args) {
 }
 
 Result finish_on_load(Context& context, Args args) {
-    context.host().code().finish_on_load(args[0], args[1] == "ok"_atom);
+    Host& host = context.host();
+    host.stores().retired_literals.add(host.code().finish_on_load(args[0], args[1] == "ok"_atom));
     return "ok"_atom;
 }
 
@@ -119,6 +125,8 @@ Result install(Context& context, Args args) {
 Result delete_module(Context& context, Args args) {
     CodeTable& code = context.host().code();
     if (!args[0].is_atom() || code.old_code(args[0]) != nullptr) return context.badarg();
+    if (const Module* module = code.module(args[0]); module != nullptr && module->is_sticky)
+        return context.error("sticky_directory"_atom);
     return code.remove(args[0]) ? "true"_atom : "undefined"_atom;
 }
 
@@ -138,7 +146,11 @@ Result runs_old_code(Context& context, Args args) {
 }
 
 Result forget_old_code(Context& context, Args args) {
-    context.host().code().purge(args[0]);
+    RetiredLiterals& retired = context.host().stores().retired_literals;
+    if (retired.is_backed_up) return Context::retry();
+    retired.add(context.host().code().purge(args[0]));
+    // A sweep can begin only between slices.
+    if (retired.wants_sweep()) context.charge(context.steps_left());
     return "ok"_atom;
 }
 
@@ -202,6 +214,8 @@ constexpr auto modules_natives = std::to_array<Native>({
      "The root of the OTP in use; without one, raises `no_otp`."},
     {"joist_internal", "load", 1, effect, load,
      "Tries to load a module, and says how far it has come.", work::blocking},
+    {"joist_internal", "on_load_state", 1, effect, on_load_state,
+     "How far the `on_load` function of a module's latest version has come."},
     {"joist_internal", "begin_on_load", 1, effect, begin_on_load,
      "Gives one caller the `on_load` function of a module, and others `false`."},
     {"joist_internal", "finish_on_load", 2, effect, finish_on_load,

@@ -12,15 +12,26 @@ namespace {
 PersistentTerms& terms(Context& context) { return context.worker().stores().persistent_terms; }
 
 Result get_term(Context& context, Args args) {
-    return context.checked(terms(context).get(context.heap(), args[0]));
+    return context.checked(terms(context).get(args[0]));
 }
 
 Result get_term_or(Context& context, Args args) {
-    const Term value = terms(context).get(context.heap(), args[0]);
+    const Term value = terms(context).get(args[0]);
     return value.is_value() ? value : args[1];
 }
 
 Result get_all(Context& context, Args /*args*/) { return terms(context).all(context.heap()); }
+
+// For a native that may retire a value.
+template <NativeBody body>
+Result retiring(Context& context, Args args) {
+    const RetiredLiterals& retired = context.worker().stores().retired_literals;
+    if (retired.is_backed_up) return Context::retry();
+    const Result result = repeatable<body>(context, args);
+    // A sweep can begin only between slices.
+    if (retired.wants_sweep()) context.charge(context.steps_left());
+    return result;
+}
 
 template <bool replaces>
 Result put_term(Context& context, Args args) {
@@ -31,7 +42,8 @@ Result put_term(Context& context, Args args) {
 Result erase(Context& context, Args args) { return make_boolean(terms(context).erase(args[0])); }
 
 Result info(Context& context, Args /*args*/) {
-    const auto [count, bytes] = terms(context).totals();
+    const std::size_t count = terms(context).count();
+    const std::size_t bytes = terms(context).bytes();
     return map::from_entries(context.heap(),
                              std::to_array<map::Entry>({{"count"_atom, Term::from_size(count)},
                                                         {"memory"_atom, Term::from_size(bytes)}}));
@@ -44,11 +56,11 @@ constexpr auto persistent_term_natives = std::to_array<Native>({
      "The value of a key, which is not copied."},
     {"persistent_term", "get", 2, effect, repeatable<get_term_or>,
      "As `get/1`, with a value for a missing key."},
-    {"persistent_term", "put", 2, effect, repeatable<put_term<true>>,
+    {"persistent_term", "put", 2, effect, retiring<put_term<true>>,
      "Gives a key a value, for every process."},
-    {"persistent_term", "put_new", 2, effect, repeatable<put_term<false>>,
+    {"persistent_term", "put_new", 2, effect, retiring<put_term<false>>,
      "As `put/2`, but raises `badarg` if the key has another value."},
-    {"persistent_term", "erase", 1, effect, repeatable<erase>,
+    {"persistent_term", "erase", 1, effect, retiring<erase>,
      "Removes a key; says whether it was there."},
     {"persistent_term", "info", 0, effect, info,
      "A map of the `count` of keys, and their `memory` in bytes."},

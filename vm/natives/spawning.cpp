@@ -55,9 +55,10 @@ Process* prepare(Context& context, Target target) {
     };
     if (target.size() == 1) {
         const Term fun = target[0];
-        if (fun.kind() != Box::closure || fun_arity(fun) != 0)
+        const Word* entry = fun.kind() == Box::closure ? entry_of_closure(fun) : nullptr;
+        if (entry == nullptr || fun_arity(fun) != 0)
             return start_export("erlang"_atom, "apply"_atom, std::array{fun, Term::nil()});
-        Process* child = start(function_of(fun).entry, closure_captured(fun), &function_of(fun));
+        Process* child = start(entry, closure_captured(fun), entry[-1].function);
         if (child != nullptr) child->was_started_on_fun = true;
         return child;
     }

@@ -131,7 +131,7 @@ std::size_t bytes_of(Host& host, Term kind) {
     if (kind == "atom"_atom || kind == "atom_used"_atom) return host.atoms().bytes();
     std::size_t bytes = 0;
     if (kind == "code"_atom) {
-        for (const Module* module : host.code().modules()) bytes += module->storage_bytes;
+        bytes = host.code().bytes();
     } else if (kind == "ets"_atom) {
         for (const auto& table : host.stores().tables.all())
             bytes += table->totals().words * sizeof(Term);

@@ -1,37 +1,36 @@
 #include "vm/store/persistent_terms.hpp"
-#include "vm/term/effort.hpp"
 
 #include <mutex>
 
+#include "vm/term/effort.hpp"
+
 namespace joist {
 
-Term PersistentTerms::get(Arena& arena, Term key) const {
+Term PersistentTerms::get(Term key) const {
     const std::shared_lock lock(mutex_);
     const auto found = entries_.find(key);
-    return found == entries_.end() ? Term::none() : found->second.value.copy_to(arena);
+    return found == entries_.end() ? Term::none() : found->second.value.view();
 }
 
 Term PersistentTerms::all(Arena& arena) const {
     const std::shared_lock lock(mutex_);
     Term list = Term::nil();
-    for (const auto& [key, entry] : entries_) {
-        list =
-            arena.cons(arena.tuple({entry.key.copy_to(arena), entry.value.copy_to(arena)}), list);
-    }
+    for (const auto& [key, entry] : entries_)
+        list = arena.cons(arena.tuple({entry.key.copy_to(arena), entry.value.view()}), list);
     return list;
 }
 
 bool PersistentTerms::put(Copier& copier, Term key, Term value, bool replaces) {
-    Entry entry{{copier, key}, {copier, value}};
+    if (const Term present = get(key); present.is_value() && same(present, value)) return true;
+    Entry entry{{copier, key}, {copier, value}, 0};
+    entry.value.seal();
+    entry.bytes = sizeof entry + entry.key.bytes() + entry.value.bytes();
     const std::unique_lock lock(mutex_);
-    if (const auto found = entries_.find(key); found != entries_.end()) {
-        if (same(found->second.value.view(), value)) return true;
-        if (!replaces) return false;
-        effort::commit();
-        erase_locked(key);
-    }
+    const auto found = entries_.find(key);
+    if (found != entries_.end() && !replaces) return same(found->second.value.view(), value);
     effort::commit();
-    if (retired_words_ < most_retired_words) entry.value.seal();
+    if (found != entries_.end()) erase_locked(key);
+    bytes_ += entry.bytes;
     const Term stored_key = entry.key.view();
     entries_.emplace(stored_key, std::move(entry));
     return true;
@@ -45,21 +44,14 @@ bool PersistentTerms::erase(Term key) {
 bool PersistentTerms::erase_locked(Term key) {
     const auto removed = entries_.extract(key);
     if (removed.empty()) return false;
-    StoredTerm& value = removed.mapped().value;
-    if (value.words() != 0 && !value.view().is_on_heap()) {
-        retired_words_ += value.words() + (sizeof value + value.shared_bytes()) / sizeof(Term);
-        retired_.push_back(std::move(value));
-    }
+    bytes_ -= removed.mapped().bytes;
+    retired_.add(std::move(removed.mapped().value));
     return true;
 }
 
-PersistentTerms::Totals PersistentTerms::totals() const {
+std::size_t PersistentTerms::count() const {
     const std::shared_lock lock(mutex_);
-    std::size_t bytes = 0;
-    for (const auto& [key, entry] : entries_) {
-        bytes += sizeof entry + (entry.key.words() + entry.value.words()) * sizeof(Term);
-    }
-    return {entries_.size(), bytes};
+    return entries_.size();
 }
 
 }  // namespace joist

@@ -1,15 +1,13 @@
 // The terms of the module persistent_term. Any scheduler may use it.
 //
-// A value is a literal, so that reading it copies nothing. But heaps may then point to it, and it
-// cannot be freed when it is replaced. Once a program has left `most_retired_words` behind in that
-// way, its further values are copied out on each read, and freed like any other data.
+// A value is a literal, so that reading it copies nothing. Heaps may then point to it, so one that
+// is replaced or erased goes to the RetiredLiterals.
 #pragma once
 
 #include <shared_mutex>
 #include <unordered_map>
-#include <vector>
 
-#include "vm/heap/stored_term.hpp"
+#include "vm/store/retired_literals.hpp"
 #include "vm/term/compare.hpp"
 #include "vm/term/hash.hpp"
 
@@ -17,26 +15,25 @@ namespace joist {
 
 class PersistentTerms {
 public:
+    explicit PersistentTerms(RetiredLiterals& retired) : retired_(retired) {}
+
     // Gives none() if there is no such key.
-    Term get(Arena& arena, Term key) const;
+    Term get(Term key) const;
     // As a list of {Key, Value}.
     Term all(Arena& arena) const;
     // False, changing nothing, if the key has another value and `replaces` is false.
     bool put(Copier& copier, Term key, Term value, bool replaces);
     bool erase(Term key);
 
-    struct Totals {
-        std::size_t count;
-        std::size_t bytes;
-    };
-    Totals totals() const;
+    std::size_t count() const;
+    // Of the present keys and values, with their large binaries. It takes no lock.
+    std::size_t bytes() const { return bytes_.load(std::memory_order_relaxed); }
 
 private:
-    static constexpr std::size_t most_retired_words = std::size_t{8} << 20;
-
     struct Entry {
         StoredTerm key;
         StoredTerm value;
+        std::size_t bytes;
     };
     struct Hash {
         std::size_t operator()(Term key) const { return hash(key); }
@@ -47,10 +44,10 @@ private:
 
     bool erase_locked(Term key);
 
+    RetiredLiterals& retired_;
     mutable std::shared_mutex mutex_;
     std::unordered_map<Term, Entry, Hash, Same> entries_;
-    std::vector<StoredTerm> retired_;
-    std::size_t retired_words_ = 0;
+    std::atomic<std::size_t> bytes_ = 0;
 };
 
 }  // namespace joist

@@ -22,7 +22,8 @@ namespace joist {
 
 struct Stores {
     Node node = default_node;  // first, since the terms in the others may point to it
-    PersistentTerms persistent_terms;
+    RetiredLiterals retired_literals;
+    PersistentTerms persistent_terms{retired_literals};
     ets::Catalogue tables;
     SystemMonitor system_monitor;
     RegexCache regexes;

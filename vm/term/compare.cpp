@@ -283,10 +283,14 @@ private:
     }
 
     int visit_closures(Term a, Term b, Mode mode) {
-        const FunctionName& f = closure_function(a);
-        const FunctionName& g = closure_function(b);
+        const Lambda& f = lambda_of(a);
+        const Lambda& g = lambda_of(b);
         if (f.module != g.module) return order_atoms(f.module, g.module);
         if (f.index != g.index) return order_of(f.index, g.index);
+        if (f.uniq != g.uniq) return order_of(f.uniq, g.uniq);
+        if (a.arity() != b.arity()) return order_of(a.arity(), b.arity());
+        if (f.arity != g.arity) return order_of(f.arity, g.arity);
+        if (f.md5 != g.md5) return f.md5 < g.md5 ? -1 : 1;
         return visit_fields(closure_captured(a), closure_captured(b), mode);
     }
 

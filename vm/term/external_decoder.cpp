@@ -175,31 +175,36 @@ private:
         return Term::none();
     }
 
-    // Its parts are its arity, its name's hash and its index, read here; then its module, three
-    // that mean nothing to Joist, and what it captured.
+    // Its parts are its arity, its module's MD5 in four pieces and its index, read here; then its
+    // module, its index again, its uniq and its maker; and then what it captured.
     Term open_closure() {
-        require(options_->find_function != nullptr, "closures cannot be decoded");
+        require(options_->intern_lambda != nullptr, "closures cannot be decoded");
         in_.take(4);
-        const std::uint64_t arity = in_.number(1);
-        const std::uint64_t name_hash = in_.number(8);
-        in_.take(8);
-        const std::uint64_t index = in_.number(4);
-        open(Tag::closure, 4 + in_.number(4));
-        for (const std::uint64_t fact : {arity, name_hash, index}) {
-            parts_.push_back(Term::from_size(fact));
-            ++open_.back().end;
-        }
+        std::array<Term, 6> facts{Term::from_size(in_.number(1))};
+        for (Term& fact : std::span(facts).subspan(1)) fact = Term::from_size(in_.number(4));
+        const std::uint64_t captured = in_.number(4);
+        require(captured <= max_function_arity, "a closure captures too much");
+        open(Tag::closure, 4 + captured);
+        parts_.insert(parts_.end(), facts.begin(), facts.end());
+        open_.back().end += facts.size();
         return Term::none();
     }
 
     Term build_closure(std::span<const Term> parts) {
-        const std::span<const Term> captured = parts.subspan(7);
-        const FunctionName* function =
-            parts[3].is_atom() ? options_->find_function(parts[3], parts[2].size_value()) : nullptr;
-        require(function != nullptr && function->arity == parts[0].size_value() + captured.size() &&
-                    Term::from_size(atom_entry(function->name).hash) == parts[1],
-                "the function of a closure does not exist");
-        return make_closure(*arena_, *function, captured);
+        const std::span<const Term> captured = parts.subspan(10);
+        require(parts[6].is_atom() && parts[7].is_small() && parts[8].is_small() &&
+                    (parts[9].is_pid() || parts[9].is(Box::foreign_pid)),
+                "a closure does not name a module, a version and a maker");
+        LambdaName name{parts[6],
+                        static_cast<std::uint32_t>(parts[0].size_value() + captured.size()),
+                        static_cast<std::uint32_t>(parts[5].size_value()),
+                        static_cast<std::int32_t>(parts[8].small_value())};
+        for (std::size_t i = 0; i < name.md5.size(); ++i)
+            name.md5[i] =
+                static_cast<std::uint8_t>(parts[1 + i / 4].size_value() >> (24 - i % 4 * 8));
+        const Lambda* lambda = options_->intern_lambda(name);
+        require(lambda != nullptr, "closures cannot be decoded");
+        return make_closure(*arena_, *lambda, captured);
     }
 
     Term close() {
@@ -218,6 +223,9 @@ private:
         require(parts[0].is_atom() && parts[1].is_atom() && parts[2].is_size() &&
                     parts[2].size_value() <= max_function_arity,
                 "a fun does not name a module, a function and an arity");
+        require(options_->allows_external_fun == nullptr ||
+                    options_->allows_external_fun(parts[0], parts[1], parts[2].size_value()),
+                "a fun names a function that is unknown");
         return make_external_fun(*arena_, parts[0], parts[1], parts[2].size_value());
     }
 

@@ -23,8 +23,10 @@ struct Options {
     bool allows_identities = true;  // pids, ports and references
     // Those of any other node or run become foreign terms, which point to this.
     const Node* home = &default_node;
-    // The function at an index of a module, or null. Without this, closures are refused.
-    std::function<const FunctionName*(Term module, std::size_t index)> find_function{};
+    // The VM's Lambda of that name, or null. Without this, closures are refused.
+    std::function<const Lambda*(const LambdaName&)> intern_lambda{};
+    // Whether to accept `fun Module:Name/Arity`. Without this, all are accepted.
+    std::function<bool(Term module, Term name, std::size_t arity)> allows_external_fun{};
 };
 
 struct Decoded {

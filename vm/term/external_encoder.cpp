@@ -193,19 +193,17 @@ private:
     }
 
     void put_closure(Term closure) {
-        const FunctionName& function = closure_function(closure);
+        const Lambda& lambda = lambda_of(closure);
         put(Tag::closure);
         waiting_.push(Term::from_size(size_));
         waiting_.push(closure_end);
         put(0, 4);
         put(fun_arity(closure), 1);
-        // In place of a checksum of the module, enough to tell that the index has changed meaning.
-        put(atom_entry(function.name).hash, 8);
-        put(0, 8);
-        put(function.index, 4);
+        for (const std::uint8_t byte : lambda.md5) put(byte, 1);
+        put(lambda.index, 4);
         put(closure_captured(closure).size(), 4);
         put_off(closure_captured(closure));
-        put_off(std::array{function.module, Term::small(function.index), Term::small(0),
+        put_off(std::array{lambda.module, Term::small(lambda.index), Term::small(lambda.uniq),
                            closure_maker});
     }
 

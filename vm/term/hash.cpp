@@ -91,8 +91,9 @@ private:
         case Box::trie_node:
         case Box::trie_collision: absorb_node(box); break;
         case Box::closure:
-            absorb(stable_word(closure_function(box).module));
-            absorb(closure_function(box).index);
+            absorb(stable_word(lambda_of(box).module));
+            absorb(lambda_of(box).index);
+            absorb(static_cast<std::uint64_t>(lambda_of(box).uniq));
             absorb_terms(closure_captured(box));
             break;
         case Box::reference: absorb(static_cast<std::uint64_t>(reference_id(box))); break;

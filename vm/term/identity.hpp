@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "vm/term/arena.hpp"
+#include "vm/term/lambda.hpp"
 
 namespace joist {
 
@@ -80,8 +81,7 @@ inline Term note_printed_as(std::uint64_t number) {
     return printed_note(note) == number ? note : Term::none();
 }
 
-// As much of a function as terms need. A closure prints as #Fun<module.index.0>, and is ordered by
-// module, then index, then captured values.
+// As much of a function as reports need.
 struct FunctionName {
     Term module;
     Term name;
@@ -89,16 +89,15 @@ struct FunctionName {
     std::uint32_t index;  // its place in its module
 };
 
-inline Term make_closure(Arena& arena, const FunctionName& function,
-                         std::span<const Term> captured) {
+inline Term make_closure(Arena& arena, const Lambda& lambda, std::span<const Term> captured) {
     const Term result = arena.box(Box::closure, captured.size() + 1);
     Term* field = result.words() + 1;
-    *field++ = Term::from_bits(std::bit_cast<std::uint64_t>(&function));
+    *field++ = Term::from_bits(std::bit_cast<std::uint64_t>(&lambda));
     for (const Term value : captured) *field++ = value;
     return result;
 }
-inline const FunctionName& closure_function(Term closure) {
-    return *std::bit_cast<const FunctionName*>(closure[0].bits());
+inline const Lambda& lambda_of(Term closure) {
+    return *std::bit_cast<const Lambda*>(closure[0].bits());
 }
 inline std::span<const Term> closure_captured(Term closure) { return closure.fields().subspan(1); }
 
@@ -114,7 +113,7 @@ inline Term make_external_fun(Arena& arena, Term module, Term name, std::size_t 
 // How many arguments a caller passes.
 inline std::size_t fun_arity(Term fun) {
     if (fun.kind() == Box::external_fun) return fun[2].size_value();
-    return closure_function(fun).arity - closure_captured(fun).size();
+    return lambda_of(fun).arity - closure_captured(fun).size();
 }
 
 }  // namespace joist

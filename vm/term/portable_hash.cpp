@@ -179,9 +179,8 @@ private:
             mix(Salt::tuple, low(box.arity()));
             put_off(box.fields());
         } else if (box.is(Box::closure)) {
-            mix(Salt::plain, low(closure_captured(box).size()),
-                atom_hash(closure_function(box).module));
-            mix(Salt::plain, closure_function(box).index);
+            mix(Salt::plain, low(closure_captured(box).size()), atom_hash(lambda_of(box).module));
+            mix(Salt::plain, lambda_of(box).index, static_cast<std::uint32_t>(lambda_of(box).uniq));
             put_off(closure_captured(box));
         } else {
             mix(Salt::plain, low(fun_arity(box)), atom_hash(box[0]));
@@ -330,8 +329,9 @@ private:
     void visit_fun(Term box) {
         if (box.is(Box::closure)) {
             step(fun, low(closure_captured(box).size()));
-            step(text, atom_hash(closure_function(box).module));
-            step(digit, closure_function(box).index);
+            step(text, atom_hash(lambda_of(box).module));
+            step(digit, lambda_of(box).index);
+            step(digit, static_cast<std::uint32_t>(lambda_of(box).uniq));
             put_off(closure_captured(box));
         } else {
             step(external_fun, low(fun_arity(box)));

@@ -167,7 +167,7 @@ private:
         case Box::flonum: out_ += float_to_text(box.float_value()); break;
         case Box::positive_big:
         case Box::negative_big: out_ += integer::to_text(box); break;
-        case Box::closure: write_closure(closure_function(box)); break;
+        case Box::closure: write_closure(lambda_of(box)); break;
         case Box::external_fun: write_external_fun(box); break;
         case Box::reference: {
             const auto id = static_cast<std::uint64_t>(reference_id(box));
@@ -196,8 +196,8 @@ private:
         out_ += '>';
     }
 
-    void write_closure(const FunctionName& function) {
-        write("#Fun<{}.{}.0>", atom_text(function.module), function.index);
+    void write_closure(const Lambda& lambda) {
+        write("#Fun<{}.{}.{}>", atom_text(lambda.module), lambda.index, lambda.uniq);
     }
 
     void write_external_fun(Term fun) {

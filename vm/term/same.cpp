@@ -25,10 +25,6 @@ bool same_bits(Term a, Term b) {
     return x.size == y.size && std::is_eq(bits::compare(x, y));
 }
 
-bool same_function(const FunctionName& a, const FunctionName& b) {
-    return a.module == b.module && a.index == b.index;
-}
-
 // Compares all of two boxes but the terms inside them, which it leaves in `inner`.
 bool same_outside(Term a, Term b, Fields& inner) {
     if (a.is_bitstring()) return same_bits(a, b);
@@ -38,7 +34,7 @@ bool same_outside(Term a, Term b, Fields& inner) {
     if (!holds_terms(a.kind())) return std::ranges::equal(a.fields(), b.fields());
     if (a.kind() == Box::closure) {
         inner = {closure_captured(a).data(), closure_captured(b).data(), a.arity() - 1};
-        return same_function(closure_function(a), closure_function(b));
+        return &lambda_of(a) == &lambda_of(b);
     }
     inner = {a.fields().data(), b.fields().data(), a.arity()};
     return true;

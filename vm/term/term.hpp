@@ -5,8 +5,9 @@
 //   10  a pointer to a box: a header word, then a payload (see Box)
 //   11  anything else, told apart by the low byte: atoms, pids, ports, [], headers and markers
 //
-// Bit 2 of a pointer marks a literal. A literal belongs to a module and points only to literals,
-// so the collector and the copier pass it by.
+// Bit 2 of a pointer marks a literal. A literal belongs to a module or is a persistent term, and
+// points only to literals, so the collector and the copier pass it by. Between two steps of its
+// scheduler, C++ may keep one only in a process, a signal or a table: see LiteralSweep.
 //
 // Terms are immutable, except for the position of a cursor. A pointer term may be used only by the
 // thread that owns its heap, and a literal by any thread.
@@ -27,7 +28,7 @@ enum class Box : std::uint8_t {
     trie_map,        // see trie.hpp
     trie_node,       // part of a trie_map, never a value by itself
     trie_collision,  // likewise
-    closure,         // a FunctionName pointer, then the captured values
+    closure,         // a Lambda pointer, then the captured values
     external_fun,    // module, name, arity
     slice,           // a heap_bits or a shared_handle; first bit; end bit
     cursor,          // as slice, but the first bit moves as it is read

@@ -21,7 +21,7 @@ namespace {
 
 using namespace std::string_literals;
 
-constexpr FunctionName some_function{"main"_atom, "apply"_atom, 2, 7};
+const Lambda some_function{{"main"_atom, 2, 7}};
 
 class Natives {
 public:

@@ -19,7 +19,7 @@ namespace joist {
 namespace {
 
 struct Structures : TermFixture {
-    Term closure(const FunctionName& function, Term captured) {
+    Term closure(const Lambda& function, Term captured) {
         return make_closure(arena, function, {&captured, 1});
     }
     Term bitstring(std::uint8_t byte, std::size_t size) {
@@ -88,8 +88,8 @@ struct Structures : TermFixture {
                 bitstring(0x80, 1)};
     }
 
-    FunctionName first{"erlang"_atom, "ok"_atom, 1, 0};
-    FunctionName second{"erlang"_atom, "abs"_atom, 1, 7};
+    Lambda first{{"erlang"_atom, 1, 0}};
+    Lambda second{{"erlang"_atom, 1, 7}};
     std::deque<std::string> forged_texts;
     std::deque<AtomEntry> forged;
 };

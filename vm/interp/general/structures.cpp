@@ -74,7 +74,7 @@ const Word* general::with_fields(Machine& machine, const Word* ip) {
 
 const Word* general::closure(Machine& machine, const Word* ip) {
     const Execution e(machine, ip);
-    return e.give(make_closure(e.heap(), *address_in<Function>(e.operand(1)), e.values_from(2)));
+    return e.give(make_closure(e.heap(), *address_in<Lambda>(e.operand(1)), e.values_from(2)));
 }
 
 const Word* general::map_get(Machine& machine, const Word* ip) {

@@ -56,16 +56,18 @@ struct TailExport {
     }
 };
 
-// Puts the captured values after the arguments. Null unless it is a closure of that arity.
+// Puts the captured values after the arguments. Null unless it is a closure of that arity, whose
+// code is loaded.
 [[gnu::always_inline]] inline const Word* open_closure(Registers& r, Term fun, std::size_t arity) {
     if (!fun.is(Box::closure)) return nullptr;
-    const Function& function = function_of(fun);
+    const Lambda& lambda = lambda_of(fun);
+    const Word* entry = lambda.entry.load(std::memory_order_acquire);
     const std::size_t captured = fun.arity() - 1;
-    if (function.arity != arity + captured) return nullptr;
+    if (lambda.arity != arity + captured || entry == nullptr) return nullptr;
     Term* to = r.machine->x() + arity;
     for (std::size_t i = 0; i < captured; ++i) to[i] = fun[i + 1];
     if (arity == 0) r.x0 = *to;
-    return function.entry;
+    return entry;
 }
 
 // The frame of a tail call is not used.

@@ -1,0 +1,52 @@
+// Decides when to free purged code and replaced persistent terms, and holds the other schedulers
+// while a LiteralSweep does it. Any scheduler may use it, between two of its steps.
+//
+// A sweep reads all that processes and tables hold, so it waits until an eighth as much has been
+// retired, which keeps its cost in proportion to the loading and storing that brought it about.
+//
+// A process that is at work on a dirty thread cannot be read, so a sweep also waits for a moment
+// when there is none. Such work always ends. Once a sweep is long overdue, no more is sent there,
+// and the natives that retire things wait too.
+//
+// BEAM instead has each process copy out the literals that it holds, and stops nobody. That was
+// rejected since it needs a test on every pointer that a send copies, and a copy of every literal
+// that goes into a table.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+#include "vm/proc/worker.hpp"
+
+namespace joist {
+
+class Runtime;
+class Scheduler;
+
+class LiteralReclaimer {
+public:
+    explicit LiteralReclaimer(Runtime& runtime) : runtime_(runtime) {}
+
+    // For when the RetiredLiterals want a sweep.
+    void check(Scheduler& scheduler);
+    // Now and then: asks for a sweep of what an earlier one found in use, or did not think enough.
+    void review(Scheduler& scheduler);
+    // Long work should then stay on its scheduler.
+    bool is_overdue() const { return is_overdue_.load(std::memory_order_relaxed); }
+
+private:
+    enum class Attempt : std::uint8_t { swept, met_dirty_job, failed };
+    static constexpr Duration least_review_interval = std::chrono::milliseconds(250);
+
+    Attempt attempt(Scheduler& scheduler);
+    bool has_dirty_job();
+
+    Runtime& runtime_;
+    std::atomic<bool> is_overdue_ = false;
+    std::mutex mutex_;
+    Instant next_attempt_{};
+    Instant next_review_{};
+    Duration review_interval_ = least_review_interval;
+};
+
+}  // namespace joist
