@@ -166,7 +166,7 @@ constexpr auto external_format_natives = std::to_array<Native>({
     {"erlang", "external_size", 2, pure, external_size,
      "How many bytes `term_to_binary/2` would give before compression."},
     {"erlang", "binary_to_term", 1, pure, with_default<binary_to_term, Term::nil()>,
-     "Reads the external format; the closures of other nodes raise `badarg`.", reading_work},
+     "Reads the external format.", reading_work},
     {"erlang", "binary_to_term", 2, pure, binary_to_term,
      "As `binary_to_term/1`; `safe` refuses new atoms, and `used` gives `{Term, BytesRead}`.",
      reading_work},
