@@ -117,7 +117,7 @@ own() ->
     ?SHOW(binary_to_term(term_to_binary(Own)) =:= Own),
     ?SHOW(begin list_to_ref(ref_to_list(Alias)) ! found, flush() end),
     ?SHOW(is_integer(erlang:cancel_timer(list_to_ref(ref_to_list(Timer))))),
-    ?SHOW(ref_to_list(list_to_ref(id("#Ref<0.4192537678.5.71181>")))),
+    ?SHOW(ref_to_list(list_to_ref(id("#Ref<0.7.1.3>")))),
     Monitor = monitor(process, spawn(fun() -> ok end), [{alias, explicit_unalias}]),
     {'DOWN', Told, _, _, _} = next(),
     ?SHOW({ref_to_list(Told) =:= ref_to_list(Monitor), term_to_binary(Told) =:= term_to_binary(Monitor)}),

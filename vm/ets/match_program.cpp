@@ -1,6 +1,8 @@
 // Running a MatchProgram.
 #include "vm/ets/match_program.hpp"
 
+#include <cassert>
+
 #include "vm/term/compare.hpp"
 #include "vm/term/list_building.hpp"
 #include "vm/term/map.hpp"
@@ -8,47 +10,117 @@
 namespace joist::ets {
 namespace {
 
-using Kind = Node::Kind;
-
+// One clause on one subject.
 class Attempt {
 public:
-    Attempt(Context& context, const Clause& clause, Term subject, std::span<Term> bindings)
-        : context_(context), clause_(clause), subject_(subject), bindings_(bindings) {}
+    Attempt(Context& context, const Clause& clause, Term subject, std::span<Term> memory)
+        : context_(context),
+          clause_(clause),
+          subject_(subject),
+          bindings_(memory.data()),
+          stack_(memory.data() + clause.slots.size()) {}
 
-    Term run() {
-        if (!matches(clause_.head, subject_)) return Term::none();
-        for (const Node& condition : clause_.conditions) {
-            if (evaluate(condition) != "true"_atom || has_failed_) return Term::none();
-        }
-        return evaluate(clause_.body.back());
-    }
+    Term run() { return matches() ? evaluate() : Term::none(); }
 
 private:
-    bool matches(const Node& node, Term term) {
-        const std::vector<Node>& parts = node.parts;
-        switch (node.kind) {
-        case Kind::constant: return same(node.term, term);
-        case Kind::binding: bindings_[node.slot] = term; return true;
-        case Kind::variable: return same(bindings_[node.slot], term);
-        case Kind::tuple:
-            if (!term.is_tuple(parts.size())) return false;
-            for (std::size_t i = 0; i < parts.size(); ++i) {
-                if (!matches(parts[i], term[i])) return false;
+    bool matches() {
+        using enum HeadStep::Kind;
+        Term* top = stack_;
+        *top++ = subject_;
+        for (const HeadStep& step : clause_.head) {
+            const Term term = *--top;
+            switch (step.kind) {
+            case constant:
+                if (!same(step.term, term)) return false;
+                break;
+            case anything: break;
+            case binding: bindings_[step.number] = term; break;
+            case variable:
+                if (!same(bindings_[step.number], term)) return false;
+                break;
+            case tuple:
+                if (!term.is_tuple(step.number)) return false;
+                for (std::size_t i = step.number; i > 0; --i) *top++ = term[i - 1];
+                break;
+            case cons:
+                if (!term.is_cons()) return false;
+                *top++ = term.tail();
+                *top++ = term.head();
+                break;
+            case map:
+                if (!term.is_map()) return false;
+                top = std::fill_n(top, step.number, term);
+                break;
+            case value:
+                *top = map::get(term, step.term);
+                if (!top++->is_value()) return false;
+                break;
             }
-            return true;
-        case Kind::list:
-            for (std::size_t i = 0; i + 1 < parts.size(); ++i, term = term.tail()) {
-                if (!term.is_cons() || !matches(parts[i], term.head())) return false;
+        }
+        assert(top == stack_);
+        return true;
+    }
+
+    // Gives none() if a condition does not hold.
+    Term evaluate() {
+        using enum BodyStep::Kind;
+        Term* top = stack_;
+        const std::span<const BodyStep> steps = clause_.body;
+        for (std::size_t next = 0; next < steps.size();) {
+            const BodyStep& step = steps[next++];
+            switch (step.kind) {
+            case constant: *top++ = step.term; break;
+            case variable: *top++ = bindings_[step.number]; break;
+            case whole: *top++ = subject_; break;
+            case branch:
+                if (top[-1] != step.term && is_boolean(top[-1])) {
+                    --top;
+                    break;
+                }
+                if (top[-1] != step.term) top[-1] = fail();
+                next = step.number;
+                break;
+            case check:
+                if (*--top != "true"_atom || has_failed_) return Term::none();
+                break;
+            default:
+                top -= step.number;
+                *top = combine(step, {top, step.number});
+                ++top;
+                break;
             }
-            return matches(parts.back(), term);
-        case Kind::map:
-            if (!term.is_map()) return false;
-            for (std::size_t i = 0; i < parts.size(); i += 2) {
-                const Term value = map::get(term, parts[i].term);
-                if (!value.is_value() || !matches(parts[i + 1], value)) return false;
-            }
-            return true;
-        default: return true;
+        }
+        assert(top == stack_ + 1);
+        return *stack_;
+    }
+
+    Term combine(const BodyStep& step, std::span<const Term> operands) {
+        using enum BodyStep::Kind;
+        Arena& heap = context_.heap();
+        switch (step.kind) {
+        case variables:
+            return make_list(heap, clause_.slots.size(),
+                             [this](std::size_t i) { return bindings_[clause_.slots[i]]; });
+        case tuple: return heap.tuple(operands);
+        case cons: return heap.cons(operands[0], operands[1]);
+        case map: {
+            std::vector<map::Entry> entries;
+            for (std::size_t i = 0; i < operands.size(); i += 2)
+                entries.push_back({operands[i], operands[i + 1]});
+            return map::from_entries(heap, entries);
+        }
+        case call: {
+            std::array<Term, max_guard_arity> arguments{};
+            std::ranges::copy(operands, arguments.begin());
+            const Result result = step.native->body(context_, arguments.data());
+            return result.is_value() ? result.value() : fail();
+        }
+        default:
+            assert(step.kind == connect);
+            if (!std::ranges::all_of(operands, is_boolean)) return fail();
+            return std::ranges::count(operands, step.term) != 0
+                       ? step.term
+                       : make_boolean(step.term == "false"_atom);
         }
     }
 
@@ -58,59 +130,11 @@ private:
         return "EXIT"_atom;
     }
 
-    Term evaluate(const Node& node) {
-        Arena& heap = context_.heap();
-        const std::vector<Node>& parts = node.parts;
-        const auto part = [&](std::size_t i) { return evaluate(parts[i]); };
-        switch (node.kind) {
-        case Kind::variable: return bindings_[node.slot];
-        case Kind::whole: return subject_;
-        case Kind::variables:
-            return make_list(heap, clause_.slots.size(),
-                             [this](std::size_t i) { return bindings_[clause_.slots[i]]; });
-        case Kind::tuple: {
-            const Term tuple = heap.box(Box::tuple, parts.size());
-            for (std::size_t i = 0; i < parts.size(); ++i) tuple.fields()[i] = part(i);
-            return tuple;
-        }
-        case Kind::list: return make_list(heap, parts.size() - 1, part, part(parts.size() - 1));
-        case Kind::map: {
-            std::vector<map::Entry> entries;
-            for (std::size_t i = 0; i < parts.size(); i += 2)
-                entries.push_back({part(i), part(i + 1)});
-            return map::from_entries(heap, entries);
-        }
-        case Kind::call: {
-            std::array<Term, max_guard_arity> arguments{};
-            for (std::size_t i = 0; i < parts.size(); ++i) arguments[i] = part(i);
-            const Result result = node.native->body(context_, arguments.data());
-            return result.is_value() ? result.value() : fail();
-        }
-        case Kind::all:
-        case Kind::any:
-        case Kind::all_lazily:
-        case Kind::any_lazily: return connect(node);
-        default: return node.term;
-        }
-    }
-
-    Term connect(const Node& node) {
-        const bool is_lazy = node.kind >= Kind::all_lazily;
-        const Term decisive = make_boolean(node.kind == Kind::any || node.kind == Kind::any_lazily);
-        Term outcome = make_boolean(decisive == "false"_atom);
-        for (const Node& part : node.parts) {
-            const Term value = evaluate(part);
-            if (is_lazy && (value == decisive || &part == &node.parts.back())) return value;
-            if (!is_boolean(value)) return fail();
-            if (value == decisive) outcome = value;
-        }
-        return outcome;
-    }
-
     Context& context_;
     const Clause& clause_;
     Term subject_;
-    std::span<Term> bindings_;
+    Term* bindings_;
+    Term* stack_;
     bool has_failed_ = false;
 };
 
@@ -118,7 +142,7 @@ private:
 
 Term MatchProgram::run(Context& context, Term subject) {
     for (const Clause& clause : clauses_) {
-        const Term result = Attempt(context, clause, subject, bindings_).run();
+        const Term result = Attempt(context, clause, subject, memory_).run();
         if (result.is_value()) return result;
     }
     return Term::none();

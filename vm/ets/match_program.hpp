@@ -1,49 +1,74 @@
-// A match specification, compiled. It points into the specification's terms, so it must not outlast
-// the call of the native that made it.
+// A match specification, compiled to steps for a stack machine, so that one of any depth is
+// compiled and run without recursion. It points into the specification's terms, so it must not
+// outlast the call of the native that made it.
 #pragma once
 
-#include <compare>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "vm/natives/context.hpp"
 
 namespace joist::ets {
 
-// How deeply a specification may nest. The elements of a list are all at one depth.
-constexpr std::size_t max_match_depth = 200;
-
-// A part of a head, a condition or a body.
-struct Node {
+// The steps of a head are in prefix order. The stack starts with the subject on it, and each step
+// takes one term off and matches it.
+struct HeadStep {
     enum class Kind : std::uint8_t {
-        constant,  // `term`
+        constant,  // is the same as `term`, which is no tuple, list cell or map
         anything,
-        binding,    // the first '$N' in a head, which sets `slot`
-        variable,   // any other
-        whole,      // '$_'
-        variables,  // '$$'
-        tuple,
-        list,  // the elements, and then the tail
-        map,   // keys and values in turn
-        call,  // of `native`
-        all,   // these four are `and`, `or`, `andalso` and `orelse`
-        any,
-        all_lazily,
-        any_lazily,
+        binding,   // the first '$N' of a head, which is `term`; sets slot `number`
+        variable,  // any later one
+        tuple,     // has `number` elements; pushes them, with the first on top
+        cons,      // pushes the tail, then the head
+        map,       // pushes it again for each of the `number` keys that the pattern has
+        value,     // is a map with the key `term`; pushes its value
     };
 
     Kind kind;
+    std::uint32_t number = 0;
     Term term = Term::nil();
-    std::size_t slot = 0;
+
+    // A map matches any that has at least its keys, so it is not bound even if it has no variable.
+    bool is_bound() const {
+        return kind == Kind::constant || kind == Kind::tuple || kind == Kind::cons;
+    }
+};
+
+// The steps of conditions and bodies are in postfix order. Each takes its operands off the stack,
+// and pushes its result.
+struct BodyStep {
+    enum class Kind : std::uint8_t {
+        constant,   // `term`
+        variable,   // slot `number`
+        whole,      // '$_'
+        variables,  // '$$'
+        tuple,      // of `number` operands
+        cons,
+        map,      // of `number` operands, keys and values in turn
+        call,     // of `native`, with `number` operands
+        connect,  // `and` or `or` of `number` operands, which an operand equal to `term` decides
+        // Follows each operand but the last of `andalso` or `orelse`. If that operand decides the
+        // result by being `term`, or fails by being no boolean, it goes to step `number`.
+        branch,
+        check,  // ends a condition, and pushes nothing
+    };
+
+    Kind kind;
+    std::uint32_t number = 0;
+    Term term = Term::nil();
     const Native* native = nullptr;
-    std::vector<Node> parts{};
 };
 
 struct Clause {
-    Node head;
-    std::vector<Node> conditions;
-    std::vector<Node> body;
-    std::vector<std::size_t> slots;  // in the order of their variables' numbers
+    Term head_term;    // as written
+    Term result_term;  // likewise, the last expression of the body
+    std::vector<HeadStep> head{};
+    std::vector<BodyStep> body{};      // the conditions, and then the result
+    std::vector<std::size_t> slots{};  // in the order of their variables' numbers
+
+    // The steps that match the key. Empty if no object of such a table can match the head.
+    std::span<const HeadStep> key_steps(std::size_t key_index) const;
 };
 
 class MatchProgram {
@@ -55,16 +80,21 @@ public:
     // into the term and into the heap.
     Term run(Context& context, Term subject);
 
+    std::span<const Clause> clauses() const { return clauses_; }
+    // The most steps that one run can take.
+    std::size_t size() const { return size_; }
+
     // The only keys that can match, unless some clause leaves the key open.
     std::optional<std::vector<Term>> keys(std::size_t key_index) const;
-    // Where a key lies, in the order of `<`, against a range that holds all that can match.
-    std::weak_ordering place_of(Term key, std::size_t key_index) const;
     // Whether every result is certain to have the key of the object that it was made from.
     bool keeps_key(std::size_t key_index) const;
 
 private:
     std::vector<Clause> clauses_;
-    std::vector<Term> bindings_;
+    std::size_t size_ = 0;
+    // The slots of the variables, and then the stack. Each step takes at most one term off it for
+    // a head, or pushes at most one for a body, so it is never deeper than a clause is long.
+    std::vector<Term> memory_;
 };
 
 }  // namespace joist::ets

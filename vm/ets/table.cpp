@@ -1,5 +1,7 @@
 #include "vm/ets/table.hpp"
 
+#include <algorithm>
+
 #include "vm/term/compare.hpp"
 
 namespace joist::ets {
@@ -18,6 +20,7 @@ std::size_t shard_count(const Options& options) {
 
 void Shard::set_words(std::size_t words) {
     words_.set(words);
+    changes_.add();
     const auto [less, more] = std::minmax(words, reported_words_);
     const std::size_t grain = std::clamp<std::size_t>(more / 2, 32, 512);
     if (more - less < grain && (words != 0 || more == 0)) return;
@@ -41,7 +44,6 @@ void Shard::count_out(const Object* newest) {
 Object::Owner Shard::replace(Object::Owner object) {
     const Object& added = *object;
     Object::Owner previous = index_->exchange(added.key, std::move(object));
-    // The count must not flicker for those who read it without the lock.
     if (previous == nullptr) {
         count_in(added);
         return previous;
@@ -165,6 +167,22 @@ Table::Totals Table::totals() {
         totals.words += shard.words();
     }
     return totals;
+}
+
+std::size_t Table::changes() const {
+    std::size_t sum = 0;
+    for (const Shard& shard : shards_) sum += shard.changes();
+    return sum;
+}
+
+// If the totals include a part of a change, then that change either still holds a lock, or has let
+// go of it and counted its other parts since `before`.
+Table::Totals Table::exact_totals() {
+    const std::size_t before = changes();
+    const Totals seen = totals();
+    if (std::ranges::none_of(shards_, &Shard::is_held) && changes() == before) return seen;
+    const auto locks = lock_all();
+    return totals();
 }
 
 }  // namespace joist::ets

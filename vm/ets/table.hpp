@@ -3,6 +3,10 @@
 // A hash table that other processes can reach is divided into shards, each with a lock of its own,
 // so those that use different keys seldom meet. An ordered table has one. Whoever needs several
 // locks takes them in ascending order, and none is held from one call of a native to the next.
+//
+// A change to several keys takes all its locks before it changes any. So that a reader of several
+// shards need not do likewise, each shard counts its changes: if the counts are the same after the
+// reading as before, what was read is a state that the table really had.
 #pragma once
 
 #include <atomic>
@@ -20,6 +24,19 @@ namespace joist::ets {
 // Thrown by a lock that is being held for long, or whose table has just been deleted. Nothing has
 // been changed, so the native can let other processes run, and then try again.
 struct Contended {};
+
+// As a Counter, but whoever reads a value also sees all that its writer did before, such as taking
+// a lock.
+class OrderedCounter {
+public:
+    std::size_t get() const { return value_.load(std::memory_order_acquire); }
+    void set(std::size_t value) { value_.store(value, std::memory_order_release); }
+    void add() { set(value_.load(std::memory_order_relaxed) + 1); }
+    void subtract() { set(value_.load(std::memory_order_relaxed) - 1); }
+
+private:
+    std::atomic<std::size_t> value_ = 0;
+};
 
 // A part of a table. The lock must be held for all but the totals.
 class alignas(cache_line_bytes) Shard : public SpinLock {
@@ -62,6 +79,8 @@ public:
 
     std::size_t objects() const { return objects_.get(); }
     std::size_t words() const { return words_.get(); }
+    // It grows just after each change to the other two totals, or to the objects that they count.
+    std::size_t changes() const { return changes_.get(); }
     // As share_of(), for all its objects. It takes the lock itself, and gives 0 if that is
     // contended.
     std::size_t share_of_binaries();
@@ -73,8 +92,9 @@ private:
 
     bool is_retired_ = false;
     std::unique_ptr<Index> index_;
-    Counter objects_;
-    Counter words_;
+    OrderedCounter objects_;
+    OrderedCounter words_;
+    OrderedCounter changes_;
     Counter with_binaries_;  // objects that hold large ones
     std::size_t reported_words_ = 0;
     std::atomic<std::size_t>* total_ = nullptr;
@@ -129,10 +149,10 @@ public:
 
     // Calls `visit(shard, object)` with the newest object of each key past `after`, or from the
     // start if that is null, until it gives false. It may change the objects of that key. Says
-    // whether the end was reached.
-    bool traverse(const Key* after, Direction direction, auto visit) {
+    // whether the end was reached. It takes each lock in turn, unless the caller `has_locks`.
+    bool traverse(const Key* after, Direction direction, auto visit, bool has_locks = false) {
         for (std::size_t i = after != nullptr ? shard_index(*after) : 0; i < shards_.size(); ++i) {
-            const std::lock_guard lock(shards_[i]);
+            const auto lock = has_locks ? std::unique_lock<Shard>() : std::unique_lock(shards_[i]);
             Index& index = shards_[i].index();
             for (Object* object = index.following(std::exchange(after, nullptr), direction);
                  object != nullptr;) {
@@ -147,7 +167,14 @@ public:
         std::size_t objects = 0;
         std::size_t words = 0;
     };
+    // For estimates only, since it may count a part of a change.
     Totals totals();
+    // As they were at one moment between changes. Throws Contended.
+    Totals exact_totals();
+    // The sum of those of its shards.
+    std::size_t changes() const;
+    // Throws Contended.
+    std::vector<std::unique_lock<Shard>> lock_all() { return {shards_.begin(), shards_.end()}; }
     std::size_t own_words() const {
         return (sizeof(Table) + shards_.size() * sizeof(Shard)) / sizeof(Term);
     }

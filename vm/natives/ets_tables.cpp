@@ -153,10 +153,7 @@ Term describe_fixations(Context& context, ets::Particulars& particulars, Term it
 Term describe_buckets(Context& context, ets::Table& table) {
     if (table.is_ordered()) return "false"_atom;
     std::vector<std::size_t> lengths;
-    for (ets::Shard& shard : table.shards()) {
-        const std::lock_guard<SpinLock> lock(shard);
-        shard.index().measure_buckets(lengths);
-    }
+    for (const auto& lock : table.lock_all()) lock.mutex()->index().measure_buckets(lengths);
     context.charge(lengths.size());
     const auto count = static_cast<double>(lengths.size());
     const double mean = std::accumulate(lengths.begin(), lengths.end(), 0.0) / count;
@@ -174,8 +171,8 @@ Term describe_buckets(Context& context, ets::Table& table) {
 // Gives none() for an unknown item.
 Term describe(Context& context, ets::Table& table, Term item) {
     const ets::Options& options = table.options;
-    if (item == "size"_atom) return Term::from_size(table.totals().objects);
-    if (item == "memory"_atom) return Term::from_size(table.totals().words);
+    if (item == "size"_atom) return Term::from_size(table.exact_totals().objects);
+    if (item == "memory"_atom) return Term::from_size(table.exact_totals().words);
     if (item == "stats"_atom) return describe_buckets(context, table);
     if (item == "id"_atom) return make_reference(context.heap(), table.id);
     for (const auto& [name, value] : std::initializer_list<std::pair<Term, Term>>{
@@ -210,8 +207,12 @@ Result if_exists(Context& context, Args args) {
     if (!args[0].is_atom() && !args[0].is_reference()) return context.badarg("type"_atom);
     ets::Table* table = find_table(context, args[0]);
     if (table == nullptr) return "undefined"_atom;
-    const Result result = body(context, *table, args);
-    return table->is_deleted ? "undefined"_atom : result;
+    try {
+        const Result result = body(context, *table, args);
+        return table->is_deleted ? "undefined"_atom : result;
+    } catch (const ets::Contended&) {
+        return Context::retry();
+    }
 }
 
 Result info_item(Context& context, ets::Table& table, Args args) {
@@ -234,8 +235,12 @@ Result info(Context& context, ets::Table& table, Args /*args*/) {
                                "type"_atom,
                                "keypos"_atom,
                                "protection"_atom};
+    const ets::Table::Totals totals = table.exact_totals();
     return make_list(context.heap(), items.size(), [&](std::size_t i) {
-        return context.heap().tuple({items[i], describe(context, table, items[i])});
+        const Term value = items[i] == "size"_atom     ? Term::from_size(totals.objects)
+                           : items[i] == "memory"_atom ? Term::from_size(totals.words)
+                                                       : describe(context, table, items[i]);
+        return context.heap().tuple({items[i], value});
     });
 }
 

@@ -133,6 +133,7 @@ std::pair<Term, Term> fault_of(const Piece& piece) {
     const SegmentType type = piece.segment.type;
     if (type >= SegmentType::utf8) return {"type"_atom, piece.value};
     const bool is_whole = is_whole_bitstring(piece);
+    if (!piece.size.is_value()) return {"size"_atom, "all"_atom};  // see computed_size()
     if (!is_whole && !stated_size(piece).is_small()) return {"size"_atom, piece.size};
     if (type == SegmentType::bits && piece.value.is_bitstring())
         return {is_whole ? "unit"_atom : "short"_atom, piece.value};

@@ -10,10 +10,15 @@
 
 #include <span>
 
+#include "vm/term/atom.hpp"
 #include "vm/term/bits.hpp"
 #include "vm/term/segment.hpp"
 
 namespace joist::bits {
+
+// For a size that a program has computed. That is never `all`, so the atom becomes none(), which is
+// no valid size either.
+constexpr Term computed_size(Term size) { return size == "all"_atom ? Term::none() : size; }
 
 struct Piece {
     Term value;

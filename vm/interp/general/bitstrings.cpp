@@ -11,6 +11,10 @@ Segment segment_in(const Execution& e, std::size_t index) {
     return Segment::from_valid(e.number(index));
 }
 
+Term size_in(const Execution& e, std::size_t index) {
+    return e.operand(index).is_register() ? bits::computed_size(e.get(index)) : e.get(index);
+}
+
 const Word* build_bits(Machine& machine, const Word* ip) {
     constexpr std::size_t first_piece = 2;
     constexpr std::size_t usual_pieces = 16;
@@ -21,7 +25,7 @@ const Word* build_bits(Machine& machine, const Word* ip) {
     const std::span pieces = count > usual_pieces ? std::span(many) : std::span(few).first(count);
     std::size_t at = first_piece;
     for (bits::Piece& piece : pieces) {
-        piece = {e.get(at), e.get(at + 1), segment_in(e, at + 2)};
+        piece = {e.get(at), size_in(e, at + 1), segment_in(e, at + 2)};
         at += 3;
     }
     const Term built = bits::build(e.heap(), pieces);
@@ -78,14 +82,15 @@ const Word* general::bits_open(Machine& machine, const Word* ip) {
     const Execution e(machine, ip);
     const Term cursor = e.get(1);
     if (!cursor.is(Box::cursor)) return e.label(4);
-    const Term value = bits::read(e.heap(), cursor, e.get(2), segment_in(e, 3));
+    const Term value = bits::read(e.heap(), cursor, size_in(e, 2), segment_in(e, 3));
     return value.is_value() ? e.give(value) : e.label(4);
 }
 
 const Word* general::bits_skip(Machine& machine, const Word* ip) {
     const Execution e(machine, ip);
     const Term cursor = e.get(0);
-    return e.branch(!cursor.is(Box::cursor) || !bits::skip(cursor, e.get(1), segment_in(e, 2)), 3);
+    return e.branch(!cursor.is(Box::cursor) || !bits::skip(cursor, size_in(e, 1), segment_in(e, 2)),
+                    3);
 }
 
 const Word* general::bits_match(Machine& machine, const Word* ip) {
