@@ -56,6 +56,30 @@ void Runtime::stop(Outcome outcome) {
     wake_all();
 }
 
+void Runtime::pass_on_os_signal(Term signal) {
+    {
+        const std::lock_guard lock(os_signals_mutex_);
+        os_signals_.push_back(signal);
+        has_os_signals_ = true;
+    }
+    wake_all();
+}
+
+void Runtime::deliver_os_signals(Scheduler& scheduler) {
+    const std::lock_guard lock(os_signals_mutex_);
+    has_os_signals_ = false;
+    const Export& deliver = code_.entry("joist_signals"_atom, "deliver"_atom, 1);
+    for (const Term signal : std::exchange(os_signals_, {})) {
+        if (Process* process = prepare_process(scheduler, deliver.entry.load(), {&signal, 1})) {
+            process->initial_call = &deliver;
+            scheduler.launch(*process);
+        } else if (signal == "sigterm"_atom) {
+            stop({Outcome::Kind::interrupted, 0,
+                  "joist: there are too many processes to stop in order\n"});
+        }
+    }
+}
+
 void Runtime::wake_all() {
     for (const std::unique_ptr<Scheduler>& scheduler : schedulers_) scheduler->reactor().wake();
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -69,6 +70,12 @@ public:
     // The first call decides the outcome. The schedulers then finish their I/O and stop.
     void stop(Outcome outcome);
     bool is_stopping() const { return stopping_.load(std::memory_order_relaxed); }
+    // For any thread: has a scheduler start a process that tells the program of a signal, which is
+    // an atom such as `sigterm`.
+    void pass_on_os_signal(Term signal);
+    // For a scheduler, between two slices.
+    bool has_os_signals() const { return has_os_signals_.load(std::memory_order_relaxed); }
+    void deliver_os_signals(Scheduler& scheduler);
     // Once the schedulers have stopped.
     const Outcome& outcome() const { return outcome_; }
 
@@ -110,6 +117,8 @@ public:
     // If it is set, it is told of every process that ends, and crashes are its to report.
     std::function<void(Host&, Process&, const ExitCause&)> on_process_end;
     std::atomic<std::size_t> ports_with_unwritten_bytes = 0;
+    // The program has asked for a signal, which can wake it, so it is never deadlocked.
+    std::atomic<bool> awaits_os_signals = false;
 
 private:
     void wake_all();
@@ -136,6 +145,9 @@ private:
     PortTable ports_;  // after the schedulers, whose reactors they use
     Pid main_ = Pid::nobody();
     std::atomic<bool> stopping_ = false;
+    std::atomic<bool> has_os_signals_ = false;  // changed under the mutex
+    std::mutex os_signals_mutex_;
+    std::vector<Term> os_signals_;
     Outcome outcome_{Outcome::Kind::returned};
 };
 

@@ -148,6 +148,8 @@ void Scheduler::take_back_dirty_work() {
 void Scheduler::poll_io() {
     if (!is_poll_due()) return;
     until_poll_ = poll_interval;
+    if (runtime_.has_os_signals()) [[unlikely]]
+        runtime_.deliver_os_signals(*this);
     if (reactor_->expects_io()) reactor_->poll();
     tell_ready_ports();
 }
@@ -373,6 +375,7 @@ void Scheduler::wake_up() {
 // Every scheduler is asleep, so every process is waiting. A timer for a process that has ended
 // cannot change that.
 void Scheduler::check_for_deadlock() {
+    if (runtime_.awaits_os_signals || runtime_.has_os_signals()) return;
     const auto matters = [this](const Timer& timer) { return has_receiver(timer); };
     for (const std::unique_ptr<Scheduler>& scheduler : runtime_.schedulers()) {
         if (scheduler->timers_.discard_until(matters, [this](const Timer& t) { discard(t); }))

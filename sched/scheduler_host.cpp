@@ -30,7 +30,8 @@ void Scheduler::process_ended(Process& process, const ExitCause& cause) {
         simulator_->note_end(cause);
     if (runtime_.on_process_end) [[unlikely]]
         runtime_.on_process_end(*this, process, cause);
-    if (process.pid == runtime_.main()) [[unlikely]] {
+    // Once init:stop/1 has begun, its process ends the program.
+    if (process.pid == runtime_.main() && !whereis("joist_shutdown"_atom)) [[unlikely]] {
         const bool is_normal =
             cause.reason == "normal"_atom && cause.kind != ExitCause::Kind::error;
         runtime_.stop(

@@ -1,4 +1,4 @@
-// Finds an installed Erlang/OTP, without running it.
+// Finds an installed Erlang/OTP. Any thread may call these.
 #pragma once
 
 #include <filesystem>
@@ -11,13 +11,15 @@ namespace joist {
 
 struct OtpInstall {
     Otp facts;
-    std::vector<std::filesystem::path> folders;  // of its modules, stdlib's first
+    // Those of the newest version of each application, with stdlib's and kernel's first.
+    std::vector<std::filesystem::path> folders;
 };
 
 // `root` is what its code:root_dir() gives. Empty if there is no OTP there.
 std::optional<OtpInstall> otp_at(const std::filesystem::path& root);
 
-// That of the first `erl` on PATH.
+// That of the first `erl` on PATH that leads to one. An `erl` that lies outside any install, such
+// as the shim of a version manager, is run and asked.
 std::optional<OtpInstall> otp_on_path();
 
 }  // namespace joist

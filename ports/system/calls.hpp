@@ -2,6 +2,8 @@
 // may wait run on dirty I/O threads.
 #pragma once
 
+#include <sys/stat.h>
+
 #include <span>
 
 #include "ports/system/descriptor.hpp"
@@ -24,6 +26,9 @@ inline Term system_failure(Context& context, int error = errno) {
 inline Term system_outcome(Context& context, int status) {
     return status == 0 ? "ok"_atom : system_failure(context);
 }
+
+// {ok, Record}, for a `file_info` record with its times in seconds.
+Term file_info_term(Arena& heap, const struct stat& found, bool may_read, bool may_write);
 
 // Up to `most` bytes as {ok, Binary}, fewer only at the end of the file or if `stops_early`.
 Term read_bytes(Context& context, int descriptor, std::size_t most, bool stops_early);

@@ -66,9 +66,12 @@ Term path_outcome(Context& context, const fs::path& path, const std::error_code&
                  : ok_term(context.heap(), name_term(context.heap(), path.native()));
 }
 
+template <bool has_all>
 Term read_link(Context& context, const char* path, Args /*args*/) {
     std::error_code error;
-    return path_outcome(context, fs::read_symlink(path, error), error);
+    const fs::path target = fs::read_symlink(path, error);
+    if (!has_all && !is_utf8(target.native())) return system_failure(context, EINVAL);
+    return path_outcome(context, target, error);
 }
 
 Result working_folder(Context& context, Args /*args*/) {
@@ -84,7 +87,8 @@ int failing_as(int status, int from, int to) {
 int remove_file(const char* path) { return failing_as(unlink(path), EISDIR, EPERM); }
 int remove_folder(const char* path) { return failing_as(rmdir(path), ENOTEMPTY, EEXIST); }
 int move(const char* from, const char* to) {
-    return failing_as(std::rename(from, to), ENOTEMPTY, EEXIST);
+    const int status = failing_as(std::rename(from, to), ENOTEMPTY, EEXIST);
+    return std::string_view(from) == "/" ? failing_as(status, EBUSY, EINVAL) : status;
 }
 int make_folder(const char* path) { return mkdir(path, 0777); }
 int make_link(const char* existing, const char* path) { return link(existing, path); }
@@ -98,22 +102,12 @@ Term type_of(mode_t mode) {
     return S_ISCHR(mode) || S_ISBLK(mode) ? "device"_atom : "other"_atom;
 }
 
-// A `file_info` record, with its times in seconds. The last argument says whether to follow a link.
+// The last argument says whether to follow a link.
 Term facts(Context& context, const char* path, Args args) {
     struct stat found{};
     if (fstatat(AT_FDCWD, path, &found, args[1] == "true"_atom ? 0 : AT_SYMLINK_NOFOLLOW) != 0)
         return system_failure(context);
-    constexpr std::array rights{"none"_atom, "read"_atom, "write"_atom, "read_write"_atom};
-    const Term right =
-        rights[(access(path, R_OK) == 0 ? 1 : 0) + (access(path, W_OK) == 0 ? 2 : 0)];
-    Arena& heap = context.heap();
-    const auto whole = [&heap](std::uint64_t value) { return number::from_uint64(heap, value); };
-    return ok_term(
-        heap, heap.tuple({"file_info"_atom, Term::small(found.st_size), type_of(found.st_mode),
-                          right, Term::small(found.st_atime), Term::small(found.st_mtime),
-                          Term::small(found.st_ctime), whole(found.st_mode), whole(found.st_nlink),
-                          whole(found.st_dev), whole(found.st_rdev), whole(found.st_ino),
-                          whole(found.st_uid), whole(found.st_gid)}));
+    return file_info_term(context.heap(), found, access(path, R_OK) == 0, access(path, W_OK) == 0);
 }
 
 // The second argument is {Mode, User, Group, Accessed, Modified}, each a number or `undefined`.
@@ -143,8 +137,8 @@ constexpr auto path_table = std::to_array<std::pair<std::string_view, NativeBody
     {"del_dir", on_paths<remove_folder>},
     {"list_dir", on_paths<list_folder<false>>},
     {"list_dir_all", on_paths<list_folder<true>>},
-    {"read_link", on_paths<read_link>},
-    {"read_link_all", on_paths<read_link>},
+    {"read_link", on_paths<read_link<false>>},
+    {"read_link_all", on_paths<read_link<true>>},
     {"make_link", on_paths<make_link, 2>},
     {"make_symlink", on_paths<make_symbolic_link, 2>},
     {"get_cwd", working_folder},
@@ -154,6 +148,18 @@ constexpr auto path_table = std::to_array<std::pair<std::string_view, NativeBody
 });
 
 }  // namespace
+
+Term file_info_term(Arena& heap, const struct stat& found, bool may_read, bool may_write) {
+    constexpr std::array rights{"none"_atom, "read"_atom, "write"_atom, "read_write"_atom};
+    const Term right = rights[(may_read ? 1 : 0) + (may_write ? 2 : 0)];
+    const auto whole = [&heap](std::uint64_t value) { return number::from_uint64(heap, value); };
+    return ok_term(
+        heap, heap.tuple({"file_info"_atom, Term::small(found.st_size), type_of(found.st_mode),
+                          right, Term::small(found.st_atime), Term::small(found.st_mtime),
+                          Term::small(found.st_ctime), whole(found.st_mode), whole(found.st_nlink),
+                          whole(found.st_dev), whole(found.st_rdev), whole(found.st_ino),
+                          whole(found.st_uid), whole(found.st_gid)}));
+}
 
 SystemCalls path_calls() { return path_table; }
 

@@ -148,7 +148,7 @@ class Top(Case):
     def test_the_terminal_is_restored_on_every_way_out(self):
         for body, code in [("ret ok", 0), ("raise error, broken", 1), ("tail erlang:halt(7)", 7)]:
             self.assert_restored(self.open_top(body), code)
-        for number, code in [(signal.SIGINT, 130), (signal.SIGTERM, -signal.SIGTERM),
+        for number, code in [(signal.SIGINT, 130), (signal.SIGTERM, 0),
                              (signal.SIGHUP, -signal.SIGHUP)]:
             child = self.open_top("tail timer:sleep(1h)")
             self.see(rb"output held: [1-9]")

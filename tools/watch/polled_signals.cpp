@@ -14,7 +14,7 @@ std::atomic<bool> wants_report = false;
 
 void note(int signal) {
     if (signal == SIGUSR1) wants_report = true;
-    if (signal == SIGINT && has_interrupt.exchange(true)) std::_Exit(exit_code::interrupted);
+    if (signal != SIGUSR1 && has_interrupt.exchange(true)) std::_Exit(exit_code::interrupted);
 }
 
 }  // namespace
@@ -24,6 +24,7 @@ PolledSignals::PolledSignals() {
     struct sigaction action{};
     action.sa_handler = note;
     sigaction(SIGINT, &action, nullptr);
+    sigaction(SIGTERM, &action, nullptr);
     action.sa_flags = SA_RESTART;
     sigaction(SIGUSR1, &action, nullptr);
 }

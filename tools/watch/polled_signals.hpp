@@ -1,5 +1,5 @@
-// What SignalWatch does, for a simulation, which no other thread may touch: Ctrl-C stops the VM,
-// and SIGUSR1 prints its processes. A second Ctrl-C ends the program at once.
+// What SignalWatch does, for a simulation, which no other thread may touch: Ctrl-C and SIGTERM
+// stop the VM, and SIGUSR1 prints its processes. A second Ctrl-C ends the program at once.
 #pragma once
 
 #include "sched/runtime.hpp"

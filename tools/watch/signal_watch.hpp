@@ -1,6 +1,10 @@
-// For as long as it lives, turns Ctrl-C into a stop of the VM, and SIGUSR1 into a table of its
-// processes. It waits on threads of its own, so it works whatever the schedulers are doing, and
-// must be made before any other thread is started.
+// For as long as it lives, turns Ctrl-C into a stop of the VM, SIGUSR1 into a table of its
+// processes, and the signals that the program handles into calls of joist_signals:deliver/1. It
+// waits on threads of its own, so it works whatever the schedulers are doing, and must be made
+// before any other thread is started.
+//
+// The signals are blocked in every thread and taken with sigwait(). The kernel keeps a blocked
+// signal even for process 1, where it drops one that has no handler.
 #pragma once
 
 #include <atomic>
@@ -13,6 +17,7 @@ namespace joist {
 
 class SignalWatch {
 public:
+    // With `on_interrupt`, SIGTERM goes to the program, which may also call os:set_signal/2.
     enum class Stops : std::uint8_t { on_interrupt, on_terminate_too };
 
     explicit SignalWatch(Runtime& runtime, Stops stops = Stops::on_interrupt);
@@ -22,9 +27,12 @@ public:
 
 private:
     void watch();
+    // False if the signal stops the VM.
+    bool respond_to(int signal);
     void report();
 
     Runtime& runtime_;
+    const Stops stops_;
     sigset_t watched_;
     std::atomic<bool> is_over_ = false;
     // A report may wait for a reader, and Ctrl-C must work meanwhile.

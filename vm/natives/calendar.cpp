@@ -1,21 +1,31 @@
 // Dates and times of day: {{Year, Month, Day}, {Hour, Minute, Second}}.
 #include <ctime>
+#include <limits>
 
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/context.hpp"
 #include "vm/natives/default_argument.hpp"
 #include "vm/proc/host.hpp"
+#include "vm/term/number.hpp"
 
 namespace joist::natives {
 namespace {
 
 constexpr int first_year = 1900;  // of std::tm
-// Far enough that every second still fits a small integer, and every year an int.
-constexpr std::int64_t last_year = 2'000'000'000;
+// The years that BEAM takes. It starts later where a time zone is involved.
+constexpr std::int64_t earliest_year = 1600;
+constexpr std::int64_t earliest_year_in_zones = 1902;
+constexpr std::int64_t last_year = std::numeric_limits<int>::max() - 1;
+// The calendar repeats after 400 years.
+constexpr std::int64_t years_per_cycle = 400;
+constexpr std::int64_t seconds_per_cycle = std::int64_t{146'097} * 24 * 60 * 60;
 
 enum class Zone : bool { universal, local };
 
 Result date_time_of(Context& context, std::time_t seconds, Zone zone) {
+    // The C library's years end with the range of an int.
+    const std::int64_t cycles = zone == Zone::universal ? seconds / seconds_per_cycle : 0;
+    seconds -= cycles * seconds_per_cycle;
     std::tm parts{};
     if ((zone == Zone::local ? localtime_r(&seconds, &parts) : gmtime_r(&seconds, &parts)) ==
         nullptr) {
@@ -24,14 +34,14 @@ Result date_time_of(Context& context, std::time_t seconds, Zone zone) {
     const auto triple = [&context](std::int64_t a, int b, int c) {
         return context.heap().tuple({Term::small(a), Term::small(b), Term::small(c)});
     };
-    return context.heap().tuple(
-        {triple(std::int64_t{parts.tm_year} + first_year, parts.tm_mon + 1, parts.tm_mday),
-         triple(parts.tm_hour, parts.tm_min, parts.tm_sec)});
+    return context.heap().tuple({triple(cycles * years_per_cycle + parts.tm_year + first_year,
+                                        parts.tm_mon + 1, parts.tm_mday),
+                                 triple(parts.tm_hour, parts.tm_min, parts.tm_sec)});
 }
 
-std::optional<std::tm> read_date_time(Term term) {
+std::optional<std::tm> read_date_time(Term term, std::int64_t least_year = earliest_year_in_zones) {
     if (!term.is_tuple(2) || !term[0].is_tuple(3) || !term[1].is_tuple(3)) return std::nullopt;
-    constexpr std::array<std::int64_t, 6> least{first_year + 2, 1, 1, 0, 0, 0};
+    const std::array<std::int64_t, 6> least{least_year, 1, 1, 0, 0, 0};
     constexpr std::array<std::int64_t, 6> most{last_year, 12, 31, 23, 59, 59};
     std::array<int, 6> numbers{};
     for (std::size_t i = 0; i < numbers.size(); ++i) {
@@ -63,12 +73,12 @@ Result present_half(Context& context, Args args) {
 }
 
 Result from_posix(Context& context, Args args) {
-    return args[0].is_small() ? date_time_of(context, args[0].small_value(), Zone::universal)
-                              : context.badarg();
+    const std::optional<std::int64_t> seconds = number::to_int64(args[0]);
+    return seconds ? date_time_of(context, *seconds, Zone::universal) : context.badarg();
 }
 
 Result to_posix(Context& context, Args args) {
-    std::optional<std::tm> parts = read_date_time(args[0]);
+    std::optional<std::tm> parts = read_date_time(args[0], earliest_year);
     return parts ? Term::small(timegm(&*parts)) : context.badarg();
 }
 
@@ -81,6 +91,9 @@ Result to_universal(Context& context, Args args) {
     std::optional<std::tm> parts = read_date_time(args[0]);
     if (!parts || !(is_boolean(args[1]) || args[1] == "undefined"_atom)) return context.badarg();
     parts->tm_isdst = args[1] == "undefined"_atom ? -1 : static_cast<int>(args[1] == "true"_atom);
+    // The C library would take an hour off even in a zone that has no summer time.
+    tzset();
+    if (daylight == 0) parts->tm_isdst = 0;
     return date_time_of(context, std::mktime(&*parts), Zone::universal);
 }
 

@@ -2,6 +2,7 @@
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/context.hpp"
 #include "vm/natives/default_argument.hpp"
+#include "vm/natives/delegation.hpp"
 #include "vm/proc/host.hpp"
 #include "vm/store/stores.hpp"
 #include "vm/term/bytes.hpp"
@@ -91,8 +92,9 @@ constexpr auto environment_natives = std::to_array<Native>({
     {"os", "putenv", 2, effect, change_variable<true>, "Sets an environment variable."},
     {"os", "unsetenv", 1, effect, change_variable<false>, "Removes an environment variable."},
     {"os", "getpid", 0, effect, os_pid, "The VM's process id, as text."},
-    {"os", "set_signal", 2, effect, always<"ok"_atom>,
-     "Changes nothing: passing signals to a program is not implemented, but ExUnit asks for it."},
+    {"os", "set_signal", 2, effect, in_system,
+     "Chooses `handle`, `ignore` or `default` for a signal such as `sighup`. One that is handled "
+     "is an event of `erl_signal_server`. It raises `notsup` in a load test or a simulation."},
     {"os", "type", 0, effect, os_type, "`{unix, linux}`."},
     {"os", "version", 0, effect, os_version, "The kernel's version, as three numbers."},
     {"file", "native_name_encoding", 0, effect, always<"utf8"_atom>, "`utf8`."},
