@@ -1,5 +1,12 @@
-// Processes that wait for a dirty thread of one kind, and those that are done. Any thread may use
-// either class; their locks publish a process to the thread that takes it.
+// The jobs that wait for a dirty thread of one kind, and those that are done. Any thread may use
+// either class; their locks publish a job to the thread that takes it.
+//
+// 1. A thread is busy from pop() to finish(). It is also working, unless it counts as stuck.
+// 2. At most `usual_threads` are working, so a burst of jobs does not become a burst of threads.
+// 3. If jobs wait, and for a moment none is taken, all the threads that are working count as stuck
+//    until they finish, and others take their places. There are never more than `most_threads`.
+// 4. While jobs wait, some thread that is not busy is awake, starting, or timing that moment,
+//    unless no more can be started.
 #pragma once
 
 #include <atomic>
@@ -18,6 +25,7 @@ struct DirtyTicket {
     Process* process;
     std::size_t origin;  // the scheduler that it goes back to
     // The dirty thread fills in the rest.
+    std::size_t round = 0;  // how often the threads had been found stuck as it began
     DirtyKind kind = DirtyKind::cpu;
     std::size_t thread = 0;
     Instant start{};
@@ -29,19 +37,15 @@ struct DirtyTicket {
 
 class DirtyQueue {
 public:
-    explicit DirtyQueue(std::size_t most_threads) : most_threads_(most_threads) {}
+    DirtyQueue(std::size_t usual_threads, std::size_t most_threads)
+        : usual_threads_(usual_threads), most_threads_(most_threads) {}
 
-    std::size_t most_threads() const { return most_threads_; }
-    // Threads start only when they are needed. It is called with a thread's number, under the lock.
-    std::function<void(std::size_t)> start_thread;
+    std::size_t usual_threads() const { return usual_threads_; }
+    // Threads start only when they are needed. It is called with a thread's number, under the lock,
+    // and gives false if that thread cannot be started.
+    std::function<bool(std::size_t)> start_thread;
 
-    void push(DirtyTicket ticket) {
-        const std::lock_guard lock(mutex_);
-        tickets_.push_back(std::move(ticket));
-        if (tickets_.size() > waiting_ && threads_ < most_threads_ && start_thread)
-            start_thread(threads_++);
-        changed_.notify_one();
-    }
+    void push(DirtyTicket ticket);
 
     bool empty() {
         const std::lock_guard lock(mutex_);
@@ -55,20 +59,13 @@ public:
 
     bool has_busy_thread() {
         const std::lock_guard lock(mutex_);
-        return waiting_ != threads_;
+        return busy_ != 0;
     }
 
     // Waits for one. Empty once the queue is closed.
-    std::optional<DirtyTicket> pop() {
-        std::unique_lock lock(mutex_);
-        ++waiting_;
-        changed_.wait(lock, [this] { return is_closed_ || !tickets_.empty(); });
-        --waiting_;
-        if (is_closed_) return std::nullopt;
-        DirtyTicket ticket = std::move(tickets_.front());
-        tickets_.pop_front();
-        return ticket;
-    }
+    std::optional<DirtyTicket> pop();
+    // The thread must go on to pop() again.
+    void finish(const DirtyTicket& ticket);
 
     void close() {
         const std::lock_guard lock(mutex_);
@@ -77,12 +74,19 @@ public:
     }
 
 private:
+    void call_threads();
+    void await_room(std::unique_lock<std::mutex>& lock);
+
+    const std::size_t usual_threads_;
     const std::size_t most_threads_;
     std::mutex mutex_;
     std::condition_variable changed_;
     std::deque<DirtyTicket> tickets_;
     std::size_t threads_ = 0;
-    std::size_t waiting_ = 0;
+    std::size_t busy_ = 0;
+    std::size_t working_ = 0;
+    std::size_t taken_ = 0;
+    std::size_t round_ = 0;
     bool is_closed_ = false;
 };
 

@@ -37,6 +37,7 @@ bool DirtyWorker::step() {
     ticket->freed_words = collections().freed_words.get();
     collections().freed_words.set(0);
     report_balance();
+    runtime_.dirty_queue(kind_).finish(*ticket);
 
     const std::size_t origin = ticket->origin;
     runtime_.schedulers()[origin]->dirty_results().push(std::move(*ticket));

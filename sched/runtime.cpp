@@ -18,7 +18,7 @@ Runtime::Runtime(const RuntimeOptions& options, std::vector<std::unique_ptr<Reac
       balancer_(run_queues_, activities_, options.online != 0 ? options.online : reactors.size(),
                 reactors.front()->now()),
       inspection_(reactors.size()),
-      dirty_cpu_(reactors.size()),
+      dirty_cpu_(reactors.size(), reactors.size()),
       ports_(options.max_ports, epochs_) {
     for (std::unique_ptr<Reactor>& reactor : reactors) {
         schedulers_.push_back(

@@ -26,6 +26,8 @@ class Scheduler;
 struct RuntimeOptions {
     static constexpr std::size_t most_schedulers = 1024;
     static constexpr std::size_t dirty_io_threads = 10;
+    // With those that are stuck in a call, as on a pipe that nobody writes to.
+    static constexpr std::size_t most_dirty_io_threads = 256;
 
     std::size_t max_processes = std::size_t{1} << 24;
     std::size_t max_memory = SIZE_MAX;  // see MemoryGuard
@@ -140,7 +142,7 @@ private:
     Inspection inspection_;
     MemoryGuard memory_{*this};
     DirtyQueue dirty_cpu_;
-    DirtyQueue dirty_io_{RuntimeOptions::dirty_io_threads};
+    DirtyQueue dirty_io_{RuntimeOptions::dirty_io_threads, RuntimeOptions::most_dirty_io_threads};
     std::vector<std::unique_ptr<Scheduler>> schedulers_;
     PortTable ports_;  // after the schedulers, whose reactors they use
     Pid main_ = Pid::nobody();

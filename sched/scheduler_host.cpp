@@ -27,7 +27,7 @@ void Scheduler::launch(Process& process) {
 
 void Scheduler::process_ended(Process& process, const ExitCause& cause) {
     if (simulator_ != nullptr) [[unlikely]]
-        simulator_->note_end(cause);
+        simulator_->note_end(process, cause);
     if (runtime_.on_process_end) [[unlikely]]
         runtime_.on_process_end(*this, process, cause);
     // Once init:stop/1 has begun, its process ends the program.
@@ -38,7 +38,8 @@ void Scheduler::process_ended(Process& process, const ExitCause& cause) {
             is_normal ? Outcome{Outcome::Kind::returned}
                       : Outcome{Outcome::Kind::crashed, 0, exit_report(runtime_, process, cause)});
     } else if (cause.kind == ExitCause::Kind::error && !runtime_.on_process_end) [[unlikely]] {
-        complain(exit_report(runtime_, process, cause));
+        if (simulator_ == nullptr || !simulator_->has_failed_on_crash())
+            complain(exit_report(runtime_, process, cause));
     }
     runtime_.registry().forget(process);
     runtime_.processes().remove(index_, process);
@@ -221,8 +222,8 @@ SystemFigures Scheduler::figures() {
     ProcessTable& table = runtime_.processes();
     return {runtime_.schedulers().size(),
             runtime_.balancer().online(),
-            runtime_.dirty_queue(DirtyKind::cpu).most_threads(),
-            runtime_.dirty_queue(DirtyKind::io).most_threads(),
+            runtime_.dirty_queue(DirtyKind::cpu).usual_threads(),
+            runtime_.dirty_queue(DirtyKind::io).usual_threads(),
             runtime_.options().usable_cpus,
             index_ + 1,
             table.count(),

@@ -1,5 +1,6 @@
 #include "sched/threaded_runner.hpp"
 
+#include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
 #include "sched/dirty_worker.hpp"
@@ -40,8 +41,7 @@ ThreadedRunner::ThreadedRunner(Runtime& runtime) : runtime_(runtime) {
     sched_getaffinity(0, sizeof all_cpus_, &all_cpus_);
     for (const DirtyKind kind : {DirtyKind::cpu, DirtyKind::io}) {
         runtime.dirty_queue(kind).start_thread = [this, kind](std::size_t number) {
-            const std::lock_guard lock(mutex_);
-            dirty_threads_.emplace_back(&ThreadedRunner::run_dirty, this, kind, number);
+            return start_dirty(kind, number);
         };
     }
 }
@@ -57,14 +57,34 @@ void ThreadedRunner::run() {
     try {
         while (threads.size() + 1 < count)
             threads.emplace_back(&ThreadedRunner::run_scheduler, this, threads.size() + 1);
-    } catch (const std::system_error&) {
-        runtime_.stop({Outcome::Kind::interrupted});
-        runtime_.inspection().retire(0);
+    } catch (const std::system_error& error) {
+        stop_for_want_of(fmt::format("scheduler {} of {}", threads.size() + 2, count), error);
         for (std::size_t index = threads.size() + 1; index < count; ++index)
             runtime_.inspection().retire(index);
-        throw;
     }
     run_scheduler(0);
+}
+
+// Every computation ends, so one thread can do them all. A call to the system may wait for another
+// that is behind it in the queue, so a program must be able to count on the usual I/O threads.
+bool ThreadedRunner::start_dirty(DirtyKind kind, std::size_t number) {
+    try {
+        const std::lock_guard lock(mutex_);
+        dirty_threads_.emplace_back(&ThreadedRunner::run_dirty, this, kind, number);
+        return true;
+    } catch (const std::system_error& error) {
+        const bool is_io = kind == DirtyKind::io;
+        if (number < (is_io ? RuntimeOptions::dirty_io_threads : 1))
+            stop_for_want_of(is_io ? "dirty I/O" : "dirty CPU work", error);
+        return false;
+    }
+}
+
+void ThreadedRunner::stop_for_want_of(std::string_view thread, const std::system_error& error) {
+    runtime_.stop({Outcome::Kind::crashed, 0,
+                   fmt::format("joist: error: out of memory or threads: cannot start a thread for "
+                               "{}: {}\n",
+                               thread, error.code().message())});
 }
 
 void ThreadedRunner::run_scheduler(std::size_t index) {

@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include <mutex>
+#include <system_error>
 #include <thread>
 
 #include "sched/runtime.hpp"
@@ -18,11 +19,13 @@ public:
     // Waits for the dirty jobs that have begun.
     ~ThreadedRunner();
 
-    // The calling thread is the first scheduler's. Returns once all schedulers have stopped. Throws
-    // std::system_error, before any code has run, if a thread cannot be started.
+    // The calling thread is the first scheduler's. Returns once all schedulers have stopped. If a
+    // thread that the VM needs cannot be started, it stops as a crash, and the report says why.
     void run();
 
 private:
+    bool start_dirty(DirtyKind kind, std::size_t number);
+    void stop_for_want_of(std::string_view thread, const std::system_error& error);
     void run_scheduler(std::size_t index);
     void run_dirty(DirtyKind kind, std::size_t number);
 

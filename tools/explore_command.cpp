@@ -48,9 +48,15 @@ public:
             request_.jobs != 0 ? request_.jobs : usable_cpus(), request_.runs);
         const auto start = std::chrono::steady_clock::now();
         std::vector<std::future<void>> workers;
-        while (workers.size() < jobs)
-            workers.push_back(
-                std::async(std::launch::async, &Exploration::work, this, std::move(first_program)));
+        try {
+            while (workers.size() < jobs) {
+                workers.push_back(std::async(std::launch::async, &Exploration::work, this,
+                                             std::move(first_program)));
+            }
+        } catch (const std::system_error&) {
+            // Fewer threads find the same, only later.
+            if (workers.empty()) throw;
+        }
         await(workers);
         const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
         if (!report_.empty()) {
@@ -148,7 +154,7 @@ private:
                 ? outcome.report
                 : fmt::format("run {} failed\n\n{}{}\n{}\nTo replay it:\n{}\n", run + 1,
                               output.empty() ? "" : "joist: its last output:\n" + output + '\n',
-                              vm.last_events(), cause_of(outcome), replay_command(simulation));
+                              vm.last_events(), cause_of(outcome), replay_command(simulation, vm));
         return true;
     }
 
@@ -158,11 +164,12 @@ private:
                            outcome.halt_code);
     }
 
-    std::string replay_command(const SimulationRequest& simulation) const {
+    std::string replay_command(const SimulationRequest& simulation, const SimulatedRun& vm) const {
         std::string command =
             fmt::format("joist run --sim --seed {} --strategy {} --max-steps {}", *simulation.seed,
                         strategy_names[static_cast<std::size_t>(simulation.options.strategy)],
                         simulation.options.most_steps);
+        if (vm.has_failed_on_crash()) command += " --on-crash fail";
         for (const std::string& word : request_.replayed_words) command += ' ' + for_shell(word);
         if (!request_.run.arguments.empty()) command += " --";
         for (const std::string& word : request_.run.arguments) command += ' ' + for_shell(word);

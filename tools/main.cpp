@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <system_error>
 
 #include "tools/command_line/command_line.hpp"
 #include "tools/exit_code.hpp"
@@ -39,6 +40,13 @@ void tune_allocator() {
     std::quick_exit(exit_code::failure);
 }
 
+// A system_error of that code comes only from starting a thread.
+void end_if_out_of_threads(const std::system_error& error) {
+    if (error.code() != std::errc::resource_unavailable_try_again) return;
+    report_error("out of memory or threads: cannot start a thread: " + error.code().message());
+    std::quick_exit(exit_code::failure);
+}
+
 // A scheduler thread has no caller to throw to.
 [[noreturn]] void on_uncaught_exception() {
     try {
@@ -46,6 +54,9 @@ void tune_allocator() {
             std::rethrow_exception(thrown);
     } catch (const std::bad_alloc&) {
         out_of_memory();
+    } catch (const std::system_error& error) {
+        end_if_out_of_threads(error);
+        report_error(error.what());
     } catch (const std::exception& error) {
         report_error(error.what());
     }
@@ -66,6 +77,10 @@ int main(int argc, char** argv) {
         spdlog::set_default_logger(spdlog::stderr_logger_mt("joist"));
         spdlog::cfg::load_env_levels();
         return joist::parse_and_run({argv + 1, argv + argc});
+    } catch (const std::system_error& error) {
+        joist::end_if_out_of_threads(error);
+        joist::report_error(error.what());
+        return joist::exit_code::bad_input;
     } catch (const std::runtime_error& error) {
         joist::report_error(error.what());
         return joist::exit_code::bad_input;

@@ -26,6 +26,7 @@ public:
 
     Runtime& runtime() { return *runtime_; }
     std::error_code output_error() const { return output_->error(); }
+    bool has_failed_on_crash() const { return simulator_->has_failed_on_crash(); }
     // With a heading.
     std::string last_events() const;
 

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "sched/reports.hpp"
 #include "sched/scheduler.hpp"
+#include "sched/simulation/crashes.hpp"
 
 namespace joist {
 namespace {
@@ -191,8 +193,15 @@ void Simulator::note_launch(const Process& process) {
     if (log_ && running_ != Pid::nobody()) log_->spawn(running_, process);
 }
 
-void Simulator::note_end(const ExitCause& cause) {
+void Simulator::note_end(const Process& process, const ExitCause& cause) {
     if (log_) log_->end(running_, cause);
+    if (!options_.fails_on_crash || process.pid == runtime_.main() || runtime_.is_stopping() ||
+        !is_unobserved_crash(runtime_, process, cause))
+        return;
+    has_failed_on_crash_ = true;
+    runtime_.stop(
+        {Outcome::Kind::crashed, 0,
+         exit_report(runtime_, process, cause) + "joist: no link or monitor observes that\n"});
 }
 
 }  // namespace joist

@@ -19,6 +19,7 @@ struct SimulationOptions {
     std::uint64_t most_steps = UINT64_MAX;  // slices and port tasks
     std::size_t events_kept = 0;
     bool audits = false;
+    bool fails_on_crash = false;  // one that no link or monitor observes
 };
 
 class Simulator {
@@ -32,6 +33,7 @@ public:
     // Until every scheduler has stopped. `between_steps` may inspect the VM, or stop it.
     void run(const std::function<void()>& between_steps = {});
     std::string last_events() const { return log_ ? log_->text() : ""; }
+    bool has_failed_on_crash() const { return has_failed_on_crash_; }
 
     static Duration time_for(Reductions reductions) { return reductions * time_per_reduction; }
 
@@ -44,7 +46,7 @@ public:
     void note_timer(Instant deadline);
     void note_new_timer() { strategy_->note_rival(); }
     void note_launch(const Process& process);
-    void note_end(const ExitCause& cause);
+    void note_end(const Process& process, const ExitCause& cause);
 
 private:
     // The model of costs, which docs/simulation.md states.
@@ -88,6 +90,7 @@ private:
     std::uint64_t steps_ = 0;
     std::set<Pid> switched_;  // those whose last slice the strategy ended
     bool has_released_ = false;
+    bool has_failed_on_crash_ = false;
 
     // Of the step that is going on.
     std::size_t stepping_ = 0;

@@ -163,6 +163,45 @@ class Exploring(SimulationCase):
                 )
                 self.assertEqual(report, self.joist(*words, "-j", "3", code=1).stdout)
 
+    def explore_worker(self, start, ending, *words, code):
+        """The worker ends only once whatever `start` does to it is in place."""
+        source = self.write("app.jasm", program(
+            f"{start}\nsend Pid, go\ntail timer:sleep(1s)",
+            more=f"fn work()\nreceive\ngo -> @go\nend\n@go:\n{ending}\nend\n"
+                 "fn relay()\nPid = spawn_link work()\nsend Pid, go\n"
+                 "tail timer:sleep(1h)\nend\n"))
+        return self.joist("explore", "--runs", 10, *words, source, code=code).stdout
+
+    def test_a_crash_that_nothing_observes_fails_the_run_and_its_replay(self):
+        crash = "tail erlang:error(oops)"
+        for start, ending in [
+            ("Pid = spawn work()", crash),
+            ("Pid = spawn work()", "tail erlang:throw(oops)"),
+            ("Pid = spawn work()", "tail erlang:exit({oops, {gen_server, call, [a, b]}})"),
+            ("Pid = spawn work()", "call erlang:put('$initial_call', a)\ntail erlang:exit(oops)"),
+            ("Pid = spawn work()", f'call file:open("app.jasm", [read])\n{crash}'),
+            ("Pid = spawn relay()", crash),
+        ]:
+            with self.subTest(start=start, ending=ending):
+                report = self.explore_worker(start, ending, code=1)
+                self.assertIn("no link or monitor observes", report)
+                replay = self.joist(*shlex.split(report.splitlines()[-1])[1:], code=1)
+                self.assertIn("oops", replay.stderr)
+        self.explore_worker("Pid = spawn work()", crash, "--on-crash", "continue", code=0)
+
+    def test_a_crash_that_is_observed_or_an_exit_on_purpose_is_no_failure(self):
+        crash = "tail erlang:error(oops)"
+        for start, ending in [
+            ("Pid = spawn work()\ncall erlang:monitor(process, Pid)", crash),
+            ("call erlang:process_flag(trap_exit, true)\nPid = spawn_link work()", crash),
+            ("call erlang:process_flag(trap_exit, true)\nPid = spawn_link relay()", crash),
+            ("Pid = spawn work()", "tail erlang:exit(done)"),
+            ("Pid = spawn work()",
+             "call erlang:put('$initial_call', a)\ntail erlang:exit({shutdown, done})"),
+        ]:
+            with self.subTest(start=start, ending=ending):
+                self.assertIn("no failure", self.explore_worker(start, ending, code=0))
+
     def test_the_replay_has_the_options_and_the_arguments(self):
         source = self.write(
             "my app.jasm",

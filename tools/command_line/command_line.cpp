@@ -129,6 +129,13 @@ std::vector<CLI::Option*> add_simulation(CLI::App& command, SimulationRequest& r
         [&request](auto& text) {
             request.options.most_steps = load::parse_count(text, 1, UINT64_MAX - 1);
         });
+    add("--on-crash", "ACTION",
+        "If no link or monitor observes it: fail (in explore) or continue (in run)",
+        [&request](auto& text) {
+            if (text != "fail" && text != "continue")
+                throw std::runtime_error("it is fail or continue");
+            request.options.fails_on_crash = text == "fail";
+        });
     add("--events", "N", "Show the last N events between processes", [&request](auto& text) {
         request.options.events_kept = load::parse_count(text, 1, 1'000'000);
     });
@@ -176,13 +183,16 @@ CLI::App* add_explore(CLI::App& app, ExploreRequest& request) {
     explore->add_option("-j,--jobs", request.jobs, "Runs at once; by default, one per usable CPU")
         ->transform(whole_number(1, RuntimeOptions::most_schedulers))
         ->type_name("N");
-    add_simulation(*explore, request.run.simulation.emplace(), request.strategy);
+    SimulationRequest& simulation = request.run.simulation.emplace();
+    simulation.options.fails_on_crash = true;
+    add_simulation(*explore, simulation, request.strategy);
     return explore;
 }
 
 // The options that were given, but for those that a replay has its own values for.
 std::vector<std::string> replayed_words(const CLI::App& explore) {
-    constexpr std::array own{"--runs", "--jobs", "--seed", "--strategy", "--max-steps"};
+    constexpr std::array own{"--runs",     "--jobs",      "--seed",
+                             "--strategy", "--max-steps", "--on-crash"};
     std::vector<std::string> words;
     for (const CLI::Option* option : explore.get_options()) {
         if (std::ranges::count(own, option->get_name()) != 0) continue;
