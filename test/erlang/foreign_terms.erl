@@ -8,7 +8,8 @@ main(_) ->
     codec(),
     order(),
     [signals(Node) || Node <- [a@b, node()]],
-    own().
+    own(),
+    arrays().
 
 name(Node) -> Text = atom_to_binary(Node), <<119, (byte_size(Text)), Text/binary>>.
 decode(Bytes) -> binary_to_term(<<131, Bytes/binary>>).
@@ -123,3 +124,16 @@ own() ->
     ?SHOW({ref_to_list(Told) =:= ref_to_list(Monitor), term_to_binary(Told) =:= term_to_binary(Monitor)}),
     ?SHOW(begin Told ! found, flush() end),
     ?SHOW(demonitor(monitor(process, self()), [info])).
+
+%% Bytes and text bring back an array that is still alive, but do not keep it alive.
+arrays() ->
+    Array = atomics:new(1, []),
+    Counters = counters:new(1, []),
+    ?SHOW({atomics:add(binary_to_term(term_to_binary(Array)), 1, 5),
+           atomics:add(list_to_ref(ref_to_list(Array)), 1, 2), atomics:get(Array, 1)}),
+    ?SHOW({counters:add(binary_to_term(term_to_binary(Counters)), 1, 3), counters:get(Counters, 1)}),
+    ?SHOW(atomics:get(of_other_run(Array), 1)),
+    Bytes = id(term_to_binary(atomics:new(1, []))),
+    garbage_collect(),
+    ?SHOW(is_reference(binary_to_term(Bytes))),
+    ?SHOW(atomics:get(binary_to_term(Bytes), 1)).

@@ -1,8 +1,8 @@
-// The modules atomics and counters. An array is a reference whose note holds SharedBytes: a word
-// that says whether it is signed, and then the elements.
+// The modules atomics and counters. An array is a Resource, which any process may use.
 #include <atomic>
 #include <cstring>
 
+#include "vm/heap/pages.hpp"
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/context.hpp"
 #include "vm/proc/host.hpp"
@@ -10,6 +10,7 @@
 #include "vm/term/list_building.hpp"
 #include "vm/term/map.hpp"
 #include "vm/term/number.hpp"
+#include "vm/term/resource.hpp"
 
 namespace joist::natives {
 namespace {
@@ -19,27 +20,45 @@ using Cell = std::atomic<std::uint64_t>;
 // A gibibyte.
 constexpr std::size_t max_elements = std::size_t{1} << 27;
 
+class AtomicCells final : public Resource {
+public:
+    AtomicCells(std::size_t count, bool are_signed)
+        : cells(static_cast<Cell*>(::operator new(count * sizeof(Cell))), count),
+          is_signed(are_signed) {
+        if (count >= long_work) prefer_huge_pages(cells.data(), cells.size_bytes());
+        std::memset(static_cast<void*>(cells.data()), 0, cells.size_bytes());
+    }
+    ~AtomicCells() override { ::operator delete(cells.data()); }
+
+    static std::size_t bytes_for(std::size_t count) {
+        return sizeof(AtomicCells) + count * sizeof(Cell);
+    }
+
+    const std::span<Cell> cells;
+    const bool is_signed;
+};
+
 class Array {
 public:
     // An array of counters is wrapped as {Kind, Reference}.
     Array(Term term, bool is_counters) {
         if (is_counters)
             term = term.is_tuple(2) && is_counter_kind(term[0]) ? term[1] : Term::nil();
-        if (!term.is_reference() || !reference_note(term).is_box()) return;
-        SharedBytes& bytes = *SharedHandle::of(reference_note(term))->bytes;
-        if (bytes.is_resource()) return;
-        cells_ = {reinterpret_cast<Cell*>(bytes.data()), bytes.capacity / sizeof(Cell)};
+        if (const AtomicCells* resource = Resource::in<AtomicCells>(term)) {
+            cells_ = resource->cells;
+            is_signed_ = resource->is_signed;
+        }
     }
 
     static bool is_counter_kind(Term term) {
         return term == "atomics"_atom || term == "write_concurrency"_atom;
     }
 
-    std::size_t size() const { return cells_.empty() ? 0 : cells_.size() - 1; }
-    bool is_signed() const { return cells_[0].load(std::memory_order_relaxed) != 0; }
+    std::size_t size() const { return cells_.size(); }
+    bool is_signed() const { return is_signed_; }
     // Null if there is no such element.
     Cell* at(Term index) const {
-        return index.is_size() && index.size_value() - 1 < size() ? &cells_[index.size_value()]
+        return index.is_size() && index.size_value() - 1 < size() ? &cells_[index.size_value() - 1]
                                                                   : nullptr;
     }
 
@@ -61,27 +80,20 @@ public:
 
 private:
     std::span<Cell> cells_;
+    bool is_signed_ = false;
 };
 
-// The arguments are the cells, and the kind of counters or [].
-Result name_array(Context& context, Args args) {
-    const Term array = make_reference(context.heap(), context.host().new_reference(), args[0]);
-    return args[1].is_nil() ? array : context.heap().tuple({args[1], array});
-}
-
-// The arguments are the size, and whether the cells are signed.
-Term make_cells(Context& context, Args args) {
-    const std::size_t bytes = (args[0].size_value() + 1) * sizeof(Cell);
-    const Term handle = context.heap().new_shared(bytes, 8 * bytes);
-    std::uint8_t* data = SharedHandle::of(handle)->bytes->data();
-    new (data) Cell(args[1] == "true"_atom ? 1 : 0);
-    std::memset(data + sizeof(Cell), 0, bytes - sizeof(Cell));
-    context.charge(args[0].size_value());
-    return handle;
-}
-
-Result make_many_cells(Context& context, Args args) {
-    return context.resume(name_array, {make_cells(context, args), args[2]});
+// The arguments are the size, whether the cells are signed, the kind of counters or [], and the id
+// of the reference.
+Result make_cells(Context& context, Args args) {
+    Arena& heap = context.heap();
+    const std::size_t count = args[0].size_value();
+    heap.foresee(AtomicCells::bytes_for(count));
+    context.charge(count);
+    const Term array = Resource::adopt(heap, ReferenceId{args[3].size_value()},
+                                       std::make_unique<AtomicCells>(count, args[1] == "true"_atom),
+                                       AtomicCells::bytes_for(count));
+    return args[2].is_nil() ? array : heap.tuple({args[2], array});
 }
 
 Result make_array(Context& context, Term size, bool is_signed, Term kind = Term::nil()) {
@@ -89,10 +101,10 @@ Result make_array(Context& context, Term size, bool is_signed, Term kind = Term:
         return context.badarg();
     if (!size.is_size() || size.size_value() > max_elements)
         return context.error("system_limit"_atom);
+    const Term id = Term::from_size(static_cast<std::uint64_t>(context.host().new_reference()));
     if (size.size_value() >= long_work)
-        return context.offload(make_many_cells, {size, make_boolean(is_signed), kind});
-    const Term handle = make_cells(context, std::array{size, make_boolean(is_signed)}.data());
-    return name_array(context, std::array{handle, kind}.data());
+        return context.offload(make_cells, {size, make_boolean(is_signed), kind, id});
+    return make_cells(context, std::array{size, make_boolean(is_signed), kind, id}.data());
 }
 
 Result new_atomics(Context& context, Args args) {
@@ -164,7 +176,7 @@ Result info(Context& context, Args args) {
     const std::uint64_t least = array.is_signed() ? std::uint64_t{1} << 63 : 0;
     const auto entries = std::to_array<map::Entry>({
         {"size"_atom, Term::from_size(array.size())},
-        {"memory"_atom, Term::from_size(sizeof(SharedBytes) + (array.size() + 1) * sizeof(Cell))},
+        {"memory"_atom, Term::from_size(AtomicCells::bytes_for(array.size()))},
         {"min"_atom, array.term_of(heap, least)},
         {"max"_atom, array.term_of(heap, least - 1)},
     });

@@ -9,4 +9,8 @@ const Node& Context::node() const {
     return worker_ != nullptr ? worker_->stores().node : default_node;
 }
 
+ResourceDirectory* Context::resources() const {
+    return worker_ != nullptr ? worker_->stores().resources.get() : nullptr;
+}
+
 }  // namespace joist

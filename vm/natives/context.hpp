@@ -17,6 +17,7 @@ struct LambdaName;
 struct Module;
 struct Node;
 class Process;
+class ResourceDirectory;
 struct Signal;
 class Worker;
 struct Unfinished;
@@ -50,6 +51,8 @@ public:
     Worker& worker() { return *worker_; }
     // This run of the VM.
     const Node& node() const;
+    // Null outside a VM.
+    ResourceDirectory* resources() const;
     // Not on a dirty thread.
     Host& host() { return *host_; }
     bool has_host() const { return host_ != nullptr; }

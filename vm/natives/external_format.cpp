@@ -29,8 +29,8 @@ std::optional<int> setting(Term option, Term name, int most) {
     return static_cast<int>(option[1].small_value());
 }
 
-std::optional<Writing> read_writing(Term options, const Node& home) {
-    Writing writing{.style = {.home = home}};
+std::optional<Writing> read_writing(Context& context, Term options) {
+    Writing writing{.style = {.home = context.node(), .resources = context.resources()}};
     for (; options.is_cons(); options = options.tail()) {
         const Term option = options.head();
         if (option == "compressed"_atom) {
@@ -60,7 +60,7 @@ Term compressed(Context& context, Term binary, int level) {
 
 template <Wanted wanted>
 Result term_to(Context& context, Args args) {
-    const std::optional<Writing> writing = read_writing(args[1], context.node());
+    const std::optional<Writing> writing = read_writing(context, args[1]);
     if (!writing) return context.badarg();
     const std::optional<external::Extent> extent = external::measure(args[0], writing->style);
     if (!extent) return context.error("system_limit"_atom);
@@ -102,6 +102,7 @@ Result read_term(Context& context, std::unique_ptr<Unfinished> state) {
         .allows_new_atoms = !reader.is_safe,
         .atom_use = AtomTable::Use::data,
         .home = &context.node(),
+        .resources = context.resources(),
         .intern_lambda = [&context](const LambdaName& name) { return context.intern_lambda(name); },
         .allows_external_fun =
             [&](Term module, Term name, std::size_t arity) {

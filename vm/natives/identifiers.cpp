@@ -7,6 +7,7 @@
 #include "vm/term/identity.hpp"
 #include "vm/term/node.hpp"
 #include "vm/term/print.hpp"
+#include "vm/term/resource_directory.hpp"
 #include "vm/term/type_test.hpp"
 
 namespace joist::natives {
@@ -23,6 +24,7 @@ Result node_of(Context& context, Args args) {
 template <TypeTest type>
 Result to_list(Context& context, Args args) {
     if (!passes(type, args[0])) return context.badarg();
+    if (ResourceDirectory* resources = context.resources()) resources->list(args[0]);
     return byte_list(context.heap(), to_string(args[0]));
 }
 
@@ -77,7 +79,9 @@ Result list_to_ref(Context& context, Args args) {
     const Term note = note_printed_as(printed);
     if (!note.is_value() || high > max_reference_id >> 32 || low > UINT32_MAX)
         return context.checked(reference_of_beam<3>(context, args[0]));
-    return make_reference(context.heap(), ReferenceId{high << 32 | low}, note);
+    const Term reference = make_reference(context.heap(), ReferenceId{high << 32 | low}, note);
+    ResourceDirectory* resources = context.resources();
+    return resources != nullptr ? resources->restore(context.heap(), reference) : reference;
 }
 
 using enum NativeKind;

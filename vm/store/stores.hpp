@@ -17,6 +17,7 @@
 #include "vm/store/persistent_terms.hpp"
 #include "vm/store/system_monitor.hpp"
 #include "vm/term/node.hpp"
+#include "vm/term/resource_directory.hpp"
 
 namespace joist {
 
@@ -24,6 +25,7 @@ struct Stores {
     Node node = default_node;  // first, since the terms in the others may point to it
     RetiredLiterals retired_literals;
     PersistentTerms persistent_terms{retired_literals};
+    std::shared_ptr<ResourceDirectory> resources = std::make_shared<ResourceDirectory>();
     ets::Catalogue tables;
     SystemMonitor system_monitor;
     RegexCache regexes;

@@ -304,7 +304,7 @@ private:
     Term end_identifier(const Identifier& identifier) {
         const Term term = make_identifier(*arena_, identifier, *options_->home);
         require(term.is_value(), "this node cannot have made a pid, port or reference");
-        return term;
+        return options_->resources != nullptr ? options_->resources->restore(*arena_, term) : term;
     }
 
     Term read_pid(std::size_t creation_width) {

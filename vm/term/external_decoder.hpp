@@ -14,6 +14,7 @@
 #include "vm/term/atom_table.hpp"
 #include "vm/term/identity.hpp"
 #include "vm/term/node.hpp"
+#include "vm/term/resource_directory.hpp"
 
 namespace joist::external {
 
@@ -23,6 +24,7 @@ struct Options {
     bool allows_identities = true;  // pids, ports and references
     // Those of any other node or run become foreign terms, which point to this.
     const Node* home = &default_node;
+    ResourceDirectory* resources = nullptr;  // where a reference finds its resource again
     // The VM's Lambda of that name, or null. Without this, closures are refused.
     std::function<const Lambda*(const LambdaName&)> intern_lambda{};
     // Whether to accept `fun Module:Name/Arity`. Without this, all are accepted.

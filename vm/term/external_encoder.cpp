@@ -174,7 +174,10 @@ private:
         }
     }
 
-    void put_identifier(Term term) { put_identifier(identifier_of(term, style_.home)); }
+    void put_identifier(Term term) {
+        if (out_ != nullptr && style_.resources != nullptr) style_.resources->list(term);
+        put_identifier(identifier_of(term, style_.home));
+    }
     void put_identifier(const Identifier& identifier) {
         const auto& [kind, node, words, width] = identifier;
         if (kind == Box::foreign_reference) {

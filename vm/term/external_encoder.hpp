@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "vm/term/node.hpp"
+#include "vm/term/resource_directory.hpp"
 
 namespace joist::external {
 
@@ -17,7 +18,8 @@ struct Style {
 
     int minor_version = latest;  // 1 writes atoms in Latin-1 where it can; 0 also floats as text
     bool sorted_maps = false;
-    Node home = default_node;  // the node of local pids, ports and references
+    Node home = default_node;                // the node of local pids, ports and references
+    ResourceDirectory* resources = nullptr;  // where to list those that are met
 };
 
 struct Extent {

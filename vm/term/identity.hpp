@@ -50,7 +50,7 @@ enum class ReferenceId : std::uint64_t { none };
 constexpr std::uint64_t max_reference_id = UINT64_MAX >> Term::small_shift;
 
 // `note` lets the maker find its object again: the slot of a timer, the pid behind an alias, or the
-// shared_handle of an array of atomics. It takes no part in comparison, but it is printed and
+// shared_handle of a Resource. It takes no part in comparison, but it is printed and
 // encoded, so every copy of a reference that a program can see must have the same note.
 inline Term make_reference(Arena& arena, ReferenceId id, Term note = Term::small(0)) {
     const Term result = arena.box(Box::reference, 2);

@@ -1,15 +1,14 @@
 #include "vm/term/resource.hpp"
 
+#include "vm/term/resource_directory.hpp"
+
 namespace joist {
-namespace {
 
-Resource*& resource_held_by(SharedBytes& home) {
-    return *reinterpret_cast<Resource**>(home.data());
+void SharedBytes::destroy_resource() { delete Resource::held_by(*this); }
+
+Resource::~Resource() {
+    if (directory_ != nullptr) directory_->forget(id_);
 }
-
-}  // namespace
-
-void SharedBytes::destroy_resource() { delete resource_held_by(*this); }
 
 void Resource::set_held_bytes(Arena& heap, std::size_t bytes) {
     const std::size_t before = home_->capacity.exchange(bytes, std::memory_order_relaxed);
@@ -25,15 +24,10 @@ Term Resource::adopt(Arena& heap, ReferenceId id, std::unique_ptr<Resource> obje
     SharedBytes& home = *SharedHandle::of(handle)->bytes;
     home.used_bits.store(SharedBytes::resource_mark, std::memory_order_relaxed);
     object->home_ = &home;
-    resource_held_by(home) = object.release();
-    resource_held_by(home)->set_held_bytes(heap, held_bytes);
+    object->id_ = id;
+    held_by(home) = object.release();
+    held_by(home)->set_held_bytes(heap, held_bytes);
     return make_reference(heap, id, handle);
-}
-
-Resource* Resource::any_in(Term term) {
-    if (!term.is(Box::reference) || !reference_note(term).is(Box::shared_handle)) return nullptr;
-    SharedBytes& home = *SharedHandle::of(reference_note(term))->bytes;
-    return home.is_resource() ? resource_held_by(home) : nullptr;
 }
 
 }  // namespace joist

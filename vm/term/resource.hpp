@@ -8,10 +8,14 @@
 
 #include <concepts>
 #include <memory>
+#include <type_traits>
+#include <typeinfo>
 
 #include "vm/term/identity.hpp"
 
 namespace joist {
+
+class ResourceDirectory;
 
 class Resource {
 public:
@@ -19,7 +23,7 @@ public:
     Resource(const Resource&) = delete;
     Resource& operator=(const Resource&) = delete;
     // It must not throw, wait, or use any term.
-    virtual ~Resource() = default;
+    virtual ~Resource();
 
     // Says how much memory the object now holds. That counts towards the processes which refer to
     // it, and brings about a collection of `heap` as a binary of that size would.
@@ -32,13 +36,28 @@ public:
     // Null unless the term refers to a resource of that type.
     template <std::derived_from<Resource> Type>
     static Type* in(Term term) {
-        return dynamic_cast<Type*>(any_in(term));
+        static_assert(std::is_final_v<Type>, "comparing types is much quicker than dynamic_cast");
+        Resource* resource = any_in(term);
+        return resource != nullptr && typeid(*resource) == typeid(Type)
+                   ? static_cast<Type*>(resource)
+                   : nullptr;
     }
 
 private:
-    static Resource* any_in(Term term);
+    friend class ResourceDirectory;
+    friend struct SharedBytes;
+
+    static Resource*& held_by(SharedBytes& home) {
+        return *reinterpret_cast<Resource**>(home.data());
+    }
+    static Resource* any_in(Term term) {
+        if (!term.is_reference() || !reference_note(term).is_box()) return nullptr;
+        return held_by(*SharedHandle::of(reference_note(term))->bytes);
+    }
 
     SharedBytes* home_ = nullptr;
+    ReferenceId id_ = ReferenceId::none;
+    std::shared_ptr<ResourceDirectory> directory_;  // once it is listed there
 };
 
 }  // namespace joist
