@@ -33,10 +33,11 @@ struct Environment {
     // Whether a file of that module, such as OTP's, has the function. May be null.
     std::function<bool(Term module, Term name, std::uint32_t arity)> is_exported{};
     // What is wrong with the keys and values of a `.scenario`, or with a `.threshold`; empty if
-    // nothing is. Both may be null.
+    // nothing is. Any may be null.
     std::function<std::string(std::span<const std::pair<std::string, std::string>>)>
         judge_settings{};
     std::function<std::string(std::string_view)> judge_threshold{};
+    std::function<std::string(std::string_view)> judge_statuses{};
 };
 
 // Where an import of a module without natives is first used, for the error if it is never found.

@@ -8,6 +8,7 @@
 #include "tools/files.hpp"
 #include "tools/load/natives/natives.hpp"
 #include "tools/load/plan/settings.hpp"
+#include "tools/load/plan/statuses.hpp"
 #include "tools/load/plan/threshold.hpp"
 
 namespace joist {
@@ -65,6 +66,9 @@ assembler::Environment assembler_environment(ExportTest is_exported) {
     };
     made.judge_threshold = [](std::string_view rule) {
         return fault_in([rule] { load::Threshold::parse(rule); });
+    };
+    made.judge_statuses = [](std::string_view list) {
+        return fault_in([list] { load::Statuses::parse(list); });
     };
     return made;
 }

@@ -91,6 +91,7 @@ constexpr auto directives = std::to_array<Directive>({
     {".setup", of_load_test<&LoadTest::read_setup>},
     {".scenario", of_load_test<&LoadTest::read_scenario>},
     {".threshold", of_load_test<&LoadTest::read_threshold>},
+    {".expect", of_load_test<&LoadTest::read_expect>},
 });
 
 void lower_directive(ModuleScope& module, const Statement& statement, bool is_inner) {

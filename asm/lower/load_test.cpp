@@ -122,6 +122,18 @@ void LoadTest::read_threshold(TokenReader& reader) {
     declare("threshold"_atom, module_.constants.binary(rule, span).value, Term::nil(), span);
 }
 
+void LoadTest::read_expect(TokenReader& reader) {
+    const Span first = reader.peek().span;
+    if (reader.at_end()) throw reader.unexpected("statuses, such as `200-299, 401`");
+    if (!names_.emplace("expect", "").second) throw Slip(first, "there is an `.expect` already");
+    std::string list = read_text(reader, "");
+    while (reader.accept(",")) list += ',' + read_text(reader, "");
+    const Span span = reader.since(first);
+    const std::string fault = environment_.judge_statuses ? environment_.judge_statuses(list) : "";
+    if (!fault.empty()) throw Slip(span, fault);
+    declare("expect"_atom, module_.constants.binary(list, span).value, Term::nil(), span);
+}
+
 // A module without declarations may be a library for one that has them.
 void LoadTest::finish() {
     if (declarations_.empty()) return;

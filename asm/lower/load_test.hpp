@@ -22,6 +22,7 @@ public:
     void read_setup(TokenReader& reader);
     void read_scenario(TokenReader& reader);
     void read_threshold(TokenReader& reader);
+    void read_expect(TokenReader& reader);
 
     // `kind` is `param` or `feeder`. The name may be declared further down.
     void note_use(Term kind, Term name, Span span) { uses_.push_back({kind, name, span}); }

@@ -41,12 +41,12 @@ class Request:
 class Server:
     """`answer` gives the bytes of a reply, or None to close the connection."""
 
-    def __init__(self, answer, host="127.0.0.1", tls=None):
+    def __init__(self, answer, host="127.0.0.1", tls=None, port=0):
         self.answer, self.tls = answer, tls
         self.requests = []
         self.lock = threading.Lock()
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        self.listener = socket.create_server((host, 0), family=family, backlog=1024)
+        self.listener = socket.create_server((host, port), family=family, backlog=1024)
         self.port = self.listener.getsockname()[1]
         name = f"[{host}]" if ":" in host else host
         self.url = f"http{'s' if tls else ''}://{name}:{self.port}"

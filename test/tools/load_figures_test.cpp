@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "test/support/catch.hpp"
-#include "tools/load/figures/histogram.hpp"
+#include "tools/load/figures/times.hpp"
 #include "tools/load/plan/profile.hpp"
 
 namespace joist::load {
@@ -28,6 +28,23 @@ TEST_CASE("percentiles of merged histograms are never low, and high by under 1%"
             const std::int64_t given = all.percentile(static_cast<double>(per_mille) / 10).count();
             RC_ASSERT(given >= exact);
             RC_ASSERT(given <= exact + exact / 100);
+        }
+    }));
+}
+
+TEST_CASE("no failure lowers a percentile or the mean") {
+    CHECK(rc::check([] {
+        const auto time = [] { return Duration(*rc::gen::inRange<std::int64_t>(0, 250)); };
+        const double percent = *rc::gen::element(1.0, 50.0, 90.0, 99.0, 100.0);
+        Times times;
+        for (int i = *rc::gen::inRange(1, 20); i > 0; --i) times[Ending::succeeded].add(time());
+        RC_ASSERT(times.percentile(percent) == times.successes().percentile(percent));
+        for (int i = 0; i < 50; ++i) {
+            const Times before = times;
+            times[*rc::gen::element(Ending::failed, Ending::timed_out, Ending::broken_off)].add(
+                time());
+            RC_ASSERT(times.percentile(percent).count() >= before.percentile(percent).count());
+            RC_ASSERT(times.mean().count() >= before.mean().count());
         }
     }));
 }

@@ -49,7 +49,7 @@ class Latency(LoadCase):
     def test_a_timeout_fails_with_the_time_that_it_took(self):
         server = self.serve(lambda request: never(request) if request.target == "/x" else OK)
         report = self.run_script(
-            server, GET + '\ncall http:get(slow, f"{Base}/x", #{timeout => 200ms})'
+            server, GET + '\ncall http:get(slow, f"{Base}/x", #{timeout => 200ms})', code=99
         )
         self.assertEqual([report["failed"], report["errors"]], [1, {"timeout": 1}])
         self.assertGreaterEqual(report["steps"]["slow"]["latency_ms"]["p50"], 200)
@@ -72,13 +72,13 @@ class Latency(LoadCase):
                 return ending(request.peer) if request.number >= 2 else time.sleep(0.05) or OK
 
             server = self.serve(answer)
-            report = self.load(server.url, "-u", "1", "-n", "10")
+            report = self.load(server.url, "-X", "POST", "-u", "1", "-n", "10", code=99)
             self.assertEqual([report["errors"], len(server.requests)], [{cause: 8}, 10])
             self.assertGreaterEqual(report["latency_ms"]["p50"], 50)
 
     def test_a_slow_failure_raises_a_percentile(self):
         server = self.serve(lambda request: OK if request.number == 0 else time.sleep(0.2))
-        report = self.load(server.url, "-u", "1", "-n", "2")
+        report = self.load(server.url, "-X", "POST", "-u", "1", "-n", "2", code=99)
         self.assertEqual([report["errors"], len(server.requests)], [{"connection_closed": 1}, 2])
         self.assertGreaterEqual(report["latency_ms"]["max"], 200)
 
@@ -304,6 +304,7 @@ class Counts(LoadCase):
                 "2",
                 "--grace",
                 "100ms",
+                code=3,
             )
             self.assertEqual([report["cut_short"], report["requests"]], [2, len(server.requests)])
 
@@ -368,8 +369,10 @@ class Counts(LoadCase):
             "9",
             "-t",
             "p50 < 1h",
+            code=99,
         )
-        self.assertEqual(json.loads(self.joist("report", "out.json", "--json", "-").stdout), report)
+        again = self.joist("report", "out.json", "--json", "-", code=99)
+        self.assertEqual(json.loads(again.stdout), report)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import subprocess
 import time
 import unittest
 import urllib.parse
+import zlib
 
 from load_case import OK, LoadCase, reply
 
@@ -16,6 +17,13 @@ SHOW = (
     "@show:\ncall console:print(R)"
 )
 CHUNKED = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
+# "hello", and a mebibyte of zeros, as the two reference encoders write them.
+BROTLI = bytes.fromhex("0b028068656c6c6f03")
+ZSTD = bytes.fromhex("28b52ffd045829000068656c6c6fa36d9f88")
+LARGE_BROTLI = bytes.fromhex("5bffff8f7f02201e0b0472ef1f00")
+LARGE_ZSTD = bytes.fromhex(
+    "28b52ffd04585400001000000100fbff39c002" + "02001000" * 6 + "03001000f13e16e1"
+)
 HELLOS = [
     b"HTTP/1.1 200 OK\r\ncOnTeNt-LeNgTh:    5  \r\n\r\nhello",
     b"HTTP/1.1  200  OK\r\nContent-Length : 5\r\nEmpty:\r\n\r\nhello",
@@ -26,7 +34,19 @@ HELLOS = [
     b"2;a=b\r\nhe\r\n3;c=\"d\"\r\nllo\r\n0\r\n\r\n",
     CHUNKED + b"5\r\nhello\r\n0\r\nSum: 1\r\nOther: 2\r\n\r\n",
     reply(gzip.compress(b"hel") + gzip.compress(b"lo"), headers="Content-Encoding: GZIP\r\n"),
+    reply(BROTLI, headers="Content-Encoding: br\r\n"),
+    reply(ZSTD, headers="Content-Encoding: zstd\r\n"),
+    reply(gzip.compress(BROTLI), headers="Content-Encoding: br,identity, gzip\r\n"),
+    reply(zlib.compress(ZSTD), headers="Content-Encoding: zstd\r\nContent-Encoding: deflate\r\n"),
+    b"HTTP/1.1 200 OK\r\nTransfer-Encoding: deflate, chunked\r\n\r\nd\r\n"
+    + zlib.compress(b"hello")
+    + b"\r\n0\r\n\r\n",
+    CHUNKED + b"5\r\nhello\r\n0\r\nContent-Encoding: gzip\r\n\r\n",
 ]
+
+
+def coded(body, coding):
+    return lambda request: reply(body, headers=f"Content-Encoding: {coding}\r\n")
 
 
 def sending(*parts):
@@ -62,6 +82,25 @@ class Replies(LoadCase):
             )
             self.assertEqual([report["status"], report["connections"]], [{str(status): 3}, 1])
 
+    def test_a_large_body_is_decoded_whole(self):
+        for answer in coded(LARGE_BROTLI, "br"), coded(LARGE_ZSTD, "zstd"):
+            self.run_script(
+                self.serve(answer),
+                "R = call http:get(a, Base)\nZeros = call binary:copy(<<0>>, 1048576)\n"
+                "match R, {ok, #{body := ^Zeros}}",
+            )
+
+    def test_a_trailer_is_no_header(self):
+        server = self.serve(lambda _: CHUNKED + b"0\r\nSet-Cookie: a=1\r\nSum: 1\r\n\r\n")
+        self.run_script(
+            server,
+            "R = call http:get(a, Base)\nS = call http:header(R, sum)\ncall console:print(S)",
+            "-n",
+            "2",
+        )
+        self.assertEqual(self.printed(), ["undefined"] * 2)
+        self.assertNotIn("cookie", server.requests[1].headers)
+
     def test_a_body_may_end_at_the_close(self):
         self.run_script(self.serve(sending(b"HTTP/1.1 200 OK\r\n\r\nhello", None)), SHOW, "-n", "3")
         self.assertEqual(self.printed(), ["hello"] * 3)
@@ -71,9 +110,18 @@ class Replies(LoadCase):
             request.peer.settimeout(0.02)
             return OK
 
-        for answer, pause in (sending(OK, None), "0s"), (closes_soon, "100ms"):
+        def closes_at_once(request):
+            # The reply is held back until the close, so that the two arrive together.
+            request.peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_CORK, 1)
+            request.peer.sendall(OK)
+
+        for answer, pause, method in [
+            (sending(OK, None), "0s", "PUT"),
+            (closes_soon, "100ms", "PUT"),
+            (closes_at_once, "0s", "POST"),
+        ]:
             server = self.serve(answer)
-            report = self.load(server.url, "-u", "1", "-n", "6", "--think", pause, "--body", "x")
+            report = self.load(server.url, "-u", "1", "-n", "6", "--think", pause, "-X", method)
             self.assertEqual([report["status"], len(server.requests)], [{"200": 6}, 6])
 
     def test_a_bad_or_endless_reply_is_named(self):
@@ -92,6 +140,11 @@ class Replies(LoadCase):
             ),
             ("body_too_large", lambda _: reply(gzip.compress(bytes(1 << 20)), headers=zipped)),
             ("bad_encoding", lambda _: reply(gzip.compress(b"hello")[:-4], headers=zipped)),
+            ("body_too_large", coded(LARGE_BROTLI, "br")),
+            ("body_too_large", coded(LARGE_ZSTD, "zstd")),
+            ("bad_encoding", coded(BROTLI[:-2], "br")),
+            ("bad_encoding", coded(ZSTD[:-2], "zstd")),
+            ("unknown_encoding", coded(b"hello", "compress")),
             ("bad_reply", lambda _: b"SSH-2.0-Server\r\n"),
             ("bad_reply", lambda _: b"HTTP/1.1 200 OK\r\nContent-Length: -1\r\n\r\n"),
             ("bad_reply", lambda _: CHUNKED + b"zz\r\n"),

@@ -4,8 +4,10 @@ import collections
 import json
 import os
 import pty
+import shutil
 import subprocess
 import unittest
+from pathlib import Path
 
 from command_line_test import JOIST, ROOT
 from load_case import LENIENT, LoadCase, script
@@ -157,6 +159,27 @@ class Scripts(LoadCase):
         )
         self.refuses("load", "shop.beam", "--scenario", "shop:visti", saying="did you mean visit?")
 
+    def test_a_scenario_can_be_elixir(self):
+        if not shutil.which("elixirc") or os.environ.get("JOIST_SANITIZE"):
+            self.skipTest("it takes Debian's Elixir, and long")
+        server = self.serve()
+        self.write(
+            "shop.ex",
+            """defmodule Shop do
+              def visit do
+                order = %{port: URI.parse("https://shop.test").port, note: nil}
+                :http.post(:a, :load.param(:base), json: order, query: [q: nil], expect: 200..299)
+              end
+            end""",
+        )
+        subprocess.run(["elixirc", "shop.ex"], cwd=self.folder, check=True, capture_output=True)
+        library = Path(shutil.which("elixir")).resolve().parents[1] / "lib" / "elixir" / "ebin"
+        words = "Elixir.Shop.beam", "--scenario", "visit", "-n", "1", "-e", f"base={server.url}"
+        self.load(*words, "-L", library)
+        self.assertEqual(
+            [(r.target, r.body) for r in server.requests], [("/?q=", b'{"note":null,"port":443}')]
+        )
+
     def test_debugging_shows_one_iteration(self):
         server = self.serve()
         self.run_script(server, GET, "--debug", settings="users 50, duration 1h")
@@ -194,6 +217,7 @@ class Mistakes(LoadCase):
             ),
             ({"head": ".threshold page median < 1s"}, "`median` is not a figure"),
             ({"head": ".threshold error_rate < 1%"}, "write one per cent as 0.01"),
+            ({"head": ".expect 200, 40"}, "app.jasm:3:9: error: `200,40` is not a list of"),
             ({"head": FEEDER}, "app.jasm:3:16: error: cannot read rows.csv"),
             ({"head": ".param key"}, "app.jasm:3:8: error: `key` has no default"),
             ({"more": ".scenario absent/0"}, "`absent/0` is not defined"),
@@ -276,6 +300,27 @@ class Feeders(LoadCase):
                 ],
                 form,
             )
+
+    def test_a_quote_between_tabs_stands_for_itself_unless_it_encloses_the_cell(self):
+        server = self.serve()
+        for content, rows in [
+            ('a\tb\n5" disk\t{"k": 1}\n', [['5" disk', '{"k": 1}']]),
+            ('a\tb\n"Hi" she said\t"open\n', [['"Hi" she said', '"open']]),
+            ('a\tb\n"x\t1\r\ny\t2"\r\n', [['"x', "1"], ["y", '2"']]),
+            ('a\tb\n"x\ty"\t"two\n""lines"""\n', [["x\ty", 'two\n"lines"']]),
+            ('size"\tb, c\n1\t2', [["2", "1"]]),
+            ('a\n5", or so\n', [['5", or so']]),
+        ]:
+            self.write("rows.tsv", content)
+            self.run_script(
+                server,
+                "R = call load:next(rows)\ncall http:post(a, Base, #{json => R})",
+                "-n",
+                len(rows),
+                head='.feeder rows = "rows.tsv"',
+            )
+            sent = [list(json.loads(r.body).values()) for r in server.requests[-len(rows):]]
+            self.assertEqual(sent, rows, content)
 
     def test_a_broken_one_is_refused_by_line(self):
         self.write("app.jasm", script(GET, FEEDER))

@@ -245,7 +245,7 @@ CLI::App* add_load(CLI::App& app, load::LoadRequest& request) {
     add_setting("-d,--duration", "D", "When to stop, such as 30s or 5m");
     add_setting("-n,--iterations", "N", "Stop after this many in all");
     add_setting("--think", "D", "A user's pause between iterations");
-    add_setting("--grace", "D", "How long after the stop an iteration may start requests (2s)");
+    add_setting("--grace", "D", "How long after the stop an iteration may start requests (30s)");
     add("--shard", flags.shard, "I/N", "Take one machine's share; see `joist report`");
     group = "Requests";
     add_setting("--timeout", "D", "The deadline for a whole request, connecting included (10s)");
@@ -253,13 +253,15 @@ CLI::App* add_load(CLI::App& app, load::LoadRequest& request) {
     add("-H,--header", flags.headers, "TEXT", "For a URL: 'Name: value'; repeatable");
     CLI::Option* body = add("--body", flags.body, "TEXT", "For a URL");
     add("--body-file", flags.body_file, "FILE", "For a URL")->excludes(body);
+    add("--expect", flags.expected, "LIST", "The statuses that succeed, such as 200-299,401");
+    add_setting("--cookies", "keep|clear", "Between a user's iterations (keep; at a rate, clear)");
     add("--redirects", flags.redirects, "N", "How many to follow (10)");
     add("--max-body", flags.most_body, "SIZE", "A longer reply fails (64MiB)");
     add("--cacert", flags.authorities, "FILE", "Trust these certificates, not the system's");
     command->add_flag("-k,--insecure", flags.is_insecure, "Trust any certificate")->group(group);
     group = "Scripts";
     add("-e,--param", flags.params, "KEY=VALUE", "Set a .param; repeatable");
-    add("--feeder", flags.feeders, "NAME=FILE", "Feed from this CSV file; repeatable");
+    add("--feeder", flags.feeders, "NAME=FILE", "Feed from this CSV or TSV file; repeatable");
     add("--scenario", flags.scenarios, "[M:]F[=WEIGHT]", "Run this function; repeatable");
     add("--setup", flags.setup, "[M:]F", "Run this function once, first");
     add("--seed", flags.seed, "N", "For the script's random data");

@@ -37,6 +37,8 @@ Examples:
 
 constexpr const char* load_examples =
     R"(Flags override what a script declares. Without either, 10 users run for 10s.
+Without thresholds of its own on them, a test must keep error_rate < 0.01 and
+check_rate > 0.99.
 
 Examples:
   joist load http://127.0.0.1:8080/ -u 50 -d 30s
@@ -46,7 +48,7 @@ Examples:
   joist load shop.beam --scenario shop:visit -u 100
 
 Exit codes: 0 passed; 2 wrong usage or a bad file; 3 invalid, since the script
-crashed or the load was not delivered; 99 a missed threshold, or no request
-succeeded; 130 interrupted.)";
+crashed or never finished, or the load was not delivered; 99 a missed threshold,
+or no request succeeded; 130 interrupted.)";
 
 }  // namespace joist

@@ -7,6 +7,7 @@
 #include "sched/threaded_runner.hpp"
 #include "tools/exit_code.hpp"
 #include "tools/load/commands.hpp"
+#include "tools/load/http/secrets.hpp"
 #include "tools/load/run/progress.hpp"
 #include "tools/machine_limits.hpp"
 #include "tools/real_vm.hpp"
@@ -33,7 +34,8 @@ bool is_url(const Sources& sources) {
         extension == ".beam")
         return false;
     throw std::runtime_error(
-        fmt::format("there is no file {}; a URL starts with http:// or https://", printable(text)));
+        fmt::format("there is no file {}; a URL starts with http:// or https://",
+                    printable(url_without_secrets(text))));
 }
 
 const Function& function_in(const Module& module, Term name) {
@@ -74,7 +76,7 @@ Results blank_results(const Plan& plan, const std::string& target) {
                             : fmt::format("{} by {}", fmt::join(names, " and "), load.description));
     }
     Results results;
-    results.target = target;
+    results.target = url_without_secrets(target);
     results.load = fmt::format("{}", fmt::join(loads, "; "));
     results.seed = plan.seed;
     results.started_at = std::chrono::floor<std::chrono::milliseconds>(
@@ -83,6 +85,7 @@ Results blank_results(const Plan& plan, const std::string& target) {
     results.shards = {plan.shard.index};
     results.is_one_shard = true;
     results.thresholds = plan.thresholds;
+    results.is_debugging = plan.is_debugging;
     results.most_lag = plan.most_lag;
     if (plan.shard.count > 1) {
         results.notes.push_back(
@@ -109,7 +112,9 @@ int run(const LoadRequest& request, Plan& plan, const std::string& target, AtomT
     Results results = blank_results(plan, target);
     // The run may use up every other descriptor, and the reports need one.
     Descriptor reserve(open("/dev/null", O_RDONLY | O_CLOEXEC));
-    runtime.start_main(code.entry("joist_load"_atom, "main"_atom, 1), plan.setup);
+    const Instant started = runtime.now();
+    const Term entry = plan.needs_elixir ? "main_with_elixir"_atom : "main"_atom;
+    runtime.start_main(code.entry("joist_load"_atom, entry, 1), plan.setup);
     ThreadedRunner runner(runtime);
     {
         const SignalWatch watch(runtime, SignalWatch::Stops::on_terminate_too);
@@ -118,6 +123,12 @@ int run(const LoadRequest& request, Plan& plan, const std::string& target, AtomT
     }
     reserve.close();
     test.collect_rest(results.figures);
+    const Instant ended = runtime.now();
+    const auto set_up = results.started_at + std::chrono::floor<std::chrono::milliseconds>(
+                                                 ended - started - test.time_of(ended));
+    results.overlap = {
+        set_up, set_up,
+        set_up + std::chrono::ceil<std::chrono::milliseconds>(results.figures.sending)};
     const Outcome& outcome = runtime.outcome();
     const bool has_halted = outcome.kind == Outcome::Kind::halted;
     results.is_interrupted = has_halted || outcome.kind == Outcome::Kind::interrupted;
@@ -158,6 +169,8 @@ int load_command(const LoadRequest& request) {
         static_cast<void>(std::fputs(mistakes.what(), stderr));
         return exit_code::bad_input;
     }
+    // A script that calls none of Elixir's library runs without it.
+    plan.needs_elixir = plan.needs_elixir && find_module("elixir") != nullptr;
     std::vector<fs::path> inputs = sources.files;
     inputs.insert(inputs.end(), plan.feeder_files.begin(), plan.feeder_files.end());
     if (request.flags.body_file) inputs.emplace_back(*request.flags.body_file);

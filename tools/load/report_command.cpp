@@ -11,8 +11,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::chrono::seconds most_unremarked_spread{1};
-
 Results read_results(const fs::path& file) {
     const std::string text = read_file(file);
     try {
@@ -33,13 +31,26 @@ const char* difference(const Results& a, const Results& b) {
     return agree ? nullptr : "the thresholds";
 }
 
+// Rates are taken from the first shard's start to the last one's end.
+void add_shard(Results& all, Results one) {
+    const auto first_start = std::min(all.overlap.first_start, one.overlap.first_start);
+    for (Results* part : {&all, &one})
+        part->figures.sending += part->overlap.first_start - first_start;
+    all.overlap.merge(one.overlap);
+    all.shards.insert(all.shards.end(), one.shards.begin(), one.shards.end());
+    all.started_at = std::min(all.started_at, one.started_at);
+    all.most_lag = std::min(all.most_lag, one.most_lag);
+    all.is_interrupted |= one.is_interrupted;
+    all.has_successes_apart &= one.has_successes_apart;
+    all.figures.merge(one.figures);
+}
+
 }  // namespace
 
 int report_command(const ReportRequest& request) {
     request.outputs.check(request.files);
     std::optional<Results> all;
     std::map<std::uint64_t, fs::path> sources;
-    std::chrono::milliseconds last_start{};
     for (const fs::path& file : request.files) {
         Results one = read_results(file);
         if (const char* what = all ? difference(*all, one) : nullptr) {
@@ -52,22 +63,21 @@ int report_command(const ReportRequest& request) {
                 fmt::format("{} and {} are the same shard; give each run its own --shard I/N",
                             sources[shard].string(), file.string()));
         }
-        last_start = std::max(last_start, one.started_at);
-        if (!all) {
+        if (all) {
+            add_shard(*all, std::move(one));
+        } else {
             all = std::move(one);
-            continue;
         }
-        all->shards.insert(all->shards.end(), one.shards.begin(), one.shards.end());
-        all->started_at = std::min(all->started_at, one.started_at);
-        all->most_lag = std::min(all->most_lag, one.most_lag);
-        all->is_interrupted |= one.is_interrupted;
-        all->figures.merge(one.figures);
     }
     std::ranges::sort(all->shards);
-    if (const auto spread = last_start - all->started_at; spread > most_unremarked_spread) {
+    if (const auto spread = all->overlap.spread(); spread > Overlap::most_unremarked_spread) {
         all->notes.push_back(fmt::format(
-            "the shards started up to {:.1f} s apart, but are added up as if they ran together",
+            "the shards started up to {:.1f} s apart, so the load was not whole all the time",
             Seconds(spread).count()));
+    }
+    if (!all->has_successes_apart) {
+        all->notes.emplace_back(
+            "an older Joist timed failures together with successes, so the percentiles may be low");
     }
     return request.outputs.write(*all);
 }

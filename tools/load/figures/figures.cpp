@@ -4,21 +4,10 @@
 
 namespace joist::load {
 
-void Times::merge(const Times& other) {
-    whole.merge(other.whole);
-    broken_off.merge(other.broken_off);
-}
-
-Duration Times::percentile(double percent) const {
-    Histogram all = whole;
-    all.merge(broken_off);
-    return std::max(whole.percentile(percent), all.percentile(percent));
-}
-
-Duration Times::mean() const {
-    Histogram all = whole;
-    all.merge(broken_off);
-    return std::max(whole.mean(), all.mean());
+Ending Sample::ending() const {
+    if (error == timed_out || holds_timeout) return Ending::timed_out;
+    if (is_cut_short || (!error.empty() && status == 0)) return Ending::broken_off;
+    return has_failed() ? Ending::failed : Ending::succeeded;
 }
 
 void Tally::add(const Sample& sample) {
@@ -28,14 +17,19 @@ void Tally::add(const Sample& sample) {
     if (!sample.error.empty()) ++errors[sample.error];
     if (sample.is_redirect) ++redirects;
     if (sample.is_redirect) return;
-    latency.add(sample.wait + sample.ended - sample.began, sample.is_whole());
-    service.add(sample.ended - sample.began, sample.is_whole());
+    if (sample.is_aside && !sample.is_cut_short) ++aside;
+    if (sample.is_aside && sample.has_failed()) ++failed_aside;
+    const Ending ending = sample.ending();
+    latency[ending].add(sample.wait + sample.ended - sample.began);
+    service[ending].add(sample.ended - sample.began);
 }
 
 void Tally::merge(const Tally& other) {
     requests += other.requests;
     failed += other.failed;
     redirects += other.redirects;
+    aside += other.aside;
+    failed_aside += other.failed_aside;
     for (const auto& [code, count] : other.status) status[code] += count;
     for (const auto& [cause, count] : other.errors) errors[cause] += count;
     latency.merge(other.latency);
@@ -55,16 +49,22 @@ Second& Figures::second_at(Duration time) {
     return seconds[static_cast<std::uint64_t>(whole.count())];
 }
 
+std::optional<double> Figures::rate_of(const Tally& tally) const {
+    if (sending == Duration::zero()) return std::nullopt;
+    return static_cast<double>(tally.succeeded()) / Seconds(sending).count();
+}
+
 void Figures::add(const Sample& sample) {
     steps[sample.step].add(sample);
     if (sample.is_aside) return;
     total.add(sample);
     duration = std::max(duration, sample.ended);
+    sending = std::max(sending, sample.began);
     Second& second = second_at(sample.ended);
     ++second.requests;
     if (sample.has_failed()) ++second.failed;
-    if (!sample.is_redirect && sample.is_whole())
-        second.latency.add(sample.wait + sample.ended - sample.began);
+    if (!sample.is_redirect)
+        second.latency[sample.ending()].add(sample.wait + sample.ended - sample.began);
 }
 
 void Figures::merge(const Figures& other) {
@@ -80,10 +80,12 @@ void Figures::merge(const Figures& other) {
         own = {own.count + crash.count, own.count != 0 ? own.reason : crash.reason,
                own.count != 0 ? own.stack : crash.stack};
     }
+    for (const auto& [name, count] : other.finished) finished[name] += count;
     for (const auto& [number, second] : other.seconds) seconds[number].merge(second);
     lateness.merge(other.lateness);
     lag.merge(other.lag);
     duration = std::max(duration, other.duration);
+    sending = std::max(sending, other.sending);
 }
 
 }  // namespace joist::load

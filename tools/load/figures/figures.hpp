@@ -6,7 +6,7 @@
 #include <map>
 #include <string>
 
-#include "tools/load/figures/histogram.hpp"
+#include "tools/load/figures/times.hpp"
 
 namespace joist::load {
 
@@ -30,12 +30,8 @@ constexpr std::string_view timed_out = "timeout";
 
 // A request, or another step, that has ended. Times are from the start of the run.
 struct Sample {
-    static constexpr int first_failing_status = 400;
-
-    bool has_failed() const {
-        return !error.empty() || status >= first_failing_status || holds_failure;
-    }
-    bool is_whole() const { return !is_cut_short && (error.empty() || error == timed_out); }
+    bool has_failed() const { return !error.empty() || has_wrong_status || holds_failure; }
+    Ending ending() const;
 
     std::string_view step{};
     Duration wait{};  // from when it was due until it began
@@ -43,36 +39,31 @@ struct Sample {
     Duration ended{};
     int status = 0;  // for a reply in HTTP
     std::string_view error{};
+    bool has_wrong_status = false;
     // The time is taken at the end of a chain of redirects, and covers it all.
     bool is_redirect = false;
     // No part of the totals: a step with requests inside it, or one of the set-up's.
     bool is_aside = false;
+    // These two are of a group, and tell of the steps inside it.
     bool holds_failure = false;
+    bool holds_timeout = false;
     bool is_cut_short = false;  // by the end of the run
-};
-
-// What broke off would have taken longer. So it can raise a figure, but a quick refusal lowers
-// none.
-struct Times {
-    void add(Duration time, bool is_whole) { (is_whole ? whole : broken_off).add(time); }
-    void merge(const Times& other);
-
-    // Both need some that are whole.
-    Duration percentile(double percent) const;
-    Duration mean() const;
-    bool empty() const { return whole.empty(); }
-
-    Histogram whole;
-    Histogram broken_off;
 };
 
 struct Tally {
     void add(const Sample& sample);
     void merge(const Tally& other);
 
+    // A chain of redirects counts once in both.
+    std::uint64_t judged() const { return requests - redirects; }
+    std::uint64_t succeeded() const { return judged() - failed; }
+
     std::uint64_t requests = 0;
     std::uint64_t failed = 0;
     std::uint64_t redirects = 0;
+    // Of those that were judged, and of those that failed, how many are no part of the totals.
+    std::uint64_t aside = 0;
+    std::uint64_t failed_aside = 0;
     std::map<int, std::uint64_t> status;
     ByName<std::uint64_t, 100> errors;
     Times latency;
@@ -87,7 +78,7 @@ struct Second {
     std::uint64_t failed = 0;
     std::uint64_t dropped = 0;
     std::uint64_t users = 0;  // the most that were at work at once
-    CoarseHistogram latency;
+    CoarseTimes latency;
 };
 
 struct Check {
@@ -129,17 +120,23 @@ struct Figures : Counts {
     void add(const Sample& sample);
     void merge(const Figures& other);
     Second& second_at(Duration time);
+    // Successes a second, for the total or a step. Empty if the run took no time.
+    std::optional<double> rate_of(const Tally& tally) const;
 
     Tally total;
     ByName<Tally, 500> steps;
     ByName<Check, 500> checks;
     ByName<Crash, 20> crashes;  // by place
+    // For each scenario, the iterations that reached their end, or that a step's timeout ended.
+    ByName<std::uint64_t, 500> finished;
     std::map<std::uint64_t, Second> seconds;
     // How late the generator itself was: in starting arrivals that had a user to take them, and in
     // running a process that only watches the clock.
     Histogram lateness;
     Histogram lag;
-    Duration duration{};
+    Duration duration{};  // up to the last reply
+    // The time that rates are taken over, which leaves out the wait for the last replies.
+    Duration sending{};
 };
 
 }  // namespace joist::load

@@ -7,6 +7,12 @@
 
 namespace joist::load {
 
+std::uint64_t rank_of(double percent, std::uint64_t count) {
+    // 99.9% of 1000 is 999, though the product is a little over.
+    const double rank = std::ceil(percent / 100 * static_cast<double>(count) - 1e-6);
+    return std::max<std::uint64_t>(std::min(static_cast<std::uint64_t>(rank), count), 1);
+}
+
 template <int bits>
 void BasicHistogram<bits>::cover(std::size_t first, std::size_t end) {
     if (buckets.empty()) first_bucket = first;
@@ -39,19 +45,43 @@ void BasicHistogram<bits>::merge(const BasicHistogram& other) {
 }
 
 template <int bits>
+BasicHistogram<bits> BasicHistogram<bits>::take_slowest(std::uint64_t wanted) {
+    if (wanted >= count) return std::exchange(*this, {});
+    BasicHistogram slowest;
+    for (std::size_t bucket = end_bucket(); bucket-- > first_bucket && slowest.count < wanted;) {
+        const std::uint64_t taken = std::min(count_in(bucket), wanted - slowest.count);
+        if (taken == 0) continue;
+        const Duration time = std::min(highest_in(bucket), max);
+        slowest.cover(bucket, bucket + 1);
+        slowest.buckets.front() = taken;
+        slowest.count += taken;
+        slowest.sum += static_cast<double>(time.count()) * static_cast<double>(taken);
+        slowest.max = std::max(slowest.max, time);
+        buckets[bucket - first_bucket] -= taken;
+    }
+    count -= slowest.count;
+    sum = std::max(sum - slowest.sum, 0.0);
+    max = percentile(100);
+    return slowest;
+}
+
+template <int bits>
+Duration BasicHistogram<bits>::highest_in(std::size_t bucket) {
+    const std::size_t shift = std::max<std::size_t>(bucket >> bits, 1) - 1;
+    return Duration(static_cast<std::int64_t>(((bucket - (shift << bits) + 1) << shift) - 1));
+}
+
+template <int bits>
 Duration BasicHistogram<bits>::percentile(double percent) const {
-    // 99.9% of 1000 is 999, though the product is a little over.
-    const double rank = std::max(std::ceil(percent / 100 * static_cast<double>(count) - 1e-6), 1.0);
+    const std::uint64_t rank = rank_of(percent, count);
     std::size_t bucket = first_bucket;
     std::uint64_t seen = 0;
     for (const std::uint64_t here : buckets) {
         seen += here;
-        if (static_cast<double>(seen) >= rank) break;
+        if (seen >= rank) break;
         ++bucket;
     }
-    const std::size_t shift = std::max<std::size_t>(bucket >> bits, 1) - 1;
-    const std::uint64_t highest = ((bucket - (shift << bits) + 1) << shift) - 1;
-    return std::min(Duration(static_cast<std::int64_t>(highest)), max);
+    return std::min(highest_in(bucket), max);
 }
 
 template struct BasicHistogram<5>;

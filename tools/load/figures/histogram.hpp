@@ -9,6 +9,9 @@
 
 namespace joist::load {
 
+// The place of that percentile among so many times in order, counted from 1.
+std::uint64_t rank_of(double percent, std::uint64_t count);
+
 // Each doubling of the time has 2^bits buckets.
 template <int bits>
 struct BasicHistogram {
@@ -16,11 +19,19 @@ struct BasicHistogram {
 
     void add(Duration time);
     void merge(const BasicHistogram& other);
+    // Removes up to that many of the longest times, and gives them.
+    BasicHistogram take_slowest(std::uint64_t wanted);
 
     bool empty() const { return count == 0; }
     // For one that is not empty. It is never below the true value, and over by 2^-bits at most.
     Duration percentile(double percent) const;
     Duration mean() const { return Duration(static_cast<std::int64_t>(sum / double(count))); }
+
+    static Duration highest_in(std::size_t bucket);
+    std::size_t end_bucket() const { return first_bucket + buckets.size(); }
+    std::uint64_t count_in(std::size_t bucket) const {
+        return bucket - first_bucket < buckets.size() ? buckets[bucket - first_bucket] : 0;
+    }
 
     std::uint64_t count = 0;
     double sum = 0;  // nanoseconds
@@ -33,7 +44,5 @@ private:
 };
 
 using Histogram = BasicHistogram<7>;
-// There is one of these for each second of a run.
-using CoarseHistogram = BasicHistogram<5>;
 
 }  // namespace joist::load

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "tools/exit_code.hpp"
 
@@ -28,32 +29,85 @@ std::optional<double> time_in(const auto& times, const Threshold& threshold) {
         .count();
 }
 
-std::optional<double> check_rate(const Figures& figures, const std::string& subject) {
+std::optional<double> check_rate(const Figures& figures, auto is_counted) {
     Check all;
     for (const auto& [name, check] : figures.checks) {
-        if (subject.empty() || name == subject)
-            all = {all.passed + check.passed, all.failed + check.failed};
+        if (is_counted(name)) all = {all.passed + check.passed, all.failed + check.failed};
     }
     return ratio(all.passed, all.passed + all.failed);
 }
 
-std::optional<double> measure(const Results& results, const Threshold& threshold) {
-    const Figures& figures = results.figures;
-    if (threshold.metric == Metric::check_rate) return check_rate(figures, threshold.subject);
-    const auto step = figures.steps.find(threshold.subject);
-    if (!threshold.subject.empty() && step == figures.steps.end()) return std::nullopt;
-    const Tally& tally = threshold.subject.empty() ? figures.total : step->second;
-    if (tally.requests == 0) return std::nullopt;
-    if (threshold.is_of_time()) return time_in(tally.latency, threshold);
-    if (threshold.metric == Metric::error_rate)
-        return ratio(tally.failed, tally.requests - tally.redirects);
-    if (threshold.metric == Metric::failed) return static_cast<double>(tally.failed);
+// Nobody knows how long a request that timed out would have taken, so it is above any limit.
+void measure_time(const Times& times, Verdict::Ruling& ruling) {
+    const Threshold& threshold = *ruling.threshold;
+    ruling.is_unbounded = !times[Ending::timed_out].empty();
+    if (times.successes().empty() && !ruling.is_unbounded) return;
+    ruling.value = time_in(times, threshold);
+    if (times.successes().empty() || threshold.metric == Metric::mean) return;
+    if (const auto time = times.percentile_with_endless_timeouts(threshold.percent)) {
+        ruling.value = Milliseconds(*time).count();
+        ruling.is_unbounded = false;
+    }
+}
+
+std::optional<double> measure_count(const Results& results, const Tally& tally, Metric metric) {
+    if (metric == Metric::error_rate) return ratio(tally.failed, tally.judged());
+    if (metric == Metric::failed) return static_cast<double>(tally.failed);
     // A shard takes the others to have done as much.
-    const auto requests =
-        static_cast<double>(tally.requests * (results.is_one_shard ? results.shard_count : 1));
-    if (threshold.metric == Metric::requests) return requests;
-    if (figures.duration == Duration::zero()) return std::nullopt;
-    return requests / Seconds(figures.duration).count();
+    const auto shards = static_cast<double>(results.is_one_shard ? results.shard_count : 1);
+    if (metric == Metric::requests) return static_cast<double>(tally.requests) * shards;
+    const std::optional<double> rate = results.figures.rate_of(tally);
+    return rate ? std::optional(*rate * shards) : std::nullopt;
+}
+
+Verdict::Ruling rule_on(const Results& results, const Threshold& threshold) {
+    const Figures& figures = results.figures;
+    const std::string& subject = threshold.subject;
+    Verdict::Ruling ruling{&threshold};
+    const auto step = figures.steps.find(subject);
+    const Tally* tally = subject.empty()               ? &figures.total
+                         : step != figures.steps.end() ? &step->second
+                                                       : nullptr;
+    if (threshold.metric == Metric::check_rate) {
+        ruling.value =
+            check_rate(figures, [&](auto& name) { return subject.empty() || name == subject; });
+    } else if (tally != nullptr && threshold.is_of_time()) {
+        measure_time(tally->latency, ruling);
+    } else if (tally != nullptr && tally->requests != 0) {
+        ruling.value = measure_count(results, *tally, threshold.metric);
+    }
+    ruling.has_passed =
+        ruling.value &&
+        threshold.holds_for(ruling.is_unbounded ? std::numeric_limits<double>::infinity()
+                                                : *ruling.value);
+    return ruling;
+}
+
+// Each default covers the steps, or the checks, that no threshold of the test's own does.
+void add_default_rulings(const Results& results, std::vector<Verdict::Ruling>& rulings) {
+    static const Threshold on_errors = Threshold::parse("error_rate < 0.01");
+    static const Threshold on_checks = Threshold::parse("check_rate > 0.99");
+    const auto has_own = [&results](const std::string& name,
+                                    std::initializer_list<Metric> metrics) {
+        return std::ranges::any_of(results.thresholds, [&](const Threshold& own) {
+            return (own.subject.empty() || own.subject == name) &&
+                   std::ranges::count(metrics, own.metric) != 0;
+        });
+    };
+    const auto add = [&rulings](const Threshold& threshold, std::optional<double> value) {
+        if (value) rulings.push_back({&threshold, value, threshold.holds_for(*value), true});
+    };
+    const Figures& figures = results.figures;
+    std::uint64_t judged = figures.total.judged();
+    std::uint64_t failed = figures.total.failed;
+    for (const auto& [name, step] : figures.steps) {
+        if (!has_own(name, {Metric::error_rate, Metric::failed})) continue;
+        judged -= std::min(judged, step.judged() - step.aside);
+        failed -= std::min(failed, step.failed - step.failed_aside);
+    }
+    add(on_errors, ratio(failed, judged));
+    add(on_checks,
+        check_rate(figures, [&](auto& name) { return !has_own(name, {Metric::check_rate}); }));
 }
 
 void find_own_errors(const Figures& figures, std::vector<std::string>& reasons) {
@@ -80,8 +134,8 @@ void find_lag(const Results& results, std::span<const Verdict::Ruling> rulings,
             "or shard it",
             show_duration(delays->percentile(judged_percentile)), show_duration(results.most_lag)));
     }
-    for (const auto& [threshold, value, has_passed] : rulings) {
-        if (has_passed || !value || !threshold->is_of_time()) continue;
+    for (const auto& [threshold, value, has_passed, is_default, is_unbounded] : rulings) {
+        if (has_passed || !value || is_unbounded || !threshold->is_of_time()) continue;
         Milliseconds lag{};
         for (const Histogram* delays : own_delays)
             lag = std::max(lag, Milliseconds(time_in(*delays, *threshold).value_or(0)));
@@ -89,6 +143,41 @@ void find_lag(const Results& results, std::span<const Verdict::Ruling> rulings,
         reasons.push_back(fmt::format("`{}` was missed by less than the generator's own lag of {}",
                                       threshold->rule,
                                       show_duration(std::chrono::round<Duration>(lag))));
+    }
+}
+
+void find_unfinished(const Figures& figures, std::vector<std::string>& reasons) {
+    const char* advice = figures.cut_short != 0 ? "allow it more time with --duration or --grace"
+                                                : "ask for more iterations, or a longer run";
+    for (const auto& [name, count] : figures.finished) {
+        if (count == 0)
+            reasons.push_back(fmt::format("{} finished no iteration; {}", name, advice));
+    }
+    // A report in format 1 does not count by scenario.
+    if (figures.finished.empty() && figures.iterations == 0 && figures.cut_short != 0)
+        reasons.push_back(fmt::format("no iteration finished; {}", advice));
+}
+
+// The server never had the load of shards that did not run together.
+void find_shards_apart(const Results& results, std::span<const Verdict::Ruling> rulings,
+                       std::vector<std::string>& reasons) {
+    const Overlap& overlap = results.overlap;
+    if (results.shards.size() == 1) return;
+    const bool judges_rate =
+        std::ranges::count(results.thresholds, Metric::rate, &Threshold::metric) != 0;
+    if (overlap.last_start >= overlap.first_end &&
+        (judges_rate || overlap.spread() > Overlap::most_unremarked_spread)) {
+        reasons.emplace_back("the shards never all ran at the same time; start them together");
+        return;
+    }
+    const Seconds sending = results.figures.sending;
+    for (const Verdict::Ruling& ruling : rulings) {
+        if (ruling.has_passed || !ruling.value || ruling.threshold->metric != Metric::rate ||
+            sending <= overlap.spread() ||
+            !ruling.threshold->holds_for(*ruling.value * (sending / (sending - overlap.spread()))))
+            continue;
+        reasons.push_back(fmt::format("`{}` was missed only because the shards started {} apart",
+                                      ruling.threshold->rule, show_duration(overlap.spread())));
     }
 }
 
@@ -104,6 +193,7 @@ std::vector<std::string> faults_of_test(const Results& results,
                               ? "the script crashed"
                               : fmt::format("the script crashed {} times", show_count(crashes)));
     }
+    if (crashes == 0 && !results.is_interrupted) find_unfinished(figures, reasons);
     find_own_errors(figures, reasons);
     if (figures.dropped != 0) {
         reasons.push_back(
@@ -116,26 +206,32 @@ std::vector<std::string> faults_of_test(const Results& results,
         reasons.push_back(fmt::format("only {} of the {} shards are here", results.shards.size(),
                                       results.shard_count));
     }
+    find_shards_apart(results, rulings, reasons);
     return reasons;
 }
 
 }  // namespace
 
+void Overlap::merge(const Overlap& other) {
+    first_start = std::min(first_start, other.first_start);
+    last_start = std::max(last_start, other.last_start);
+    first_end = std::min(first_end, other.first_end);
+}
+
 Verdict::Verdict(const Results& results) {
-    for (const Threshold& threshold : results.thresholds) {
-        const std::optional<double> value = measure(results, threshold);
-        rulings.push_back({&threshold, value, value && threshold.holds_for(*value)});
-    }
+    for (const Threshold& threshold : results.thresholds)
+        rulings.push_back(rule_on(results, threshold));
+    if (!results.is_debugging) add_default_rulings(results, rulings);
     reasons = faults_of_test(results, rulings);
     if (!reasons.empty()) kind = Kind::invalid;
     if (results.is_interrupted) kind = Kind::interrupted;
     if (kind != Kind::passed) return;
-    const Tally& total = results.figures.total;
-    if (total.requests == total.failed + total.redirects)
-        reasons.emplace_back("no request succeeded");
+    if (results.figures.total.succeeded() == 0) reasons.emplace_back("no request succeeded");
     for (const Ruling& ruling : rulings) {
-        if (!ruling.has_passed)
-            reasons.push_back(fmt::format("`{}` was missed", ruling.threshold->rule));
+        if (ruling.has_passed) continue;
+        reasons.push_back(fmt::format(
+            "{}`{}` was missed{}", ruling.is_default ? "the default threshold " : "",
+            ruling.threshold->rule, ruling.is_unbounded ? ", since requests timed out" : ""));
     }
     if (!reasons.empty()) kind = Kind::failed;
 }
@@ -151,8 +247,14 @@ int Verdict::exit_code() const {
     return codes[static_cast<std::size_t>(kind)];
 }
 
+std::string Verdict::Ruling::line() const {
+    return fmt::format("{} ({}){}", printable(threshold->rule), shown_value(),
+                       is_default ? ", by default" : "");
+}
+
 std::string Verdict::Ruling::shown_value() const {
-    if (!value) return "no samples";
+    if (!value) return threshold->is_of_time() ? "no successes" : "no samples";
+    if (is_unbounded) return "timed out";
     switch (threshold->metric) {
     case Metric::percentile:
     case Metric::mean: return show_duration(std::chrono::round<Duration>(Milliseconds(*value)));

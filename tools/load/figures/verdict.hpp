@@ -9,6 +9,19 @@
 
 namespace joist::load {
 
+// When the shards sent their load, in Unix time. A set-up is no part of it.
+struct Overlap {
+    void merge(const Overlap& other);
+    std::chrono::milliseconds spread() const { return last_start - first_start; }
+
+    // Machines' clocks and launches differ by this much even when they are started together.
+    static constexpr std::chrono::seconds most_unremarked_spread{1};
+
+    std::chrono::milliseconds first_start{};
+    std::chrono::milliseconds last_start{};
+    std::chrono::milliseconds first_end{};
+};
+
 // All that a verdict and a report are made from.
 struct Results {
     std::string target;  // the URL or the script
@@ -18,7 +31,11 @@ struct Results {
     std::uint64_t shard_count = 1;
     std::vector<std::uint64_t> shards{0};  // those that these results cover
     bool is_one_shard = false;             // and so is not expected to cover the others
-    std::vector<Threshold> thresholds;
+    Overlap overlap;
+    std::vector<Threshold> thresholds;  // the test's own
+    bool is_debugging = false;          // and so is held to no threshold
+    // False for a report in format 1, whose times of successes have those of failures among them.
+    bool has_successes_apart = true;
     Duration most_lag{};
     bool is_interrupted = false;
     std::vector<std::string> notes;
@@ -30,10 +47,15 @@ struct Verdict {
 
     struct Ruling {
         const Threshold* threshold;
-        std::optional<double> value;  // empty without samples
-        bool has_passed;
+        std::optional<double> value{};  // empty without samples
+        bool has_passed = false;
+        bool is_default = false;
+        // The value is only how long the requests waited before they timed out.
+        bool is_unbounded = false;
 
         std::string shown_value() const;
+        // The rule and the value.
+        std::string line() const;
     };
 
     // It points into the results.

@@ -1,12 +1,12 @@
 #include "tools/load/http/connection.hpp"
 
 #include <linux/sockios.h>
-#include <netinet/tcp.h>
 #include <sys/ioctl.h>
 
 #include "ports/drivers/owned_port.hpp"
 #include "ports/system/tls.hpp"
 #include "tools/load/figures/figures.hpp"
+#include "tools/load/http/dialer.hpp"
 #include "tools/load/run/waking.hpp"
 
 namespace joist::load {
@@ -21,7 +21,13 @@ constexpr unsigned is_dismissed = 1 << 9;
 constexpr std::size_t read_bytes = std::size_t{64} << 10;
 constexpr int reads_per_run = 4;
 constexpr auto lookup_poll_interval = 200us;
-constexpr auto time_for_a_reset = 20ms;
+// A request of this size may still be in the kernel's buffer when an early reply has come. No event
+// tells when the server has taken it all, so that is polled for.
+constexpr std::size_t least_upload_bytes = std::size_t{64} << 10;
+constexpr auto upload_poll_interval = 1ms;
+// Some servers close after every reply without saying so. One that does has done it by then.
+constexpr auto time_for_a_close = 20ms;
+constexpr int request_timeout_status = 408;
 
 class HttpPort final : public OwnedPort, private Channel {
 public:
@@ -32,7 +38,14 @@ public:
           exchange_(std::move(exchange)) {}
 
 private:
-    enum class Stage : std::uint8_t { closed, connecting, securing, open, doubting };
+    enum class Stage : std::uint8_t {
+        closed,
+        connecting,
+        securing,
+        open,
+        holding_back,  // a request, until it is known whether the server is closing
+        uploading      // the rest of a request whose reply has come
+    };
 
     Term call(Caller caller, Term /*name*/, std::span<const Term> /*arguments*/) override {
         return caller.if_closed;
@@ -61,10 +74,17 @@ private:
     // What has come is read before the deadline is looked at: the delay may have been ours.
     void proceed() override {
         if (!is_busy() && stage_ == Stage::open && may_read_) notice_end();
-        if (std::exchange(is_asked_, false)) begin();
+        if (std::exchange(is_asked_, false)) {
+            begin();
+            if (stage_ == Stage::open && !exchange_->is_idempotent) {
+                stage_ = Stage::holding_back;
+                held_since_ = Instant::max();
+            }
+        }
         while (is_busy() && advance()) {
         }
         const bool has_fired = std::exchange(has_timer_fired_, false);
+        if (stage_ == Stage::holding_back) return;
         if (is_busy() && has_fired && host().now() >= exchange_->deadline) finish(timed_out);
         if (is_busy()) wake_by(exchange_->deadline);
     }
@@ -82,8 +102,6 @@ private:
         reader_ = ReplyReader::start(exchange_->reply, exchange_->expectation);
         written_ = 0;
         has_heard_ = false;
-        address_ = 0;
-        connect_error_ = 0;
         constexpr std::uint8_t requests_between_moves = 16;
         // As a TCP socket does, it follows its process to another scheduler.
         if (stage_ != Stage::open || ++requests_since_move_ < requests_between_moves) return;
@@ -97,10 +115,32 @@ private:
         case Stage::closed: return open_socket();
         case Stage::connecting: return connect();
         case Stage::securing: return shake_hands();
-        case Stage::doubting: return settle_doubt();
+        case Stage::holding_back: return avoid_closing_connection();
+        case Stage::uploading: return finish_upload();
         case Stage::open: break;
         }
         return transfer();
+    }
+
+    // A request that cannot be sent again is worth a system call, a new connection, or a short wait
+    // at the start of a run, not to send it into a connection that the server is closing.
+    bool avoid_closing_connection() {
+        const Instant now = host().now();
+        stage_ = Stage::open;
+        notice_end();
+        if (stage_ == Stage::open && !origin_->keeps_alive) {
+            if (now < idle_since_ + time_for_a_close) {
+                stage_ = Stage::holding_back;
+                held_since_ = std::min(held_since_, now);
+                wake_by(idle_since_ + time_for_a_close);
+                return false;
+            }
+            origin_->keeps_alive = true;
+        }
+        if (stage_ == Stage::open && origin_->is_near_idle_limit(now - idle_since_)) disconnect();
+        exchange_->held_back = now - std::min(held_since_, now);
+        exchange_->deadline += exchange_->held_back;
+        return true;
     }
 
     bool open_socket() {
@@ -110,46 +150,25 @@ private:
             return false;
         }
         if (origin_->addresses.empty()) return finish(std::exchange(origin_, nullptr)->cause);
-        if (const std::size_t good = origin_->good_address; good != Origin::none) address_ = good;
-        socket_ = Descriptor(socket(origin_->addresses[address_].family(),
-                                    SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-        if (!socket_.is_open()) return try_next_address(errno);
-        const int on = 1;
-        setsockopt(socket_.number(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+        dialer_ = std::make_unique<Dialer>(*origin_, host().now(), exchange_->deadline);
         stage_ = Stage::connecting;
-        if (connect_status() != EINPROGRESS && errno != 0) return try_next_address(errno);
-        const int error = socket_.watch(port_host().reactor(), id);
-        return error == 0 || finish(cause_of(host().atoms(), error == ENOSPC ? ENOMEM : error));
-    }
-
-    // Asking again is the one way to tell that cannot be fooled by an earlier socket's event.
-    int connect_status() {
-        const Address& address = origin_->addresses[address_];
-        if (::connect(socket_.number(), address.data(), address.size) == 0 || errno == EISCONN)
-            errno = 0;
-        return errno == EALREADY ? EINPROGRESS : errno;
+        return true;
     }
 
     bool connect() {
-        if (const int error = connect_status())
-            return error != EINPROGRESS && try_next_address(error);
-        origin_->good_address = address_;
+        const int error = dialer_->advance(port_host().reactor(), id, host().now());
+        if (error == EINPROGRESS) {
+            wake_by(std::min(dialer_->next_try(), exchange_->deadline));
+            return false;
+        }
+        if (error != 0) return finish(cause_of(host().atoms(), error));
+        socket_ = dialer_->take_socket();
+        address_ = dialer_->address();
+        dialer_.reset();
         ++exchange_->connections;
         if (site_.is_secure) tls_ = TlsSession::start(origin_->tls, socket_.number(), site_.host);
         stage_ = site_.is_secure ? Stage::securing : Stage::open;
         return true;
-    }
-
-    // A family that this machine lacks is the least telling of errors.
-    bool try_next_address(int error) {
-        const bool is_telling =
-            error != EAFNOSUPPORT && error != EADDRNOTAVAIL && error != ENETUNREACH;
-        if (connect_error_ == 0 || is_telling) connect_error_ = error;
-        disconnect();
-        const std::size_t good = origin_->good_address;
-        if (good == Origin::none ? ++address_ < origin_->addresses.size() : good != address_)
-            return true;
-        return finish(cause_of(host().atoms(), good == Origin::none ? connect_error_ : error));
     }
 
     bool shake_hands() {
@@ -167,17 +186,21 @@ private:
         return transferred(::send(socket_.number(), bytes.data(), bytes.size(), MSG_NOSIGNAL));
     }
 
-    // A server may answer, and close, before it has read all of a request.
-    bool transfer() {
-        int write_error = 0;
-        for (const std::string_view request = exchange_->request;
-             written_ < request.size() && write_error == 0;) {
+    // Gives 0 once all of it is written, or EAGAIN, or an error.
+    int write_request() {
+        for (const std::string_view request = exchange_->request; written_ < request.size();) {
             const Transfer put = channel().write(request.substr(written_));
             written_ += put.bytes;
             bytes_out += put.bytes;
             exchange_->bytes_sent += put.bytes;
-            write_error = put.error;
+            if (put.error != 0) return put.error;
         }
+        return 0;
+    }
+
+    // A server may answer, and close, before it has read all of a request.
+    bool transfer() {
+        const int write_error = write_request();
         if (write_error != 0 && write_error != EAGAIN) may_read_ = has_hung_up_ = true;
         for (int reads = 0; may_read_; ++reads) {
             if (reads == reads_per_run) {
@@ -194,40 +217,62 @@ private:
             exchange_->bytes_received += got.bytes;
             has_heard_ = true;
             const std::string_view cause = reader_->take({room.data(), got.bytes});
-            if (!cause.empty() || reader_->is_done()) return finish(cause);
+            if (!cause.empty()) return finish(cause);
+            if (reader_->is_done()) return accept_reply();
         }
         return false;
     }
 
-    // The connection has ended, cleanly if `error` is 0. A request is sent again only if the server
-    // was closing an idle connection as it came, for to do so otherwise would hide a failure.
+    // The connection has ended, cleanly if `error` is 0. If it had been idle, the server may have
+    // been closing it as the request came. That looks just like a server that read the request and
+    // then failed, so only a request that does no harm twice is sent again. The new connection has
+    // not been idle, so there is no third try.
     bool lose(int error) {
-        if (has_heard_ || !is_reused_)
-            return error != 0 ? fail(error) : finish(reader_->take_end());
-        int unacknowledged = 0;
-        ioctl(socket_.number(), SIOCOUTQ, &unacknowledged);
-        if (error == EPIPE || (error == 0 && unacknowledged != 0)) return resend();
-        // A reset may mean either. It is taken for a close from a server that never keeps one open.
-        if (error != 0) return origin_->keeps_alive ? fail(error) : resend();
-        stage_ = Stage::doubting;
-        doubted_until_ = host().now() + time_for_a_reset;
+        if (is_reused_ && !has_heard_) {
+            origin_->idle_limit = host().now() - idle_since_;
+            if (exchange_->is_idempotent || written_ == 0) return resend();
+        }
+        if (error != 0) return fail(error);
+        const std::string_view cause = reader_->take_end();
+        return cause.empty() ? accept_reply() : finish(cause);
+    }
+
+    bool accept_reply() {
+        const int status = exchange_->reply.status;
+        // Some servers send this as they close an idle connection.
+        if (status == request_timeout_status && is_reused_ && exchange_->is_idempotent &&
+            !reader_->keeps_alive())
+            return resend();
+        // Any other status says that the rest of the body is not wanted.
+        const bool is_accepted = status / 100 == 2;
+        const std::size_t size = exchange_->request.size();
+        if (!is_accepted || (written_ == size && size < least_upload_bytes)) return finish("");
+        stage_ = Stage::uploading;
         return true;
     }
 
-    // A server that closes without having read the request follows its FIN with a reset.
-    bool settle_doubt() {
-        int error = 0;
-        socklen_t size = sizeof error;
-        getsockopt(socket_.number(), SOL_SOCKET, SO_ERROR, &error, &size);
-        if (error != 0) return resend();
-        if (host().now() >= doubted_until_) return finish("connection_closed");
-        wake_by(doubted_until_);
+    bool finish_upload() {
+        if (const int error = write_request()) return error != EAGAIN && fail(error);
+        int unacknowledged = 0;
+        ioctl(socket_.number(), SIOCOUTQ, &unacknowledged);
+        if (unacknowledged == 0) {
+            stage_ = Stage::open;
+            return finish("");
+        }
+        if (has_been_reset()) return fail(ECONNRESET);
+        wake_by(host().now() + upload_poll_interval);
         return false;
+    }
+
+    // A read may already have taken the error, but a write of nothing fails every time.
+    bool has_been_reset() const {
+        return ::send(socket_.number(), "", 0, MSG_NOSIGNAL) < 0 && errno != EAGAIN;
     }
 
     bool resend() {
         disconnect();
-        ++exchange_->resent;
+        if (written_ != 0) ++exchange_->resent;
+        exchange_->reply = {};
         begin();
         return true;
     }
@@ -239,9 +284,14 @@ private:
 
     bool finish(std::string_view error) {
         Exchange& exchange = *exchange_;
-        exchange.ended = host().now();
+        idle_since_ = exchange.ended = host().now();
         exchange.error = error;
-        if (error.empty() && is_reused_ && !origin_->keeps_alive) origin_->keeps_alive = true;
+        if (is_reused_ && has_heard_ && !origin_->keeps_alive) origin_->keeps_alive = true;
+        // A new connection's first request tells whether its address is alive.
+        if (!is_reused_ && socket_.is_open()) {
+            has_heard_ ? origin_->note_alive(address_)
+                       : origin_->pass_over(address_, exchange.ended);
+        }
         is_reused_ = error.empty() && reader_->keeps_alive() && !exchange.asks_to_close &&
                      written_ == exchange.request.size();
         if (!is_reused_) disconnect();
@@ -256,12 +306,15 @@ private:
     void notice_end() {
         std::array<char, 1> room{};
         may_read_ = false;
-        if (channel().read(room).error != EAGAIN) disconnect();
+        if (channel().read(room).error == EAGAIN) return;
+        origin_->idle_limit = host().now() - idle_since_;
+        disconnect();
     }
 
     void disconnect() {
         if (tls_ != nullptr && stage_ == Stage::open) tls_->say_goodbye();
         tls_.reset();
+        dialer_.reset();
         socket_.close();
         stage_ = Stage::closed;
         is_reused_ = may_read_ = has_hung_up_ = false;
@@ -271,15 +324,16 @@ private:
     const Site site_;
     const std::shared_ptr<Exchange> exchange_;
     std::shared_ptr<Origin> origin_;
+    std::unique_ptr<Dialer> dialer_;  // while it connects
     Descriptor socket_;
     std::unique_ptr<TlsSession> tls_;
     std::unique_ptr<ReplyReader> reader_;  // while there is a request
     TimerId alarm_ = TimerId::none;
     Instant alarm_time_;
-    Instant doubted_until_;
+    Instant idle_since_;
+    Instant held_since_;
     std::size_t written_ = 0;
     std::size_t address_ = 0;
-    int connect_error_ = 0;
     Stage stage_ = Stage::closed;
     std::uint8_t requests_since_move_ = 0;
     bool is_asked_ = false;

@@ -14,12 +14,14 @@ struct Exchange {
     std::string request;
     Expectation expectation;
     bool asks_to_close = false;
+    bool is_idempotent = false;
     Instant deadline;
     Pid waiter = Pid::nobody();
 
     Reply reply;
     std::string_view error;  // its text outlasts the run
     Instant ended;
+    Duration held_back{};  // by the client itself, and so no part of the request's time
     std::uint32_t connections = 0;
     std::uint32_t resent = 0;
     std::size_t bytes_sent = 0;

@@ -1,8 +1,8 @@
 #include "tools/load/http/cookie_jar.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
-#include <ctime>
 
 namespace joist::load {
 namespace {
@@ -15,20 +15,79 @@ std::string_view take_until(std::string_view& text, char end) {
     return part.substr(0, part.find_last_not_of(" \t") + 1);
 }
 
-std::optional<CookieJar::Time> parse_date(std::string date) {
-    std::ranges::replace(date, '-', ' ');
-    const bool has_short_year =
-        date.find(':') - date.find(',') <= std::string_view(", 01 Jan 70 00").size();
-    std::tm parts{};
-    if (strptime(date.c_str(), has_short_year ? "%a, %d %b %y %T" : "%a, %d %b %Y %T", &parts) ==
-        nullptr)
-        return std::nullopt;
-    return CookieJar::Time(std::chrono::seconds(timegm(&parts)));
+bool is_decimal(char c) { return c >= '0' && c <= '9'; }
+
+// Takes the digits at the front, if there are that many.
+std::optional<int> take_digits(std::string_view& text, std::size_t fewest, std::size_t most) {
+    const auto count =
+        static_cast<std::size_t>(std::ranges::find_if_not(text, is_decimal) - text.begin());
+    if (count < fewest || count > most) return std::nullopt;
+    int number = 0;
+    std::from_chars(text.data(), text.data() + count, number);
+    text.remove_prefix(count);
+    return number;
 }
 
+std::optional<std::array<int, 3>> clock_time_in(std::string_view token) {
+    std::array<int, 3> parts{};
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+        if (i != 0 && !token.starts_with(':')) return std::nullopt;
+        if (i != 0) token.remove_prefix(1);
+        const std::optional<int> part = take_digits(token, 1, 2);
+        if (!part) return std::nullopt;
+        parts[i] = *part;
+    }
+    return parts;
+}
+
+std::optional<unsigned> month_in(std::string_view token) {
+    constexpr std::string_view names = "janfebmaraprmayjunjulaugsepoctnovdec";
+    const std::string start = in_lower_case(token.substr(0, 3));
+    for (unsigned month = 0; month < 12; ++month) {
+        if (names.substr(std::size_t{3} * month, 3) == start) return month + 1;
+    }
+    return std::nullopt;
+}
+
+// By RFC 6265, 5.1.1: the parts may come in any order, and each is known by its form.
+std::optional<CookieJar::Time> parse_date(std::string_view text) {
+    constexpr std::string_view delimiters = "\t !\"#$%&'()*+,-./;<=>?@[\\]^_`{|}~";
+    std::optional<std::array<int, 3>> time;
+    std::optional<int> day;
+    std::optional<unsigned> month;
+    std::optional<int> year;
+    while (!text.empty()) {
+        std::string_view token = text.substr(0, text.find_first_of(delimiters));
+        text.remove_prefix(std::min(token.size() + 1, text.size()));
+        if (!time && (time = clock_time_in(token))) continue;
+        if (!day && (day = take_digits(token, 1, 2))) continue;
+        if (!month && (month = month_in(token))) continue;
+        if (!year) year = take_digits(token, 2, 4);
+    }
+    if (!time || !day || !month || !year) return std::nullopt;
+    if (*year < 100) *year += *year < 70 ? 2000 : 1900;
+    const auto [hour, minute, second] = *time;
+    const auto date = std::chrono::year(*year) / std::chrono::month(*month) / *day;
+    if (!date.ok() || *year < 1601 || hour > 23 || minute > 59 || second > 59) return std::nullopt;
+    return std::chrono::sys_days(date) + std::chrono::seconds((hour * 60 + minute) * 60 + second);
+}
+
+// A number too long to hold is as good as for ever, or as long ago.
+std::optional<std::chrono::seconds> parse_lifetime(std::string_view text) {
+    const std::string_view digits = text.substr(text.starts_with('-') ? 1 : 0);
+    if (digits.empty() || !std::ranges::all_of(digits, is_decimal)) return std::nullopt;
+    std::int32_t seconds = INT32_MAX;
+    std::from_chars(digits.data(), digits.data() + digits.size(), seconds);
+    return std::chrono::seconds(text.starts_with('-') ? 0 : seconds);
+}
+
+// An address is in no domain but itself, and a name without a dot, such as `com`, has no members.
 bool is_in_domain(std::string_view host, std::string_view domain) {
-    return host.ends_with(domain) &&
-           (host.size() == domain.size() || host[host.size() - domain.size() - 1] == '.');
+    if (host == domain) return true;
+    const bool is_address =
+        host.find(':') != host.npos || host.find_first_not_of("0123456789.") == host.npos;
+    return !is_address && domain.find('.') != domain.npos && host.ends_with(domain) &&
+           host[host.size() - domain.size() - 1] == '.';
 }
 
 bool is_under(std::string_view path, std::string_view folder) {
@@ -40,25 +99,31 @@ std::string_view path_of(std::string_view target) { return target.substr(0, targ
 
 }  // namespace
 
+Site CookieJar::named_by(Site site, std::string_view host_header) {
+    const std::string_view name = take_until(host_header, ',');
+    site.host = in_lower_case(name.starts_with('[') ? name.substr(1, name.find(']') - 1)
+                                                    : name.substr(0, name.find(':')));
+    return site;
+}
+
+// Of two attributes of one name, the last that can be read counts.
 void CookieJar::read_attributes(std::string_view text, Cookie& cookie, Time now) {
-    std::optional<std::int32_t> lifetime;
+    const std::string usual_path = cookie.path;
+    std::optional<std::chrono::seconds> lifetime;
     while (!text.empty()) {
         std::string_view rest = take_until(text, ';');
         const std::string name = in_lower_case(take_until(rest, '='));
         const std::string_view value = take_until(rest, ';');
         if (name == "secure") cookie.is_secure = true;
-        if (name == "path" && value.starts_with('/')) cookie.path = value;
-        if (name == "expires") cookie.expiry = parse_date(std::string(value)).value_or(Time::max());
-        if (name == "domain" && !value.empty()) {
+        if (name == "path") cookie.path = value.starts_with('/') ? value : usual_path;
+        if (name == "expires") cookie.expiry = parse_date(value).value_or(cookie.expiry);
+        if (name == "domain" && !value.empty() && value != ".") {
             cookie.domain = in_lower_case(value.substr(value.starts_with('.') ? 1 : 0));
             cookie.is_host_only = false;
         }
-        std::int32_t seconds = 0;
-        if (name == "max-age" &&
-            std::from_chars(value.begin(), value.end(), seconds).ec == std::errc())
-            lifetime = seconds;
+        if (name == "max-age" && parse_lifetime(value)) lifetime = parse_lifetime(value);
     }
-    if (lifetime) cookie.expiry = now + std::chrono::seconds(*lifetime);
+    if (lifetime) cookie.expiry = now + *lifetime;
 }
 
 void CookieJar::take(std::string_view set_cookie, const Site& site, std::string_view target,
@@ -70,12 +135,14 @@ void CookieJar::take(std::string_view set_cookie, const Site& site, std::string_
                   std::string(path.substr(0, std::max<std::size_t>(path.rfind('/'), 1)))};
     read_attributes(set_cookie, cookie, now);
     if (cookie.name.empty() || !is_in_domain(site.host, cookie.domain)) return;
-    std::erase_if(cookies_, [&](const Cookie& old) {
-        return old.name == cookie.name && old.domain == cookie.domain && old.path == cookie.path;
+    // One that replaces another takes its place in the order.
+    const auto old = std::ranges::find_if(cookies_, [&](const Cookie& other) {
+        return other.name == cookie.name && other.domain == cookie.domain &&
+               other.path == cookie.path;
     });
-    if (cookie.expiry <= now) return;
-    if (cookies_.size() == most_cookies) cookies_.erase(cookies_.begin());
-    cookies_.push_back(std::move(cookie));
+    (old != cookies_.end() ? *old : cookies_.emplace_back()) = std::move(cookie);
+    std::erase_if(cookies_, [now](const Cookie& any) { return any.expiry <= now; });
+    if (cookies_.size() > most_cookies) cookies_.erase(cookies_.begin());
 }
 
 void CookieJar::append_for(std::string& out, const Site& site, std::string_view target,
@@ -93,9 +160,10 @@ void CookieJar::append_for(std::string& out, const Site& site, std::string_view 
         out.append(out.empty() ? "" : "; ").append(cookie->name).append("=").append(cookie->value);
 }
 
-const std::string* CookieJar::find(std::string_view name) const {
-    const auto found = std::find_if(cookies_.rbegin(), cookies_.rend(),
-                                    [name](const Cookie& cookie) { return cookie.name == name; });
+const std::string* CookieJar::find(std::string_view name, Time now) const {
+    const auto found = std::find_if(cookies_.rbegin(), cookies_.rend(), [&](const Cookie& cookie) {
+        return cookie.name == name && now < cookie.expiry;
+    });
     return found != cookies_.rend() ? &found->value : nullptr;
 }
 

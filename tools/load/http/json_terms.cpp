@@ -119,6 +119,7 @@ Term follow_pointer(Arena& arena, Term document, std::string_view pointer) {
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than deepest_json
 Term append_json(std::string& out, Term term, std::size_t depth) {
     if (depth > deepest_json || out.size() > most_written_bytes) return "too_large"_atom;
+    if (term == "nil"_atom) term = "null"_atom;
     if (term.is_number() || is_boolean(term) || term == "null"_atom) {
         print(out, term);
         return Term::none();

@@ -16,7 +16,8 @@ Term read_json(Arena& arena, std::string_view text);
 // The part that a JSON pointer, such as /items/0/id, leads to; or none().
 Term follow_pointer(Arena& arena, Term document, std::string_view pointer);
 
-// Gives the part that has no form in JSON, or none(). Other atoms, and keys, become strings.
+// Gives the part that has no form in JSON, or none(). Elixir's `nil` becomes null; other
+// atoms, and keys, become strings.
 Term append_json(std::string& out, Term term, std::size_t depth = 0);
 
 }  // namespace joist::load

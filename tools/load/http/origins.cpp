@@ -16,6 +16,7 @@ namespace {
 // Past this they are all forgotten, and looked up again when a new connection needs them.
 constexpr std::size_t most_origins = 4096;
 constexpr std::chrono::seconds time_before_retrying{1};
+constexpr std::chrono::seconds time_passed_over{10};
 
 void look_up(const Site& site, const Trust& trust, Origin& origin) {
     try {
@@ -34,6 +35,42 @@ void look_up(const Site& site, const Trust& trust, Origin& origin) {
 }
 
 }  // namespace
+
+std::vector<std::size_t> Origin::next_order(Instant now) {
+    if (addresses.size() == 1) return {0};
+    std::vector<std::size_t> order;
+    std::vector<std::size_t> dead;
+    const std::lock_guard lock(mutex_);
+    for (std::size_t address = 0; address < addresses.size(); ++address) {
+        const auto found = dead_until_.find(address);
+        (found != dead_until_.end() && now < found->second ? dead : order).push_back(address);
+    }
+    if (order.empty()) order.swap(dead);
+    std::ranges::rotate(order, order.begin() + static_cast<std::ptrdiff_t>(turn_++ % order.size()));
+    if (const auto found = dead_until_.find(order.front()); found != dead_until_.end())
+        found->second = now + time_passed_over;
+    order.insert(order.end(), dead.begin(), dead.end());
+    return order;
+}
+
+void Origin::pass_over(std::size_t address, Instant now) {
+    const std::lock_guard lock(mutex_);
+    dead_until_[address] = now + time_passed_over;
+}
+
+void Origin::note_alive(std::size_t address) {
+    const std::lock_guard lock(mutex_);
+    dead_until_.erase(address);
+}
+
+// A close that comes at once tells of no limit on idling. The margin is for the server's timer, and
+// for the time that its FIN and our request take to travel.
+bool Origin::is_near_idle_limit(Duration idle) const {
+    constexpr Duration least_margin = std::chrono::milliseconds(20);
+    const Duration limit = idle_limit.load(std::memory_order_relaxed);
+    return limit > 2 * least_margin &&
+           std::chrono::abs(idle - limit) < std::max(limit / 10, least_margin);
+}
 
 Term Trust::make_context() const {
     LooseArena arena;

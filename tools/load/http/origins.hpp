@@ -9,6 +9,7 @@
 
 #include "ports/system/sockets.hpp"
 #include "tools/load/http/url.hpp"
+#include "tools/load/plan/quantities.hpp"
 
 namespace joist::load {
 
@@ -20,8 +21,17 @@ struct Trust {
     Term make_context() const;
 };
 
-struct Origin {
-    static constexpr std::size_t none = SIZE_MAX;
+class Origin {
+public:
+    // The addresses to try for a new connection, by index. Those that are alive take turns to be
+    // first, and those that are passed over come last.
+    std::vector<std::size_t> next_order(Instant now);
+    // The address is dead. It is tried again after a while, by one connection at a time.
+    void pass_over(std::size_t address, Instant now);
+    void note_alive(std::size_t address);
+
+    // Whether the server may be about to close a connection that has been idle for that long.
+    bool is_near_idle_limit(Duration idle) const;
 
     // The next four do not change once this is set.
     std::atomic<bool> is_ready = false;
@@ -30,11 +40,16 @@ struct Origin {
     std::string_view cause;  // of the error, if there are no addresses
     std::string detail;
 
-    // The first address that took a connection is the only one used from then on.
-    std::atomic<std::size_t> good_address = none;
-    // It has answered on a connection that had been used before.
+    // How long the connection that the server last closed had been idle.
+    std::atomic<Duration> idle_limit = Duration::zero();
+    // It has been seen to leave a connection open after a reply.
     std::atomic<bool> keeps_alive = false;
     Instant sought_at;
+
+private:
+    std::mutex mutex_;
+    std::map<std::size_t, Instant> dead_until_;  // by address
+    std::size_t turn_ = 0;
 };
 
 class Origins {

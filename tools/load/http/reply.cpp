@@ -1,7 +1,9 @@
 #include "tools/load/http/reply.hpp"
 
+#include <vector>
+
+#include "tools/load/http/codings.hpp"
 #include "tools/load/http/url.hpp"
-#include "vm/packet/inflating.hpp"
 
 namespace joist::load {
 
@@ -14,22 +16,25 @@ std::optional<std::string_view> Reply::field(std::string_view name) const {
 }
 
 std::string_view Reply::decode_body(std::size_t most_bytes) {
-    const std::string coding = in_lower_case(field("content-encoding").value_or(""));
-    if (body.empty() || (coding != "gzip" && coding != "x-gzip" && coding != "deflate")) return "";
-    // `deflate` should have zlib's header, whose method is 8, but some servers leave it out.
-    const bool is_bare = coding == "deflate" && (body[0] & 0x0f) != 8;
-    std::string plain;
-    // gzip may have several members.
-    for (std::string_view rest = body; !rest.empty();) {
-        packet::Inflated member =
-            packet::inflate(rest, is_bare ? packet::Header::none : packet::Header::either,
-                            most_bytes - plain.size());
-        if (member.status == packet::Inflated::Status::damaged) return "bad_encoding";
-        if (member.status == packet::Inflated::Status::too_large) return "body_too_large";
-        plain = plain.empty() ? std::move(member.bytes) : std::move(plain) + member.bytes;
-        rest = member.rest;
+    constexpr std::size_t most_codings = 5;
+    if (body.empty()) return "";
+    // In the order in which they were applied. The parser has undone `chunked`.
+    std::vector<std::string> codings;
+    for (const std::string_view wanted : {"content-encoding", "transfer-encoding"}) {
+        each_field([&](std::string_view name, std::string_view list) {
+            while (name == wanted && !list.empty()) {
+                const std::string coding =
+                    in_lower_case(list.substr(0, list.find_first_of(", \t")));
+                list.remove_prefix(std::min(coding.size() + 1, list.size()));
+                if (!coding.empty() && coding != "chunked") codings.push_back(coding);
+            }
+        });
     }
-    body = std::move(plain);
+    if (codings.size() > most_codings) return "bad_encoding";
+    for (; !codings.empty(); codings.pop_back()) {
+        const std::string_view cause = undo_coding(codings.back(), body, most_bytes);
+        if (!cause.empty()) return cause;
+    }
     return "";
 }
 

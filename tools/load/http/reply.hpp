@@ -23,7 +23,7 @@ struct Reply {
     }
     // Of the last of that name.
     std::optional<std::string_view> field(std::string_view name) const;
-    // Undoes gzip or deflate. Gives the cause of an error, or "".
+    // Undoes every coding that the fields name. Gives the cause of an error, or "".
     std::string_view decode_body(std::size_t most_bytes);
 
     int status = 0;

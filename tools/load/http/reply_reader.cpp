@@ -13,7 +13,14 @@ using Text = boost::beast::string_view;
 
 constexpr int switching_protocols = 101;
 
-class Parser final : public http::basic_parser<false> {
+// Trailers are dropped, since RFC 9112 forbids adding them to the headers. Newer versions of Beast
+// hand them to this function, and older ones, which lack it, to on_field_impl().
+class ParserOfAnyVersion : public http::basic_parser<false> {
+    // NOLINTNEXTLINE(modernize-use-override): it overrides only in the newer versions
+    virtual void on_trailer_field_impl(http::field, Text, Text, Error&) {}
+};
+
+class Parser final : public ParserOfAnyVersion {
 public:
     Parser(Reply& reply, const Expectation& expectation)
         : reply_(reply), expectation_(expectation) {
@@ -37,6 +44,7 @@ private:
         if (code == 204 || code == 304) body_limit(UINT64_MAX);
     }
     void on_field_impl(http::field known, Text name, Text value, Error& /*error*/) override {
+        if (is_header_done()) return;
         if (expectation_.is_discarded && known != http::field::location &&
             known != http::field::set_cookie)
             return;
@@ -94,6 +102,7 @@ std::string tidied(std::string_view head) {
 std::string_view cause_of(Error error) {
     if (!error || error == http::error::need_more) return "";
     if (error == http::error::partial_message) return "connection_closed";
+    if (error == http::error::header_limit) return "header_too_large";
     return error == http::error::body_limit ? "body_too_large" : "bad_reply";
 }
 
@@ -118,6 +127,11 @@ public:
         Error error;
         while (parser_ && !parser_->is_done() && !bytes.empty() && !error)
             error = parser_->feed(bytes);
+        // Newer versions of Beast have a limit of their own on a chunk's size line.
+        constexpr std::size_t longest_size_line = 4096;
+        if (error == http::error::bad_chunk_extension &&
+            std::min(bytes.find('\n', 2), bytes.size()) > longest_size_line)
+            return "header_too_large";
         if (!cause_of(error).empty()) return cause_of(error);
         const bool is_untouched = held != 0 && bytes.size() == pending_.size();
         if (!is_untouched) pending_ = std::string(bytes);

@@ -1,9 +1,11 @@
 #include "tools/load/http/request.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "ports/system/descriptor.hpp"
 #include "tools/load/http/json_terms.hpp"
+#include "tools/load/http/secrets.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/list_building.hpp"
 #include "vm/term/map.hpp"
@@ -29,11 +31,16 @@ void each_pair(Term pairs, auto visit) {
     }
 }
 
+// Elixir's `nil` is no text, as in its own to_string/1.
+void append_value(std::string& out, Term value) {
+    if (value != "nil"_atom) append_text(out, value);
+}
+
 void append_form(std::string& out, const char* before, Term pairs) {
     each_pair(pairs, [&](Term key, Term value) {
         for (const Term part : {key, value}) {
             std::string text;
-            append_text(text, part);
+            append_value(text, part);
             out += before;
             append_escaped(out, text);
             before = "=";
@@ -73,7 +80,7 @@ void Request::add_header(Term name_term, Term value_term) {
     std::string line;
     append_text(line, name_term);
     const std::size_t name_size = line.size();
-    append_text(line += ": ", value_term);
+    append_value(line += ": ", value_term);
     const std::string_view name = std::string_view(line).substr(0, name_size);
     const std::string_view value = std::string_view(line).substr(name_size + 2);
     // The length is the client's to state.
@@ -82,13 +89,36 @@ void Request::add_header(Term name_term, Term value_term) {
     if (!is_header_value(value)) throw Refusal{"bad_header_value"_atom, value_term};
     if (is_named(name, "cookie"))
         return static_cast<void>(cookie.append(cookie.empty() ? "" : "; ") += value);
-    has_host |= is_named(name, "host");
+    if (is_named(name, "host")) {
+        has_host = true;
+        host = value;
+        return;
+    }
     has_agent |= is_named(name, "user-agent");
     asks_to_close |= is_named(name, "connection") && is_named(value, "close");
-    std::string& lines = is_named(name, "host") || is_named(name, "authorization") ? credentials
-                         : is_named(name, "content-type")                          ? body_headers
-                                                                                   : headers;
-    lines.append(line) += "\r\n";
+    (is_named(name, "content-type") ? body_headers : headers).append(line) += "\r\n";
+}
+
+// A status, a range as {First, Last} or as Elixir's, or a list of those; or text as for --expect.
+void Request::expect(Term statuses) {
+    const auto add = [this](Term part) {
+        const auto bound = [part](std::size_t index, Term key) {
+            return part.is_tuple(2) ? part[index] : part.is_map() ? map::get(part, key) : part;
+        };
+        const Term first = bound(0, "first"_atom);
+        const Term last = bound(1, "last"_atom);
+        return first.is_small() && last.is_small() &&
+               expected.add(first.small_value(), last.small_value());
+    };
+    if (const std::optional<std::string> text = text_of_binary(statuses)) {
+        try {
+            expected = Statuses::parse(*text);
+        } catch (const std::runtime_error&) {
+            throw Refusal{"bad_option"_atom, "expect"_atom};
+        }
+    } else if (!(statuses.is_cons() ? each_of(statuses, add) : add(statuses))) {
+        throw Refusal{"bad_option"_atom, "expect"_atom};
+    }
 }
 
 void Request::set_body(Term kind, Term value) {
@@ -116,6 +146,8 @@ void Request::read_options(Term options) {
         } else if (key == "redirects"_atom && value.is_size() &&
                    value.size_value() <= most_redirects) {
             redirects = value.size_value();
+        } else if (key == "expect"_atom) {
+            expect(value);
         } else if (key == "discard"_atom && is_boolean(value)) {
             is_discarded = value == "true"_atom;
         } else {
@@ -126,24 +158,39 @@ void Request::read_options(Term options) {
         body_headers.append("Content-Type: ").append(type) += "\r\n";
 }
 
+bool Request::is_idempotent() const {
+    constexpr auto methods =
+        std::to_array<std::string_view>({"GET", "HEAD", "PUT", "DELETE", "OPTIONS", "TRACE"});
+    return std::ranges::find(methods, method) != methods.end();
+}
+
+bool Request::survives(int status) const {
+    return status == 303 ? method == "HEAD" : status > 303 || method != "POST";
+}
+
 void Request::redirect(int status, bool changes_site) {
-    if (status == 303 ? method != "HEAD" : status < 303 && method == "POST") {
+    if (!survives(status)) {
         method = "GET";
         body.clear();
         body_headers.clear();
         has_body = false;
     }
     if (!changes_site) return;
-    credentials.clear();
+    const std::string lines = std::exchange(headers, {});
+    for (std::string_view rest = lines; !rest.empty();) {
+        const std::string_view line = rest.substr(0, rest.find('\n') + 1);
+        rest.remove_prefix(line.size());
+        if (!names_secret(line.substr(0, line.find(':')))) headers += line;
+    }
     cookie.clear();
     has_host = false;
 }
 
 void Request::write(std::string& out, std::string_view authority, std::string_view jar) const {
     out.append(method).append(" ").append(target) += " HTTP/1.1\r\n";
-    if (!has_host) out.append("Host: ").append(authority) += "\r\n";
+    out.append("Host: ").append(has_host ? host : authority) += "\r\n";
     if (!has_agent) out += "User-Agent: joist\r\n";
-    out.append(credentials).append(headers) += body_headers;
+    out.append(headers) += body_headers;
     if (!jar.empty()) out.append("Cookie: ").append(jar) += "\r\n";
     if (has_body || method.starts_with('P'))
         out.append("Content-Length: ").append(std::to_string(body.size())) += "\r\n";
@@ -151,11 +198,11 @@ void Request::write(std::string& out, std::string_view authority, std::string_vi
 }
 
 void Request::clear() {
-    for (std::string* buffer :
-         {&method, &target, &headers, &credentials, &body_headers, &cookie, &body})
+    for (std::string* buffer : {&method, &target, &headers, &host, &body_headers, &cookie, &body})
         recycle(*buffer);
     timeout.reset();
     redirects.reset();
+    expected = {};
     has_body = has_host = has_agent = asks_to_close = is_discarded = false;
 }
 

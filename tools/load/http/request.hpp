@@ -4,6 +4,7 @@
 
 #include "tools/load/http/url.hpp"
 #include "tools/load/plan/quantities.hpp"
+#include "tools/load/plan/statuses.hpp"
 #include "vm/term/arena.hpp"
 
 namespace joist::load {
@@ -25,7 +26,11 @@ bool is_header_value(std::string_view text);
 struct Request {
     // Reads a map of options, once `method` and `target` are set. Throws Refusal.
     void read_options(Term options);
-    // Changes it as a browser would for that status.
+    // Whether a server that gets it twice does no more than for once (RFC 9110, 9.2.2).
+    bool is_idempotent() const;
+    // Whether it is sent with its method and body to where a redirect of that status points.
+    bool survives(int status) const;
+    // Changes it as a browser would for that status. No credential goes to another site.
     void redirect(int status, bool changes_site);
     void write(std::string& out, std::string_view authority, std::string_view jar) const;
     // Empties it, and keeps only a little of its memory.
@@ -33,13 +38,14 @@ struct Request {
 
     std::string method;
     std::string target;
-    std::string headers;      // whole lines, as the next two are
-    std::string credentials;  // which go to no other site
+    std::string headers;  // whole lines, as the next are
     std::string body_headers;
+    std::string host;  // the value of a Host header that the script gave
     std::string cookie;
     std::string body;
     std::optional<Duration> timeout;
     std::optional<std::size_t> redirects;
+    Statuses expected;  // empty for those of the test
     bool has_body = false;
     bool has_host = false;
     bool has_agent = false;
@@ -48,6 +54,7 @@ struct Request {
 
 private:
     void add_header(Term name, Term value);
+    void expect(Term statuses);
     void set_body(Term kind, Term value);
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "tools/load/http/json_terms.hpp"
+#include "tools/load/http/secrets.hpp"
 #include "tools/load/natives/natives.hpp"
 #include "tools/load/natives/refusing.hpp"
 #include "tools/load/run/test.hpp"
@@ -19,8 +20,13 @@ constexpr std::size_t most_decoded_bytes = std::size_t{1} << 30;
 
 // By the monotonic clock, so that a step of the wall clock expires no cookie.
 CookieJar::Time cookie_time(Host& host) {
-    return CookieJar::Time(std::chrono::floor<std::chrono::seconds>(host.now().time_since_epoch() +
-                                                                    host.stores().time_offset));
+    return CookieJar::Time(std::chrono::floor<std::chrono::milliseconds>(
+        host.now().time_since_epoch() + host.stores().time_offset));
+}
+
+Site cookie_site(const User& user) {
+    const Site& site = user.connections.back().site();
+    return user.request.has_host ? CookieJar::named_by(site, user.request.host) : site;
 }
 
 std::string marked(const char* mark, std::string_view text) {
@@ -79,13 +85,14 @@ Result send(Context& context, Test& test, User& user) {
     Exchange& exchange = connection.exchange();
     std::string cookies = request.cookie;
     if (!user.cookies.empty())
-        user.cookies.append_for(cookies, connection.site(), request.target, cookie_time(host));
+        user.cookies.append_for(cookies, cookie_site(user), request.target, cookie_time(host));
     const std::string_view prefix = connection.prefix();
     request.write(exchange.request, prefix.substr(prefix.find('/') + 2), cookies);
     exchange.expectation = {request.method == "HEAD",
                             request.is_discarded && !test.plan().is_debugging,
                             test.plan().most_body_bytes};
     exchange.asks_to_close = request.asks_to_close;
+    exchange.is_idempotent = request.is_idempotent();
     exchange.deadline = user.request_step->deadline;
     exchange.waiter = context.process().pid;
     test.show(host, [&] {
@@ -136,6 +143,13 @@ Term outcome_of(Context& context, const Reply& reply, std::string_view error, bo
                       {{"body"_atom, body}, {"headers"_atom, header_map(heap, reply)}, status}}));
 }
 
+// A body cannot be sent without the password in it, as a header can. A move to TLS on the same host
+// gives nothing away.
+bool would_leak(const Request& request, int status, const Site& from, const Site& to) {
+    const bool is_upgrade = from.host == to.host && !from.is_secure && to.is_secure;
+    return from != to && !is_upgrade && request.survives(status) && holds_password(request.body);
+}
+
 // Keeps the cookies and decodes the body. Gives where to go next, if the reply is a redirect.
 std::optional<Url> digest(Test& test, Host& host, User& user, Exchange& exchange) {
     Reply& reply = exchange.reply;
@@ -143,7 +157,7 @@ std::optional<Url> digest(Test& test, Host& host, User& user, Exchange& exchange
     const Site& site = user.connections.back().site();
     reply.each_field([&](std::string_view name, std::string_view value) {
         if (name == "set-cookie")
-            user.cookies.take(value, site, user.request.target, cookie_time(host));
+            user.cookies.take(value, cookie_site(user), user.request.target, cookie_time(host));
     });
     const bool redirects = ((reply.status >= 301 && reply.status <= 303) || reply.status == 307 ||
                             reply.status == 308) &&
@@ -158,18 +172,26 @@ std::optional<Url> digest(Test& test, Host& host, User& user, Exchange& exchange
     const Url here{site, user.request.target};
     std::optional<Url> next = Url::parse(*location, &here);
     if (!next) exchange.error = "bad_redirect";
+    if (next && would_leak(user.request, reply.status, site, next->site))
+        exchange.error = "unsafe_redirect";
     if (user.redirects_left-- == 0) exchange.error = "too_many_redirects";
     return exchange.error.empty() ? next : std::nullopt;
 }
 
 void account_for(Test& test, Host& host, User& user, Exchange& exchange, bool is_redirect) {
-    const OpenStep& step = *user.request_step;
+    OpenStep& step = *user.request_step;
+    step.began += exchange.held_back;
+    step.deadline += std::exchange(exchange.held_back, {});
     const bool has_reply = exchange.error.empty();
-    test.close_step(host, user, step,
-                    {.status = has_reply ? exchange.reply.status : 0,
-                     .error = exchange.error,
-                     .is_redirect = is_redirect},
-                    exchange.ended);
+    const Statuses& expected =
+        user.request.expected.empty() ? test.plan().expected : user.request.expected;
+    test.close_step(
+        host, user, step,
+        {.status = has_reply ? exchange.reply.status : 0,
+         .error = exchange.error,
+         .has_wrong_status = has_reply && !is_redirect && !expected.expects(exchange.reply.status),
+         .is_redirect = is_redirect},
+        exchange.ended);
     test.show(host, [&] {
         const std::string took = show_duration(exchange.ended - step.began);
         if (!has_reply) return fmt::format("* {} after {}\n\n", exchange.error, took);
@@ -270,7 +292,8 @@ Result header(Context& context, Args args) {
 }
 
 Result cookie(Context& context, Args args) {
-    const std::string* value = Test::of(context).user(context).cookies.find(name_in(args[0]));
+    const std::string* value =
+        Test::of(context).user(context).cookies.find(name_in(args[0]), cookie_time(context.host()));
     return value != nullptr ? bits::from_bytes(context.heap(), *value) : "undefined"_atom;
 }
 

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "tools/load/http/request.hpp"
+#include "tools/load/http/secrets.hpp"
 #include "vm/term/characters.hpp"
 
 namespace joist::load {
@@ -38,7 +39,8 @@ std::string name_in(Term term) {
     append_text(name, term);
     if (name.empty() || name.size() > most_name_bytes || (!term.is_atom() && !is_utf8(name)))
         throw Refusal{"bad_name"_atom, term};
-    return name;
+    // A script may name a step by its URL.
+    return name.find('/') != name.npos ? url_without_secrets(name) : name;
 }
 
 }  // namespace joist::load

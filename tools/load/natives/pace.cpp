@@ -69,6 +69,7 @@ Result take_turn(Context& context, Args /*args*/) {
     user.iteration = turn->iteration;
     user.scenario = turn->scenario;
     user.wait = turn->wait;
+    if (!user.crowd->load().keeps_cookies) user.cookies = {};
     // An iteration draws the same numbers whichever user or shard runs it.
     user.random = {};
     for (const std::uint64_t part :
@@ -85,7 +86,12 @@ Result iterate(Context& context, Args args) {
     Test& test = Test::of(context);
     User& user = test.user(context);
     if (!user.takes_turns || !user.steps.empty()) return context.badarg();
-    if (std::exchange(user.scenario, nullptr) != nullptr) ++test.record(context.host())->iterations;
+    test.record_last_step(context.host(), user);
+    if (const Scenario* scenario = std::exchange(user.scenario, nullptr)) {
+        const Test::Recording figures = test.record(context.host());
+        ++figures->iterations;
+        ++figures->finished[scenario->label];
+    }
     const Load& load = user.crowd->load();
     if (std::exchange(user.has_begun, true) && load.think != 0s) {
         const Instant now = context.host().now();
@@ -130,10 +136,15 @@ Result end_step(Context& context, Args args) {
     Test& test = Test::of(context);
     User& user = test.user(context);
     if (user.steps.empty()) return context.badarg();
+    const std::string_view cause = cause_in(context.atoms(), args[0]);
+    // A group has no part in the totals, so the error that it gives is also that of its last
+    // request. An exception may only be a way to leave it.
+    if (!cause.empty() && cause != "exception" && !user.steps.back().holds_failure)
+        user.fail_last_step(cause);
     const OpenStep step = std::move(user.steps.back());
     user.steps.pop_back();
     const Instant now = context.host().now();
-    test.close_step(context.host(), user, step, {.error = cause_in(context.atoms(), args[0])}, now);
+    test.close_step(context.host(), user, step, {.error = cause}, now);
     test.show(context.host(), [&] {
         return "* " + step.name + ": " + to_string(args[0], 500) + " in " +
                show_duration(now - step.began) + "\n\n";

@@ -43,6 +43,16 @@ Result check(Context& context, Args args) {
     return args[1];
 }
 
+Result fail(Context& context, Args args) {
+    if (!args[0].is_atom() || atom_text(args[0]).empty()) return context.badarg();
+    Test& test = Test::of(context);
+    if (!test.user(context).fail_last_step(atom_text(args[0])))
+        return context.error("no_request_to_fail"_atom);
+    test.show(context.host(),
+              [&] { return fmt::format("* the script fails it: {}\n\n", atom_text(args[0])); });
+    return "ok"_atom;
+}
+
 Result random_integer(Context& context, Args args) {
     if (!args[0].is_small() || !args[1].is_small() || args[0].small_value() > args[1].small_value())
         return context.badarg();
@@ -99,6 +109,7 @@ Result think(Context& context, Args args) {
     User& user = test.user(context);
     Host& host = context.host();
     const Instant end = host.now() + time;
+    test.record_last_step(host, user);
     test.make_groups(host, user);
     if (test.plan().is_debugging) {
         test.show(host, [&] { return fmt::format("* would think for {} ms\n\n", time.count()); });
@@ -135,6 +146,8 @@ constexpr auto script_natives = std::to_array<Native>({
      "A feeder's next row, as a map from the names of its columns; all are binaries."},
     {"load", "check", 2, effect, refusing<check>,
      "Counts `true` or `false` under a name, and gives it back."},
+    {"load", "fail", 1, effect, fail,
+     "Counts the request that has just ended as failed, with an atom for its cause."},
     {"load", "step", 2, effect, natives::in_stand_in<"joist_load"_atom>,
      "Times a fun under a name, and gives its value; `{error, Cause}` is a failure."},
     {"load", "think", 1, effect, think, "Pauses for some milliseconds."},

@@ -9,6 +9,8 @@
 #include <set>
 #include <utility>
 
+#include "tools/load/http/url.hpp"
+#include "tools/load/plan/tab_separated.hpp"
 #include "vm/term/bits.hpp"
 #include "vm/term/map.hpp"
 
@@ -98,19 +100,24 @@ private:
     bool has_ended_ = false;
 };
 
-// The separator is the one that stands outside quotes in the first row that has any words.
-Dialect dialect_of(std::string_view text, std::optional<char> stated) {
+// The separator is the one that stands outside quotes in the first row that has any words. The
+// file's name settles it for a tab, where that row has several kinds or none.
+Dialect dialect_of(std::string_view text, std::optional<char> stated, bool is_named_tsv) {
     std::string_view header;
     std::size_t line = 0;
     for (; !text.empty() && header.find_first_not_of(",;|\" \t\r\n") == std::string_view::npos;
          ++line)
         header = take_line(text);
     std::set<char> found;
-    bool is_quoted = false;
-    for (const char c : header) {
-        if (c == '"') is_quoted = !is_quoted;
-        if (!is_quoted && separators.find(c) != std::string_view::npos) found.insert(c);
+    for (std::size_t at = 0; at < header.size(); ++at) {
+        // A quote inside a word, or one that is never closed, opens nothing.
+        const bool opens =
+            header[at] == '"' &&
+            (at == 0 || std::string_view(",;\t| \"").find(header[at - 1]) != header.npos);
+        if (opens && header.find('"', at + 1) != header.npos) at = header.find('"', at + 1);
+        if (separators.find(header[at]) != separators.npos) found.insert(header[at]);
     }
+    if (is_named_tsv && (found.empty() || found.contains('\t'))) found = {'\t'};
     if (found.size() > 1 && !stated) {
         throw Mistake{line,
                       "the names of the columns have more than one kind of separator between them; "
@@ -144,8 +151,12 @@ Feeder::Feeder(const std::string& file, std::string_view bytes, Shard shard) try
     std::optional<char> stated;
     if (bytes.starts_with("sep=") && bytes.find_first_of("\r\n") == 5) stated = take_line(bytes)[4];
 
+    const Dialect dialect = dialect_of(bytes, stated, in_lower_case(file).ends_with(".tsv"));
+    std::string strict;
+    if (dialect.separator == '\t') bytes = strict = with_strict_quotes(bytes, dialect.trims);
+
     std::uint64_t rows = 0;
-    RowReader(dialect_of(bytes, stated), [&](Row& row, std::size_t line) {
+    RowReader(dialect, [&](Row& row, std::size_t line) {
         if (columns_.empty()) {
             columns_ = column_names(row, line);
             return;

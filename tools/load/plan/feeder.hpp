@@ -1,4 +1,4 @@
-// The rows of a CSV file, which users take in turn. Any thread may take one.
+// The rows of a CSV or TSV file, which users take in turn. Any thread may take one.
 #pragma once
 
 #include <atomic>

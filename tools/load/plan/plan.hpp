@@ -8,6 +8,7 @@
 
 #include "tools/load/http/origins.hpp"
 #include "tools/load/plan/feeder.hpp"
+#include "tools/load/plan/statuses.hpp"
 #include "tools/load/plan/threshold.hpp"
 #include "vm/code/code_table.hpp"
 
@@ -26,6 +27,7 @@ struct Flags {
     std::optional<std::string> most_lag;
     std::optional<std::string> most_body;
     std::optional<std::string> redirects;
+    std::vector<std::string> expected;
     std::optional<std::string> method;
     std::vector<std::string> headers;
     std::optional<std::string> body;
@@ -39,6 +41,7 @@ struct Scenario {
     std::string name;
     Term fun;  // a literal, which takes nothing or what the set-up gave
     std::uint64_t weight = 1;
+    std::string label{};  // in reports, where no other scenario has it
 };
 
 // Users that share one profile, and take its scenarios by weight.
@@ -52,6 +55,7 @@ struct Load {
     Duration think{};
     Duration timeout{};
     Duration grace{};
+    bool keeps_cookies = false;  // from one of a user's iterations to the next
     std::string description;
 };
 
@@ -68,7 +72,9 @@ struct Plan {
     Duration most_lag = std::chrono::milliseconds(100);
     std::size_t most_body_bytes = std::size_t{64} << 20;
     std::size_t redirects = 10;
+    Statuses expected;
     Trust trust;
+    bool needs_elixir = false;
     bool is_debugging = false;
     LiteralPool literals;
 };

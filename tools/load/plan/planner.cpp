@@ -1,6 +1,7 @@
 #include "tools/load/plan/planner.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <random>
 
@@ -13,7 +14,7 @@ constexpr std::uint64_t default_users = 10;
 constexpr std::uint64_t default_most_users = 100'000;  // in the open model
 constexpr Duration default_duration = 10s;
 constexpr Duration default_timeout = 10s;
-constexpr Duration default_grace = 2s;
+constexpr Duration default_grace = 30s;
 constexpr std::uint64_t highest_seed = (std::uint64_t{1} << 53) - 1;  // exact in JSON
 constexpr std::size_t highest_body_limit = std::size_t{1} << 40;
 
@@ -47,6 +48,7 @@ Settings for_debugging(std::vector<Scenario>& scenarios, const Settings& usual) 
     settings.users = 1;
     settings.iterations = scenarios.size();
     settings.timeout = usual.timeout;
+    settings.keeps_cookies = usual.keeps_cookies.value_or(!usual.is_open());
     return settings;
 }
 
@@ -104,12 +106,17 @@ void Planner::add_load(std::vector<Scenario> scenarios, Settings settings,
         settings.is_open() ? 0s : settings.think.value_or(0s),
         settings.timeout.value_or(default_timeout),
         settings.grace.value_or(default_grace),
+        settings.keeps_cookies.value_or(!settings.is_open()),
         {}};
     if (!load.is_open) load.most_users = static_cast<std::uint64_t>(load.profile.peak());
     if (!load.duration && load.profile.length() > 0s)
         load.duration = std::chrono::round<Duration>(load.profile.length());
     if (!load.duration && !load.iterations) load.duration = default_duration;
     load.description = describe(load, settings);
+    for (Scenario& scenario : load.scenarios) {
+        const std::size_t uses = ++uses_of_names_[scenario.name];
+        scenario.label = uses == 1 ? scenario.name : fmt::format("{} ({})", scenario.name, uses);
+    }
     attempt(overrides_.has_level() ? "joist: error" : place, [&] { check(load); });
     plan_.loads.push_back(std::move(load));
 }
@@ -130,6 +137,11 @@ void Planner::check(const Load& load) const {
 void Planner::finish() {
     for (const std::string& rule : flags_.thresholds)
         with_flag("--threshold", [&] { plan_.thresholds.push_back(Threshold::parse(rule)); });
+    if (!flags_.expected.empty()) {
+        with_flag("--expect", [&] {
+            plan_.expected = Statuses::parse(fmt::format("{}", fmt::join(flags_.expected, ",")));
+        });
+    }
     if (!mistakes_.empty()) throw Mistakes(mistakes_);
     // One iteration is no sample to judge.
     if (plan_.is_debugging) plan_.thresholds.clear();

@@ -26,6 +26,7 @@ private:
     Plan& plan_;
     const Flags& flags_;
     Settings overrides_;
+    std::map<std::string, std::size_t> uses_of_names_;  // of scenarios
     std::string mistakes_;
 };
 

@@ -65,6 +65,7 @@ public:
 
     void run() {
         plan_.setup = sealed(arena().tuple({"value"_atom, "undefined"_atom}));
+        plan_.needs_elixir = atom_text(script_.name).starts_with("Elixir.");
         for (Term rest = script_.load_test.value_or(Term::nil()); rest.is_cons();
              rest = rest.tail())
             declare(rest.head());
@@ -113,6 +114,7 @@ private:
                 if (kind == "feeder"_atom)
                     feeders_[name] = {file_.parent_path() / text_in(value), place};
                 if (kind == "threshold"_atom) plan_.thresholds.push_back(Threshold::parse(name));
+                if (kind == "expect"_atom) plan_.expected = Statuses::parse(name);
                 if (kind == "setup"_atom) set_up_with(name, &script_);
                 if (kind == "scenario"_atom) add_scenario(name, value, place);
             });
@@ -138,6 +140,7 @@ private:
             name.erase(0, colon + 1);
         }
         if (module == nullptr) module = &script_;
+        plan_.needs_elixir |= atom_text(module->name).starts_with("Elixir.");
         std::vector<std::string> others;
         for (const Function& function : module->functions) {
             const bool is_hidden =

@@ -64,6 +64,9 @@ void Settings::set(std::string_view key, std::string_view text) {
         set_once(timeout, some_time(text));
     } else if (key == "grace") {
         set_once(grace, parse_duration(text));
+    } else if (key == "cookies") {
+        if (text != "keep" && text != "clear") throw std::runtime_error("it is `keep` or `clear`");
+        set_once(keeps_cookies, text == "keep");
     } else if (key == "weight") {
         set_once(weight, parse_count(text, 1, highest_weight));
     } else {
@@ -92,6 +95,7 @@ void Settings::override_with(const Settings& flags) {
     if (flags.think) think = flags.think;
     if (flags.timeout) timeout = flags.timeout;
     if (flags.grace) grace = flags.grace;
+    if (flags.keeps_cookies) keeps_cookies = flags.keeps_cookies;
 }
 
 }  // namespace joist::load

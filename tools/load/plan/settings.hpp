@@ -20,8 +20,9 @@ struct Ramp {
 };
 
 struct Settings {
-    static constexpr auto keys = std::to_array<std::string_view>(
-        {"users", "rate", "ramp", "duration", "iterations", "think", "timeout", "grace", "weight"});
+    static constexpr auto keys =
+        std::to_array<std::string_view>({"users", "rate", "ramp", "duration", "iterations", "think",
+                                         "timeout", "grace", "cookies", "weight"});
 
     // Throws std::runtime_error.
     void set(std::string_view key, std::string_view text);
@@ -31,7 +32,8 @@ struct Settings {
     bool has_level() const { return users || rate || !ramps.empty(); }
     bool is_open() const { return rate || (!ramps.empty() && ramps.front().is_rate); }
     bool has_only_weight() const {
-        return !has_level() && !duration && !iterations && !think && !timeout && !grace;
+        return !has_level() && !duration && !iterations && !think && !timeout && !grace &&
+               !keeps_cookies;
     }
 
     std::optional<std::uint64_t> users;
@@ -42,6 +44,7 @@ struct Settings {
     std::optional<Duration> think;
     std::optional<Duration> timeout;
     std::optional<Duration> grace;
+    std::optional<bool> keeps_cookies;
     std::optional<std::uint64_t> weight;
 };
 

@@ -3,6 +3,7 @@
 
 #include "tools/files.hpp"
 #include "tools/load/http/request.hpp"
+#include "tools/load/http/secrets.hpp"
 #include "tools/load/plan/planner.hpp"
 #include "vm/term/bits.hpp"
 #include "vm/term/list_building.hpp"
@@ -35,7 +36,8 @@ void plan_url(Plan& plan, const Flags& flags, const std::string& url, const Func
         plan.url = Url::parse(url);
         if (!plan.url) {
             throw std::runtime_error(fmt::format(
-                "`{}` is not a URL such as http://127.0.0.1:8080/path{}", printable(url),
+                "`{}` is not a URL such as http://127.0.0.1:8080/path{}",
+                printable(url_without_secrets(url)),
                 url.find('@') != url.npos ? "; give a password with -H 'Authorization: ...'" : ""));
         }
         if (!flags.scenarios.empty() || flags.setup || !flags.params.empty() ||

@@ -93,7 +93,7 @@ std::string charts(const Figures& figures) {
     };
     const auto percentile = [](double percent) {
         return [percent](const Second& point) {
-            return point.latency.count != 0
+            return !point.latency.empty()
                        ? std::optional(Seconds(point.latency.percentile(percent)).count())
                        : std::nullopt;
         };
@@ -130,14 +130,13 @@ std::string html_report(const Results& results, const Verdict& verdict) {
         escaped(results.target), verdict.name(), escaped(results.load), results.seed,
         fmt::gmtime(started));
     for (const std::string& reason : verdict.reasons) html += "<p>" + escaped(reason) + "</p>";
-    html += "</div>\n" + table(step_table(results.figures)) + charts(results.figures);
+    html += "</div>\n" + table(step_table(results)) + charts(results.figures);
     if (!verdict.rulings.empty()) {
         html += "<h2>Thresholds</h2><dl>";
         for (const Verdict::Ruling& ruling : verdict.rulings) {
-            html += fmt::format("<dt class=\"{}\">{}</dt><dd>{} ({})</dd>\n",
+            html += fmt::format("<dt class=\"{}\">{}</dt><dd>{}</dd>\n",
                                 ruling.has_passed ? "green" : "red",
-                                ruling.has_passed ? "kept" : "missed",
-                                escaped(ruling.threshold->rule), ruling.shown_value());
+                                ruling.has_passed ? "kept" : "missed", escaped(ruling.line()));
         }
         html += "</dl>\n";
     }

@@ -11,9 +11,6 @@ namespace {
 using Json = nlohmann::ordered_json;
 using Milliseconds = std::chrono::duration<double, std::milli>;
 
-constexpr int format_version = 1;
-constexpr int deepest_nesting = 16;
-
 double in_milliseconds(Duration time) { return Milliseconds(time).count(); }
 
 Json percentiles(const auto& times) {
@@ -34,26 +31,40 @@ Json stored(const BasicHistogram<bits>& times) {
             {"buckets", times.buckets}};
 }
 
-Json stored(const Times& times) {
-    return {{"whole", stored(times.whole)}, {"broken_off", stored(times.broken_off)}};
+template <int bits>
+Json stored(const BasicTimes<bits>& times) {
+    Json parts = Json::object();
+    for (std::size_t i = 0; i < times.by_ending.size(); ++i) {
+        if (!times.by_ending[i].empty()) parts[times.ending_names[i]] = stored(times.by_ending[i]);
+    }
+    return parts;
 }
 
-Json stored(const Tally& tally) {
+Json or_null(std::optional<double> value) { return value ? Json(*value) : Json(); }
+
+Json stored(const Tally& tally, const Results& results) {
     Json status = Json::object();
     for (const auto& [code, count] : tally.status) status[std::to_string(code)] = count;
     Json errors = Json::object();
     for (const auto& [cause, count] : tally.errors) errors[cause] = count;
     return {{"requests", tally.requests},
+            {"succeeded", tally.succeeded()},
             {"failed", tally.failed},
             {"redirects", tally.redirects},
+            {"rate", or_null(results.figures.rate_of(tally))},
             {"status", status},
             {"errors", errors},
             {"latency_ms", percentiles(tally.latency)},
+            {"success_latency_ms",
+             percentiles(results.has_successes_apart ? tally.latency.successes() : Histogram())},
             {"service_ms", percentiles(tally.service)}};
 }
 
 Json histograms_of(const Tally& tally) {
-    return {{"latency", stored(tally.latency)}, {"service", stored(tally.service)}};
+    return {{"latency", stored(tally.latency)},
+            {"service", stored(tally.service)},
+            {"aside", tally.aside},
+            {"failed_aside", tally.failed_aside}};
 }
 
 void add_series(const Figures& figures, Json& report, Json& histograms) {
@@ -96,79 +107,6 @@ std::string laid_out(const Json& report) {
     return text + "\n}\n";
 }
 
-std::uint64_t count_in(const Json& value) {
-    if (!value.is_number_unsigned() || value.get<std::uint64_t>() > std::uint64_t{1} << 62)
-        throw std::runtime_error("a count is not a whole number");
-    return value.get<std::uint64_t>();
-}
-
-Duration time_in(const Json& value, double nanoseconds_each) {
-    const double nanoseconds = value.get<double>() * nanoseconds_each;
-    if (nanoseconds < 0 || nanoseconds > 1e18) throw std::runtime_error("a time is out of range");
-    return Duration(std::llround(nanoseconds));
-}
-
-template <int bits>
-void restore(const Json& from, BasicHistogram<bits>& times) {
-    times.sum = from.at("sum_ns").get<double>();
-    times.max = time_in(from.at("max_ns"), 1);
-    times.first_bucket = count_in(from.at("first_bucket"));
-    for (const Json& count : from.at("buckets"))
-        times.count += times.buckets.emplace_back(count_in(count));
-    if (times.first_bucket + times.buckets.size() > times.most_buckets || times.sum < 0 ||
-        times.sum > 1e18 * static_cast<double>(times.count))
-        throw std::runtime_error("a histogram is out of range");
-}
-
-void restore(const Json& from, Times& times) {
-    restore(from.at("whole"), times.whole);
-    restore(from.at("broken_off"), times.broken_off);
-}
-
-void restore(const Json& from, const Json& histograms, Tally& tally) {
-    tally.requests = count_in(from.at("requests"));
-    tally.failed = count_in(from.at("failed"));
-    tally.redirects = count_in(from.at("redirects"));
-    for (const auto& [code, count] : from.at("status").items())
-        tally.status[static_cast<int>(parse_count(code, 0, 999))] = count_in(count);
-    for (const auto& [cause, count] : from.at("errors").items())
-        tally.errors[cause] += count_in(count);
-    restore(histograms.at("latency"), tally.latency);
-    restore(histograms.at("service"), tally.service);
-}
-
-Figures figures_in(const Json& report) {
-    Figures figures;
-    const Json& histograms = report.at("histograms");
-    figures.duration = time_in(report.at("duration_s"), 1e9);
-    for (const auto& [name, count] : Counts::names) figures.*count = count_in(report.at(name));
-    restore(report, histograms.at("total"), figures.total);
-    for (const auto& [name, step] : report.at("steps").items()) {
-        Tally tally;
-        restore(step, histograms.at("steps").at(name), tally);
-        figures.steps[name].merge(tally);
-    }
-    for (const auto& [name, check] : report.at("checks").items())
-        figures.checks[name] = {count_in(check.at("passed")), count_in(check.at("failed"))};
-    for (const Json& crash : report.at("crashes")) {
-        figures.crashes[crash.at("place").get<std::string>()] = {
-            count_in(crash.at("count")), crash.at("reason"), crash.at("stack")};
-    }
-    for (const Json& entry : report.at("series")) {
-        const std::size_t number = figures.seconds.size();
-        Second& second = figures.seconds[number];
-        second = {count_in(entry.at("requests")),
-                  count_in(entry.at("failed")),
-                  count_in(entry.at("dropped")),
-                  count_in(entry.at("users")),
-                  {}};
-        restore(histograms.at("series").at(number), second.latency);
-    }
-    restore(histograms.at("lateness"), figures.lateness);
-    restore(histograms.at("lag"), figures.lag);
-    return figures;
-}
-
 }  // namespace
 
 std::string json_report(const Results& results, const Verdict& verdict) {
@@ -180,25 +118,32 @@ std::string json_report(const Results& results, const Verdict& verdict) {
                 {"load", results.load},
                 {"seed", results.seed},
                 {"started_at_ms", results.started_at.count()},
-                {"duration_s", Seconds(figures.duration).count()}};
+                {"duration_s", Seconds(figures.duration).count()},
+                {"sending_s", Seconds(figures.sending).count()}};
     for (const auto& [name, count] : Counts::names) report[name] = figures.*count;
-    report.update(stored(figures.total));
-    Json histograms{{"total", histograms_of(figures.total)},
+    report.update(stored(figures.total, results));
+    report["scenarios"] = Json::object();
+    for (const auto& [name, count] : figures.finished) report["scenarios"][name] = count;
+    Json histograms{{"has_successes_apart", results.has_successes_apart},
+                    {"total", histograms_of(figures.total)},
                     {"steps", Json::object()},
                     {"lateness", stored(figures.lateness)},
                     {"lag", stored(figures.lag)}};
     report["steps"] = report["checks"] = Json::object();
     for (const auto& [name, tally] : figures.steps) {
-        report["steps"][name] = stored(tally);
+        report["steps"][name] = stored(tally, results);
         histograms["steps"][name] = histograms_of(tally);
     }
     for (const auto& [name, check] : figures.checks)
         report["checks"][name] = {{"passed", check.passed}, {"failed", check.failed}};
     report["thresholds"] = report["crashes"] = Json::array();
-    for (const auto& [threshold, value, has_passed] : verdict.rulings) {
-        report["thresholds"].push_back({{"rule", threshold->rule},
-                                        {"passed", has_passed},
-                                        {"value", value ? Json(*value) : Json()}});
+    for (const Verdict::Ruling& ruling : verdict.rulings) {
+        Json entry{{"rule", ruling.threshold->rule},
+                   {"passed", ruling.has_passed},
+                   {"value", or_null(ruling.value)}};
+        if (ruling.is_default) entry["default"] = true;
+        if (ruling.is_unbounded) entry["timed_out"] = true;
+        report["thresholds"].push_back(std::move(entry));
     }
     for (const auto& [place, crash] : figures.crashes) {
         report["crashes"].push_back({{"place", place},
@@ -211,40 +156,14 @@ std::string json_report(const Results& results, const Verdict& verdict) {
     report["max_lag_ms"] = in_milliseconds(results.most_lag);
     report["shard_count"] = results.shard_count;
     report["shards"] = results.shards;
+    report["overlap"] = {{"first_start_ms", results.overlap.first_start.count()},
+                         {"last_start_ms", results.overlap.last_start.count()},
+                         {"first_end_ms", results.overlap.first_end.count()}};
+    report["debug"] = results.is_debugging;
     add_series(figures, report, histograms);
-    report["format"] = format_version;
+    report["format"] = json_format;
     report["histograms"] = std::move(histograms);
     return laid_out(report);
-}
-
-Results read_json_report(std::string_view text) try {
-    const Json report = Json::parse(text, [](int depth, Json::parse_event_t, Json&) {
-        if (depth > deepest_nesting) throw std::runtime_error("it is nested too deeply");
-        return true;
-    });
-    if (count_in(report.at("format")) != format_version)
-        throw std::runtime_error("a newer Joist wrote it");
-    Results results;
-    results.target = report.at("target");
-    results.load = report.at("load");
-    results.seed = count_in(report.at("seed"));
-    results.started_at = std::chrono::milliseconds(count_in(report.at("started_at_ms")));
-    results.shard_count = count_in(report.at("shard_count"));
-    results.shards.clear();
-    for (const Json& index : report.at("shards")) {
-        if (results.shards.emplace_back(count_in(index)) >= results.shard_count)
-            throw std::runtime_error("a shard is out of range");
-    }
-    if (results.shards.empty()) throw std::runtime_error("it names no shard");
-    for (const Json& threshold : report.at("thresholds"))
-        results.thresholds.push_back(Threshold::parse(threshold.at("rule").get<std::string>()));
-    results.most_lag = time_in(report.at("max_lag_ms"), 1e6);
-    results.is_interrupted = report.at("verdict") == "interrupted";
-    results.figures = figures_in(report);
-    return results;
-} catch (const Json::exception& error) {
-    const std::string_view message = error.what();
-    throw std::runtime_error(printable(message.substr(message.find("] ") + 2, 200)));
 }
 
 }  // namespace joist::load

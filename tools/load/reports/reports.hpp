@@ -7,6 +7,8 @@
 
 namespace joist::load {
 
+constexpr std::uint64_t json_format = 2;
+
 std::string text_report(const Results& results, const Verdict& verdict, bool has_colour);
 std::string json_report(const Results& results, const Verdict& verdict);
 std::string html_report(const Results& results, const Verdict& verdict);

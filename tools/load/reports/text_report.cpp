@@ -41,16 +41,16 @@ std::string text_report(const Results& results, const Verdict& verdict, bool has
     };
     std::string text =
         fmt::format("{}: {}; seed {}\n\n{}\n", printable(results.target), printable(results.load),
-                    results.seed, aligned(step_table(results.figures)));
+                    results.seed, aligned(step_table(results)));
     const auto add = [&text](std::string_view label, const std::string& line) {
         text += fmt::format("  {:<11} {}\n", label, line);
     };
     for (const auto& [label, line] : facts(results)) add(label, line);
     for (const Verdict::Ruling& ruling : verdict.rulings) {
         add("threshold",
-            fmt::format("{} {} ({})",
+            fmt::format("{} {}",
                         ruling.has_passed ? painted(green, "kept  ") : painted(red, "MISSED"),
-                        printable(ruling.threshold->rule), ruling.shown_value()));
+                        ruling.line()));
     }
     for (const auto& [place, crash] : results.figures.crashes) {
         text += '\n';

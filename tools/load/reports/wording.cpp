@@ -6,15 +6,16 @@
 namespace joist::load {
 namespace {
 
-Row with_times(Row row, const Times& times) {
+Row with_times(Row row, const auto& times) {
     for (const double percent : {50.0, 90.0, 99.0, 99.9, 100.0})
         row.push_back(!times.empty() ? show_duration(times.percentile(percent)) : "-");
     return row;
 }
 
-Row row_of(const std::string& name, const Tally& tally) {
-    return with_times({printable(name), show_count(tally.requests), show_count(tally.failed)},
-                      tally.latency);
+double total_time(const Times& times) {
+    double sum = 0;
+    for (const Histogram& part : times.by_ending) sum += part.sum;
+    return sum;
 }
 
 std::string listed(const auto& counts) {
@@ -39,11 +40,20 @@ std::string delay_of(const Histogram& delays) {
 
 }  // namespace
 
-std::vector<Row> step_table(const Figures& figures) {
+std::vector<Row> step_table(const Results& results) {
+    const Figures& figures = results.figures;
     std::vector<Row> rows{{"latency", "requests", "failed", "p50", "p90", "p99", "p99.9", "max"}};
-    for (const auto& [name, tally] : figures.steps) rows.push_back(row_of(name, tally));
-    if (figures.steps.size() != 1) rows.push_back(row_of("all", figures.total));
-    if (figures.total.latency.whole.sum != figures.total.service.whole.sum)
+    const auto add = [&](const std::string& name, const Tally& tally) {
+        rows.push_back(
+            with_times({printable(name), show_count(tally.requests), show_count(tally.failed)},
+                       tally.latency));
+        if (tally.failed == 0 || tally.succeeded() == 0 || !results.has_successes_apart) return;
+        rows.push_back(with_times({"- successes", show_count(tally.succeeded()), ""},
+                                  tally.latency.successes()));
+    };
+    for (const auto& [name, tally] : figures.steps) add(name, tally);
+    if (figures.steps.size() != 1) add("all", figures.total);
+    if (total_time(figures.total.latency) != total_time(figures.total.service))
         rows.push_back(with_times({"service time", "", ""}, figures.total.service));
     return rows;
 }
@@ -53,15 +63,15 @@ std::vector<std::pair<std::string, std::string>> facts(const Results& results) {
     const Tally& total = figures.total;
     std::vector<std::pair<std::string, std::string>> all;
     std::string requests = show_count(total.requests);
-    if (figures.duration > Duration::zero()) {
-        requests += fmt::format(
-            " in {}, {}", show_duration(figures.duration),
-            show_rate(static_cast<double>(total.requests) / Seconds(figures.duration).count()));
-    }
+    if (figures.duration > Duration::zero()) requests += " in " + show_duration(figures.duration);
     all.emplace_back("requests", requests + counted({{total.redirects, "redirected"},
                                                      {figures.resent, "sent twice"},
                                                      {figures.setup_requests, "more in the set-up"},
                                                      {figures.in_flight, "still in flight"}}));
+    if (const std::optional<double> rate = figures.rate_of(total)) {
+        all.emplace_back("successes",
+                         fmt::format("{}, at {}", show_count(total.succeeded()), show_rate(*rate)));
+    }
     if (!total.status.empty()) all.emplace_back("status", listed(total.status));
     if (!total.errors.empty()) all.emplace_back("errors", listed(total.errors));
     all.emplace_back("iterations", show_count(figures.iterations) +
@@ -84,6 +94,9 @@ std::vector<std::pair<std::string, std::string>> facts(const Results& results) {
                          fmt::format("{}: {} passed{}", printable(name), show_count(check.passed),
                                      counted({{check.failed, "FAILED"}})));
     }
+    if (!figures.crashes.empty() && !results.is_debugging)
+        all.emplace_back("note",
+                         "text in a crash is left out, since it may be secret; --debug shows it");
     for (const std::string& note : results.notes) all.emplace_back("note", printable(note));
     return all;
 }

@@ -8,7 +8,7 @@ namespace joist::load {
 using Row = std::vector<std::string>;
 
 // The first row has the headings.
-std::vector<Row> step_table(const Figures& figures);
+std::vector<Row> step_table(const Results& results);
 
 // Each is a label and a line.
 std::vector<std::pair<std::string, std::string>> facts(const Results& results);

@@ -62,9 +62,8 @@ std::string Progress::line(Duration now) const {
     const Second& second = last->second;
     text += fmt::format("  {}  {} users", show_rate(static_cast<double>(second.requests)),
                         show_count(second.users));
-    return second.latency.count != 0
-               ? text + "  p99 " + show_duration(second.latency.percentile(99))
-               : text;
+    return !second.latency.empty() ? text + "  p99 " + show_duration(second.latency.percentile(99))
+                                   : text;
 }
 
 }  // namespace joist::load

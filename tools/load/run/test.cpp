@@ -1,7 +1,11 @@
 #include "tools/load/run/test.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include "sched/reports.hpp"
 #include "sched/scheduler.hpp"
+#include "tools/load/http/secrets.hpp"
 #include "tools/load/natives/natives.hpp"
 #include "tools/load/run/waking.hpp"
 #include "vm/interp/spawn.hpp"
@@ -16,6 +20,21 @@ constexpr std::size_t most_reason_bytes = 500;
 std::shared_ptr<User> user_in(const Process& process) {
     const Ties* ties = process.ties_if_any();
     return ties != nullptr ? std::static_pointer_cast<User>(ties->role) : nullptr;
+}
+
+// As describe_entry(), but for the secrets that the arguments may hold.
+std::string entry_without_secrets(Term entry) {
+    constexpr std::size_t most_argument_bytes = 200;
+    if (!entry.is_tuple(4) || !entry[0].is_atom() || !entry[1].is_atom())
+        return term_without_secrets(entry, most_argument_bytes);
+    if (entry[2].is_small()) return describe_entry(entry);
+    std::vector<std::string> arguments;
+    for (Term rest = entry[2]; rest.is_cons() && arguments.size() < max_function_arity;
+         rest = rest.tail())
+        arguments.push_back(term_without_secrets(rest.head(), most_argument_bytes));
+    const std::string place = place_of_entry(entry);
+    return fmt::format("{}:{}({}){}", to_string(entry[0]), to_string(entry[1]),
+                       fmt::join(arguments, ", "), place.empty() ? "" : " (" + place + ')');
 }
 
 }  // namespace
@@ -136,6 +155,7 @@ std::int64_t Test::open_steps() {
 std::optional<OpenStep> Test::open_step(Host& host, User& user, std::string name,
                                         std::optional<Duration> timeout) {
     const Instant now = host.now();
+    record_last_step(host, user);
     make_groups(host, user);
     if (!user.wait && !user.crowd->is_open_at(time_of(now))) {
         cut_short(host, user);
@@ -157,22 +177,37 @@ void Test::make_groups(Host& host, User& user) {
 
 void Test::close_step(Host& host, User& user, const OpenStep& step, Sample sample, Instant ended) {
     if (step.timer != TimerId::none) host.cancel_timer(step.timer, ReferenceId::none);
-    sample.step = step.name;
+    record_last_step(host, user);
     sample.wait = step.wait;
     sample.ended = time_of(ended);
     sample.began = sample.ended - (ended - step.began);
     const bool is_of_setup = step.began < started_.load(std::memory_order_relaxed);
     sample.is_aside = step.is_group || is_of_setup;
     sample.holds_failure = step.holds_failure && !sample.is_cut_short;
-    if (!user.steps.empty() && sample.has_failed()) user.steps.back().holds_failure = true;
+    sample.holds_timeout = step.holds_timeout;
+    if (!user.steps.empty()) {
+        user.steps.back().holds_failure |= sample.has_failed();
+        user.steps.back().holds_timeout |= sample.ending() == Ending::timed_out;
+    }
+    user.last_step = sample;
+    user.last_step_name = step.name;
+    if (step.is_group || sample.is_redirect) record_last_step(host, user);
+    if (step.is_group) return;
     Recorder& recorder = recorder_of(host);
     const std::lock_guard lock(recorder.lock);
-    recorder.figures.add(sample);
-    if (is_of_setup && !step.is_group) ++recorder.figures.setup_requests;
-    if (!step.is_group && !sample.is_redirect) --recorder.open_steps;
+    if (is_of_setup) ++recorder.figures.setup_requests;
+    if (!sample.is_redirect) --recorder.open_steps;
+}
+
+void Test::record_last_step(Host& host, User& user) {
+    if (!user.last_step) return;
+    user.last_step->step = user.last_step_name;
+    record(host)->add(*user.last_step);
+    user.last_step.reset();
 }
 
 void Test::cut_groups_short(Host& host, User& user) {
+    record_last_step(host, user);
     for (const OpenStep& step : std::exchange(user.steps, {})) {
         if (step.is_group) close_step(host, user, step, {.is_cut_short = true}, host.now());
     }
@@ -199,6 +234,7 @@ bool Test::abandon_steps(Host& host, User& user) {
     for (const OpenStep& step : std::exchange(user.steps, {})) {
         close_step(host, user, step, {.error = is_late ? timed_out : "abandoned"}, now);
     }
+    record_last_step(host, user);
     return is_late;
 }
 
@@ -218,6 +254,8 @@ void Test::end_process(Host& host, Process& process, const ExitCause& cause) {
         for (Connection& connection : user->connections) connection.close(host);
         return;
     }
+    // The server is to blame for that, so it fails the test and does not make it invalid.
+    if (has_timed_out && user->scenario != nullptr) ++record(host)->finished[user->scenario->label];
     if (cause.kind == ExitCause::Kind::error || cause.reason != "normal"_atom)
         user->scenario = nullptr;
     launch(host, std::move(user));
@@ -234,12 +272,19 @@ void Test::add_crash(Host& host, const User* user, const ExitCause& cause) {
     }
     if (place.empty())
         place = user != nullptr && user->scenario != nullptr ? user->scenario->name : "the script";
+    show(host, [&] {
+        std::string text =
+            fmt::format("* crashed: {}\n", to_string(cause.reason, most_reason_bytes));
+        for (const Term entry : entries)
+            text += fmt::format("*     in {}\n", describe_entry(entry));
+        return text + '\n';
+    });
     const Recording figures = record(host);
     Crash& crash = figures->crashes[place];
     if (crash.count++ != 0) return;
-    crash.reason = to_string(cause.reason, most_reason_bytes);
+    crash.reason = term_without_secrets(cause.reason, most_reason_bytes);
     if (cause.kind == ExitCause::Kind::signal) crash.reason += ", by an exit signal";
-    for (const Term entry : entries) crash.stack.push_back(describe_entry(entry));
+    for (const Term entry : entries) crash.stack.push_back(entry_without_secrets(entry));
 }
 
 void Test::collect(Figures& figures) {
@@ -253,6 +298,33 @@ void Test::collect(Figures& figures) {
     }
 }
 
+// Until now, `duration` is when the last request ended, and `sending` when the last one began.
+void Test::measure_run(Figures& figures) {
+    const Duration elapsed = time_of(runtime_.now());
+    // Users who wait for replies send no faster than those come, so a usual reply's time is part of
+    // what their last requests took. Without it, ten users with one request each would have no
+    // limit.
+    const Histogram& service = figures.total.service.successes();
+    if (!std::ranges::all_of(plan_.loads, &Load::is_open) && !service.empty())
+        figures.sending = std::min(figures.sending + service.percentile(50), figures.duration);
+    for (const Crowd& crowd : crowds_) {
+        const Load& load = crowd.load();
+        if (load.duration && (elapsed >= *load.duration || !load.iterations)) {
+            figures.sending = std::max(figures.sending, std::min(*load.duration, elapsed));
+        }
+        // The last of so many arrivals has its share of the time too.
+        if (load.is_open && load.iterations &&
+            elapsed >= load.profile.time_of(*load.iterations - 1)) {
+            const Seconds end =
+                std::min<Seconds>(load.profile.time_of(*load.iterations), crowd.end());
+            figures.sending = std::max(figures.sending, std::chrono::round<Duration>(end));
+        }
+    }
+    figures.duration = std::max(figures.duration, figures.sending);
+    if (figures.in_flight != 0 || figures.total.requests == 0)
+        figures.duration = std::max(figures.duration, elapsed);
+}
+
 void Test::collect_rest(Figures& figures) {
     for (const Pid pid : runtime_.processes().pids()) {
         if (const std::shared_ptr<User> user = user_in(*runtime_.processes().find(pid)))
@@ -260,23 +332,12 @@ void Test::collect_rest(Figures& figures) {
     }
     collect(figures);
     figures.in_flight = static_cast<std::uint64_t>(open_steps());
-    const Duration elapsed = time_of(runtime_.now());
     for (Crowd& crowd : crowds_) {
         figures.cut_short += crowd.working();
-        const std::optional<Duration> planned = crowd.load().duration;
-        if (planned && (elapsed >= *planned || !crowd.load().iterations))
-            figures.duration = std::max(figures.duration, std::min(*planned, elapsed));
-        // The last of so many arrivals has its share of the time too.
-        const Load& load = crowd.load();
-        if (load.is_open && load.iterations &&
-            elapsed >= load.profile.time_of(*load.iterations - 1)) {
-            const Seconds end =
-                std::min<Seconds>(load.profile.time_of(*load.iterations), crowd.end());
-            figures.duration = std::max(figures.duration, std::chrono::round<Duration>(end));
-        }
+        for (const Scenario& scenario : crowd.load().scenarios)
+            figures.finished[scenario.label] += 0;
     }
-    if (figures.in_flight != 0 || figures.total.requests == 0)
-        figures.duration = std::max(figures.duration, elapsed);
+    measure_run(figures);
     // The conductor may have looked in on a second that the run had no part of.
     while (!figures.seconds.empty() && figures.seconds.rbegin()->second.requests == 0 &&
            figures.seconds.rbegin()->second.dropped == 0 &&

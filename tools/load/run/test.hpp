@@ -57,6 +57,8 @@ public:
     // The script does something that takes time, so no step round it is a single request.
     void make_groups(Host& host, User& user);
     void close_step(Host& host, User& user, const OpenStep& step, Sample sample, Instant ended);
+    // The script can no longer fail the step that ended last.
+    void record_last_step(Host& host, User& user);
     void cut_short(Host& host, User& user);
 
     // For one other thread at a time: adds what has been recorded since the last call.
@@ -82,6 +84,7 @@ private:
     void end_process(Host& host, Process& process, const ExitCause& cause);
     void cut_groups_short(Host& host, User& user);
     bool abandon_steps(Host& host, User& user);
+    void measure_run(Figures& figures);
     void add_crash(Host& host, const User* user, const ExitCause& cause);
 
     Plan& plan_;

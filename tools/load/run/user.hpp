@@ -2,6 +2,7 @@
 // replaced. Only that process's scheduler may touch it, but for what its Crowd guards.
 #pragma once
 
+#include "tools/load/figures/figures.hpp"
 #include "tools/load/http/connection.hpp"
 #include "tools/load/http/cookie_jar.hpp"
 #include "tools/load/http/request.hpp"
@@ -38,11 +39,20 @@ struct OpenStep {
     TimerId timer = TimerId::none;  // which kills the process at the deadline
     bool is_group = false;
     bool holds_failure = false;
+    bool holds_timeout = false;
     bool passes_wait = true;  // until a step inside it has begun
 };
 
 struct User {
     enum class State : std::uint8_t { idle, called, working, stopped };
+
+    // False if there is none that has yet to be recorded. The cause's text must outlast the run.
+    bool fail_last_step(std::string_view cause) {
+        if (!last_step) return false;
+        if (last_step->error.empty()) last_step->error = cause;
+        if (!steps.empty()) steps.back().holds_failure = true;
+        return true;
+    }
 
     // These two are guarded by the crowd.
     Pid pid = Pid::nobody();
@@ -63,6 +73,10 @@ struct User {
 
     std::vector<OpenStep> steps;  // of load:step/2, outermost first
     std::optional<OpenStep> request_step;
+    // A request that has ended is recorded only when the script goes on to something else, so that
+    // the script can still fail it.
+    std::optional<Sample> last_step;
+    std::string last_step_name;
     Request request;
     std::size_t redirects_left = 0;
     CookieJar cookies;
