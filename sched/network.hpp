@@ -21,6 +21,9 @@ public:
     virtual ssize_t send(int socket, std::string_view bytes, const sockaddr* peer,
                          socklen_t size) = 0;
     virtual ssize_t receive(int socket, std::span<char> room, sockaddr* peer, socklen_t* size) = 0;
+    // The bytes that were sent on a connection and have yet to reach its peer. None if it is
+    // broken.
+    virtual ssize_t bytes_in_flight(int socket) = 0;
     virtual int shut_down(int socket, int how) = 0;
     virtual int get_name(int socket, bool of_peer, sockaddr* address, socklen_t* size) = 0;
     virtual int set_option(int socket, int level, int name, const void* value, socklen_t size) = 0;

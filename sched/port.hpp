@@ -5,6 +5,7 @@
 #include <atomic>
 #include <memory>
 
+#include "sched/final_flush.hpp"
 #include "sched/reactor.hpp"
 
 namespace joist {
@@ -21,7 +22,7 @@ public:
     virtual bool is_stopping() = 0;
     // Gives the port its id. Null at the limit.
     virtual Port* add_port(std::unique_ptr<Port> port) = 0;
-    // Sends the port a `port_event` that holds a small integer.
+    // Sends the port a `port_event` that holds a small integer, or one of those of FinalFlush.
     virtual void notify(Port& port, Term event) = 0;
     // Ends the wait of a process that sent `port_sync` or `port_call`.
     virtual void reply(Pid to, Term value) = 0;
@@ -37,7 +38,7 @@ public:
     static constexpr std::size_t bytes_per_reduction = 1000;
     // A process that leaves more than this unwritten to the console waits until half of it is gone.
     static constexpr std::size_t busy_bytes = std::size_t{256} << 10;
-    // How long a port that is closed, or a VM that has ended, goes on writing what was accepted.
+    // How long a VM that has ended goes on writing what was accepted.
     static constexpr std::chrono::seconds time_to_flush{5};
 
     Port() : Task(Priority::port) { inbox.begin_waiting(); }

@@ -1,5 +1,5 @@
-// A listening TCP socket. Its requests are {listen, Port, Options}, {accept, Timeout}, and those of
-// socket_request().
+// A listening TCP socket. Its requests are {listen, Port, Options}, {accept, Timeout}, those of
+// socket_request(), and `secure`, after which its connections carry nothing until a TLS handshake.
 #include <sys/socket.h>
 
 #include <list>
@@ -27,17 +27,23 @@ private:
         }
         if (name == "listen"_atom && arguments.size() == 2 && !socket_.is_open())
             return listen(arguments[0], arguments[1]);
-
+        if (name == "secure"_atom) {
+            is_secured_ = true;
+            return "ok"_atom;
+        }
         const Term answer =
             socket_request(arena(), host().atoms(), socket_, options_, name, arguments);
         return answer.is_value() ? answer : failure(ENOTCONN);
     }
 
     Term listen(Term port, Term options) {
-        Opening opening{
-            .network = port_host().reactor().network(), .type = SOCK_STREAM, .port = port};
+        constexpr int usual_backlog = 128;
+        Opening opening{.network = port_host().reactor().network(),
+                        .type = SOCK_STREAM,
+                        .port = port,
+                        .backlog = usual_backlog};
         int error = open_socket(socket_, opening, options, options_);
-        if (error == 0 && socket_.call(&Network::listen, opening.backlog) != 0) error = errno;
+        if (error == 0 && socket_.call(&Network::listen, *opening.backlog) != 0) error = errno;
         if (error == 0) error = socket_.watch(port_host().reactor(), id);
         return error == 0 ? "ok"_atom : failure(error);
     }
@@ -62,8 +68,8 @@ private:
             may_accept_ = errno != EAGAIN;
             return errno == EAGAIN || errno == ECONNABORTED ? Term::none() : failure(errno);
         }
-        Port* port =
-            port_host().add_port(std::make_unique<TcpPort>(acceptor, std::move(socket), options_));
+        Port* port = port_host().add_port(
+            std::make_unique<TcpPort>(acceptor, std::move(socket), options_, is_secured_));
         if (port == nullptr) return error_term(arena(), "system_limit"_atom);
         const Term accepted = port->id;
         if (host().deliver(acceptor, host().make_signal(SignalKind::link, accepted))) {
@@ -88,13 +94,16 @@ private:
         is_finished = true;
     }
 
+    // A connection that nobody will accept must not keep its writer waiting.
+    void wind_up() override { close_quietly(); }
+
     std::string name() const override { return "tcp_inet"; }
 
     Descriptor socket_;
     SocketOptions options_;
     std::list<Caller> acceptors_;
-
     bool may_accept_ = true;
+    bool is_secured_ = false;
 };
 
 }  // namespace

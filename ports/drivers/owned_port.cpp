@@ -14,14 +14,17 @@ std::size_t OwnedPort::run(const Signal* signals, PortHost& host) {
     for (; signals != nullptr; signals = signals->following())
         is_closed ? accept_when_closed(*signals) : accept(*signals);
     if (!is_finished) proceed();
-    has_unwritten_bytes = !is_finished && unwritten_bytes() != 0;
+    has_unwritten_bytes = !is_finished && is_flushing();
     return bytes_in + bytes_out - before;
 }
 
 void OwnedPort::accept(const Signal& signal) {
     const Term term = signal.term;
     switch (signal.kind) {
-    case SignalKind::port_event: return become_ready(static_cast<unsigned>(term.size_value()));
+    case SignalKind::port_event:
+        if (term == FinalFlush::wind_up) return wind_up();
+        if (term == FinalFlush::give_up) return give_up();
+        return become_ready(static_cast<unsigned>(term.size_value()));
     case SignalKind::timeout: return time_out(TimerId{term.size_value()});
     case SignalKind::port_call: {
         Caller caller{Pid(term[0]), term[2].is_on_heap() ? "closed"_atom : term[2]};
@@ -88,7 +91,7 @@ Term OwnedPort::dispatch(Caller caller, Term request) {
     if (name == "keep"_atom || name == "kept"_atom) return kept_.copy_to(arena());
     if (name == "close"_atom) {
         close();
-        return "ok"_atom;
+        return answer_closer(caller);
     }
     if (name != "adopt"_atom) return call(caller, name, arguments);
     if (arguments.size() != 1 || !arguments[0].is_pid() ||
@@ -115,9 +118,14 @@ void OwnedPort::unlink_owner() {
         signal(owner_, SignalKind::unlink, arena().tuple({id, Term::small(0)}));
 }
 
-void OwnedPort::close(Term reason) {
-    if (is_closed.exchange(true)) return;
+bool OwnedPort::close_quietly() {
+    if (is_closed.exchange(true)) return false;
     shut();
+    return true;
+}
+
+void OwnedPort::close(Term reason) {
+    if (!close_quietly()) return;
     for (const Pid other : std::exchange(links_, {}))
         signal(other, SignalKind::link_exit, arena().tuple({"EXIT"_atom, id, reason}));
     for (const auto& [monitor, watcher] : std::exchange(watchers_, {}))

@@ -36,6 +36,13 @@ protected:
     virtual void proceed() {}
     // It has been closed. It must answer whoever is waiting, and set `is_finished`, now or later.
     virtual void shut() { is_finished = true; }
+    // The answer to the request that has just closed it, or none() to give that later.
+    virtual Term answer_closer(Caller /*caller*/) { return "ok"_atom; }
+    // The two events of a FinalFlush.
+    virtual void wind_up() {}
+    virtual void give_up() {}
+    // Whether the end of the VM must wait for it.
+    virtual bool is_flushing() const { return unwritten_bytes() != 0; }
     // For port_info/1.
     virtual std::string name() const = 0;
     virtual Term os_pid() const { return "undefined"_atom; }
@@ -57,6 +64,8 @@ protected:
     void run_again() { port_host_->notify(*this, Term::small(0)); }
     void unlink_owner();
     void close(Term reason = "normal"_atom);
+    // Tells no link or monitor. False if it was closed already.
+    bool close_quietly();
 
     Term posix(int error) const { return posix_name(host().atoms(), error); }
     Term failure(int error) const { return error_term(arena(), posix(error)); }

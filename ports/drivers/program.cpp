@@ -1,8 +1,11 @@
 // A child program. Its requests are {start, {spawn | spawn_executable, Text}, Options},
-// {command, Data} and {offer, Data}, which gives `busy` in place of waiting.
+// {command, Data}, {offer, Data}, which gives `busy` in place of waiting, and {script, Data}, which
+// is all of the child's input and which the child need not read to its end.
 //
 // The port outlasts its closing until the child has ended, so that it leaves no zombie.
 #include <sys/wait.h>
+
+#include <csignal>
 
 #include "ports/drivers/drivers.hpp"
 #include "ports/drivers/stream_port.hpp"
@@ -26,7 +29,15 @@ bool change_environment(Term changes, ChildPlan& plan) {
     });
 }
 
-bool add_arguments(Term list, ChildPlan& plan) {
+// To BEAM these are its own drivers, and never commands for the shell.
+bool names_driver_of_beam(std::string_view command) {
+    constexpr auto drivers = std::to_array<std::string_view>(
+        {"ram_file_drv", "tcp_inet", "udp_inet", "sctp_inet", "tty_sl"});
+    return std::ranges::count(drivers, command.substr(0, command.find(' '))) != 0;
+}
+
+bool set_arguments(Term list, ChildPlan& plan) {
+    plan.arguments.resize(1);
     return each_of(list, [&plan](Term argument) {
         const std::optional<std::string> text = native_text(argument);
         if (text) plan.arguments.push_back(*text);
@@ -42,9 +53,10 @@ private:
     Term call(Caller caller, Term name, std::span<const Term> arguments) override {
         if (name == "start"_atom && arguments.size() == 2 && child_.pid == 0)
             return start(arguments[0], arguments[1]);
-        if ((name != "command"_atom && name != "offer"_atom) || arguments.size() != 1 ||
-            !child_.to.is_open())
-            return "badarg"_atom;
+        const bool is_data =
+            name == "command"_atom || name == "offer"_atom || name == "script"_atom;
+        if (!is_data || arguments.size() != 1 || !child_.to.is_open()) return "badarg"_atom;
+        has_all_input_ |= name == "script"_atom;
         if (name == "offer"_atom && is_full()) return "busy"_atom;
         if (queue_output(arguments[0], type_) != 0) return "badarg"_atom;
         return name == "offer"_atom ? "ok"_atom : when_room(caller, "ok"_atom);
@@ -56,17 +68,24 @@ private:
         if (!text || (what[0] != "spawn"_atom && what[0] != "spawn_executable"_atom))
             return "badarg"_atom;
         const bool is_command = what[0] == "spawn"_atom;
+        if (is_command && names_driver_of_beam(*text)) return "notsup"_atom;
         name_ = *text;
         ChildPlan plan;
         plan.program = is_command ? "/bin/sh" : name_;
         plan.arguments =
             is_command ? std::vector<std::string>{"sh", "-c", "exec " + name_} : std::vector{name_};
+        plan.pipes_input = plan.pipes_output = false;
         {
             const std::lock_guard lock(host().stores().environment_mutex);
             plan.environment = host().stores().environment;
         }
         if (!each_of(options, [&](Term option) { return read_option(option, plan, is_command); }))
             return "badarg"_atom;
+        if (longest_line_ != 0) {
+            if (type_ != packet::Type::raw) return "badarg"_atom;
+            type_ = packet::Type::line;
+        }
+        if (!plan.pipes_input && !plan.pipes_output) plan.pipes_input = plan.pipes_output = true;
         int error = start_child(plan, child_);
         for (Descriptor* descriptor : {&child_.ending, &child_.to, &child_.from}) {
             if (error == 0 && descriptor->is_open())
@@ -82,39 +101,36 @@ private:
                  {"exit_status"_atom, &tells_status_, true},
                  {"eof"_atom, &tells_end_, true},
                  {"stderr_to_stdout"_atom, &plan.pipes_errors, true},
-                 {"in"_atom, &plan.pipes_input, false},
-                 {"out"_atom, &plan.pipes_output, false},
+                 {"in"_atom, &plan.pipes_output, true},
+                 {"out"_atom, &plan.pipes_input, true},
                  {"use_stdio"_atom, &plan.keeps_standard_streams, false},
                  {"nouse_stdio"_atom, &plan.keeps_standard_streams, true}}) {
             if (option != name) continue;
             *flag = value;
             return true;
         }
+        if (option == "stream"_atom) type_ = packet::Type::raw;
         if (!option.is_tuple(2)) return option == "stream"_atom || option == "hide"_atom;
         const Term name = option[0];
         const Term value = option[1];
         if (name == "env"_atom) return change_environment(value, plan);
         if (name == "cd"_atom) return (plan.folder = native_text(value)).has_value();
-        if (name == "args"_atom) return !is_command && add_arguments(value, plan);
+        if (name == "args"_atom) return !is_command && set_arguments(value, plan);
         if (name == "arg0"_atom && !is_command && native_text(value))
             return !(plan.arguments[0] = *native_text(value)).empty();
         if (name == "line"_atom && value.is_size() && value.size_value() - 1 < most_packet_bytes) {
-            type_ = packet::Type::line;
             longest_line_ = value.size_value();
             return true;
         }
         if (name == "packet"_atom) type_ = packet::type_named(value).value_or(packet::Type::raw);
-        return name == "parallelism"_atom ||
+        return (name == "parallelism"_atom && is_boolean(value)) ||
                (name == "packet"_atom && type_ >= packet::Type::one && type_ <= packet::Type::four);
     }
 
     void proceed() override {
         if (child_.to.is_open()) pump_output();
         pump_input();
-        if (int status = 0; child_.ending.is_open() && waitpid(child_.pid, &status, WNOHANG) != 0) {
-            child_.ending.close();
-            status_ = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-        }
+        if (child_.ending.is_open()) reap();
         // Without a pipe from it, its end is all that there is to wait for.
         const bool awaits_status = child_.ending.is_open() && (tells_status_ || !has_read_to_end_);
         if (child_.pid != 0 && has_input_ended && !awaits_status && !is_closed &&
@@ -123,13 +139,36 @@ private:
                 tell_owner({id, arena().tuple({"exit_status"_atom, Term::small(status_)})});
             tells_end_ ? tell_owner({id, "eof"_atom}) : close();
         }
-        if (is_closed && unwritten_bytes() == 0) child_.to.close();
+        if ((is_closed || has_all_input_) && unwritten_bytes() == 0) child_.to.close();
+        if (is_closed && !child_.to.is_open()) child_.from.close();
+        if (is_closed && child_.from.is_open()) discard_input(*this);
         is_finished = is_closed && !child_.to.is_open() && !child_.ending.is_open();
     }
 
-    void shut() override {
-        child_.from.close();
-        linger();
+    void reap() {
+        int status = 0;
+        const pid_t reaped = waitpid(child_.pid, &status, WNOHANG);
+        if (reaped == 0) return;
+        const int error = errno;
+        child_.ending.close();
+        status_ = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+        // A plug-in has taken the status, and zero would be a guess.
+        if (reaped < 0 && tells_status_) close(posix(error));
+    }
+
+    void shut() override { release_senders(Term::none()); }
+
+    void wind_up() override {
+        child_.to.follow(port_host().reactor(), id);
+        child_.from.follow(port_host().reactor(), id);
+        StreamPort::wind_up();
+    }
+
+    // A pipe has only one way to end, so the child is stopped before it can take a part of its
+    // input for the whole. Until it is reaped, no other group can have its number.
+    void give_up() override {
+        if (unwritten_bytes() != 0 && child_.ending.is_open()) kill(-child_.pid, SIGTERM);
+        drop_output();
     }
 
     std::size_t consume(std::string_view bytes) override {
@@ -168,11 +207,11 @@ private:
 
     void fail_output(int error) override {
         drop_output("ok"_atom);
-        close(posix(error));
+        if (!has_all_input_) close(posix(error));
     }
 
     Channel* channel() override { return this; }
-    bool wants_input() override { return child_.from.is_open(); }
+    bool wants_input() override { return !is_closed && child_.from.is_open(); }
     Transfer read(std::span<char> room) override {
         return transferred(::read(child_.from.number(), room.data(), room.size()));
     }
@@ -192,6 +231,7 @@ private:
     bool tells_end_ = false;
     bool has_read_to_end_ = false;
     bool has_told_ = false;
+    bool has_all_input_ = false;
 };
 
 }  // namespace

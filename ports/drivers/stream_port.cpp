@@ -58,6 +58,21 @@ void StreamPort::pump_input() {
     }
 }
 
+bool StreamPort::discard_input(Channel& from) {
+    input_.clear();
+    std::array<char, bytes_per_read> room;
+    for (int reads = 0; reads < reads_per_run; ++reads) {
+        if (from.read(room).bytes == 0) return reads != 0;
+    }
+    run_again();
+    return true;
+}
+
+ByteQueue StreamPort::take_input() {
+    may_read_ = true;
+    return std::exchange(input_, {});
+}
+
 // Gives what is left.
 std::string_view StreamPort::write_some(std::string_view bytes) {
     while (!bytes.empty() && may_write_ && output_error_ == 0 && channel() != nullptr) {
@@ -73,15 +88,11 @@ std::string_view StreamPort::write_some(std::string_view bytes) {
 void StreamPort::pump_output() {
     const std::size_t written = output_.size() - write_some(output_.view()).size();
     output_.take(written);
-    has_written_ |= written != 0;
     if (output_error_ != 0) return fail_output(std::exchange(output_error_, 0));
     if (output_.size() <= watermarks.low) {
         for (Sender& sender : std::exchange(senders_, {})) answer(sender.caller, sender.value);
     }
-    if (!output_.empty()) return;
-    if (linger_timer_ != TimerId::none)
-        host().cancel_timer(std::exchange(linger_timer_, TimerId::none), ReferenceId::none);
-    end_output();
+    if (output_.empty()) end_output();
 }
 
 int StreamPort::queue_output(Term iodata, packet::Type type) {
@@ -90,7 +101,7 @@ int StreamPort::queue_output(Term iodata, packet::Type type) {
                                                            : 0;
     was_full_ = is_full();
     const auto put = [this](std::string_view bytes) {
-        output_.add(output_.empty() ? write_some(bytes) : bytes);
+        output_.add(output_.empty() && !delays_output ? write_some(bytes) : bytes);
     };
     if (header == 0 && bits::is_binary(iodata)) {
         put(Bytes(iodata).text());
@@ -130,14 +141,16 @@ void StreamPort::drop_output(Term value) {
     release_senders(value);
 }
 
-void StreamPort::linger() {
-    release_senders(Term::none());
-    has_written_ = false;
-    if (!output_.empty()) linger_timer_ = start_timer(time_to_flush);
+// A reader that is gone by the first try was either in this VM or left while the program ran.
+// Neither is a failure of the program's end.
+void StreamPort::wind_up() {
+    close_quietly();
+    may_write_ = true;
+    if (!output_.empty()) pump_output();
+    is_winding_up_ = true;
 }
 
 void StreamPort::time_out(TimerId timer) {
-    if (timer == linger_timer_) std::exchange(has_written_, false) ? linger() : drop_output();
     const auto late = std::ranges::find(senders_, timer,
                                         [](const Sender& sender) { return sender.caller.timer; });
     if (late == senders_.end()) return;

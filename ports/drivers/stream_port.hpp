@@ -1,5 +1,6 @@
 // What sockets and child programs share: framing, and back-pressure both ways. Nothing is read
-// unless the driver wants a packet, and a process that sends to a full queue waits.
+// unless the driver wants a packet, and a process that sends to a full queue waits. What is in
+// that queue when the port closes is still written, for as long as its reader is there.
 #pragma once
 
 #include <vector>
@@ -36,10 +37,17 @@ protected:
 
     void become_ready(unsigned readiness) override;
     void time_out(TimerId timer) override;
+    // The driver must first have its descriptors watched by this scheduler.
+    void wind_up() override;
     std::size_t unwritten_bytes() const override { return output_.size(); }
 
     void pump_input();
     void pump_output();
+    // For a port that is closed: a reader that answers would stop once its answers had filled the
+    // channel. Says whether there was anything.
+    bool discard_input(Channel& from);
+    // What has been read and has made no packet yet, for a channel that takes over the input.
+    ByteQueue take_input();
     // Adds the length that the type wants. Gives 0, EINVAL, or EMSGSIZE; an error of the channel
     // goes to fail_output().
     int queue_output(Term iodata, packet::Type type);
@@ -49,12 +57,11 @@ protected:
     // Gives up on the output. A waiting sender gets `value`, or else its answer for a closed port.
     void drop_output(Term value = Term::none());
     void release_senders(Term value);
-    // For a port that has been closed: writes on until time_to_flush passes with nothing written.
-    void linger();
     virtual void time_out_sender() {}
 
     Watermarks watermarks;
     bool has_input_ended = false;
+    bool delays_output = false;  // so that all that one run of the port accepts is one write
 
 private:
     struct Sender {
@@ -68,10 +75,9 @@ private:
     ByteQueue input_;
     ByteQueue output_;
     std::vector<Sender> senders_;
-    TimerId linger_timer_ = TimerId::none;
     int output_error_ = 0;
-    bool was_full_ = false;     // before the latest write was queued
-    bool has_written_ = false;  // since the linger timer started
+    bool was_full_ = false;  // before the latest write was queued
+    bool is_winding_up_ = false;
     bool may_read_ = true;
     bool may_write_ = true;
     bool has_hung_up_ = false;

@@ -4,6 +4,7 @@
 
 #include "ports/drivers/drivers.hpp"
 #include "vm/packet/http.hpp"
+#include "vm/term/list_building.hpp"
 
 namespace joist {
 
@@ -17,7 +18,10 @@ Term TcpPort::call(Caller caller, Term name, std::span<const Term> arguments) {
     if (is("send"_atom, 1) || is("command"_atom, 1)) return send(caller, arguments[0]);
     if (is("recv"_atom, 2)) return receive(caller, arguments[0], arguments[1]);
     if (is("connect"_atom, 4) && stage_ == Stage::unconnected) return connect(caller, arguments);
-    if (is("secure"_atom, 3)) return secure(caller, arguments);
+    if (is("secure"_atom, 4)) return secure(caller, arguments);
+    if (is("send_securely"_atom, 1)) return send_securely(caller, arguments[0]);
+    if (is("recv_securely"_atom, 2))
+        return is_secured_ ? receive(caller, arguments[0], arguments[1]) : failure(ENOTCONN);
     if (is("shutdown"_atom, 1)) return shut_down(arguments[0]);
     const Term packet = options_.packet;
     const Term answer = socket_request(arena(), host().atoms(), socket_, options_, name, arguments);
@@ -51,20 +55,37 @@ void TcpPort::finish_connecting() {
 }
 
 Term TcpPort::secure(Caller caller, std::span<const Term> arguments) {
-    if (stage_ != Stage::connected) return caller.if_closed;
-    const std::optional<std::string> host_name = native_text(arguments[1]);
-    if (is_secured_ || waiter_.is_waiting() || unwritten_bytes() != 0 || !host_name)
+    if ((stage_ != Stage::connected && stage_ != Stage::awaiting_handshake) || has_input_ended)
+        return caller.if_closed;
+    const TlsContext* context = TlsContext::in(arguments[0]);
+    const bool checks_name = arguments[1] != "disable"_atom;
+    const std::optional<std::string> host_name =
+        checks_name ? native_text(arguments[1]) : std::nullopt;
+    if (tls_ != nullptr || waiter_.is_waiting() || context == nullptr ||
+        (checks_name && !host_name))
         return failure(EINVAL);
     if (host().is_simulated) return failure(ENOTSUP);
-    tls_ = TlsSession::start(arguments[0], socket_.number(), *host_name);
-    if (tls_ == nullptr || !set_timer(caller, arguments[2])) return failure(EINVAL);
+    std::vector<Term> changes;
+    if (!each_of(arguments[2],
+                 [&](Term option) { return changes.emplace_back(option).is_value(); }) ||
+        options_.set(socket_, changes) != 0)
+        return "badopt"_atom;
+    if (!set_timer(caller, arguments[3])) return failure(EINVAL);
+    tls_ = TlsSession::start(*context, socket_.number(), host_name, take_input().view());
     waiter_ = caller;
     is_secured_ = true;
     stage_ = Stage::securing;
     return Term::none();
 }
 
+// What was sent before the upgrade goes out first, in clear as it was meant to.
 void TcpPort::continue_securing() {
+    if (unwritten_bytes() != 0) pump_output();
+    if (stage_ != Stage::securing) {
+        answer(waiter_, waiter_.if_closed);
+        return close();
+    }
+    if (unwritten_bytes() != 0) return;
     const int error = tls_->shake_hands();
     if (error == EAGAIN) return;
     if (error != 0) {
@@ -73,16 +94,23 @@ void TcpPort::continue_securing() {
     }
     stage_ = Stage::connected;
     answer(waiter_, "ok"_atom);
+    for (Caller& sender : std::exchange(early_senders_, {})) answer(sender, "again"_atom);
 }
 
 Term TcpPort::send(Caller caller, Term data) {
     if (stage_ != Stage::connected || ends_output_) return caller.if_closed;
     follow_sender();
-    watermarks = {
-        options_.high_watermark.size_value(),
-        std::min(options_.low_watermark.size_value(), options_.high_watermark.size_value())};
+    watermarks = {options_.high_watermark.size_value(), options_.low_watermark.size_value()};
+    delays_output = options_.delay_send == "true"_atom;
     if (const int error = queue_output(data, packet_type())) return failure(error);
     return when_room(caller, "ok"_atom, options_.send_timeout);
+}
+
+Term TcpPort::send_securely(Caller caller, Term data) {
+    if (!is_secured_) return failure(ENOTCONN);
+    if (!is_before_handshake()) return send(caller, data);
+    early_senders_.push_back(caller);
+    return Term::none();
 }
 
 // A process goes where it is woken, so the two would drift back to the scheduler that watches the
@@ -98,6 +126,7 @@ void TcpPort::follow_sender() {
 }
 
 Term TcpPort::receive(Caller caller, Term length, Term timeout) {
+    if (is_before_handshake()) return error_term(arena(), "notsup_on_transport_accept_socket"_atom);
     const bool is_raw = packet_type() == packet::Type::raw;
     if (options_.active.is_active() || !length.is_size() || (!is_raw && length != Term::small(0)))
         return failure(EINVAL);
@@ -127,8 +156,9 @@ void TcpPort::become_ready(unsigned readiness) {
 }
 
 void TcpPort::time_out(TimerId timer) {
+    if (timer == flight_timer_) return static_cast<void>(flight_timer_ = TimerId::none);
     if (timer != waiter_.timer) return StreamPort::time_out(timer);
-    answer(waiter_, error_term(arena(), "timeout"_atom));
+    answer(waiter_, is_closed ? "ok"_atom : error_term(arena(), "timeout"_atom));
     if (stage_ == Stage::securing) close();
 }
 
@@ -138,28 +168,81 @@ void TcpPort::time_out_sender() {
 
 void TcpPort::proceed() {
     if (stage_ == Stage::accepted) {
-        stage_ = Stage::connected;
+        stage_ = is_secured_ ? Stage::awaiting_handshake : Stage::connected;
         if (const int error = socket_.watch(port_host().reactor(), id)) disconnect(posix(error));
     }
     if (stage_ == Stage::securing && !is_closed) continue_securing();
-    if (std::exchange(options_.has_run_out, false))
+    if (!is_before_handshake() && std::exchange(options_.has_run_out, false))
         tell_owner({tag("tcp_passive"_atom, "ssl_passive"_atom), id});
     if (stage_ == Stage::connected) pump_output();
     if (stage_ == Stage::connected) pump_input();
     if (ending_ && wants_input()) tell_of_end();
-    if (is_closed && (stage_ != Stage::connected || unwritten_bytes() == 0)) {
-        if (stage_ == Stage::connected && tls_ != nullptr) tls_->say_goodbye();
-        disconnect("closed"_atom);
-        is_finished = true;
-    }
+    choose_kind_of_close();
+    if (is_closed) finish_closing();
+}
+
+// While bytes are queued, the kernel is set to reset the connection when it is closed. However the
+// VM then ends, the peer cannot take a part of the stream for the whole.
+void TcpPort::choose_kind_of_close() {
+    const bool resets = unwritten_bytes() != 0 || options_.resets_on_close();
+    if (resets == resets_on_close_ || !socket_.is_open()) return;
+    resets_on_close_ = resets;
+    const linger setting{resets ? 1 : 0, 0};
+    socket_.call(&Network::set_option, SOL_SOCKET, SO_LINGER, &setting, sizeof setting);
 }
 
 void TcpPort::shut() {
     answer(waiter_, waiter_.if_closed);
-    linger();
+    release_senders(Term::none());
+    if (stage_ != Stage::connected || options_.resets_on_close()) disconnect(Term::none());
+}
+
+Term TcpPort::answer_closer(Caller caller) {
+    if (options_.lingers == "false"_atom || stage_ != Stage::connected) return "ok"_atom;
+    waiter_ = caller;
+    waiter_.timer = start_timer(std::chrono::seconds(options_.linger_seconds.small_value()));
+    return Term::none();
+}
+
+void TcpPort::wind_up() {
+    socket_.follow(port_host().reactor(), id);
+    // The timer may be that of a scheduler which has stopped.
+    flight_timer_ = TimerId::none;
+    last_in_flight_.reset();
+    StreamPort::wind_up();
+}
+
+void TcpPort::finish_closing() {
+    if (stage_ == Stage::connected && !has_delivered()) return;
+    if (tls_ != nullptr) tls_->say_goodbye();
+    disconnect(Term::none());
+    answer(waiter_, "ok"_atom);
+    if (flight_timer_ != TimerId::none) host().cancel_timer(flight_timer_, ReferenceId::none);
+    is_finished = true;
+}
+
+// The kernel goes on sending after a close, unless input comes: then it resets the connection and
+// drops the rest. A TLS peer may send a ticket at any time, and another may be answering. So such a
+// socket stays open while its bytes are in flight, for as long as they make headway.
+bool TcpPort::has_delivered() {
+    constexpr std::chrono::seconds time_for_headway{5};
+    if (tls_ != nullptr || has_discarded_input_ || unwritten_bytes() != 0)
+        has_discarded_input_ |= discard_input(*this);
+    if (unwritten_bytes() != 0) return false;
+    if (tls_ == nullptr && !has_discarded_input_ && !waiter_.is_waiting()) return true;
+    const ssize_t in_flight = socket_.call(&Network::bytes_in_flight);
+    if (in_flight <= 0) return true;
+    // When the peer acknowledges the end of the stream, the socket becomes ready.
+    if (!std::exchange(ends_output_, true)) end_output();
+    if (flight_timer_ != TimerId::none) return false;
+    if (last_in_flight_ && in_flight >= *last_in_flight_ && !waiter_.is_waiting()) return true;
+    last_in_flight_ = in_flight;
+    flight_timer_ = start_timer(time_for_headway);
+    return false;
 }
 
 Channel* TcpPort::channel() {
+    if (stage_ == Stage::securing) return this;
     if (stage_ != Stage::connected) return nullptr;
     return tls_ != nullptr ? static_cast<Channel*>(tls_.get()) : this;
 }
@@ -244,6 +327,7 @@ void TcpPort::tell_of_end() {
         answer(waiter_, error_term(arena(), reason));
         if (is_half_closed || unwritten_bytes() != 0)
             return static_cast<void>(ending_.emplace(host().copier(), reason));
+        if (tls_ != nullptr) tls_->say_goodbye();
         return disconnect(Term::none());
     }
     if (reason != "closed"_atom) tell_owner({tag("tcp_error"_atom, "ssl_error"_atom), id, reason});
@@ -255,6 +339,8 @@ void TcpPort::tell_of_end() {
 
 // `reason` is for whoever next wants input, unless it is none().
 void TcpPort::disconnect(Term reason) {
+    choose_kind_of_close();
+    for (Caller& sender : std::exchange(early_senders_, {})) answer(sender, sender.if_closed);
     drop_output(reason.is_value() ? error_term(arena(), reason) : reason);
     tls_.reset();
     socket_.close();
@@ -265,8 +351,8 @@ void TcpPort::disconnect(Term reason) {
 void TcpPort::fail_output(int error) { disconnect(reason_for(error)); }
 
 void TcpPort::end_output() {
-    if (!ends_output_) return;
-    if (tls_ != nullptr) tls_->say_goodbye();
+    if (!ends_output_ || has_ended_output_ || (tls_ != nullptr && !tls_->say_goodbye())) return;
+    has_ended_output_ = true;
     socket_.call(&Network::shut_down, SHUT_WR);
 }
 

@@ -89,7 +89,9 @@ private:
     void read_one() {
         std::array<char, 65536> room;
         Address peer;
-        const ssize_t size = socket_.call(&Network::receive, room, peer.data(), &peer.size);
+        const std::size_t longest = std::min(room.size(), options_.buffer.size_value());
+        const ssize_t size = socket_.call(&Network::receive, std::span(room).first(longest),
+                                          peer.data(), &peer.size);
         if (size < 0) {
             const int error = errno;
             may_read_ = error != EAGAIN;

@@ -37,6 +37,8 @@ public:
     int connect(int socket, const sockaddr* peer, socklen_t size) override;
     ssize_t send(int socket, std::string_view bytes, const sockaddr* peer, socklen_t size) override;
     ssize_t receive(int socket, std::span<char> room, sockaddr* peer, socklen_t* size) override;
+    // What has been sent arrives even if its socket is closed.
+    ssize_t bytes_in_flight(int /*socket*/) override { return 0; }
     int shut_down(int socket, int how) override;
     int get_name(int socket, bool of_peer, sockaddr* address, socklen_t* size) override;
     int set_option(int socket, int level, int name, const void* value, socklen_t size) override;

@@ -36,8 +36,9 @@ int spawn(const ChildPlan& plan, const Descriptor& input, const Descriptor& outp
     const int first = plan.keeps_standard_streams ? 3 : 0;
     if (input.is_open()) posix_spawn_file_actions_adddup2(&actions, input.number(), first);
     if (output.is_open()) posix_spawn_file_actions_adddup2(&actions, output.number(), first + 1);
-    if (output.is_open() && plan.pipes_errors)
-        posix_spawn_file_actions_adddup2(&actions, output.number(), STDERR_FILENO);
+    if (plan.pipes_errors)
+        posix_spawn_file_actions_adddup2(
+            &actions, output.is_open() ? output.number() : STDOUT_FILENO, STDERR_FILENO);
     posix_spawn_file_actions_addclosefrom_np(&actions, plan.keeps_standard_streams ? 5 : 3);
     if (plan.folder) posix_spawn_file_actions_addchdir_np(&actions, plan.folder->c_str());
 
@@ -47,9 +48,10 @@ int spawn(const ChildPlan& plan, const Descriptor& input, const Descriptor& outp
     sigset_t signals;
     sigemptyset(&signals);
     posix_spawnattr_setsigmask(&attributes, &signals);
-    for (const int ignored : {SIGPIPE, SIGXFSZ}) sigaddset(&signals, ignored);
+    sigfillset(&signals);
     posix_spawnattr_setsigdefault(&attributes, &signals);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSID);
 
     std::vector<std::string> variables;
     for (const auto& [name, value] : plan.environment) variables.push_back(name + '=' += value);
@@ -64,6 +66,8 @@ int spawn(const ChildPlan& plan, const Descriptor& input, const Descriptor& outp
 }  // namespace
 
 int start_child(const ChildPlan& plan, Child& child) {
+    // If whoever started the VM ignored this signal, the kernel would keep no child's status.
+    static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
     Descriptor input;
     Descriptor output;
     int error = plan.pipes_input ? make_pipe(child.to, input, true) : 0;

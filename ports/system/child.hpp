@@ -32,7 +32,8 @@ struct Child {
     Descriptor ending;  // readable once it has ended
 };
 
-// Gives errno, or 0.
+// The child leads a session of its own, so the terminal's signals do not reach it. Gives errno, or
+// 0.
 int start_child(const ChildPlan& plan, Child& child);
 
 }  // namespace joist

@@ -42,6 +42,10 @@ public:
 
     // In place of any reactor that watched it before. Gives errno, or 0.
     int watch(Reactor& reactor, Term port);
+    // Moves the watch, if there is one.
+    void follow(Reactor& reactor, Term port) {
+        if (watcher_ != nullptr && watcher_ != &reactor) watch(reactor, port);
+    }
     bool is_watched_by(const Reactor& reactor) const { return watcher_ == &reactor; }
 
 private:

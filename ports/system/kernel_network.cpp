@@ -1,5 +1,7 @@
 #include "ports/system/kernel_network.hpp"
 
+#include <linux/sockios.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 namespace joist {
@@ -25,6 +27,15 @@ public:
     }
     ssize_t receive(int socket, std::span<char> room, sockaddr* peer, socklen_t* size) override {
         return recvfrom(socket, room.data(), room.size(), 0, peer, size);
+    }
+    ssize_t bytes_in_flight(int socket) override {
+        int count = 0;
+        if (ioctl(socket, SIOCOUTQ, &count) != 0) return -1;
+        sockaddr_storage peer{};
+        socklen_t size = sizeof peer;
+        return count != 0 && getpeername(socket, reinterpret_cast<sockaddr*>(&peer), &size) == 0
+                   ? count
+                   : 0;
     }
     int shut_down(int socket, int how) override { return shutdown(socket, how); }
     int get_name(int socket, bool of_peer, sockaddr* address, socklen_t* size) override {

@@ -19,15 +19,16 @@ struct OwnOption {
     Term name;
     Term SocketOptions::* member;
     bool (*accepts)(Term);
+    bool suits_datagrams = false;
 };
 
 constexpr auto own_options = std::to_array<OwnOption>({
     {"mode"_atom, &SocketOptions::mode,
-     [](Term mode) { return mode == "list"_atom || mode == "binary"_atom; }},
+     [](Term mode) { return mode == "list"_atom || mode == "binary"_atom; }, true},
     {"packet"_atom, &SocketOptions::packet,
      [](Term name) { return packet::type_named(name).has_value(); }},
     {"packet_size"_atom, &SocketOptions::packet_size, is_count},
-    {"buffer"_atom, &SocketOptions::buffer, is_count},
+    {"buffer"_atom, &SocketOptions::buffer, is_count, true},
     {"line_delimiter"_atom, &SocketOptions::line_delimiter, is_byte},
     {"exit_on_close"_atom, &SocketOptions::exit_on_close, is_boolean},
     {"show_econnreset"_atom, &SocketOptions::show_econnreset, is_boolean},
@@ -61,40 +62,24 @@ constexpr auto kernel_options = std::to_array<KernelOption>({
     {"ttl"_atom, IPPROTO_IP, IP_TTL, false},
 });
 
-int set_kernel_option(const Descriptor& socket, Term name, Term value) {
-    if (name == "linger"_atom) {
-        if (!value.is_tuple(2) || !is_boolean(value[0]) || !is_count(value[1])) return EINVAL;
-        const linger setting{value[0] == "true"_atom ? 1 : 0,
-                             static_cast<int>(value[1].small_value())};
-        return socket.call(&Network::set_option, SOL_SOCKET, SO_LINGER, &setting, sizeof setting) ==
-                       0
-                   ? 0
-                   : errno;
-    }
-    const auto* option = std::ranges::find(kernel_options, name, &KernelOption::name);
-    if (option == kernel_options.end() || !(option->is_flag ? is_boolean(value) : is_count(value)))
-        return EINVAL;
-    const int setting =
-        static_cast<int>(option->is_flag ? value == "true"_atom : value.small_value());
-    return socket.call(&Network::set_option, option->level, option->number, &setting,
-                       sizeof setting) == 0
-               ? 0
-               : errno;
+// Null unless the term sets one of those.
+const KernelOption* kernel_option_in(Term option) {
+    if (!option.is_tuple(2)) return nullptr;
+    const auto* found = std::ranges::find(kernel_options, option[0], &KernelOption::name);
+    return found != kernel_options.end() ? found : nullptr;
 }
 
-Term get_kernel_option(Arena& arena, const Descriptor& socket, Term name) {
-    linger setting{};  // whose first member serves for the others too
-    socklen_t size = name == "linger"_atom ? sizeof setting : sizeof setting.l_onoff;
-    if (name == "linger"_atom &&
-        socket.call(&Network::get_option, SOL_SOCKET, SO_LINGER, &setting, &size) == 0) {
-        return arena.tuple({make_boolean(setting.l_onoff != 0), Term::small(setting.l_linger)});
-    }
+Term get_kernel_option(const Descriptor& socket, Term name) {
+    int setting = 0;
+    socklen_t size = sizeof setting;
     const auto* option = std::ranges::find(kernel_options, name, &KernelOption::name);
     if (option == kernel_options.end() ||
         socket.call(&Network::get_option, option->level, option->number, &setting, &size) != 0)
         return Term::none();
-    return option->is_flag ? make_boolean(setting.l_onoff != 0) : Term::small(setting.l_onoff);
+    return option->is_flag ? make_boolean(setting != 0) : Term::small(setting);
 }
+
+Term larger_count(Term a, Term b) { return a.size_value() > b.size_value() ? a : b; }
 
 }  // namespace
 
@@ -158,20 +143,65 @@ bool ActiveMode::use_one() {
     return ran_out;
 }
 
-int SocketOptions::set(const Descriptor& socket, Term list) {
-    int error = 0;
-    const bool is_done = each_of(list, [&](Term option) {
-        if (option == "list"_atom || option == "binary"_atom) return (mode = option).is_value();
-        if (!option.is_tuple(2)) return false;
-        if (option[0] == "active"_atom) return active.set(option[1], has_run_out);
-        const auto* own = std::ranges::find(own_options, option[0], &OwnOption::name);
-        if (own == own_options.end())
-            return (error = set_kernel_option(socket, option[0], option[1])) == 0;
-        if (own->accepts(option[1]))
-            this->*own->member = option[1] == "raw"_atom ? Term::small(0) : option[1];
-        return own->accepts(option[1]);
-    });
-    return is_done ? 0 : error != 0 && error != EBADF ? error : EINVAL;
+// Of an option of the kernel's, it only checks the value.
+bool SocketOptions::take(Term option) {
+    if (option == "list"_atom || option == "binary"_atom) return (mode = option).is_value();
+    if (!option.is_tuple(2)) return false;
+    const Term name = option[0];
+    const Term value = option[1];
+    if (name == "active"_atom) return active.set(value, has_run_out);
+    if (const KernelOption* of_kernel = kernel_option_in(option)) {
+        if (!(of_kernel->is_flag ? is_boolean(value) : is_count(value))) return false;
+        if (name == "recbuf"_atom && !is_buffer_chosen) buffer = larger_count(buffer, value);
+        return true;
+    }
+    if (name == "linger"_atom) {
+        if (!is_for_stream || !value.is_tuple(2) || !is_boolean(value[0]) || !is_count(value[1]))
+            return false;
+        lingers = value[0];
+        linger_seconds = value[1];
+        return true;
+    }
+    const auto* own = std::ranges::find(own_options, name, &OwnOption::name);
+    if (own == own_options.end() || !(is_for_stream || own->suits_datagrams) ||
+        !own->accepts(value))
+        return false;
+    this->*own->member = value == "raw"_atom ? Term::small(0) : value;
+    if (name == "buffer"_atom) {
+        buffer = larger_count(value, Term::small(1));
+        is_buffer_chosen = true;
+    }
+    // A watermark takes the other along, if they would cross.
+    if (low_watermark.size_value() > high_watermark.size_value())
+        low_watermark = high_watermark = value;
+    return true;
+}
+
+int SocketOptions::set(const Descriptor& socket, std::span<const Term> options) {
+    SocketOptions changed = *this;
+    if (!std::ranges::all_of(options, [&changed](Term option) { return changed.take(option); }))
+        return EINVAL;
+    for (const Term option : options) {
+        const KernelOption* of_kernel = kernel_option_in(option);
+        if (of_kernel == nullptr) continue;
+        const int setting = static_cast<int>(of_kernel->is_flag ? option[1] == "true"_atom
+                                                                : option[1].small_value());
+        if (socket.call(&Network::set_option, of_kernel->level, of_kernel->number, &setting,
+                        sizeof setting) != 0)
+            return errno == EBADF ? EINVAL : errno;
+    }
+    *this = changed;
+    return 0;
+}
+
+int SocketOptions::change(const Descriptor& socket, Term list) {
+    // A server sets {active, once} for each packet, and that needs no memory.
+    if (list.is_cons() && list.tail().is_nil()) return set(socket, std::array{list.head()});
+    std::vector<Term> options;
+    if (!each_of(list, [&options](Term option) { return options.emplace_back(option).is_value(); }))
+        return EINVAL;
+    std::ranges::reverse(options);
+    return set(socket, options);
 }
 
 Term SocketOptions::get(Arena& arena, const Descriptor& socket, Term names) const {
@@ -179,8 +209,9 @@ Term SocketOptions::get(Arena& arena, const Descriptor& socket, Term names) cons
     const bool is_done = each_of(names, [&](Term name) {
         const auto* own = std::ranges::find(own_options, name, &OwnOption::name);
         const Term value = name == "active"_atom      ? active.get()
+                           : name == "linger"_atom    ? arena.tuple({lingers, linger_seconds})
                            : own != own_options.end() ? this->*own->member
-                                                      : get_kernel_option(arena, socket, name);
+                                                      : get_kernel_option(socket, name);
         if (value.is_value()) pairs.add(arena.tuple({name, value}));
         return value.is_value();
     });
@@ -188,32 +219,34 @@ Term SocketOptions::get(Arena& arena, const Descriptor& socket, Term names) cons
 }
 
 int open_socket(Descriptor& socket, Opening& opening, Term list, SocketOptions& options) {
-    LooseArena arena;
-    ListBuilder others(arena);
+    std::vector<Term> others;
     Term ip = Term::none();
     int family = opening.family;
     const bool is_list = each_of(list, [&](Term option) {
         const Term name = option.is_tuple(2) ? option[0] : Term::nil();
         if (option == "inet"_atom || option == "inet6"_atom) {
-            if (family == AF_UNSPEC) family = option == "inet"_atom ? AF_INET : AF_INET6;
+            const int named = option == "inet"_atom ? AF_INET : AF_INET6;
+            if (family != AF_UNSPEC && family != named) return false;
+            family = named;
         } else if (name == "ip"_atom || name == "ifaddr"_atom) {
             ip = option[1];
         } else if (name == "port"_atom) {
             opening.port = option[1];
-        } else if (name == "backlog"_atom && is_count(option[1])) {
+        } else if (name == "backlog"_atom && opening.backlog && is_count(option[1])) {
             opening.backlog = static_cast<int>(option[1].small_value());
         } else {
-            others.add(option);
+            others.push_back(option);
         }
         return true;
     });
     const std::optional<Address> own = Address::from_terms(
         ip.is_value() ? ip : "any"_atom, opening.port.is_value() ? opening.port : Term::small(0),
         family == AF_UNSPEC ? AF_INET : family);
-    if (!is_list || !own) return EINVAL;
+    if (!is_list || !own || (family != AF_UNSPEC && own->family() != family)) return EINVAL;
+    options.is_for_stream = opening.type == SOCK_STREAM;
     socket = Descriptor(opening.network.open(own->family(), opening.type), opening.network);
     if (!socket.is_open()) return errno;
-    if (const int error = options.set(socket, others.finish())) return error;
+    if (const int error = options.set(socket, others)) return error;
     const bool binds = ip.is_value() || opening.port.is_value();
     return !binds || socket.call(&Network::bind, own->data(), own->size) == 0 ? 0 : errno;
 }
@@ -231,7 +264,7 @@ Term socket_request(Arena& arena, AtomTable& atoms, const Descriptor& socket,
         return ok_term(arena, arena.tuple({address.ip(arena), address.port()}));
     }
     if (name == "setopts"_atom && arguments.size() == 1) {
-        const int error = options.set(socket, arguments[0]);
+        const int error = options.change(socket, arguments[0]);
         return error == 0 ? "ok"_atom : failure(error);
     }
     if (name != "getopts"_atom || arguments.size() != 1) return Term::none();

@@ -41,12 +41,17 @@ private:
 
 // Every term here is immediate.
 struct SocketOptions {
+    bool is_for_stream = true;
     ActiveMode active;
     bool has_run_out = false;  // the owner has yet to be told
     Term mode = "list"_atom;
     Term packet = Term::small(0);
     Term packet_size = Term::small(0);
-    Term buffer = Term::small(65536);  // the longest line
+    Term buffer = Term::small(65536);  // the longest line or datagram
+    bool is_buffer_chosen = false;     // otherwise it grows with `recbuf`
+    // The driver lingers, since the kernel would block the thread that closes the socket.
+    Term lingers = "false"_atom;
+    Term linger_seconds = Term::small(0);
     Term line_delimiter = Term::small('\n');
     Term exit_on_close = "true"_atom;
     Term show_econnreset = "false"_atom;
@@ -56,10 +61,20 @@ struct SocketOptions {
     Term low_watermark = Term::small(4096);
     Term delay_send = "false"_atom;
 
-    // Gives 0, EINVAL for an unknown or wrong option, or the system's error.
-    int set(const Descriptor& socket, Term list);
+    bool resets_on_close() const {
+        return lingers == "true"_atom && linger_seconds == Term::small(0);
+    }
+
+    // Sets them in order. Gives 0, the system's error, or EINVAL for an unknown or wrong option, in
+    // which case nothing has changed.
+    int set(const Descriptor& socket, std::span<const Term> options);
+    // Likewise for the list of inet:setopts/2, in which the first of two wins.
+    int change(const Descriptor& socket, Term list);
     // A list of pairs, or none().
     Term get(Arena& arena, const Descriptor& socket, Term names) const;
+
+private:
+    bool take(Term option);
 };
 
 // Makes a socket that does not block, sets the options, and binds it if `port` or the options say
@@ -69,7 +84,7 @@ struct Opening {
     int type;
     int family = AF_UNSPEC;
     Term port = Term::none();
-    int backlog = 128;
+    std::optional<int> backlog{};  // only a listener has one
 };
 int open_socket(Descriptor& socket, Opening& opening, Term list, SocketOptions& options);
 

@@ -4,24 +4,28 @@
 #include <memory>
 
 #include "ports/drivers/channel.hpp"
-#include "vm/term/arena.hpp"
+#include "ports/system/tls_context.hpp"
 
 namespace joist {
 
-// The role is `client` or `server`. Gives {ok, Context} or {error, {options, What}}.
+// For load tests: a client's context that is never freed, as {ok, Number} or {error, Reason}.
 Term make_tls_context(Arena& heap, Term role, Term options);
 
 // Its errors are those of the socket, and EPROTO for one of TLS itself.
 class TlsSession : public Channel {
 public:
-    // `context` is what make_tls_context() gave. A client checks the server's certificate
-    // against `host_name`, unless that is empty. Null if there is no such context.
-    static std::unique_ptr<TlsSession> start(Term context, int socket,
-                                             const std::string& host_name);
+    // A client asks for `host_name`, if there is one, and checks the server's certificate against
+    // it. `read_ahead` is what has been taken from the socket already, and is read first.
+    static std::unique_ptr<TlsSession> start(const TlsContext& context, int socket,
+                                             std::optional<std::string> host_name,
+                                             std::string_view read_ahead = {});
+
+    static std::unique_ptr<TlsSession> start(Term number, int socket, const std::string& host_name);
 
     // Gives 0 once it is done.
     virtual int shake_hands() = 0;
-    virtual void say_goodbye() = 0;
+    // Tells the peer that it has had everything. False while the socket has no room for that.
+    virtual bool say_goodbye() = 0;
     // After EPROTO: {tls_alert, {Name, Text}}.
     virtual Term failure(Arena& arena) const = 0;
 

@@ -13,6 +13,7 @@ main(_) ->
         {refusals, fun refusals/0}, {reset, fun reset/0}, {never_reads, fun never_reads/0},
         {one_large_write, fun one_large_write/0},
         {dead_owner, fun dead_owner/0}, {flushed, fun flushed/0}, {options, fun options/0},
+        {related_options, fun related_options/0}, {lingering, fun lingering/0},
         {names, fun names/0}, {udp, fun udp/0}]].
 
 pair(Options) -> pair(Options, Options).
@@ -69,8 +70,8 @@ lines() ->
 
 http() ->
     {A, B} = pair([], [{packet, http_bin}]),
-    ok = gen_tcp:send(A, "GET /a HTTP/1.1\r\nhost: b\r\nX-c: d\r\n\r\nPUT * HTTP/1.0\r\n"),
-    [gen_tcp:recv(B, 0) || _ <- lists:seq(1, 5)].
+    ok = gen_tcp:send(A, "GET /a HTTP/1.1\r\nhost: b\r\n: e\r\nX-c: d\r\n\r\nPUT * HTTP/1.0\r\n"),
+    [gen_tcp:recv(B, 0) || _ <- lists:seq(1, 6)].
 
 too_large() ->
     {A, B} = pair([], [{packet, 4}, {packet_size, 100}]),
@@ -152,6 +153,44 @@ options() ->
     {A, B} = pair([{nodelay, true}, {keepalive, true}, {packet, 2}]),
     [inet:getopts(B, [nodelay, keepalive, packet, active, mode]),
      inet:setopts(B, [{nodelay, 7}]), inet:sockname(A) =:= inet:peername(B)].
+
+related_options() ->
+    Read = fun(Options, Names) ->
+               {ok, Listener} = gen_tcp:listen(0, [{ip, ?HERE} | Options]),
+               inet:getopts(Listener, Names)
+           end,
+    {A, B} = pair([{delay_send, true}], [{packet, line}, {recbuf, 200000}]),
+    ok = gen_tcp:send(A, [binary:copy(<<"a">>, 100000), "\n"]),
+    {ok, Line} = gen_tcp:recv(B, 0),
+    {ok, U} = gen_udp:open(0, [{ip, ?HERE}, {active, false}, {buffer, 3}]),
+    {ok, AtU} = inet:port(U),
+    ok = gen_udp:send(U, ?HERE, AtU, "abcdef"),
+    {ok, {_, _, Datagram}} = gen_udp:recv(U, 0),
+    [byte_size(Line), Datagram, Read([{buffer, 100}, {recbuf, 200000}], [buffer]),
+     Read([{high_watermark, 100}], [low_watermark]), Read([{low_watermark, 99999}], [high_watermark]),
+     Read([{linger, {true, 3}}], [linger]),
+     inet:setopts(A, [{packet, 1}, {packet, 2}]), inet:setopts(A, [{packet, 4}, {mode, other}]),
+     inet:getopts(A, [packet]),
+     catch gen_tcp:listen(0, [inet6, {ip, ?HERE}]), catch gen_tcp:connect(?HERE, 1, [{backlog, 1}]),
+     [catch gen_udp:open(0, [{ip, ?HERE}, Option])
+      || Option <- [{packet, 2}, {send_timeout, 1}, {backlog, 1}, {linger, {true, 1}}]]].
+
+%% A linger of zero drops the queue and resets. Any other lets the close wait for the reader.
+lingering() ->
+    {A, B} = pair([{linger, {true, 1}}], [{show_econnreset, true}]),
+    ok = gen_tcp:send(A, <<0:160000000>>),
+    {_, Reader} = spawn_monitor(fun() -> exit(drain(B, 0)) end),
+    ok = gen_tcp:close(A),
+    {C, D} = pair([{linger, {true, 0}}], [{show_econnreset, true}]),
+    ok = gen_tcp:send(C, <<0:160000000>>),
+    ok = gen_tcp:close(C),
+    [receive {'DOWN', Reader, _, _, Outcome} -> Outcome end, element(2, drain(D, 0))].
+
+drain(Socket, Count) ->
+    case gen_tcp:recv(Socket, 0) of
+        {ok, Bytes} -> drain(Socket, Count + byte_size(Bytes));
+        End -> {Count, End}
+    end.
 
 names() ->
     {ok, Listener} = gen_tcp:listen(0, [{ip, ?HERE}]),

@@ -47,7 +47,8 @@ constexpr auto ports_natives = std::to_array<Native>({
     {"erlang", "port_info", 1, effect, of_ports, "The facts of a port, or `undefined`."},
     {"erlang", "port_info", 2, effect, of_ports, "One fact of a port, or `undefined`."},
     {"os", "cmd", 1, effect, of_ports, "What a shell command prints."},
-    {"os", "cmd", 2, effect, of_ports, "As `cmd/1`, with the option `max_size`."},
+    {"os", "cmd", 2, effect, of_ports,
+     "As `cmd/1`, with the options `max_size` and `exception_on_failure`."},
     {"inet", "setopts", 2, effect, of_sockets, "Sets options of a socket."},
     {"inet", "getopts", 2, effect, of_sockets, "Reads options of a socket."},
     {"inet", "port", 1, effect, of_sockets, "A socket's own port number."},
@@ -66,7 +67,8 @@ constexpr auto ports_natives = std::to_array<Native>({
     {"joist_internal", "look_up_host", 2, effect, in_system, "Asks the system's resolver.",
      work::blocking},
     {"joist_internal", "make_tls_context", 2, effect, in_system,
-     "Reads the certificates and the key for a `client` or a `server`.", work::blocking},
+     "Reads the certificates and the key for a `client` or a `server`, or to add to a context.",
+     work::blocking},
 });
 
 }  // namespace

@@ -95,7 +95,7 @@ public:
     Term header() {
         if (rest_.empty()) return "http_eoh"_atom;
         const std::string_view name = take_while(is_token_character);
-        if (name.empty() || !take(":")) return Term::none();
+        if (!take(":")) return Term::none();
         take_while(is_space);
         std::string usual(name);
         for (std::size_t i = 0; i < usual.size() && usual.size() <= longest_capitalised_name; ++i) {
