@@ -3,13 +3,10 @@
 #include <arpa/inet.h>
 #include <openssl/x509v3.h>
 
-#include <mutex>
 #include <utility>
 
-#include "ports/system/descriptor.hpp"
 #include "ports/system/openssl.hpp"
 #include "vm/term/bytes.hpp"
-#include "vm/term/list_building.hpp"
 
 namespace joist {
 namespace {
@@ -148,31 +145,7 @@ private:
     bool has_said_goodbye_ = false;
 };
 
-std::mutex numbered_mutex;
-std::vector<std::shared_ptr<const TlsContext>>& numbered_contexts() {
-    static auto* const all = new std::vector<std::shared_ptr<const TlsContext>>;
-    return *all;
-}
-
 }  // namespace
-
-Term make_tls_context(Arena& heap, Term /*role*/, Term options) {
-    const TlsContext::Made made = TlsContext::make(
-        heap, {.verifies = property(options, "verify"_atom) != "verify_none"_atom,
-               .is_lenient = true,
-               .authorities = native_text(property(options, "cacertfile"_atom)).value_or("")});
-    if (made.context == nullptr) return error_term(heap, made.problem);
-    const std::lock_guard lock(numbered_mutex);
-    auto& all = numbered_contexts();
-    if (all.empty() || all.back() != made.context) all.push_back(made.context);
-    return ok_term(heap, Term::from_size(all.size() - 1));
-}
-
-std::unique_ptr<TlsSession> TlsSession::start(Term number, int socket,
-                                              const std::string& host_name) {
-    const std::lock_guard lock(numbered_mutex);
-    return start(*numbered_contexts().at(number.size_value()), socket, host_name);
-}
 
 std::unique_ptr<TlsSession> TlsSession::start(const TlsContext& context, int socket,
                                               std::optional<std::string> host_name,

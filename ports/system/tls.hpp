@@ -8,9 +8,6 @@
 
 namespace joist {
 
-// For load tests: a client's context that is never freed, as {ok, Number} or {error, Reason}.
-Term make_tls_context(Arena& heap, Term role, Term options);
-
 // Its errors are those of the socket, and EPROTO for one of TLS itself.
 class TlsSession : public Channel {
 public:
@@ -19,8 +16,6 @@ public:
     static std::unique_ptr<TlsSession> start(const TlsContext& context, int socket,
                                              std::optional<std::string> host_name,
                                              std::string_view read_ahead = {});
-
-    static std::unique_ptr<TlsSession> start(Term number, int socket, const std::string& host_name);
 
     // Gives 0 once it is done.
     virtual int shake_hands() = 0;

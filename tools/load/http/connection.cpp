@@ -166,7 +166,7 @@ private:
         address_ = dialer_->address();
         dialer_.reset();
         ++exchange_->connections;
-        if (site_.is_secure) tls_ = TlsSession::start(origin_->tls, socket_.number(), site_.host);
+        if (site_.is_secure) tls_ = TlsSession::start(*origin_->tls, socket_.number(), site_.host);
         stage_ = site_.is_secure ? Stage::securing : Stage::open;
         return true;
     }

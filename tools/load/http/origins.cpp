@@ -5,9 +5,7 @@
 #include <thread>
 
 #include "ports/system/resolver.hpp"
-#include "ports/system/tls.hpp"
 #include "tools/load/figures/figures.hpp"
-#include "vm/term/bits.hpp"
 #include "vm/term/print.hpp"
 
 namespace joist::load {
@@ -72,15 +70,13 @@ bool Origin::is_near_idle_limit(Duration idle) const {
            std::chrono::abs(idle - limit) < std::max(limit / 10, least_margin);
 }
 
-Term Trust::make_context() const {
+std::shared_ptr<const TlsContext> Trust::make_context() const {
     LooseArena arena;
-    const Term options = arena.list(
-        {arena.tuple({"verify"_atom, verifies ? "verify_peer"_atom : "verify_none"_atom}),
-         arena.tuple({"cacertfile"_atom, bits::from_bytes(arena, authorities)})});
-    const Term outcome = make_tls_context(arena, "client"_atom, options);
-    if (outcome[0] != "ok"_atom)
-        throw std::runtime_error("cannot set up TLS: " + to_string(outcome[1][1]));
-    return outcome[1];
+    const TlsContext::Made made = TlsContext::make(
+        arena, {.verifies = verifies, .is_lenient = true, .authorities = authorities});
+    if (made.context == nullptr)
+        throw std::runtime_error("cannot set up TLS: " + to_string(made.problem[1]));
+    return made.context;
 }
 
 std::shared_ptr<Origin> Origins::find(const Site& site, Instant now) {

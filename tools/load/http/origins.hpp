@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "ports/system/sockets.hpp"
+#include "ports/system/tls_context.hpp"
 #include "tools/load/http/url.hpp"
 #include "tools/load/plan/quantities.hpp"
 
@@ -18,7 +19,7 @@ struct Trust {
     std::string authorities;  // a file, or empty for the system's
 
     // The context for TlsSession. Throws std::runtime_error.
-    Term make_context() const;
+    std::shared_ptr<const TlsContext> make_context() const;
 };
 
 class Origin {
@@ -36,7 +37,7 @@ public:
     // The next four do not change once this is set.
     std::atomic<bool> is_ready = false;
     std::vector<Address> addresses;
-    Term tls = Term::none();
+    std::shared_ptr<const TlsContext> tls;
     std::string_view cause;  // of the error, if there are no addresses
     std::string detail;
 
