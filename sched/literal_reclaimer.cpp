@@ -31,7 +31,8 @@ void LiteralReclaimer::check(Scheduler& scheduler) {
 
     const Attempt outcome = attempt(scheduler);
     const Instant end = scheduler.now();
-    is_overdue_ = outcome != Attempt::swept && fresh >= std::max(least_overdue_bytes, 2 * due);
+    is_overdue_ = (outcome == Attempt::met_dirty_job || outcome == Attempt::met_errand) &&
+                  fresh >= std::max(least_overdue_bytes, 2 * due);
     retired.is_backed_up = is_overdue_ && outcome == Attempt::met_dirty_job;
     if (outcome != Attempt::swept) {
         next_attempt_ = end + std::max(least_retry_interval, 4 * (end - start));
@@ -64,12 +65,16 @@ LiteralReclaimer::Attempt LiteralReclaimer::attempt(Scheduler& scheduler) {
     // It is destroyed, and so frees what it found dead, once the others are running again.
     std::optional<LiteralSweep> sweep;
     const auto sweep_all = [&] {
-        if (has_dirty_job()) return Attempt::met_dirty_job;
+        if (has_dirty_job()) {
+            DirtyQueue& computing = runtime_.dirty_queue(DirtyKind::cpu);
+            const bool will_end = !computing.empty() || computing.has_busy_thread();
+            return will_end ? Attempt::met_dirty_job : Attempt::failed;
+        }
         std::vector<Process*> processes;
         for (const Pid pid : runtime_.processes().pids()) {
             processes.push_back(runtime_.processes().find(pid));
             // It is back from a dirty thread, but has yet to thaw.
-            if (processes.back()->dirty_job == DirtyJob::errand) return Attempt::failed;
+            if (processes.back()->dirty_job == DirtyJob::errand) return Attempt::met_errand;
         }
         sweep.emplace(runtime_.code(), runtime_.stores());
         const auto visit = [&sweep](const Signal& signal) { sweep->visit(signal); };

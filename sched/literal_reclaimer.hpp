@@ -35,7 +35,7 @@ public:
     bool is_overdue() const { return is_overdue_.load(std::memory_order_relaxed); }
 
 private:
-    enum class Attempt : std::uint8_t { swept, met_dirty_job, failed };
+    enum class Attempt : std::uint8_t { swept, met_dirty_job, met_errand, failed };
     static constexpr Duration least_review_interval = std::chrono::milliseconds(250);
 
     Attempt attempt(Scheduler& scheduler);

@@ -11,6 +11,7 @@
 #include "sched/dirty_queue.hpp"
 #include "sched/idlers.hpp"
 #include "sched/inspection.hpp"
+#include "sched/literal_reclaimer.hpp"
 #include "sched/memory_guard.hpp"
 #include "sched/policy.hpp"
 #include "sched/port_table.hpp"
@@ -103,6 +104,7 @@ public:
     Balancer& balancer() { return balancer_; }
     Inspection& inspection() { return inspection_; }
     MemoryGuard& memory() { return memory_; }
+    LiteralReclaimer& reclaimer() { return reclaimer_; }
     RunQueue& run_queue(std::size_t scheduler) {
         return run_queues_[options_.policy == PolicyKind::shared ? 0 : scheduler];
     }
@@ -141,6 +143,7 @@ private:
     Balancer balancer_;
     Inspection inspection_;
     MemoryGuard memory_{*this};
+    LiteralReclaimer reclaimer_{*this};
     DirtyQueue dirty_cpu_;
     DirtyQueue dirty_io_{RuntimeOptions::dirty_io_threads, RuntimeOptions::most_dirty_io_threads};
     std::vector<std::unique_ptr<Scheduler>> schedulers_;

@@ -91,6 +91,7 @@ Reductions Scheduler::update_reduction_counters() {
     if ((until_census_ -= last_charge_) < 0) [[unlikely]] {
         until_census_ = census_interval;
         is_roomy = runtime_.processes().count() <= roomy_processes;
+        runtime_.reclaimer().review(*this);
         runtime_.memory().check(*this);
     }
     return std::exchange(last_charge_, 0);
@@ -126,6 +127,8 @@ void Scheduler::do_auxiliary_work() {
     if (stores().system_monitor.version() != monitor_version_) [[unlikely]]
         refresh_watching();
     if (!away_.empty() && !dirty_results_.empty()) take_back_dirty_work();
+    if (stores().retired_literals.wants_sweep()) [[unlikely]]
+        runtime_.reclaimer().check(*this);
 }
 
 void Scheduler::do_a_chore() {

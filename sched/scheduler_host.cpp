@@ -66,6 +66,8 @@ bool Scheduler::is_crowded() {
 }
 
 bool Scheduler::has_other_work() {
+    if (runtime_.reclaimer().is_overdue()) [[unlikely]]
+        return false;
     return !ready_.processes.empty() || !ready_.ports.empty() || run_queue_.length() != 0 ||
            !away_.empty() || !chores_.empty() || timers_.may_have_any() || reactor_->expects_io();
 }
