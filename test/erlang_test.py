@@ -142,6 +142,85 @@ class StoredTerms(unittest.TestCase):
                          b"{20,true}")
 
 
+class Code(unittest.TestCase):
+    def output(self, *words):
+        result = joist("run", *words, cwd=BEAMS)
+        self.assertEqual(result.returncode, 0, result.stderr.decode())
+        return result.stdout.decode()
+
+    def test_a_stored_fun_runs_on_either_vm_with_the_code_that_made_it(self):
+        text = """main(["store"]) ->
+                      N = length(code:get_path()) * 0 + 40,
+                      file:write_file("fun", term_to_binary(fun(X) -> X + N + %d end));
+                  main(_) ->
+                      {ok, Bytes} = file:read_file("fun"),
+                      io:write(try (binary_to_term(Bytes))(1) catch error:{Why, _} -> Why end)."""
+        beam = compiled("keeps_fun", text % 1)
+        erl('keeps_fun:main(["store"])')
+        self.assertEqual(self.output(beam), "42")
+        bytecode = BEAMS / "bytecode" / "keeps_fun.jbc"
+        bytecode.parent.mkdir()
+        joist("asm", beam, "-o", bytecode)
+        self.assertEqual(self.output(bytecode), "42")
+        self.output(beam, "--", "store")
+        self.assertEqual(erl("keeps_fun:main([])"), b"42")
+        self.assertEqual(self.output(compiled("keeps_fun", text % 2)), "badfun")
+
+    def test_the_funs_of_two_versions_of_assembly_differ(self):
+        for number in 1, 2:
+            source = BEAMS / f"version_{number}.jasm"
+            source.write_text(".module assembled\n.export make/0\nfn make()\n F = fun own/0\n"
+                              f" ret F\nend\nfn own()\n ret {number}\nend\n")
+            joist("asm", source, "-o", source.with_suffix(".jbc"))
+        beam = compiled("loads_both", """main(_) ->
+            [A, B] = [begin
+                          {ok, Bytes} = file:read_file(File),
+                          {module, Name} = code:load_binary(assembled, File, Bytes),
+                          Name:make()
+                      end || File <- ["version_1.jbc", "version_2.jbc"]],
+            io:write({A =:= B, A(), B()}).""")
+        self.assertEqual(self.output(beam), "{false,1,2}")
+
+    def test_a_module_that_could_not_be_loaded_is_tried_again(self):
+        compiled("wary", "-on_load(start/0).\nstart() -> persistent_term:get(go, no).\n"
+                         "main(_) -> loaded.").rename(BEAMS / "wary.whole")
+        (BEAMS / "wary.beam").write_bytes(b"FOR1")
+        beam = compiled("persists", """main(_) ->
+            Try = fun() -> try wary:main([]) catch error:undef -> undef end end,
+            Damaged = Try(),
+            ok = file:rename("wary.whole", "wary.beam"),
+            Refused = Try(),
+            persistent_term:put(go, ok),
+            io:write({Damaged, Refused, Try()}).""")
+        self.assertEqual(self.output(beam), "{undef,undef,loaded}")
+
+    @unittest.skipIf(IS_SANITIZED, "a sanitiser holds on to freed memory")
+    def test_purged_code_is_freed_though_a_literal_of_each_version_is_kept(self):
+        text = "a" * 500_000
+        compiled("bulky", f'main(0) -> {{"small"}}; main(_) -> <<"{text}">>.')
+        beam = compiled("reloads", """main(_) ->
+            {_, Beam, File} = code:get_object_code(bulky),
+            Round = fun(_) -> {module, _} = code:load_binary(bulky, File, Beam), bulky:main(0) end,
+            Round(first),
+            Before = erlang:memory(total),
+            Kept = lists:map(Round, lists:seq(1, 100)),
+            io:write({erlang:memory(total) - Before < 25000000, lists:usort(Kept)}).""")
+        self.assertEqual(self.output(beam), "{true,[{[115,109,97,108,108]}]}")
+
+    def test_what_is_known_of_decoded_funs_is_freed_with_the_last_of_them(self):
+        beam = compiled("decodes", """main(_) ->
+            <<Head:7/binary, _:32, Tail/binary>> = term_to_binary(fun() -> ok end),
+            Bytes = fun(N) -> <<Head/binary, N:32, Tail/binary>> end,
+            Table = ets:new(funs, []),
+            ets:insert(Table, {key, binary_to_term(Bytes(1))}),
+            Kept = binary_to_term(Bytes(2)),
+            Before = erlang:memory(code),
+            [is_function(binary_to_term(Bytes(N))) || N <- lists:seq(3, 60000)],
+            io:write({erlang:memory(code) - Before < 2500000, term_to_binary(Kept) =:= Bytes(2),
+                      term_to_binary(ets:lookup_element(Table, key, 2)) =:= Bytes(1)}).""")
+        self.assertEqual(self.output(beam), "{true,true,true}")
+
+
 class LargePrograms(unittest.TestCase):
     def source(self, name, text):
         (BEAMS / name).write_text(text)

@@ -46,6 +46,8 @@ Test::Test(Plan& plan, Origins& origins, Runtime& runtime, const Function& user_
       user_loop_(user_loop),
       recorders_(runtime.schedulers().size()) {
     for (const Load& load : plan.loads) crowds_.emplace_back(load, plan.shard);
+    // The plan points to the script's functions and literals, even if the script is purged.
+    runtime.code().keep_present_modules();
     AtomTable& atoms = runtime.atoms();
     for (const Native* native : all_natives()) {
         runtime.code()
