@@ -26,6 +26,7 @@ public:
     virtual void notify(Port& port, Term event) = 0;
     // Ends the wait of a process that sent `port_sync` or `port_call`.
     virtual void reply(Pid to, Term value) = 0;
+    virtual FinalFlush& final_flush() = 0;
 
 protected:
     ~PortHost() = default;
@@ -38,8 +39,6 @@ public:
     static constexpr std::size_t bytes_per_reduction = 1000;
     // A process that leaves more than this unwritten to the console waits until half of it is gone.
     static constexpr std::size_t busy_bytes = std::size_t{256} << 10;
-    // How long a VM that has ended goes on writing what was accepted.
-    static constexpr std::chrono::seconds time_to_flush{5};
 
     Port() : Task(Priority::port) { inbox.begin_waiting(); }
     Port(const Port&) = delete;

@@ -18,6 +18,7 @@ Runtime::Runtime(const RuntimeOptions& options, std::vector<std::unique_ptr<Reac
       balancer_(run_queues_, activities_, options.online != 0 ? options.online : reactors.size(),
                 reactors.front()->now()),
       inspection_(reactors.size()),
+      final_flush_(reactors.size()),
       dirty_cpu_(reactors.size(), reactors.size()),
       ports_(options.max_ports, epochs_) {
     for (std::unique_ptr<Reactor>& reactor : reactors) {
@@ -51,8 +52,8 @@ void Runtime::start_main(const Export& function, Term argument) {
 }
 
 void Runtime::stop(Outcome outcome) {
-    if (stopping_.exchange(true)) return;
-    outcome_ = std::move(outcome);
+    if (outcome.kind == Outcome::Kind::interrupted) final_flush_.interrupt();
+    if (!stopping_.exchange(true)) outcome_ = std::move(outcome);
     wake_all();
 }
 

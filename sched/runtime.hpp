@@ -9,6 +9,7 @@
 
 #include "sched/balancer.hpp"
 #include "sched/dirty_queue.hpp"
+#include "sched/final_flush.hpp"
 #include "sched/idlers.hpp"
 #include "sched/inspection.hpp"
 #include "sched/literal_reclaimer.hpp"
@@ -70,7 +71,8 @@ public:
     void start_main(const Export& function, Term argument);
     Pid main() const { return main_; }
 
-    // The first call decides the outcome. The schedulers then finish their I/O and stop.
+    // The first call decides the outcome. The schedulers then finish their I/O and stop. An
+    // interruption cuts that short, even if it comes later.
     void stop(Outcome outcome);
     bool is_stopping() const { return stopping_.load(std::memory_order_relaxed); }
     // For any thread: has a scheduler start a process that tells the program of a signal, which is
@@ -103,6 +105,7 @@ public:
     Idlers& idlers() { return idlers_; }
     Balancer& balancer() { return balancer_; }
     Inspection& inspection() { return inspection_; }
+    FinalFlush& final_flush() { return final_flush_; }
     MemoryGuard& memory() { return memory_; }
     LiteralReclaimer& reclaimer() { return reclaimer_; }
     RunQueue& run_queue(std::size_t scheduler) {
@@ -142,6 +145,7 @@ private:
     std::vector<Activity> activities_;
     Balancer balancer_;
     Inspection inspection_;
+    FinalFlush final_flush_;
     MemoryGuard memory_{*this};
     LiteralReclaimer reclaimer_{*this};
     DirtyQueue dirty_cpu_;

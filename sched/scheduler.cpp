@@ -318,29 +318,6 @@ Scheduler::Step Scheduler::go_idle() {
     return is_searching_ ? Step::searching : Step::idle;
 }
 
-// A port with anything to do is in some list or queue, or awaits some reactor, and every scheduler
-// now takes ports from every queue. So all output has been written once all have stopped.
-Scheduler::Step Scheduler::finish_io() {
-    last_charge_ = 0;
-    runtime_.epochs().begin_step(index_);
-    if (!flush_deadline_) flush_deadline_ = now() + Port::time_to_flush;
-    reactor_->poll();
-    tell_ready_ports();
-    TaskList ports = std::exchange(ready_.ports, {});
-    for (std::size_t i = 0; i < runtime_.schedulers().size(); ++i) {
-        RunQueue& queue = runtime_.run_queue(i);
-        while (Task* port = queue.length(Priority::port) != 0 ? queue.pop_port() : nullptr)
-            ports.push(*port);
-    }
-    if (!ports.empty()) {
-        while (Task* port = ports.pop()) run(static_cast<Port&>(*port));
-        return Step::worked;
-    }
-    if (activity_.busy.is_busy()) activity_.busy.set_busy(false, reactor_->now());
-    const bool is_flushing = runtime_.ports_with_unwritten_bytes != 0 && now() < *flush_deadline_;
-    return is_flushing || reactor_->is_writing() ? Step::idle : Step::stopped;
-}
-
 void Scheduler::stop_searching() {
     if (std::exchange(is_searching_, false)) runtime_.idlers().end_search();
 }
@@ -362,11 +339,7 @@ bool Scheduler::fall_asleep() {
 }
 
 std::optional<Instant> Scheduler::alarm() {
-    if (!runtime_.is_stopping()) return timers_.next_deadline();
-    // The last bytes may be written by another scheduler, which tells nobody.
-    return runtime_.ports_with_unwritten_bytes != 0 || !reactor_->is_writing()
-               ? std::optional(now() + std::chrono::milliseconds(5))
-               : std::nullopt;
+    return runtime_.is_stopping() ? alarm_while_stopping() : timers_.next_deadline();
 }
 
 void Scheduler::wake_up() {

@@ -78,7 +78,7 @@ public:
     std::vector<SchedulerFigures> scheduler_figures() override;
     std::size_t set_online(std::size_t count) override;
     SystemFigures figures() override;
-    void halt(int exit_code) override;
+    void halt(int exit_code, std::optional<Duration> time_to_flush) override;
 
     // PortHost. Any thread may wake the reactor.
     Reactor& reactor() override { return *reactor_; }
@@ -87,6 +87,7 @@ public:
     Port* add_port(std::unique_ptr<Port> port) override;
     void notify(Port& port, Term event) override;
     void reply(Pid to, Term value) override;
+    FinalFlush& final_flush() override { return runtime_.final_flush(); }
 
     // For its policy.
     Runtime& runtime() { return runtime_; }
@@ -140,13 +141,19 @@ private:
     void ask_for_help();
     void begin_task(const Task& task);
     Step go_idle();
-    Step finish_io();
     void stop_searching();
     void check_for_deadlock();
     void discard(const Timer& timer);
     bool deliver(Port* port, Signal* signal);
     Timers* timers_of(TimerId timer);
     bool has_receiver(const Timer& timer);
+
+    // Once the VM has stopped: scheduler_stopping.cpp.
+    Step finish_io();
+    bool awaits_readers();
+    void keep_time_for_ports();
+    void tell_every_port(Term event);
+    std::optional<Instant> alarm_while_stopping();
 
     // What the trace, the statistics and the system monitor are told: scheduler_watching.cpp.
     void refresh_watching();
@@ -180,7 +187,8 @@ private:
     std::atomic<Pid> last_run_ = Pid::nobody();
     bool is_searching_ = false;
     bool timers_are_behind_ = false;
-    std::optional<Instant> flush_deadline_;
+    bool has_left_ = false;
+    std::optional<Instant> wound_up_at_;  // only for the last scheduler to leave
     // Kept from the reactor, since no port may be looked up until the scheduler is awake.
     std::vector<std::pair<Term, unsigned>> readiness_;
 

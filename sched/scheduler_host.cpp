@@ -235,6 +235,9 @@ SystemFigures Scheduler::figures() {
             runtime_.depot().shared_bytes()};
 }
 
-void Scheduler::halt(int exit_code) { runtime_.stop({Outcome::Kind::halted, exit_code}); }
+void Scheduler::halt(int exit_code, std::optional<Duration> time_to_flush) {
+    if (time_to_flush) final_flush().limit_to(*time_to_flush);
+    runtime_.stop({Outcome::Kind::halted, exit_code});
+}
 
 }  // namespace joist

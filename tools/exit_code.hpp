@@ -9,5 +9,6 @@ constexpr int bad_input = 2;
 constexpr int invalid_test = 3;  // the script crashed, or the load was not delivered
 constexpr int failed_test = 99;
 constexpr int interrupted = 130;
+constexpr int flush_timed_out = 255;  // as from `erl`, after the flush_timeout of erlang:halt/2
 
 }  // namespace joist::exit_code

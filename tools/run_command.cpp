@@ -35,6 +35,20 @@ int conclude(const Outcome& outcome, std::error_code output_error) {
     return output_error && outcome.halt_code == 0 ? exit_code::failure : outcome.halt_code;
 }
 
+// Gives the exit code in place of `planned`.
+int conclude_flush(const FinalFlush& flush, int planned) {
+    // A program that halts without flushing has chosen to lose those bytes.
+    if (!flush.has_losses() || flush.limit() == Duration()) return planned;
+    if (!flush.has_failed() && !flush.has_timed_out()) {
+        fmt::print(stderr, "joist: {}\n", flush.describe_losses());
+        return planned;
+    }
+    report_error(flush.describe_losses());
+    if (flush.is_interrupted()) return exit_code::interrupted;
+    if (flush.has_timed_out()) return exit_code::flush_timed_out;
+    return planned == exit_code::success ? exit_code::failure : planned;
+}
+
 RuntimeOptions complete_options(const RunRequest& request, std::size_t schedulers,
                                 std::size_t cpus) {
     constexpr std::size_t busiest_shown = 10;
@@ -67,7 +81,8 @@ bool report_on_run(const RunRequest& request, Runtime& runtime) {
 
 int conclude_with_reports(const RunRequest& request, Runtime& runtime,
                           std::error_code output_error) {
-    const int code = conclude(runtime.outcome(), output_error);
+    const int code =
+        conclude_flush(runtime.final_flush(), conclude(runtime.outcome(), output_error));
     return report_on_run(request, runtime) || code != exit_code::success ? code
                                                                          : exit_code::failure;
 }

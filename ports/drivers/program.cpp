@@ -171,6 +171,12 @@ private:
         drop_output();
     }
 
+    // As in a shell's pipeline, a program may choose to read no further.
+    void report_loss(std::size_t bytes) override {
+        port_host().final_flush().note_loss(bytes, "the program " + name_,
+                                            FinalFlush::Loss::is_reported);
+    }
+
     std::size_t consume(std::string_view bytes) override {
         if (type_ == packet::Type::line) return consume_line(bytes);
         const packet::Frame frame =

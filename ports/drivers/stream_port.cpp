@@ -137,6 +137,7 @@ void StreamPort::release_senders(Term value) {
 }
 
 void StreamPort::drop_output(Term value) {
+    if (is_winding_up_ && !output_.empty()) report_loss(output_.size());
     output_.clear();
     release_senders(value);
 }

@@ -34,6 +34,8 @@ protected:
     virtual void fail_output(int error) = 0;
     // All that was accepted has been written.
     virtual void end_output() {}
+    // Queued bytes are being dropped after the program has ended, so no process can be told.
+    virtual void report_loss(std::size_t bytes) = 0;
 
     void become_ready(unsigned readiness) override;
     void time_out(TimerId timer) override;

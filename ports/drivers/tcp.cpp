@@ -241,6 +241,10 @@ bool TcpPort::has_delivered() {
     return false;
 }
 
+void TcpPort::report_loss(std::size_t bytes) {
+    port_host().final_flush().note_loss(bytes, "a socket's peer", FinalFlush::Loss::fails_run);
+}
+
 Channel* TcpPort::channel() {
     if (stage_ == Stage::securing) return this;
     if (stage_ != Stage::connected) return nullptr;

@@ -54,6 +54,7 @@ private:
     void end_input(int error, std::string_view rest) override;
     void fail_output(int error) override;
     void end_output() override;
+    void report_loss(std::size_t bytes) override;
     void time_out_sender() override;
 
     Transfer read(std::span<char> room) override;

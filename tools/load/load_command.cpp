@@ -108,6 +108,8 @@ int run(const LoadRequest& request, Plan& plan, const std::string& target, AtomT
                                 : std::min(options.usable_cpus, RuntimeOptions::most_schedulers);
     RealVm vm(options, schedulers, atoms, code, loader);
     Runtime& runtime = vm.runtime();
+    // A target that has stopped reading must not hold up the report.
+    runtime.final_flush().limit_to(std::chrono::seconds(5));
     Test test(plan, origins, runtime, function_in(*code.module("joist_load"_atom), "user"_atom));
     Results results = blank_results(plan, target);
     // The run may use up every other descriptor, and the reports need one.

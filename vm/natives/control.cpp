@@ -74,22 +74,30 @@ Result yield(Context& context, Args /*args*/) {
 }
 
 Result halt(Context& context, Args args) {
-    const bool has_options = each_of(args[1], [](Term option) {
+    bool flushes = true;
+    std::optional<Duration> time_to_flush;
+    const bool has_options = each_of(args[1], [&](Term option) {
         if (!option.is_tuple(2)) return false;
-        if (option[0] == "flush"_atom) return is_boolean(option[1]);
-        return option[0] == "flush_timeout"_atom &&
-               (option[1].is_size() || option[1] == "infinity"_atom);
+        if (option[0] == "flush"_atom) {
+            flushes = option[1] != "false"_atom;
+            return is_boolean(option[1]);
+        }
+        time_to_flush.reset();
+        if (is_timeout(option[1]))
+            time_to_flush = std::chrono::milliseconds(option[1].small_value());
+        return option[0] == "flush_timeout"_atom && (time_to_flush || option[1] == "infinity"_atom);
     });
     if (!has_options) return context.badarg("badopt"_atom);
     Host& host = context.host();
     if (args[0].is_size()) {
-        host.halt(static_cast<int>(args[0].size_value() % 256));
+        host.halt(static_cast<int>(args[0].size_value() % 256),
+                  flushes ? time_to_flush : Duration());
     } else if (args[0] == "abort"_atom) {
-        host.halt(128 + SIGABRT);
+        host.halt(128 + SIGABRT, Duration());
     } else if (const std::optional<std::string> slogan = text_of_characters(args[0])) {
         host.port_command(host.console(Stream::error),
                           bits::from_bytes(context.heap(), *slogan + '\n'));
-        host.halt(1);
+        host.halt(1, Duration());
     } else {
         return context.badarg();
     }
@@ -127,7 +135,8 @@ constexpr auto control_natives = std::to_array<Native>({
      "Flushes the output and ends the program with an exit code, or with a message and the code "
      "1."},
     {"erlang", "halt", 2, effect, halt,
-     "As `halt/1`. The output is flushed whatever the options say."},
+     "As `halt/1`. The options `flush` and `flush_timeout` limit the wait for sockets and "
+     "programs; standard output is always flushed."},
 });
 
 }  // namespace

@@ -172,7 +172,8 @@ public:
     virtual std::size_t set_online(std::size_t count) = 0;
 
     virtual SystemFigures figures() = 0;
-    virtual void halt(int exit_code) = 0;
+    // Without a limit, the end waits until sockets and programs have taken what is queued for them.
+    virtual void halt(int exit_code, std::optional<Duration> time_to_flush) = 0;
 
 protected:
     using Worker::Worker;
