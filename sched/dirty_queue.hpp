@@ -19,11 +19,11 @@
 
 namespace joist {
 
-enum class DirtyKind : std::uint8_t { cpu, io };
-
+// For a process with a DirtyJob, or else for a DirtyCall.
 struct DirtyTicket {
     Process* process;
     std::size_t origin;  // the scheduler that it goes back to
+    std::shared_ptr<DirtyCall> call{};
     // The dirty thread fills in the rest.
     std::size_t round = 0;  // how often the threads had been found stuck as it began
     DirtyKind kind = DirtyKind::cpu;
@@ -54,7 +54,7 @@ public:
 
     void each(auto visit) {
         const std::lock_guard lock(mutex_);
-        for (const DirtyTicket& ticket : tickets_) visit(*ticket.process);
+        for (const DirtyTicket& ticket : tickets_) visit(ticket);
     }
 
     bool has_busy_thread() {
@@ -103,7 +103,7 @@ public:
 
     void each(auto visit) {
         const std::lock_guard lock(mutex_);
-        for (const DirtyTicket& ticket : tickets_) visit(*ticket.process);
+        for (const DirtyTicket& ticket : tickets_) visit(ticket);
     }
 
     std::vector<DirtyTicket> take_all() {

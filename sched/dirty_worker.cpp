@@ -31,7 +31,12 @@ bool DirtyWorker::step() {
     ticket->kind = kind_;
     ticket->thread = number_;
     ticket->start = now();
-    ticket->slice = interpreter_.run_dirty_job(*ticket->process, *this);
+    if (ticket->process != nullptr) {
+        ticket->slice = interpreter_.run_dirty_job(*ticket->process, *this);
+    } else if (!ticket->call->is_abandoned) {
+        interpreter_.run_dirty_call(*ticket->call, *this);
+        ticket->slice.used = ticket->call->used;
+    }
     ticket->took = now() - ticket->start;
     ticket->collections = std::exchange(collections().details, {});
     ticket->freed_words = collections().freed_words.get();

@@ -62,13 +62,21 @@ public:
     // It gives up on one that is far back among those of another priority.
     TaskList take_one(Priority priority) { return take_some(priority, 1, most_stolen); }
 
-    // Null if it is not here.
-    Task* take(const Task* wanted) {
-        const auto is_wanted = [wanted](const Task& task) { return &task == wanted; };
+    // Gives how many were ahead of it in its queue, or nothing if it is not here.
+    std::optional<std::size_t> remove(Task& task) {
         for (TaskList& queue : queues_) {
-            if (Task* task = queue.extract(is_wanted, 1, SIZE_MAX).pop()) return counted_out(task);
+            const std::optional<std::size_t> ahead = queue.remove(task);
+            if (!ahead) continue;
+            counted_out(&task);
+            return ahead;
         }
-        return nullptr;
+        return std::nullopt;
+    }
+    // Undoes remove(). A low process keeps the turns that it has waited.
+    void put_back(Task& task, std::size_t ahead) {
+        total_.add();
+        lengths_[index_of(task.priority)].add();
+        queue_of(task.priority).insert(task, ahead);
     }
 
 private:

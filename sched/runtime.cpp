@@ -38,6 +38,11 @@ Runtime::~Runtime() {
         Signal::destroy_chain(process.inbox.close().first, blocks);
         process.release(blocks);
     }
+    const auto drop_call = [&blocks](const DirtyTicket& ticket) {
+        if (ticket.call != nullptr) Signal::destroy_chain(ticket.call->parcel, blocks);
+    };
+    for (const std::unique_ptr<Scheduler>& scheduler : schedulers_)
+        scheduler->dirty_results().each(drop_call);
     for (Port* port : ports_.all()) {
         Signal::destroy_chain(port->inbox.close().first, blocks);
     }

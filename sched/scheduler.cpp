@@ -27,8 +27,6 @@ constexpr Reductions frugal_backlog = 800'000;
 // At 10 KiB each, they fit a core's second-level cache. They are counted once in a hundred slices.
 constexpr std::size_t roomy_processes = 128;
 constexpr Reductions census_interval = 100 * least_charge;
-// Searching the queues is dear, and most questions are answered long before this many picks.
-constexpr std::size_t picks_between_hurries = 64;
 
 std::unique_ptr<Policy> make_policy(Scheduler& scheduler) {
     switch (scheduler.runtime().options().policy) {
@@ -126,7 +124,9 @@ void Scheduler::do_auxiliary_work() {
     runtime_.epochs().begin_step(index_);  // lets the slots of ended processes be used again
     if (stores().system_monitor.version() != monitor_version_) [[unlikely]]
         refresh_watching();
-    if (!away_.empty() && !dirty_results_.empty()) take_back_dirty_work();
+    if (has_dirty_work_out() && !dirty_results_.empty()) take_back_dirty_work();
+    if (!hurried_.empty()) [[unlikely]]
+        serve_hurried();
     if (stores().retired_literals.wants_sweep()) [[unlikely]]
         runtime_.reclaimer().check(*this);
 }
@@ -138,8 +138,14 @@ void Scheduler::do_a_chore() {
 
 void Scheduler::take_back_dirty_work() {
     for (const DirtyTicket& ticket : dirty_results_.take_all()) {
-        away_.erase(ticket.process->pid);
         report_dirty_job(ticket);
+        if (ticket.call != nullptr) {
+            dirty_calls_.erase(ticket.call);
+            if (Signal* outcome = std::exchange(ticket.call->parcel, nullptr))
+                deliver(ticket.call->caller, outcome);
+            continue;
+        }
+        away_.erase(ticket.process->pid);
         if (ticket.slice.end == Slice::End::yielded &&
             ticket.process->dirty_job != DirtyJob::errand)
             ticket.process->set_state(ProcessState::runnable);
@@ -174,8 +180,7 @@ bool Scheduler::run_port_tasks() {
 }
 
 Process* Scheduler::pick_process() {
-    Task* task = hurried_.empty() ? nullptr : take_starved();
-    if (task == nullptr) task = policy_->next_process(ready_);
+    Task* task = policy_->next_process(ready_);
     if (task == nullptr) return nullptr;
     stop_searching();
     if (run_queue_.length() == 0) {
@@ -184,24 +189,6 @@ Process* Scheduler::pick_process() {
         ask_for_help();
     }
     return static_cast<Process*>(task);
-}
-
-// A process that owes an answer gets one slice out of turn, from whichever queue it waits in.
-Task* Scheduler::take_starved() {
-    if (++picks_since_hurry_ % picks_between_hurries != 0) return nullptr;
-    std::erase_if(hurried_, [this](Pid pid) {
-        const Process* process = runtime_.processes().find(pid);
-        return process == nullptr || !process->inbox.has_signals();
-    });
-    if (hurried_.empty()) return nullptr;
-    std::ranges::rotate(hurried_, hurried_.begin() + 1);
-    const Process* owing = runtime_.processes().find(hurried_.back());
-    Task* task = nullptr;
-    for (std::size_t i = 0; task == nullptr && i < runtime_.schedulers().size(); ++i) {
-        task = runtime_.run_queue(i).locked(
-            [owing](PriorityQueues& queues) { return queues.take(owing); });
-    }
-    return task;
 }
 
 void Scheduler::ask_for_help() {
@@ -299,9 +286,7 @@ void Scheduler::place(Process& process, Slice::End end) {
     case Slice::End::dirty: break;
     }
     away_.emplace(process.pid, runtime_.memory().held_on_leaving(process));
-    const bool is_io =
-        process.dirty_job == DirtyJob::do_io || process.dirty_job == DirtyJob::load_module;
-    runtime_.dirty_queue(is_io ? DirtyKind::io : DirtyKind::cpu).push({&process, index_});
+    runtime_.dirty_queue(DirtyKind::cpu).push({&process, index_});
 }
 
 Scheduler::Step Scheduler::go_idle() {
@@ -348,9 +333,15 @@ void Scheduler::wake_up() {
     tell_ready_ports();
 }
 
-// Every scheduler is asleep, so every process is waiting. A timer for a process that has ended
-// cannot change that.
+// Every scheduler is asleep, so every process is waiting. A timer or a call for a process that has
+// ended cannot change that.
 void Scheduler::check_for_deadlock() {
+    const auto is_awaited = [](const std::shared_ptr<DirtyCall>& call) {
+        return !call->is_abandoned;
+    };
+    for (const std::unique_ptr<Scheduler>& scheduler : runtime_.schedulers()) {
+        if (std::ranges::any_of(scheduler->dirty_calls_, is_awaited)) return;
+    }
     if (runtime_.awaits_os_signals || runtime_.has_os_signals()) return;
     const auto matters = [this](const Timer& timer) { return has_receiver(timer); };
     for (const std::unique_ptr<Scheduler>& scheduler : runtime_.schedulers()) {

@@ -3,6 +3,8 @@
 // there is none; only that runner's thread may touch it, unless a member says otherwise.
 #pragma once
 
+#include <set>
+
 #include "sched/runtime.hpp"
 #include "sched/snapshot.hpp"
 #include "sched/timers.hpp"
@@ -54,8 +56,10 @@ public:
     bool has_process(Pid pid) override;
     bool is_crowded() override;
     bool has_other_work() override;
+    ProcessState state_of(Pid pid) override;
     ProcessState settled_state_of(Pid pid) override;
-    void hurry(Pid pid) override;
+    void hurry(Pid owing, const Process& asker) override;
+    void begin_dirty_call(std::shared_ptr<DirtyCall> call) override;
     bool deliver(Pid to, Signal* signal) override;
     ReferenceId new_reference() override;
     bool register_name(Term name, Pid pid) override;
@@ -102,6 +106,8 @@ public:
 
     // For the MemoryGuard.
     void complain(std::string_view lines);
+    // For a process that has been sent a kill.
+    void hurry(Pid owing);
     // Its processes that have gone to dirty threads, with what they held as they left.
     const std::map<Pid, Holdings>& away() const { return away_; }
     Timers& timers() { return timers_; }
@@ -116,6 +122,13 @@ public:
     const std::vector<ProcessRow>& busiest_ended() const { return busiest_ended_; }
 
 private:
+    struct Hurried {
+        Pid owing;
+        Pid asker = Pid::nobody();
+        std::uint8_t replies_taken = 0;  // by the asker, before it asked
+        std::size_t next_try = 0;        // by hurried_steps_
+    };
+
     // The steps of the loop: scheduler.cpp.
     Reductions update_reduction_counters();
     void check_timers();
@@ -126,7 +139,6 @@ private:
     void tell_ready_ports();
     bool run_port_tasks();
     Process* pick_process();
-    Task* take_starved();
 
     bool is_poll_due() const {
         return until_poll_ <= 0 ||
@@ -142,6 +154,7 @@ private:
     void begin_task(const Task& task);
     Step go_idle();
     void stop_searching();
+    bool has_dirty_work_out() const { return !away_.empty() || !dirty_calls_.empty(); }
     void check_for_deadlock();
     void discard(const Timer& timer);
     bool deliver(Port* port, Signal* signal);
@@ -155,9 +168,16 @@ private:
     void tell_every_port(Term event);
     std::optional<Instant> alarm_while_stopping();
 
+    // Signals that are handled out of turn: scheduler_hurry.cpp.
+    void serve_hurried();
+    bool is_still_owed(const Hurried& debt);
+    bool borrow(Pid pid);
+    bool handle_signals_of(Process& process);
+
     // What the trace, the statistics and the system monitor are told: scheduler_watching.cpp.
     void refresh_watching();
     Slice run_watched(Process& process);
+    void report_own_collections(Pid pid);
     void report_collections(Pid pid, std::span<const Collection> details);
     void report_dirty_job(const DirtyTicket& ticket);
     void report_mailbox(Process& process);
@@ -176,10 +196,11 @@ private:
     Reductions until_poll_ = 0;
     Reductions until_census_ = 0;
     Reductions last_charge_ = 0;
-    Reductions backlog_ = 0;  // used since the queue was last empty
-    std::vector<Pid> hurried_;
-    std::size_t picks_since_hurry_ = 0;
+    Reductions backlog_ = 0;       // used since the queue was last empty
+    std::deque<Hurried> hurried_;  // by next_try
+    std::size_t hurried_steps_ = 0;
     std::map<Pid, Holdings> away_;
+    std::set<std::shared_ptr<DirtyCall>> dirty_calls_;  // begun here, and not back yet
     std::deque<std::unique_ptr<Chore>> chores_;
     Simulator* simulator_ = nullptr;
     std::size_t held_processes_ = 0;

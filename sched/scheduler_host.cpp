@@ -69,17 +69,31 @@ bool Scheduler::has_other_work() {
     if (runtime_.reclaimer().is_overdue()) [[unlikely]]
         return false;
     return !ready_.processes.empty() || !ready_.ports.empty() || run_queue_.length() != 0 ||
-           !away_.empty() || !chores_.empty() || timers_.may_have_any() || reactor_->expects_io();
+           has_dirty_work_out() || !chores_.empty() || timers_.may_have_any() ||
+           reactor_->expects_io();
 }
 
+// A simulated slice takes effect at once, and its scheduler is then busy with it for a while.
+ProcessState Scheduler::state_of(Pid pid) {
+    const Process* process = runtime_.processes().find(pid);
+    const ProcessState state = process != nullptr ? process->state() : ProcessState::free;
+    if (!is_simulated || state != ProcessState::runnable) return state;
+    const auto has_just_run = [pid](const auto& other) { return other->last_run() == pid; };
+    return std::ranges::any_of(runtime_.schedulers(), has_just_run) ? ProcessState::running : state;
+}
+
+// A process changes its state before it takes its signals, so the inbox is read first.
 ProcessState Scheduler::settled_state_of(Pid pid) {
     const Process* process = runtime_.processes().find(pid);
-    return process == nullptr || process->inbox.has_signals() ? ProcessState::free
-                                                              : process->state();
+    return process == nullptr || process->inbox.has_signals(std::memory_order_acquire)
+               ? ProcessState::free
+               : state_of(pid);
 }
 
-void Scheduler::hurry(Pid pid) {
-    if (std::ranges::find(hurried_, pid) == hurried_.end()) hurried_.push_back(pid);
+void Scheduler::begin_dirty_call(std::shared_ptr<DirtyCall> call) {
+    DirtyQueue& queue = runtime_.dirty_queue(call->kind);
+    dirty_calls_.insert(call);
+    queue.push({nullptr, index_, std::move(call)});
 }
 
 bool Scheduler::deliver(Pid to, Signal* signal) {

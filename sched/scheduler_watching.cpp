@@ -60,15 +60,7 @@ Slice Scheduler::run_watched(Process& process) {
     trace({Kind::slice, start, took, process.pid.term(),
            entered != nullptr ? entered : process.initial_call, 0,
            static_cast<std::size_t>(slice.used)});
-    for (const Collection& done : collections().details) {
-        trace({.kind = Kind::collection,
-               .start = done.start,
-               .took = done.took,
-               .task = process.pid.term(),
-               .count = done.heap_words});
-    }
-    report_collections(process.pid, collections().details);
-    collections().details.clear();
+    report_own_collections(process.pid);
     if (monitor_.long_schedule_ms != 0 && whole_milliseconds(took) >= monitor_.long_schedule_ms) {
         LooseArena arena;
         const FunctionName* left =
@@ -90,6 +82,19 @@ void Scheduler::report_mailbox(Process& process) {
     if (is_long == was_long) return;
     process.ties().has_long_mailbox = is_long;
     tell_monitor(process.pid, "long_message_queue"_atom, make_boolean(is_long));
+}
+
+// Those of the slice that has just ended.
+void Scheduler::report_own_collections(Pid pid) {
+    for (const Collection& done : collections().details) {
+        trace({.kind = Kind::collection,
+               .start = done.start,
+               .took = done.took,
+               .task = pid.term(),
+               .count = done.heap_words});
+    }
+    report_collections(pid, collections().details);
+    collections().details.clear();
 }
 
 // After a collection all that is alive is in the old generation.
@@ -117,14 +122,16 @@ void Scheduler::report_collections(Pid pid, std::span<const Collection> details)
 
 // The job counts for the scheduler that sent it.
 void Scheduler::report_dirty_job(const DirtyTicket& ticket) {
-    const Process& process = *ticket.process;
+    const bool is_call = ticket.call != nullptr;
+    const Pid pid = is_call ? ticket.call->caller : ticket.process->pid;
+    const FunctionName* function =
+        is_call ? ticket.call->calling_function : current_function(*ticket.process);
     activity_.reductions.add(static_cast<std::size_t>(ticket.slice.used));
     collections().count.add(ticket.collections.size());
     collections().freed_words.add(ticket.freed_words);
     trace({ticket.kind == DirtyKind::cpu ? Kind::dirty_cpu : Kind::dirty_io, ticket.start,
-           ticket.took, process.pid.term(), current_function(process), ticket.thread,
-           ticket.collections.size()});
-    report_collections(process.pid, ticket.collections);
+           ticket.took, pid.term(), function, ticket.thread, ticket.collections.size()});
+    report_collections(pid, ticket.collections);
 }
 
 void Scheduler::remember_ended(const Process& process) {

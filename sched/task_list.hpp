@@ -1,6 +1,8 @@
 // Tasks, first in, first out, chained through themselves.
 #pragma once
 
+#include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "vm/proc/task.hpp"
@@ -51,6 +53,27 @@ public:
         passed.append(*this);
         *this = passed;
         return taken;
+    }
+
+    // Gives how many were ahead of it, or nothing if it is not here.
+    std::optional<std::size_t> remove(const Task& task) {
+        std::size_t ahead = 0;
+        for (const Task* at = first_; ahead != size_ && at != &task; at = at->next_in_queue)
+            ++ahead;
+        if (ahead == size_) return std::nullopt;
+        TaskList front = split(ahead);
+        pop();
+        front.append(*this);
+        *this = front;
+        return ahead;
+    }
+
+    // Behind that many others, or at the end if there are fewer.
+    void insert(Task& task, std::size_t ahead) {
+        TaskList front = split(std::min(ahead, size_));
+        front.push(task);
+        front.append(*this);
+        *this = front;
     }
 
     TaskList() = default;

@@ -56,6 +56,7 @@ joist_script_test(programs_in_docs programs_test.py README.md docs/tutorial.md d
 joist_script_test(command_line tools/command_line_test.py)
 joist_script_test(survival tools/survival_test.py)
 joist_script_test(watching tools/watching_test.py)
+joist_script_test(blocking tools/blocking_test.py)
 joist_script_test(stopping tools/stopping_test.py)
 joist_script_test(ports tools/ports_test.py)
 joist_script_test(delivery tools/delivery_test.py)

@@ -8,11 +8,6 @@
 #include "vm/term/characters.hpp"
 
 namespace joist {
-namespace {
-
-std::size_t long_cpu_work(Context& /*context*/, Args /*args*/) { return long_work; }
-
-}  // namespace
 
 const joist_api& plugin_api() {
     static const joist_api api = [] {
@@ -53,7 +48,7 @@ void Plugins::load(const std::filesystem::path& file, AtomTable& atoms, CodeTabl
             find_native(plugin->module, native.name, native.arity) != nullptr)
             throw refusal(name + " is a native already");
         const WorkEstimate work = native.kind == JOIST_DIRTY_IO    ? natives::work::blocking
-                                  : native.kind == JOIST_DIRTY_CPU ? long_cpu_work
+                                  : native.kind == JOIST_DIRTY_CPU ? natives::work::unbounded
                                                                    : nullptr;
         entry.native = &natives_.emplace_back(PluginNative{{plugin->module,
                                                             native.name,

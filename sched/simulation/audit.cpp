@@ -28,15 +28,18 @@ void Audit::check_places(const Strategy& strategy) {
     const auto add = [&queued](const Task& task) {
         if (task.priority != Priority::port) queued.push_back(&task);
     };
+    const auto add_job = [&add](const DirtyTicket& ticket) {
+        if (ticket.process != nullptr) add(*ticket.process);
+    };
     strategy.each_held(add);
     const bool is_shared = runtime_.options().policy == PolicyKind::shared;
     for (const std::unique_ptr<Scheduler>& scheduler : runtime_.schedulers()) {
         scheduler->ready().processes.each(add);
-        scheduler->dirty_results().each(add);
+        scheduler->dirty_results().each(add_job);
         if (!is_shared || scheduler->index() == 0) scheduler->run_queue().unlocked().each(add);
     }
     for (const DirtyKind kind : {DirtyKind::cpu, DirtyKind::io})
-        runtime_.dirty_queue(kind).each(add);
+        runtime_.dirty_queue(kind).each(add_job);
     std::ranges::sort(queued);
 
     std::size_t found = 0;

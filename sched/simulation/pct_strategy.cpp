@@ -44,6 +44,13 @@ public:
         return true;
     }
 
+    void stop_holding(Scheduler& scheduler, const Process& process) override {
+        const auto found = std::ranges::find_if(held_, [&](const auto& entry) {
+            return entry.second.scheduler == &scheduler && entry.second.process == &process;
+        });
+        if (found != held_.end()) scheduler.take_back(*held_.extract(found).mapped().process);
+    }
+
     bool switches() override { return true; }
 
     void end_slice(Pid pid, Slice::End end, bool has_switched) override {

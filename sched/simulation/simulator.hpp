@@ -40,6 +40,11 @@ public:
     // What the schedulers ask and tell. The first is empty if the process is held.
     std::optional<SlicePlan> begin_slice(Scheduler& scheduler, Process& process);
     void end_slice(Slice::End end);
+    // For a process that is to handle its signals out of turn.
+    void stop_holding(Scheduler& scheduler, const Process& process) {
+        strategy_->stop_holding(scheduler, process);
+    }
+    void set_running(Pid pid) { running_ = pid; }
     void begin_port_task(const Port& port);
     bool switches_before(const SharedOperation& operation);
     void note_delivery(Pid to, const Signal& signal);

@@ -21,6 +21,9 @@ public:
 
     // True if it holds the process, and will give it to Scheduler::take_back().
     virtual bool holds(Scheduler& /*scheduler*/, Process& /*process*/) { return false; }
+    // Gives the process back at once, if it would otherwise hold it for that scheduler without
+    // limit.
+    virtual void stop_holding(Scheduler& /*scheduler*/, const Process& /*process*/) {}
     virtual Reductions slice_length(Reductions usual) { return usual; }
     // A process or a timer has been started.
     virtual void note_rival() {}

@@ -214,15 +214,14 @@ std::string beside_busy(const std::string& body) {
 
 TEST_CASE("long work leaves the scheduler, and the process says what it is doing") {
     const auto [body, job, state] = GENERATE(table<std::string, DirtyJob, ProcessState>({
-        {"T = call erlang:make_tuple(200000, a)\nret T", DirtyJob::compute, ProcessState::running},
+        {"T = call erlang:make_tuple(200000, a)\nret T", DirtyJob::compute, ProcessState::dirty},
         {"L = call lists:seq(1, 900000)\ncall erlang:garbage_collect()\nret L",
          DirtyJob::collect_young, ProcessState::garbing},
         {"B = call binary:copy(\"ab\", 40000)\ntail erlang:term_to_binary(B, [compressed])",
-         DirtyJob::errand, ProcessState::running},
+         DirtyJob::errand, ProcessState::dirty},
         {"L = call lists:seq(1, 1000)\nT = call erlang:make_tuple(1000, L)\n"
          "tail erlang:external_size(T)",
-         DirtyJob::errand, ProcessState::running},
-        {"tail code:which(elsewhere)", DirtyJob::do_io, ProcessState::running},
+         DirtyJob::errand, ProcessState::dirty},
     }));
     test::SimulatedVm vm(1);
     vm.start(beside_busy(body));

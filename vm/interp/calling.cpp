@@ -207,11 +207,8 @@ const Word* Machine::finish_native(const Site* site, const Native& native, Resul
     take_reduction();
     if (result.other() == Result::Other::sleep)
         return suspend(Slice::End::waiting, stubs::resume_native(), live_x);
-    if (result.other() == Result::Other::offload &&
-        (offloaded_ == DirtyJob::do_io || host_->has_other_work())) {
-        return leave_for(std::exchange(offloaded_, DirtyJob::compute), stubs::resume_native(),
-                         live_x);
-    }
+    if (result.other() == Result::Other::offload && host_->has_other_work())
+        return leave_for(DirtyJob::compute, stubs::resume_native(), live_x);
     return safe_point(stubs::resume_native(), live_x);
 }
 

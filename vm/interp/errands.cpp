@@ -19,7 +19,7 @@ const Word* Machine::freeze(Slice::End end) {
     process.saved_x = 0;
     reply_ = Term::none();
     process.dirty_job = DirtyJob::errand;
-    process.set_state(ProcessState::running);
+    if (process.state() != ProcessState::exiting) process.set_state(ProcessState::dirty);
     end_ = end;
     return nullptr;
 }
@@ -73,6 +73,7 @@ const Word* Machine::pack_aside(ParcelWanted wanted, const NativeCall& call) {
 
 const Word* Machine::exit_after_errand(const ExitCause& cause) {
     discard_stack();
+    process_->set_state(ProcessState::exiting);
     Errand& errand = new_errand();
     errand.aside = [cause](Machine& dirty, Errand&) { prepare_to_end(dirty, cause); };
     errand.back = [cause](Machine& machine) { return machine.exit_at_once(cause); };
@@ -94,12 +95,15 @@ void Machine::put_off(std::span<const Term> queries) {
 
 // As a slice begins. Afterwards all is as if the signals had just been handled.
 const Word* Machine::answer_aside() {
+    const Uncharged uncharged(*this);
     const LongQuery query(std::exchange(long_query_, Term::none()));
     is_handling_signals_ = true;
     const Term begun = query.begin(*this);
     is_handling_signals_ = is_resuming_ = false;
     Errand& errand = new_errand();
+    errand.leaves_garbage = false;
     errand.aside = [query, begun](Machine& dirty, Errand& own) {
+        const Uncharged uncharged(dirty);
         dirty.is_handling_signals_ = true;
         own.parcel = query.finish(dirty, begun);
         dirty.is_handling_signals_ = false;
@@ -107,6 +111,7 @@ const Word* Machine::answer_aside() {
     errand.back = [query, reply = reply_, saved_x = process_->saved_x,
                    last_job = process_->dirty_job](Machine& machine) {
         machine.host().deliver(query.asker(), std::exchange(machine.parcel, nullptr));
+        machine.process_->set_state(ProcessState::woken);
         machine.reply_ = reply;
         machine.banked_ = machine.options_.slice_reductions;
         machine.process_->respite = Respite::first;
@@ -132,9 +137,10 @@ Slice Machine::run_errand() {
 const Word* Machine::thaw() {
     const std::unique_ptr<Errand> errand = std::move(process_->ties().errand);
     process_->dirty_job = DirtyJob::none;
+    if (process_->state() == ProcessState::dirty) process_->set_state(ProcessState::running);
     x_ = errand->x;
     fcalls_ = 0;
-    active_heap_.want_collection();
+    if (errand->leaves_garbage) active_heap_.want_collection();
     parcel = errand->parcel;
     const Word* next = errand->back(*this);
     Signal::destroy_chain(std::exchange(parcel, nullptr), worker_->blocks());

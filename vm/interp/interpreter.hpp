@@ -39,9 +39,13 @@ public:
     ~Interpreter();
 
     Slice run_slice(Process& process, Host& host);
+    // A slice in which the process only handles its signals.
+    Slice handle_signals(Process& process, Host& host);
     void plan_slice(SlicePlan plan);
     // On a dirty thread. Afterwards the process is ready to run, or has another job.
     Slice run_dirty_job(Process& process, Worker& worker);
+    // Likewise on a dirty thread: rule 2 of DirtyCall.
+    void run_dirty_call(DirtyCall& call, Worker& worker);
 
 private:
     std::unique_ptr<Machine> machine_;

@@ -6,7 +6,7 @@
 #include "vm/interp/stack_trace.hpp"
 #include "vm/interp/stubs.hpp"
 #include "vm/proc/acceptance.hpp"
-#include "vm/proc/signalling.hpp"
+#include "vm/proc/questions.hpp"
 #include "vm/proc/suspension.hpp"
 #include "vm/proc/termination.hpp"
 #include "vm/term/bits.hpp"
@@ -23,13 +23,23 @@ Slice Interpreter::run_slice(Process& process, Host& host) {
     return machine_->run_slice(process, host);
 }
 
+Slice Interpreter::handle_signals(Process& process, Host& host) {
+    return machine_->handle_signals(process, host);
+}
+
 void Interpreter::plan_slice(SlicePlan plan) { machine_->plan_slice(plan); }
 
 Slice Interpreter::run_dirty_job(Process& process, Worker& worker) {
     return machine_->run_dirty_job(process, worker);
 }
 
-Machine::Machine(InterpreterOptions options) : options_(options) { heap_ = &active_heap_; }
+void Interpreter::run_dirty_call(DirtyCall& call, Worker& worker) {
+    machine_->run_dirty_call(call, worker);
+}
+
+Machine::Machine(InterpreterOptions options) : options_(options) {
+    heap_ = process_heap_ = &active_heap_;
+}
 
 Slice Machine::run_slice(Process& process, Host& host) {
     host_ = &host;
@@ -45,6 +55,14 @@ Slice Machine::run_slice(Process& process, Host& host) {
     const Reductions used = used_in_slice();
     process.reductions += used;
     return {end_, used};
+}
+
+Slice Machine::handle_signals(Process& process, Host& host) {
+    is_continuation_ = false;
+    is_out_of_turn_ = true;
+    const Slice slice = run_slice(process, host);
+    is_out_of_turn_ = false;
+    return slice;
 }
 
 void Machine::attach(Process& process, Worker& worker) {
@@ -63,7 +81,7 @@ const Word* Machine::resume_process() {
     Process& process = *process_;
     if (process.dirty_job == DirtyJob::errand) [[unlikely]]
         return thaw();
-    process.set_state(process.is_waiting ? ProcessState::woken : ProcessState::running);
+    process.set_state(ProcessState::woken);
     if (options_.collect_always) request_safe_point();
     if (process.respite != Respite::none) [[unlikely]] {
         const bool was_cut_short =
@@ -84,9 +102,6 @@ const Word* Machine::resume_process() {
 const Word* Machine::go_on() {
     Process& process = *process_;
     if (is_told_to_exit()) return exit_as_told(nullptr);
-    if (process.is_suspended()) [[unlikely]]
-        return stay_suspended();
-    process.is_waiting = false;
     if (process.dirty_job >= DirtyJob::collect_young && has_outgrown_limit()) [[unlikely]] {
         return exit({ExitCause::Kind::signal, "killed"_atom});
     }
@@ -96,6 +111,10 @@ const Word* Machine::go_on() {
         return exit({ExitCause::Kind::error, "system_limit"_atom,
                      make_stack_trace(active_heap_, nullptr, fp_)});
     }
+    if (is_out_of_turn_ || process.is_suspended() || process.is_left_waiting()) [[unlikely]]
+        return stay();
+    process.is_waiting = false;
+    process.set_state(ProcessState::running);
     return process.resume_at;
 }
 
@@ -108,10 +127,11 @@ void Machine::accept_signals() {
         process.message_arrived = true;
         return;
     }
-    charge(batch.count * steps_per_reduction);
+    const Uncharged uncharged(*this);
     is_handling_signals_ = true;
     const Accepted accepted = joist::accept_signals(*this, active_heap_, batch, Ending::no);
     is_handling_signals_ = false;
+    charge(batch.count * steps_per_reduction);
     exit_reason_ = accepted.exit_reason;
     reply_ = accepted.reply;
     if (!accepted.long_queries.empty()) [[unlikely]]
@@ -150,23 +170,33 @@ const Word* Machine::safe_point(const Word* resume, std::size_t live_x) {
     return resume;
 }
 
-// The flag max_heap_size.
-bool Machine::has_outgrown_limit() {
+// The flag max_heap_size. A process is collected nearly each time that it waits, which is too often
+// to report one that is let live.
+bool Machine::has_outgrown_limit(Report report) {
     const Settings::HeapLimit& limit = process_->settings().max_heap;
-    const std::size_t words = process_->heap.old_words() + stack_depth();
-    if (limit.size == Term::small(0) || words <= limit.size.size_value()) return false;
-    if (limit.error_logger == "true"_atom) {
-        const std::string report =
+    if (limit.size == Term::small(0)) return false;
+    std::size_t words = process_->heap.old_words() + stack_depth();
+    if (limit.include_shared_binaries == "true"_atom) {
+        for (const SharedHandle* handle : active_heap_.handle_chains()) {
+            for (; handle != nullptr; handle = handle->next)
+                words += handle->bytes->capacity / sizeof(Term);
+        }
+    }
+    const bool is_past = words > limit.size.size_value();
+    const bool was_past = std::exchange(process_->ties().is_past_heap_limit, is_past);
+    if (!is_past) return false;
+    if (limit.error_logger == "true"_atom && (report == Report::each_time || !was_past)) {
+        const std::string text =
             fmt::format("joist: process {} holds {} words, past its max_heap_size of {}\n",
                         to_string(process_->pid.term()), words, limit.size.size_value());
         LooseArena arena;
-        host_->port_command(host_->console(Stream::error), bits::from_bytes(arena, report));
+        host_->port_command(host_->console(Stream::error), bits::from_bytes(arena, text));
     }
     return limit.kill == "true"_atom;
 }
 
 Term Machine::whereabouts(std::size_t depth) {
-    const Term trace = make_stack_trace(active_heap_, running_, fp_, depth);
+    const Term trace = make_stack_trace(heap(), running_, fp_, depth);
     const Word* const at = process_->resume_at;
     const bool is_in_native = at == stubs::resume_native() || at == stubs::await_reply();
     if (!is_resuming_ || (!is_in_native && stubs::is_stub(at))) return trace;
@@ -177,8 +207,8 @@ Term Machine::whereabouts(std::size_t depth) {
     } else {
         top = *at[-1].function;
     }
-    return active_heap_.cons(
-        active_heap_.tuple({top.module, top.name, Term::from_size(top.arity), Term::nil()}), trace);
+    return heap().cons(
+        heap().tuple({top.module, top.name, Term::from_size(top.arity), Term::nil()}), trace);
 }
 
 bool Machine::is_within(const Module& module) {
@@ -214,6 +244,7 @@ const Word* Machine::enter(const Word* entry) {
 const Word* Machine::suspend(Slice::End end, const Word* resume, std::size_t live_x) {
     Process& process = *process_;
     process.is_waiting = end == Slice::End::waiting;
+    if (process.is_waiting) process.message_arrived = false;
     std::optional<Generations> due = collection_due();
     const bool stays_ready = !due && may_stay_ready();
     const bool sheds = !due && !stays_ready && (process.is_waiting || host_->is_crowded()) &&
@@ -223,7 +254,12 @@ const Word* Machine::suspend(Slice::End end, const Word* resume, std::size_t liv
         return leave_for(*due == Generations::all ? DirtyJob::collect_all : DirtyJob::collect_young,
                          resume, live_x);
     }
-    if (due) sheds ? shed_nursery(live_x) : collect(*due, live_x);
+    if (due) {
+        sheds ? shed_nursery(live_x) : collect(*due, live_x);
+        if (process.settings().max_heap.size != Term::small(0) && has_outgrown_limit(Report::once))
+            [[unlikely]]
+            return exit({ExitCause::Kind::signal, "killed"_atom});
+    }
     const bool is_suspended = process.is_suspended();
     if (is_suspended) [[unlikely]]
         tell_suspenders(*this, Progress::stopped);
@@ -234,11 +270,13 @@ const Word* Machine::suspend(Slice::End end, const Word* resume, std::size_t liv
     return nullptr;
 }
 
-// A reply that has come is kept as the value that the native will give.
-const Word* Machine::stay_suspended() {
+// Parks the process where it was, once it has handled its signals. A reply that has come is kept as
+// the value that the native will give.
+const Word* Machine::stay() {
     Process& process = *process_;
+    const Uncharged uncharged(*this);
     if (!reply_.is_value()) {
-        return suspend(process.is_waiting ? Slice::End::waiting : Slice::End::yielded,
+        return suspend(process.is_left_waiting() ? Slice::End::waiting : Slice::End::yielded,
                        process.resume_at, process.saved_x);
     }
     x_[0] = take_reply();

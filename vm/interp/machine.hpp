@@ -30,12 +30,14 @@ public:
     explicit Machine(InterpreterOptions options);
 
     Slice run_slice(Process& process, Host& host);
+    Slice handle_signals(Process& process, Host& host);
     void plan_slice(SlicePlan plan) {
         options_.slice_reductions = plan.reductions;
         is_continuation_ = plan.is_continuation;
     }
     // dirty.cpp
     Slice run_dirty_job(Process& process, Worker& worker);
+    void run_dirty_call(DirtyCall& call, Worker& worker);
     const Word* leave_for(DirtyJob job, const Word* resume, std::size_t live_x);
 
     // errands.cpp
@@ -167,13 +169,21 @@ private:
     const Word* perish(Overdraft overdraft);
     Slice send_back_to_perish(Overdraft overdraft);
 
+    // dirty.cpp
+    Result run_unless_long(const Native& native);
+    DirtyCall& new_dirty_call(Term arguments);
+    void begin_dirty_call();
+    static Result prepare_call(Context& context, Args args);
+    static Result send_call(Context& context, Args args);
+    static Result take_outcome(Context& context, Args args);
+    Result run_on_dirty_thread(const Native& native, NativeBody body, std::span<const Term> args);
     Slice run_parked_job();
+
     void attach(Process& process, Worker& worker);
     const Word* park(Slice::End end, const Word* resume, std::size_t live_x,
                      bool stays_ready = false);
-    const Word* stay_suspended();
+    const Word* stay();
     const Word* exit_at_once(const ExitCause& cause);
-    Result run_unless_long(const Native& native);
     // The collection that has been asked for, if it may be done now.
     std::optional<Generations> collection_due() const;
     bool may_collect() const;
@@ -206,7 +216,8 @@ private:
 
     Term native_entry(Term module, Term name, Term arguments, Term cause);
     Term name_atom(std::string_view text);
-    bool has_outgrown_limit();
+    enum class Report : bool { once, each_time };
+    bool has_outgrown_limit(Report report = Report::each_time);
     struct Unwinding;
     const Word* land(const Unwinding& unwinding, const Exception& exception);
     const Word* catch_at(const Site& handler, const Exception& exception);
@@ -222,13 +233,13 @@ private:
     const Site* running_ = nullptr;
     bool is_resuming_ = false;
     bool is_continuation_ = false;
+    bool is_out_of_turn_ = false;
     bool is_handling_signals_ = false;
     Term reply_ = Term::none();
     Term long_query_ = Term::none();
     Slice::End end_ = Slice::End::yielded;
     InterpreterOptions options_;
 
-    DirtyJob offloaded_ = DirtyJob::compute;  // goes with Result::Other::offload
     std::size_t root_x_ = 0;
     std::vector<Term*> passed_messages_;
     std::size_t test_collections_ = 0;

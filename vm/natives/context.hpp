@@ -4,12 +4,14 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <utility>
 
 #include "vm/isa/instructions.hpp"
 #include "vm/natives/native.hpp"
 
 namespace joist {
 
+class ActiveHeap;
 struct Export;
 class Host;
 struct Lambda;
@@ -43,7 +45,25 @@ public:
     Context(const Context&) = delete;
     Context& operator=(const Context&) = delete;
 
+    // While one lasts, heap() is an arena that ends with it.
+    class Scratch {
+    public:
+        explicit Scratch(Context& context)
+            : context_(context), previous_(std::exchange(context.heap_, &arena_)) {}
+        Scratch(const Scratch&) = delete;
+        Scratch& operator=(const Scratch&) = delete;
+        ~Scratch() { context_.heap_ = previous_; }
+
+    private:
+        // The context allocates in it, though the Scratch itself is const.
+        mutable LooseArena arena_;
+        Context& context_;
+        Arena* previous_;
+    };
+
     Arena& heap() { return *heap_; }
+    // The process's own, even during a Scratch.
+    ActiveHeap& process_heap() { return *process_heap_; }
     AtomTable& atoms() { return *atoms_; }
     Process& process() { return *process_; }
     // The one that is running, for a body that several share.
@@ -93,7 +113,7 @@ public:
         return Result(Result::Other::resume);
     }
 
-    // As resume(), but only once a signal has come.
+    // As resume(), but only once a message or a `port_event` has come.
     Result resume_when_woken(NativeBody body, std::initializer_list<Term> state) {
         static_cast<void>(resume(body, state));
         return Result(Result::Other::sleep);
@@ -163,6 +183,7 @@ protected:
     std::array<Term, isa::x_registers> x_;
     Reductions fcalls_ = 0;
     Arena* heap_ = nullptr;
+    ActiveHeap* process_heap_ = nullptr;
     AtomTable* atoms_ = nullptr;
     Process* process_ = nullptr;
     const Native* native_ = nullptr;

@@ -60,7 +60,8 @@ constexpr std::size_t max_guard_arity = 3;
 // `long_work` on, it runs on a dirty CPU thread, where it may use Context::worker() but not
 // Context::host(). So may any native without effects, since those are effort::Repeatable.
 using WorkEstimate = std::size_t (*)(Context& context, Args args);
-// It may wait for the operating system, and so belongs on a dirty I/O thread.
+// It may wait for the operating system, and so is a DirtyCall on a dirty I/O thread. Of the calling
+// process it sees only the pid and Ties::resource.
 constexpr std::size_t blocking_work = SIZE_MAX;
 
 struct Native {

@@ -20,8 +20,29 @@ namespace {
 // What an item may need to know of the question.
 struct Asked {
     bool by_itself;
-    std::size_t heap_words;  // before any of the answer was put there
+    std::size_t heap_words;                   // before any of the answer was put there
+    ProcessState state = ProcessState::free;  // as the asker saw it
 };
+
+bool is_sensitive(Context& context) {
+    return context.process().settings().sensitive == "true"_atom;
+}
+
+// A process that is at work can answer only once it has stopped, so only the asker can tell these.
+bool is_at_work(ProcessState state) {
+    return state == ProcessState::running || state == ProcessState::dirty ||
+           state == ProcessState::garbing || state == ProcessState::exiting;
+}
+
+Term status_name(ProcessState state) { return state_names[static_cast<std::size_t>(state)]; }
+
+Term process_status(const Process& self, Asked asked) {
+    if (asked.by_itself) return "running"_atom;
+    if (self.is_suspended()) return "suspended"_atom;
+    if (self.is_in_dirty_call) return "running"_atom;
+    if (self.is_left_waiting()) return "waiting"_atom;
+    return is_at_work(asked.state) ? status_name(asked.state) : "runnable"_atom;
+}
 
 // Reading one is a cache miss, as a rule.
 constexpr std::size_t steps_per_record = 16;
@@ -72,6 +93,7 @@ Term suspending(Context& context) {
 
 // An answer to another process is copied before the mailbox can change.
 Term messages(Context& context, Asked asked) {
+    if (is_sensitive(context)) return Term::nil();
     const Mailbox& mailbox = context.process().mailbox;
     effort::expect(mailbox.size() * steps_per_record);
     effort::Meter meter;
@@ -86,9 +108,17 @@ Term messages(Context& context, Asked asked) {
     return list.finish();
 }
 
+Term whole_dictionary(Context& context, Asked /*asked*/) {
+    const Term dictionary = context.process().dictionary;
+    if (dictionary.is_nil() || is_sensitive(context)) return Term::nil();
+    effort::expect(map::size(dictionary) * steps_per_record);
+    return dictionary_pairs(context);
+}
+
 Term dictionary_entry(Context& context, Term key) {
     const Term dictionary = context.process().dictionary;
-    const Term value = dictionary.is_nil() ? Term::none() : map::get(dictionary, key);
+    const Term value =
+        dictionary.is_nil() || is_sensitive(context) ? Term::none() : map::get(dictionary, key);
     return value.is_value() ? value : "undefined"_atom;
 }
 
@@ -117,8 +147,7 @@ Term garbage_collection(Context& context) {
 }
 
 std::size_t heap_words(Context& context) {
-    return context.process().heap.old_words() +
-           static_cast<ActiveHeap&>(context.heap()).young_words();
+    return context.process().heap.old_words() + context.process_heap().young_words();
 }
 
 // Joist's blocks hold no more than they must, and its messages are in the young generation.
@@ -144,7 +173,7 @@ Term shared_binaries(Context& context, Asked /*asked*/) {
     ListBuilder list(context.heap());
     std::size_t id = 0;
     effort::Meter meter;
-    for (const SharedHandle* handle : static_cast<ActiveHeap&>(context.heap()).handle_chains()) {
+    for (const SharedHandle* handle : context.process_heap().handle_chains()) {
         for (; handle != nullptr; handle = handle->next) {
             meter.add(steps_per_record);
             list.add(context.heap().tuple({Term::from_size(++id),
@@ -157,7 +186,9 @@ Term shared_binaries(Context& context, Asked /*asked*/) {
 
 Term backtrace(Context& context) {
     std::string text;
-    for (Term rest = context.whereabouts(max_stack_trace_depth); rest.is_cons(); rest = rest.tail())
+    const Term trace =
+        is_sensitive(context) ? Term::nil() : context.whereabouts(max_stack_trace_depth);
+    for (Term rest = trace; rest.is_cons(); rest = rest.tail())
         text += to_string(rest.head()) + '\n';
     return bits::from_bytes(context.heap(), text);
 }
@@ -185,11 +216,13 @@ struct LongItem {
 // Those that may be read on a dirty thread. The length is here so that it agrees with the messages.
 constexpr auto long_items = std::to_array<LongItem>({
     {"binary"_atom, shared_binaries},
-    {"dictionary"_atom, [](Context& c, Asked) { return dictionary_pairs(c); }},
+    {"dictionary"_atom, whole_dictionary},
     {"links"_atom, links},
     {"memory"_atom, memory},
     {"message_queue_len"_atom,
-     [](Context& c, Asked) { return Term::from_size(c.process().mailbox.size()); }},
+     [](Context& c, Asked) {
+         return Term::from_size(is_sensitive(c) ? 0 : c.process().mailbox.size());
+     }},
     {"messages"_atom, messages},
     {"monitored_by"_atom, monitored_by},
     {"monitors"_atom, monitors},
@@ -254,12 +287,7 @@ Term value_of(Context& context, Term name, Asked asked) {
     if (name == "heap_size"_atom) return Term::from_size(words);
     if (name == "total_heap_size"_atom) return Term::from_size(words + context.stack_words());
     if (name == "garbage_collection_info"_atom) return garbage_collection_info(context, words);
-    if (name == "status"_atom) {
-        if (asked.by_itself) return "running"_atom;
-        if (self.is_suspended()) return "suspended"_atom;
-        return self.is_waiting && !self.message_arrived && !self.timed_out ? "waiting"_atom
-                                                                           : "runnable"_atom;
-    }
+    if (name == "status"_atom) return process_status(self, asked);
     if (is_dictionary_item(name)) return dictionary_entry(context, name[1]);
     const auto* item = std::ranges::find(items, name, &Item::name);
     return item != items.end() ? item->read(context) : Flags::of(self).get(context.heap(), name);
@@ -287,9 +315,10 @@ Term outline(Context& context, Term what, Asked asked) {
     return name[1].is_nil() ? rest : heap.cons(name, rest);
 }
 
-// From {Asker, What} to {ByItself, HeapWords, Outline}.
+// From {Asker, What, State} to {ByItself, HeapWords, Outline}.
 Term begin_answer(Context& context, Term question) {
-    const Asked asked{Pid(question[0]) == context.process().pid, heap_words(context)};
+    const Asked asked{Pid(question[0]) == context.process().pid, heap_words(context),
+                      static_cast<ProcessState>(question[2].size_value())};
     return context.heap().tuple({make_boolean(asked.by_itself), Term::from_size(asked.heap_words),
                                  outline(context, question[1], asked)});
 }
@@ -307,19 +336,23 @@ Result ask_for(Context& context, Term process, Term what) {
     static constexpr LongQuestion question{begin_answer, finish_answer};
     if (is_of_other_run(process, Box::foreign_pid)) return "undefined"_atom;
     if (!process.is_pid()) return context.badarg();
-    return ask_at_length(context, Pid(process), question,
-                         context.heap().tuple({context.process().pid.term(), what}),
-                         "undefined"_atom);
+    const auto state = static_cast<std::size_t>(context.host().state_of(Pid(process)));
+    return ask_at_length(
+        context, Pid(process), question,
+        context.heap().tuple({context.process().pid.term(), what, Term::from_size(state)}),
+        "undefined"_atom);
 }
 
 Result process_info(Context& context, Args args) {
-    // A process that is busy elsewhere could only tell what it is doing once it has stopped.
-    if (args[1] == "status"_atom && args[0].is_pid()) {
+    const bool asks_only_status =
+        args[1] == "status"_atom ||
+        (args[1].is_cons() && args[1].head() == "status"_atom && args[1].tail().is_nil());
+    if (asks_only_status && args[0].is_pid()) {
         const ProcessState state = context.host().settled_state_of(Pid(args[0]));
-        if (state == ProcessState::running || state == ProcessState::garbing ||
-            state == ProcessState::exiting) {
-            return context.heap().tuple({args[1], state_names[static_cast<std::size_t>(state)]});
-        }
+        const auto pair = [&](Term name) {
+            return context.heap().tuple({name, status_name(state)});
+        };
+        if (is_at_work(state)) return map_items(context.heap(), args[1], pair);
     }
     const auto is_known = [&context](Term name) { return is_item(context.heap(), name); };
     const bool is_valid = args[1].is_list() ? each_of(args[1], is_known) : is_known(args[1]);

@@ -18,11 +18,20 @@ Result in_next_slice(Context& context, Term value) {
     return context.resume(first_argument, {value});
 }
 
+// A process can take back only its own requests. Gives how many there were in all.
+std::size_t request_wall_time(Context& context, bool is_wanted) {
+    std::atomic<std::size_t>& all = context.host().stores().wall_time_requests;
+    std::size_t& own = context.process().ties().wall_time_requests;
+    if (!is_wanted && own == 0) return all;
+    is_wanted ? ++own : --own;
+    return is_wanted ? all++ : all--;
+}
+
 Result system_flag(Context& context, Args args) {
     Host& host = context.host();
     const Term value = args[1];
     if (args[0] == "scheduler_wall_time"_atom && is_boolean(value)) {
-        return make_boolean(host.stores().shows_wall_time.exchange(value == "true"_atom));
+        return make_boolean(request_wall_time(context, value == "true"_atom) != 0);
     }
     if (!value.is_size()) return context.badarg();
     if (args[0] == "backtrace_depth"_atom) {
@@ -86,7 +95,7 @@ Result statistics(Context& context, Args args) {
     if (item == "total_active_tasks"_atom) return sum(active);
     if (item == "active_tasks"_atom) return each(active);
     if (item != "scheduler_wall_time"_atom) return context.badarg();
-    if (!stores.shows_wall_time) return "undefined"_atom;
+    if (stores.wall_time_requests == 0) return "undefined"_atom;
     const Term total = Term::small((host.now() - stores.started).count());
     return make_list(heap, all.size(), [&](std::size_t i) {
         return heap.tuple({Term::from_size(i + 1), Term::small(all[i].busy_time.count()), total});

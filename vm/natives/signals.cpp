@@ -159,6 +159,12 @@ Result stop_monitor(Context& context, Args args) {
 Result is_process_alive(Context& context, Args args) {
     if (is_of_other_run(args[0], Box::foreign_pid)) return "false"_atom;
     if (!args[0].is_pid()) return context.badarg();
+    // A process that accepts a fatal signal is in none of these states afterwards, so it need not
+    // be disturbed, nor waited for while it is on a dirty thread.
+    using enum ProcessState;
+    const ProcessState state = context.host().settled_state_of(Pid(args[0]));
+    if (std::ranges::count(std::array{runnable, waiting, suspended, garbing, dirty}, state) != 0)
+        return "true"_atom;
     const Question alive = [](Context&, Term) { return "true"_atom; };
     return ask(context, Pid(args[0]), alive, Term::nil(), "false"_atom);
 }

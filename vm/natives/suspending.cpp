@@ -1,7 +1,7 @@
 // Suspending and resuming processes.
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/default_argument.hpp"
-#include "vm/proc/signalling.hpp"
+#include "vm/proc/questions.hpp"
 #include "vm/proc/suspension.hpp"
 #include "vm/term/list_building.hpp"
 
@@ -31,7 +31,7 @@ Result suspend(Context& context, Args args) {
         return "false"_atom;
     }
     if (suspend_other(context, other, notice))
-        return notice.is_atom() ? Context::await() : "true"_atom;
+        return notice.is_atom() ? await_answer(context, other) : "true"_atom;
     tell_self("exited"_atom);
     return notice.is_tuple() ? Result("true"_atom) : context.badarg();
 }

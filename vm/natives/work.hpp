@@ -39,5 +39,7 @@ std::size_t over(Context& context, Args args) {
 }
 
 inline std::size_t blocking(Context& /*context*/, Args /*args*/) { return blocking_work; }
+// It may compute for any length of time, and so is a DirtyCall on a dirty CPU thread.
+inline std::size_t unbounded(Context& /*context*/, Args /*args*/) { return blocking_work - 1; }
 
 }  // namespace joist::natives::work

@@ -1,5 +1,7 @@
 #include "vm/proc/acceptance.hpp"
 
+#include <cassert>
+
 #include "vm/proc/questions.hpp"
 
 namespace joist {
@@ -16,6 +18,7 @@ public:
         switch (fate_of(signal)) {
         case Fate::drop: signal->destroy(context_.host().blocks()); break;
         case Fate::keep_term: heap_.adopt(signal, signal->handles); break;
+        case Fate::keep_signal: break;
         case Fate::message:
             signal->next = nullptr;
             self_.mailbox.append(signal, signal, 1);
@@ -25,7 +28,7 @@ public:
     }
 
 private:
-    enum class Fate : std::uint8_t { drop, keep_term, message };
+    enum class Fate : std::uint8_t { drop, keep_term, keep_signal, message };
 
     // May put another signal in its place.
     Fate fate_of(Signal*& signal) {
@@ -39,7 +42,8 @@ private:
         case SignalKind::exit: return on_exit(Pid(term[1]), term[2]);
         case SignalKind::link_exit: return on_link_exit(Pid(term[1]), term[2]);
         case SignalKind::down: return on_down(signal);
-        case SignalKind::reply: accepted_.reply = term; return Fate::keep_term;
+        case SignalKind::reply: return on_reply(term);
+        case SignalKind::dirty_call: return on_outcome(signal);
         case SignalKind::link:
             self_.ties().links.try_emplace(Pid(term), Ties::Link{0, is_past_fatal()});
             break;
@@ -55,8 +59,8 @@ private:
         case SignalKind::long_query: return on_long_query(term);
         case SignalKind::port_command:
         case SignalKind::port_sync:
-        case SignalKind::port_call:
-        case SignalKind::port_event: break;
+        case SignalKind::port_call: break;
+        case SignalKind::port_event: self_.message_arrived = true; break;
         }
         return Fate::drop;
     }
@@ -126,6 +130,30 @@ private:
         if (position != links.end() && position->second.unlinking == number.small_value()) {
             links.erase(position);
         }
+    }
+
+    Fate on_reply(Term value) {
+        accepted_.reply = value;
+        self_.message_arrived = true;
+        self_.replies_taken.store(
+            static_cast<std::uint8_t>(self_.replies_taken.load(std::memory_order_relaxed) + 1),
+            std::memory_order_relaxed);
+        return Fate::keep_term;
+    }
+
+    // Rule 4 of DirtyCall.
+    Fate on_outcome(Signal* signal) {
+        assert(self_.is_in_dirty_call);
+        self_.is_in_dirty_call = false;
+        self_.message_arrived = true;
+        std::shared_ptr<DirtyCall>& call = self_.ties().dirty_call;
+        if (call->native == nullptr) {
+            call.reset();
+            return Fate::drop;
+        }
+        signal->next = nullptr;
+        call->parcel = signal;
+        return Fate::keep_signal;
     }
 
     // The timer of an earlier receive may have fired just before it was cancelled.

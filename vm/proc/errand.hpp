@@ -1,6 +1,6 @@
 // An instruction or a native that proved too long for a scheduler. Its process is frozen in the
 // middle of a function, with every register as it was: until it thaws, it is not collected and
-// handles no signal, and its state says that it is running.
+// handles no signal, and its state is `dirty`, or `exiting`.
 #pragma once
 
 #include <functional>
@@ -19,6 +19,7 @@ struct Errand {
     // Then on a scheduler. It gives the operation to go on with, as a slow path does.
     std::function<const Word*(Machine&)> back;
     Signal* parcel = nullptr;
+    bool leaves_garbage = true;
     std::array<Term, isa::x_registers> x;
 };
 

@@ -128,12 +128,15 @@ public:
     virtual bool is_crowded() = 0;
     // Long work here would keep something else waiting, so it belongs on a dirty thread.
     virtual bool has_other_work() = 0;
-    // Gives `free` if there is no such process, or it has signals to handle that may change this.
+    // Gives `free` if there is no such process.
+    virtual ProcessState state_of(Pid pid) = 0;
+    // Likewise, and also if it has signals to handle that may change this.
     virtual ProcessState settled_state_of(Pid pid) = 0;
 
-    // A process of high priority awaits an answer from that one, which must not be starved
-    // meanwhile.
-    virtual void hurry(Pid pid) = 0;
+    // The running process has a high priority, and is about to await a reply from `owing`, which
+    // must get to handle its signals even if it is starved.
+    virtual void hurry(Pid owing, const Process& asker) = 0;
+    virtual void begin_dirty_call(std::shared_ptr<DirtyCall> call) = 0;
 
     // Takes the signal. False if there is no such process or port.
     virtual bool deliver(Pid to, Signal* signal) = 0;

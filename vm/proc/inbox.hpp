@@ -41,7 +41,9 @@ public:
         return seen == waiting ? Pushed::woke : Pushed::queued;
     }
 
-    bool has_signals() const { return state_.load(std::memory_order_relaxed) > closed; }
+    bool has_signals(std::memory_order order = std::memory_order_relaxed) const {
+        return state_.load(order) > closed;
+    }
     bool is_closed() const { return state_.load() == closed; }
 
     bool is_waiting() const { return state_.load() == waiting; }

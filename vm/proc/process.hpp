@@ -1,5 +1,5 @@
-// A process. Any thread may use its inbox, `pid`, `state()` and `is_named`; all else is for the one
-// scheduler that has it: the one whose queue it is in, or that is running it.
+// A process. Any thread may use its inbox, `pid`, `state()` and its other atomics; all else is for
+// the one scheduler that has it: the one whose queue it is in, or that is running it.
 #pragma once
 
 #include <atomic>
@@ -20,24 +20,24 @@ enum class ProcessState : std::uint8_t {
     runnable,
     waiting,
     running,
-    woken,  // running, though perhaps only to answer a question before it waits on
+    woken,  // handling its signals, after which it may or may not run
     exiting,
     garbing,
     suspended,
+    dirty,  // sent to compute on a dirty thread, or frozen by an Errand
 };
 
 // Indexed by ProcessState.
 inline constexpr std::array state_names{
-    "free"_atom,    "runnable"_atom,           "waiting"_atom,  "running"_atom, "running"_atom,
-    "exiting"_atom, "garbage_collecting"_atom, "suspended"_atom};
+    "free"_atom,    "runnable"_atom,           "waiting"_atom,   "running"_atom, "running"_atom,
+    "exiting"_atom, "garbage_collecting"_atom, "suspended"_atom, "running"_atom};
 
 // What a process has left its scheduler to have done on a dirty thread.
 enum class DirtyJob : std::uint8_t {
     none,
     errand,  // see Errand. This stays until the process thaws
     compute,
-    do_io,
-    load_module,
+    load_module,  // by a DirtyCall, so the process itself stays
     collect_young,
     collect_all
 };
@@ -54,6 +54,10 @@ public:
     ProcessState state() const { return state_.load(std::memory_order_acquire); }
     void set_state(ProcessState state) { state_.store(state, std::memory_order_release); }
     bool is_suspended() const { return ties_ != nullptr && !ties_->suspenders.empty(); }
+    // It ended its last slice waiting, and none of the signals that it has accepted ends that.
+    bool is_left_waiting() const {
+        return is_waiting && (is_in_dirty_call || !(message_arrived || timed_out));
+    }
 
     Ties& ties() {
         if (ties_ == nullptr) ties_ = std::make_unique<Ties>();
@@ -84,12 +88,18 @@ public:
         stack.release(blocks);
         if (ties_ == nullptr) return;
         if (ties_->errand != nullptr) Signal::destroy_chain(ties_->errand->parcel, blocks);
+        if (is_in_dirty_call) {
+            ties_->dirty_call->is_abandoned = true;
+        } else if (ties_->dirty_call != nullptr) {
+            Signal::destroy_chain(ties_->dirty_call->parcel, blocks);
+        }
         for (const auto& [to, signal] : ties_->farewells) signal->destroy(blocks);
         ties_.reset();
     }
 
     bool traps_exits = false;
-    // A message has been accepted since the receive last found none.
+    // Since the receive last found nothing, or a native began to wait, the process has accepted a
+    // message or something else that such a native may be waiting for.
     bool message_arrived = false;
     bool timed_out = false;
     bool is_waiting = false;  // as it ended its last slice
@@ -107,7 +117,9 @@ public:
     Mailbox mailbox;
     [[no_unique_address]] Heap heap;
     // These lie in the heap's padding.
-    std::atomic<bool> is_named = false;  // see Registry
+    std::atomic<bool> is_named = false;           // see Registry
+    std::atomic<std::uint8_t> replies_taken = 0;  // wraps round; see Host::hurry()
+    bool is_in_dirty_call : 1 = false;            // until it accepts the outcome
     bool was_started_on_fun : 1 = false;
     bool wants_full_collection : 1 = false;
     Respite respite : 2 = Respite::none;

@@ -8,8 +8,7 @@ Result send_query(Context& context, Pid other, SignalKind kind, Term question, T
     const Process& self = context.process();
     const Term query = context.heap().tuple({self.pid.term(), question, argument, answer_if_dead});
     if (!signal_to(context.host(), other, kind, query)) return answer_if_dead;
-    if (self.priority < Priority::normal) context.host().hurry(other);
-    return Context::await();
+    return await_answer(context, other);
 }
 
 Result finish_own(Context& context, Args args) {
@@ -27,6 +26,12 @@ private:
 };
 
 }  // namespace
+
+Result await_answer(Context& context, Pid other) {
+    const Process& self = context.process();
+    if (self.priority < Priority::normal) context.host().hurry(other, self);
+    return Context::await();
+}
 
 Result ask(Context& context, Pid other, Question question, Term argument, Term answer_if_dead) {
     if (other != context.process().pid) {
@@ -60,12 +65,15 @@ Result ask_at_length(Context& context, Pid other, const LongQuestion& question, 
 }
 
 Signal* LongQuery::finish(Context& context, Term begun) const {
+    const Context::Scratch scratch(context);
     Worker& worker = context.worker();
     return Signal::create(worker.blocks(), worker.copier(), SignalKind::reply,
                           question().finish(context, begun));
 }
 
 bool LongQuery::try_to_answer(Context& context) const {
+    const Uncharged uncharged(context);
+    const Context::Scratch scratch(context);
     const Term begun = begin(context);
     Bystanders bystanders(context.host());
     Signal* reply = nullptr;

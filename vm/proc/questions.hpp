@@ -1,5 +1,6 @@
 // How one process has a function run in another, by signal, so that each is touched only by its own
-// scheduler.
+// scheduler. Being asked changes nothing: the process runs none of its code for it, and is charged
+// no reductions.
 #pragma once
 
 #include "vm/proc/signalling.hpp"
@@ -16,7 +17,24 @@ Result ask(Context& context, Pid other, Question question, Term argument, Term a
 // there is no such process.
 bool tell(Context& context, Pid other, Question question, Term argument);
 
-// One whose answer may take long to make or to copy. Either part may be run more than once.
+// The result for a native that has sent `other` a signal, and needs its reply.
+Result await_answer(Context& context, Pid other);
+
+// While one lasts, work shortens the slice as usual, but is not added to the process's reductions.
+class Uncharged {
+public:
+    explicit Uncharged(Context& context) : context_(context), before_(context.reductions()) {}
+    Uncharged(const Uncharged&) = delete;
+    Uncharged& operator=(const Uncharged&) = delete;
+    ~Uncharged() { context_.process().reductions -= context_.reductions() - before_; }
+
+private:
+    Context& context_;
+    Reductions before_;
+};
+
+// One whose answer may take long to make or to copy. Either part may be run more than once. What
+// they make is not on the process's heap, as a rule, so that its size stays as it was.
 struct LongQuestion {
     // Quick, and on a scheduler.
     Question begin;

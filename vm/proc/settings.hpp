@@ -24,6 +24,8 @@ struct Settings {
         bool operator==(const HeapLimit&) const = default;
     } max_heap;
 
+    Term sensitive = "false"_atom;  // hides the messages, the dictionary and the stack
+
     // These tune parts of BEAM that Joist does not have. They are kept only to be read back.
     Term min_heap_size = Term::small(233);
     Term min_bin_vheap_size = Term::small(46422);
@@ -31,7 +33,6 @@ struct Settings {
     Term message_queue_data = "on_heap"_atom;
     Term scheduler = Term::small(0);
     Term save_calls = Term::small(0);
-    Term sensitive = "false"_atom;
     Term async_dist = "false"_atom;
 
     bool operator==(const Settings&) const = default;

@@ -24,6 +24,7 @@ enum class SignalKind : std::uint8_t {
     query,         // {From, Question, Argument, AnswerIfDead}: see ask(). From may be []
     long_query,    // as a query, with a LongQuestion: see ask_at_length()
     reply,         // the value that a native awaits
+    dirty_call,    // the outcome of a DirtyCall
     port_command,  // a binary
     port_sync,     // {From, Value}: the reply that From awaits, once the port is not busy
     port_call,     // {From, Request, AnswerIfClosed}; From awaits the reply

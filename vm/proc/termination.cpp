@@ -5,6 +5,7 @@
 #include "vm/proc/acceptance.hpp"
 #include "vm/proc/signalling.hpp"
 #include "vm/proc/suspension.hpp"
+#include "vm/store/stores.hpp"
 
 namespace joist {
 namespace {
@@ -127,6 +128,8 @@ void terminate(Context& context, ActiveHeap& heap, const ExitCause& cause) {
     if (ties != nullptr) {
         tell_suspenders(context, Progress::ended);
         resume_all(context);
+        if (ties->wall_time_requests != 0)
+            host.stores().wall_time_requests -= ties->wall_time_requests;
         for (const auto& [to, signal] : std::exchange(ties->farewells, {}))
             host.deliver(to, signal);
         const Term reason = whole_reason(heap, cause);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "vm/heap/stored_term.hpp"
+#include "vm/proc/dirty_call.hpp"
 #include "vm/proc/errand.hpp"
 #include "vm/proc/settings.hpp"
 #include "vm/term/identity.hpp"
@@ -59,14 +60,17 @@ struct Ties {
     std::vector<std::pair<Pid, std::optional<StoredTerm>>> owed_notices;
     std::unique_ptr<Unfinished> unfinished;
     std::unique_ptr<Errand> errand;
+    std::shared_ptr<DirtyCall> dirty_call;
     std::vector<std::pair<Pid, Signal*>> farewells;  // see prepare_to_end()
     // What the process holds outside the VM, such as a file, and lets go of when it ends.
     std::shared_ptr<void> resource;
     std::map<ReferenceId, std::shared_ptr<void>> streams;  // of zlib
     // What the program round the VM knows the process as, such as a user in a load test.
     std::shared_ptr<void> role;
-    bool has_long_mailbox = false;  // as the system monitor was last told
-    std::size_t tables_owned = 0;   // ever
+    bool has_long_mailbox = false;       // as the system monitor was last told
+    std::size_t tables_owned = 0;        // ever
+    bool is_past_heap_limit = false;     // as its last collection found
+    std::size_t wall_time_requests = 0;  // its part of Stores::wall_time_requests
     Settings settings;
 };
 

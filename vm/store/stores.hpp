@@ -29,7 +29,8 @@ struct Stores {
     ets::Catalogue tables;
     SystemMonitor system_monitor;
     RegexCache regexes;
-    std::atomic<bool> shows_wall_time = false;  // the flag scheduler_wall_time
+    // How often living processes have turned scheduler_wall_time on, and not off again.
+    std::atomic<std::size_t> wall_time_requests = 0;
 
     // The VM's own copy, which its child programs get.
     std::mutex environment_mutex;

@@ -1,0 +1,50 @@
+// A call that may take any length of time, such as a read from a pipe. A dirty thread makes it on a
+// copy of the arguments, and never sees the caller, which meanwhile waits as if for a message. The
+// caller therefore handles its signals as usual: it can be asked, suspended and killed.
+//
+// 1. The caller fills the call in, and gives it to Host::begin_dirty_call(). From then until the
+//    caller accepts the signal of rule 3, it touches nothing here but `is_abandoned`.
+// 2. A dirty thread reads `arguments`, and leaves the outcome in `parcel`.
+// 3. The scheduler that began the call takes `parcel`, and delivers it to the caller.
+// 4. The caller puts that signal back in `parcel`, where it stays for as long as the caller is
+//    suspended.
+// 5. A caller that ends before rule 4 sets `is_abandoned`. The call is then skipped if it has not
+//    begun, and otherwise runs to its end, with `resource` kept open. Its outcome is dropped.
+// 6. Neither the arguments nor the outcome point to a module's literals, so purged code is freed
+//    without regard to calls.
+//
+// The locks of the dirty queues, and then the caller's inbox, publish each step to the next.
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "vm/code/code.hpp"
+#include "vm/heap/stored_term.hpp"
+#include "vm/natives/native.hpp"
+#include "vm/proc/signal.hpp"
+#include "vm/term/identity.hpp"
+
+namespace joist {
+
+enum class DirtyKind : std::uint8_t { cpu, io };
+
+struct DirtyCall {
+    Pid caller = Pid::nobody();
+    DirtyKind kind = DirtyKind::io;
+    const FunctionName* calling_function = nullptr;  // for the trace
+    // With no native, the call loads the module that `arguments` is, and its outcome is [].
+    const Native* native = nullptr;
+    StoredTerm arguments;
+    std::shared_ptr<void> resource;  // the caller's, on loan
+
+    Signal* parcel = nullptr;
+    // If there is one, the outcome is not the native's value but a tuple of arguments for this.
+    NativeBody next_body = nullptr;
+    std::size_t overdraft_bytes = 0;  // not zero if the caller must be killed for asking so much
+    Reductions used = 0;
+
+    std::atomic<bool> is_abandoned = false;
+};
+
+}  // namespace joist
