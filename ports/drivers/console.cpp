@@ -1,5 +1,6 @@
 #include "ports/drivers/console.hpp"
 
+#include "vm/proc/suspension.hpp"
 #include "vm/term/bits.hpp"
 
 namespace joist {
@@ -9,7 +10,10 @@ void Console::accept(const Signal& signal, PortHost& host) {
     if (signal.kind == SignalKind::port_call) host.reply(Pid(signal.term[0]), signal.term[2]);
     if (signal.kind == SignalKind::port_command)
         bits::append_bytes(gathered_, bits::view(signal.term));
-    if (signal.kind == SignalKind::port_sync) waiting_.emplace_back(signal.term[0], signal.term[1]);
+    if (signal.kind == SignalKind::port_sync) {
+        waiting_.emplace_back(signal.term[0], signal.term[1]);
+        suspend_writer(host.host(), Pid(signal.term[0]), id);
+    }
     if (signal.kind == SignalKind::port_event)
         finish_write(static_cast<int>(signal.term.small_value()));
 }
@@ -25,7 +29,10 @@ std::size_t Console::run(const Signal* signals, PortHost& host) {
     for (; signals != nullptr; signals = signals->following()) accept(*signals, host);
     if (error_) gathered_.clear();
     if (writing_ + gathered_.size() <= busy_bytes / 2) {
-        for (const auto& [pid, value] : std::exchange(waiting_, {})) host.reply(pid, value);
+        for (const auto& [pid, value] : std::exchange(waiting_, {})) {
+            resume_writer(host.host(), pid, id);
+            host.reply(pid, value);
+        }
     }
     if (writing_ != 0 || gathered_.empty()) return 0;
     writing_ = gathered_.size();

@@ -1,5 +1,6 @@
 #include "ports/drivers/stream_port.hpp"
 
+#include "vm/proc/suspension.hpp"
 #include "vm/store/stores.hpp"
 #include "vm/term/bytes.hpp"
 
@@ -90,7 +91,7 @@ void StreamPort::pump_output() {
     output_.take(written);
     if (output_error_ != 0) return fail_output(std::exchange(output_error_, 0));
     if (output_.size() <= watermarks.low) {
-        for (Sender& sender : std::exchange(senders_, {})) answer(sender.caller, sender.value);
+        for (Sender& sender : std::exchange(senders_, {})) release(sender, sender.value);
     }
     if (output_.empty()) end_output();
 }
@@ -127,13 +128,20 @@ Term StreamPort::when_room(Caller caller, Term value, Term timeout) {
         host().deliver(watching.monitor, host().make_signal(SignalKind::message, report));
     }
     set_timer(caller, timeout);
-    senders_.push_back({caller, value});
+    const bool suspends = output_error_ == 0 && (suspends_first_sender() || !senders_.empty());
+    if (suspends) suspend_writer(host(), caller.pid, id);
+    senders_.push_back({caller, value, suspends});
     return Term::none();
+}
+
+void StreamPort::release(Sender& sender, Term value) {
+    if (sender.is_suspended) resume_writer(host(), sender.caller.pid, id);
+    answer(sender.caller, value);
 }
 
 void StreamPort::release_senders(Term value) {
     for (Sender& sender : std::exchange(senders_, {}))
-        answer(sender.caller, value.is_value() ? value : sender.caller.if_closed);
+        release(sender, value.is_value() ? value : sender.caller.if_closed);
 }
 
 void StreamPort::drop_output(Term value) {
@@ -155,7 +163,7 @@ void StreamPort::time_out(TimerId timer) {
     const auto late = std::ranges::find(senders_, timer,
                                         [](const Sender& sender) { return sender.caller.timer; });
     if (late == senders_.end()) return;
-    answer(late->caller, error_term(arena(), "timeout"_atom));
+    release(*late, error_term(arena(), "timeout"_atom));
     senders_.erase(late);
     time_out_sender();
 }

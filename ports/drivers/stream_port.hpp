@@ -60,6 +60,8 @@ protected:
     void drop_output(Term value = Term::none());
     void release_senders(Term value);
     virtual void time_out_sender() {}
+    // On BEAM the first process to wait for a socket is `waiting`, and only the rest `suspended`.
+    virtual bool suspends_first_sender() const { return true; }
 
     Watermarks watermarks;
     bool has_input_ended = false;
@@ -69,8 +71,10 @@ private:
     struct Sender {
         Caller caller;
         Term value;
+        bool is_suspended;
     };
 
+    void release(Sender& sender, Term value);
     std::string_view hand_over(std::string_view bytes);
     std::string_view write_some(std::string_view bytes);
 

@@ -56,6 +56,7 @@ private:
     void end_output() override;
     void report_loss(std::size_t bytes) override;
     void time_out_sender() override;
+    bool suspends_first_sender() const override { return false; }
 
     Transfer read(std::span<char> room) override;
     Transfer write(std::string_view bytes) override;

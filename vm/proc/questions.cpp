@@ -42,10 +42,9 @@ Result ask(Context& context, Pid other, Question question, Term argument, Term a
     return alive.is_value() ? Result(question(context, argument)) : alive;
 }
 
-bool tell(Context& context, Pid other, Question question, Term argument) {
-    return signal_to(
-        context.host(), other, SignalKind::query,
-        context.heap().tuple({Term::nil(), disguise(question), argument, Term::nil()}));
+bool tell(Host& host, Arena& arena, Pid other, Question question, Term argument) {
+    return signal_to(host, other, SignalKind::query,
+                     arena.tuple({Term::nil(), disguise(question), argument, Term::nil()}));
 }
 
 Result ask_at_length(Context& context, Pid other, const LongQuestion& question, Term argument,

@@ -15,7 +15,10 @@ Result ask(Context& context, Pid other, Question question, Term argument, Term a
 
 // As ask(), where nobody waits for the answer. It runs even in a process that is ending. False if
 // there is no such process.
-bool tell(Context& context, Pid other, Question question, Term argument);
+bool tell(Host& host, Arena& arena, Pid other, Question question, Term argument);
+inline bool tell(Context& context, Pid other, Question question, Term argument) {
+    return tell(context.host(), context.heap(), other, question, argument);
+}
 
 // The result for a native that has sent `other` a signal, and needs its reply.
 Result await_answer(Context& context, Pid other);

@@ -52,6 +52,16 @@ bool resume_other(Context& context, Pid other) {
     return context.host().has_process(other);
 }
 
+void suspend_writer(Host& host, Pid writer, Term port) {
+    LooseArena arena;
+    tell(host, arena, writer, be_suspended, arena.tuple({port, Term::nil()}));
+}
+
+void resume_writer(Host& host, Pid writer, Term port) {
+    LooseArena arena;
+    tell(host, arena, writer, be_resumed, arena.tuple({port, Term::small(1)}));
+}
+
 void tell_suspenders(Context& context, Progress progress) {
     const bool has_ended = progress == Progress::ended;
     Ties& ties = context.process().ties();
