@@ -81,6 +81,7 @@ bool ThreadedRunner::start_dirty(DirtyKind kind, std::size_t number) {
 }
 
 void ThreadedRunner::stop_for_want_of(std::string_view thread, const std::system_error& error) {
+    if (!runtime_.is_stopping()) has_lacked_thread_ = true;
     runtime_.stop({Outcome::Kind::crashed, 0,
                    fmt::format("joist: error: out of memory or threads: cannot start a thread for "
                                "{}: {}\n",

@@ -3,6 +3,7 @@
 
 #include <sched.h>
 
+#include <atomic>
 #include <mutex>
 #include <system_error>
 #include <thread>
@@ -22,6 +23,7 @@ public:
     // The calling thread is the first scheduler's. Returns once all schedulers have stopped. If a
     // thread that the VM needs cannot be started, it stops as a crash, and the report says why.
     void run();
+    bool has_lacked_thread() const { return has_lacked_thread_; }
 
 private:
     bool start_dirty(DirtyKind kind, std::size_t number);
@@ -31,6 +33,7 @@ private:
 
     Runtime& runtime_;
     cpu_set_t all_cpus_{};
+    std::atomic<bool> has_lacked_thread_ = false;
     std::mutex mutex_;
     std::vector<std::jthread> dirty_threads_;
 };

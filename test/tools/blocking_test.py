@@ -3,6 +3,7 @@ blocking_test.py JOIST
 """
 
 import os
+import socket
 import subprocess
 import unittest
 
@@ -186,6 +187,14 @@ class Threads(Case):
             with self.subTest(saying):
                 result = self.run_with_room_for(threads, body, "-S", schedulers, code=1)
                 self.assertIn(saying, result.stderr)
+
+    def test_a_load_test_gives_no_verdict(self):
+        server = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+        url = f"http://127.0.0.1:{server.getsockname()[1]}/"
+        environment = {**os.environ, "LD_PRELOAD": "./few.so", "MOST_THREADS": "3"}
+        result = self.joist("load", "-S", 8, url, env=environment, code=1)
+        self.assertIn("cannot start a thread for scheduler", result.stderr)
+        self.assertEqual(result.stdout, "")
 
 
 if __name__ == "__main__":

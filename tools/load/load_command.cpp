@@ -123,6 +123,10 @@ int run(const LoadRequest& request, Plan& plan, const std::string& target, AtomT
         const Progress progress(test, results.figures, request.is_quiet || plan.is_debugging);
         runner.run();
     }
+    if (runner.has_lacked_thread()) {
+        static_cast<void>(std::fputs(runtime.outcome().report.c_str(), stderr));
+        return vm.leave(exit_code::failure);
+    }
     reserve.close();
     test.collect_rest(results.figures);
     const Instant ended = runtime.now();

@@ -77,6 +77,7 @@ public:
 
     // Whether it stopped before a change that only a dirty thread has time for.
     bool has_met_long_change() const { return has_met_long_change_; }
+    bool has_met_held_lock() const { return has_met_held_lock_; }
     bool has_enough() const { return wanted_ == 0 || place_ == "done"_atom; }
 
 private:
@@ -144,6 +145,7 @@ private:
             scan();
         } catch (const ets::Contended&) {
             if (job_ <= Job::count) throw;
+            has_met_held_lock_ = true;
             place_ = last_effect_;
             steps_ = steps_in_stretch(context_);
         }
@@ -265,6 +267,7 @@ private:
     std::size_t most_steps_ = 0;
     bool has_locks_ = false;  // every one of the table's
     bool has_met_long_change_ = false;
+    bool has_met_held_lock_ = false;
     std::vector<const Object*> row_;
 };
 

@@ -55,7 +55,10 @@ Result go_on(Context& context, Args args) {
                           Stretch stretch(context, table, *program, state);
                           try {
                               const Term next = stretch.run();
-                              if (stretch.has_met_long_change())
+                              // A dirty thread keeps trying a lock. Going back would let a reader
+                              // on the same scheduler have it again each time.
+                              if (stretch.has_met_long_change() ||
+                                  (stretch.has_met_held_lock() && !context.has_host()))
                                   return context.offload(go_on, {next});
                               return stretch.has_enough() ? conclude(context, next)
                                                           : context.resume(go_on, {next});
