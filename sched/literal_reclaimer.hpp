@@ -6,7 +6,8 @@
 //
 // A process that is at work on a dirty thread cannot be read, so a sweep also waits for a moment
 // when there is none. Such work always ends. Once a sweep is long overdue, no more is sent there,
-// and the natives that retire things wait too.
+// and the natives that retire things wait too. A DirtyCall, which may never end, has its own copy
+// of its terms, and so is not waited for.
 //
 // BEAM instead has each process copy out the literals that it holds, and stops nobody. That was
 // rejected since it needs a test on every pointer that a send copies, and a copy of every literal

@@ -207,6 +207,40 @@ class Code(unittest.TestCase):
             io:write({erlang:memory(total) - Before < 25000000, lists:usort(Kept)}).""")
         self.assertEqual(self.output(beam), "{true,[{[115,109,97,108,108]}]}")
 
+    def test_terms_are_freed_while_dirty_threads_wait_and_compute_with_them(self):
+        os.mkfifo(BEAMS / "pipe")
+        beam = compiled("is_busy", """main(_) ->
+            Row = fun() -> binary:copy(<<1.5/float>>, 150000) end,
+            persistent_term:put(name, {"pipe", Row()}),
+            persistent_term:put(long, [X || <<X/float>> <= Row()]),
+            Main = self(),
+            {Name, _} = persistent_term:get(name),
+            Reader = spawn(fun() -> Main ! file:read_file(Name) end),
+            Own = [X || <<X/float>> <= Row()],
+            Long = persistent_term:get(long),
+            Compare = fun() -> Main ! {whole, [Long =:= Own || _ <- [1, 2, 3]]} end,
+            (fun Wait() ->
+                 {_, {Module, _, _}} = process_info(Reader, current_function),
+                 Module =:= file orelse begin timer:sleep(1), Wait() end
+             end)(),
+            [spawn_link(Compare) || _ <- [1, 2]],
+            [persistent_term:erase(Key) || Key <- [name, long]],
+            Churn = fun(Count) ->
+                [persistent_term:put(large, binary:copy(<<N>>, 1000000))
+                 || N <- lists:seq(1, Count)]
+            end,
+            Churn(10),
+            Answers = lists:append([receive {whole, Each} -> Each end || _ <- [1, 2]]),
+            Churn(100),
+            IsFreed = (fun Poll(Tries) ->
+                           erlang:memory(binary) < 40000000
+                               orelse Tries > 0 andalso begin timer:sleep(10), Poll(Tries - 1) end
+                       end)(1000),
+            ok = file:write_file("pipe", "read"),
+            Read = receive {ok, Bytes} -> binary_to_atom(Bytes) end,
+            io:write({IsFreed, Read, lists:usort(Answers)}).""")
+        self.assertEqual(self.output("-S", "2", beam), "{true,read,[true]}")
+
     def test_what_is_known_of_decoded_funs_is_freed_with_the_last_of_them(self):
         beam = compiled("decodes", """main(_) ->
             <<Head:7/binary, _:32, Tail/binary>> = term_to_binary(fun() -> ok end),
