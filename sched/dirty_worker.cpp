@@ -17,12 +17,13 @@ Instant DirtyWorker::now() { return runtime_.now(); }
 
 void DirtyWorker::report_balance() {
     const std::int64_t balance = blocks().balance();
-    runtime_.memory().dirty_block_bytes += balance - std::exchange(reported_balance_, balance);
+    runtime_.memory().meter().dirty_block_bytes +=
+        balance - std::exchange(reported_balance_, balance);
 }
 
-MemoryUse DirtyWorker::memory_use() {
+MemoryBudget& DirtyWorker::memory_budget() {
     report_balance();
-    return runtime_.memory().use();
+    return runtime_.memory().meter();
 }
 
 bool DirtyWorker::step() {

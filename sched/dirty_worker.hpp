@@ -14,7 +14,7 @@ public:
 
     Library& library() override { return runtime_.library(); }
     Instant now() override;
-    MemoryUse memory_use() override;
+    MemoryBudget& memory_budget() override;
     std::vector<Pid> processes() override { return runtime_.processes().pids(); }
 
 private:

@@ -21,7 +21,7 @@ void LiteralReclaimer::check(Scheduler& scheduler) {
     if (start < next_attempt_) return;
     const std::size_t before = retired.bytes();
     const std::size_t fresh = retired.fresh_bytes();
-    const std::size_t to_read = runtime_.memory().process_bytes() +
+    const std::size_t to_read = runtime_.memory().meter().process_bytes() +
                                 runtime_.stores().tables.bytes() + before - std::min(fresh, before);
     const std::size_t due = to_read / 8;
     if (fresh < due && !retired.is_sweep_requested()) {
@@ -31,9 +31,10 @@ void LiteralReclaimer::check(Scheduler& scheduler) {
 
     const Attempt outcome = attempt(scheduler);
     const Instant end = scheduler.now();
-    is_overdue_ = (outcome == Attempt::met_dirty_job || outcome == Attempt::met_errand) &&
+    is_overdue_ = outcome != Attempt::swept && outcome != Attempt::lacked_memory &&
                   fresh >= std::max(least_overdue_bytes, 2 * due);
-    retired.is_backed_up = is_overdue_ && outcome == Attempt::met_dirty_job;
+    // A process that has yet to thaw may be starved by the very one that would be made to wait.
+    retired.is_backed_up = is_overdue_ && outcome != Attempt::met_errand;
     if (outcome != Attempt::swept) {
         next_attempt_ = end + std::max(least_retry_interval, 4 * (end - start));
         return;
@@ -51,7 +52,7 @@ void LiteralReclaimer::review(Scheduler& scheduler) {
         return;
     const std::unique_lock lock(mutex_, std::try_to_lock);
     if (lock && scheduler.now() >= next_review_ &&
-        retired.bytes() >= runtime_.memory().use().bytes / 64)
+        retired.bytes() >= runtime_.memory().meter().total() / 64)
         retired.request_sweep();
 }
 
@@ -61,15 +62,11 @@ bool LiteralReclaimer::has_dirty_job() {
 }
 
 LiteralReclaimer::Attempt LiteralReclaimer::attempt(Scheduler& scheduler) {
-    Attempt outcome = Attempt::failed;
+    Attempt outcome = Attempt::met_long_slice;
     // It is destroyed, and so frees what it found dead, once the others are running again.
     std::optional<LiteralSweep> sweep;
     const auto sweep_all = [&] {
-        if (has_dirty_job()) {
-            DirtyQueue& computing = runtime_.dirty_queue(DirtyKind::cpu);
-            const bool will_end = !computing.empty() || computing.has_busy_thread();
-            return will_end ? Attempt::met_dirty_job : Attempt::failed;
-        }
+        if (has_dirty_job()) return Attempt::met_dirty_job;
         std::vector<Process*> processes;
         for (const Pid pid : runtime_.processes().pids()) {
             processes.push_back(runtime_.processes().find(pid));
@@ -92,7 +89,7 @@ LiteralReclaimer::Attempt LiteralReclaimer::attempt(Scheduler& scheduler) {
         try {
             outcome = sweep_all();
         } catch (const std::bad_alloc&) {
-            outcome = Attempt::failed;
+            outcome = Attempt::lacked_memory;
         }
     });
     return outcome;

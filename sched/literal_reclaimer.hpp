@@ -36,7 +36,13 @@ public:
     bool is_overdue() const { return is_overdue_.load(std::memory_order_relaxed); }
 
 private:
-    enum class Attempt : std::uint8_t { swept, met_dirty_job, met_errand, failed };
+    enum class Attempt : std::uint8_t {
+        swept,
+        met_dirty_job,
+        met_errand,
+        met_long_slice,
+        lacked_memory
+    };
     static constexpr Duration least_review_interval = std::chrono::milliseconds(250);
 
     Attempt attempt(Scheduler& scheduler);

@@ -2,115 +2,230 @@
 
 #include <fmt/format.h>
 
+#include <thread>
+
 #include "sched/scheduler.hpp"
 
 namespace joist {
 namespace {
 
 constexpr std::size_t most_named = 10;
+// No instruction or native takes more than this for each reduction, short of a large request.
+constexpr std::size_t most_bytes_per_reduction = 4096;
+// A process with less than this is not worth collecting.
+constexpr std::size_t least_collected_bytes = 1024;
+
+StoredTerm make_kill_order() {
+    LooseArena arena;
+    Copier copier;
+    StoredTerm order(copier, arena.tuple({"EXIT"_atom, Pid::nobody().term(), "kill"_atom}));
+    order.seal();
+    return order;
+}
 
 }  // namespace
 
-std::size_t MemoryGuard::process_bytes() {
-    std::int64_t block_bytes = dirty_block_bytes;
-    for (const std::unique_ptr<Scheduler>& scheduler : runtime_.schedulers())
-        block_bytes += scheduler->blocks().balance();
-    return runtime_.processes().count() * ProcessTable::slot_bytes() +
-           static_cast<std::size_t>(std::max<std::int64_t>(block_bytes, 0));
-}
-
-MemoryUse MemoryGuard::use() {
-    return {process_bytes() + runtime_.depot().shared_bytes() + runtime_.stores().tables.bytes(),
-            runtime_.options().max_memory};
-}
-
-void MemoryGuard::check(Scheduler& scheduler) {
-    const auto [bytes, limit] = use();
-    if (bytes <= limit) [[likely]]
-        return;
-    const std::unique_lock lock(mutex_, std::try_to_lock);
-    if (!lock) return;
-    std::erase_if(doomed_, [&scheduler](Pid pid) { return !scheduler.has_process(pid); });
-    const Instant start = scheduler.now();
-    const bool is_urgent = bytes > std::max(bytes_at_count_, limit) + limit / 16;
-    if (!is_urgent && (!doomed_.empty() || start < next_count_)) return;
-    bytes_at_count_ = bytes;
-    bool has_killed = false;
-    runtime_.inspect_from(scheduler, [&] { has_killed = kill_largest(scheduler); });
-    // Counting a million processes must leave them time to run.
-    next_count_ = start + (has_killed ? 4 : 50) * (scheduler.now() - start);
-}
+MemoryGuard::MemoryGuard(Runtime& runtime, std::size_t limit)
+    : runtime_(runtime), meter_(runtime, limit) {}
 
 // Finding its binaries takes time, so that waits until it matters.
 Holdings MemoryGuard::held_on_leaving(const Process& process) {
-    const auto [bytes, limit] = use();
-    return bytes > limit ? held_in_terms(process) : Holdings{bytes_of_terms(process)};
+    return meter_.has_waiters() || meter_.total() > meter_.limit() / 4
+               ? held_by(process)
+               : Holdings{bytes_of_terms(process) + bytes_of_ties(process)};
 }
 
-std::map<Pid, Holdings> MemoryGuard::count_timers_and_tables(Scheduler& scheduler) {
-    std::map<Pid, Holdings> held;
+Reductions MemoryGuard::check(Scheduler& scheduler) {
+    const std::size_t limit = meter_.limit();
+    const std::size_t bytes = meter_.review();
+    if (bytes < limit / 16 * 11 && !needs_baseline_) needs_baseline_ = true;
+    const std::size_t next_mark = needs_baseline_ ? limit / 4 * 3 : limit;
+    if (bytes > next_mark || meter_.has_waiters() || has_doomed_) [[unlikely]] {
+        intervene(scheduler, bytes);
+        return 0;
+    }
+    return static_cast<Reductions>((next_mark - bytes) / most_bytes_per_reduction /
+                                   runtime_.schedulers().size());
+}
+
+void MemoryGuard::intervene(Scheduler& scheduler, std::size_t bytes) {
+    // The thread that has the lock may have lost its CPU, and this one must not run on meanwhile.
+    std::unique_lock lock(mutex_, std::defer_lock);
+    while (!lock.try_lock()) {
+        if (runtime_.inspection().is_requested()) return;
+        std::this_thread::yield();
+    }
+    const std::size_t limit = meter_.limit();
+    const Instant start = scheduler.now();
+    const bool is_urgent =
+        bytes > std::max(bytes_at_census_, limit) + (meter_.ceiling() - limit) / 2;
+    // A waiter that has been killed cannot end before its wait does.
+    if (meter_.has_waiters()) meter_.end_waits([this](Pid pid) { return is_doomed(pid); });
+    while (doomed_ended_ < doomed_.size() && !scheduler.has_process(doomed_[doomed_ended_]))
+        ++doomed_ended_;
+    if (!is_urgent && doomed_ended_ < doomed_.size()) return;
+    if (!is_urgent && chores_left != 0 && !meter_.has_waiters()) return;
+    const bool is_short = bytes > limit || has_doomed_ || meter_.has_waiters();
+    if (is_short && !is_urgent && !has_doomed_ && !meter_.has_waiters() && start < next_census_)
+        return;
+
+    runtime_.inspect_from(scheduler, [&] {
+        if (is_short) relieve(scheduler);
+        bytes_at_census_ = meter_.total();
+        if (has_doomed_ || !needs_baseline_ || bytes_at_census_ <= limit / 4 * 3) return;
+        baseline_ = take_census(scheduler).baseline();
+        needs_baseline_ = false;
+    });
+    // Where nobody is to blame, the program must still have time to run.
+    if (is_short) next_census_ = start + 4 * (scheduler.now() - start);
+}
+
+// A process on a dirty thread is counted as it left, with what it has taken or wants since.
+MemoryCensus MemoryGuard::take_census(Scheduler& scheduler) {
+    std::map<Pid, std::size_t> claimed;
+    for (const auto& [pid, claim] : meter_.claims())
+        claimed[pid] = std::min(claim.taken, meter_.limit()) + claim.wanted;
+    return {scheduler, meter_.limit(), std::move(claimed), baseline_};
+}
+
+void MemoryGuard::relieve(Scheduler& scheduler) {
+    const std::size_t limit = meter_.limit();
+    std::size_t wanted = 0;
+    for (const auto& [pid, claim] : meter_.claims()) wanted += claim.wanted;
+    // A program whose live data nearly fills the limit would spend its time being collected.
+    const auto has_room = [&] { return meter_.fresh_total() + wanted <= limit - limit / 32; };
+
+    clear_away(scheduler);
+    if (!has_room()) collect_until(scheduler, limit / 4 * 3 - std::min(wanted, limit / 4 * 3));
+    if (!has_room()) kill_culprits(scheduler, wanted);
+    has_doomed_ = !doomed_.empty();
+    if (doomed_.empty()) meter_.end_waits([](Pid) { return true; });
+}
+
+// The timers of a process that was killed for memory end with it.
+void MemoryGuard::clear_away(Scheduler& scheduler) {
+    meter_.await_collections();
     for (const std::unique_ptr<Scheduler>& each : runtime_.schedulers()) {
-        each->timers().each([&](const Timer& timer) {
-            if (timer.signal != nullptr)
-                held[scheduler.addressee(timer).value_or(timer.starter)] += held_in(*timer.signal);
-        });
+        each->finish_chores();
+        each->discard_timers(doomed_);
     }
-    for (const std::shared_ptr<ets::Table>& table : runtime_.stores().tables.all()) {
-        Holdings& owners = held[table->owner.load()];
-        owners.terms += table->totals().words * sizeof(Term);
-        for (ets::Shard& shard : table->shards()) owners.binaries += shard.share_of_binaries();
-    }
-    return held;
+    std::erase_if(doomed_, [&scheduler](Pid pid) { return !scheduler.has_process(pid); });
+    doomed_.shrink_to_fit();
+    doomed_ended_ = 0;
+    meter_.give_back();
 }
 
-std::vector<MemoryGuard::Holder> MemoryGuard::count_holdings(Scheduler& scheduler) {
-    std::map<Pid, Holdings> away;
-    for (const std::unique_ptr<Scheduler>& each : runtime_.schedulers())
-        away.insert(each->away().begin(), each->away().end());
-    const std::map<Pid, Holdings> besides = count_timers_and_tables(scheduler);
+bool MemoryGuard::is_away(Pid pid) {
+    return std::ranges::any_of(runtime_.schedulers(),
+                               [pid](const auto& each) { return each->away().contains(pid); });
+}
 
-    std::vector<Holder> holders;
+void MemoryGuard::collect_until(Scheduler& scheduler, std::size_t enough) {
+    std::vector<std::pair<std::size_t, Pid>> sizes;
     for (const Pid pid : runtime_.processes().pids()) {
-        const Process& process = *runtime_.processes().find(pid);
-        const auto gone = away.find(pid);
-        Holdings held = gone != away.end() ? gone->second : held_in_terms(process);
-        held += held_in_signals(process, gone != away.end());
-        if (const auto more = besides.find(pid); more != besides.end()) held += more->second;
-        holders.push_back({&process, ProcessTable::slot_bytes() + held.bytes()});
+        if (is_away(pid) || is_doomed(pid)) continue;
+        const std::size_t bytes = held_in_terms(*runtime_.processes().find(pid)).bytes();
+        if (bytes >= least_collected_bytes) sizes.emplace_back(bytes, pid);
     }
-    return holders;
+    std::sort(sizes.rbegin(), sizes.rend());
+    // The counted total falls at once, where the resident size waits for give_back().
+    const std::size_t uncounted = meter_.total() - meter_.counted_bytes();
+    std::size_t collected = 0;  // since the old heaps were last given back
+    for (const auto& [bytes, pid] : sizes) {
+        if (meter_.counted_bytes() + uncounted <= enough) break;
+        scheduler.collect_parked(*runtime_.processes().find(pid));
+        if ((collected += bytes) < meter_.limit() / 16) continue;
+        collected = 0;
+        meter_.give_back();
+    }
+    meter_.give_back();
 }
 
-bool MemoryGuard::kill_largest(Scheduler& scheduler) {
-    const std::size_t limit = runtime_.options().max_memory;
-    std::vector<Holder> holders = count_holdings(scheduler);
-    std::size_t bytes = 0;
-    for (const Holder& holder : holders) bytes += holder.bytes;
-    if (bytes <= limit) return false;
-    const auto is_less = [](const Holder& a, const Holder& b) {
-        return std::pair(a.bytes, a.process->pid) < std::pair(b.bytes, b.process->pid);
-    };
-    std::ranges::make_heap(holders, is_less);
-
-    std::size_t killed = 0;
-    // A little more than the excess, or many small processes would be counted for each one killed.
-    for (std::size_t freed = 0; freed + limit - limit / 256 < bytes;) {
-        std::ranges::pop_heap(holders, is_less);
-        const auto [process, held] = holders.back();
-        holders.pop_back();
-        freed += held;
-        if (!doomed_.insert(process->pid).second) continue;
-        if (++killed <= most_named) {
-            scheduler.report_overdraft(*process, held);
-            scheduler.hurry(process->pid);
-        }
-        LooseArena arena;
-        const Term order = arena.tuple({"EXIT"_atom, process->pid.term(), "kill"_atom});
-        scheduler.deliver(process->pid, scheduler.make_signal(SignalKind::exit, order));
+// A closed port keeps what it has yet to write for as long as its reader likes.
+std::size_t MemoryGuard::evict_orphaned_ports(Scheduler& scheduler, std::size_t needed) {
+    std::vector<std::pair<std::size_t, Port*>> orphans;
+    std::size_t held = 0;
+    std::size_t freed = 0;
+    for (Port* port : runtime_.ports().all()) {
+        const std::optional<Pid> holder = port->holder();
+        if (!holder || scheduler.has_process(*holder)) continue;
+        (port->is_evicted ? freed : held) += port->held_bytes();
+        if (!port->is_evicted) orphans.emplace_back(port->held_bytes(), port);
     }
-    if (killed > most_named)
-        scheduler.complain(fmt::format("joist: so were {} smaller ones\n", killed - most_named));
-    return true;
+    if (held < meter_.limit() / 16 || freed >= needed) return freed;
+    std::ranges::stable_sort(orphans, std::greater(), &std::pair<std::size_t, Port*>::first);
+    std::size_t count = 0;
+    for (; count < orphans.size() && freed < needed; ++count) {
+        const auto [bytes, port] = orphans[count];
+        freed += bytes;
+        port->is_evicted = true;
+        scheduler.notify(*port, Port::evict);
+    }
+    scheduler.complain(
+        fmt::format("joist: memory is past --max-memory, so ports whose owners have ended were "
+                    "reset, and lost their unwritten bytes: {} of them\n",
+                    count));
+    return freed;
+}
+
+void MemoryGuard::kill_culprits(Scheduler& scheduler, std::size_t wanted) {
+    const std::size_t limit = meter_.limit();
+    // The literals that were retired lately are mostly garbage, which the next sweep frees.
+    RetiredLiterals& retired = runtime_.stores().retired_literals;
+    if (retired.bytes() >= limit / 64) retired.request_sweep();
+    const std::size_t in_use = meter_.total();
+    std::size_t total = in_use - std::min(in_use, retired.fresh_bytes()) + wanted;
+    // More than the excess, or many small holders would be counted for each one that goes.
+    const std::size_t aim = limit - limit / 16;
+    total -= std::min(total, evict_orphaned_ports(scheduler, total - std::min(total, aim)));
+    MemoryCensus::Verdict verdict;
+    {
+        MemoryCensus census = take_census(scheduler);
+        const std::size_t bytes = total - std::min(total, census.leave_out(doomed_));
+        if (bytes <= limit - limit / 32) return;
+        const std::size_t needed = bytes - aim;
+        if (bytes - std::min(bytes, wanted) <= meter_.ceiling() && !census.backlogged().empty()) {
+            for (const Pid pid : census.backlogged()) scheduler.hurry(pid);
+            return;
+        }
+        if (!needs_baseline_) verdict = census.blame_growth(baseline_, needed);
+        if (verdict.culprits.empty() && 2 * census.bytes() >= bytes)
+            verdict = census.blame_size(needed);
+        if (verdict.culprits.empty() && bytes - std::min(bytes, wanted) > meter_.ceiling())
+            verdict = census.blame_activity(baseline_);
+    }
+
+    // A waiter that is to blame alone is left to find that its request cannot be met.
+    const std::map<Pid, MemoryMeter::Claim> claims = meter_.claims();
+    const auto waits = [&claims](const MemoryCensus::Holder& holder) {
+        const auto found = claims.find(holder.process->pid);
+        return found != claims.end() && found->second.wanted != 0;
+    };
+    if (verdict.culprits.size() == 1 && waits(verdict.culprits[0])) return;
+
+    if (!kill_order_.view().is_box()) kill_order_ = make_kill_order();
+    const std::size_t named = verdict.blame == Blame::spawning ? 1 : most_named;
+    std::size_t killed = 0;
+    doomed_.reserve(doomed_.size() + verdict.culprits.size());
+    for (const auto& [process, family, bytes] : verdict.culprits) {
+        // The program would end with its main process, which is therefore only refused a spawn.
+        if (verdict.blame == Blame::spawning && process->pid == runtime_.main()) {
+            if (!is_away(process->pid)) process->ties().is_refused_a_spawn = true;
+            continue;
+        }
+        if (++killed <= named) scheduler.report_overdraft(*process, bytes, verdict.blame);
+        doomed_.push_back(process->pid);
+    }
+    // The signals to half a million processes need the memory of their census.
+    verdict.culprits = std::vector<MemoryCensus::Holder>();
+    meter_.give_back();
+    for (const Pid pid : std::span(doomed_).last(killed))
+        scheduler.deliver(pid, scheduler.make_signal(SignalKind::exit, kill_order_.view()));
+    for (const Pid pid : std::span(doomed_).last(killed).first(std::min(killed, named)))
+        scheduler.hurry(pid);
+    std::sort(doomed_.begin(), doomed_.end());
+    if (killed > named)
+        scheduler.complain(fmt::format("joist: so were {} smaller ones\n", killed - named));
 }
 
 }  // namespace joist

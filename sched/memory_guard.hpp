@@ -1,61 +1,76 @@
-// Keeps a VM within its limit on memory, by killing the processes that hold the most.
+// Keeps a VM within its limit on memory.
 //
-// The total is of processes with their heaps, stacks and signals, of the large binaries that they
-// have made, and of ETS tables. It is kept as things are allocated, so any scheduler can compare it
-// with the limit between two steps. Only past the limit does one of them hold the others, and count
-// what each process has. Nobody is killed for the rest of the total: persistent binaries, what is
-// about to be freed, and what a dirty thread is making. A single large request does not wait for a
-// count: see Machine::afford().
+// Each scheduler compares the MemoryMeter's total with the limit between steps, and the more often
+// the less room is left. Past the limit, or when a process is waiting for room, one of them holds
+// the others and takes these measures in turn, until memory is back within the limit:
+//
+//   1. It finishes freeing what ended processes have left, and gives free memory back.
+//   2. It collects the processes, the largest first.
+//   3. It resets ports whose owners have ended, if they hold much.
+//   4. It takes a MemoryCensus, and kills the processes that are to blame.
+//
+// A killed process ends at its next slice. Until all have, nobody else is killed, unless memory
+// goes on growing. One large request does not wait for any of this: see vm/interp/overdraft.cpp.
 #pragma once
 
-#include <atomic>
-#include <map>
 #include <mutex>
-#include <set>
 #include <vector>
 
-#include "vm/proc/holdings.hpp"
-#include "vm/proc/worker.hpp"
-#include "vm/term/identity.hpp"
+#include "sched/memory_census.hpp"
+#include "sched/memory_meter.hpp"
+#include "vm/natives/native.hpp"
 
 namespace joist {
 
-class Runtime;
-class Scheduler;
-
 class MemoryGuard {
 public:
-    explicit MemoryGuard(Runtime& runtime) : runtime_(runtime) {}
+    MemoryGuard(Runtime& runtime, std::size_t limit);
 
     // For any thread.
-    std::size_t process_bytes();
-    MemoryUse use();
+    MemoryMeter& meter() { return meter_; }
 
     // What to count a process as while it is on a dirty thread.
     Holdings held_on_leaving(const Process& process);
 
-    // Between two steps of that scheduler.
-    void check(Scheduler& scheduler);
+    // For any scheduler: the process has been killed, and has yet to end.
+    bool is_doomed(Pid pid) const {
+        return std::binary_search(doomed_.begin(), doomed_.end(), pid);
+    }
 
-    // The part of the processes' memory that dirty threads have allocated, less what they freed.
-    std::atomic<std::int64_t> dirty_block_bytes = 0;
+    // Between two steps of that scheduler. Gives how much work it may do before it checks again.
+    Reductions check(Scheduler& scheduler);
+
+    // Of all the schedulers. Each is freeing what an ended process held.
+    std::atomic<std::size_t> chores_left = 0;
 
 private:
-    struct Holder {
-        const Process* process;
-        std::size_t bytes;
-    };
-
-    std::map<Pid, Holdings> count_timers_and_tables(Scheduler& scheduler);
-    std::vector<Holder> count_holdings(Scheduler& scheduler);
-    // False if the processes are within the limit.
-    bool kill_largest(Scheduler& scheduler);
+    void intervene(Scheduler& scheduler, std::size_t bytes);
+    // These run while the other schedulers are held.
+    MemoryCensus take_census(Scheduler& scheduler);
+    void relieve(Scheduler& scheduler);
+    void clear_away(Scheduler& scheduler);
+    // On a dirty thread, so that it must not be touched.
+    bool is_away(Pid pid);
+    void collect_until(Scheduler& scheduler, std::size_t enough);
+    // Gives how much the ports that have been evicted will free.
+    std::size_t evict_orphaned_ports(Scheduler& scheduler, std::size_t needed);
+    void kill_culprits(Scheduler& scheduler, std::size_t wanted);
 
     Runtime& runtime_;
-    std::mutex mutex_;
-    std::set<Pid> doomed_;  // killed, but perhaps not yet ended
-    std::size_t bytes_at_count_ = 0;
-    Instant next_count_{};
+    MemoryMeter meter_;
+    // The signal that kills. It is a literal, so that a million of them share it.
+    StoredTerm kill_order_;
+
+    std::mutex mutex_;  // for the rest
+    std::atomic<bool> needs_baseline_ = true;
+    MemoryCensus::Baseline baseline_;
+    // Sorted. They have been killed, but what they held may not have been freed yet. It changes
+    // only while every scheduler is held.
+    std::vector<Pid> doomed_;
+    std::size_t doomed_ended_ = 0;  // this many of the first are known to have ended
+    std::atomic<bool> has_doomed_ = false;
+    std::size_t bytes_at_census_ = 0;
+    Instant next_census_{};
 };
 
 }  // namespace joist

@@ -40,6 +40,10 @@ public:
     // A process that leaves more than this unwritten to the console waits until half of it is gone.
     static constexpr std::size_t busy_bytes = std::size_t{256} << 10;
 
+    // The `port_event` on which a port closes at once, drops what it holds, and makes sure that its
+    // reader sees a failure. The MemoryGuard sends it to ports whose owners have ended.
+    static constexpr Term evict = "evict"_atom;
+
     Port() : Task(Priority::port) { inbox.begin_waiting(); }
     Port(const Port&) = delete;
     Port& operator=(const Port&) = delete;
@@ -48,6 +52,11 @@ public:
     // Handles a chain of signals, whose terms do not outlast the call. Gives the bytes that it
     // moved.
     virtual std::size_t run(const Signal* signals, PortHost& host) = 0;
+
+    // These two are for while it is not running: the process that answers for its memory, if there
+    // is one, and about how much that is.
+    virtual std::optional<Pid> holder() const { return std::nullopt; }
+    virtual std::size_t held_bytes() const { return 0; }
 
     Term id = Term::nil();
     // For the console: senders add to it, and the driver takes away what it is done with.
@@ -58,6 +67,7 @@ public:
     // signals that came too late, and then freed.
     bool has_unwritten_bytes = false;
     bool is_finished = false;
+    bool is_evicted = false;  // only for the MemoryGuard
 };
 
 }  // namespace joist

@@ -16,8 +16,8 @@ Process* ProcessTable::create(std::size_t scheduler) {
     if (local.free.size == 0) restock(local);
     const std::uint32_t index = local.free.indexes[--local.free.size];
     Slot& home = slot(index);
-    const std::uint64_t generation =
-        Term::from_bits(home.pid.load(std::memory_order_relaxed)).payload();
+    std::uint64_t generation = Term::from_bits(home.pid.load(std::memory_order_relaxed)).payload();
+    if (generation == 0) generation = forgotten_generation_.load(std::memory_order_relaxed);
     const Pid pid(index, static_cast<std::uint32_t>(generation % (1U << Pid::generation_bits)));
     auto* process = new (home.storage.data()) Process(pid);
     home.pid.store(pid.term().bits(), std::memory_order_release);
@@ -76,6 +76,30 @@ void ProcessTable::restock(Local& local) {
     for (std::uint32_t i = 0; i < batch_slots; ++i)
         local.free.indexes[i] = first + batch_slots - 1 - i;
     local.free.size = batch_slots;
+}
+
+void ProcessTable::give_back_unused() {
+    std::unique_lock lock(mutex_);
+    const std::vector<Batch> batches = std::exchange(reusable_, {});
+    lock.unlock();
+    std::vector<bool> is_unused(batches.empty() ? 0 : slots_made());
+    std::uint64_t highest = 0;
+    for (const Batch& batch : batches) {
+        for (const std::uint32_t index : batch.indexes) {
+            is_unused[index] = true;
+            highest = std::max(highest, Term::from_bits(slot(index).pid.load()).payload());
+        }
+    }
+    for (std::uint32_t first = 0; first < is_unused.size(); ++first) {
+        if (!is_unused[first]) continue;
+        std::uint32_t end = first + 1;
+        while (end < is_unused.size() && is_unused[end] && end % chunk_slots != 0) ++end;
+        discard_pages(&slot(first), (end - first) * sizeof(Slot));
+        first = end - 1;
+    }
+    lock.lock();
+    forgotten_generation_ = std::max(forgotten_generation_.load(), highest);
+    reusable_.insert(reusable_.end(), batches.begin(), batches.end());
 }
 
 std::vector<Pid> ProcessTable::pids() const {

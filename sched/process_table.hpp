@@ -38,6 +38,9 @@ public:
                                                                              : nullptr;
     }
 
+    // For any thread: gives back the pages that hold only slots which no scheduler has claimed.
+    void give_back_unused();
+
     // In the order of their slots.
     std::vector<Pid> pids() const;
     std::size_t count() { return quota_.in_use(); }
@@ -91,6 +94,9 @@ private:
     std::vector<Pages> chunks_;
     std::vector<Batch> reusable_;
     std::atomic<std::uint32_t> slots_made_ = 0;
+    // A slot whose page was given back has forgotten its generation. This is the highest of those,
+    // and a zeroed slot goes on from it, so that no pid is made twice.
+    std::atomic<std::uint64_t> forgotten_generation_ = 0;
 };
 
 }  // namespace joist

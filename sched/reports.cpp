@@ -105,7 +105,13 @@ std::string exit_report(Runtime& runtime, const Process& process, const ExitCaus
     return text + advice_on(runtime, cause);
 }
 
-std::string overdraft_report(Runtime& runtime, const Process& process, std::size_t bytes) {
+std::string overdraft_report(Runtime& runtime, const Process& process, std::size_t bytes,
+                             Blame blame) {
+    const std::string_view why = blame == Blame::growth     ? "it has grown the most"
+                                 : blame == Blame::spawning ? "it is part of a spawn loop"
+                                 : blame == Blame::activity
+                                     ? "it is the busiest, though no process is seen to hold much"
+                                     : "it needs the most";
     const auto mebibytes = [](std::size_t count) { return static_cast<double>(count) / 0x1p20; };
     std::string text = "joist: " + name_of(runtime, process.pid);
     if (const FunctionName* function = process.initial_call) {
@@ -113,9 +119,9 @@ std::string overdraft_report(Runtime& runtime, const Process& process, std::size
                             to_string(function->name), function->arity);
     }
     return text + fmt::format(
-                      " was killed: memory is past --max-memory ({:.0f} MiB), and it needs "
-                      "the most ({:.1f} MiB)\n",
-                      mebibytes(runtime.options().max_memory), mebibytes(bytes));
+                      " was killed: memory is past --max-memory ({:.0f} MiB), and {} "
+                      "({:.1f} MiB)\n",
+                      mebibytes(runtime.options().max_memory), why, mebibytes(bytes));
 }
 
 std::string deadlock_report(Runtime& runtime) {

@@ -16,7 +16,8 @@ std::string place_of_entry(Term entry);
 std::string exit_report(Runtime& runtime, const Process& process, const ExitCause& cause);
 
 // Who waits where. No scheduler may be running.
-std::string overdraft_report(Runtime& runtime, const Process& process, std::size_t bytes);
+std::string overdraft_report(Runtime& runtime, const Process& process, std::size_t bytes,
+                             Blame blame);
 std::string deadlock_report(Runtime& runtime);
 
 }  // namespace joist

@@ -146,7 +146,7 @@ private:
     Balancer balancer_;
     Inspection inspection_;
     FinalFlush final_flush_;
-    MemoryGuard memory_{*this};
+    MemoryGuard memory_{*this, options_.max_memory};
     LiteralReclaimer reclaimer_{*this};
     DirtyQueue dirty_cpu_;
     DirtyQueue dirty_io_{RuntimeOptions::dirty_io_threads, RuntimeOptions::most_dirty_io_threads};

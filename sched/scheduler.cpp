@@ -87,10 +87,9 @@ Reductions Scheduler::update_reduction_counters() {
     until_poll_ -= last_charge_;
     backlog_ += last_charge_;
     if ((until_census_ -= last_charge_) < 0) [[unlikely]] {
-        until_census_ = census_interval;
         is_roomy = runtime_.processes().count() <= roomy_processes;
         runtime_.reclaimer().review(*this);
-        runtime_.memory().check(*this);
+        until_census_ = std::min(census_interval, runtime_.memory().check(*this));
     }
     return std::exchange(last_charge_, 0);
 }
@@ -133,11 +132,26 @@ void Scheduler::do_auxiliary_work() {
 
 void Scheduler::do_a_chore() {
     last_charge_ += chore_turn;
-    if (chores_.front()->take_turn(*this)) chores_.pop_front();
+    if (!chores_.front()->take_turn(*this)) return;
+    chores_.pop_front();
+    --runtime_.memory().chores_left;
+}
+
+void Scheduler::finish_chores() {
+    while (!chores_.empty()) do_a_chore();
+}
+
+void Scheduler::discard_timers(std::span<const Pid> killed) {
+    const auto matters = [&](const Timer& timer) {
+        return has_receiver(timer) &&
+               !std::binary_search(killed.begin(), killed.end(), timer.starter);
+    };
+    timers_.discard_unless(matters, [this](const Timer& timer) { discard(timer); });
 }
 
 void Scheduler::take_back_dirty_work() {
     for (const DirtyTicket& ticket : dirty_results_.take_all()) {
+        memory_budget().settle(ticket.call != nullptr ? ticket.call->caller : ticket.process->pid);
         report_dirty_job(ticket);
         if (ticket.call != nullptr) {
             dirty_calls_.erase(ticket.call);
@@ -319,6 +333,7 @@ bool Scheduler::fall_asleep() {
                                        [this] { check_for_deadlock(); }))
         return false;
     activity_.sleeps.add();
+    runtime_.memory().meter().note_activity();
     runtime_.epochs().fall_asleep(index_);
     return true;
 }
@@ -330,6 +345,7 @@ std::optional<Instant> Scheduler::alarm() {
 void Scheduler::wake_up() {
     is_searching_ = runtime_.idlers().wake_up(index_);
     runtime_.epochs().wake_up(index_);
+    if (runtime_.memory().meter().has_waiters()) until_census_ = -1;
     tell_ready_ports();
 }
 

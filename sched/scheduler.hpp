@@ -49,9 +49,9 @@ public:
     Process* create_process() override;
     void launch(Process& process) override;
     void process_ended(Process& process, const ExitCause& cause) override;
-    void report_overdraft(const Process& process, std::size_t bytes) override;
+    void report_overdraft(const Process& process, std::size_t bytes, Blame blame) override;
     void take_on(std::unique_ptr<Chore> chore) override;
-    MemoryUse memory_use() override { return runtime_.memory().use(); }
+    MemoryBudget& memory_budget() override { return runtime_.memory().meter(); }
     std::vector<Pid> processes() override;
     bool has_process(Pid pid) override;
     bool is_crowded() override;
@@ -112,6 +112,11 @@ public:
     const std::map<Pid, Holdings>& away() const { return away_; }
     Timers& timers() { return timers_; }
     std::optional<Pid> addressee(const Timer& timer);
+    void collect_parked(Process& process) { interpreter_.collect_parked(process, *this); }
+    // The scheduler that holds this one may call these two.
+    void finish_chores();
+    // Those that nobody would receive, and those that the `killed`, in order of pid, have started.
+    void discard_timers(std::span<const Pid> killed);
 
     // For any thread.
     DirtyResults& dirty_results() { return dirty_results_; }

@@ -51,11 +51,15 @@ void Scheduler::complain(std::string_view lines) {
     port_command(console(Stream::error), bits::from_bytes(arena, lines));
 }
 
-void Scheduler::report_overdraft(const Process& process, std::size_t bytes) {
-    complain(overdraft_report(runtime_, process, bytes));
+void Scheduler::report_overdraft(const Process& process, std::size_t bytes, Blame blame) {
+    if (blame == Blame::request && runtime_.memory().is_doomed(process.pid)) return;
+    complain(overdraft_report(runtime_, process, bytes, blame));
 }
 
-void Scheduler::take_on(std::unique_ptr<Chore> chore) { chores_.push_back(std::move(chore)); }
+void Scheduler::take_on(std::unique_ptr<Chore> chore) {
+    ++runtime_.memory().chores_left;
+    chores_.push_back(std::move(chore));
+}
 
 std::vector<Pid> Scheduler::processes() { return runtime_.processes().pids(); }
 
@@ -245,7 +249,7 @@ SystemFigures Scheduler::figures() {
             table.count(),
             table.limit(),
             runtime_.ports().limit(),
-            runtime_.memory().process_bytes(),
+            runtime_.memory().meter().process_bytes(),
             runtime_.depot().shared_bytes()};
 }
 

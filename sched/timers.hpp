@@ -73,10 +73,20 @@ public:
         return false;
     }
 
-    // For any thread.
+    // These three are for any thread.
     void each(auto visit) {
         const std::lock_guard lock(lock_);
-        wheel_.each(visit);
+        wheel_.each([&visit](TimingWheel::Handle, const Timer& timer) { visit(timer); });
+    }
+    void discard_unless(auto matters, auto discard) {
+        const std::lock_guard lock(lock_);
+        wheel_.each([&](TimingWheel::Handle handle, const Timer& timer) {
+            if (!matters(timer)) discard(wheel_.remove(handle));
+        });
+    }
+    void shrink() {
+        const std::lock_guard lock(lock_);
+        wheel_.shrink();
     }
 
 private:

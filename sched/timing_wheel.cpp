@@ -17,11 +17,38 @@ TimingWheel::Handle TimingWheel::handle_of(std::uint32_t index) const {
     return Handle{nodes_[index].generation} << index_bits | index;
 }
 
+void TimingWheel::reserve(std::size_t capacity) {
+    static_assert(std::is_trivially_copyable_v<Node>);
+    constexpr std::size_t least_capacity = 16;
+    capacity_ = std::max(capacity, least_capacity);
+    void* moved = std::realloc(storage_.release(), capacity_ * sizeof(Node));
+    if (moved == nullptr) throw std::bad_alloc();
+    storage_.reset(static_cast<Node*>(moved));
+    nodes_ = {storage_.get(), nodes_.size()};
+}
+
+void TimingWheel::shrink() {
+    // So few are not worth the search.
+    constexpr std::size_t few_nodes = 4096;
+    if (nodes_.size() < std::max(few_nodes, 2 * size_)) return;
+    for (; !nodes_.empty() && nodes_.back().slot == nowhere;
+         nodes_ = nodes_.first(nodes_.size() - 1))
+        first_generation_ = std::max(first_generation_, nodes_.back().generation);
+    reserve(nodes_.size());
+    turn_ = 0;
+    first_free_ = nowhere;
+    for (auto index = static_cast<std::uint32_t>(nodes_.size()); index-- > 0;) {
+        if (nodes_[index].slot == nowhere) nodes_[index].next = std::exchange(first_free_, index);
+    }
+}
+
 TimingWheel::Handle TimingWheel::start(const Timer& timer) {
     if (first_free_ == nowhere) {
         if (nodes_.size() >> index_bits != 0) throw std::bad_alloc();
         first_free_ = static_cast<std::uint32_t>(nodes_.size());
-        nodes_.push_back({timer, nowhere, nowhere, nowhere, 1});
+        if (nodes_.size() == capacity_) reserve(2 * capacity_);
+        nodes_ = {storage_.get(), nodes_.size() + 1};
+        nodes_.back() = {timer, nowhere, nowhere, nowhere, first_generation_};
     }
     const std::uint32_t index = std::exchange(first_free_, nodes_[first_free_].next);
     nodes_[index].timer = timer;

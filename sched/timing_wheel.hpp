@@ -8,8 +8,10 @@
 #pragma once
 
 #include <array>
+#include <cstdlib>
+#include <memory>
 #include <optional>
-#include <vector>
+#include <span>
 
 #include "vm/proc/host.hpp"
 
@@ -40,11 +42,18 @@ public:
     // Some running timer.
     std::optional<Handle> any() const;
 
+    // `visit` gets a handle and its timer, and may remove that timer.
     void each(auto visit) const {
-        for (const Node& node : nodes_) {
-            if (node.slot != nowhere) visit(node.timer);
+        for (std::uint32_t index = 0; index < nodes_.size(); ++index) {
+            if (nodes_[index].slot != nowhere) visit(handle_of(index), nodes_[index].timer);
         }
     }
+
+    // Gives back the memory of the places past the last running timer, and has later timers take
+    // the first places that are free.
+    void shrink();
+    // What a timer takes, its signal aside.
+    static constexpr std::size_t timer_bytes() { return sizeof(Node); }
 
 private:
     using Tick = std::uint64_t;
@@ -70,6 +79,11 @@ private:
         Tick earliest = 0;  // not raised when a timer is cancelled
     };
 
+    struct Free {
+        void operator()(Node* nodes) const { std::free(nodes); }
+    };
+
+    void reserve(std::size_t capacity);
     Handle handle_of(std::uint32_t index) const;
     void insert(std::uint32_t index);
     void unlink(std::uint32_t index);
@@ -79,7 +93,12 @@ private:
     Tick position_;
     std::size_t size_ = 0;
     std::uint32_t turn_ = 0;
-    std::vector<Node> nodes_;
+    // Not a vector, which would hold millions of timers twice as it grows. realloc() moves pages.
+    std::unique_ptr<Node, Free> storage_;
+    std::size_t capacity_ = 0;
+    std::span<Node> nodes_;
+    // Above that of every node that shrink() has dropped, so that their handles stay dead.
+    std::uint32_t first_generation_ = 1;
     std::uint32_t first_free_ = nowhere;
     std::array<std::uint64_t, levels> occupied_{};
     std::array<Slot, levels * slots_per_level> slots_;

@@ -55,6 +55,7 @@ joist_script_test(programs_in_docs programs_test.py README.md docs/tutorial.md d
                   docs/ports.md)
 joist_script_test(command_line tools/command_line_test.py)
 joist_script_test(survival tools/survival_test.py)
+joist_script_test(memory tools/memory_test.py)
 joist_script_test(watching tools/watching_test.py)
 joist_script_test(blocking tools/blocking_test.py)
 joist_script_test(stopping tools/stopping_test.py)

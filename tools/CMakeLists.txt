@@ -1,5 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-set(own_sources main.cpp command_line/command_line.cpp)
+set(own_sources main.cpp allocation.cpp command_line/command_line.cpp)
 list(TRANSFORM own_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 list(REMOVE_ITEM sources ${own_sources})
 add_library(joist_tools STATIC ${sources})

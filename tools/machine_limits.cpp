@@ -66,12 +66,14 @@ std::optional<std::size_t> cgroup_memory_limit(const fs::path& membership, const
     return tightest_of(membership, root, "memory", memory_in);
 }
 
-// The rest is for what is not counted, and for the copy that a collection makes.
+// The rest is for the VM itself, and for what it takes to find and stop a runaway.
 std::size_t usable_memory() {
     constexpr std::size_t percent = 70;
-    const std::size_t total = uv_get_total_memory();
-    const auto limit = cgroup_memory_limit("/proc/self/cgroup", "/sys/fs/cgroup");
-    return std::min(total, limit.value_or(total)) / 100 * percent;
+    constexpr std::size_t least_spared_bytes = std::size_t{32} << 20;
+    const std::size_t machine = uv_get_total_memory();
+    const std::size_t total = std::min(
+        machine, cgroup_memory_limit("/proc/self/cgroup", "/sys/fs/cgroup").value_or(machine));
+    return std::min(total / 100 * percent, total - std::min(total / 4 * 3, least_spared_bytes));
 }
 
 std::size_t usable_cpus() {

@@ -1,5 +1,6 @@
 // Sets up the operating system's process, and runs the command.
 #include <fcntl.h>
+#include <gmp.h>
 #include <malloc.h>
 #include <spdlog/cfg/env.h>
 #include <spdlog/sinks/stdout_sinks.h>
@@ -47,6 +48,18 @@ void end_if_out_of_threads(const std::system_error& error) {
     std::quick_exit(exit_code::failure);
 }
 
+// GMP cannot be left by an exception, and would abort by itself.
+void catch_gmp_out_of_memory() {
+    const auto reallocate = [](void* block, std::size_t /*old_bytes*/, std::size_t bytes) {
+        void* moved = std::realloc(block, bytes);
+        if (moved == nullptr) out_of_memory();
+        return moved;
+    };
+    mp_set_memory_functions(
+        [](std::size_t bytes) { return decltype(reallocate)()(nullptr, 0, bytes); }, reallocate,
+        nullptr);
+}
+
 // A scheduler thread has no caller to throw to.
 [[noreturn]] void on_uncaught_exception() {
     try {
@@ -72,6 +85,7 @@ int main(int argc, char** argv) {
     static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
     static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
     std::set_new_handler(joist::out_of_memory);
+    joist::catch_gmp_out_of_memory();
     std::set_terminate(joist::on_uncaught_exception);
     try {
         spdlog::set_default_logger(spdlog::stderr_logger_mt("joist"));

@@ -76,6 +76,7 @@ RealVm::RealVm(RuntimeOptions options, std::size_t schedulers, AtomTable& atoms,
                                 : loader.plugins().make_port(driver, owner);
     };
     describe_surroundings(runtime.stores());
+    memory_.emplace(runtime.memory().meter());
 }
 
 int RealVm::leave(int exit_code) {

@@ -5,6 +5,7 @@
 #include "ports/drivers/console.hpp"
 #include "sched/runtime.hpp"
 #include "tools/module_loader.hpp"
+#include "tools/process_memory.hpp"
 
 namespace joist {
 
@@ -24,6 +25,7 @@ public:
 private:
     const Console* output_;
     std::optional<Runtime> runtime_;
+    std::optional<ProcessMemory> memory_;
 };
 
 }  // namespace joist

@@ -18,12 +18,18 @@ std::size_t OwnedPort::run(const Signal* signals, PortHost& host) {
     return bytes_in + bytes_out - before;
 }
 
+std::size_t OwnedPort::held_bytes() const {
+    constexpr std::size_t driver_bytes = 1024;
+    return driver_bytes + kept_.bytes();
+}
+
 void OwnedPort::accept(const Signal& signal) {
     const Term term = signal.term;
     switch (signal.kind) {
     case SignalKind::port_event:
         if (term == FinalFlush::wind_up) return wind_up();
-        if (term == FinalFlush::give_up) return give_up();
+        if (term == evict) close("killed"_atom);
+        if (term == FinalFlush::give_up || term == evict) return give_up();
         return become_ready(static_cast<unsigned>(term.size_value()));
     case SignalKind::timeout: return time_out(TimerId{term.size_value()});
     case SignalKind::port_call: {
@@ -155,6 +161,15 @@ bool OwnedPort::set_timer(Caller& caller, Term timeout) {
 
 TimerId OwnedPort::start_timer(Duration delay) {
     return host().start_timer({host().now() + delay, id});
+}
+
+bool OwnedPort::has_room_for(Term iodata, std::size_t copies) const {
+    const std::size_t bytes = copies * iodata_bytes(iodata).value_or(0);
+    if (bytes < large_request_bytes) return true;
+    MemoryBudget& budget = host().memory_budget();
+    const bool has_room = budget.reserve(Pid(id), bytes, MemoryBudget::Purpose::final_request);
+    budget.settle(Pid(id));
+    return has_room;
 }
 
 Term OwnedPort::data_term(std::string_view bytes, bool is_binary) const {

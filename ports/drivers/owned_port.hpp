@@ -16,6 +16,8 @@ public:
     explicit OwnedPort(Pid owner) : owner_(owner), links_{owner} {}
 
     std::size_t run(const Signal* signals, PortHost& host) final;
+    std::optional<Pid> holder() const final { return owner_; }
+    std::size_t held_bytes() const override;
 
 protected:
     // A process that waits for an answer, perhaps only until a timer fires.
@@ -66,6 +68,9 @@ protected:
     void close(Term reason = "normal"_atom);
     // Tells no link or monitor. False if it was closed already.
     bool close_quietly();
+
+    // Whether the VM can spare the memory to flatten the iodata that many times.
+    bool has_room_for(Term iodata, std::size_t copies) const;
 
     Term posix(int error) const { return posix_name(host().atoms(), error); }
     Term failure(int error) const { return error_term(arena(), posix(error)); }

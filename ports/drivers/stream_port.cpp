@@ -104,7 +104,9 @@ int StreamPort::queue_output(Term iodata, packet::Type type) {
     const auto put = [this](std::string_view bytes) {
         output_.add(output_.empty() && !delays_output ? write_some(bytes) : bytes);
     };
-    if (header == 0 && bits::is_binary(iodata)) {
+    const bool is_flat = header == 0 && bits::is_binary(iodata);
+    if (!has_room_for(iodata, is_flat ? 1 : 2)) return ENOMEM;
+    if (is_flat) {
         put(Bytes(iodata).text());
         return 0;
     }

@@ -5,6 +5,7 @@
 
 #include <vector>
 
+#include "ports/drivers/byte_queue.hpp"
 #include "ports/drivers/channel.hpp"
 #include "ports/drivers/owned_port.hpp"
 #include "vm/packet/framing.hpp"
@@ -17,6 +18,10 @@ public:
     static constexpr std::size_t most_packet_bytes = std::size_t{64} << 20;
 
     using OwnedPort::OwnedPort;
+
+    std::size_t held_bytes() const override {
+        return OwnedPort::held_bytes() + input_.held_bytes() + output_.held_bytes();
+    }
 
 protected:
     struct Watermarks {
@@ -50,8 +55,8 @@ protected:
     bool discard_input(Channel& from);
     // What has been read and has made no packet yet, for a channel that takes over the input.
     ByteQueue take_input();
-    // Adds the length that the type wants. Gives 0, EINVAL, or EMSGSIZE; an error of the channel
-    // goes to fail_output().
+    // Adds the length that the type wants. Gives 0, EINVAL, EMSGSIZE, or ENOMEM; an error of the
+    // channel goes to fail_output().
     int queue_output(Term iodata, packet::Type type);
     // Gives `value`, or none() if the caller must wait for room, and then gets it.
     Term when_room(Caller caller, Term value, Term timeout = "infinity"_atom);

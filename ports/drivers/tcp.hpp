@@ -44,6 +44,11 @@ private:
     void shut() override;
     Term answer_closer(Caller caller) override;
     void wind_up() override;
+    std::size_t held_bytes() const override {
+        // OpenSSL's state, and its buffer for each direction.
+        constexpr std::size_t tls_bytes = std::size_t{48} << 10;
+        return StreamPort::held_bytes() + (tls_ != nullptr ? tls_bytes : 0);
+    }
     void give_up() override { disconnect(Term::none()); }
     bool is_flushing() const override { return is_closed || unwritten_bytes() != 0; }
     std::string name() const override { return "tcp_inet"; }

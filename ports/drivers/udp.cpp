@@ -43,6 +43,7 @@ private:
 
     Term send(const Address* peer, Term data) {
         std::string bytes;
+        if (!has_room_for(data, 1)) return failure(EMSGSIZE);
         if (!append_iodata(bytes, data)) return failure(EINVAL);
         const ssize_t sent =
             socket_.call(&Network::send, bytes, peer != nullptr ? peer->data() : nullptr,

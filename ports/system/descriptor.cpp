@@ -32,16 +32,31 @@ Term posix_name(AtomTable& atoms, int error) {
     return atom.is_value() ? atom : "unknown"_atom;
 }
 
-bool append_iodata(std::string& out, Term iodata) {
+std::optional<std::size_t> iodata_bytes(Term iodata) {
+    std::size_t bytes = 0;
     natives::DeepList parts(iodata);
     for (Term part = parts.next(); !part.is_nil(); part = parts.next()) {
         if (is_byte(part) && !parts.in_tail()) {
-            out += static_cast<char>(part.size_value());
-        } else if (part.is_value() && bits::is_binary(part) &&
-                   out.size() <= max_bitstring_bits / 8) {
-            bits::append_bytes(out, bits::view(part));
+            ++bytes;
+        } else if (part.is_value() && bits::is_binary(part) && bytes <= max_bitstring_bits / 8) {
+            bytes += bits::view(part).size / 8;
         } else {
-            return false;
+            return std::nullopt;
+        }
+    }
+    return bytes;
+}
+
+bool append_iodata(std::string& out, Term iodata) {
+    const std::optional<std::size_t> bytes = iodata_bytes(iodata);
+    if (!bytes) return false;
+    out.reserve(out.size() + *bytes);
+    natives::DeepList parts(iodata);
+    for (Term part = parts.next(); !part.is_nil(); part = parts.next()) {
+        if (part.is_small()) {
+            out += static_cast<char>(part.size_value());
+        } else {
+            bits::append_bytes(out, bits::view(part));
         }
     }
     return true;

@@ -62,6 +62,10 @@ inline Term ok_term(Arena& arena, Term value) { return arena.tuple({"ok"_atom, v
 
 // False, having added some, unless the term is iodata.
 bool append_iodata(std::string& out, Term iodata);
+// How many bytes that would add, or nothing if it would fail.
+std::optional<std::size_t> iodata_bytes(Term iodata);
+// How many bytes that would add, or nothing if it would fail.
+std::optional<std::size_t> iodata_bytes(Term iodata);
 
 // A file name, an argument or a host: a binary as it is, or an atom or a deep list of characters,
 // atoms and binaries as UTF-8. Empty if it is none of those, or holds a zero.

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "ports/system/calls.hpp"
+#include "vm/natives/iodata.hpp"
 #include "vm/proc/process.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/list_building.hpp"
@@ -42,9 +43,10 @@ Result open_own(Context& context, Args args) {
 
 // At the file's own position unless a place is given.
 Term write_bytes(Context& context, int descriptor, Term iodata, std::optional<off_t> place = {}) {
-    std::string bytes;
-    if (!append_iodata(bytes, iodata)) return bad_argument(context);
-    for (std::string_view rest = bytes; !rest.empty();) {
+    const Term binary = natives::flatten_iodata(context, iodata);
+    if (!binary.is_value()) return bad_argument(context);
+    const Bytes bytes(binary);
+    for (std::string_view rest = bytes.text(); !rest.empty();) {
         const ssize_t written = place ? pwrite(descriptor, rest.data(), rest.size(), *place)
                                       : write(descriptor, rest.data(), rest.size());
         if (written < 0) return system_failure(context);
@@ -81,28 +83,71 @@ Term advise(Context& context, int descriptor, off_t start, off_t length, Term pa
     return error == 0 ? "ok"_atom : system_failure(context, error);
 }
 
-Term read_up_to(Context& context, int descriptor, std::size_t most, bool stops_early,
-                std::optional<off_t> place) {
-    std::string bytes;
-    while (bytes.size() < most) {
-        if (bytes.size() > max_bitstring_bits / 8) return system_failure(context, EFBIG);
-        const std::size_t had = bytes.size();
-        const std::size_t room = std::min(most - had, std::max(had, block_bytes));
-        bytes.resize(had + room);
+// What a regular file has from that place on, and zero for any other.
+std::size_t bytes_left_in(int descriptor, std::optional<off_t> place) {
+    struct stat found{};
+    if (fstat(descriptor, &found) != 0 || !S_ISREG(found.st_mode)) return 0;
+    const off_t start = place ? *place : lseek(descriptor, 0, SEEK_CUR);
+    return static_cast<std::size_t>(std::max<off_t>(found.st_size - start, 0));
+}
+
+// Gives how much of the room it filled, or -1.
+ssize_t read_into(int descriptor, std::span<std::uint8_t> room, bool stops_early,
+                  std::optional<off_t> place) {
+    std::size_t filled = 0;
+    while (filled < room.size()) {
+        const std::span rest = room.subspan(filled);
         const ssize_t count =
-            place ? pread(descriptor, bytes.data() + had, room, *place + static_cast<off_t>(had))
-                  : read(descriptor, bytes.data() + had, room);
-        if (count < 0 && errno != EAGAIN) return system_failure(context);
-        bytes.resize(had + static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
+            place ? pread(descriptor, rest.data(), rest.size(), *place + static_cast<off_t>(filled))
+                  : read(descriptor, rest.data(), rest.size());
+        if (count < 0 && errno != EAGAIN) return -1;
         // Another program may have made standard input one that does not block.
         if (pollfd wanted{descriptor, POLLIN, 0}; count < 0) {
             poll(&wanted, 1, -1);
-        } else if (count == 0 || (stops_early && static_cast<std::size_t>(count) < room)) {
-            break;
+            continue;
         }
+        filled += static_cast<std::size_t>(count);
+        if (count == 0 || stops_early) break;
     }
-    const Term binary = bits::from_bytes(context.heap(), bytes);
-    return binary.is_value() ? ok_term(context.heap(), binary) : system_failure(context, EFBIG);
+    return static_cast<ssize_t>(filled);
+}
+
+// A large regular file is read straight into its binary. Anything else comes in pieces.
+Term read_up_to(Context& context, int descriptor, std::size_t most, bool stops_early,
+                std::optional<off_t> place) {
+    constexpr std::size_t most_bytes = max_bitstring_bits / 8;
+    Arena& heap = context.heap();
+    const std::size_t known =
+        most > block_bytes ? std::min(most, bytes_left_in(descriptor, place)) : 0;
+    if (known > most_bytes) return system_failure(context, EFBIG);
+    std::vector<Term> pieces;
+    std::vector<std::uint8_t> buffer;
+    for (std::size_t total = 0; total < most;) {
+        if (total > most_bytes) return system_failure(context, EFBIG);
+        const bool is_direct = total == 0 && known > block_bytes;
+        const BlankBinary direct = is_direct ? blank_binary(heap, known) : BlankBinary{};
+        if (!is_direct) {
+            const std::size_t unexpected = total - std::min(total, known);
+            buffer.resize(std::min(most - total, std::max(unexpected, block_bytes)));
+        }
+        const std::span room = is_direct ? std::span(direct.data, known) : std::span(buffer);
+        const ssize_t count =
+            read_into(descriptor, room, stops_early && !is_direct,
+                      place ? std::optional(*place + static_cast<off_t>(total)) : place);
+        if (count < 0) return system_failure(context);
+        const auto filled = static_cast<std::size_t>(count);
+        total += filled;
+        if (is_direct && filled == known) {
+            pieces.push_back(direct.term);
+        } else if (filled != 0) {
+            pieces.push_back(
+                bits::from_bytes(heap, {reinterpret_cast<const char*>(room.data()), filled}));
+        }
+        if (filled < room.size()) break;
+    }
+    const Term binary =
+        pieces.size() == 1 ? pieces[0] : natives::flatten_iodata(context, heap.list(pieces));
+    return binary.is_value() ? ok_term(heap, binary) : system_failure(context, EFBIG);
 }
 
 // {pread, Place, Size}, {pwrite, Place, Data}, {allocate, Place, Size} or

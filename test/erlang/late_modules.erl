@@ -1,4 +1,5 @@
 %% Modules that are called by name before they exist, and exceptions that a last call raises.
+%% error: crashed: why
 -module(late_modules).
 -export([main/1, same/1, by_name/2, applied/3, through/1]).
 

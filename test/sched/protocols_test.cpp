@@ -161,6 +161,23 @@ TEST_CASE("a slot is used again only when every scheduler has moved on, and unde
     CHECK(table.find(Pid((1U << Pid::index_bits) - 1, 0)) == nullptr);
 }
 
+TEST_CASE("no pid is made twice, though the pages of unused slots are given back") {
+    Epochs epochs(1);
+    ProcessTable table(10000, 1, epochs);
+    std::set<Pid> made;
+    for (int round = 0; round < 3; ++round) {
+        std::vector<Process*> processes;
+        while (processes.size() < 5000) processes.push_back(table.create(0));
+        for (const Process* process : processes) {
+            REQUIRE(made.insert(process->pid).second);
+            table.remove(0, *process);
+            epochs.begin_step(0);
+        }
+        table.give_back_unused();
+    }
+    CHECK(table.slots_made() < 6000);
+}
+
 TEST_CASE("a process that was looked up stays itself for the rest of the step") {
     Epochs epochs(threads);
     ProcessTable table(1000, threads, epochs);

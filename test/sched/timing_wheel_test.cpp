@@ -69,6 +69,19 @@ TEST_CASE("timers with one deadline fire in the order in which they were started
     }
 }
 
+TEST_CASE("shrinking keeps the running timers, and no old handle names a later one") {
+    TimingWheel wheel({});
+    std::vector<TimingWheel::Handle> handles;
+    while (handles.size() < 10000) handles.push_back(wheel.start(timer_at(Instant(1s))));
+    const TimingWheel::Handle kept = handles[100];
+    std::erase(handles, kept);
+    for (const TimingWheel::Handle handle : handles) wheel.remove(handle);
+    wheel.shrink();
+    while (wheel.size() < 10000) wheel.start(timer_at(Instant(2s)));
+    CHECK(std::ranges::none_of(handles, [&](auto handle) { return wheel.find(handle); }));
+    CHECK(wheel.next_due(Instant(1500ms)) == kept);
+}
+
 TEST_CASE("the handle of a timer that is gone does not name the next one in its place") {
     TimingWheel wheel(Instant{});
     const TimingWheel::Handle first = wheel.start(timer_at(Instant{} + 1s));

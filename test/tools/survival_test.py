@@ -5,10 +5,11 @@ import os
 import re
 import struct
 import subprocess
+import threading
 import unittest
 import zlib
 
-from command_line_test import JOIST, ROOT, Case, program
+from command_line_test import JOIST, ROOT, SECONDS_TO_HANG, Case, program
 
 IS_SANITIZED = "JOIST_SANITIZE" in os.environ
 MIB = 1 << 20
@@ -21,7 +22,10 @@ class Measured(Case):
         with open(self.folder / "errors", "w+") as errors, subprocess.Popen(
                 [JOIST, *words], cwd=self.folder, text=True, stdout=subprocess.PIPE,
                 stderr=errors) as child:
+            watchdog = threading.Timer(SECONDS_TO_HANG, child.kill)
+            watchdog.start()
             output = child.stdout.read()
+            watchdog.cancel()
             _, status, usage = os.wait4(child.pid, 0)
             child.returncode = os.waitstatus_to_exitcode(status)
             errors.seek(0)
@@ -125,12 +129,14 @@ class Memory(Measured):
 
     def test_nobody_is_killed_for_persistent_binaries(self):
         self.assertEqual(self.run_within_limit(
-            "N = 500\n@l:\ncall persistent_term:put(N, <<N:800_000>>)\ncall lists:seq(1, 9000)\n"
-            "N = sub N, 1\nif N > 0 goto @l\ntail console:print(done)"), ("done\n", ""))
+            "N = 500\n@l:\ntry\ncall persistent_term:put(N, <<N:800_000>>)\n"
+            "catch\nerror:system_limit -> @full\nend\ncall lists:seq(1, 9000)\n"
+            "N = sub N, 1\ngoto @l\n@full:\nIsMany = call erlang:'<'(N, 300)\n"
+            "tail console:print(IsMany)"), ("true\n", ""))
 
     def test_a_large_request_is_met_beside_persistent_binaries(self):
         self.assertEqual(self.run_within_limit(
-            "N = 14\n@l:\ncall persistent_term:put(N, <<N:8_388_608>>)\nN = sub N, 1\n"
+            "N = 8\n@l:\ncall persistent_term:put(N, <<N:8_388_608>>)\nN = sub N, 1\n"
             "if N > 0 goto @l\ncall erlang:garbage_collect()\n"
             "Size = call erlang:byte_size(<<N:167_772_160>>)\ntail console:print(Size)"),
             (f"{20 * MIB}\n", ""))
@@ -147,16 +153,17 @@ class Memory(Measured):
         self.assertEqual(output, "killed\n")
 
     def test_the_spare_room_of_small_heaps_counts(self):
-        source = program("N = 30_000\n@l:\nspawn hold(self())\n"
-                         "receive\nheld -> @next\nafter 1s -> @next\nend\n"
-                         "@next:\nN = sub N, 1\nif N > 0 goto @l\n"
-                         "Bytes = call erlang:memory(processes)\ntail console:print(Bytes)",
+        source = program("@l:\ntry\nspawn hold(self())\ncatch\nerror:system_limit -> @full\nend\n"
+                         "receive\nheld -> @l\nafter 1s -> @l\nend\n"
+                         "@full:\ntail console:print(refused)",
                          more=HELPERS + "fn hold(Parent)\nList = call lists:seq(1, 300)\n"
                                         "call erlang:garbage_collect()\nsend Parent, held\n"
                                         "call forever()\nret List\nend\n")
-        output, _ = self.measure("run", "--max-memory", "16MiB", "--sim", "--seed", "1",
-                                 self.write("app.jasm", source), most=64 * MIB)
-        self.assertLess(int(output), 20 * MIB)
+        output, said = self.measure("run", "--max-memory", "16MiB", "--sim", "--seed", "1",
+                                    self.write("app.jasm", source), most=64 * MIB)
+        self.assertEqual(output, "refused\n")
+        # Their lists alone would let 3,300 in.
+        self.assertLess(int(re.search(r"so were (\d+) smaller", said)[1]), 1700)
 
     def test_a_process_near_the_limit_answers_a_long_question(self):
         source = program("""N = 22
@@ -227,13 +234,16 @@ class Memory(Measured):
                                most=48 * MIB, code=1)
         self.assertRegex(said, r"main process <0.0.0>, started in app:main/1, was killed: memory")
 
-    def test_many_small_processes_are_thinned_out(self):
-        source = program("N = 3000\nList = call lists:seq(1, 1000)\n"
-                         "@l:\nspawn hold(List)\nN = sub N, 1\nif N > 0 goto @l\n"
-                         "call timer:sleep(10ms)\nCount = call erlang:system_info(process_count)\n"
+    def test_many_processes_that_grow_together_are_thinned_out(self):
+        source = program("N = 3000\nPids = []\n@l:\nPid = spawn hold()\nPids = [Pid | Pids]\n"
+                         "N = sub N, 1\nif N > 0 goto @l\n"
+                         "@go:\nmatch Pids, [Pid | Pids] else @done\nsend Pid, go\ngoto @go\n"
+                         "@done:\ncall timer:sleep(1s)\n"
+                         "Count = call erlang:system_info(process_count)\n"
                          "tail console:print(Count)",
-                         more=HELPERS + "fn hold(List)\nLonger = call erlang:'++'(List, List)\n"
-                                        "call forever()\nret Longer\nend\n")
+                         more=HELPERS + "fn hold()\ncall next_message()\n"
+                                        "List = call lists:seq(1, 500)\n"
+                                        "call forever()\nret List\nend\n")
         output, said = self.measure("run", "--max-memory", "16MiB", "--sim", "--seed", "1",
                                     self.write("app.jasm", source), most=64 * MIB)
         self.assertTrue(300 < int(output) < 1500, output)

@@ -103,7 +103,7 @@ void add_vm_options(CLI::App* run, RunRequest& request) {
                "Past it, spawn raises system_limit")
         ->capture_default_str();
     add_parsed(*run, "--max-memory", "SIZE",
-               "Past it, the process that holds the most is killed; by default, 70% of all",
+               "Past it, the process that is to blame is killed; by default, 70% of all",
                [&request](auto& text) { request.options.max_memory = parse_memory(text); });
     run->add_flag("--collect-always", request.options.interpreter.collect_always,
                   "Collect garbage at every safe point, to test the VM");

@@ -60,7 +60,8 @@ struct Site {
     // As in the image, but a label, function or import holds an address: see address_in().
     // The function of a `closure` holds that of its Lambda.
     const isa::Operand* operand_data;
-    // At a safe point, the bit sets of live X registers (x_words long) and Y slots.
+    // At a safe point, the bit sets of live X registers (x_words long) and Y slots. A `bits`
+    // instruction has them too, with the length of the second in the word before.
     const std::uint64_t* live;
     std::uint32_t operand_count;
     std::uint32_t file;

@@ -98,6 +98,7 @@ private:
     }
 
     void resize(int bits) {
+        const effort::Unwatched is_mid_change;
         bits_ = bits;
         first_used_ = 0;
         Object* last = nullptr;

@@ -48,7 +48,9 @@ bool give_away(Context& context, Table& table, Pid to, Term data) {
 
 void delete_heirless_tables(Context& context) {
     Catalogue& catalogue = context.worker().stores().tables;
-    for (const std::shared_ptr<Table>& table : catalogue.owned_by(context.process().pid)) {
+    for (std::shared_ptr<Table>& owned : catalogue.owned_by(context.process().pid)) {
+        // Each is freed as it is done with, since a deleted table gets new, empty indexes.
+        const std::shared_ptr<Table> table = std::move(owned);
         bool has_heir = false;
         catalogue.with_particulars(
             *table, [&](Particulars& particulars) { has_heir = particulars.heir.has_value(); });

@@ -176,7 +176,11 @@ public:
     // Throws Contended.
     std::vector<std::unique_lock<Shard>> lock_all() { return {shards_.begin(), shards_.end()}; }
     std::size_t own_words() const {
-        return (sizeof(Table) + shards_.size() * sizeof(Shard)) / sizeof(Term);
+        // An empty index, and the entries of the catalogue, with the allocator's headers.
+        constexpr std::size_t index_bytes = 96;
+        constexpr std::size_t listing_bytes = 256;
+        return (sizeof(Table) + listing_bytes + shards_.size() * (sizeof(Shard) + index_bytes)) /
+               sizeof(Term);
     }
 
     const ReferenceId id;

@@ -44,7 +44,7 @@ void ActiveHeap::refill(std::size_t words) {
 
 SharedBytes* ActiveHeap::create_shared(std::size_t capacity, std::size_t used_bits) {
     constexpr std::size_t bits_per_step = 128;
-    if (capacity < Mutator::large_bytes) [[likely]]
+    if (capacity < large_request_bytes) [[likely]]
         return SharedBytes::create(capacity, used_bits, &blocks_->ledger());
     effort::expect(used_bits / bits_per_step);
     mutator_.afford(capacity);

@@ -8,9 +8,11 @@
 
 #include <array>
 
+#include "vm/heap/compactor.hpp"
 #include "vm/heap/evacuator.hpp"
 #include "vm/heap/heap.hpp"
 #include "vm/term/arena.hpp"
+#include "vm/term/effort.hpp"
 
 namespace joist {
 
@@ -19,13 +21,14 @@ enum class Generations : bool { young, all };
 // What the collector needs from the interpreter.
 class Mutator {
 public:
-    // A request for this much is first put to afford().
-    static constexpr std::size_t large_bytes = std::size_t{1} << 20;
-
     virtual void request_safe_point() = 0;
+    // Both are asked before a request of large_request_bytes or more. The first throws if the
+    // memory cannot be had, and the second says whether it can.
     virtual void afford(std::size_t /*bytes*/) {}
+    virtual bool has_room_to_copy(std::size_t /*bytes*/) { return true; }
     // Gives the evacuator every root that may point into those generations.
     virtual void trace_roots(Evacuator& evacuator, Generations generations) = 0;
+    virtual void trace_roots(Compactor& compactor) = 0;
 
 protected:
     ~Mutator() = default;
@@ -44,7 +47,7 @@ public:
         if (has_young()) park();
     }
     void foresee(std::size_t bytes) override {
-        if (bytes >= Mutator::large_bytes) mutator_.afford(bytes);
+        if (bytes >= large_request_bytes) mutator_.afford(bytes);
     }
     // Frees the whole heap, in place of detach().
     void release();
@@ -96,6 +99,12 @@ public:
     std::size_t collect(Generations generations, std::size_t root_words,
                         std::size_t old_root_words = 0);
 
+    // The allocator may have given the old generation a block whose unused part is resident.
+    void discard_unused_pages() {
+        if (OldSpace* old = heap_->old)
+            discard_pages(old->data() + old->used, (old->capacity - old->used) * sizeof(Term));
+    }
+
 private:
     void refill(std::size_t words) override;
     SharedBytes* create_shared(std::size_t capacity, std::size_t used_bits) override;
@@ -114,6 +123,12 @@ private:
     std::size_t promote();
     std::size_t collect_all(std::size_t root_words);
     void move_all_to(OldSpace* target);
+    std::size_t compact_all(std::size_t root_words);
+    void limit_old_growth(std::size_t root_words);
+    bool lacks_room_to_copy(std::size_t words) {
+        const std::size_t bytes = words * sizeof(Term);
+        return bytes >= large_request_bytes && !mutator_.has_room_to_copy(bytes);
+    }
     void resize_nursery(std::size_t survivors, std::size_t root_words);
 
     Mutator& mutator_;

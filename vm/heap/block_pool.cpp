@@ -16,39 +16,6 @@ constexpr std::size_t mapped_bytes = std::size_t{32} << 20;
 
 }  // namespace
 
-BlockDepot::BlockDepot() {
-    for (auto& ledger : ledgers_) ledger.reset(new ByteLedger);
-}
-
-std::size_t BlockDepot::shared_bytes() const {
-    std::size_t bytes = 0;
-    for (const auto& ledger : ledgers_) bytes += ledger->total();
-    return bytes;
-}
-
-std::byte* BlockDepot::new_slab(std::size_t bytes) {
-    Pages slab(bytes, bytes >= Pages::huge_page_bytes ? Pages::Size::huge : Pages::Size::small);
-    const std::lock_guard lock(mutex_);
-    return slabs_.emplace_back(std::move(slab)).data();
-}
-
-void BlockDepot::put_batch(std::size_t index, FreeBlock* batch) {
-    const std::lock_guard lock(mutex_);
-    batches_[index].push_back(batch);
-    has_batch_[index].store(true, std::memory_order_relaxed);
-}
-
-FreeBlock* BlockDepot::take_batch(std::size_t index) {
-    if (!has_batch_[index].load(std::memory_order_relaxed)) return nullptr;
-    const std::lock_guard lock(mutex_);
-    std::vector<FreeBlock*>& batches = batches_[index];
-    if (batches.empty()) return nullptr;
-    FreeBlock* batch = batches.back();
-    batches.pop_back();
-    has_batch_[index].store(!batches.empty(), std::memory_order_relaxed);
-    return batch;
-}
-
 BlockCache::BlockCache(BlockDepot& depot) : depot_(depot), ledger_(depot.next_ledger()) {
     for (std::size_t index = 0; index < shelves_.size(); ++index) {
         shelves_[index].room = index < size_class::small_count ? batch_blocks : large_blocks_kept;
@@ -109,12 +76,8 @@ bool BlockCache::make_room(std::size_t index) {
 }
 
 void* BlockCache::cut(std::size_t bytes) {
-    if (bytes > static_cast<std::size_t>(slab_end_ - slab_top_)) {
-        slab_top_ = depot_.new_slab(next_slab_bytes_);
-        slab_end_ = slab_top_ + next_slab_bytes_;
-        next_slab_bytes_ = std::min(next_slab_bytes_ * 4, Pages::huge_page_bytes);
-    }
-    return std::exchange(slab_top_, slab_top_ + bytes);
+    if (bytes > uncut_.size()) uncut_ = depot_.next_span(uncut_);
+    return std::exchange(uncut_, uncut_.subspan(bytes)).data();
 }
 
 }  // namespace joist

@@ -1,4 +1,5 @@
-// The generational collector: when to copy what where. The copying itself is in evacuator.hpp.
+// The generational collector: when to copy what where. The copying itself is in evacuator.hpp, and
+// in compactor.hpp for when memory is short.
 #include <algorithm>
 #include <limits>
 
@@ -38,10 +39,15 @@ std::size_t ActiveHeap::collect(Generations generations, std::size_t root_words,
                      root_words < heap_->nursery_words());
     // All of the young generation might survive. Where that would not fit the old one but is
     // unlikely, finding out is cheaper than a major collection.
-    if (young_words() > old_room() && young_words() > heap_->old_words() / 4) compact_young();
+    bool is_cramped = lacks_room_to_copy(young_words());
+    if (!is_cramped && young_words() > old_room() && young_words() > heap_->old_words() / 4)
+        compact_young();
     const std::size_t survivors_at_most = young_words();
     const bool major = generations == Generations::all || survivors_at_most > old_room();
-    const std::size_t copied = major ? collect_all(old_root_words) : promote();
+    is_cramped = is_cramped || (major && lacks_room_to_copy(words_to_collect(generations)));
+    const std::size_t copied = is_cramped ? compact_all(old_root_words)
+                               : major    ? collect_all(old_root_words)
+                                          : promote();
     clear_young();
     if (was_full) resize_nursery(std::min(copied, survivors_at_most), root_words);
     return copied;
@@ -84,10 +90,44 @@ std::size_t ActiveHeap::collect_all(std::size_t root_words) {
     } else if (live < fitted_old_words && heap_->old->capacity > 2 * wanted) {
         move_all_to(OldSpace::create(*blocks_, wanted));
     } else if (live >= fitted_old_words) {
-        OldSpace& old = *heap_->old;
-        old.limit = static_cast<std::uint32_t>(
-            std::min<std::size_t>(old.capacity, wanted + heap_->nursery_words()));
+        limit_old_growth(root_words);
     }
+    return live;
+}
+
+void ActiveHeap::limit_old_growth(std::size_t root_words) {
+    OldSpace& old = *heap_->old;
+    const std::size_t wanted = std::size_t{2} * old.used + root_words + heap_->nursery_words();
+    old.limit = static_cast<std::uint32_t>(std::min<std::size_t>(old.capacity, wanted));
+}
+
+// As collect_all(), but the memory of the old heap goes as that of the new one comes.
+std::size_t ActiveHeap::compact_all(std::size_t root_words) {
+    const auto compactor = std::make_unique<Compactor>();
+    mutator_.trace_roots(*compactor);
+    const std::size_t live = compactor->finish_marking();
+    OldSpace* target = OldSpace::create(*blocks_, 2 * live + root_words + 1);
+    OldSpace* from = std::exchange(heap_->old, target);
+    compactor->aim_at(target->data());
+
+    std::size_t shared = compactor->sweep(std::exchange(handles_, nullptr), target->handles);
+    std::vector<std::span<Term>> spent;
+    if (from != nullptr) {
+        shared += compactor->sweep(from->handles, target->handles);
+        spent.emplace_back(from->data(), from->capacity);
+    }
+    for (Fragment* fragment = young_.fragments; fragment != nullptr; fragment = fragment->next) {
+        Term* block = reinterpret_cast<Term*>(fragment);
+        spent.emplace_back(reinterpret_cast<Term*>(fragment + 1), block + fragment->block_words);
+    }
+    mutator_.trace_roots(*compactor);
+    compactor->move(std::move(spent));
+
+    if (from != nullptr) from->free(*blocks_);
+    young_.free_fragments(*blocks_);
+    target->fill_to(*blocks_, live);
+    target->shared_allowance = kibibytes(std::max(shared, least_shared_allowance_bytes));
+    limit_old_growth(root_words);
     return live;
 }
 

@@ -129,8 +129,10 @@ SharedHandle* Copier::write_tree(std::span<Term> roots, Term* to) {
 
 std::size_t Copier::measure_graph(std::span<const Term> roots) {
     try {
-        return mark_all(roots);
-    } catch (const effort::TooLong&) {
+        const std::size_t words = mark_all(roots);
+        effort::afford(words * sizeof(Term));
+        return words;
+    } catch (...) {
         forget();
         throw;
     }

@@ -1,6 +1,7 @@
 #include "vm/heap/pages.hpp"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstdint>
 #include <new>
@@ -46,6 +47,14 @@ void prefer_huge_pages(void* data, std::size_t bytes) {
     if (bytes < before + Pages::huge_page_bytes) return;
     const std::size_t whole = (bytes - before) / Pages::huge_page_bytes * Pages::huge_page_bytes;
     madvise(static_cast<std::byte*>(data) + before, whole, MADV_HUGEPAGE);
+}
+
+void discard_pages(void* data, std::size_t bytes) {
+    const auto page_bytes = static_cast<std::size_t>(getpagesize());
+    const std::size_t before = -reinterpret_cast<std::uintptr_t>(data) % page_bytes;
+    if (bytes < before + page_bytes) return;
+    madvise(static_cast<std::byte*>(data) + before, (bytes - before) / page_bytes * page_bytes,
+            MADV_DONTNEED);
 }
 
 // The advice is for all of it, since a mapping that is in pieces cannot be moved.

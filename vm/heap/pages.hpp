@@ -30,6 +30,9 @@ private:
 // Asks for huge pages in memory from another allocator.
 void prefer_huge_pages(void* data, std::size_t bytes);
 
+// Gives back the whole pages within those bytes, which read as zeroes afterwards.
+void discard_pages(void* data, std::size_t bytes);
+
 // For an owner that keeps the size itself. The first two throw std::bad_alloc.
 void* map_block(std::size_t bytes);
 void* remap_block(void* block, std::size_t bytes, std::size_t new_bytes);

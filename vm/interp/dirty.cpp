@@ -30,7 +30,6 @@ Result Machine::run_unless_long(const Native& native) {
     // A wait may last until well after other work has come.
     if (native.work == natives::work::blocking || native.work == natives::work::unbounded) {
         try {
-            const effort::Repeatable repeatable(this);
             return prepare_call(*this, x());
         } catch (const effort::TooLong&) {
             resume_body_ = prepare_call;
@@ -59,8 +58,10 @@ DirtyCall& Machine::new_dirty_call(Term arguments) {
 // It runs on a dirty CPU thread if the arguments take long to copy.
 Result Machine::prepare_call(Context& context, Args args) {
     const Native& native = context.native();
+    const effort::Repeatable repeatable(&context);
     DirtyCall& call = static_cast<Machine&>(context).new_dirty_call(
         context.heap().tuple(std::span(args, native.arity)));
+    effort::commit();
     call.kind = native.work == natives::work::blocking ? DirtyKind::io : DirtyKind::cpu;
     call.native = &native;
     call.resource = std::move(context.process().ties().resource);
@@ -108,13 +109,19 @@ void Machine::run_dirty_call(DirtyCall& call, Worker& worker) {
     deputy.ties().resource = std::move(call.resource);
     attach(deputy, worker);
     fcalls_ = dirty_allowance;
+    asked_bytes_ = 0;
+    may_block_for_room_ = true;
     const std::span<const Term> args = call.arguments.view().fields();
     try {
-        const Result result = run_on_dirty_thread(*call.native, call.native->body, args);
+        native_ = call.native;
+        const Result result = finish_on_dirty_thread(run_watched(call.native->body, args.data()),
+                                                     call.native->body, args);
+        const effort::Repeatable asks_for_the_copy(this);
         assert(result.is_value() || result.other() == Result::Other::resume);
         call.next_body = result.is_value() ? nullptr : resume_body_;
         give(result.is_value() ? result.value() : active_heap_.tuple(std::span(x_).first(passed_)));
     } catch (const Overdraft& overdraft) {
+        worker.copier().forget();
         call.overdraft_bytes = overdraft.bytes;
         give(Term::nil());
     }
@@ -122,20 +129,26 @@ void Machine::run_dirty_call(DirtyCall& call, Worker& worker) {
     call.resource = std::move(deputy.ties().resource);
     active_heap_.release();
     deputy.release(worker.blocks());
+    may_block_for_room_ = false;
+    if (std::exchange(has_claimed_memory_, false)) worker.memory_budget().release(call.caller);
 }
 
-// An exception needs a scheduler, so the native is made to resume there and raise it.
-Result Machine::run_on_dirty_thread(const Native& native, NativeBody body,
-                                    std::span<const Term> args) {
-    native_ = &native;
-    Result result = body(*this, args.data());
+// As on a scheduler, the large allocations of a native without effects are asked about.
+Result Machine::run_watched(NativeBody body, Args args) {
+    const effort::Repeatable repeatable(native_->kind != NativeKind::effect ? this : nullptr);
+    return body(*this, args);
+}
+
+// `result` is what the body gave. An exception needs a scheduler, so the native is made to resume
+// there and raise it.
+Result Machine::finish_on_dirty_thread(Result result, NativeBody body, std::span<const Term> args) {
     while (!result.is_value() && result.other() == Result::Other::offload)
-        result = resume_body_(*this, x());
+        result = run_watched(resume_body_, x());
     if (result.is_value() || result.other() != Result::Other::raise) return result;
     const auto wrapped = [this](Term term) {
         return term.is_value() ? active_heap_.list({term}) : Term::nil();
     };
-    const Term shown = body == native.body ? active_heap_.list(args) : Term::none();
+    const Term shown = body == native_->body ? active_heap_.list(args) : Term::none();
     return resume(raise_again, {exception_.reason, wrapped(exception_.detail), wrapped(shown)});
 }
 
@@ -153,11 +166,15 @@ const Word* Machine::leave_for(DirtyJob job, const Word* resume, std::size_t liv
 
 Slice Machine::run_dirty_job(Process& process, Worker& worker) {
     attach(process, worker);
+    asked_bytes_ = 0;
+    Slice slice{};
     try {
-        return process.dirty_job == DirtyJob::errand ? run_errand() : run_parked_job();
+        slice = process.dirty_job == DirtyJob::errand ? run_errand() : run_parked_job();
     } catch (const Overdraft& overdraft) {
-        return send_back_to_perish(overdraft);
+        slice = send_back_to_perish(overdraft);
     }
+    if (std::exchange(has_claimed_memory_, false)) worker.memory_budget().release(process.pid);
+    return slice;
 }
 
 Slice Machine::run_parked_job() {
@@ -171,8 +188,16 @@ Slice Machine::run_parked_job() {
                 live_x);
     } else {
         const Native& native = *undisguise<const Native*>(x_[1]);
-        const Result result = run_on_dirty_thread(native, undisguise<NativeBody>(x_[0]),
-                                                  {x() + resume_prefix, live_x - resume_prefix});
+        const auto body = undisguise<NativeBody>(x_[0]);
+        const std::span<const Term> args(x() + resume_prefix, live_x - resume_prefix);
+        native_ = &native;
+        Result result = Term::nil();
+        if (!run_with_room([&] { result = run_watched(body, args.data()); },
+                           [live_x](Machine& own) { own.collect(Generations::all, live_x); })) {
+            park(Slice::End::dirty, resume, live_x);
+            return {end_, 0};
+        }
+        result = finish_on_dirty_thread(result, body, args);
         if (result.is_value()) {
             x_[0] = result.value();
             resume = stubs::return_value();

@@ -70,18 +70,28 @@ SiteRef Emitter::site(const LinkedInstruction& instruction) {
         const std::size_t operands = write_data(site.operand_data, site.operands().size_bytes());
         site.operand_data = std::bit_cast<const isa::Operand*>(data_address(operands));
         site_offset_ = write_data(&site, sizeof site);
+        // It may want so much memory that the process has to be collected first.
+        if (site.opcode == isa::Opcode::bits) {
+            const std::uint64_t y_words = instruction.live_y.size();
+            write_data(&y_words, sizeof y_words);
+            write_live_sets(instruction);
+        }
     }
     return {offset_to(data_address(site_offset_))};
 }
 
-Frame Emitter::frame(const LinkedInstruction& instruction, std::size_t op_bytes) {
-    const SiteRef reference = site(instruction);
+void Emitter::write_live_sets(const LinkedInstruction& instruction) {
     const std::size_t live = write_data(instruction.live_x.data(), instruction.live_x.size_bytes());
     write_data(instruction.live_y.data(), instruction.live_y.size_bytes());
     if (Site* site = site_in_storage()) {
         site->live = std::bit_cast<const std::uint64_t*>(data_address(live));
         site->x_words = static_cast<std::uint16_t>(instruction.live_x.size());
     }
+}
+
+Frame Emitter::frame(const LinkedInstruction& instruction, std::size_t op_bytes) {
+    const SiteRef reference = site(instruction);
+    write_live_sets(instruction);
     const std::size_t slots = std::max(extent(instruction.live_y), instruction.least_slots);
     return {static_cast<std::uint16_t>((slots + 1) * sizeof(Term)),
             static_cast<std::uint16_t>(slots == 0 ? 0 : instruction.live_y[0]),

@@ -92,6 +92,7 @@ private:
     std::size_t write_data(const void* source, std::size_t bytes);
     Site* site_in_storage() const;
     void close_site();
+    void write_live_sets(const LinkedInstruction& instruction);
 
     std::byte* storage_ = nullptr;
     std::size_t data_start_ = 0;

@@ -2,17 +2,23 @@
 #include "vm/interp/execution.hpp"
 #include "vm/proc/questions.hpp"
 #include "vm/proc/termination.hpp"
+#include "vm/store/stores.hpp"
 
 namespace joist {
 
 // A signal cannot be handled twice.
 bool Machine::minds_long_work() {
-    return host_ != nullptr && !is_handling_signals_ && host_->has_other_work();
+    if (host_ == nullptr || is_handling_signals_) return false;
+    if (host_->has_other_work()) return true;
+    // The work stays here, and a sweep can begin only once the slice is over.
+    if (host_->stores().retired_literals.wants_sweep()) charge(steps_left());
+    return false;
 }
 
 const Word* Machine::freeze(Slice::End end) {
     Process& process = *process_;
     Errand& errand = *process.ties().errand;
+    worker_->copier().forget();
     std::ranges::copy(x_, errand.x.begin());
     active_heap_.detach();
     process.stack.freeze(stack_depth());
@@ -31,16 +37,20 @@ Errand& Machine::new_errand() {
 }
 
 const Word* Machine::repeat_aside(SlowPath form, const Word* ip) {
-    new_errand().aside = [=](Machine& dirty, Errand& errand) {
-        if (const Word* next = form(dirty, ip)) errand.back = [next](Machine&) { return next; };
+    Errand& errand = new_errand();
+    errand.aside = [=](Machine& dirty, Errand& own) {
+        const effort::Repeatable repeatable(&dirty);
+        if (const Word* next = form(dirty, ip)) own.back = [next](Machine&) { return next; };
     };
+    if (const Site* site = &Execution(*this, ip).site(); site->opcode == isa::Opcode::bits)
+        errand.collect = [site](Machine& dirty) { dirty.collect_in_instruction(*site); };
     return freeze(Slice::End::dirty);
 }
 
 const Word* Machine::repeat_aside(const NativeCall& call) {
     new_errand().aside = [call](Machine& dirty, Errand& errand) {
         dirty.native_ = call.native;
-        const Result result = call.body(dirty, dirty.x() + call.first_argument);
+        const Result result = dirty.run_watched(call.body, dirty.x() + call.first_argument);
         errand.back = [call, result, exception = dirty.exception_, body = dirty.resume_body_,
                        passed = dirty.passed_](Machine& machine) {
             machine.exception_ = exception;
@@ -50,6 +60,12 @@ const Word* Machine::repeat_aside(const NativeCall& call) {
                                       machine.x() + call.first_argument);
         };
     };
+    // A native that has resumed has a state of some unknown length in place of its arguments.
+    if (call.first_argument == 0) {
+        process_->ties().errand->collect = [call](Machine& dirty) {
+            dirty.collect_in_native(call.site, call.native->arity);
+        };
+    }
     return freeze(Slice::End::dirty);
 }
 
@@ -57,6 +73,7 @@ const Word* Machine::pack_aside(ParcelWanted wanted, std::function<const Word*(M
     Errand& errand = new_errand();
     errand.aside = [wanted](Machine& dirty, Errand& own) {
         Worker& worker = dirty.worker();
+        const effort::Repeatable repeatable(&dirty);
         own.parcel =
             Signal::create_measured(worker.blocks(), worker.copier(), wanted.kind, wanted.term);
     };
@@ -103,7 +120,7 @@ const Word* Machine::answer_aside() {
     Errand& errand = new_errand();
     errand.leaves_garbage = false;
     errand.aside = [query, begun](Machine& dirty, Errand& own) {
-        const Uncharged uncharged(dirty);
+        const Uncharged uncharged_there(dirty);
         dirty.is_handling_signals_ = true;
         own.parcel = query.finish(dirty, begun);
         dirty.is_handling_signals_ = false;
@@ -126,9 +143,9 @@ Slice Machine::run_errand() {
     Errand& errand = *process_->ties().errand;
     x_ = errand.x;
     fcalls_ = options_.slice_reductions;
-    errand.aside(*this, errand);
+    const bool is_done = run_with_room([&] { errand.aside(*this, errand); }, errand.collect);
     process_->reductions += used_in_slice();
-    freeze(Slice::End::yielded);
+    freeze(is_done ? Slice::End::yielded : Slice::End::dirty);
     return {end_, used_in_slice()};
 }
 

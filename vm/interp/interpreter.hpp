@@ -44,6 +44,8 @@ public:
     void plan_slice(SlicePlan plan);
     // On a dirty thread. Afterwards the process is ready to run, or has another job.
     Slice run_dirty_job(Process& process, Worker& worker);
+    // Collects both generations of a process that no thread is running, if its roots are known.
+    void collect_parked(Process& process, Host& host);
     // Likewise on a dirty thread: rule 2 of DirtyCall.
     void run_dirty_call(DirtyCall& call, Worker& worker);
 

@@ -37,6 +37,10 @@ void Interpreter::run_dirty_call(DirtyCall& call, Worker& worker) {
     machine_->run_dirty_call(call, worker);
 }
 
+void Interpreter::collect_parked(Process& process, Host& host) {
+    machine_->collect_parked(process, host);
+}
+
 Machine::Machine(InterpreterOptions options) : options_(options) {
     heap_ = process_heap_ = &active_heap_;
 }
@@ -51,6 +55,10 @@ Slice Machine::run_slice(Process& process, Host& host) {
     } catch (const Overdraft& overdraft) {
         Signal::destroy_chain(std::exchange(parcel, nullptr), host.blocks());
         perish(overdraft);
+    }
+    if (has_claimed_memory_) [[unlikely]] {
+        has_claimed_memory_ = false;
+        host.memory_budget().settle(process.pid);
     }
     const Reductions used = used_in_slice();
     process.reductions += used;
@@ -226,7 +234,7 @@ bool Machine::is_within(const Module& module) {
 bool Machine::reserve_stack(std::size_t slots) {
     const std::size_t depth = stack_depth();
     if (depth + slots + Stack::red_zone_words > Stack::max_words) return false;
-    if (depth * sizeof(Term) >= large_bytes && fp_ + slots > stack_limit_)
+    if (depth * sizeof(Term) >= large_request_bytes && fp_ + slots > stack_limit_)
         afford(process_->stack.allocated_bytes());
     process_->stack.reserve(worker_->blocks(), depth, depth + slots);
     fp_ = process_->stack.base() + depth;

@@ -40,6 +40,9 @@ public:
     void run_dirty_call(DirtyCall& call, Worker& worker);
     const Word* leave_for(DirtyJob job, const Word* resume, std::size_t live_x);
 
+    // overdraft.cpp
+    void collect_parked(Process& process, Host& host);
+
     // errands.cpp
     bool minds_long_work() override;
     const Word* repeat_aside(SlowPath form, const Word* ip);
@@ -165,7 +168,15 @@ private:
     const Word* thaw();
 
     // overdraft.cpp
+    bool reserve_memory(std::size_t bytes, MemoryBudget::Purpose purpose);
+    bool has_room_to_copy(std::size_t bytes) override;
     void afford(std::size_t bytes) override;
+    // On a dirty thread. False if the work is not done, and must be tried again once the process
+    // has been back to its scheduler. `collect_own` may be empty.
+    bool run_with_room(const std::function<void()>& work,
+                       const std::function<void(Machine&)>& collect_own);
+    void collect_in_native(const Site* site, std::size_t arity);
+    void collect_in_instruction(const Site& site);
     const Word* perish(Overdraft overdraft);
     Slice send_back_to_perish(Overdraft overdraft);
 
@@ -176,7 +187,8 @@ private:
     static Result prepare_call(Context& context, Args args);
     static Result send_call(Context& context, Args args);
     static Result take_outcome(Context& context, Args args);
-    Result run_on_dirty_thread(const Native& native, NativeBody body, std::span<const Term> args);
+    Result run_watched(NativeBody body, Args args);
+    Result finish_on_dirty_thread(Result result, NativeBody body, std::span<const Term> args);
     Slice run_parked_job();
 
     void attach(Process& process, Worker& worker);
@@ -191,6 +203,8 @@ private:
     bool may_stay_ready() const;
     bool should_shed_nursery() const;
     void trace_roots(Evacuator& evacuator, Generations generations) override;
+    void trace_roots(Compactor& compactor) override;
+    void each_root(auto& tracer, Generations generations);
     void collect(Generations generations, std::size_t live_x);
     void collect_for_testing(std::size_t live_x);
     void shed_nursery(std::size_t live_x);
@@ -240,6 +254,11 @@ private:
     Slice::End end_ = Slice::End::yielded;
     InterpreterOptions options_;
 
+    bool has_claimed_memory_ = false;  // in this slice or dirty job
+    bool may_wait_for_room_ = false;   // on a dirty thread
+    bool may_block_for_room_ = false;  // there, in a DirtyCall
+    std::size_t asked_bytes_ = 0;      // there, in the present attempt
+    const Site* collecting_in_ = nullptr;
     std::size_t root_x_ = 0;
     std::vector<Term*> passed_messages_;
     std::size_t test_collections_ = 0;

@@ -1,27 +1,108 @@
-// Ending a process that asks for more memory than the whole VM may have. Slower growth is the
-// scheduler's to find: see MemoryGuard.
+// Large requests for memory, which are put to the MemoryBudget before they are met. Slower growth
+// is the scheduler's to find: see MemoryGuard.
+//
+// A request that would pass the limit is abandoned if its code can begin again (effort.hpp). On a
+// dirty thread the process then collects its own garbage, tries again, and if need be waits while
+// the guard makes room. A DirtyCall simply blocks meanwhile. A request that cannot wait, or has
+// waited, may go up to the ceiling. Past that the process is killed.
 #include "vm/interp/machine.hpp"
 #include "vm/proc/holdings.hpp"
 
 namespace joist {
 
-// The total has parts that nobody is killed for, so only a process's own holdings can decide it.
+bool Machine::reserve_memory(std::size_t bytes, MemoryBudget::Purpose purpose) {
+    has_claimed_memory_ = true;
+    // The budget allocates too, and must not be asked about that.
+    const effort::Unwatched unwatched;
+    return worker_->memory_budget().reserve(process_->pid, bytes, purpose);
+}
+
+bool Machine::has_room_to_copy(std::size_t bytes) {
+    return reserve_memory(bytes, MemoryBudget::Purpose::collection);
+}
+
 void Machine::afford(std::size_t bytes) {
     if (is_handling_signals_ || process_->inbox.is_closed()) return;
-    const MemoryUse use = worker_->memory_use();
-    if (use.bytes + bytes <= use.limit) return;
-    const std::size_t own =
-        bytes + held_in_terms(*process_).bytes() + held_in_signals(*process_).bytes() +
-        active_heap_.young_words() * sizeof(Term) + share_of(active_heap_.handle_chains()[0]);
-    if (own > use.limit) throw Overdraft{own};
+    const std::size_t limit = worker_->memory_budget().limit();
+    const bool may_repeat = effort::watcher != nullptr && (host_ != nullptr || may_wait_for_room_);
+    asked_bytes_ += bytes;
+    if (bytes <= limit && (may_repeat || may_block_for_room_)) {
+        if (reserve_memory(bytes, MemoryBudget::Purpose::patient_request)) return;
+        if (may_repeat) throw effort::TooLong{};
+        const effort::Unwatched unwatched;
+        worker_->memory_budget().await_room(process_->pid, bytes);
+    }
+    if (reserve_memory(bytes, MemoryBudget::Purpose::final_request)) return;
+    const std::size_t own = (host_ != nullptr ? bytes : asked_bytes_) +
+                            held_in_terms(*process_).bytes() + held_in_signals(*process_).bytes() +
+                            active_heap_.young_words() * sizeof(Term) +
+                            share_of(active_heap_.handle_chains()[0]);
+    // A process this small is not why memory is short, and the guard will find the one that is.
+    if (own > limit / 16) throw Overdraft{own};
+}
+
+bool Machine::run_with_room(const std::function<void()>& work,
+                            const std::function<void(Machine&)>& collect_own) {
+    MemoryBudget& budget = worker_->memory_budget();
+    const MemoryBudget::Wait wait = budget.poll_wait(process_->pid);
+    if (wait == MemoryBudget::Wait::pending) return false;
+    const auto attempt = [&] {
+        asked_bytes_ = 0;
+        may_wait_for_room_ = wait == MemoryBudget::Wait::none;
+        bool is_done = true;
+        try {
+            work();
+        } catch (const effort::TooLong&) {
+            worker_->copier().forget();
+            is_done = false;
+        }
+        may_wait_for_room_ = false;
+        return is_done;
+    };
+    if (attempt()) return true;
+    if (collect_own && may_collect()) {
+        collect_own(*this);
+        if (attempt()) return true;
+        // What that attempt left on the heap would be counted beside what it wants.
+        collect_own(*this);
+    }
+    worker_->memory_budget().begin_wait(process_->pid, asked_bytes_);
+    return false;
+}
+
+// Only the arguments of a native are live, beside the frame of its caller.
+void Machine::collect_in_native(const Site* site, std::size_t arity) {
+    Term* const own_frame = fp_;
+    if (site != nullptr && !isa::info(site->opcode).has(isa::ends_flow)) push_frame(*site);
+    collect(Generations::all, arity);
+    fp_ = own_frame;
+}
+
+void Machine::collect_in_instruction(const Site& site) {
+    collecting_in_ = &site;
+    collect(Generations::all, 0);
+    collecting_in_ = nullptr;
+}
+
+void Machine::collect_parked(Process& process, Host& host) {
+    const Ties* ties = process.ties_if_any();
+    if (ties != nullptr && (ties->unfinished != nullptr || ties->errand != nullptr)) return;
+    host_ = &host;
+    attach(process, host);
+    collect(Generations::all, process.saved_x);
+    active_heap_.discard_unused_pages();
+    park(Slice::End::yielded, process.resume_at, process.saved_x);
+    if (std::exchange(has_claimed_memory_, false)) host.memory_budget().settle(process.pid);
 }
 
 const Word* Machine::perish(Overdraft overdraft) {
-    host_->report_overdraft(*process_, overdraft.bytes);
+    worker_->copier().forget();
+    host_->report_overdraft(*process_, overdraft.bytes, Blame::request);
     return exit_at_once({ExitCause::Kind::signal, "killed"_atom});
 }
 
 Slice Machine::send_back_to_perish(Overdraft overdraft) {
+    may_wait_for_room_ = false;
     new_errand().back = [overdraft](Machine& machine) { return machine.perish(overdraft); };
     freeze(Slice::End::yielded);
     return {end_, 0};

@@ -4,35 +4,49 @@
 namespace joist {
 namespace {
 
-void trace_slots(Evacuator& evacuator, Term* slots, std::uint64_t live) {
-    for (; live != 0; live &= live - 1) evacuator.root(slots[std::countr_zero(live)]);
+void trace_slots(auto& tracer, Term* slots, std::uint64_t live) {
+    for (; live != 0; live &= live - 1) tracer.root(slots[std::countr_zero(live)]);
 }
 
-void trace_stack(Evacuator& evacuator, Term* fp) {
+void trace_slots(auto& tracer, Term* slots, std::span<const std::uint64_t> live) {
+    for (std::size_t word = 0; word < live.size(); ++word)
+        trace_slots(tracer, slots + 64 * word, live[word]);
+}
+
+void trace_stack(auto& tracer, Term* fp) {
     for (FrameWalk walk(fp); walk.pop();) {
         const std::size_t slots = walk.frame().slots();
         if (slots <= Frame::mask_slots) [[likely]] {
-            trace_slots(evacuator, walk.fp(), walk.frame().live);
+            trace_slots(tracer, walk.fp(), walk.frame().live);
             continue;
         }
-        for (std::size_t first = 0; first < slots; first += 64) {
-            trace_slots(evacuator, walk.fp() + first, walk.site().live_y()[first / 64]);
-        }
+        trace_slots(tracer, walk.fp(), std::span(walk.site().live_y(), (slots + 63) / 64));
     }
 }
 
 }  // namespace
 
-void Machine::trace_roots(Evacuator& evacuator, Generations generations) {
-    for (Term& root : std::span(x_).first(root_x_)) evacuator.root(root);
-    trace_stack(evacuator, fp_);
-    evacuator.root(process_->dictionary);
+void Machine::each_root(auto& tracer, Generations generations) {
+    if (collecting_in_ != nullptr) [[unlikely]] {
+        const Site& site = *collecting_in_;
+        trace_slots(tracer, x(), site.live_x());
+        trace_slots(tracer, fp_, std::span(site.live_y(), site.live[-1]));
+    }
+    for (Term& root : std::span(x_).first(root_x_)) tracer.root(root);
+    trace_stack(tracer, fp_);
+    tracer.root(process_->dictionary);
     if (generations == Generations::all) {
-        process_->mailbox.trace(evacuator);
+        process_->mailbox.trace(tracer);
     } else {
-        for (Term* root : passed_messages_) evacuator.root(*root);
+        for (Term* root : passed_messages_) tracer.root(*root);
     }
 }
+
+void Machine::trace_roots(Evacuator& evacuator, Generations generations) {
+    each_root(evacuator, generations);
+}
+
+void Machine::trace_roots(Compactor& compactor) { each_root(compactor, Generations::all); }
 
 void Machine::collect(Generations generations, std::size_t live_x) {
     CollectionLog& log = worker_->collections();
@@ -45,6 +59,8 @@ void Machine::collect(Generations generations, std::size_t live_x) {
     const std::size_t before = process_->heap.old_words() + active_heap_.young_words();
     const std::size_t copied =
         active_heap_.collect(generations, stack_depth(), process_->mailbox.trace_steps());
+    if (has_claimed_memory_) [[unlikely]]
+        worker_->memory_budget().release(process_->pid);
     process_->set_state(state);
     const std::size_t after = process_->heap.old_words();
     log.count.add();

@@ -30,6 +30,10 @@ Process* prepare_process(Host& host, const Word* entry, std::span<const Term> ar
 
 Process* prepare_child(Context& context, const Word* entry, std::span<const Term> arguments) {
     Host& host = context.host();
+    if (Ties* ties = context.process().ties_if_any(); ties != nullptr && ties->is_refused_a_spawn) {
+        ties->is_refused_a_spawn = false;
+        return nullptr;
+    }
     if (context.parcel == nullptr) [[likely]] {
         try {
             const effort::Repeatable repeatable(&context);

@@ -4,6 +4,7 @@
 
 #include "vm/natives/context.hpp"
 #include "vm/natives/default_argument.hpp"
+#include "vm/natives/repeatable.hpp"
 #include "vm/proc/worker.hpp"
 #include "vm/store/stores.hpp"
 
@@ -24,6 +25,7 @@ Result in_stand_in(Context& context, Args args) {
 inline Result in_system(Context& context, Args args) {
     const auto& calls = context.worker().stores().system_calls;
     const auto found = calls.find(context.native().name);
+    const AskingForMemory asking(context);
     return found != calls.end() ? found->second(context, args) : context.error("notsup"_atom);
 }
 

@@ -38,9 +38,17 @@ Result change_variable(Context& context, Args args) {
     const std::optional<std::string> value = sets ? read_value(args[1]) : "";
     if (!name || !value) return context.badarg();
     Stores& stores = context.host().stores();
+    if (sets && !context.worker().memory_budget().admits_permanent())
+        return context.error("system_limit"_atom);
     const std::lock_guard lock(stores.environment_mutex);
-    stores.environment.erase(*name);
-    if (sets) stores.environment.emplace(*name, *value);
+    const auto bytes_with = [&name](const std::string& text) {
+        constexpr std::size_t node_bytes = 128;
+        return node_bytes + name->size() + text.size();
+    };
+    std::atomic<std::size_t>& added = stores.added_environment_bytes;
+    if (const auto removed = stores.environment.extract(*name))
+        added -= std::min(added.load(), bytes_with(removed.mapped()));
+    if (sets) added += bytes_with(stores.environment.emplace(*name, *value).first->second);
     return "true"_atom;
 }
 

@@ -33,9 +33,12 @@ Result insert(Context& context, ets::Table& table, Args args) {
         return "true"_atom;
     }
     std::vector<Object::Owner> objects;
+    effort::MemoryMeter memory;
     const bool is_valid = each_of(args[1], [&](Term tuple) {
         if (!table.can_hold(tuple)) return false;
-        context.charge(objects.emplace_back(table.make_object(copier, tuple))->words());
+        const std::size_t words = objects.emplace_back(table.make_object(copier, tuple))->words();
+        context.charge(words);
+        memory.add(words * sizeof(Term));
         return true;
     });
     if (!is_valid) return context.badarg();

@@ -74,6 +74,7 @@ Result create_table(Context& context, Args args) {
     if (!host.stores().tables.add({table, std::move(heir)}))
         return context.badarg("already_exists"_atom);
     ++context.process().ties().tables_owned;
+    context.charge(table->own_words());
     return ets::identifier_of(context.heap(), *table);
 }
 

@@ -2,6 +2,7 @@
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/context.hpp"
 #include "vm/natives/default_argument.hpp"
+#include "vm/natives/repeatable.hpp"
 #include "vm/proc/ties.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/external_decoder.hpp"
@@ -96,7 +97,7 @@ struct Reader : Unfinished {
 Result read_on(Context& context, Args args);
 
 Result read_term(Context& context, std::unique_ptr<Unfinished> state) {
-    effort::commit();
+    const AskingForMemory asking(context);
     const auto& reader = static_cast<Reader&>(*state);
     const external::Options options{
         .allows_new_atoms = !reader.is_safe,

@@ -119,6 +119,8 @@ Result install(Context& context, Args args) {
     const std::optional<std::string> bytes = text_of_binary(args[2]);
     if (!args[0].is_atom() || !file || (!bytes && args[2] != "from_file"_atom))
         return context.badarg();
+    if (!context.worker().memory_budget().admits_permanent())
+        return context.error("system_limit"_atom);
     return context.worker().library().install(args[0], *file, bytes);
 }
 

@@ -35,6 +35,8 @@ Result retiring(Context& context, Args args) {
 
 template <bool replaces>
 Result put_term(Context& context, Args args) {
+    if (!context.worker().memory_budget().admits_permanent())
+        return context.error("system_limit"_atom);
     if (terms(context).put(context.worker().copier(), args[0], args[1], replaces)) return "ok"_atom;
     return context.badarg();
 }

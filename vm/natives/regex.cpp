@@ -3,6 +3,7 @@
 #include "vm/natives/deep_list.hpp"
 #include "vm/natives/default_argument.hpp"
 #include "vm/natives/iodata.hpp"
+#include "vm/natives/repeatable.hpp"
 #include "vm/proc/worker.hpp"
 #include "vm/regex/options.hpp"
 #include "vm/regex/pcre2.hpp"
@@ -104,6 +105,35 @@ std::optional<std::vector<std::vector<std::size_t>>> groups_wanted(Context& cont
     return is_valid ? std::optional(values) : std::nullopt;
 }
 
+// Gives a match the memory to backtrack in, if the process may have it. An exception must not pass
+// through PCRE2, so it waits here until the match has failed.
+class MatchMemory {
+public:
+    MatchMemory()
+        : context_(pcre2_general_context_create(allocate, release, this),
+                   pcre2_general_context_free) {}
+
+    pcre2_general_context* context() const { return context_.get(); }
+    void rethrow() const {
+        if (refusal_) std::rethrow_exception(refusal_);
+    }
+
+private:
+    static void* allocate(std::size_t bytes, void* self) {
+        try {
+            effort::afford(bytes);
+        } catch (...) {
+            static_cast<MatchMemory*>(self)->refusal_ = std::current_exception();
+            return nullptr;
+        }
+        return std::malloc(bytes);
+    }
+    static void release(void* block, void* /*self*/) { std::free(block); }
+
+    std::exception_ptr refusal_;
+    std::unique_ptr<pcre2_general_context, decltype(&pcre2_general_context_free)> context_;
+};
+
 class Search {
 public:
     Search(Context& context, const Regex& regex, Term subject, const RegexOptions& options,
@@ -113,8 +143,9 @@ public:
           subject_(subject),
           bytes_(subject),
           options_(options),
-          data_(pcre2_match_data_create_from_pattern(regex.code(), nullptr), pcre2_match_data_free),
-          limits_(pcre2_match_context_create(nullptr), pcre2_match_context_free) {
+          data_(pcre2_match_data_create_from_pattern(regex.code(), memory_.context()),
+                pcre2_match_data_free),
+          limits_(pcre2_match_context_create(memory_.context()), pcre2_match_context_free) {
         if (data_ == nullptr || limits_ == nullptr) throw std::bad_alloc();
         pcre2_set_match_limit(limits_.get(), limit);
         pcre2_set_heap_limit(limits_.get(), most_match_kibibytes);
@@ -159,6 +190,7 @@ private:
         count_ = pcre2_match(
             regex_.code(), bytes_.size() != 0 ? bytes_.data() : reinterpret_cast<PCRE2_SPTR>(""),
             bytes_.size(), at, options_.match_flags | flags, data_.get(), limits_.get());
+        memory_.rethrow();
         return count_ > 0;
     }
 
@@ -195,6 +227,7 @@ private:
                                                   : byte_list(heap_, text);
     }
 
+    MatchMemory memory_;
     Arena& heap_;
     const Regex& regex_;
     Term subject_;
@@ -208,6 +241,7 @@ private:
 
 template <bool is_patient>
 Result run(Context& context, Args args) {
+    const AskingForMemory asking(context);
     Arena& heap = context.heap();
     RegexOptions options;
     if (!options.read(args[2])) return context.badarg("badopt"_atom);

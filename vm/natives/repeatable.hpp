@@ -12,4 +12,22 @@ Result repeatable(Context& context, Args args) {
     return body(context, args);
 }
 
+// For a native that cannot begin again, but that leaves nothing shared half changed if an
+// allocation throws: each
+// large allocation in it is put to the limit on memory, and one that is refused ends the process.
+class AskingForMemory final : effort::Watcher {
+public:
+    explicit AskingForMemory(Context& context) : heap_(context.heap()) {}
+
+private:
+    bool minds_long_work() override { return false; }
+    void afford(std::size_t bytes) override {
+        const effort::Unwatched unwatched;
+        heap_.foresee(bytes);
+    }
+
+    Arena& heap_;
+    effort::Repeatable scope_{this};
+};
+
 }  // namespace joist::natives

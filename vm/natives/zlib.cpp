@@ -3,6 +3,7 @@
 
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/iodata.hpp"
+#include "vm/natives/repeatable.hpp"
 #include "vm/proc/host.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/list_building.hpp"
@@ -42,8 +43,7 @@ public:
     }
 
     // Works through what is waiting, until `out` holds `most` bytes. Gives zlib's status.
-    int work(Arena& heap, int flush, std::string& out,
-             std::size_t most = max_bitstring_bits / 8 + 1) {
+    int work(int flush, std::string& out, std::size_t most = max_bitstring_bits / 8 + 1) {
         z.next_in = reinterpret_cast<const Bytef*>(waiting.data());
         z.avail_in = static_cast<uInt>(waiting.size());
         std::array<char, chunk_bytes> room;
@@ -54,7 +54,6 @@ public:
             z.next_out = reinterpret_cast<Bytef*>(room.data());
             z.avail_out = chunk_bytes;
             status = mode == Mode::deflating ? deflate(&z, flush) : inflate(&z, Z_NO_FLUSH);
-            if (out.size() + chunk_bytes > out.capacity()) heap.foresee(2 * out.capacity());
             out += std::string_view(room.data(), room.size()).substr(0, chunk_bytes - z.avail_out);
             has_ended = status == Z_STREAM_END;
             if (has_ended && mode == Mode::inflating) status = Z_OK;
@@ -132,7 +131,7 @@ Result as_iolist(Context& context, const std::string& bytes) {
 
 template <Mode mode, int window_bits>
 Result all_at_once(Context& context, Args args) {
-    ZStream stream(context.process().pid);
+    ZStream stream(Pid::nobody());
     if (!add_input(context, stream, args[0])) return context.badarg();
     int status = mode == Mode::deflating
                      ? deflateInit2(&stream.z, Z_DEFAULT_COMPRESSION, Z_DEFLATED, window_bits,
@@ -142,7 +141,7 @@ Result all_at_once(Context& context, Args args) {
     stream.mode = mode;
     if (window_bits > MAX_WBITS) stream.after_end = "reset"_atom;
     std::string bytes;
-    status = stream.work(context.heap(), Z_FINISH, bytes);
+    status = stream.work(Z_FINISH, bytes);
     const Term binary = bits::from_bytes(context.heap(), bytes);
     if (binary.is_value() && (status != Z_OK || !stream.has_ended))
         return failure(context, Z_DATA_ERROR);
@@ -190,7 +189,13 @@ Result on_stream(Context& context, Args args) {
         if (stream.mode != mode)
             return context.error(mode == Mode::none ? "already_initialized"_atom
                                                     : "not_initialized"_atom);
+        const AskingForMemory asking(context);
+        const std::size_t held_before = stream.held_bytes();
         const Result result = operation(context, stream, args + 1);
+        // Setting a stream up clears a quarter of a mebibyte.
+        constexpr std::size_t cleared_bytes_per_step = 64;
+        context.charge((std::max(held_before, stream.held_bytes()) - held_before) /
+                       cleared_bytes_per_step);
         stream.set_held_bytes(context.heap(), stream.held_bytes());
         return result;
     });
@@ -241,7 +246,7 @@ Result deflate_more(Context& context, ZStream& stream, Args given) {
         return failure(context, Z_STREAM_ERROR);
     }
     std::string bytes;
-    const int status = stream.work(context.heap(), how, bytes);
+    const int status = stream.work(how, bytes);
     return status == Z_OK ? as_iolist(context, bytes) : failure(context, status);
 }
 
@@ -251,8 +256,8 @@ Result inflate_more(Context& context, ZStream& stream, Args given) {
     if (!add_input(context, stream, data)) return context.badarg();
     Arena& heap = context.heap();
     std::string bytes;
-    const int status = is_bounded ? stream.work(heap, Z_NO_FLUSH, bytes, chunk_bytes)
-                                  : stream.work(heap, Z_NO_FLUSH, bytes);
+    const int status =
+        is_bounded ? stream.work(Z_NO_FLUSH, bytes, chunk_bytes) : stream.work(Z_NO_FLUSH, bytes);
     if (status != Z_OK && status != Z_NEED_DICT) return failure(context, status);
     const Result output = as_iolist(context, bytes);
     if (!output.is_value() || (status == Z_OK && !is_bounded)) return output;

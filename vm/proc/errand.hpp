@@ -18,6 +18,8 @@ struct Errand {
     std::function<void(Machine&, Errand&)> aside;
     // Then on a scheduler. It gives the operation to go on with, as a slow path does.
     std::function<const Word*(Machine&)> back;
+    // On a dirty thread, if `aside` is short of memory. Empty where the roots are not known.
+    std::function<void(Machine&)> collect;
     Signal* parcel = nullptr;
     bool leaves_garbage = true;
     std::array<Term, isa::x_registers> x;

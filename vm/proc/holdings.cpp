@@ -15,6 +15,29 @@ Holdings held_in_terms(const Process& process) {
                 share_of(heap.young != nullptr ? heap.young->handles : nullptr)};
 }
 
+std::size_t bytes_of_ties(const Process& process) {
+    const Ties* ties = process.ties_if_any();
+    if (ties == nullptr) return 0;
+    // The links of a tree's node, and the allocator's header.
+    constexpr std::size_t node_bytes = 48;
+    const auto bytes_in = []<class Map>(const Map& map) {
+        return map.size() * (node_bytes + sizeof(typename Map::value_type));
+    };
+    return sizeof(Ties) + bytes_in(ties->links) + 2 * bytes_in(ties->watching) +
+           bytes_in(ties->aliases) + 2 * bytes_in(ties->suspending);
+}
+
+Holdings held_by(const Process& process) {
+    Holdings held = held_in_terms(process);
+    held.terms += bytes_of_ties(process);
+    if (const Ties* ties = process.ties_if_any()) {
+        for (const auto& [id, watch] : ties->watching) {
+            if (watch.tag != nullptr) held.terms += watch.tag->bytes();
+        }
+    }
+    return held;
+}
+
 Holdings held_in(const Signal& signal) {
     return {signal.block_words * sizeof(Term), share_of(signal.handles)};
 }

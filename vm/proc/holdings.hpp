@@ -24,6 +24,13 @@ std::size_t bytes_of_terms(const Process& process);
 // The same, with their binaries.
 Holdings held_in_terms(const Process& process);
 
+// The records of its links, aliases and suspensions, and both ends of the monitors that it has set.
+// It takes no time.
+std::size_t bytes_of_ties(const Process& process);
+
+// Its terms and ties, with all that those hold.
+Holdings held_by(const Process& process);
+
 Holdings held_in(const Signal& signal);
 
 // Its mailbox and inbox. A process that `is_away` on a dirty thread may be moving the binaries of

@@ -35,7 +35,7 @@ struct Timer {
     Term to;
     Signal* signal = nullptr;
     ReferenceId owner = ReferenceId::none;
-    Pid starter = Pid::nobody();  // answers for the signal's memory while nobody has the name
+    Pid starter = Pid::nobody();  // answers for the timer's memory while it lives
 };
 
 // Why a process ended.
@@ -120,7 +120,7 @@ public:
     // Called once its inbox is closed, and before anyone is told.
     virtual void process_ended(Process& process, const ExitCause& cause) = 0;
     // Says on standard error that it is being killed for holding that much memory.
-    virtual void report_overdraft(const Process& process, std::size_t bytes) = 0;
+    virtual void report_overdraft(const Process& process, std::size_t bytes, Blame blame) = 0;
     // Does the rest of it between slices.
     virtual void take_on(std::unique_ptr<Chore> chore) = 0;
     virtual bool has_process(Pid pid) = 0;

@@ -108,11 +108,11 @@ public:
     std::size_t trace_steps() const { return on_heap_ != 0 ? size_ : 0; }
 
     // The roots of a major collection, those of include_passed() among them.
-    void trace(Evacuator& evacuator) {
+    void trace(auto& tracer) {
         auto* message = static_cast<Signal*>(first_);
         for (std::uint32_t left = on_heap_; left != 0; message = message->following()) {
             if (message->place != Signal::Place::heap) continue;
-            evacuator.root(message->term);
+            tracer.root(message->term);
             --left;
         }
     }

@@ -64,9 +64,9 @@ struct Ties {
     std::vector<std::pair<Pid, Signal*>> farewells;  // see prepare_to_end()
     // What the process holds outside the VM, such as a file, and lets go of when it ends.
     std::shared_ptr<void> resource;
-    std::map<ReferenceId, std::shared_ptr<void>> streams;  // of zlib
     // What the program round the VM knows the process as, such as a user in a load test.
     std::shared_ptr<void> role;
+    bool is_refused_a_spawn = false;     // its next one, for want of memory
     bool has_long_mailbox = false;       // as the system monitor was last told
     std::size_t tables_owned = 0;        // ever
     bool is_past_heap_limit = false;     // as its last collection found

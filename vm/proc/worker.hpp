@@ -8,6 +8,7 @@
 #include "vm/code/code_table.hpp"
 #include "vm/counter.hpp"
 #include "vm/ets/table_cache.hpp"
+#include "vm/proc/memory_budget.hpp"
 #include "vm/proc/signal.hpp"
 #include "vm/term/atom_table.hpp"
 
@@ -34,12 +35,6 @@ struct CollectionLog {
     std::vector<Collection> details;
 };
 
-// Of the whole VM: see MemoryGuard.
-struct MemoryUse {
-    std::size_t bytes;
-    std::size_t limit;
-};
-
 class Worker {
 public:
     Worker(const Worker&) = delete;
@@ -55,7 +50,7 @@ public:
 
     virtual Library& library() = 0;
     virtual Instant now() = 0;
-    virtual MemoryUse memory_use() = 0;
+    virtual MemoryBudget& memory_budget() = 0;
     virtual std::vector<Pid> processes() = 0;
 
 protected:

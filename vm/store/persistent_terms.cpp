@@ -44,6 +44,7 @@ bool PersistentTerms::erase(Term key) {
 bool PersistentTerms::erase_locked(Term key) {
     const auto removed = entries_.extract(key);
     if (removed.empty()) return false;
+    effort::commit();
     bytes_ -= removed.mapped().bytes;
     retired_.add(std::move(removed.mapped().value));
     return true;

@@ -35,6 +35,7 @@ struct Stores {
     // The VM's own copy, which its child programs get.
     std::mutex environment_mutex;
     std::map<std::string, std::string> environment;
+    std::atomic<std::size_t> added_environment_bytes = 0;  // about what the program has added
     std::vector<std::string> arguments;
     std::int64_t os_pid = 0;
     std::array<unsigned, 3> os_version{};

@@ -4,6 +4,8 @@
 
 #include <mutex>
 
+#include "vm/term/effort.hpp"
+
 namespace joist {
 
 AtomTable::AtomTable(std::size_t capacity) : capacity_(capacity) {
@@ -26,11 +28,6 @@ std::size_t AtomTable::size() const {
     return size_;
 }
 
-std::size_t AtomTable::bytes() const {
-    const std::shared_lock lock(mutex_);
-    return stored_.size() * sizeof(Stored) + text_bytes_;
-}
-
 Term AtomTable::intern(std::string_view text, Use use) {
     if (const Term atom = find(text); atom.is_value()) return atom;
     const auto characters = utf8::unchecked::distance(text.begin(), text.end());
@@ -41,8 +38,14 @@ Term AtomTable::intern(std::string_view text, Use use) {
     if (const auto raced = part.find(text); raced != part.end()) return raced->second;
     const std::size_t room = capacity_ + (use == Use::code ? capacity_ / 8 : 0);
     if (size_ >= room || text_bytes_ >= room * max_mean_atom_bytes) return Term::too_large();
+    if (use == Use::data && bytes_ >= most_bytes_) return Term::too_large();
+    // A node and a bucket of the index, and the allocator's headers.
+    constexpr std::size_t index_bytes = 72;
+    // The table must not be left half changed for want of memory.
+    const effort::Unwatched unwatched;
     ++size_;
     text_bytes_ += text.size();
+    bytes_ += sizeof(Stored) + index_bytes + text.size();
     Stored& stored = stored_.emplace_back(Stored{std::string(text), {}});
     stored.entry = {stored.text, hash_atom_text(text)};
     const Term atom = Term::atom(std::bit_cast<std::uint64_t>(&stored.entry));

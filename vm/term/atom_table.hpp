@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <deque>
 #include <shared_mutex>
 #include <string>
@@ -28,8 +29,10 @@ public:
 
     std::size_t size() const;
     std::size_t capacity() const { return capacity_; }
-    // What the entries and their texts take.
-    std::size_t bytes() const;
+    // About what the entries, their texts and the index take.
+    std::size_t bytes() const { return bytes_.load(std::memory_order_relaxed); }
+    // From that many bytes on, the table is full for data.
+    void limit_bytes(std::size_t most) { most_bytes_.store(most, std::memory_order_relaxed); }
 
 private:
     struct Stored {
@@ -49,6 +52,8 @@ private:
     std::array<ByText, parts> by_text_;
     std::size_t size_ = 0;
     std::size_t text_bytes_ = 0;
+    std::atomic<std::size_t> bytes_ = 0;
+    std::atomic<std::size_t> most_bytes_ = SIZE_MAX;
 };
 
 }  // namespace joist

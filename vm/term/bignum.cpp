@@ -56,6 +56,9 @@ Term mask(Term value, Term small_mask) {
 void expect_product(std::size_t limbs, std::size_t other_limbs) {
     constexpr std::size_t products_per_step = 16;
     effort::expect(limbs * other_limbs / products_per_step);
+    // GMP takes its scratch space without asking.
+    constexpr std::size_t scratch_limbs_per_limb = 6;
+    effort::afford(std::min(limbs, other_limbs) * scratch_limbs_per_limb * sizeof(Limb));
 }
 
 bool any_bit_below(const Operand& value, std::size_t position) {

@@ -3,6 +3,9 @@
 // Code that has changed nothing yet runs within a Repeatable. If long work would then keep others
 // waiting, TooLong is thrown, and the interpreter begins that code again on a dirty thread. Outside
 // a Repeatable the work just goes on. Each thread has its own state, which is empty between calls.
+//
+// The same code may be abandoned for want of memory. Each large allocation within a Repeatable,
+// those of `operator new` too, is first put to the watcher, which throws if it cannot be had yet.
 #pragma once
 
 #include <cstddef>
@@ -12,6 +15,9 @@ namespace joist {
 // In steps, such as list cells or words: about half a millisecond.
 constexpr std::size_t long_work = std::size_t{1} << 17;
 
+// A request for this much memory is asked about first.
+constexpr std::size_t large_request_bytes = std::size_t{1} << 20;
+
 namespace effort {
 
 struct TooLong {};
@@ -19,6 +25,7 @@ struct TooLong {};
 class Watcher {
 public:
     virtual bool minds_long_work() = 0;
+    virtual void afford(std::size_t /*bytes*/) {}
 
 protected:
     ~Watcher() = default;
@@ -38,6 +45,18 @@ public:
     ~Repeatable() { commit(); }
 };
 
+// Within a Repeatable: for a change that does no harm if it is made again, but must be made whole.
+class Unwatched {
+public:
+    Unwatched() { commit(); }
+    Unwatched(const Unwatched&) = delete;
+    Unwatched& operator=(const Unwatched&) = delete;
+    ~Unwatched() { watcher = outer_; }
+
+private:
+    Watcher* outer_ = watcher;
+};
+
 [[gnu::noinline, gnu::cold]] inline void announce() {
     if (watcher != nullptr && watcher->minds_long_work()) throw TooLong{};
 }
@@ -46,6 +65,25 @@ inline void expect(std::size_t steps) {
     if (steps >= long_work) [[unlikely]]
         announce();
 }
+
+inline void afford(std::size_t bytes) {
+    if (bytes >= large_request_bytes && watcher != nullptr) [[unlikely]]
+        watcher->afford(bytes);
+}
+
+// For memory that is taken in many small pieces. At each doubling it asks for as much again.
+class MemoryMeter {
+public:
+    void add(std::size_t bytes) {
+        if ((bytes_ += bytes) < 2 * asked_) [[likely]]
+            return;
+        afford(asked_ = bytes_);
+    }
+
+private:
+    std::size_t bytes_ = 0;
+    std::size_t asked_ = large_request_bytes / 2;
+};
 
 // For work whose length shows only as it goes.
 class Meter {

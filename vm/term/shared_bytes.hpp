@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <new>
 
 #include "vm/spin_lock.hpp"
@@ -43,7 +44,8 @@ struct SharedBytes {
     // The caller is the one holder.
     static SharedBytes* create(std::size_t capacity, std::size_t used_bits,
                                ByteLedger* ledger = nullptr) {
-        void* block = ::operator new(sizeof(SharedBytes) + capacity);
+        void* block = std::malloc(sizeof(SharedBytes) + capacity);
+        if (block == nullptr) throw std::bad_alloc();
         if (ledger != nullptr) ledger->add(sizeof(SharedBytes) + capacity);
         return new (block) SharedBytes{{1}, {used_bits}, {capacity}, ledger};
     }
@@ -56,7 +58,7 @@ struct SharedBytes {
         if (ledger != nullptr) ledger->subtract(sizeof(SharedBytes) + capacity);
         if (is_resource()) [[unlikely]]
             destroy_resource();
-        ::operator delete(this);
+        std::free(this);
     }
 
 private:

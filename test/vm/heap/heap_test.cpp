@@ -1,3 +1,4 @@
+#include <cstring>
 #include <random>
 #include <set>
 
@@ -21,6 +22,11 @@ struct Rooted final : Mutator {
     void trace_roots(Evacuator& evacuator, Generations /*generations*/) override {
         for (Term& root : roots) evacuator.root(root);
     }
+    void trace_roots(Compactor& compactor) override {
+        for (Term& root : roots) compactor.root(root);
+        compactions += (is_marking = !is_marking) ? 1 : 0;
+    }
+    bool has_room_to_copy(std::size_t /*bytes*/) override { return has_room; }
     std::size_t collect(Generations generations = Generations::young) {
         return heap.collect(generations, roots.size());
     }
@@ -31,6 +37,9 @@ struct Rooted final : Mutator {
     ActiveHeap heap{*this};
     std::vector<Term> roots;
     int requests = 0;
+    bool has_room = true;
+    bool is_marking = false;
+    int compactions = 0;
 };
 
 Term any_term(Arena& arena, std::span<const Term> parts, std::mt19937_64& random) {
@@ -77,6 +86,73 @@ TEST_CASE("collections of either kind, parking and copying leave every root as i
     rooted.heap.release();
     CHECK(rooted.blocks.balance() == 0);
 }
+
+TEST_CASE("with no room to copy, a collection keeps the same terms, sharing and binaries") {
+    std::mt19937_64 random(GENERATE(1, 2));
+    constexpr std::size_t shown_bytes = 300;
+    Rooted cramped;
+    cramped.has_room = false;
+    Rooted roomy;
+    SharedBytes* bytes = SharedBytes::create(100, 0);
+    const auto grow = [bytes](Rooted& rooted, std::mt19937_64 own) {
+        rooted.roots.resize(20, Term::nil());
+        // More terms than the compactor's stack holds: in one tuple, and nested to the left.
+        std::vector<Term> wide;
+        for (int step = 0; step < 40000; ++step) {
+            wide.push_back(any_term(rooted.heap, rooted.roots, own));
+            rooted.roots[2 + own() % 18] = wide.back();
+            rooted.roots[1] = rooted.heap.cons(rooted.roots[1], rooted.heap.list({wide.back()}));
+        }
+        for (int i = 0; i < 2; ++i) bytes->retain();
+        rooted.heap.hold(bytes);
+        wide.push_back(rooted.heap.hold(bytes));
+        rooted.roots[0] = rooted.heap.tuple(wide);
+        return rooted.collect(Generations::all);
+    };
+    for (std::size_t round = 0; round < 3; ++round, random.discard(1)) {
+        REQUIRE(grow(cramped, random) == grow(roomy, random));
+        // Each heap keeps one handle from each round.
+        CHECK(bytes->holders == 3 + 2 * round);
+        for (std::size_t i = 0; i < 40000; i += 97) {
+            REQUIRE(to_string(cramped.roots[0][i], shown_bytes) ==
+                    to_string(roomy.roots[0][i], shown_bytes));
+        }
+    }
+    CHECK(cramped.compactions == 3);
+    cramped.heap.release();
+    roomy.heap.release();
+    CHECK(cramped.blocks.balance() == 0);
+    CHECK(bytes->holders == 1);
+    bytes->release();
+}
+
+#ifndef JOIST_ADDRESS_SANITIZER
+TEST_CASE("after a sweep, the memory of free blocks serves another size, and the rest is intact") {
+    BlockDepot depot;
+    BlockCache blocks(depot);
+    constexpr std::size_t count = 20000;
+    std::vector<std::size_t*> small;
+    for (std::size_t i = 0; i < count; ++i)
+        small.push_back(new (blocks.allocate(64)) std::size_t(i));
+    const auto is_kept = [](std::size_t i) { return i % 5000 == 0; };
+    for (std::size_t i = 0; i < count; ++i) {
+        if (!is_kept(i)) blocks.free(small[i], 64);
+    }
+    depot.sweep();
+
+    const std::set<void*> before(small.begin(), small.end());
+    std::set<void*> given;
+    std::size_t reused = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+        const std::size_t bytes = i < count / 2 ? 128 : 64;
+        void* block = std::memset(blocks.allocate(bytes), 0xff, bytes);
+        REQUIRE(given.insert(block).second);
+        if (bytes == 128 && before.contains(block)) ++reused;
+    }
+    CHECK(reused > count / 8);
+    for (std::size_t i = 0; i < count; i += 5000) CHECK(*small[i] == i);
+}
+#endif
 
 TEST_CASE("a minor collection copies neither the old generation nor literals") {
     Rooted rooted;

@@ -1,0 +1,87 @@
+// What each process of a VM holds at one moment, and which of them are to blame for a shortage.
+// It is taken and read by one scheduler, while the others are held.
+//
+// The largest process need not be the one that is running away: it may be a cache that has long
+// kept its size. So a census near the limit is compared with a Baseline, taken when memory passed
+// three quarters of it, and the blame goes to whatever has grown most since. That is one process,
+// or a family: all those that were started in one function. A family that grows by its numbers is
+// the work of a spawn loop, and is to blame as a whole, with the processes that keep starting it.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "vm/proc/holdings.hpp"
+#include "vm/proc/memory_budget.hpp"
+
+namespace joist {
+
+class Scheduler;
+
+class MemoryCensus {
+public:
+    // The module and name of a function.
+    using FamilyName = std::pair<std::uint64_t, std::uint64_t>;
+    struct Family {
+        FamilyName name{};
+        std::size_t bytes = 0;
+        std::size_t members = 0;
+        std::int64_t reductions = 0;
+    };
+    struct Holder {
+        Process* process;
+        Family* family;
+        std::size_t bytes;
+    };
+
+    // It leaves out small processes and parents of few, so that it is small itself.
+    struct Baseline {
+        struct Entry {
+            std::size_t bytes = 0;
+            FamilyName family{};
+        };
+
+        std::map<Pid, Entry> processes;
+        std::map<Pid, std::size_t> children;
+        std::map<FamilyName, Family> families;
+    };
+
+    struct Verdict {
+        Blame blame = Blame::size;
+        std::vector<Holder> culprits;  // the most guilty first. That of a loop has the bytes of all
+    };
+
+    // `besides` is what some processes are to be charged that cannot be seen in them. A process
+    // that is in the baseline keeps the family that it had there.
+    MemoryCensus(Scheduler& scheduler, std::size_t limit, std::map<Pid, std::size_t> besides,
+                 const Baseline& baseline);
+
+    std::size_t bytes() const { return bytes_; }
+    // Those with many signals that are no longer theirs once they are handled, such as those
+    // of monitors. They are probably not to blame, and it will soon show.
+    const std::vector<Pid>& backlogged() const { return backlogged_; }
+    Baseline baseline() const;
+    // Takes out the processes that will end anyway, and gives what they hold.
+    std::size_t leave_out(const std::vector<Pid>& sorted_pids);
+
+    // Each names enough processes to free `needed` bytes, or else one process or spawn loop, after
+    // whose end the next may be sought. The first names nobody if nothing has grown by much, and
+    // otherwise uses the census up.
+    Verdict blame_growth(const Baseline& baseline, std::size_t needed);
+    Verdict blame_size(std::size_t needed) const;
+    // For memory that no process is found to hold: the busiest is the likeliest to have taken it.
+    Verdict blame_activity(const Baseline& baseline) const;
+
+private:
+    std::map<Pid, std::size_t> count_children() const;
+    std::vector<Holder> members_of(const Family& family) const;
+    Verdict blame_spawn_loop(const Baseline& baseline, const Family& family);
+
+    std::size_t limit_;
+    std::size_t bytes_ = 0;
+    std::vector<Holder> holders_;
+    std::vector<Pid> backlogged_;
+    std::map<FamilyName, Family> families_;
+};
+
+}  // namespace joist

@@ -1,0 +1,77 @@
+"""--max-memory holds, whatever runs away, and only the guilty pay:  memory_test.py JOIST"""
+
+import resource
+import subprocess
+import unittest
+
+from command_line_test import ROOT, program
+from survival_test import IS_SANITIZED, MIB, Measured
+
+LIMIT = 32 if IS_SANITIZED else 128
+
+
+class Compiled(Measured):
+    def compile(self, module):
+        subprocess.run(["erlc", ROOT / "test" / "tools" / f"{module}.erl"], cwd=self.folder,
+                       check=True)
+        return f"{module}.beam"
+
+
+class Runaways(Compiled):
+    # A sanitiser hides the resident size, and is slow. These cover each way of stopping one.
+    SANITIZED = {"nested_tuples", "doubling_binary", "one_insert", "encoding", "monitors",
+                 "timers_to_another", "linked_spawn_loop", "unwritten_socket", "atoms"}
+
+    def setUp(self):
+        super().setUp()
+        self.beam = self.compile("runaways")
+        self.endings = dict(map(str.split, self.joist("run", self.beam).stdout.splitlines()))
+
+    def check(self, kind, bystander, schedulers=2):
+        with self.subTest(kind):
+            output, said = self.measure("run", "-S", str(schedulers), "--max-memory", f"{LIMIT}MiB",
+                                        self.beam, "--", kind, str(bystander),
+                                        most=LIMIT * MIB * 3 // 2)
+            self.assertEqual(output.split(), [self.endings[kind], "lived"], said)
+
+    def test_each_is_stopped_and_the_bystander_lives(self):
+        self.assertGreater(len(self.endings), 50)
+        for kind in self.SANITIZED if IS_SANITIZED else self.endings:
+            self.check(kind, LIMIT // 8)
+
+    def test_a_bystander_that_is_larger_than_the_runaway_lives(self):
+        for kind in ["list"] if IS_SANITIZED else ["list", "table_rows", "spawn_loop", "atoms",
+                                                   "unread_socket", "doubling_binary"]:
+            self.check(kind, LIMIT * 5 // 8, schedulers=1 + len(kind) % 3)
+
+
+@unittest.skipIf(IS_SANITIZED, "a sanitiser keeps what is freed, and maps terabytes")
+class WithinLimits(Compiled):
+    def test_nobody_is_killed_for_garbage_or_for_free_memory(self):
+        beam = self.compile("within_limits")
+        for name in ("garbage_of_a_waiting_process", "garbage_of_another_and_one_request",
+                     "own_garbage_and_a_native", "own_garbage_and_an_instruction",
+                     "a_heap_near_the_limit", "messages_of_many_sizes"):
+            with self.subTest(name):
+                self.assertEqual(self.measure("run", "-S", "2", "--max-memory", "128MiB", beam,
+                                              "--", name, most=192 * MIB), ("ok\n", ""))
+
+    def test_free_memory_goes_back_far_from_any_limit(self):
+        beam = self.compile("within_limits")
+        self.assertEqual(self.joist("run", beam, "--", "given_back").stdout, "ok\n")
+        self.assertEqual(self.measure("run", beam, "--", "dropped_streams", most=64 * MIB),
+                         ("ok\n", ""))
+
+    def test_running_out_of_the_machine_s_memory_is_an_error_even_within_gmp(self):
+        source = self.write("app.jasm", program(
+            "Big = bsl 1, 33_000_000\nBig = sub Big, 1\n"
+            "@again:\nProduct = mul Big, Big\nArgs = [Product | Args]\ngoto @again"))
+        for mebibytes in range(100, 140, 8):
+            def limit_addresses():
+                resource.setrlimit(resource.RLIMIT_AS, (mebibytes * MIB,) * 2)
+            result = self.joist("run", "-S", "1", source, code=1, preexec_fn=limit_addresses)
+            self.assertEqual(result.stderr, "joist: error: out of memory\n")
+
+
+if __name__ == "__main__":
+    unittest.main()
