@@ -39,8 +39,9 @@ void LiteralReclaimer::check(Scheduler& scheduler) {
         next_attempt_ = end + std::max(least_retry_interval, 4 * (end - start));
         return;
     }
-    // What stays in use is looked at less and less often.
-    review_interval_ = retired.bytes() <= before / 2
+    // What stays in use is looked at less and less often, unless others may need its memory.
+    const bool is_dear = retired.bytes() >= runtime_.memory().meter().limit() / 16;
+    review_interval_ = retired.bytes() <= before / 2 || is_dear
                            ? least_review_interval
                            : std::min(2 * review_interval_, longest_review_interval);
     next_review_ = end + std::max(review_interval_, 100 * (end - start));
@@ -68,11 +69,15 @@ LiteralReclaimer::Attempt LiteralReclaimer::attempt(Scheduler& scheduler) {
     const auto sweep_all = [&] {
         if (has_dirty_job()) return Attempt::met_dirty_job;
         std::vector<Process*> processes;
+        bool has_frozen = false;
         for (const Pid pid : runtime_.processes().pids()) {
             processes.push_back(runtime_.processes().find(pid));
-            // It is back from a dirty thread, but has yet to thaw.
-            if (processes.back()->dirty_job == DirtyJob::errand) return Attempt::met_errand;
+            // It is back from a dirty thread but has yet to thaw, and may be starved for ever.
+            if (processes.back()->dirty_job != DirtyJob::errand) continue;
+            scheduler.hurry_once(pid);
+            has_frozen = true;
         }
+        if (has_frozen) return Attempt::met_errand;
         sweep.emplace(runtime_.code(), runtime_.stores());
         const auto visit = [&sweep](const Signal& signal) { sweep->visit(signal); };
         for (Process* process : processes) sweep->visit(*process);

@@ -1,7 +1,9 @@
 #include "sched/memory_census.hpp"
 
+#include <set>
+
+#include "sched/reports.hpp"
 #include "sched/scheduler.hpp"
-#include "vm/term/map.hpp"
 
 namespace joist {
 namespace {
@@ -10,17 +12,13 @@ using Holder = MemoryCensus::Holder;
 
 // A parent of this many new children, or a family with this many new members, may be a spawn loop.
 constexpr std::size_t many_children = 8;
+// A family that gains members less often than this is a server's ordinary work.
+constexpr std::chrono::milliseconds most_time_between_births{5};
 
-// OTP starts all its processes in one function, and notes the real one in their dictionaries.
-MemoryCensus::FamilyName family_name_of(const Process& process, bool is_away) {
-    const Term noted = !is_away && process.dictionary.is_map()
-                           ? map::get(process.dictionary, "$initial_call"_atom)
-                           : Term::none();
-    if (noted.is_tuple(3) && noted[0].is_atom() && noted[1].is_atom())
-        return {noted[0].bits(), noted[1].bits()};
-    const FunctionName* function = process.initial_call;
-    if (function == nullptr) return {};
-    return {function->module.bits(), function->name.bits()};
+MemoryCensus::FamilyName family_name_of(const Process& process) {
+    const std::optional<FunctionName> function = started_in(process);
+    return function ? std::pair(function->module.bits(), function->name.bits())
+                    : MemoryCensus::FamilyName{};
 }
 
 std::size_t bytes_of_passing_signals(const Process& process) {
@@ -71,10 +69,11 @@ Value value_or_zero(const std::map<Key, Value>& values, const Key& key) {
 
 std::size_t rise(std::size_t then, std::size_t now) { return now - std::min(now, then); }
 
-// The highest scores first, and of equal ones the latest pid, until they hold `needed` bytes.
+// The highest scores first, and of equal ones those in the latest slots, until they hold `needed`
+// bytes.
 std::vector<Holder> enough_of(std::vector<Holder> holders, std::size_t needed, auto score) {
     std::ranges::sort(holders, std::greater(), [&score](const Holder& holder) {
-        return std::tuple(score(holder), holder.bytes, holder.process->pid.term().bits());
+        return std::tuple(score(holder), holder.bytes, holder.process->pid.index());
     });
     std::size_t count = 0;
     for (std::size_t freed = 0; freed < needed && count < holders.size(); ++count)
@@ -87,7 +86,7 @@ std::vector<Holder> enough_of(std::vector<Holder> holders, std::size_t needed, a
 
 MemoryCensus::MemoryCensus(Scheduler& scheduler, std::size_t limit,
                            std::map<Pid, std::size_t> besides, const Baseline& baseline)
-    : limit_(limit) {
+    : taken_at_(scheduler.now()), limit_(limit) {
     Runtime& runtime = scheduler.runtime();
     std::map<Pid, Holdings> away;
     for (const std::unique_ptr<Scheduler>& each : runtime.schedulers())
@@ -104,13 +103,14 @@ MemoryCensus::MemoryCensus(Scheduler& scheduler, std::size_t limit,
         const bool is_away = gone != away.end();
         Holdings held = is_away ? gone->second : held_by(process);
         held += held_in_signals(process, is_away);
-        if (bytes_of_passing_signals(process) >= limit / 128) backlogged_.push_back(pid);
+        const std::size_t passing = bytes_of_passing_signals(process);
+        if (passing >= limit / 128) backlogged_.push_back(pid);
+        held.terms -= passing;
         const std::size_t bytes =
             ProcessTable::slot_bytes() + held.bytes() + value_or_zero(besides, pid);
         const auto known = baseline.processes.find(pid);
-        const FamilyName name = known != baseline.processes.end()
-                                    ? known->second.family
-                                    : family_name_of(process, is_away);
+        const FamilyName name =
+            known != baseline.processes.end() ? known->second.family : family_name_of(process);
         Family& family = families_.try_emplace(name, Family{name}).first->second;
         family.bytes += bytes;
         ++family.members;
@@ -133,7 +133,7 @@ std::size_t MemoryCensus::leave_out(const std::vector<Pid>& sorted_pids) {
     return before - bytes_;
 }
 
-// Only of those that have many.
+// How many children each process has, for those that have `many_children` or more.
 std::map<Pid, std::size_t> MemoryCensus::count_children() const {
     std::vector<Pid> parents;
     parents.reserve(holders_.size());
@@ -151,7 +151,7 @@ std::map<Pid, std::size_t> MemoryCensus::count_children() const {
 
 MemoryCensus::Baseline MemoryCensus::baseline() const {
     constexpr std::size_t most_noted = 4096;
-    Baseline baseline{{}, count_children(), families_};
+    Baseline baseline{taken_at_, {}, count_children(), families_};
     for (const Holder& holder : holders_) {
         if (holder.bytes > limit_ / most_noted)
             baseline.processes[holder.process->pid] = {holder.bytes, holder.family->name};
@@ -188,15 +188,17 @@ MemoryCensus::Verdict MemoryCensus::blame_growth(const Baseline& baseline, std::
 
     const auto& [name, family] = fastest_family;
     const std::size_t births = rise(value_or_zero(baseline.families, name).members, family.members);
-    if (births >= many_children && 2 * births * (family.bytes / family.members) >= family_growth) {
+    const bool is_fast = taken_at_ - baseline.taken_at <
+                         most_time_between_births * static_cast<std::int64_t>(births);
+    if (births >= many_children && is_fast &&
+        2 * births * (family.bytes / family.members) >= family_growth) {
         Verdict verdict = blame_spawn_loop(baseline, family);
         if (!verdict.culprits.empty()) return verdict;
     }
     return {Blame::growth, enough_of(members_of(family), needed, growth_of)};
 }
 
-// A member is spared if it has started no other, and a process outside the loop started it. The
-// culprits take the place of the holders, since there may be millions.
+// The culprits take the place of the holders, since there may be millions.
 MemoryCensus::Verdict MemoryCensus::blame_spawn_loop(const Baseline& baseline,
                                                      const Family& family) {
     std::map<Pid, std::size_t> spawners = count_children();
@@ -210,32 +212,45 @@ MemoryCensus::Verdict MemoryCensus::blame_spawn_loop(const Baseline& baseline,
         return found != holders_.end() && found->process->pid == pid ? &*found : nullptr;
     };
 
-    std::vector<bool> is_guilty(holders_.size());
-    const Holder* ringleader = nullptr;
+    std::set<const Holder*> outsiders;
+    std::vector<bool> is_child_of_spawner(holders_.size());
+    // Those that a member started, or whose parent has ended, and the members that started them.
+    std::vector<bool> is_in_chain(holders_.size());
+    const auto index_of = [this](const Holder* holder) {
+        return static_cast<std::size_t>(holder - holders_.data());
+    };
     for (const Holder& member : holders_) {
         if (member.family != &family) continue;
         const Holder* parent = find(member.process->parent);
-        if (parent != nullptr && parent->family != &family &&
-            !spawners.contains(parent->process->pid))
-            continue;
-        is_guilty[static_cast<std::size_t>(&member - holders_.data())] = true;
-        if (parent != nullptr) is_guilty[static_cast<std::size_t>(parent - holders_.data())] = true;
-        if (ringleader == nullptr) ringleader = parent != nullptr ? parent : &member;
+        if (parent == nullptr || parent->family == &family) {
+            is_in_chain[index_of(&member)] = true;
+            if (parent != nullptr) is_in_chain[index_of(parent)] = true;
+        } else if (spawners.contains(parent->process->pid)) {
+            is_child_of_spawner[index_of(&member)] = true;
+            outsiders.insert(parent);
+        }
     }
-    if (ringleader == nullptr) return {};
+    const auto count = [](const std::vector<bool>& set) {
+        return std::count(set.begin(), set.end(), true);
+    };
+    const bool is_chain = count(is_in_chain) > count(is_child_of_spawner);
+    if (!is_chain && outsiders.empty()) return {};
 
-    const Process* const leader = ringleader->process;
+    Verdict verdict{Blame::spawning, {}};
+    if (!is_chain) {
+        for (const Holder* spawner : outsiders) verdict.spawners.push_back(spawner->process);
+    }
     std::size_t kept = 0;
-    std::size_t bytes = 0;
     for (std::size_t i = 0; i < holders_.size(); ++i) {
-        if (!is_guilty[i]) continue;
-        bytes += holders_[i].bytes;
-        holders_[kept++] = holders_[i];
+        if ((is_chain ? is_in_chain : is_child_of_spawner)[i]) holders_[kept++] = holders_[i];
     }
     holders_.resize(kept);
-    std::swap(holders_.front(), *std::ranges::find(holders_, leader, &Holder::process));
-    holders_.front().bytes = bytes;
-    return {Blame::spawning, std::move(holders_)};
+    // Half of the limit, so that what is left of the loop does not crowd out the next innocent.
+    verdict.culprits = is_chain ? std::move(holders_)
+                                : enough_of(std::move(holders_), limit_ / 2,
+                                            [](const Holder& one) { return one.bytes; });
+    verdict.culprits.front().bytes = family.bytes;
+    return verdict;
 }
 
 MemoryCensus::Verdict MemoryCensus::blame_size(std::size_t needed) const {

@@ -4,15 +4,17 @@
 // The largest process need not be the one that is running away: it may be a cache that has long
 // kept its size. So a census near the limit is compared with a Baseline, taken when memory passed
 // three quarters of it, and the blame goes to whatever has grown most since. That is one process,
-// or a family: all those that were started in one function. A family that grows by its numbers is
-// the work of a spawn loop, and is to blame as a whole, with the processes that keep starting it.
+// or a family: all those that were started in one function. A family whose numbers grow fast is
+// the work of a spawn loop. If its members start each other, all of those are to blame. Otherwise
+// the spawner may be a supervisor or an acceptor with innocent children too, so it is only refused
+// a spawn, and its largest and newest children go.
 #pragma once
 
 #include <map>
 #include <vector>
 
 #include "vm/proc/holdings.hpp"
-#include "vm/proc/memory_budget.hpp"
+#include "vm/proc/worker.hpp"
 
 namespace joist {
 
@@ -41,6 +43,7 @@ public:
             FamilyName family{};
         };
 
+        Instant taken_at{};
         std::map<Pid, Entry> processes;
         std::map<Pid, std::size_t> children;
         std::map<FamilyName, Family> families;
@@ -48,7 +51,9 @@ public:
 
     struct Verdict {
         Blame blame = Blame::size;
-        std::vector<Holder> culprits;  // the most guilty first. That of a loop has the bytes of all
+        // The most guilty comes first. Of a spawn loop, its `bytes` are those of the whole family.
+        std::vector<Holder> culprits;
+        std::vector<Process*> spawners{};  // each is to be refused its next spawn
     };
 
     // `besides` is what some processes are to be charged that cannot be seen in them. A process
@@ -58,15 +63,15 @@ public:
 
     std::size_t bytes() const { return bytes_; }
     // Those with many signals that are no longer theirs once they are handled, such as those
-    // of monitors. They are probably not to blame, and it will soon show.
+    // of monitors. Nobody is charged for those signals.
     const std::vector<Pid>& backlogged() const { return backlogged_; }
     Baseline baseline() const;
     // Takes out the processes that will end anyway, and gives what they hold.
     std::size_t leave_out(const std::vector<Pid>& sorted_pids);
 
-    // Each names enough processes to free `needed` bytes, or else one process or spawn loop, after
-    // whose end the next may be sought. The first names nobody if nothing has grown by much, and
-    // otherwise uses the census up.
+    // These two name one process, one spawn loop, or enough of a family to free `needed` bytes.
+    // blame_growth() names nobody if nothing has grown by much. If it does name somebody, it may
+    // have moved the holders into its verdict, and the census must not be asked again.
     Verdict blame_growth(const Baseline& baseline, std::size_t needed);
     Verdict blame_size(std::size_t needed) const;
     // For memory that no process is found to hold: the busiest is the likeliest to have taken it.
@@ -77,6 +82,7 @@ private:
     std::vector<Holder> members_of(const Family& family) const;
     Verdict blame_spawn_loop(const Baseline& baseline, const Family& family);
 
+    Instant taken_at_;
     std::size_t limit_;
     std::size_t bytes_ = 0;
     std::vector<Holder> holders_;

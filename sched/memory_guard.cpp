@@ -10,6 +10,7 @@ namespace joist {
 namespace {
 
 constexpr std::size_t most_named = 10;
+constexpr std::chrono::milliseconds time_for_heirs{250};
 // No instruction or native takes more than this for each reduction, short of a large request.
 constexpr std::size_t most_bytes_per_reduction = 4096;
 // A process with less than this is not worth collecting.
@@ -77,7 +78,7 @@ void MemoryGuard::intervene(Scheduler& scheduler, std::size_t bytes) {
         needs_baseline_ = false;
     });
     // Where nobody is to blame, the program must still have time to run.
-    if (is_short) next_census_ = start + 4 * (scheduler.now() - start);
+    if (is_short) next_census_ = std::max(next_census_, start + 4 * (scheduler.now() - start));
 }
 
 // A process on a dirty thread is counted as it left, with what it has taken or wants since.
@@ -95,7 +96,14 @@ void MemoryGuard::relieve(Scheduler& scheduler) {
     // A program whose live data nearly fills the limit would spend its time being collected.
     const auto has_room = [&] { return meter_.fresh_total() + wanted <= limit - limit / 32; };
 
+    const bool had_doomed = has_doomed_;
     clear_away(scheduler);
+    // An heir has the tables of the killed, and needs a moment to delete them.
+    if (had_doomed && doomed_.empty() && wanted == 0 && meter_.total() <= meter_.ceiling()) {
+        next_census_ = scheduler.now() + time_for_heirs;
+        has_doomed_ = false;
+        return;
+    }
     if (!has_room()) collect_until(scheduler, limit / 4 * 3 - std::min(wanted, limit / 4 * 3));
     if (!has_room()) kill_culprits(scheduler, wanted);
     has_doomed_ = !doomed_.empty();
@@ -106,7 +114,7 @@ void MemoryGuard::relieve(Scheduler& scheduler) {
 void MemoryGuard::clear_away(Scheduler& scheduler) {
     meter_.await_collections();
     for (const std::unique_ptr<Scheduler>& each : runtime_.schedulers()) {
-        each->finish_chores();
+        each->finish_freeing();
         each->discard_timers(doomed_);
     }
     std::erase_if(doomed_, [&scheduler](Pid pid) { return !scheduler.has_process(pid); });
@@ -170,11 +178,16 @@ std::size_t MemoryGuard::evict_orphaned_ports(Scheduler& scheduler, std::size_t 
 
 void MemoryGuard::kill_culprits(Scheduler& scheduler, std::size_t wanted) {
     const std::size_t limit = meter_.limit();
-    // The literals that were retired lately are mostly garbage, which the next sweep frees.
+    // Retired literals may be garbage, so nobody is killed before a sweep has had its chance.
     RetiredLiterals& retired = runtime_.stores().retired_literals;
-    if (retired.bytes() >= limit / 64) retired.request_sweep();
+    if (retired.bytes() >= limit / 64 && !std::exchange(has_asked_for_sweep_, true))
+        retired.request_sweep();
     const std::size_t in_use = meter_.total();
-    std::size_t total = in_use - std::min(in_use, retired.fresh_bytes()) + wanted;
+    // A process that waits for room is on a dirty thread, and so would hold the sweep up.
+    if (retired.is_sweep_requested() && wanted == 0 && in_use <= meter_.ceiling()) return;
+    has_asked_for_sweep_ = false;
+    const std::size_t garbage = runtime_.reclaimer().is_overdue() ? 0 : retired.fresh_bytes();
+    std::size_t total = in_use - std::min(in_use, garbage) + wanted;
     // More than the excess, or many small holders would be counted for each one that goes.
     const std::size_t aim = limit - limit / 16;
     total -= std::min(total, evict_orphaned_ports(scheduler, total - std::min(total, aim)));
@@ -184,14 +197,15 @@ void MemoryGuard::kill_culprits(Scheduler& scheduler, std::size_t wanted) {
         const std::size_t bytes = total - std::min(total, census.leave_out(doomed_));
         if (bytes <= limit - limit / 32) return;
         const std::size_t needed = bytes - aim;
-        if (bytes - std::min(bytes, wanted) <= meter_.ceiling() && !census.backlogged().empty()) {
-            for (const Pid pid : census.backlogged()) scheduler.hurry(pid);
-            return;
-        }
+        const std::size_t in_hand = bytes - std::min(bytes, wanted);
+        for (const Pid pid : census.backlogged()) scheduler.hurry_once(pid);
+        // The monitors of a process that has ended hold their memory until all have been told.
+        const bool may_pass = chores_left != 0 || !census.backlogged().empty();
         if (!needs_baseline_) verdict = census.blame_growth(baseline_, needed);
+        if (verdict.culprits.empty() && may_pass && in_hand <= limit + limit / 4) return;
         if (verdict.culprits.empty() && 2 * census.bytes() >= bytes)
             verdict = census.blame_size(needed);
-        if (verdict.culprits.empty() && bytes - std::min(bytes, wanted) > meter_.ceiling())
+        if (verdict.culprits.empty() && in_hand > meter_.ceiling())
             verdict = census.blame_activity(baseline_);
     }
 
@@ -203,16 +217,14 @@ void MemoryGuard::kill_culprits(Scheduler& scheduler, std::size_t wanted) {
     };
     if (verdict.culprits.size() == 1 && waits(verdict.culprits[0])) return;
 
+    for (Process* spawner : verdict.spawners) {
+        if (!is_away(spawner->pid)) spawner->ties().is_refused_a_spawn = true;
+    }
     if (!kill_order_.view().is_box()) kill_order_ = make_kill_order();
     const std::size_t named = verdict.blame == Blame::spawning ? 1 : most_named;
     std::size_t killed = 0;
     doomed_.reserve(doomed_.size() + verdict.culprits.size());
     for (const auto& [process, family, bytes] : verdict.culprits) {
-        // The program would end with its main process, which is therefore only refused a spawn.
-        if (verdict.blame == Blame::spawning && process->pid == runtime_.main()) {
-            if (!is_away(process->pid)) process->ties().is_refused_a_spawn = true;
-            continue;
-        }
         if (++killed <= named) scheduler.report_overdraft(*process, bytes, verdict.blame);
         doomed_.push_back(process->pid);
     }

@@ -69,6 +69,7 @@ private:
     std::vector<Pid> doomed_;
     std::size_t doomed_ended_ = 0;  // this many of the first are known to have ended
     std::atomic<bool> has_doomed_ = false;
+    bool has_asked_for_sweep_ = false;  // since the last verdict
     std::size_t bytes_at_census_ = 0;
     Instant next_census_{};
 };

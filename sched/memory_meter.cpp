@@ -46,7 +46,8 @@ std::size_t MemoryMeter::process_bytes() {
            static_cast<std::size_t>(std::max<std::int64_t>(block_bytes, 0));
 }
 
-// The large binaries of persistent terms are in both of the sizes that are compared.
+// Both the shared bytes and the literals include the large binaries of persistent terms. Only the
+// larger of the two is counted, so that none is counted twice.
 std::size_t MemoryMeter::counted_bytes() {
     const Stores& stores = runtime_.stores();
     const std::size_t literals = stores.persistent_terms.bytes() + stores.retired_literals.bytes();
@@ -110,10 +111,12 @@ std::size_t MemoryMeter::review() {
     return bytes;
 }
 
-bool MemoryMeter::admits_permanent() {
-    if (permanent_bytes() < permanent_bound_) return true;
+bool MemoryMeter::admits_permanent(std::size_t additions) {
+    constexpr std::size_t few_additions = 32;
+    const std::size_t leeway = additions <= few_additions ? limit_ / 32 : 0;
+    if (permanent_bytes() < permanent_bound_ + leeway) return true;
     review();
-    return permanent_bytes() < permanent_bound_;
+    return permanent_bytes() < permanent_bound_ + leeway;
 }
 
 void MemoryMeter::give_back() {
@@ -151,23 +154,27 @@ bool MemoryMeter::reserve(Pid pid, std::size_t bytes, Purpose purpose) {
     return try_reserve();
 }
 
-void MemoryMeter::release(Pid pid) {
-    const std::lock_guard lock(mutex_);
+MemoryMeter::Claim* MemoryMeter::end_reservation(Pid pid) {
     const auto found = claims_.find(pid);
-    if (found == claims_.end()) return;
+    if (found == claims_.end()) return nullptr;
     Claim& claim = found->second;
     reserved_ -= std::exchange(claim.reserved, 0);
-    if (std::exchange(claim.is_collecting, false)) released_.notify_all();
+    claim.is_collecting = false;
+    released_.notify_all();
+    return &claim;
+}
+
+void MemoryMeter::release(Pid pid) {
+    const std::lock_guard lock(mutex_);
+    end_reservation(pid);
 }
 
 void MemoryMeter::settle(Pid pid) {
     const std::lock_guard lock(mutex_);
-    const auto found = claims_.find(pid);
-    if (found == claims_.end()) return;
-    Claim& claim = found->second;
-    reserved_ -= std::exchange(claim.reserved, 0);
-    claim.taken = 0;
-    if (claim.wait == Wait::none) claims_.erase(found);
+    Claim* claim = end_reservation(pid);
+    if (claim == nullptr) return;
+    claim->taken = 0;
+    if (claim->wait == Wait::none) claims_.erase(pid);
 }
 
 void MemoryMeter::await_collections() {

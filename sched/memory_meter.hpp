@@ -9,7 +9,8 @@
 // Permanent memory is what killing a process does not free: atoms, code, persistent terms and the
 // environment. Once the total has passed seven eighths of the limit, it may grow by only a
 // thirty-second more. That stops a program that adds to it without end, yet lets others make an
-// atom or load a module while some process is running away.
+// atom or load a module while some process is running away. A process that has added little may go
+// a further thirty-second, so that the rest of the program can still start servers and stop.
 #pragma once
 
 #include <atomic>
@@ -73,7 +74,7 @@ public:
     void begin_wait(Pid pid, std::size_t bytes) override;
     Wait poll_wait(Pid pid) override;
     void await_room(Pid pid, std::size_t bytes) override;
-    bool admits_permanent() override;
+    bool admits_permanent(std::size_t additions) override;
 
     // The part of the processes' memory that dirty threads have allocated, less what they freed.
     std::atomic<std::int64_t> dirty_block_bytes = 0;
@@ -83,6 +84,8 @@ private:
     std::size_t bytes_of_names_and_code();
     std::size_t charged_resident();
     void read_resident();
+    // Under the lock. Null if the process has no claim.
+    Claim* end_reservation(Pid pid);
     void note_total(std::size_t bytes);
 
     Runtime& runtime_;

@@ -94,7 +94,7 @@ void ProcessTable::give_back_unused() {
         if (!is_unused[first]) continue;
         std::uint32_t end = first + 1;
         while (end < is_unused.size() && is_unused[end] && end % chunk_slots != 0) ++end;
-        discard_pages(&slot(first), (end - first) * sizeof(Slot));
+        Pages::discard(reinterpret_cast<std::byte*>(&slot(first)), (end - first) * sizeof(Slot));
         first = end - 1;
     }
     lock.lock();

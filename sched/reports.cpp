@@ -7,6 +7,7 @@
 #include "vm/interp/stack_trace.hpp"
 #include "vm/proc/signalling.hpp"
 #include "vm/term/list_building.hpp"
+#include "vm/term/map.hpp"
 #include "vm/term/print.hpp"
 
 namespace joist {
@@ -105,6 +106,22 @@ std::string exit_report(Runtime& runtime, const Process& process, const ExitCaus
     return text + advice_on(runtime, cause);
 }
 
+std::optional<FunctionName> started_in(const Process& process) {
+    const ProcessState state = process.state();
+    const bool may_be_away = state == ProcessState::dirty || state == ProcessState::garbing;
+    const Term noted = !may_be_away && process.dictionary.is_map()
+                           ? map::get(process.dictionary, "$initial_call"_atom)
+                           : Term::none();
+    FunctionName function{};
+    if (noted.is_tuple(3) && noted[0].is_atom() && noted[1].is_atom() && noted[2].is_size()) {
+        function.module = noted[0];
+        function.name = noted[1];
+        function.arity = static_cast<std::uint32_t>(noted[2].size_value());
+        return function;
+    }
+    return process.initial_call != nullptr ? std::optional(*process.initial_call) : std::nullopt;
+}
+
 std::string overdraft_report(Runtime& runtime, const Process& process, std::size_t bytes,
                              Blame blame) {
     const std::string_view why = blame == Blame::growth     ? "it has grown the most"
@@ -114,7 +131,7 @@ std::string overdraft_report(Runtime& runtime, const Process& process, std::size
                                      : "it needs the most";
     const auto mebibytes = [](std::size_t count) { return static_cast<double>(count) / 0x1p20; };
     std::string text = "joist: " + name_of(runtime, process.pid);
-    if (const FunctionName* function = process.initial_call) {
+    if (const std::optional<FunctionName> function = started_in(process)) {
         text += fmt::format(", started in {}:{}/{},", to_string(function->module),
                             to_string(function->name), function->arity);
     }

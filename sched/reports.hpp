@@ -16,6 +16,10 @@ std::string place_of_entry(Term entry);
 std::string exit_report(Runtime& runtime, const Process& process, const ExitCause& cause);
 
 // Who waits where. No scheduler may be running.
+// The function that the process was started for. OTP starts all its own in one, and notes the real
+// one in their dictionaries. No other scheduler may be running the process.
+std::optional<FunctionName> started_in(const Process& process);
+
 std::string overdraft_report(Runtime& runtime, const Process& process, std::size_t bytes,
                              Blame blame);
 std::string deadlock_report(Runtime& runtime);

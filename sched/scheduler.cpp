@@ -26,7 +26,7 @@ constexpr Reductions lasting_backlog = 80'000;
 constexpr Reductions frugal_backlog = 800'000;
 // At 10 KiB each, they fit a core's second-level cache. They are counted once in a hundred slices.
 constexpr std::size_t roomy_processes = 128;
-constexpr Reductions census_interval = 100 * least_charge;
+constexpr Reductions review_interval = 100 * least_charge;
 
 std::unique_ptr<Policy> make_policy(Scheduler& scheduler) {
     switch (scheduler.runtime().options().policy) {
@@ -86,10 +86,10 @@ Scheduler::Step Scheduler::step() {
 Reductions Scheduler::update_reduction_counters() {
     until_poll_ -= last_charge_;
     backlog_ += last_charge_;
-    if ((until_census_ -= last_charge_) < 0) [[unlikely]] {
+    if ((until_review_ -= last_charge_) < 0) [[unlikely]] {
         is_roomy = runtime_.processes().count() <= roomy_processes;
         runtime_.reclaimer().review(*this);
-        until_census_ = std::min(census_interval, runtime_.memory().check(*this));
+        until_review_ = std::min(review_interval, runtime_.memory().check(*this));
     }
     return std::exchange(last_charge_, 0);
 }
@@ -137,8 +137,13 @@ void Scheduler::do_a_chore() {
     --runtime_.memory().chores_left;
 }
 
-void Scheduler::finish_chores() {
-    while (!chores_.empty()) do_a_chore();
+void Scheduler::finish_freeing() {
+    runtime_.memory().chores_left -= std::erase_if(chores_, [this](const auto& chore) {
+        if (chore->sends_signals()) return false;
+        while (!chore->take_turn(*this)) {
+        }
+        return true;
+    });
 }
 
 void Scheduler::discard_timers(std::span<const Pid> killed) {
@@ -345,7 +350,7 @@ std::optional<Instant> Scheduler::alarm() {
 void Scheduler::wake_up() {
     is_searching_ = runtime_.idlers().wake_up(index_);
     runtime_.epochs().wake_up(index_);
-    if (runtime_.memory().meter().has_waiters()) until_census_ = -1;
+    if (runtime_.memory().meter().has_waiters()) until_review_ = -1;
     tell_ready_ports();
 }
 

@@ -108,13 +108,15 @@ public:
     void complain(std::string_view lines);
     // For a process that has been sent a kill.
     void hurry(Pid owing);
+    // As hurry(), but with one try, for a process that will live on.
+    void hurry_once(Pid owing) { hurried_.push_front({.owing = owing, .is_tried_once = true}); }
     // Its processes that have gone to dirty threads, with what they held as they left.
     const std::map<Pid, Holdings>& away() const { return away_; }
     Timers& timers() { return timers_; }
     std::optional<Pid> addressee(const Timer& timer);
     void collect_parked(Process& process) { interpreter_.collect_parked(process, *this); }
     // The scheduler that holds this one may call these two.
-    void finish_chores();
+    void finish_freeing();
     // Those that nobody would receive, and those that the `killed`, in order of pid, have started.
     void discard_timers(std::span<const Pid> killed);
 
@@ -132,6 +134,7 @@ private:
         Pid asker = Pid::nobody();
         std::uint8_t replies_taken = 0;  // by the asker, before it asked
         std::size_t next_try = 0;        // by hurried_steps_
+        bool is_tried_once = false;
     };
 
     // The steps of the loop: scheduler.cpp.
@@ -199,7 +202,7 @@ private:
     std::unique_ptr<Policy> policy_;
     Ready ready_;
     Reductions until_poll_ = 0;
-    Reductions until_census_ = 0;
+    Reductions until_review_ = 0;
     Reductions last_charge_ = 0;
     Reductions backlog_ = 0;       // used since the queue was last empty
     std::deque<Hurried> hurried_;  // by next_try

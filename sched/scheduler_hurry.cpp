@@ -49,6 +49,7 @@ void Scheduler::serve_hurried() {
         if (!is_still_owed(debt)) continue;
         // A process that was frozen only thaws the first time.
         if (borrow(debt.owing)) borrow(debt.owing);
+        if (debt.is_tried_once) continue;
         debt.next_try = hurried_steps_ + steps_between_tries;
         hurried_.push_back(debt);
     }

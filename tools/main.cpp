@@ -84,7 +84,6 @@ int main(int argc, char** argv) {
     joist::tune_allocator();
     static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
     static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
-    std::set_new_handler(joist::out_of_memory);
     joist::catch_gmp_out_of_memory();
     std::set_terminate(joist::on_uncaught_exception);
     try {

@@ -22,6 +22,11 @@ ProcessMemory::ProcessMemory(MemoryMeter& meter) : meter_(meter) {
 #ifndef JOIST_SANITIZED
     statm_ = Descriptor(open("/proc/self/statm", O_RDONLY | O_CLOEXEC));
 #endif
+#ifdef __GLIBC__
+    // malloc_trim() leaves the free end of each thread's arena alone, up to this size.
+    constexpr std::size_t most_kept_bytes = std::size_t{16} << 20;
+    mallopt(M_TRIM_THRESHOLD, static_cast<int>(std::min(meter.limit() / 128, most_kept_bytes)));
+#endif
     meter.observe(*this);
 }
 

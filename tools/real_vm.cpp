@@ -80,9 +80,11 @@ RealVm::RealVm(RuntimeOptions options, std::size_t schedulers, AtomTable& atoms,
 }
 
 int RealVm::leave(int exit_code) {
-// Not even there, if a thread may be waiting for input for ever.
+// Not even there, if a thread may be in a call that never returns.
 #ifdef JOIST_SANITIZED
-    if (!runtime_->dirty_queue(DirtyKind::io).has_busy_thread()) return exit_code;
+    if (!runtime_->dirty_queue(DirtyKind::io).has_busy_thread() &&
+        !runtime_->dirty_queue(DirtyKind::cpu).has_busy_thread())
+        return exit_code;
 #endif
     std::quick_exit(exit_code);
 }

@@ -61,9 +61,11 @@ private:
 std::string latest_tls_problem();
 
 // Whether a certificate can be checked against the name. OpenSSL takes an empty one to turn the
-// check off, and one with a leading dot to stand for every host of a domain.
+// check off, one with a leading dot to stand for every host of a domain, and an address with a
+// space and anything after it for that address.
 inline bool is_checkable_host(std::string_view name) {
-    return !name.empty() && !name.starts_with('.');
+    return !name.empty() && !name.starts_with('.') &&
+           name.find_first_of(" \t\r\n\v\f") == name.npos;
 }
 
 }  // namespace joist

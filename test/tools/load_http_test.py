@@ -160,6 +160,10 @@ class Replies(LoadCase):
 
 
 class Requests(LoadCase):
+    def test_a_range_of_coded_bytes_is_not_decoded(self):
+        part = reply(b"the middle of a gzip stream", 206, "Content-Encoding: gzip\r\n")
+        self.assertEqual(self.run_script(self.serve(lambda _: part), SHOW)["errors"], {})
+
     def test_the_flags_make_the_request(self):
         server = self.serve()
         self.load(

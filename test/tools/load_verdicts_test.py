@@ -201,9 +201,13 @@ class Secrets(LoadCase):
         names = "Authorization", "Proxy-Authorization", "Cookie", "X-Api-Key", "X-Trace"
         self.load(server.url, "-n", "1", *(word for name in names for word in ("-H", name + ": a")))
         self.assertEqual(set(other.requests[0].headers), {"host", "user-agent", "x-trace"})
-        for body in '{"password":"hunter2"}', "user=ada&password=hunter2":
+        for body in ('{"password":"hunter2"}', "user=ada&password=hunter2", "a=1&pass=x",
+                     "user%5Bpassword%5D=x", "password1=x", '{"passphrase" : "x"}',
+                     'Content-Disposition: form-data; name="password"\r\n\r\nx'):
             report = self.load(server.url, "-n", "1", "--body", body, code=99)
             self.assertEqual([report["errors"], len(other.requests)], [{"unsafe_redirect": 1}, 1])
+        self.load(server.url, "-n", "1", "--body", '{"kind":"token","passengers":2}')
+        self.assertEqual(len(other.requests), 2)
 
 
 if __name__ == "__main__":

@@ -18,9 +18,9 @@ class Compiled(Measured):
 
 
 class Runaways(Compiled):
-    # A sanitiser hides the resident size, and is slow. These cover each way of stopping one.
-    SANITIZED = {"nested_tuples", "doubling_binary", "one_insert", "encoding", "monitors",
-                 "timers_to_another", "linked_spawn_loop", "unwritten_socket", "atoms"}
+    # A sanitiser hides the resident size, and is slow. These show in the counted total alone.
+    SANITIZED = {"nested_tuples", "doubling_binary", "one_insert", "encoding",
+                 "timers_to_another", "linked_spawn_loop", "spawn_loop", "atoms"}
 
     def setUp(self):
         super().setUp()
@@ -39,6 +39,11 @@ class Runaways(Compiled):
         for kind in self.SANITIZED if IS_SANITIZED else self.endings:
             self.check(kind, LIMIT // 8)
 
+    @unittest.skipIf(IS_SANITIZED, "a sanitiser hides the resident size")
+    def test_the_allocator_keeps_little_for_each_of_many_threads(self):
+        for kind in "heavy_spawn_loop", "large_messages":
+            self.check(kind, LIMIT // 8, schedulers=8)
+
     def test_a_bystander_that_is_larger_than_the_runaway_lives(self):
         for kind in ["list"] if IS_SANITIZED else ["list", "table_rows", "spawn_loop", "atoms",
                                                    "unread_socket", "doubling_binary"]:
@@ -55,6 +60,26 @@ class WithinLimits(Compiled):
             with self.subTest(name):
                 self.assertEqual(self.measure("run", "-S", "2", "--max-memory", "128MiB", beam,
                                               "--", name, most=192 * MIB), ("ok\n", ""))
+
+    def test_a_starved_process_does_not_keep_replaced_literals_alive(self):
+        self.assertEqual(self.measure("run", "-S", "1", "--max-memory", "128MiB",
+                                      self.compile("within_limits"), "--",
+                                      "replaced_literals_beside_a_starved_process",
+                                      most=192 * MIB), ("ok\n", ""))
+
+    def test_ports_without_owners_are_reset_before_anyone_is_killed(self):
+        output, said = self.measure("run", "--max-memory", "128MiB", self.compile("within_limits"),
+                                    "--", "unread_orphaned_sockets", most=192 * MIB)
+        self.assertEqual(output, "ok\n")
+        self.assertIn("ports whose owners have ended were reset", said)
+
+    def test_those_around_a_culprit_go_on(self):
+        beam = self.compile("within_limits")
+        for name in "supervisor_of_a_spawn_loop", "heir_of_a_culprit", "after_persistent_terms":
+            with self.subTest(name):
+                output, _ = self.measure("run", "--max-memory", "128MiB", beam, "--", name,
+                                         most=192 * MIB)
+                self.assertEqual(output, "ok\n")
 
     def test_free_memory_goes_back_far_from_any_limit(self):
         beam = self.compile("within_limits")

@@ -70,11 +70,7 @@ killed() -> [
     {aliases, fun(_) -> forever(fun(_) -> alias() end) end},
     {timers, fun(_) -> forever(fun(N) -> erlang:send_after(3600000, self(), N) end) end},
     {timers_to_another, fun(Other) -> forever(fun(N) -> erlang:start_timer(3600000, Other, N) end) end},
-    {spawn_loop, fun(_) -> forever(fun(_) -> spawn(fun idle/0) end) end},
     {linked_spawn_loop, fun(_) -> forever(fun(_) -> proc_lib:spawn_link(?MODULE, idle, []) end) end},
-    {heavy_spawn_loop, fun(_) ->
-        List = lists:seq(1, 20000),
-        forever(fun(_) -> spawn(fun() -> idle(), List end) end) end},
     {spawn_chain, fun(_) -> spawn_link(fun chain/0), idle() end},
     {fork_bomb, fun(_) -> spawn_link(fun bomb/0), idle() end},
 
@@ -107,6 +103,10 @@ killed() -> [
 ].
 
 refused() -> [
+    {spawn_loop, fun(_) -> forever(fun(_) -> spawn(fun idle/0) end) end},
+    {heavy_spawn_loop, fun(_) ->
+        List = lists:seq(1, 20000),
+        forever(fun(_) -> spawn(fun() -> idle(), List end) end) end},
     {atoms, fun(_) -> forever(fun(N) -> list_to_atom(integer_to_list(N)) end) end},
     {persistent_terms, fun(_) -> forever(fun(N) -> persistent_term:put(N, N) end) end},
     {persistent_binaries, fun(_) -> forever(fun(N) -> persistent_term:put(N, <<N:800000>>) end) end},

@@ -120,6 +120,13 @@ class WithoutOtp(Started):
             child.send_signal(number)
             self.assert_ends(child, code)
 
+    def test_the_default_can_be_had_for_a_signal_that_was_inherited_as_ignored(self):
+        source = self.write("app.jasm", program("call os:set_signal(sighup, default)\n" + WAITS))
+        child = self.ready(JOIST, "run", source, env=WITHOUT_OTP,
+                           preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN))
+        child.send_signal(signal.SIGHUP)
+        self.assert_ends(child, -signal.SIGHUP)
+
     def test_process_1_gets_signals(self):
         apart = ["unshare", "--map-root-user", "--pid", "--fork", "--kill-child"]
         if not shutil.which("unshare") or subprocess.run([*apart, "true"],

@@ -162,8 +162,8 @@ class Memory(Measured):
         output, said = self.measure("run", "--max-memory", "16MiB", "--sim", "--seed", "1",
                                     self.write("app.jasm", source), most=64 * MIB)
         self.assertEqual(output, "refused\n")
-        # Their lists alone would let 3,300 in.
-        self.assertLess(int(re.search(r"so were (\d+) smaller", said)[1]), 1700)
+        # Half of them go. Their lists alone would let 3,300 in.
+        self.assertLess(int(re.search(r"so were (\d+) smaller", said)[1]), 850)
 
     def test_a_process_near_the_limit_answers_a_long_question(self):
         source = program("""N = 22

@@ -108,6 +108,7 @@ class Servers(TlsCase):
         calls += [f"connect({{127, 0, 0, 1}}, 1, {options})" for options in (
             '[{server_name_indication, ""}]', "[{server_name_indication, []}]",
             "[{server_name_indication, [[]]}]", "[{server_name_indication, undefined}]",
+            '[{server_name_indication, "127.0.0.1 other.test"}]',
             '[{server_name_indication, ".domain.test"}]', "[{cacertfile, []}]",
             "[{fail_if_no_peer_cert, true}]", "[{depth, -1}]", "#{verify => verify_peer}")]
         lines = self.output_of("".join(f"R = call ssl:{call}\ncall console:print(R)\n"

@@ -62,6 +62,9 @@ Result set_signal(Context& context, Args args) {
     // No program can catch or ignore SIGSTOP.
     if (is_stop)
         return chosen == Disposition::system_default ? "ok"_atom : context.error("notsup"_atom);
+    // It may have been inherited as ignored, as under nohup.
+    if (chosen == Disposition::system_default)
+        static_cast<void>(std::signal(signal->number, SIG_DFL));
     const std::lock_guard lock(dispositions_mutex);
     dispositions[static_cast<std::size_t>(signal->number)] = chosen;
     watched_vm->awaits_os_signals = std::ranges::any_of(

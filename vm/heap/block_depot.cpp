@@ -30,14 +30,11 @@ std::span<std::byte> BlockDepot::next_span(std::span<std::byte> rest) {
         Span::around(rest.data() - 1)->cut_bytes = span_bytes - sizeof(Span) - rest.size();
     std::unique_lock lock(mutex_);
     if (unused_spans_.empty()) {
-        // A small program should not wait for a huge page to be zeroed. Small pages come with no
-        // alignment, which may cost the first slab one span.
+        // A small program should not wait for a huge page to be zeroed.
         const Pages::Size size = slabs_.empty() ? Pages::Size::small : Pages::Size::huge;
         std::byte* slab = slabs_.emplace_back(Pages::huge_page_bytes, size).data();
-        for (std::size_t end = Pages::huge_page_bytes; end >= span_bytes; end -= span_bytes) {
-            Span* span = Span::around(slab + end - span_bytes);
-            if (reinterpret_cast<std::byte*>(span) >= slab) unused_spans_.push_back(span);
-        }
+        for (std::size_t end = Pages::huge_page_bytes; end != 0; end -= span_bytes)
+            unused_spans_.push_back(Span::around(slab + end - span_bytes));
     }
     Span* unused = unused_spans_.back();
     unused_spans_.pop_back();
@@ -110,7 +107,7 @@ void BlockDepot::give_back(std::vector<Span*> spans) {
     };
     for (std::size_t first = 0, next = 1; first < spans.size(); ++next) {
         if (next < spans.size() && address_of(next) == address_of(next - 1) + span_bytes) continue;
-        discard_pages(spans[first], (next - first) * span_bytes);
+        Pages::discard(address_of(first), (next - first) * span_bytes);
         first = next;
     }
     const std::lock_guard lock(mutex_);

@@ -26,16 +26,14 @@ void* map(std::size_t bytes) {
 }  // namespace
 
 Pages::Pages(std::size_t bytes, Size size) : bytes_(bytes) {
-    const std::size_t slack = size == Size::huge ? huge_page_bytes : 0;
+    const std::size_t slack = huge_page_bytes;
     void* mapped = map(bytes + slack);
     data_ = static_cast<std::byte*>(mapped);
-    if (size == Size::small) return;
-
     const std::size_t before = bytes_to_boundary(mapped);
     data_ += before;
     if (before != 0) munmap(mapped, before);
     munmap(data_ + bytes, slack - before);
-    prefer_huge_pages(data_, bytes);
+    if (size == Size::huge) prefer_huge_pages(data_, bytes);
 }
 
 Pages::~Pages() {
@@ -55,6 +53,14 @@ void discard_pages(void* data, std::size_t bytes) {
     if (bytes < before + page_bytes) return;
     madvise(static_cast<std::byte*>(data) + before, (bytes - before) / page_bytes * page_bytes,
             MADV_DONTNEED);
+}
+
+void Pages::discard(std::byte* data, std::size_t bytes) {
+    for (std::byte* end : {data, data + bytes}) {
+        if (const std::size_t ahead = bytes_to_boundary(end); ahead != 0)
+            madvise(end + ahead - huge_page_bytes, huge_page_bytes, MADV_NOHUGEPAGE);
+    }
+    discard_pages(data, bytes);
 }
 
 // The advice is for all of it, since a mapping that is in pieces cannot be moved.

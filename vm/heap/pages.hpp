@@ -13,7 +13,7 @@ public:
     // A huge page takes one fault where small ones take 512, but is zeroed and resident whole.
     enum class Size : bool { small, huge };
 
-    // Throws std::bad_alloc.
+    // They start at the boundary of a huge page. Throws std::bad_alloc.
     Pages(std::size_t bytes, Size size);
     Pages(Pages&& other) noexcept
         : data_(std::exchange(other.data_, nullptr)), bytes_(other.bytes_) {}
@@ -21,6 +21,10 @@ public:
     ~Pages();
 
     std::byte* data() const { return data_; }
+
+    // As discard_pages(), within Pages that are a whole number of huge ones. A huge page that is
+    // left partly in use becomes small ones for good, or the kernel would fill it up again.
+    static void discard(std::byte* data, std::size_t bytes);
 
 private:
     std::byte* data_;

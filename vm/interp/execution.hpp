@@ -25,7 +25,7 @@ public:
     std::size_t number(std::size_t index) const { return operand(index).value; }
     const Word* label(std::size_t index) const { return address_in<Word>(operand(index)); }
 
-    Term get(std::size_t index) const {
+    [[gnu::always_inline]] Term get(std::size_t index) const {
         const isa::Operand& source = operand(index);
         return source.kind == isa::Operand::Kind::constant ? source.term() : slot(source);
     }

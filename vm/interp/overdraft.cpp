@@ -92,7 +92,9 @@ void Machine::collect_parked(Process& process, Host& host) {
     collect(Generations::all, process.saved_x);
     active_heap_.discard_unused_pages();
     park(Slice::End::yielded, process.resume_at, process.saved_x);
-    if (std::exchange(has_claimed_memory_, false)) host.memory_budget().settle(process.pid);
+    // A DirtyCall claims memory in its caller's name, and that is settled when it returns.
+    if (std::exchange(has_claimed_memory_, false) && !process.is_in_dirty_call)
+        host.memory_budget().settle(process.pid);
 }
 
 const Word* Machine::perish(Overdraft overdraft) {

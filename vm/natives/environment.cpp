@@ -3,6 +3,7 @@
 #include "vm/natives/context.hpp"
 #include "vm/natives/default_argument.hpp"
 #include "vm/natives/delegation.hpp"
+#include "vm/natives/permanent_memory.hpp"
 #include "vm/proc/host.hpp"
 #include "vm/store/stores.hpp"
 #include "vm/term/bytes.hpp"
@@ -38,8 +39,7 @@ Result change_variable(Context& context, Args args) {
     const std::optional<std::string> value = sets ? read_value(args[1]) : "";
     if (!name || !value) return context.badarg();
     Stores& stores = context.host().stores();
-    if (sets && !context.worker().memory_budget().admits_permanent())
-        return context.error("system_limit"_atom);
+    if (sets && !may_add_permanent_memory(context)) return context.error("system_limit"_atom);
     const std::lock_guard lock(stores.environment_mutex);
     const auto bytes_with = [&name](const std::string& text) {
         constexpr std::size_t node_bytes = 128;

@@ -33,7 +33,7 @@ Result insert(Context& context, ets::Table& table, Args args) {
         return "true"_atom;
     }
     std::vector<Object::Owner> objects;
-    effort::MemoryMeter memory;
+    effort::AllocationTally memory;
     const bool is_valid = each_of(args[1], [&](Term tuple) {
         if (!table.can_hold(tuple)) return false;
         const std::size_t words = objects.emplace_back(table.make_object(copier, tuple))->words();

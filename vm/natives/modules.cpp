@@ -2,6 +2,7 @@
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/context.hpp"
 #include "vm/natives/delegation.hpp"
+#include "vm/natives/permanent_memory.hpp"
 #include "vm/proc/questions.hpp"
 #include "vm/store/stores.hpp"
 #include "vm/term/bytes.hpp"
@@ -119,8 +120,7 @@ Result install(Context& context, Args args) {
     const std::optional<std::string> bytes = text_of_binary(args[2]);
     if (!args[0].is_atom() || !file || (!bytes && args[2] != "from_file"_atom))
         return context.badarg();
-    if (!context.worker().memory_budget().admits_permanent())
-        return context.error("system_limit"_atom);
+    if (!may_add_permanent_memory(context)) return context.error("system_limit"_atom);
     return context.worker().library().install(args[0], *file, bytes);
 }
 

@@ -1,6 +1,7 @@
 // The module persistent_term.
 #include "vm/natives/catalogue.hpp"
 #include "vm/natives/context.hpp"
+#include "vm/natives/permanent_memory.hpp"
 #include "vm/natives/repeatable.hpp"
 #include "vm/proc/host.hpp"
 #include "vm/store/stores.hpp"
@@ -35,8 +36,7 @@ Result retiring(Context& context, Args args) {
 
 template <bool replaces>
 Result put_term(Context& context, Args args) {
-    if (!context.worker().memory_budget().admits_permanent())
-        return context.error("system_limit"_atom);
+    if (!may_add_permanent_memory(context)) return context.error("system_limit"_atom);
     if (terms(context).put(context.worker().copier(), args[0], args[1], replaces)) return "ok"_atom;
     return context.badarg();
 }

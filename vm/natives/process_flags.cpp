@@ -133,7 +133,7 @@ constexpr auto process_flags_natives = std::to_array<Native>({
      "Sets `trap_exit`, `priority`, `error_handler`, `max_heap_size` or a flag that tunes BEAM, "
      "and gives the setting that it had."},
     {"erlang", "process_flag", 3, effect, in_stand_in<"joist_kernel"_atom>,
-     "Sets `save_calls` of a process, which has no effect."},
+     "Sets `save_calls` of a process to 0. Saving calls is not implemented."},
     {"joist_internal", "process_flag", 3, effect, flag_of_other,
      "As `erlang:process_flag/3`, but gives `badarg`."},
     {"erlang", "group_leader", 0, effect, group_leader, "The process that does the caller's I/O."},

@@ -21,8 +21,8 @@ constexpr auto plain_flags = std::to_array<Setting<Settings>>({
     {"min_bin_vheap_size"_atom, &Settings::min_bin_vheap_size, is_count},
     {"fullsweep_after"_atom, &Settings::fullsweep_after, is_count},
     {"scheduler"_atom, &Settings::scheduler, is_count},
-    {"save_calls"_atom, &Settings::save_calls,
-     [](Term value) { return value.is_size() && value.size_value() <= 10'000; }},
+    // Saving calls is tracing, which is not implemented, so it can only be turned off.
+    {"save_calls"_atom, &Settings::save_calls, [](Term value) { return value == Term::small(0); }},
     {"sensitive"_atom, &Settings::sensitive, is_boolean},
     {"async_dist"_atom, &Settings::async_dist, is_boolean},
     {"message_queue_data"_atom, &Settings::message_queue_data,

@@ -100,6 +100,8 @@ public:
     virtual ~Chore() = default;
     // True once it is done.
     virtual bool take_turn(Host& host) = 0;
+    // If it does, doing it all at once would take memory rather than free it.
+    virtual bool sends_signals() const { return false; }
 };
 
 class Host : public Worker {

@@ -45,14 +45,14 @@ LiteralSweep::LiteralSweep(CodeTable& code, Stores& stores)
         uses_.resize(areas_.size());
         find_ranges();
     } catch (...) {
-        stores_.retired_literals.give_back(std::move(areas_));
+        stores_.retired_literals.put_back(std::move(areas_));
         throw;
     }
 }
 
 LiteralSweep::~LiteralSweep() {
     dead_.clear();
-    stores_.retired_literals.give_back(std::move(areas_));
+    stores_.retired_literals.put_back(std::move(areas_));
 }
 
 void LiteralSweep::find_ranges() {

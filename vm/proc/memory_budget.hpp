@@ -34,8 +34,8 @@ public:
     virtual void await_room(Pid pid, std::size_t bytes) = 0;
 
     // Whether more may be added to the memory that killing a process would not free: code,
-    // persistent terms and the environment.
-    virtual bool admits_permanent() = 0;
+    // persistent terms and the environment. `additions` counts the caller's, this one too.
+    virtual bool admits_permanent(std::size_t additions) = 0;
 
 protected:
     ~MemoryBudget() = default;

@@ -58,6 +58,7 @@ public:
         return notify(through(host), arena, self_, ties_, reason_.view(),
                       std::min(most_items, 1 + long_work / (1 + reason_.words())));
     }
+    bool sends_signals() const override { return true; }
 
 private:
     Pid self_;

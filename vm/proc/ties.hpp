@@ -66,11 +66,12 @@ struct Ties {
     std::shared_ptr<void> resource;
     // What the program round the VM knows the process as, such as a user in a load test.
     std::shared_ptr<void> role;
-    bool is_refused_a_spawn = false;     // its next one, for want of memory
-    bool has_long_mailbox = false;       // as the system monitor was last told
-    std::size_t tables_owned = 0;        // ever
-    bool is_past_heap_limit = false;     // as its last collection found
-    std::size_t wall_time_requests = 0;  // its part of Stores::wall_time_requests
+    bool is_refused_a_spawn = false;      // its next one, for want of memory
+    bool has_long_mailbox = false;        // as the system monitor was last told
+    std::size_t permanent_additions = 0;  // see MemoryBudget::admits_permanent()
+    std::size_t tables_owned = 0;         // ever
+    bool is_past_heap_limit = false;      // as its last collection found
+    std::size_t wall_time_requests = 0;   // its part of Stores::wall_time_requests
     Settings settings;
 };
 

@@ -50,7 +50,7 @@ std::vector<LiteralArea> RetiredLiterals::take_all() {
     return std::exchange(areas_, {});
 }
 
-void RetiredLiterals::give_back(std::vector<LiteralArea> areas) {
+void RetiredLiterals::put_back(std::vector<LiteralArea> areas) {
     const std::lock_guard lock(mutex_);
     for (const LiteralArea& area : areas) bytes_ += area.bytes;
     areas_.swap(areas);

@@ -50,9 +50,9 @@ public:
     // add more should yield and try again.
     std::atomic<bool> is_backed_up = false;
 
-    // For a sweep, which gives back the areas that are still in use.
+    // For a sweep, which puts back the areas that are still in use.
     std::vector<LiteralArea> take_all();
-    void give_back(std::vector<LiteralArea> areas);
+    void put_back(std::vector<LiteralArea> areas);
 
 private:
     void add(LiteralArea area);

@@ -72,7 +72,7 @@ inline void afford(std::size_t bytes) {
 }
 
 // For memory that is taken in many small pieces. At each doubling it asks for as much again.
-class MemoryMeter {
+class AllocationTally {
 public:
     void add(std::size_t bytes) {
         if ((bytes_ += bytes) < 2 * asked_) [[likely]]

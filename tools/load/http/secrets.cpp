@@ -19,6 +19,15 @@ bool has_any_word(std::string_view text, std::initializer_list<std::string_view>
     return std::ranges::any_of(words, [&](auto word) { return lower.find(word) != lower.npos; });
 }
 
+// Narrower than names_secret(), since it fails a request where that only hides a value.
+bool names_password(std::string_view name) {
+    const std::string lower = in_lower_case(name);
+    return has_any_word(name,
+                        {"passw", "passphrase", "passcode", "pwd", "secret", "token", "credential",
+                         "apikey", "api_key", "api-key", "[pass]", "%5bpass%5d"}) ||
+           lower == "pass" || lower.ends_with("_pass");
+}
+
 class ShapePrinter {
 public:
     explicit ShapePrinter(std::size_t limit) : limit_(limit) {}
@@ -116,15 +125,20 @@ bool names_secret(std::string_view name) {
 }
 
 bool holds_password(std::string_view body) {
-    // A field's name comes just before `=` in a form, and before a quote in JSON or a multipart.
-    constexpr std::size_t longest_name = 16;
-    for (std::size_t at = 0; (at = body.find_first_of("=\"", at + 1)) != body.npos;) {
-        const std::size_t size = std::min(at, longest_name);
-        const std::string name = in_lower_case(body.substr(at - size, size));
-        for (const char* word :
-             {"password", "passwd", "pwd", "secret", "token", "apikey", "api_key"}) {
-            if (name.ends_with(word)) return true;
+    constexpr std::size_t longest_name = 64;
+    constexpr std::string_view multipart_name = "name=\"";
+    for (std::size_t at = 0; (at = body.find_first_of("=:", at + 1)) != body.npos;) {
+        std::string_view name = body.substr(0, at).substr(at - std::min(at, longest_name));
+        if (body[at] == ':') {
+            // A key of JSON.
+            name = name.substr(0, name.find_last_not_of(" \t\r\n") + 1);
+            if (!name.ends_with('"')) continue;
+            name.remove_suffix(1);
+        } else if (body.substr(0, at + 2).ends_with(multipart_name)) {
+            name = body.substr(at + 2, longest_name);
+            name = name.substr(0, name.find('"'));
         }
+        if (names_password(name.substr(name.find_last_of("&\"") + 1))) return true;
     }
     return false;
 }

@@ -165,6 +165,9 @@ std::optional<Url> digest(Test& test, Host& host, User& user, Exchange& exchange
     const std::optional<std::string_view> location =
         redirects ? reply.field("location") : std::nullopt;
     if (!location) {
+        // A range is of the coded bytes, so it cannot be decoded by itself.
+        constexpr int partial_content = 206;
+        if (reply.status == partial_content) return std::nullopt;
         exchange.error =
             reply.decode_body(std::min(test.plan().most_body_bytes, most_decoded_bytes));
         return std::nullopt;
