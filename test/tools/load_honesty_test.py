@@ -375,5 +375,62 @@ class Counts(LoadCase):
         self.assertEqual(json.loads(again.stdout), report)
 
 
+class FalsePasses(LoadCase):
+    STEP = "call load:step(ping, fun erlang:self/0)\n"
+    # The first iteration ends, and the second does what follows this.
+    SECOND = STEP + "I = call load:iteration()\nif I =:= 0 goto @done\n"
+
+    def reads_back(self, report, code):
+        again = self.joist("report", "out.json", "--json", "-", code=code)
+        self.assertEqual(json.loads(again.stdout), report)
+
+    def test_a_group_that_fails_by_itself_counts_once_as_an_error(self):
+        server = self.serve()
+        body = self.STEP + "call load:step(outer, fun outer/0)"
+        more = (
+            "fn outer()\ntail load:step(put, fun put/0)\nend\n"
+            "fn put()\ncall load:think(1)\nret {error, refused}\nend\n"
+        )
+        report = self.run_script(server, body, more=more, code=99)
+        self.assertEqual([report["failed"], report["thresholds"][0]["value"]], [0, 0.5])
+        self.reads_back(report, 99)
+        for rule in "put failed <= 1", "error_rate < 0.9":
+            self.run_script(server, body, "-t", rule, more=more)
+
+    def test_a_timeout_in_a_group_is_not_counted_again(self):
+        body = "call load:step(outer, fun outer/0)"
+        more = (
+            "fn outer()\ncall load:think(1)\n"
+            "tail load:step(wait, fun wait/0)\nend\n"
+            "fn wait()\ntail timer:sleep(infinity)\nend\n"
+        )
+        report = self.run_script(self.serve(), body, "--timeout", "50ms", more=more, code=99)
+        self.assertEqual(report["steps"]["outer"]["errors"], {"timeout": 1})
+        self.assertNotIn("failed_alone", report["histograms"]["steps"]["outer"])
+
+    def test_a_script_that_stops_the_run_does_not_exit_with_success(self):
+        for call, code in ("erlang:halt(0)", 130), ("init:stop()", 130), ("erlang:halt(7)", 7):
+            body = f"{self.STEP}call {call}\ncall timer:sleep(infinity)"
+            report = self.run_script(self.serve(), body, code=code)
+            self.assertEqual(report["verdict"], "interrupted")
+
+    def cut_short(self, rest, code, more=""):
+        words = "-R", "20/s", "-d", "100ms", "--timeout", "500ms", "--grace", "1s"
+        body = f"{self.SECOND}{rest}\n@done:"
+        report = self.run_script(self.serve(), body, *words, more=more, code=code)
+        self.assertEqual([report["iterations"], report["cut_short"]], [1, 1])
+        return report
+
+    def test_a_stuck_iteration_makes_the_test_invalid(self):
+        report = self.cut_short("call timer:sleep(infinity)", 3)
+        self.assertIn("1 iteration was stuck", report["reasons"][0])
+        self.reads_back(report, 3)
+
+    def test_a_long_journey_is_not_stuck(self):
+        self.cut_short("call load:think(1h)", 0)
+        more = "fn helper()\ntail load:think(1h)\nend\n"
+        self.cut_short("spawn helper()\ncall timer:sleep(infinity)", 0, more)
+
+
 if __name__ == "__main__":
     unittest.main()

@@ -140,7 +140,8 @@ int run(const LoadRequest& request, Plan& plan, const std::string& target, AtomT
     results.is_interrupted = has_halted || outcome.kind == Outcome::Kind::interrupted;
     if (has_halted) results.notes.emplace_back("the script called erlang:halt");
     const int code_to_exit_with = request.outputs.write(results);
-    return vm.leave(has_halted ? outcome.halt_code : code_to_exit_with);
+    // A script may choose its own code for failure, but cannot make an unfinished test a success.
+    return vm.leave(has_halted && outcome.halt_code != 0 ? outcome.halt_code : code_to_exit_with);
 }
 
 }  // namespace

@@ -19,6 +19,7 @@ void Tally::add(const Sample& sample) {
     if (sample.is_redirect) return;
     if (sample.is_aside && !sample.is_cut_short) ++aside;
     if (sample.is_aside && sample.has_failed()) ++failed_aside;
+    if (sample.fails_alone) ++failed_alone;
     const Ending ending = sample.ending();
     latency[ending].add(sample.wait + sample.ended - sample.began);
     service[ending].add(sample.ended - sample.began);
@@ -30,6 +31,7 @@ void Tally::merge(const Tally& other) {
     redirects += other.redirects;
     aside += other.aside;
     failed_aside += other.failed_aside;
+    failed_alone += other.failed_alone;
     for (const auto& [code, count] : other.status) status[code] += count;
     for (const auto& [cause, count] : other.errors) errors[cause] += count;
     latency.merge(other.latency);
@@ -81,6 +83,7 @@ void Figures::merge(const Figures& other) {
                own.count != 0 ? own.stack : crash.stack};
     }
     for (const auto& [name, count] : other.finished) finished[name] += count;
+    stuck += other.stuck;
     for (const auto& [number, second] : other.seconds) seconds[number].merge(second);
     lateness.merge(other.lateness);
     lag.merge(other.lag);

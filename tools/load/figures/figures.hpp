@@ -48,6 +48,8 @@ struct Sample {
     bool holds_failure = false;
     bool holds_timeout = false;
     bool is_cut_short = false;  // by the end of the run
+    // A group of the run failed though nothing inside it did, so the totals do not show it.
+    bool fails_alone = false;
 };
 
 struct Tally {
@@ -64,6 +66,7 @@ struct Tally {
     // Of those that were judged, and of those that failed, how many are no part of the totals.
     std::uint64_t aside = 0;
     std::uint64_t failed_aside = 0;
+    std::uint64_t failed_alone = 0;  // of the latter; see Sample::fails_alone
     std::map<int, std::uint64_t> status;
     ByName<std::uint64_t, 100> errors;
     Times latency;
@@ -129,6 +132,8 @@ struct Figures : Counts {
     ByName<Crash, 20> crashes;  // by place
     // For each scenario, the iterations that reached their end, or that a step's timeout ended.
     ByName<std::uint64_t, 500> finished;
+    // Of the iterations that were cut short, those that had been idle for longer than the timeout.
+    std::uint64_t stuck = 0;
     std::map<std::uint64_t, Second> seconds;
     // How late the generator itself was: in starting arrivals that had a user to take them, and in
     // running a process that only watches the clock.

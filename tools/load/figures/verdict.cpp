@@ -105,6 +105,12 @@ void add_default_rulings(const Results& results, std::vector<Verdict::Ruling>& r
         judged -= std::min(judged, step.judged() - step.aside);
         failed -= std::min(failed, step.failed - step.failed_aside);
     }
+    // A group that failed by itself counts as one more request, which failed.
+    for (const auto& [name, step] : figures.steps) {
+        if (has_own(name, {Metric::error_rate, Metric::failed})) continue;
+        judged += step.failed_alone;
+        failed += step.failed_alone;
+    }
     add(on_errors, ratio(failed, judged));
     add(on_checks,
         check_rate(figures, [&](auto& name) { return !has_own(name, {Metric::check_rate}); }));
@@ -194,6 +200,12 @@ std::vector<std::string> faults_of_test(const Results& results,
                               : fmt::format("the script crashed {} times", show_count(crashes)));
     }
     if (crashes == 0 && !results.is_interrupted) find_unfinished(figures, reasons);
+    if (figures.stuck != 0 && !results.is_interrupted) {
+        reasons.push_back(fmt::format(
+            "{} {} stuck at the end, with no request, step or thinking for longer than the "
+            "timeout; put what may block in a load:step of its own, and pause with load:think",
+            show_count(figures.stuck), figures.stuck == 1 ? "iteration was" : "iterations were"));
+    }
     find_own_errors(figures, reasons);
     if (figures.dropped != 0) {
         reasons.push_back(

@@ -69,6 +69,7 @@ Result take_turn(Context& context, Args /*args*/) {
     user.iteration = turn->iteration;
     user.scenario = turn->scenario;
     user.wait = turn->wait;
+    test.note_activity(user, now);
     if (!user.crowd->load().keeps_cookies) user.cookies = {};
     // An iteration draws the same numbers whichever user or shard runs it.
     user.random = {};

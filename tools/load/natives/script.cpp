@@ -111,6 +111,7 @@ Result think(Context& context, Args args) {
     const Instant end = host.now() + time;
     test.record_last_step(host, user);
     test.make_groups(host, user);
+    test.note_activity(user, end);
     if (test.plan().is_debugging) {
         test.show(host, [&] { return fmt::format("* would think for {} ms\n\n", time.count()); });
         return "ok"_atom;

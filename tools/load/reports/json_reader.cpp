@@ -17,6 +17,11 @@ std::uint64_t count_in(const Json& value) {
     return value.get<std::uint64_t>();
 }
 
+// For a count that is left out when it is zero.
+std::uint64_t count_if_any(const Json& from, const char* key) {
+    return from.contains(key) ? count_in(from.at(key)) : 0;
+}
+
 Duration time_in(const Json& value, double nanoseconds_each) {
     const double nanoseconds = value.get<double>() * nanoseconds_each;
     if (nanoseconds < 0 || nanoseconds > 1e18) throw std::runtime_error("a time is out of range");
@@ -74,9 +79,10 @@ void restore(const Json& from, const Json& histograms, bool is_format_1, Tally& 
     if (!is_format_1) {
         tally.aside = count_in(histograms.at("aside"));
         tally.failed_aside = count_in(histograms.at("failed_aside"));
+        tally.failed_alone = count_if_any(histograms, "failed_alone");
     }
     if (tally.failed + tally.redirects > tally.requests || tally.aside > tally.judged() ||
-        tally.failed_aside > tally.failed)
+        tally.failed_aside > tally.failed || tally.failed_alone > tally.failed_aside)
         throw std::runtime_error("its counts do not add up");
     if (!is_format_1) return;
     const auto found = tally.errors.find(timed_out);
@@ -96,6 +102,7 @@ Figures figures_in(const Json& report, bool is_format_1) {
             figures.finished[name] += count_in(count);
     }
     for (const auto& [name, count] : Counts::names) figures.*count = count_in(report.at(name));
+    figures.stuck = count_if_any(histograms, "stuck");
     restore(report, histograms.at("total"), is_format_1, figures.total);
     for (const auto& [name, step] : report.at("steps").items()) {
         Tally tally;

@@ -61,10 +61,12 @@ Json stored(const Tally& tally, const Results& results) {
 }
 
 Json histograms_of(const Tally& tally) {
-    return {{"latency", stored(tally.latency)},
-            {"service", stored(tally.service)},
-            {"aside", tally.aside},
-            {"failed_aside", tally.failed_aside}};
+    Json all{{"latency", stored(tally.latency)},
+             {"service", stored(tally.service)},
+             {"aside", tally.aside},
+             {"failed_aside", tally.failed_aside}};
+    if (tally.failed_alone != 0) all["failed_alone"] = tally.failed_alone;
+    return all;
 }
 
 void add_series(const Figures& figures, Json& report, Json& histograms) {
@@ -129,6 +131,7 @@ std::string json_report(const Results& results, const Verdict& verdict) {
                     {"steps", Json::object()},
                     {"lateness", stored(figures.lateness)},
                     {"lag", stored(figures.lag)}};
+    if (figures.stuck != 0) histograms["stuck"] = figures.stuck;
     report["steps"] = report["checks"] = Json::object();
     for (const auto& [name, tally] : figures.steps) {
         report["steps"][name] = stored(tally, results);

@@ -187,6 +187,9 @@ void Test::close_step(Host& host, User& user, const OpenStep& step, Sample sampl
     sample.is_aside = step.is_group || is_of_setup;
     sample.holds_failure = step.holds_failure && !sample.is_cut_short;
     sample.holds_timeout = step.holds_timeout;
+    sample.fails_alone =
+        step.is_group && !is_of_setup && !sample.error.empty() && !step.holds_failure;
+    note_activity(user, ended);
     if (!user.steps.empty()) {
         user.steps.back().holds_failure |= sample.has_failed();
         user.steps.back().holds_timeout |= sample.ending() == Ending::timed_out;
@@ -222,6 +225,24 @@ void Test::cut_short(Host& host, User& user) {
     user.crowd->retire(user);
 }
 
+void Test::note_activity(User& user, Instant until) {
+    user.active_until = until;
+    if (user.takes_turns) return;
+    Instant known = guests_active_until_.load(std::memory_order_relaxed);
+    while (known < until && !guests_active_until_.compare_exchange_weak(known, until)) {
+    }
+}
+
+// Whether its iteration had been idle for longer than the timeout when the grace ended. It may be
+// waiting for a process that makes requests on its behalf, so what any such process does counts.
+bool Test::is_stuck(const User& user) const {
+    if (user.state != User::State::working || user.scenario == nullptr) return false;
+    const Crowd& crowd = *user.crowd;
+    const Instant active_until = std::max(user.active_until, guests_active_until_.load());
+    return !crowd.is_open_at(time_of(runtime_.now())) &&
+           crowd.is_open_at(time_of(active_until) + crowd.load().timeout);
+}
+
 // True if a step had run out of time, which is then why the process was killed.
 bool Test::abandon_steps(Host& host, User& user) {
     const Instant now = host.now();
@@ -233,7 +254,10 @@ bool Test::abandon_steps(Host& host, User& user) {
     }
     const bool is_late =
         !user.steps.empty() && !user.steps.back().is_group && now >= user.steps.back().deadline;
-    for (const OpenStep& step : std::exchange(user.steps, {})) {
+    // The innermost goes first, so that each group knows of the failure inside it.
+    while (!user.steps.empty()) {
+        const OpenStep step = std::move(user.steps.back());
+        user.steps.pop_back();
         close_step(host, user, step, {.error = is_late ? timed_out : "abandoned"}, now);
     }
     record_last_step(host, user);
@@ -328,10 +352,17 @@ void Test::measure_run(Figures& figures) {
 }
 
 void Test::collect_rest(Figures& figures) {
+    std::vector<std::shared_ptr<User>> users;
     for (const Pid pid : runtime_.processes().pids()) {
-        if (const std::shared_ptr<User> user = user_in(*runtime_.processes().find(pid)))
-            cut_groups_short(*runtime_.schedulers().front(), *user);
+        if (std::shared_ptr<User> user = user_in(*runtime_.processes().find(pid)))
+            users.push_back(std::move(user));
     }
+    // This comes first, because the end of a group counts as activity.
+    for (const std::shared_ptr<User>& user : users) {
+        if (is_stuck(*user)) ++figures.stuck;
+    }
+    for (const std::shared_ptr<User>& user : users)
+        cut_groups_short(*runtime_.schedulers().front(), *user);
     collect(figures);
     figures.in_flight = static_cast<std::uint64_t>(open_steps());
     for (Crowd& crowd : crowds_) {

@@ -60,6 +60,8 @@ public:
     // The script can no longer fail the step that ended last.
     void record_last_step(Host& host, User& user);
     void cut_short(Host& host, User& user);
+    // The user is not stuck before that time: an iteration begins, or a step or thinking ends.
+    void note_activity(User& user, Instant until);
 
     // For one other thread at a time: adds what has been recorded since the last call.
     void collect(Figures& figures);
@@ -84,6 +86,7 @@ private:
     void end_process(Host& host, Process& process, const ExitCause& cause);
     void cut_groups_short(Host& host, User& user);
     bool abandon_steps(Host& host, User& user);
+    bool is_stuck(const User& user) const;
     void measure_run(Figures& figures);
     void add_crash(Host& host, const User* user, const ExitCause& cause);
 
@@ -96,6 +99,7 @@ private:
     std::vector<Recorder> recorders_;
     std::atomic<Instant> started_ = Instant::max();
     std::atomic<std::uint64_t> guests_ = 0;
+    std::atomic<Instant> guests_active_until_;
     StoredTerm setup_value_;
 
     // The conductor's own.

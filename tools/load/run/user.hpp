@@ -69,6 +69,7 @@ struct User {
     // How long the iteration waited to start, until its first step takes that on.
     std::optional<Duration> wait;
     Instant thinks_until;
+    Instant active_until;  // see Test::note_activity()
     Random random;
 
     std::vector<OpenStep> steps;  // of load:step/2, outermost first
