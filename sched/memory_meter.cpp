@@ -21,7 +21,7 @@ constexpr std::chrono::microseconds most_reading_interval{100'000};
 
 // Room for a nursery or two, and for a request that a collection will soon make up for.
 std::size_t ceiling_over(std::size_t limit) {
-    return limit + std::min(limit / 8, 16 * mebibyte + limit / 64);
+    return limit + std::min(limit / 8, 10 * mebibyte + limit / 64);
 }
 
 }  // namespace
@@ -99,16 +99,23 @@ void MemoryMeter::note_total(std::size_t bytes) {
 std::size_t MemoryMeter::review() {
     const std::size_t bytes = total();
     note_total(bytes);
+    bound_permanent(bytes);
+    if (bytes < limit_ / 2) return bytes;
+    // A dirty thread may be about to use what it has reserved, while the rest goes on growing.
+    const std::lock_guard lock(mutex_);
+    return bytes + reserved_ > ceiling_ ? bytes + reserved_ : bytes;
+}
+
+void MemoryMeter::bound_permanent(std::size_t bytes) {
     const std::size_t nearly_full = limit_ - limit_ / 8;
-    if (bytes >= nearly_full && permanent_bound_ != no_limit) return bytes;
+    if (bytes >= nearly_full && permanent_bound_ != no_limit) return;
     const std::size_t room = nearly_full - std::min(bytes, nearly_full) + limit_ / 32;
     // Every scheduler reads the bound, so it is not written for each small change.
     const std::size_t bound = permanent_bytes() + room;
     const auto [less, more] = std::minmax({bound, permanent_bound_.load()});
-    if (more - less < limit_ / 128) return bytes;
+    if (more - less < limit_ / 128) return;
     permanent_bound_ = bound;
     if (system_ != nullptr) runtime_.atoms().limit_bytes(runtime_.atoms().bytes() + room);
-    return bytes;
 }
 
 bool MemoryMeter::admits_permanent(std::size_t additions) {

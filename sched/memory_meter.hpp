@@ -49,7 +49,8 @@ public:
     // The resident size in it may be a little out of date. The second reads that anew.
     std::size_t total();
     std::size_t fresh_total();
-    // Once in a while: gives the total, and sets from it how far permanent memory may grow.
+    // Once in a while: gives the total, and sets from it how far permanent memory may grow. If the
+    // reservations would take it past the ceiling, it includes them.
     std::size_t review();
 
     // Gives free memory back to the system. It takes long if there is much.
@@ -86,6 +87,7 @@ private:
     void read_resident();
     // Under the lock. Null if the process has no claim.
     Claim* end_reservation(Pid pid);
+    void bound_permanent(std::size_t bytes);
     void note_total(std::size_t bytes);
 
     Runtime& runtime_;

@@ -42,6 +42,11 @@ killed() -> [
     {closures, fun(_) -> fold(fun(N, Inner) -> fun() -> {N, Inner} end end, none) end},
     {own_mailbox, fun(_) -> forever(fun(N) -> self() ! N end) end},
     {large_messages, fun(_) -> List = lists:seq(1, 500000), forever(fun(_) -> self() ! List end) end},
+    {passed_messages, fun(_) ->
+        List = lists:seq(1, 2000),
+        [self() ! List || _ <- lists:seq(1, 3000)],
+        receive never -> ok after 0 -> garbage_collect() end,
+        forever(fun(_) -> self() ! List end) end},
     {small_binaries, fun(_) -> hoard(fun(N) -> <<N:520>> end) end},
     {medium_binaries, fun(_) -> hoard(fun(_) -> binary:copy(<<0>>, 900000) end) end},
     {doubling_binary, fun(_) -> fold(fun(_, Bytes) -> <<Bytes/binary, Bytes/binary>> end, <<0>>) end},

@@ -106,6 +106,12 @@ std::size_t ActiveHeap::compact_all(std::size_t root_words) {
     const auto compactor = std::make_unique<Compactor>();
     mutator_.trace_roots(*compactor);
     const std::size_t live = compactor->finish_marking();
+    // The blocks of messages that a receive has passed over stay, so their copies are all extra.
+    std::size_t passed_words = young_words();
+    for (const Fragment* at = young_.fragments; at != nullptr; at = at->next)
+        passed_words -= std::min<std::size_t>(passed_words, at->block_words);
+    if (passed_words * sizeof(Term) >= large_request_bytes)
+        mutator_.afford(passed_words * sizeof(Term));
     OldSpace* target = OldSpace::create(*blocks_, 2 * live + root_words + 1);
     OldSpace* from = std::exchange(heap_->old, target);
     compactor->aim_at(target->data());

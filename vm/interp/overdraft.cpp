@@ -87,9 +87,16 @@ void Machine::collect_in_instruction(const Site& site) {
 void Machine::collect_parked(Process& process, Host& host) {
     const Ties* ties = process.ties_if_any();
     if (ties != nullptr && (ties->unfinished != nullptr || ties->errand != nullptr)) return;
+    // Messages that a receive has passed over would be copied to the heap, and take more memory.
+    for (const Signal* at = process.mailbox.oldest(); at != nullptr; at = at->following()) {
+        if (at->place == Signal::Place::passed) return;
+    }
     host_ = &host;
     attach(process, host);
+    // Nothing may end the process here, and afford() leaves one that is handling signals alone.
+    is_handling_signals_ = true;
     collect(Generations::all, process.saved_x);
+    is_handling_signals_ = false;
     active_heap_.discard_unused_pages();
     park(Slice::End::yielded, process.resume_at, process.saved_x);
     // A DirtyCall claims memory in its caller's name, and that is settled when it returns.
@@ -105,6 +112,7 @@ const Word* Machine::perish(Overdraft overdraft) {
 
 Slice Machine::send_back_to_perish(Overdraft overdraft) {
     may_wait_for_room_ = false;
+    collecting_in_ = nullptr;
     new_errand().back = [overdraft](Machine& machine) { return machine.perish(overdraft); };
     freeze(Slice::End::yielded);
     return {end_, 0};
