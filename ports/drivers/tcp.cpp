@@ -231,9 +231,10 @@ bool TcpPort::has_delivered() {
     if (unwritten_bytes() != 0) return false;
     if (tls_ == nullptr && !has_discarded_input_ && !waiter_.is_waiting()) return true;
     const ssize_t in_flight = socket_.call(&Network::bytes_in_flight);
+    // When the peer acknowledges the end of the stream, the socket becomes ready. The end must also
+    // go first where more input may have come, since a close would then send only a reset.
+    if ((in_flight > 0 || has_discarded_input_) && !std::exchange(ends_output_, true)) end_output();
     if (in_flight <= 0) return true;
-    // When the peer acknowledges the end of the stream, the socket becomes ready.
-    if (!std::exchange(ends_output_, true)) end_output();
     if (flight_timer_ != TimerId::none) return false;
     if (last_in_flight_ && in_flight >= *last_in_flight_ && !waiter_.is_waiting()) return true;
     last_in_flight_ = in_flight;
