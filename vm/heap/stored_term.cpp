@@ -1,5 +1,6 @@
 #include "vm/heap/stored_term.hpp"
 
+#include <algorithm>
 #include <limits>
 
 #include "vm/heap/address_map.hpp"
