@@ -33,7 +33,8 @@ def bytecode_seeds(folder):
 def beam_seeds(folder):
     names = ["binary_parse", "calculator", "json_text", "map_ops", "nbody", "selective_receive",
              "supervision", "timers"]
-    sources = [ROOT / "tools" / "bench" / "workloads" / f"{name}.erl" for name in names]
+    workloads = ROOT / "tools" / "scripts" / "bench" / "workloads"
+    sources = [workloads / f"{name}.erl" for name in names]
     subprocess.run(["erlc", "-W0", "+deterministic", "-o", folder, *sources], check=True)
 
 

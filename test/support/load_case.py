@@ -1,0 +1,38 @@
+"""The base of the tests of `joist load`, and the pieces of their scripts."""
+
+import json
+
+from support.case import Case
+from support.http_server import OK, Server
+
+GET = "call http:get(page, Base)"
+# How well a busy machine keeps time is no part of most tests.
+LENIENT = ("--max-lag", "1h")
+
+
+def script(body, head="", settings="users 1, iterations 1", more=""):
+    return (
+        f".module app\n.param base = \"\"\n{head}\n.scenario visit/0, {settings}\n"
+        f"fn visit()\nBase = param base\n{body}\nret ok\nend\n{more}"
+    )
+
+
+class LoadCase(Case):
+    def serve(self, answer=lambda request: OK, **options):
+        server = Server(answer, **options)
+        self.addCleanup(server.close)
+        return server
+
+    def load(self, *words, code=0, **options):
+        """Gives the JSON summary, and keeps the run in `self.last`."""
+        lag = () if "--max-lag" in words else LENIENT
+        self.last = self.joist("load", *words, *lag, "--json", "out.json", code=code, **options)
+        return json.loads((self.folder / "out.json").read_text())
+
+    def run_script(self, server, body, *words, code=0, **parts):
+        source = self.write("app.jasm", script(body, **parts))
+        return self.load(source, "-e", f"base={server.url}", *words, code=code)
+
+    def printed(self):
+        """What the script wrote before the summary."""
+        return self.last.stdout.split("app.jasm: ")[0].splitlines()

@@ -1,0 +1,13 @@
+"""What a Python test knows of the build that it tests, whose program is its first argument."""
+
+import os
+import sys
+from pathlib import Path
+
+JOIST = str(Path(sys.argv.pop(1)).resolve())
+ROOT = Path(__file__).resolve().parents[2]
+SAMPLES = ROOT / "samples"
+# A sanitiser is many times slower and keeps freed memory, so the tests then do and measure less.
+IS_SANITIZED = "JOIST_SANITIZE" in os.environ
+# Anything that takes longer than this has hung, even on a busy machine.
+SECONDS_TO_HANG = 300
