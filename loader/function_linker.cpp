@@ -34,7 +34,7 @@ void FunctionLinker::emit(Emitter& out) {
 }
 
 void FunctionLinker::emit_instruction(Emitter& out, std::size_t position) {
-    const Plan::Step& step = plan_[position];
+    const LinkPlan::Step& step = plan_[position];
     const std::size_t index = step.instruction;
     const Image::Instruction& instruction = source_.code[index];
     const Opcode opcode = instruction.opcode;
@@ -125,7 +125,8 @@ LinkedInstruction FunctionLinker::linked(const Emitter& out, std::size_t index,
     LinkedInstruction in{};
     in.site.function = &function_;
     if (facts.handler) {
-        in.site.handler = std::bit_cast<const Site*>(out.data_address(offsets_[*facts.handler]));
+        in.site.handler =
+            std::bit_cast<const CodeSite*>(out.data_address(offsets_[*facts.handler]));
     }
     in.site.operand_data = operands_.data();
     in.site.operand_count = static_cast<std::uint32_t>(operands_.size());

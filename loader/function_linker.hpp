@@ -42,7 +42,7 @@ private:
     const Function& function_;
     const Image::Function& source_;
     const FunctionFacts& facts_;
-    Plan plan_;
+    LinkPlan plan_;
 
     std::size_t entry_ = 0;
     // For each instruction, the offset of its code; for a `caught`, that of its site.

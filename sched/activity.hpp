@@ -4,8 +4,8 @@
 #include <array>
 
 #include "vm/counter.hpp"
+#include "vm/host/worker.hpp"
 #include "vm/proc/task.hpp"
-#include "vm/proc/worker.hpp"
 #include "vm/spin_lock.hpp"
 
 namespace joist {

@@ -1,6 +1,6 @@
 #include "sched/dirty_queue.hpp"
 
-#include <cassert>
+#include "vm/assert.hpp"
 
 namespace joist {
 namespace {
@@ -52,7 +52,7 @@ void DirtyQueue::await_room(std::unique_lock<std::mutex>& lock) {
 
 void DirtyQueue::finish(const DirtyTicket& ticket) {
     const std::lock_guard lock(mutex_);
-    assert(busy_ != 0 && working_ <= busy_);
+    JOIST_ASSERT(busy_ != 0 && working_ <= busy_);
     --busy_;
     if (ticket.round == round_) --working_;
 }

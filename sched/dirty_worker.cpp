@@ -5,7 +5,7 @@
 namespace joist {
 
 DirtyWorker::DirtyWorker(Runtime& runtime, DirtyKind kind, std::size_t number)
-    : Worker(runtime.atoms(), runtime.code(), runtime.stores(), runtime.depot()),
+    : Worker(runtime.atoms(), runtime.code(), runtime.shared(), runtime.depot()),
       runtime_(runtime),
       kind_(kind),
       number_(number),

@@ -15,7 +15,7 @@ public:
     Library& library() override { return runtime_.library(); }
     Instant now() override;
     MemoryBudget& memory_budget() override;
-    std::vector<Pid> processes() override { return runtime_.processes().pids(); }
+    std::vector<Pid> all_pids() override { return runtime_.processes().pids(); }
 
 private:
     void report_balance();

@@ -12,7 +12,7 @@
 #include <optional>
 #include <string>
 
-#include "vm/proc/worker.hpp"
+#include "vm/host/worker.hpp"
 
 namespace joist {
 

@@ -1,7 +1,7 @@
 #include "sched/literal_reclaimer.hpp"
 
 #include "sched/scheduler.hpp"
-#include "vm/proc/literal_sweep.hpp"
+#include "vm/store/literal_sweep.hpp"
 
 namespace joist {
 namespace {
@@ -14,7 +14,7 @@ constexpr Duration longest_review_interval = std::chrono::hours(1);
 }  // namespace
 
 void LiteralReclaimer::check(Scheduler& scheduler) {
-    RetiredLiterals& retired = runtime_.stores().retired_literals;
+    RetiredLiterals& retired = runtime_.shared().retired_literals;
     const std::unique_lock lock(mutex_, std::try_to_lock);
     if (!lock || !retired.wants_sweep()) return;
     const Instant start = scheduler.now();
@@ -22,7 +22,7 @@ void LiteralReclaimer::check(Scheduler& scheduler) {
     const std::size_t before = retired.bytes();
     const std::size_t fresh = retired.fresh_bytes();
     const std::size_t to_read = runtime_.memory().meter().process_bytes() +
-                                runtime_.stores().tables.bytes() + before - std::min(fresh, before);
+                                runtime_.shared().tables.bytes() + before - std::min(fresh, before);
     const std::size_t due = to_read / 8;
     if (fresh < due && !retired.is_sweep_requested()) {
         is_overdue_ = retired.is_backed_up = false;
@@ -34,7 +34,7 @@ void LiteralReclaimer::check(Scheduler& scheduler) {
     is_overdue_ = outcome != Attempt::swept && outcome != Attempt::lacked_memory &&
                   fresh >= std::max(least_overdue_bytes, 2 * due);
     // A process that has yet to thaw may be starved by the very one that would be made to wait.
-    retired.is_backed_up = is_overdue_ && outcome != Attempt::met_errand;
+    retired.is_backed_up = is_overdue_ && outcome != Attempt::met_restart;
     if (outcome != Attempt::swept) {
         next_attempt_ = end + std::max(least_retry_interval, 4 * (end - start));
         return;
@@ -48,7 +48,7 @@ void LiteralReclaimer::check(Scheduler& scheduler) {
 }
 
 void LiteralReclaimer::review(Scheduler& scheduler) {
-    RetiredLiterals& retired = runtime_.stores().retired_literals;
+    RetiredLiterals& retired = runtime_.shared().retired_literals;
     if (retired.bytes() < RetiredLiterals::least_swept_bytes) [[likely]]
         return;
     const std::unique_lock lock(mutex_, std::try_to_lock);
@@ -73,17 +73,17 @@ LiteralReclaimer::Attempt LiteralReclaimer::attempt(Scheduler& scheduler) {
         for (const Pid pid : runtime_.processes().pids()) {
             processes.push_back(runtime_.processes().find(pid));
             // It is back from a dirty thread but has yet to thaw, and may be starved for ever.
-            if (processes.back()->dirty_job != DirtyJob::errand) continue;
-            scheduler.hurry_once(pid);
+            if (processes.back()->dirty_job != DirtyJob::restart) continue;
+            scheduler.elevate_once(pid);
             has_frozen = true;
         }
-        if (has_frozen) return Attempt::met_errand;
-        sweep.emplace(runtime_.code(), runtime_.stores());
+        if (has_frozen) return Attempt::met_restart;
+        sweep.emplace(runtime_.code(), runtime_.shared());
         const auto visit = [&sweep](const Signal& signal) { sweep->visit(signal); };
         for (Process* process : processes) sweep->visit(*process);
         for (const Port* port : runtime_.ports().all()) port->inbox.each_from_newest(visit);
         for (const std::unique_ptr<Scheduler>& each : runtime_.schedulers()) {
-            each->timers().each([&](const Timer& timer) {
+            each->own_timers().each([&](const Timer& timer) {
                 if (timer.signal != nullptr) visit(*timer.signal);
             });
         }

@@ -17,7 +17,7 @@
 #include <atomic>
 #include <mutex>
 
-#include "vm/proc/worker.hpp"
+#include "vm/host/worker.hpp"
 
 namespace joist {
 
@@ -39,7 +39,7 @@ private:
     enum class Attempt : std::uint8_t {
         swept,
         met_dirty_job,
-        met_errand,
+        met_restart,
         met_long_slice,
         lacked_memory
     };

@@ -33,7 +33,7 @@ std::size_t bytes_of_passing_signals(const Process& process) {
 
 void count_timers(Scheduler& scheduler, std::map<Pid, std::size_t>& held) {
     for (const std::unique_ptr<Scheduler>& each : scheduler.runtime().schedulers()) {
-        each->timers().each([&](const Timer& timer) {
+        each->own_timers().each([&](const Timer& timer) {
             if (timer.signal == nullptr) return;
             const Pid holder = scheduler.has_process(timer.starter)
                                    ? timer.starter
@@ -44,10 +44,10 @@ void count_timers(Scheduler& scheduler, std::map<Pid, std::size_t>& held) {
 }
 
 void count_tables(Runtime& runtime, std::map<Pid, std::size_t>& held) {
-    for (const std::shared_ptr<ets::Table>& table : runtime.stores().tables.all()) {
+    for (const std::shared_ptr<ets::Table>& table : runtime.shared().tables.all()) {
         std::size_t& owners = held[table->owner.load()];
         owners += table->totals().words * sizeof(Term);
-        for (ets::Shard& shard : table->shards()) owners += shard.share_of_binaries();
+        for (ets::Stripe& stripe : table->stripes()) owners += stripe.share_of_binaries();
     }
 }
 
@@ -88,7 +88,7 @@ MemoryCensus::MemoryCensus(Scheduler& scheduler, std::size_t limit,
                            std::map<Pid, std::size_t> besides, const Baseline& baseline)
     : taken_at_(scheduler.now()), limit_(limit) {
     Runtime& runtime = scheduler.runtime();
-    std::map<Pid, Holdings> away;
+    std::map<Pid, MemoryUsage> away;
     for (const std::unique_ptr<Scheduler>& each : runtime.schedulers())
         away.insert(each->away().begin(), each->away().end());
     count_timers(scheduler, besides);
@@ -101,7 +101,7 @@ MemoryCensus::MemoryCensus(Scheduler& scheduler, std::size_t limit,
         Process& process = *runtime.processes().find(pid);
         const auto gone = away.find(pid);
         const bool is_away = gone != away.end();
-        Holdings held = is_away ? gone->second : held_by(process);
+        MemoryUsage held = is_away ? gone->second : held_by(process);
         held += held_in_signals(process, is_away);
         const std::size_t passing = bytes_of_passing_signals(process);
         if (passing >= limit / 128) backlogged_.push_back(pid);

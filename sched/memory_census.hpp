@@ -13,8 +13,8 @@
 #include <map>
 #include <vector>
 
-#include "vm/proc/holdings.hpp"
-#include "vm/proc/worker.hpp"
+#include "vm/host/worker.hpp"
+#include "vm/proc/memory_usage.hpp"
 
 namespace joist {
 

@@ -30,10 +30,10 @@ MemoryGuard::MemoryGuard(Runtime& runtime, std::size_t limit)
     : runtime_(runtime), meter_(runtime, limit) {}
 
 // Finding its binaries takes time, so that waits until it matters.
-Holdings MemoryGuard::held_on_leaving(const Process& process) {
+MemoryUsage MemoryGuard::held_on_leaving(const Process& process) {
     return meter_.has_waiters() || meter_.total() > meter_.limit() / 4
                ? held_by(process)
-               : Holdings{bytes_of_terms(process) + bytes_of_ties(process)};
+               : MemoryUsage{bytes_of_terms(process) + bytes_of_extension(process)};
 }
 
 Reductions MemoryGuard::check(Scheduler& scheduler) {
@@ -65,7 +65,7 @@ void MemoryGuard::intervene(Scheduler& scheduler, std::size_t bytes) {
     while (doomed_ended_ < doomed_.size() && !scheduler.has_process(doomed_[doomed_ended_]))
         ++doomed_ended_;
     if (!is_urgent && doomed_ended_ < doomed_.size()) return;
-    if (!is_urgent && chores_left != 0 && !meter_.has_waiters()) return;
+    if (!is_urgent && system_tasks_left != 0 && !meter_.has_waiters()) return;
     const bool is_short = bytes > limit || has_doomed_ || meter_.has_waiters();
     if (is_short && !is_urgent && !has_doomed_ && !meter_.has_waiters() && start < next_census_)
         return;
@@ -179,7 +179,7 @@ std::size_t MemoryGuard::evict_orphaned_ports(Scheduler& scheduler, std::size_t 
 void MemoryGuard::kill_culprits(Scheduler& scheduler, std::size_t wanted) {
     const std::size_t limit = meter_.limit();
     // Retired literals may be garbage, so nobody is killed before a sweep has had its chance.
-    RetiredLiterals& retired = runtime_.stores().retired_literals;
+    RetiredLiterals& retired = runtime_.shared().retired_literals;
     if (retired.bytes() >= limit / 64 && !std::exchange(has_asked_for_sweep_, true))
         retired.request_sweep();
     const std::size_t in_use = meter_.total();
@@ -198,9 +198,9 @@ void MemoryGuard::kill_culprits(Scheduler& scheduler, std::size_t wanted) {
         if (bytes <= limit - limit / 32) return;
         const std::size_t needed = bytes - aim;
         const std::size_t in_hand = bytes - std::min(bytes, wanted);
-        for (const Pid pid : census.backlogged()) scheduler.hurry_once(pid);
+        for (const Pid pid : census.backlogged()) scheduler.elevate_once(pid);
         // The monitors of a process that has ended hold their memory until all have been told.
-        const bool may_pass = chores_left != 0 || !census.backlogged().empty();
+        const bool may_pass = system_tasks_left != 0 || !census.backlogged().empty();
         if (!needs_baseline_) verdict = census.blame_growth(baseline_, needed);
         if (verdict.culprits.empty() && may_pass && in_hand <= limit + limit / 4) return;
         if (verdict.culprits.empty() && 2 * census.bytes() >= bytes)
@@ -218,14 +218,14 @@ void MemoryGuard::kill_culprits(Scheduler& scheduler, std::size_t wanted) {
     if (verdict.culprits.size() == 1 && waits(verdict.culprits[0])) return;
 
     for (Process* spawner : verdict.spawners) {
-        if (!is_away(spawner->pid)) spawner->ties().is_refused_a_spawn = true;
+        if (!is_away(spawner->pid)) spawner->accounting().is_refused_a_spawn = true;
     }
     if (!kill_order_.view().is_box()) kill_order_ = make_kill_order();
     const std::size_t named = verdict.blame == Blame::spawning ? 1 : most_named;
     std::size_t killed = 0;
     doomed_.reserve(doomed_.size() + verdict.culprits.size());
     for (const auto& [process, family, bytes] : verdict.culprits) {
-        if (++killed <= named) scheduler.report_overdraft(*process, bytes, verdict.blame);
+        if (++killed <= named) scheduler.report_memory_kill(*process, bytes, verdict.blame);
         doomed_.push_back(process->pid);
     }
     // The signals to half a million processes need the memory of their census.
@@ -234,7 +234,7 @@ void MemoryGuard::kill_culprits(Scheduler& scheduler, std::size_t wanted) {
     for (const Pid pid : std::span(doomed_).last(killed))
         scheduler.deliver(pid, scheduler.make_signal(SignalKind::exit, kill_order_.view()));
     for (const Pid pid : std::span(doomed_).last(killed).first(std::min(killed, named)))
-        scheduler.hurry(pid);
+        scheduler.elevate(pid);
     std::sort(doomed_.begin(), doomed_.end());
     if (killed > named)
         scheduler.complain(fmt::format("joist: so were {} smaller ones\n", killed - named));

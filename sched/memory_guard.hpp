@@ -10,7 +10,8 @@
 //   4. It takes a MemoryCensus, and kills the processes that are to blame.
 //
 // A killed process ends at its next slice. Until all have, nobody else is killed, unless memory
-// goes on growing. One large request does not wait for any of this: see vm/interp/overdraft.cpp.
+// goes on growing. One large request does not wait for any of this: see
+// vm/interp/memory_requests.cpp.
 #pragma once
 
 #include <mutex>
@@ -18,7 +19,7 @@
 
 #include "sched/memory_census.hpp"
 #include "sched/memory_meter.hpp"
-#include "vm/natives/native.hpp"
+#include "vm/native_api/native.hpp"
 
 namespace joist {
 
@@ -30,7 +31,7 @@ public:
     MemoryMeter& meter() { return meter_; }
 
     // What to count a process as while it is on a dirty thread.
-    Holdings held_on_leaving(const Process& process);
+    MemoryUsage held_on_leaving(const Process& process);
 
     // For any scheduler: the process has been killed, and has yet to end.
     bool is_doomed(Pid pid) const {
@@ -41,7 +42,7 @@ public:
     Reductions check(Scheduler& scheduler);
 
     // Of all the schedulers. Each is freeing what an ended process held.
-    std::atomic<std::size_t> chores_left = 0;
+    std::atomic<std::size_t> system_tasks_left = 0;
 
 private:
     void intervene(Scheduler& scheduler, std::size_t bytes);

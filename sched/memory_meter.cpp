@@ -49,18 +49,18 @@ std::size_t MemoryMeter::process_bytes() {
 // Both the shared bytes and the literals include the large binaries of persistent terms. Only the
 // larger of the two is counted, so that none is counted twice.
 std::size_t MemoryMeter::counted_bytes() {
-    const Stores& stores = runtime_.stores();
-    const std::size_t literals = stores.persistent_terms.bytes() + stores.retired_literals.bytes();
-    return process_bytes() + stores.tables.bytes() + bytes_of_names_and_code() +
+    const SharedState& shared = runtime_.shared();
+    const std::size_t literals = shared.persistent_terms.bytes() + shared.retired_literals.bytes();
+    return process_bytes() + shared.tables.bytes() + bytes_of_names_and_code() +
            std::max(runtime_.depot().shared_bytes(), literals);
 }
 
 std::size_t MemoryMeter::permanent_bytes() {
-    return runtime_.stores().persistent_terms.bytes() + bytes_of_names_and_code();
+    return runtime_.shared().persistent_terms.bytes() + bytes_of_names_and_code();
 }
 
 std::size_t MemoryMeter::bytes_of_names_and_code() {
-    return runtime_.stores().added_environment_bytes +
+    return runtime_.shared().added_environment_bytes +
            (system_ != nullptr ? runtime_.atoms().bytes() + runtime_.code().bytes() : 0);
 }
 
@@ -131,7 +131,7 @@ void MemoryMeter::give_back() {
     runtime_.depot().sweep();
     runtime_.processes().give_back_unused();
     for (const std::unique_ptr<Scheduler>& scheduler : runtime_.schedulers())
-        scheduler->timers().shrink();
+        scheduler->own_timers().shrink();
     system_->trim();
     read_resident();
 }

@@ -20,8 +20,8 @@
 #include <mutex>
 
 #include "sched/system_memory.hpp"
-#include "vm/proc/memory_budget.hpp"
-#include "vm/proc/worker.hpp"
+#include "vm/host/memory_budget.hpp"
+#include "vm/host/worker.hpp"
 
 namespace joist {
 

@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "sched/run_queue.hpp"
-#include "vm/natives/native.hpp"
+#include "vm/native_api/native.hpp"
 
 namespace joist {
 

@@ -10,7 +10,7 @@
 #include <system_error>
 
 #include "sched/network.hpp"
-#include "vm/proc/host.hpp"
+#include "vm/host/host.hpp"
 
 namespace joist {
 

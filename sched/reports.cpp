@@ -4,8 +4,8 @@
 #include <fmt/ranges.h>
 #include <utf8.h>
 
-#include "vm/interp/stack_trace.hpp"
-#include "vm/proc/signalling.hpp"
+#include "vm/proc/stack_trace.hpp"
+#include "vm/signals/outgoing.hpp"
 #include "vm/term/list_building.hpp"
 #include "vm/term/map.hpp"
 #include "vm/term/print.hpp"
@@ -122,8 +122,8 @@ std::optional<FunctionName> started_in(const Process& process) {
     return process.initial_call != nullptr ? std::optional(*process.initial_call) : std::nullopt;
 }
 
-std::string overdraft_report(Runtime& runtime, const Process& process, std::size_t bytes,
-                             Blame blame) {
+std::string memory_kill_report(Runtime& runtime, const Process& process, std::size_t bytes,
+                               Blame blame) {
     const std::string_view why = blame == Blame::growth     ? "it has grown the most"
                                  : blame == Blame::spawning ? "it is part of a spawn loop"
                                  : blame == Blame::activity

@@ -20,8 +20,8 @@ std::string exit_report(Runtime& runtime, const Process& process, const ExitCaus
 // one in their dictionaries. No other scheduler may be running the process.
 std::optional<FunctionName> started_in(const Process& process);
 
-std::string overdraft_report(Runtime& runtime, const Process& process, std::size_t bytes,
-                             Blame blame);
+std::string memory_kill_report(Runtime& runtime, const Process& process, std::size_t bytes,
+                               Blame blame);
 std::string deadlock_report(Runtime& runtime);
 
 }  // namespace joist

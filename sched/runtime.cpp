@@ -1,7 +1,7 @@
 #include "sched/runtime.hpp"
 
 #include "sched/scheduler.hpp"
-#include "vm/interp/spawn.hpp"
+#include "vm/signals/spawn.hpp"
 
 namespace joist {
 
@@ -27,8 +27,8 @@ Runtime::Runtime(const RuntimeOptions& options, std::vector<std::unique_ptr<Reac
     }
     for (std::unique_ptr<Port>& console : consoles) ports_.add(std::move(console));
     Reactor& clock = schedulers_.front()->reactor();
-    stores_.started = clock.now();
-    stores_.time_offset = clock.wall_time().time_since_epoch() - stores_.started.time_since_epoch();
+    shared_.started = clock.now();
+    shared_.time_offset = clock.wall_time().time_since_epoch() - shared_.started.time_since_epoch();
 }
 
 Runtime::~Runtime() {
@@ -39,7 +39,7 @@ Runtime::~Runtime() {
         process.release(blocks);
     }
     const auto drop_call = [&blocks](const DirtyTicket& ticket) {
-        if (ticket.call != nullptr) Signal::destroy_chain(ticket.call->parcel, blocks);
+        if (ticket.call != nullptr) Signal::destroy_chain(ticket.call->prepared_signal, blocks);
     };
     for (const std::unique_ptr<Scheduler>& scheduler : schedulers_)
         scheduler->dirty_results().each(drop_call);
@@ -105,9 +105,9 @@ void Runtime::inspect_from(const Scheduler& scheduler, const std::function<void(
 
 Instant Runtime::now() { return schedulers_.front()->reactor().now(); }
 
-std::vector<SchedulerFigures> Runtime::scheduler_figures() {
+std::vector<SchedulerStatistics> Runtime::scheduler_statistics() {
     const Instant present = now();
-    std::vector<SchedulerFigures> all;
+    std::vector<SchedulerStatistics> all;
     for (std::size_t i = 0; i < schedulers_.size(); ++i) {
         const Activity& activity = activities_[i];
         const CollectionLog& collections = schedulers_[i]->collections();

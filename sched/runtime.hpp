@@ -19,7 +19,7 @@
 #include "sched/process_table.hpp"
 #include "sched/registry.hpp"
 #include "vm/interp/interpreter.hpp"
-#include "vm/store/stores.hpp"
+#include "vm/store/shared_state.hpp"
 
 namespace joist {
 
@@ -86,7 +86,7 @@ public:
 
     // For any thread.
     Instant now();
-    std::vector<SchedulerFigures> scheduler_figures();
+    std::vector<SchedulerStatistics> scheduler_statistics();
     // For one that has just been given something to do.
     void rouse(std::size_t scheduler);
     // Calls `read` while no process changes, but for those whose state says that they are running.
@@ -97,7 +97,7 @@ public:
     const RuntimeOptions& options() const { return options_; }
     AtomTable& atoms() { return atoms_; }
     CodeTable& code() { return code_; }
-    Stores& stores() { return stores_; }
+    SharedState& shared() { return shared_; }
     BlockDepot& depot() { return depot_; }
     Epochs& epochs() { return epochs_; }
     ProcessTable& processes() { return processes_; }
@@ -135,7 +135,7 @@ private:
     CodeTable& code_;
     Library empty_library_;
     Library* library_ = &empty_library_;
-    Stores stores_;
+    SharedState shared_;
     BlockDepot depot_;
     Epochs epochs_;
     ProcessTable processes_;

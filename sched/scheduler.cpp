@@ -5,7 +5,7 @@
 
 #include "sched/reports.hpp"
 #include "sched/simulation/simulator.hpp"
-#include "vm/proc/holdings.hpp"
+#include "vm/proc/memory_usage.hpp"
 
 namespace joist {
 namespace {
@@ -16,8 +16,8 @@ constexpr Reductions poll_interval = 8000;
 constexpr Reductions least_charge = 400;
 // What ports may use in one step, before a process has its turn.
 constexpr Reductions port_turn = 4000;
-// What a turn of a Chore counts as.
-constexpr Reductions chore_turn = 8000;
+// What a turn of a SystemTask counts as.
+constexpr Reductions system_task_turn = 8000;
 // More timers than this wait for the next step, so that a burst cannot hold up everything else.
 constexpr std::size_t most_timers_per_step = 256;
 // An inactive scheduler is called back once tasks have been waiting for this long: twenty slices.
@@ -40,7 +40,8 @@ std::unique_ptr<Policy> make_policy(Scheduler& scheduler) {
 }  // namespace
 
 Scheduler::Scheduler(Runtime& runtime, std::size_t index, std::unique_ptr<Reactor> reactor)
-    : Host(runtime.atoms(), runtime.code(), runtime.stores(), runtime.depot()),
+    : Host(runtime.atoms(), runtime.code(), runtime.shared(), runtime.depot(),
+           {*this, *this, *this, *this, *this}),
       runtime_(runtime),
       index_(index),
       reactor_(std::move(reactor)),
@@ -77,17 +78,17 @@ Scheduler::Step Scheduler::step() {
     Process* process = pick_process();                    // 8
 
     if (process != nullptr) run(*process);
-    const bool has_chores = !chores_.empty();
-    if (has_chores) [[unlikely]]
-        do_a_chore();
-    return process != nullptr || ran_ports || has_chores ? Step::worked : go_idle();
+    const bool has_system_tasks = !system_tasks_.empty();
+    if (has_system_tasks) [[unlikely]]
+        run_system_task();
+    return process != nullptr || ran_ports || has_system_tasks ? Step::worked : go_idle();
 }
 
 Reductions Scheduler::update_reduction_counters() {
     until_poll_ -= last_charge_;
     backlog_ += last_charge_;
     if ((until_review_ -= last_charge_) < 0) [[unlikely]] {
-        is_roomy = runtime_.processes().count() <= roomy_processes;
+        has_few_processes = runtime_.processes().count() <= roomy_processes;
         runtime_.reclaimer().review(*this);
         until_review_ = std::min(review_interval, runtime_.memory().check(*this));
     }
@@ -121,29 +122,30 @@ void Scheduler::discard(const Timer& timer) {
 
 void Scheduler::do_auxiliary_work() {
     runtime_.epochs().begin_step(index_);  // lets the slots of ended processes be used again
-    if (stores().system_monitor.version() != monitor_version_) [[unlikely]]
+    if (shared().system_monitor.version() != monitor_version_) [[unlikely]]
         refresh_watching();
     if (has_dirty_work_out() && !dirty_results_.empty()) take_back_dirty_work();
-    if (!hurried_.empty()) [[unlikely]]
-        serve_hurried();
-    if (stores().retired_literals.wants_sweep()) [[unlikely]]
+    if (!elevations_.empty()) [[unlikely]]
+        serve_elevated();
+    if (shared().retired_literals.wants_sweep()) [[unlikely]]
         runtime_.reclaimer().check(*this);
 }
 
-void Scheduler::do_a_chore() {
-    last_charge_ += chore_turn;
-    if (!chores_.front()->take_turn(*this)) return;
-    chores_.pop_front();
-    --runtime_.memory().chores_left;
+void Scheduler::run_system_task() {
+    last_charge_ += system_task_turn;
+    if (!system_tasks_.front()->take_turn(*this)) return;
+    system_tasks_.pop_front();
+    --runtime_.memory().system_tasks_left;
 }
 
 void Scheduler::finish_freeing() {
-    runtime_.memory().chores_left -= std::erase_if(chores_, [this](const auto& chore) {
-        if (chore->sends_signals()) return false;
-        while (!chore->take_turn(*this)) {
-        }
-        return true;
-    });
+    runtime_.memory().system_tasks_left -=
+        std::erase_if(system_tasks_, [this](const auto& system_task) {
+            if (system_task->sends_signals()) return false;
+            while (!system_task->take_turn(*this)) {
+            }
+            return true;
+        });
 }
 
 void Scheduler::discard_timers(std::span<const Pid> killed) {
@@ -160,13 +162,13 @@ void Scheduler::take_back_dirty_work() {
         report_dirty_job(ticket);
         if (ticket.call != nullptr) {
             dirty_calls_.erase(ticket.call);
-            if (Signal* outcome = std::exchange(ticket.call->parcel, nullptr))
+            if (Signal* outcome = std::exchange(ticket.call->prepared_signal, nullptr))
                 deliver(ticket.call->caller, outcome);
             continue;
         }
         away_.erase(ticket.process->pid);
         if (ticket.slice.end == Slice::End::yielded &&
-            ticket.process->dirty_job != DirtyJob::errand)
+            ticket.process->dirty_job != DirtyJob::restart)
             ticket.process->set_state(ProcessState::runnable);
         place(*ticket.process, ticket.slice.end);
     }

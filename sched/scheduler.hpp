@@ -14,7 +14,13 @@ namespace joist {
 
 class Simulator;
 
-class Scheduler final : public Host, public PortHost {
+class Scheduler final : public Host,
+                        public PortHost,
+                        public ProcessService,
+                        public NameService,
+                        public TimerService,
+                        public PortService,
+                        public SystemService {
 public:
     enum class Step : std::uint8_t {
         worked,
@@ -49,16 +55,16 @@ public:
     Process* create_process() override;
     void launch(Process& process) override;
     void process_ended(Process& process, const ExitCause& cause) override;
-    void report_overdraft(const Process& process, std::size_t bytes, Blame blame) override;
-    void take_on(std::unique_ptr<Chore> chore) override;
+    void report_memory_kill(const Process& process, std::size_t bytes, Blame blame) override;
+    void schedule_system_task(std::unique_ptr<SystemTask> system_task) override;
     MemoryBudget& memory_budget() override { return runtime_.memory().meter(); }
-    std::vector<Pid> processes() override;
+    std::vector<Pid> all_pids() override;
     bool has_process(Pid pid) override;
-    bool is_crowded() override;
+    bool has_long_run_queue() override;
     bool has_other_work() override;
     ProcessState state_of(Pid pid) override;
     ProcessState settled_state_of(Pid pid) override;
-    void hurry(Pid owing, const Process& asker) override;
+    void elevate(Pid owing, const Process& asker) override;
     void begin_dirty_call(std::shared_ptr<DirtyCall> call) override;
     bool deliver(Pid to, Signal* signal) override;
     ReferenceId new_reference() override;
@@ -74,14 +80,14 @@ public:
     std::optional<Instant> read_timer(TimerId timer, ReferenceId owner) override;
     std::optional<Instant> cancel_timer(TimerId timer, ReferenceId owner) override;
     Term open_port(Term driver, Pid owner) override;
-    std::vector<Term> ports() override;
+    std::vector<Term> open_ports() override;
     Term console(Stream stream) override;
     PortState port_command(Term port, Term binary) override;
     void port_sync(Term port, Pid from, Term value) override;
     Library& library() override;
-    std::vector<SchedulerFigures> scheduler_figures() override;
+    std::vector<SchedulerStatistics> scheduler_statistics() override;
     std::size_t set_online(std::size_t count) override;
-    SystemFigures figures() override;
+    SystemInfo info() override;
     void halt(int exit_code, std::optional<Duration> time_to_flush) override;
 
     // PortHost. Any thread may wake the reactor.
@@ -107,12 +113,14 @@ public:
     // For the MemoryGuard.
     void complain(std::string_view lines);
     // For a process that has been sent a kill.
-    void hurry(Pid owing);
-    // As hurry(), but with one try, for a process that will live on.
-    void hurry_once(Pid owing) { hurried_.push_front({.owing = owing, .is_tried_once = true}); }
+    void elevate(Pid owing);
+    // As elevate(), but with one try, for a process that will live on.
+    void elevate_once(Pid owing) {
+        elevations_.push_front({.owing = owing, .is_tried_once = true});
+    }
     // Its processes that have gone to dirty threads, with what they held as they left.
-    const std::map<Pid, Holdings>& away() const { return away_; }
-    Timers& timers() { return timers_; }
+    const std::map<Pid, MemoryUsage>& away() const { return away_; }
+    Timers& own_timers() { return timers_; }
     std::optional<Pid> addressee(const Timer& timer);
     void collect_parked(Process& process) { interpreter_.collect_parked(process, *this); }
     // The scheduler that holds this one may call these two.
@@ -129,11 +137,11 @@ public:
     const std::vector<ProcessRow>& busiest_ended() const { return busiest_ended_; }
 
 private:
-    struct Hurried {
+    struct Elevation {
         Pid owing;
         Pid asker = Pid::nobody();
         std::uint8_t replies_taken = 0;  // by the asker, before it asked
-        std::size_t next_try = 0;        // by hurried_steps_
+        std::size_t next_try = 0;        // by elevation_steps_
         bool is_tried_once = false;
     };
 
@@ -142,7 +150,7 @@ private:
     void check_timers();
     void do_auxiliary_work();
     void take_back_dirty_work();
-    void do_a_chore();
+    void run_system_task();
     void poll_io();
     void tell_ready_ports();
     bool run_port_tasks();
@@ -177,8 +185,8 @@ private:
     std::optional<Instant> alarm_while_stopping();
 
     // Signals that are handled out of turn: scheduler_hurry.cpp.
-    void serve_hurried();
-    bool is_still_owed(const Hurried& debt);
+    void serve_elevated();
+    bool is_still_owed(const Elevation& debt);
     bool borrow(Pid pid);
     bool handle_signals_of(Process& process);
 
@@ -204,12 +212,12 @@ private:
     Reductions until_poll_ = 0;
     Reductions until_review_ = 0;
     Reductions last_charge_ = 0;
-    Reductions backlog_ = 0;       // used since the queue was last empty
-    std::deque<Hurried> hurried_;  // by next_try
-    std::size_t hurried_steps_ = 0;
-    std::map<Pid, Holdings> away_;
+    Reductions backlog_ = 0;            // used since the queue was last empty
+    std::deque<Elevation> elevations_;  // by next_try
+    std::size_t elevation_steps_ = 0;
+    std::map<Pid, MemoryUsage> away_;
     std::set<std::shared_ptr<DirtyCall>> dirty_calls_;  // begun here, and not back yet
-    std::deque<std::unique_ptr<Chore>> chores_;
+    std::deque<std::unique_ptr<SystemTask>> system_tasks_;
     Simulator* simulator_ = nullptr;
     std::size_t held_processes_ = 0;
     std::uint64_t references_made_ = 0;

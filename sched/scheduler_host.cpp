@@ -51,21 +51,21 @@ void Scheduler::complain(std::string_view lines) {
     port_command(console(Stream::error), bits::from_bytes(arena, lines));
 }
 
-void Scheduler::report_overdraft(const Process& process, std::size_t bytes, Blame blame) {
+void Scheduler::report_memory_kill(const Process& process, std::size_t bytes, Blame blame) {
     if (blame == Blame::request && runtime_.memory().is_doomed(process.pid)) return;
-    complain(overdraft_report(runtime_, process, bytes, blame));
+    complain(memory_kill_report(runtime_, process, bytes, blame));
 }
 
-void Scheduler::take_on(std::unique_ptr<Chore> chore) {
-    ++runtime_.memory().chores_left;
-    chores_.push_back(std::move(chore));
+void Scheduler::schedule_system_task(std::unique_ptr<SystemTask> system_task) {
+    ++runtime_.memory().system_tasks_left;
+    system_tasks_.push_back(std::move(system_task));
 }
 
-std::vector<Pid> Scheduler::processes() { return runtime_.processes().pids(); }
+std::vector<Pid> Scheduler::all_pids() { return runtime_.processes().pids(); }
 
 bool Scheduler::has_process(Pid pid) { return runtime_.processes().find(pid) != nullptr; }
 
-bool Scheduler::is_crowded() {
+bool Scheduler::has_long_run_queue() {
     return ready_.processes.size() + run_queue_.length() > crowded_queue;
 }
 
@@ -73,7 +73,7 @@ bool Scheduler::has_other_work() {
     if (runtime_.reclaimer().is_overdue()) [[unlikely]]
         return false;
     return !ready_.processes.empty() || !ready_.ports.empty() || run_queue_.length() != 0 ||
-           has_dirty_work_out() || !chores_.empty() || timers_.may_have_any() ||
+           has_dirty_work_out() || !system_tasks_.empty() || timers_.may_have_any() ||
            reactor_->expects_io();
 }
 
@@ -184,7 +184,7 @@ Term Scheduler::open_port(Term driver, Pid owner) {
 }
 
 // The consoles are the VM's own.
-std::vector<Term> Scheduler::ports() {
+std::vector<Term> Scheduler::open_ports() {
     std::vector<Term> open;
     for (const Port* port : runtime_.ports().all()) {
         if (!port->is_closed && port->id.payload() > console(Stream::error).payload())
@@ -227,8 +227,8 @@ void Scheduler::reply(Pid to, Term value) { deliver(to, make_signal(SignalKind::
 
 Library& Scheduler::library() { return runtime_.library(); }
 
-std::vector<SchedulerFigures> Scheduler::scheduler_figures() {
-    std::vector<SchedulerFigures> all = runtime_.scheduler_figures();
+std::vector<SchedulerStatistics> Scheduler::scheduler_statistics() {
+    std::vector<SchedulerStatistics> all = runtime_.scheduler_statistics();
     all[index_].queue_length += ready_.processes.size() + ready_.ports.size();
     return all;
 }
@@ -238,7 +238,7 @@ std::size_t Scheduler::set_online(std::size_t count) {
     return runtime_.balancer().set_online(count);
 }
 
-SystemFigures Scheduler::figures() {
+SystemInfo Scheduler::info() {
     ProcessTable& table = runtime_.processes();
     return {runtime_.schedulers().size(),
             runtime_.balancer().online(),

@@ -1,7 +1,7 @@
 // What a scheduler tells the trace, the statistics and the system monitor. While none of them is
 // on, it reads no clock for them.
 #include "sched/scheduler.hpp"
-#include "vm/interp/stack_trace.hpp"
+#include "vm/proc/stack_trace.hpp"
 
 namespace joist {
 namespace {
@@ -24,8 +24,8 @@ Term place_term(Arena& arena, const FunctionName* function) {
 }  // namespace
 
 void Scheduler::refresh_watching() {
-    monitor_version_ = stores().system_monitor.version();
-    monitor_ = stores().system_monitor.get();
+    monitor_version_ = shared().system_monitor.version();
+    monitor_ = shared().system_monitor.get();
     const bool is_timed = trace_.is_on() || monitor_.monitor != Pid::nobody();
     is_watched_ = is_timed || runtime_.options().busiest_kept != 0;
     collections().keeps_details = is_timed;
@@ -75,12 +75,12 @@ Slice Scheduler::run_watched(Process& process) {
 }
 
 void Scheduler::report_mailbox(Process& process) {
-    const Ties* ties = process.ties_if_any();
-    const bool was_long = ties != nullptr && ties->has_long_mailbox;
+    const ProcessExtension* extension = process.extension_if_any();
+    const bool was_long = extension != nullptr && extension->accounting.has_long_mailbox;
     const bool is_long =
         process.mailbox.size() >= (was_long ? monitor_.short_mailbox + 1 : monitor_.long_mailbox);
     if (is_long == was_long) return;
-    process.ties().has_long_mailbox = is_long;
+    process.accounting().has_long_mailbox = is_long;
     tell_monitor(process.pid, "long_message_queue"_atom, make_boolean(is_long));
 }
 

@@ -1,8 +1,8 @@
 #include "sched/snapshot.hpp"
 
 #include "sched/scheduler.hpp"
-#include "vm/interp/stack_trace.hpp"
-#include "vm/proc/holdings.hpp"
+#include "vm/proc/memory_usage.hpp"
+#include "vm/proc/stack_trace.hpp"
 
 namespace joist {
 namespace {
@@ -31,10 +31,10 @@ Snapshot take_snapshot(Runtime& runtime, ProcessOrder order, std::size_t most) {
         return std::tuple(a.is_known, b.*figure, a.pid.index()) <
                std::tuple(b.is_known, a.*figure, b.pid.index());
     };
-    Snapshot snapshot{runtime.now() - runtime.stores().started,
+    Snapshot snapshot{runtime.now() - runtime.shared().started,
                       runtime.balancer().online(),
                       runtime.balancer().active(),
-                      runtime.scheduler_figures(),
+                      runtime.scheduler_statistics(),
                       0,
                       {}};
     std::vector<ProcessRow>& rows = snapshot.processes;

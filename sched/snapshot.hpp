@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "vm/proc/host.hpp"
+#include "vm/host/host.hpp"
 
 namespace joist {
 
@@ -29,7 +29,7 @@ struct Snapshot {
     Duration age;
     std::size_t online;
     std::size_t active;
-    std::vector<SchedulerFigures> schedulers;
+    std::vector<SchedulerStatistics> schedulers;
     std::size_t process_count;
     std::vector<ProcessRow> processes;
 };

@@ -13,7 +13,7 @@
 #include <optional>
 #include <span>
 
-#include "vm/proc/host.hpp"
+#include "vm/host/host.hpp"
 
 namespace joist {
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "vm/proc/worker.hpp"
+#include "vm/host/worker.hpp"
 #include "vm/term/identity.hpp"
 
 namespace joist {

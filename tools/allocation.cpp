@@ -6,7 +6,7 @@
 #include "vm/term/effort.hpp"
 
 void* operator new(std::size_t bytes) {
-    joist::effort::afford(bytes);
+    joist::effort::request_memory(bytes);
     void* block = std::malloc(bytes);
     if (block == nullptr) throw std::bad_alloc();
     return block;

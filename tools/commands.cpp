@@ -14,7 +14,7 @@ namespace {
 
 // The loader knows what the modules that it imports have.
 std::optional<ImageFile> open_only_file(const Sources& sources, AtomTable& atoms) {
-    CodeTable code(export_stub_handler());
+    CodeTable code(interpreter_stubs());
     return ModuleLoader(atoms, code, sources).open_alone(sources.files.front());
 }
 
@@ -72,7 +72,7 @@ int print_command(std::string_view text) {
 
 int check_command(const Sources& sources) {
     AtomTable atoms;
-    CodeTable code(export_stub_handler());
+    CodeTable code(interpreter_stubs());
     return ModuleLoader(atoms, code, sources).check_files() ? exit_code::success
                                                             : exit_code::bad_input;
 }

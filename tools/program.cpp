@@ -55,7 +55,7 @@ std::unique_ptr<Program> Program::load(const Sources& sources, bool is_for_simul
 // Until the module's `on_load` function has run, the entry leads there first.
 void Program::start(Runtime& runtime, const std::vector<std::string>& arguments) {
     LooseArena arena;
-    runtime.stores().arguments = arguments;
+    runtime.shared().arguments = arguments;
     const auto texts = [&arena](const std::vector<std::string>& words, bool are_lists) {
         return make_list(arena, words.size(), [&](std::size_t i) {
             return are_lists ? foreign_character_list(arena, words[i])

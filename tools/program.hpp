@@ -14,7 +14,7 @@ public:
     void start(Runtime& runtime, const std::vector<std::string>& arguments);
 
     Program(const Sources& sources, bool is_for_simulation)
-        : code(export_stub_handler(), is_for_simulation), loader(atoms, code, sources) {}
+        : code(interpreter_stubs(), is_for_simulation), loader(atoms, code, sources) {}
 
     AtomTable atoms;
     CodeTable code;

@@ -41,18 +41,18 @@ std::uint32_t new_creation() {
     return std::max<std::uint32_t>(creation, 4);
 }
 
-void describe_surroundings(Stores& stores) {
-    stores.node.creation = new_creation();
-    stores.os_pid = getpid();
+void describe_surroundings(SharedState& shared) {
+    shared.node.creation = new_creation();
+    shared.os_pid = getpid();
     utsname names{};
     uname(&names);
-    auto& [major, minor, patch] = stores.os_version;
+    auto& [major, minor, patch] = shared.os_version;
     static_cast<void>(std::sscanf(names.release, "%u.%u.%u", &major, &minor, &patch));
     for (char** entry = environ; *entry != nullptr; ++entry) {
         const std::string_view text = *entry;
         const std::size_t sign = text.find('=');
         if (sign != std::string_view::npos)
-            stores.environment.emplace(text.substr(0, sign), text.substr(sign + 1));
+            shared.environment.emplace(text.substr(0, sign), text.substr(sign + 1));
     }
 }
 
@@ -75,7 +75,7 @@ RealVm::RealVm(RuntimeOptions options, std::size_t schedulers, AtomTable& atoms,
         return driver.is_atom() ? built_in(driver, owner)
                                 : loader.plugins().make_port(driver, owner);
     };
-    describe_surroundings(runtime.stores());
+    describe_surroundings(runtime.shared());
     memory_.emplace(runtime.memory().meter());
 }
 

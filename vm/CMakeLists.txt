@@ -1,6 +1,6 @@
 joist_library(vm fmt::fmt PkgConfig::GMP PkgConfig::LIBMD PkgConfig::PCRE2 ZLIB::ZLIB Threads::Threads)
-joist_optimise_together(heap/*.cpp proc/*.cpp interp/general/*.cpp interp/calling.cpp
-    interp/machine.cpp interp/roots.cpp interp/spawn.cpp natives/signals.cpp term/map.cpp
+joist_optimise_together(heap/*.cpp proc/*.cpp signals/*.cpp interp/general/*.cpp interp/calling.cpp
+    interp/machine.cpp interp/roots.cpp natives/processes/signals.cpp term/map.cpp
     term/trie.cpp term/bits.cpp term/bit_matching.cpp term/bit_stream.cpp)
 if(JOIST_FUZZ)
     file(GLOB fuzzed term/external_*.cpp packet/*.cpp interp/general/*.cpp)
@@ -29,7 +29,7 @@ add_custom_command(OUTPUT ${atom_names} COMMAND ${list_atoms} DEPENDS ${atom_use
 set_source_files_properties(term/known_atoms.cpp PROPERTIES OBJECT_DEPENDS ${atom_names}
                             INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
 
-set_source_files_properties(natives/system_info.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(natives/system/system_info.cpp PROPERTIES COMPILE_DEFINITIONS
     "JOIST_VERSION=\"${PROJECT_VERSION}\";JOIST_ARCHITECTURE=\"${CMAKE_SYSTEM_PROCESSOR}-pc-linux-gnu\"")
 
 # For `tools/dev tune`: see interp/operation_counts.hpp.

@@ -50,10 +50,10 @@ bool writes(const Image::Instruction& in, const Operand& place) {
 
 }  // namespace
 
-void Plan::plan_floats() {
+void LinkPlan::plan_floats() {
     if (!mark_floats()) return;
     for (std::size_t index = 0; index < code_.size(); ++index) fold_into_user(index);
-    for (const auto pass : {&Plan::fold_following_move, &Plan::unbox}) {
+    for (const auto pass : {&LinkPlan::fold_following_move, &LinkPlan::unbox}) {
         for (std::size_t index = 0; index < code_.size(); ++index) {
             const Step& step = steps_[index];
             if (step.hints.is_float && !step.is_absorbed && is_arithmetic(code_[index].opcode))
@@ -63,7 +63,7 @@ void Plan::plan_floats() {
 }
 
 // Says whether there are any.
-bool Plan::mark_floats() {
+bool LinkPlan::mark_floats() {
     bool has_any = false;
     std::vector<Operand> known;
     const auto is_known = [&known](const Operand& source) {
@@ -93,7 +93,7 @@ bool Plan::mark_floats() {
 // Float arithmetic converts its sources itself, so a conversion or a constant that is read once, by
 // the next such operation, needs no operation of its own. It then fails later, and in the name of
 // that operation; so only X registers may be written meanwhile, since a handler reads none.
-void Plan::fold_into_user(std::size_t index) {
+void LinkPlan::fold_into_user(std::size_t index) {
     const auto is_supply = [this](std::size_t at) {
         const Image::Instruction& in = code_[at];
         return is_conversion(in) ||
@@ -129,7 +129,7 @@ void Plan::fold_into_user(std::size_t index) {
     steps_[index].is_absorbed = true;
 }
 
-void Plan::fold_following_move(std::size_t index) {
+void LinkPlan::fold_following_move(std::size_t index) {
     if (!follows(index + 1, Opcode::move) || steps_[index + 1].is_absorbed) return;
     const Operand& result = code_[index].operands[0];
     const std::vector<Operand>& move = code_[index + 1].operands;
@@ -139,7 +139,7 @@ void Plan::fold_following_move(std::size_t index) {
     steps_[index + 1].is_absorbed = true;
 }
 
-void Plan::unbox(std::size_t index) {
+void LinkPlan::unbox(std::size_t index) {
     const Operand result = code_[index].operands[0];
     if (result.kind != Operand::Kind::x || result.value == 0 || operands(index)[0] != result)
         return;

@@ -48,7 +48,7 @@ std::optional<Moves> in_sequence(Moves parallel) {
 
 }  // namespace
 
-void Plan::plan_moves() {
+void LinkPlan::plan_moves() {
     const auto is_move = [this](std::size_t index) {
         return code_[index].opcode == Opcode::move && facts_.instructions[index].reachable &&
                !steps_[index].is_absorbed && !steps_[index].hints.is_float;
@@ -62,7 +62,7 @@ void Plan::plan_moves() {
 }
 
 // It has one destination, names all that it reads, and is no safe point.
-bool Plan::may_be_redirected(std::size_t index) const {
+bool LinkPlan::may_be_redirected(std::size_t index) const {
     const Opcode opcode = code_[index].opcode;
     const bool is_simple =
         (opcode >= Opcode::add && opcode <= Opcode::bnot) || opcode == Opcode::cons ||
@@ -71,7 +71,7 @@ bool Plan::may_be_redirected(std::size_t index) const {
            !steps_[index].hints.is_float;
 }
 
-void Plan::rearrange(std::size_t first, std::size_t end) {
+void LinkPlan::rearrange(std::size_t first, std::size_t end) {
     Moves moves;
     for (std::size_t index = first; index < end; ++index) {
         Move move{code_[index].operands[0], code_[index].operands[1]};

@@ -8,7 +8,8 @@ namespace joist {
 using isa::Opcode;
 using isa::Operand;
 
-Plan::Plan(const Image::Function& function, const FunctionFacts& facts, LiteralPool& literals)
+LinkPlan::LinkPlan(const Image::Function& function, const FunctionFacts& facts,
+                   LiteralPool& literals)
     : code_(function.code), facts_(facts), steps_(function.code.size()) {
     for (const Image::Instruction& instruction : code_) {
         for (const Operand& operand : instruction.operands) {
@@ -32,17 +33,17 @@ Plan::Plan(const Image::Function& function, const FunctionFacts& facts, LiteralP
     plan_moves();
 }
 
-bool Plan::is_live(const Operand& place, std::size_t index) const {
+bool LinkPlan::is_live(const Operand& place, std::size_t index) const {
     const auto set = place.kind == Operand::Kind::x ? facts_.live_x(index) : facts_.live_y(index);
     return (set[place.value / 64] >> place.value % 64 & 1) != 0;
 }
 
-bool Plan::follows(std::size_t index, Opcode opcode) const {
+bool LinkPlan::follows(std::size_t index, Opcode opcode) const {
     return index < code_.size() && code_[index].opcode == opcode && !steps_[index].is_target;
 }
 
 // A test of the size, and then of the first element, which nothing else reads.
-void Plan::join_record_test(std::size_t index) {
+void LinkPlan::join_record_test(std::size_t index) {
     if (!follows(index + 1, Opcode::field) || !follows(index + 2, Opcode::if_not_same)) return;
     const std::vector<Operand>& test = code_[index].operands;
     const std::vector<Operand>& field = code_[index + 1].operands;
@@ -56,7 +57,7 @@ void Plan::join_record_test(std::size_t index) {
     steps_[index + 1].is_absorbed = steps_[index + 2].is_absorbed = true;
 }
 
-void Plan::find_map_shape(std::size_t index, LiteralPool& literals) {
+void LinkPlan::find_map_shape(std::size_t index, LiteralPool& literals) {
     const std::vector<Operand>& operands = code_[index].operands;
     if (operands[1].is_register() || !operands[1].term().is(Box::flat_map)) return;
     std::vector<map::Entry> entries = map::entries(operands[1].term());
@@ -67,7 +68,7 @@ void Plan::find_map_shape(std::size_t index, LiteralPool& literals) {
     steps_[index].hints.known = literals.seal(map::from_entries(literals.arena(), entries));
 }
 
-void Plan::find_falling_case(std::size_t index) {
+void LinkPlan::find_falling_case(std::size_t index) {
     std::size_t next = index + 1;
     while (next < code_.size() && !facts_.instructions[next].reachable) ++next;
     const std::vector<Operand>& operands = code_[index].operands;

@@ -7,7 +7,7 @@
 
 namespace joist {
 
-class Plan {
+class LinkPlan {
 public:
     struct Step {
         Hints hints;
@@ -18,7 +18,7 @@ public:
     };
 
     // Any constants that it makes go in `literals`.
-    Plan(const Image::Function& function, const FunctionFacts& facts, LiteralPool& literals);
+    LinkPlan(const Image::Function& function, const FunctionFacts& facts, LiteralPool& literals);
 
     const Step& operator[](std::size_t index) const { return steps_[index]; }
     const std::vector<isa::Operand>& operands(std::size_t index) const {

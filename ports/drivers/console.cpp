@@ -1,6 +1,6 @@
 #include "ports/drivers/console.hpp"
 
-#include "vm/proc/suspension.hpp"
+#include "vm/signals/suspension.hpp"
 #include "vm/term/bits.hpp"
 
 namespace joist {

@@ -13,7 +13,7 @@ void connect_to_system(Runtime& runtime) {
     };
     for (const SystemCalls calls :
          {path_calls(), open_file_calls(), name_calls(), tls_calls(), hash_calls()}) {
-        runtime.stores().system_calls.insert(calls.begin(), calls.end());
+        runtime.shared().system_calls.insert(calls.begin(), calls.end());
     }
 }
 

@@ -54,7 +54,7 @@ private:
         while (may_accept_ && !acceptors_.empty()) {
             Caller& first = acceptors_.front();
             const Term outcome =
-                host().has_process(first.pid) ? accept_for(first.pid) : Term::nil();
+                host().processes().has_process(first.pid) ? accept_for(first.pid) : Term::nil();
             if (!outcome.is_value()) continue;
             answer(first, outcome);
             acceptors_.pop_front();

@@ -1,6 +1,6 @@
 #include "ports/drivers/owned_port.hpp"
 
-#include "vm/proc/signalling.hpp"
+#include "vm/signals/outgoing.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/list_building.hpp"
 
@@ -148,7 +148,8 @@ void OwnedPort::tell_owner(std::initializer_list<Term> elements) {
 }
 
 void OwnedPort::answer(Caller& caller, Term value) {
-    if (caller.timer != TimerId::none) host().cancel_timer(caller.timer, ReferenceId::none);
+    if (caller.timer != TimerId::none)
+        host().timers().cancel_timer(caller.timer, ReferenceId::none);
     if (caller.is_waiting()) port_host_->reply(caller.pid, value);
     caller = {};
 }
@@ -160,7 +161,7 @@ bool OwnedPort::set_timer(Caller& caller, Term timeout) {
 }
 
 TimerId OwnedPort::start_timer(Duration delay) {
-    return host().start_timer({host().now() + delay, id});
+    return host().timers().start_timer({host().now() + delay, id});
 }
 
 bool OwnedPort::has_room_for(Term iodata, std::size_t copies) const {

@@ -10,7 +10,7 @@
 #include "ports/drivers/drivers.hpp"
 #include "ports/drivers/stream_port.hpp"
 #include "ports/system/child.hpp"
-#include "vm/store/stores.hpp"
+#include "vm/store/shared_state.hpp"
 #include "vm/term/list_building.hpp"
 
 namespace joist {
@@ -76,8 +76,8 @@ private:
             is_command ? std::vector<std::string>{"sh", "-c", "exec " + name_} : std::vector{name_};
         plan.pipes_input = plan.pipes_output = false;
         {
-            const std::lock_guard lock(host().stores().environment_mutex);
-            plan.environment = host().stores().environment;
+            const std::lock_guard lock(host().shared().environment_mutex);
+            plan.environment = host().shared().environment;
         }
         if (!each_of(options, [&](Term option) { return read_option(option, plan, is_command); }))
             return "badarg"_atom;

@@ -1,7 +1,7 @@
 #include "ports/drivers/stream_port.hpp"
 
-#include "vm/proc/suspension.hpp"
-#include "vm/store/stores.hpp"
+#include "vm/signals/suspension.hpp"
+#include "vm/store/shared_state.hpp"
 #include "vm/term/bytes.hpp"
 
 namespace joist {
@@ -123,7 +123,7 @@ int StreamPort::queue_output(Term iodata, packet::Type type) {
 // sender whose bytes could not be written waits too, to hear why.
 Term StreamPort::when_room(Caller caller, Term value, Term timeout) {
     if ((!was_full_ && output_error_ == 0) || !caller.is_waiting()) return value;
-    const MonitorSettings watching = host().stores().system_monitor.get();
+    const MonitorSettings watching = host().shared().system_monitor.get();
     if (watching.busy_port && watching.monitor != caller.pid && output_error_ == 0) {
         const Term report =
             arena().tuple({"monitor"_atom, caller.pid.term(), "busy_port"_atom, id});

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "ports/drivers/byte_queue.hpp"
-#include "ports/drivers/channel.hpp"
 #include "ports/drivers/owned_port.hpp"
+#include "ports/system/channel.hpp"
 #include "vm/packet/framing.hpp"
 
 namespace joist {

@@ -130,7 +130,8 @@ Term TcpPort::receive(Caller caller, Term length, Term timeout) {
     const bool is_raw = packet_type() == packet::Type::raw;
     if (options_.active.is_active() || !length.is_size() || (!is_raw && length != Term::small(0)))
         return failure(EINVAL);
-    if (waiter_.is_waiting() && host().has_process(waiter_.pid)) return failure(EALREADY);
+    if (waiter_.is_waiting() && host().processes().has_process(waiter_.pid))
+        return failure(EALREADY);
     if (length.size_value() > most_packet_bytes) return failure(ENOMEM);
     if (stage_ != Stage::connected && !ending_) return failure(ENOTCONN);
     answer(waiter_, Term::nil());
@@ -217,7 +218,8 @@ void TcpPort::finish_closing() {
     if (tls_ != nullptr) tls_->say_goodbye();
     disconnect(Term::none());
     answer(waiter_, "ok"_atom);
-    if (flight_timer_ != TimerId::none) host().cancel_timer(flight_timer_, ReferenceId::none);
+    if (flight_timer_ != TimerId::none)
+        host().timers().cancel_timer(flight_timer_, ReferenceId::none);
     is_finished = true;
 }
 
@@ -262,7 +264,8 @@ Transfer TcpPort::write(std::string_view bytes) {
 
 // A process that was killed as it waited must not take a packet with it.
 bool TcpPort::wants_input() {
-    if (waiter_.is_waiting() && !host().has_process(waiter_.pid)) answer(waiter_, Term::nil());
+    if (waiter_.is_waiting() && !host().processes().has_process(waiter_.pid))
+        answer(waiter_, Term::nil());
     return !is_closed && (waiter_.is_waiting() || options_.active.is_active());
 }
 

@@ -65,7 +65,7 @@ private:
     }
 
     bool has_receiver() {
-        if (receiver_.is_waiting() && !host().has_process(receiver_.pid))
+        if (receiver_.is_waiting() && !host().processes().has_process(receiver_.pid))
             answer(receiver_, Term::nil());
         return receiver_.is_waiting();
     }

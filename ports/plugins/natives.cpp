@@ -3,7 +3,7 @@
 #include <list>
 
 #include "ports/plugins/plugins.hpp"
-#include "vm/natives/context.hpp"
+#include "vm/native_api/context.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/characters.hpp"
 #include "vm/term/number.hpp"

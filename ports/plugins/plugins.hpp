@@ -8,7 +8,7 @@
 
 #include "ports/plugins/joist_plugin.h"
 #include "sched/port.hpp"
-#include "vm/natives/native.hpp"
+#include "vm/native_api/native.hpp"
 
 namespace joist {
 

@@ -19,7 +19,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view host_name = "simulated";
 
 Result refusal(Context& context, const std::string& what) {
-    context.worker().stores().refuse(what);
+    context.worker().shared().refuse(what);
     return system_failure(context, ENOTSUP);
 }
 
@@ -87,33 +87,33 @@ Result refuse_tls(Context& context, Args /*args*/) { return refusal(context, "TL
 }  // namespace
 
 void connect_to_simulation(Runtime& runtime, Surroundings& surroundings, bool has_input) {
-    Stores& stores = runtime.stores();
-    stores.refuse = surroundings.network.refuse = [&runtime](std::string_view what) {
+    SharedState& shared = runtime.shared();
+    shared.refuse = surroundings.network.refuse = [&runtime](std::string_view what) {
         runtime.stop(
             {Outcome::Kind::refused, 0, fmt::format("joist: error: cannot simulate {}\n", what)});
     };
     connect_to_system(runtime);
-    runtime.make_port = [real = runtime.make_port, &stores](Term driver, Pid owner) {
+    runtime.make_port = [real = runtime.make_port, &shared](Term driver, Pid owner) {
         if (driver != "program"_atom) return real(driver, owner);
-        stores.refuse("a child program");
+        shared.refuse("a child program");
         return std::unique_ptr<Port>();
     };
     // A call that is not known to be harmless is refused.
-    for (auto& [name, body] : stores.system_calls) {
+    for (auto& [name, body] : shared.system_calls) {
         constexpr auto harmless = std::to_array<std::string_view>(
             {"list_dir", "list_dir_all", "read_link", "read_link_all", "get_cwd", "file_facts",
              "use_own_file"});
         if (std::ranges::count(harmless, name) == 0) body = change_files;
     }
-    for (const auto& [name, body] : hash_calls()) stores.system_calls[name] = body;
-    stores.draw = [&chance = surroundings.world.chance] { return chance.below(UINT64_MAX); };
-    stores.system_calls["read_file"] = read_file;
-    stores.system_calls["open_own_file"] = open_file;
-    stores.system_calls["read_input"] = has_input ? read_input : refuse_input;
-    stores.system_calls["look_up_host"] = look_up;
-    stores.system_calls["gethostname"] = own_name;
-    stores.system_calls["make_tls_context"] = refuse_tls;
-    stores.os_pid = 1;
+    for (const auto& [name, body] : hash_calls()) shared.system_calls[name] = body;
+    shared.draw = [&chance = surroundings.world.chance] { return chance.below(UINT64_MAX); };
+    shared.system_calls["read_file"] = read_file;
+    shared.system_calls["open_own_file"] = open_file;
+    shared.system_calls["read_input"] = has_input ? read_input : refuse_input;
+    shared.system_calls["look_up_host"] = look_up;
+    shared.system_calls["gethostname"] = own_name;
+    shared.system_calls["make_tls_context"] = refuse_tls;
+    shared.os_pid = 1;
 }
 
 }  // namespace joist

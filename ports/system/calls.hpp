@@ -1,5 +1,5 @@
-// The bodies of the natives that call the operating system: see Stores::system_calls. Those that
-// may wait run on dirty I/O threads.
+// The bodies of the natives that call the operating system: see SharedState::system_calls. Those
+// that may wait run on dirty I/O threads.
 #pragma once
 
 #include <sys/stat.h>
@@ -7,7 +7,7 @@
 #include <span>
 
 #include "ports/system/descriptor.hpp"
-#include "vm/natives/context.hpp"
+#include "vm/native_api/context.hpp"
 
 namespace joist {
 

@@ -3,7 +3,7 @@
 #include <unistd.h>
 #include <uv.h>
 
-#include "vm/natives/deep_list.hpp"
+#include "vm/natives/binaries/deep_list.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/characters.hpp"
 

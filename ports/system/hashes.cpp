@@ -6,9 +6,9 @@
 #include "ports/system/calls.hpp"
 #include "ports/system/new_resource.hpp"
 #include "ports/system/openssl.hpp"
-#include "vm/natives/iodata.hpp"
-#include "vm/proc/worker.hpp"
-#include "vm/store/stores.hpp"
+#include "vm/host/worker.hpp"
+#include "vm/natives/binaries/iodata.hpp"
+#include "vm/store/shared_state.hpp"
 #include "vm/term/bytes.hpp"
 
 namespace joist {
@@ -217,7 +217,7 @@ Result are_equal(Context& context, Args args) {
 Result random_bytes(Context& context, Args args) {
     if (!args[0].is_size() || args[0].size_value() > INT32_MAX) return context.badarg();
     const BlankBinary blank = blank_binary(context.heap(), args[0].size_value());
-    if (const auto& draw = context.worker().stores().draw) {
+    if (const auto& draw = context.worker().shared().draw) {
         for (std::uint8_t& byte : std::span(blank.data, args[0].size_value()))
             byte = static_cast<std::uint8_t>(draw());
         return blank.term;

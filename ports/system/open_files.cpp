@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "ports/system/calls.hpp"
-#include "vm/natives/iodata.hpp"
+#include "vm/natives/binaries/iodata.hpp"
 #include "vm/proc/process.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/list_building.hpp"
@@ -37,7 +37,7 @@ Result open_own(Context& context, Args args) {
     if (!file->is_open() || fstat(file->number(), &found) != 0) return system_failure(context);
     if (S_ISDIR(found.st_mode) != has("directory"_atom))
         return system_failure(context, has("directory"_atom) ? ENOTDIR : EISDIR);
-    context.process().ties().resource = file;
+    context.process().attachments().resource = file;
     return "ok"_atom;
 }
 
@@ -177,7 +177,7 @@ Term own_facts(Context& context, int descriptor) {
 }
 
 Result use_own(Context& context, Args args) {
-    auto* file = static_cast<Descriptor*>(context.process().ties().resource.get());
+    auto* file = static_cast<Descriptor*>(context.process().attachments().resource.get());
     if (file == nullptr) return system_failure(context, EBADF);
     const Term request = args[0];
     const int descriptor = file->number();

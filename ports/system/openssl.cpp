@@ -4,10 +4,10 @@
 #include <fcntl.h>
 
 #include <atomic>
-#include <cassert>
 #include <mutex>
 
 #include "ports/system/descriptor.hpp"
+#include "vm/assert.hpp"
 #include "vm/term/bytes.hpp"
 
 namespace joist {
@@ -51,7 +51,7 @@ Term load_openssl(Arena& heap) {
 }
 
 const OpenSsl& openssl() {
-    assert(is_openssl_loaded);
+    JOIST_ASSERT(is_openssl_loaded);
     return openssl_functions;
 }
 

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "ports/drivers/channel.hpp"
+#include "ports/system/channel.hpp"
 #include "ports/system/tls_context.hpp"
 
 namespace joist {

@@ -39,9 +39,10 @@ public:
 
 private:
     void follow(const Process& process) {
-        if (const Ties* ties = process.ties_if_any()) {
-            for (const auto& [id, watcher] : ties->watchers) follow_monitor(watcher.other);
-            for (const auto& [other, link] : ties->links) {
+        if (const ProcessExtension* extension = process.extension_if_any()) {
+            for (const auto& [id, watcher] : extension->monitors.monitored_by)
+                follow_monitor(watcher.other);
+            for (const auto& [other, link] : extension->links.peers) {
                 if (link.is_active()) follow_link(other);
             }
         }

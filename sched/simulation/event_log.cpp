@@ -33,7 +33,7 @@ std::string describe(Pid to, const Signal& signal) {
 
 void EventLog::approach(Pid pid, const SharedOperation& operation) {
     Doing& doing = doings_[pid] = {};
-    if (const Site* site = operation.site) {
+    if (const CodeSite* site = operation.site) {
         const Term file = site->function->owner->files[site->file];
         doing.place = fmt::format("{}:{}", text_of_characters(file).value_or(""), site->line);
     }

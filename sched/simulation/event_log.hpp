@@ -5,7 +5,7 @@
 #include <map>
 
 #include "sched/simulation/world.hpp"
-#include "vm/proc/host.hpp"
+#include "vm/host/host.hpp"
 
 namespace joist {
 

@@ -8,7 +8,7 @@
 #include <random>
 #include <vector>
 
-#include "vm/proc/worker.hpp"
+#include "vm/host/worker.hpp"
 
 namespace joist {
 

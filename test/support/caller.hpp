@@ -3,8 +3,8 @@
 
 #include <span>
 
-#include "vm/natives/context.hpp"
-#include "vm/proc/ties.hpp"
+#include "vm/native_api/context.hpp"
+#include "vm/proc/extension.hpp"
 
 namespace joist::test {
 

@@ -65,7 +65,7 @@ private:
     }
 
     std::string output_;
-    CodeTable code_{export_stub_handler(), true};
+    CodeTable code_{interpreter_stubs(), true};
 
 public:
     AtomTable atoms;

@@ -43,7 +43,7 @@ const Function& function_in(const Module& module, Term name) {
 }
 
 // So that the first requests do not pay for it.
-void look_up_ahead(const Plan& plan, Origins& origins) {
+void look_up_ahead(const LoadPlan& plan, Origins& origins) {
     for (const auto& [name, value] : plan.params) {
         if (const std::optional<Url> url = Url::parse(text_of_binary(value).value_or("")))
             origins.await(url->site);
@@ -56,7 +56,7 @@ void look_up_ahead(const Plan& plan, Origins& origins) {
 }
 
 // Once there are threads, the kernel stalls for milliseconds each time that it doubles the table.
-void grow_descriptor_table(const Plan& plan) {
+void grow_descriptor_table(const LoadPlan& plan) {
     constexpr std::uint64_t others = 256;
     std::uint64_t wanted = others;
     for (const Load& load : plan.loads) wanted += plan.shard.share_of(load.most_users);
@@ -65,7 +65,7 @@ void grow_descriptor_table(const Plan& plan) {
     const Descriptor probe(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, highest));
 }
 
-Results blank_results(const Plan& plan, const std::string& target) {
+Results blank_results(const LoadPlan& plan, const std::string& target) {
     std::vector<std::string> loads;
     for (const Load& load : plan.loads) {
         std::vector<std::string> names;
@@ -95,7 +95,7 @@ Results blank_results(const Plan& plan, const std::string& target) {
     return results;
 }
 
-int run(const LoadRequest& request, Plan& plan, const std::string& target, AtomTable& atoms,
+int run(const LoadRequest& request, LoadPlan& plan, const std::string& target, AtomTable& atoms,
         CodeTable& code, ModuleLoader& loader) {
     grow_descriptor_table(plan);
     Origins origins(plan.trust);
@@ -120,7 +120,7 @@ int run(const LoadRequest& request, Plan& plan, const std::string& target, AtomT
     ThreadedRunner runner(runtime);
     {
         const SignalWatch watch(runtime, SignalWatch::Stops::on_terminate_too);
-        const Progress progress(test, results.figures, request.is_quiet || plan.is_debugging);
+        const Progress progress(test, results.metrics, request.is_quiet || plan.is_debugging);
         runner.run();
     }
     if (runner.has_lacked_thread()) {
@@ -128,13 +128,13 @@ int run(const LoadRequest& request, Plan& plan, const std::string& target, AtomT
         return vm.leave(exit_code::failure);
     }
     reserve.close();
-    test.collect_rest(results.figures);
+    test.collect_rest(results.metrics);
     const Instant ended = runtime.now();
     const auto set_up = results.started_at + std::chrono::floor<std::chrono::milliseconds>(
                                                  ended - started - test.time_of(ended));
     results.overlap = {
         set_up, set_up,
-        set_up + std::chrono::ceil<std::chrono::milliseconds>(results.figures.sending)};
+        set_up + std::chrono::ceil<std::chrono::milliseconds>(results.metrics.sending)};
     const Outcome& outcome = runtime.outcome();
     const bool has_halted = outcome.kind == Outcome::Kind::halted;
     results.is_interrupted = has_halted || outcome.kind == Outcome::Kind::interrupted;
@@ -153,7 +153,7 @@ int load_command(const LoadRequest& request) {
     if (!has_script) sources.files.clear();
     sources.has_load_natives = true;
     AtomTable atoms;
-    CodeTable code(export_stub_handler());
+    CodeTable code(interpreter_stubs());
     ModuleLoader loader(atoms, code, sources);
     const std::optional<Term> name = has_script ? loader.load_files() : Term::nil();
     if (!name) return exit_code::bad_input;
@@ -164,7 +164,7 @@ int load_command(const LoadRequest& request) {
         return module.is_value() ? code.added(module) : nullptr;
     };
 
-    Plan plan;
+    LoadPlan plan;
     try {
         if (has_script) {
             plan_script(plan, request.flags, *code.added(*name), first, find_module);

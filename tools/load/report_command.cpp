@@ -35,14 +35,14 @@ const char* difference(const Results& a, const Results& b) {
 void add_shard(Results& all, Results one) {
     const auto first_start = std::min(all.overlap.first_start, one.overlap.first_start);
     for (Results* part : {&all, &one})
-        part->figures.sending += part->overlap.first_start - first_start;
+        part->metrics.sending += part->overlap.first_start - first_start;
     all.overlap.merge(one.overlap);
     all.shards.insert(all.shards.end(), one.shards.begin(), one.shards.end());
     all.started_at = std::min(all.started_at, one.started_at);
     all.most_lag = std::min(all.most_lag, one.most_lag);
     all.is_interrupted |= one.is_interrupted;
     all.has_successes_apart &= one.has_successes_apart;
-    all.figures.merge(one.figures);
+    all.metrics.merge(one.metrics);
 }
 
 }  // namespace

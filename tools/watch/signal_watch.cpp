@@ -6,7 +6,7 @@
 
 #include "tools/exit_code.hpp"
 #include "tools/watch/tables.hpp"
-#include "vm/natives/context.hpp"
+#include "vm/native_api/context.hpp"
 
 namespace joist {
 namespace {
@@ -87,7 +87,7 @@ SignalWatch::SignalWatch(Runtime& runtime, Stops stops)
     if (stops == Stops::on_interrupt) {
         for (const NamedSignal& signal : settable_signals) sigaddset(&watched_, signal.number);
         watched_vm = &runtime;
-        runtime.stores().system_calls["set_signal"] = set_signal;
+        runtime.shared().system_calls["set_signal"] = set_signal;
     }
     pthread_sigmask(SIG_BLOCK, &watched_, nullptr);
     thread_ = std::thread(&SignalWatch::watch, this);

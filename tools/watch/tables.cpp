@@ -21,7 +21,7 @@ std::string scheduler_table(const Snapshot& snapshot) {
                                    "migrations", "sleeps", "collections");
     std::size_t unused = 0;
     for (std::size_t i = 0; i < snapshot.schedulers.size(); ++i) {
-        const SchedulerFigures& s = snapshot.schedulers[i];
+        const SchedulerStatistics& s = snapshot.schedulers[i];
         // With hundreds of schedulers, most would only be rows of zeros.
         if (s.switches == 0 && i >= 8) {
             ++unused;

@@ -102,7 +102,7 @@ private:
 }  // namespace
 
 std::size_t write_trace(Runtime& runtime, const std::filesystem::path& path) {
-    Writer writer(runtime.stores().started);
+    Writer writer(runtime.shared().started);
     std::size_t lost = 0;
     for (const std::unique_ptr<Scheduler>& scheduler : runtime.schedulers()) {
         const std::size_t index = scheduler->index();

@@ -4,10 +4,11 @@
 // function's entry points to its FunctionName, and the word before a return address is a Frame.
 #pragma once
 
-#include <cassert>
+#include <bit>
 #include <cstdint>
 #include <span>
 
+#include "vm/assert.hpp"
 #include "vm/isa/instructions.hpp"
 #include "vm/isa/operand.hpp"
 #include "vm/term/identity.hpp"
@@ -16,7 +17,7 @@ namespace joist {
 
 class Machine;
 struct Module;
-struct Site;
+struct CodeSite;
 union Word;
 
 // The arguments are the interpreter's state, which thereby stays in machine registers: instruction
@@ -30,8 +31,9 @@ struct Frame {
     static constexpr std::size_t mask_slots = 16;
 
     std::uint16_t bytes;
-    std::uint16_t live;  // a bit for each slot, if there are at most mask_slots; else see the Site
-    std::int32_t site;   // in bytes from the return address; 0 at the bottom of a stack
+    std::uint16_t
+        live;  // a bit for each slot, if there are at most mask_slots; else see the CodeSite
+    std::int32_t site;  // in bytes from the return address; 0 at the bottom of a stack
 
     std::size_t slots() const { return bytes / sizeof(Term) - 1; }
 };
@@ -41,6 +43,21 @@ union Word {
     Frame frame;
     const FunctionName* function;
     Term term;
+};
+
+// A stub is a scrap of threaded code that belongs to no module. The word before it is this frame.
+constexpr Frame stub_frame{sizeof(Term), 0, 0};
+
+// Whether a process that is parked at `place` is in a stub, and not at the entry of a function. No
+// FunctionName lies at so low an address that a pointer to it could be taken for the stub's frame.
+inline bool is_stub(const Word* place) {
+    return std::bit_cast<std::uint64_t>(place[-1]) == std::bit_cast<std::uint64_t>(stub_frame);
+}
+
+// The stubs that code below the interpreter has to point to.
+struct InterpreterStubs {
+    Handler undefined_export;    // see Export::stub
+    const Word* end_of_process;  // the return address at the bottom of every stack
 };
 
 struct Function : FunctionName {
@@ -53,10 +70,10 @@ struct Function : FunctionName {
 
 // One instruction of the public set, kept beside the operations made from it for all that they do
 // not do themselves: unusual operand types, exceptions, stack traces and the collector's maps.
-struct Site {
+struct CodeSite {
     const Function* function;
-    const Word* next;     // the operation that follows
-    const Site* handler;  // the `caught` that an exception here goes to, if any
+    const Word* next;         // the operation that follows
+    const CodeSite* handler;  // the `caught` that an exception here goes to, if any
     // As in the image, but a label, function or import holds an address: see address_in().
     // The function of a `closure` holds that of its Lambda.
     const isa::Operand* operand_data;
@@ -86,7 +103,7 @@ template <class T>
 }
 
 inline Term make_closure(Arena& arena, const Function& function, std::span<const Term> captured) {
-    assert(function.lambda != nullptr);
+    JOIST_ASSERT(function.lambda != nullptr);
     return make_closure(arena, *function.lambda, captured);
 }
 

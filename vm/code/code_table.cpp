@@ -1,9 +1,9 @@
 #include "vm/code/code_table.hpp"
 
 #include <algorithm>
-#include <cassert>
 #include <mutex>
 
+#include "vm/assert.hpp"
 #include "vm/term/atom.hpp"
 
 namespace joist {
@@ -19,7 +19,7 @@ Export& CodeTable::entry_locked(const Key& key) {
     Export& entry = position->second;
     if (is_new) {
         static_cast<FunctionName&>(entry) = {key.module, key.name, key.arity, 0};
-        entry.stub = {Word{.function = &entry}, Word{.handler = stub_}};
+        entry.stub = {Word{.function = &entry}, Word{.handler = stubs_.undefined_export}};
         entry.entry.store(&entry.stub[1], std::memory_order_release);
         bytes_ += sizeof *position + node_bytes;
     }
@@ -81,7 +81,7 @@ void CodeTable::install_locked(Slot& slot, std::unique_ptr<Module> module) {
 // The new entries go in first, so that a caller never finds a function of both versions missing.
 void CodeTable::publish_locked(Slot& slot, std::unique_ptr<Module> module) {
     const Module* replaced = slot.current.get();
-    assert(replaced == nullptr || slot.old == nullptr);
+    JOIST_ASSERT(replaced == nullptr || slot.old == nullptr);
     if (replaced != nullptr) slot.old = std::move(slot.current);
     slot.current = std::move(module);
     slot.on_load = OnLoad::succeeded;

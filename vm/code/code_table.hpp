@@ -28,8 +28,10 @@ struct Export : FunctionName {
 
 class CodeTable {
 public:
-    explicit CodeTable(Handler stub, bool is_for_simulation = false)
-        : stub_(stub), is_for_simulation_(is_for_simulation) {}
+    explicit CodeTable(InterpreterStubs stubs, bool is_for_simulation = false)
+        : stubs_(stubs), is_for_simulation_(is_for_simulation) {}
+
+    const InterpreterStubs& stubs() const { return stubs_; }
 
     // Its code then has a switch point before each operation on shared state.
     bool is_for_simulation() const { return is_for_simulation_; }
@@ -115,7 +117,7 @@ private:
     static void bind_lambdas(const Slot& slot);
     std::unique_ptr<Module> give_up_locked(Slot& slot, std::unique_ptr<Module> module);
 
-    Handler stub_;
+    InterpreterStubs stubs_;
     bool is_for_simulation_;
     std::atomic<bool> has_been_changed_ = false;
     std::atomic<std::size_t> bytes_ = 0;

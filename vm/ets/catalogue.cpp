@@ -16,7 +16,7 @@ bool Catalogue::add(Particulars particulars) {
     if (table.options.is_named && !by_name_.emplace(table.name.load().bits(), table.id).second) {
         return false;
     }
-    for (Shard& shard : table.shards()) shard.report_to(words_);
+    for (Stripe& stripe : table.stripes()) stripe.report_to(words_);
     words_ += table.own_words();
     by_owner_.emplace(table.owner.load(), table.id);
     by_id_.emplace(table.id, std::move(particulars));

@@ -1,4 +1,4 @@
-// A tuple in a table. It belongs to whoever holds the lock of its shard.
+// A tuple in a table. It belongs to whoever holds the lock of its stripe.
 #pragma once
 
 #include <memory>

@@ -9,7 +9,7 @@ namespace joist::ets {
 namespace {
 
 // A power of two, and no more than a word has bits. Each costs some 160 bytes.
-std::size_t shard_count(const Options& options) {
+std::size_t stripe_count(const Options& options) {
     if (options.type == Type::ordered_set || options.access == Access::owner_only) return 1;
     const bool is_tuned =
         options.read_concurrency != "false"_atom || options.write_concurrency != "false"_atom;
@@ -18,7 +18,7 @@ std::size_t shard_count(const Options& options) {
 
 }  // namespace
 
-void Shard::set_words(std::size_t words) {
+void Stripe::set_words(std::size_t words) {
     words_.set(words);
     changes_.add();
     const auto [less, more] = std::minmax(words, reported_words_);
@@ -27,13 +27,13 @@ void Shard::set_words(std::size_t words) {
     total_->fetch_add(words - std::exchange(reported_words_, words), std::memory_order_relaxed);
 }
 
-void Shard::count_in(const Object& object) {
+void Stripe::count_in(const Object& object) {
     objects_.add();
     if (object.has_binaries()) with_binaries_.add();
     set_words(words() + object.words());
 }
 
-void Shard::count_out(const Object* newest) {
+void Stripe::count_out(const Object* newest) {
     for (const Object* object = newest; object != nullptr; object = object->older) {
         objects_.subtract();
         if (object->has_binaries()) with_binaries_.subtract();
@@ -41,7 +41,7 @@ void Shard::count_out(const Object* newest) {
     }
 }
 
-Object::Owner Shard::replace(Object::Owner object) {
+Object::Owner Stripe::replace(Object::Owner object) {
     const Object& added = *object;
     Object::Owner previous = index_->exchange(added.key, std::move(object));
     if (previous == nullptr) {
@@ -54,19 +54,19 @@ Object::Owner Shard::replace(Object::Owner object) {
     return previous;
 }
 
-void Shard::add(Object::Owner object) {
+void Stripe::add(Object::Owner object) {
     count_in(*object);
     Object& newest = *object;
     newest.older = index_->exchange(newest.key, std::move(object)).release();
 }
 
-Object::Owner Shard::remove(Key key) {
+Object::Owner Stripe::remove(Key key) {
     Object::Owner previous = index_->exchange(key, nullptr);
     count_out(previous.get());
     return previous;
 }
 
-void Shard::change_each(Key key, const std::function<void(Object::Owner&)>& change) {
+void Stripe::change_each(Key key, const std::function<void(Object::Owner&)>& change) {
     Object* kept = nullptr;
     Object** end = &kept;
     std::exception_ptr failure;
@@ -87,7 +87,7 @@ void Shard::change_each(Key key, const std::function<void(Object::Owner&)>& chan
     if (failure) std::rethrow_exception(failure);
 }
 
-std::size_t Shard::share_of_binaries() {
+std::size_t Stripe::share_of_binaries() {
     if (with_binaries_.get() == 0 || !try_lock_briefly()) return 0;
     const std::lock_guard lock(*this, std::adopt_lock);
     std::size_t bytes = 0;
@@ -108,39 +108,40 @@ Table::Table(ReferenceId table_id, Term table_name, Pid first_owner, const Optio
       name(table_name),
       owner(first_owner),
       access(options.access),
-      shards_(shard_count(options)) {
-    for (Shard& shard : shards_) {
+      stripes_(stripe_count(options)) {
+    for (Stripe& stripe : stripes_) {
         std::unique_ptr<Index> index = make_index();
-        shard.reset(index);
+        stripe.reset(index);
     }
 }
 
-Object::Owner Table::insert(Shard& shard, Object::Owner object) const {
-    if (!is_bag()) return shard.replace(std::move(object));
+Object::Owner Table::insert(Stripe& stripe, Object::Owner object) const {
+    if (!is_bag()) return stripe.replace(std::move(object));
     if (options.type == Type::bag) {
-        for (const Object* other = shard.find(object->key); other != nullptr;
+        for (const Object* other = stripe.find(object->key); other != nullptr;
              other = other->older) {
             if (same(other->view(), object->view())) return object;
         }
     }
-    shard.add(std::move(object));
+    stripe.add(std::move(object));
     return nullptr;
 }
 
 bool Table::insert_all(std::vector<Object::Owner> objects, bool replaces) {
     std::uint64_t needed = 0;
     for (const Object::Owner& object : objects)
-        needed |= std::uint64_t{1} << shard_index(object->key);
-    std::vector<std::unique_lock<Shard>> locks;
+        needed |= std::uint64_t{1} << stripe_index(object->key);
+    std::vector<std::unique_lock<Stripe>> locks;
     locks.reserve(static_cast<std::size_t>(std::popcount(needed)));
-    for (; needed != 0; needed &= needed - 1) locks.emplace_back(shards_[std::countr_zero(needed)]);
+    for (; needed != 0; needed &= needed - 1)
+        locks.emplace_back(stripes_[std::countr_zero(needed)]);
     for (const Object::Owner& object : objects) {
-        if (!replaces && shard_of(object->key).find(object->key) != nullptr) return false;
+        if (!replaces && stripe_of(object->key).find(object->key) != nullptr) return false;
     }
     effort::commit();
     for (Object::Owner& object : objects) {
-        Shard& shard = shard_of(object->key);
-        object = insert(shard, std::move(object));
+        Stripe& stripe = stripe_of(object->key);
+        object = insert(stripe, std::move(object));
     }
     return true;
 }
@@ -148,30 +149,30 @@ bool Table::insert_all(std::vector<Object::Owner> objects, bool replaces) {
 template <class Lock>
 Contents Table::clear() {
     Contents indexes;
-    while (indexes.size() < shards_.size()) indexes.push_back(make_index());
-    const std::vector<std::unique_lock<Lock>> locks(shards_.begin(), shards_.end());
-    for (std::size_t i = 0; i < shards_.size(); ++i) {
-        shards_[i].reset(indexes[i]);
-        if (is_deleted) shards_[i].retire();
+    while (indexes.size() < stripes_.size()) indexes.push_back(make_index());
+    const std::vector<std::unique_lock<Lock>> locks(stripes_.begin(), stripes_.end());
+    for (std::size_t i = 0; i < stripes_.size(); ++i) {
+        stripes_[i].reset(indexes[i]);
+        if (is_deleted) stripes_[i].retire();
     }
     return indexes;
 }
 
-template Contents Table::clear<Shard>();
+template Contents Table::clear<Stripe>();
 template Contents Table::clear<SpinLock>();
 
 Table::Totals Table::totals() {
     Totals totals{0, own_words()};
-    for (const Shard& shard : shards_) {
-        totals.objects += shard.objects();
-        totals.words += shard.words();
+    for (const Stripe& stripe : stripes_) {
+        totals.objects += stripe.objects();
+        totals.words += stripe.words();
     }
     return totals;
 }
 
 std::size_t Table::changes() const {
     std::size_t sum = 0;
-    for (const Shard& shard : shards_) sum += shard.changes();
+    for (const Stripe& stripe : stripes_) sum += stripe.changes();
     return sum;
 }
 
@@ -180,7 +181,7 @@ std::size_t Table::changes() const {
 Table::Totals Table::exact_totals() {
     const std::size_t before = changes();
     const Totals seen = totals();
-    if (std::ranges::none_of(shards_, &Shard::is_held) && changes() == before) return seen;
+    if (std::ranges::none_of(stripes_, &Stripe::is_held) && changes() == before) return seen;
     const auto locks = lock_all();
     return totals();
 }

@@ -1,12 +1,12 @@
 // An ETS table. Any scheduler may use it.
 //
-// A hash table that other processes can reach is divided into shards, each with a lock of its own,
+// A hash table that other processes can reach is divided into stripes, each with a lock of its own,
 // so those that use different keys seldom meet. An ordered table has one. Whoever needs several
 // locks takes them in ascending order, and none is held from one call of a native to the next.
 //
 // A change to several keys takes all its locks before it changes any. So that a reader of several
-// shards need not do likewise, each shard counts its changes: if the counts are the same after the
-// reading as before, what was read is a state that the table really had.
+// stripes need not do likewise, each stripe counts its changes: if the counts are the same after
+// the reading as before, what was read is a state that the table really had.
 #pragma once
 
 #include <atomic>
@@ -39,7 +39,7 @@ private:
 };
 
 // A part of a table. The lock must be held for all but the totals.
-class alignas(cache_line_bytes) Shard : public SpinLock {
+class alignas(cache_line_bytes) Stripe : public SpinLock {
 public:
     // Throws Contended. The lock() of the base class waits for as long as it takes.
     void lock() {
@@ -108,7 +108,7 @@ struct Options {
     Access access = Access::others_read;
     std::size_t key_index = 0;
     bool is_named = false;
-    // Either gives a hash table more shards.
+    // Either gives a hash table more stripes.
     Term read_concurrency = "false"_atom;
     Term write_concurrency = "false"_atom;
     // These change nothing, and are kept only to be read back.
@@ -134,30 +134,32 @@ public:
         return Object::create(copier, tuple, options.key_index, key(tuple[options.key_index]).hash);
     }
 
-    std::span<Shard> shards() { return shards_; }
+    std::span<Stripe> stripes() { return stripes_; }
     // By the low bits of the hash, since an index goes by the high ones.
-    std::size_t shard_index(const Key& key) const { return key.hash & (shards_.size() - 1); }
-    Shard& shard_of(const Key& key) { return shards_[shard_index(key)]; }
+    std::size_t stripe_index(const Key& key) const { return key.hash & (stripes_.size() - 1); }
+    Stripe& stripe_of(const Key& key) { return stripes_[stripe_index(key)]; }
 
-    // As ets:insert/2 does. The shard must be locked.
-    Object::Owner insert(Shard& shard, Object::Owner object) const;
+    // As ets:insert/2 does. The stripe must be locked.
+    Object::Owner insert(Stripe& stripe, Object::Owner object) const;
     // All at once. Unless `replaces`, nothing happens if one of the keys is there already.
     bool insert_all(std::vector<Object::Owner> objects, bool replaces);
-    // All at once. `Lock` is Shard, or SpinLock to wait.
+    // All at once. `Lock` is Stripe, or SpinLock to wait.
     template <class Lock>
     Contents clear();
 
-    // Calls `visit(shard, object)` with the newest object of each key past `after`, or from the
+    // Calls `visit(stripe, object)` with the newest object of each key past `after`, or from the
     // start if that is null, until it gives false. It may change the objects of that key. Says
     // whether the end was reached. It takes each lock in turn, unless the caller `has_locks`.
     bool traverse(const Key* after, Direction direction, auto visit, bool has_locks = false) {
-        for (std::size_t i = after != nullptr ? shard_index(*after) : 0; i < shards_.size(); ++i) {
-            const auto lock = has_locks ? std::unique_lock<Shard>() : std::unique_lock(shards_[i]);
-            Index& index = shards_[i].index();
+        for (std::size_t i = after != nullptr ? stripe_index(*after) : 0; i < stripes_.size();
+             ++i) {
+            const auto lock =
+                has_locks ? std::unique_lock<Stripe>() : std::unique_lock(stripes_[i]);
+            Index& index = stripes_[i].index();
             for (Object* object = index.following(std::exchange(after, nullptr), direction);
                  object != nullptr;) {
                 Object* next = index.following(&object->key, direction);
-                if (!visit(shards_[i], *std::exchange(object, next))) return false;
+                if (!visit(stripes_[i], *std::exchange(object, next))) return false;
             }
         }
         return true;
@@ -171,15 +173,15 @@ public:
     Totals totals();
     // As they were at one moment between changes. Throws Contended.
     Totals exact_totals();
-    // The sum of those of its shards.
+    // The sum of those of its stripes.
     std::size_t changes() const;
     // Throws Contended.
-    std::vector<std::unique_lock<Shard>> lock_all() { return {shards_.begin(), shards_.end()}; }
+    std::vector<std::unique_lock<Stripe>> lock_all() { return {stripes_.begin(), stripes_.end()}; }
     std::size_t own_words() const {
         // An empty index, and the entries of the catalogue, with the allocator's headers.
         constexpr std::size_t index_bytes = 96;
         constexpr std::size_t listing_bytes = 256;
-        return (sizeof(Table) + listing_bytes + shards_.size() * (sizeof(Shard) + index_bytes)) /
+        return (sizeof(Table) + listing_bytes + stripes_.size() * (sizeof(Stripe) + index_bytes)) /
                sizeof(Term);
     }
 
@@ -196,7 +198,7 @@ private:
         return is_ordered() ? make_ordered_index() : make_hash_index();
     }
 
-    std::vector<Shard> shards_;
+    std::vector<Stripe> stripes_;
 };
 
 }  // namespace joist::ets

@@ -47,7 +47,7 @@ SharedBytes* ActiveHeap::create_shared(std::size_t capacity, std::size_t used_bi
     if (capacity < large_request_bytes) [[likely]]
         return SharedBytes::create(capacity, used_bits, &blocks_->ledger());
     effort::expect(used_bits / bits_per_step);
-    mutator_.afford(capacity);
+    mutator_.request_memory(capacity);
     SharedBytes* bytes = SharedBytes::create(capacity, used_bits, &blocks_->ledger());
     prefer_huge_pages(bytes, used_bits / 8);
     return bytes;

@@ -24,7 +24,7 @@ public:
     virtual void request_safe_point() = 0;
     // Both are asked before a request of large_request_bytes or more. The first throws if the
     // memory cannot be had, and the second says whether it can.
-    virtual void afford(std::size_t /*bytes*/) {}
+    virtual void request_memory(std::size_t /*bytes*/) {}
     virtual bool has_room_to_copy(std::size_t /*bytes*/) { return true; }
     // Gives the evacuator every root that may point into those generations.
     virtual void trace_roots(Evacuator& evacuator, Generations generations) = 0;
@@ -47,7 +47,7 @@ public:
         if (has_young()) park();
     }
     void foresee(std::size_t bytes) override {
-        if (bytes >= large_request_bytes) mutator_.afford(bytes);
+        if (bytes >= large_request_bytes) mutator_.request_memory(bytes);
     }
     // Frees the whole heap, in place of detach().
     void release();

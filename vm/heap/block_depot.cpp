@@ -1,7 +1,8 @@
 #include "vm/heap/block_depot.hpp"
 
+#include "vm/assert.hpp"
+
 #include <algorithm>
-#include <cassert>
 
 namespace joist {
 namespace {
@@ -77,7 +78,7 @@ void BlockDepot::sweep() {
     }
     // From here on, a span has `swept_bytes` only if it is wholly free.
     std::erase_if(spans, [](Span* span) {
-        assert(span->swept_bytes <= span_bytes - sizeof(Span));
+        JOIST_ASSERT(span->swept_bytes <= span_bytes - sizeof(Span));
         if (span->swept_bytes != span->cut_bytes) span->swept_bytes = 0;
         return span->swept_bytes == 0;
     });

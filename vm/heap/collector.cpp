@@ -111,7 +111,7 @@ std::size_t ActiveHeap::compact_all(std::size_t root_words) {
     for (const Fragment* at = young_.fragments; at != nullptr; at = at->next)
         passed_words -= std::min<std::size_t>(passed_words, at->block_words);
     if (passed_words * sizeof(Term) >= large_request_bytes)
-        mutator_.afford(passed_words * sizeof(Term));
+        mutator_.request_memory(passed_words * sizeof(Term));
     OldSpace* target = OldSpace::create(*blocks_, 2 * live + root_words + 1);
     OldSpace* from = std::exchange(heap_->old, target);
     compactor->aim_at(target->data());

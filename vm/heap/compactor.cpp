@@ -1,8 +1,8 @@
 #include "vm/heap/compactor.hpp"
 
 #include <algorithm>
-#include <cassert>
 
+#include "vm/assert.hpp"
 #include "vm/heap/pages.hpp"
 
 namespace joist {
@@ -100,7 +100,7 @@ std::size_t Compactor::finish_marking() {
 }
 
 Term* Compactor::new_place(const Term* word) {
-    assert(is_live(word));
+    JOIST_ASSERT(is_live(word));
     const std::size_t number = word_number(word);
     const Region& region = region_of(number);
     const std::size_t group = number % region_words / 64;

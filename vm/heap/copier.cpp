@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "vm/heap/copy_words.hpp"
+#include "vm/term/copy_words.hpp"
 #include "vm/term/effort.hpp"
 
 namespace joist {
@@ -130,7 +130,7 @@ SharedHandle* Copier::write_tree(std::span<Term> roots, Term* to) {
 std::size_t Copier::measure_graph(std::span<const Term> roots) {
     try {
         const std::size_t words = mark_all(roots);
-        effort::afford(words * sizeof(Term));
+        effort::request_memory(words * sizeof(Term));
         return words;
     } catch (...) {
         forget();

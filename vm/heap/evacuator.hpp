@@ -4,7 +4,7 @@
 // has the marker `moved` as its head, and the pointer as its tail.
 #pragma once
 
-#include "vm/heap/copy_words.hpp"
+#include "vm/term/copy_words.hpp"
 #include "vm/term/shared_bytes.hpp"
 #include "vm/term/term.hpp"
 

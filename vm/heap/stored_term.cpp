@@ -4,8 +4,8 @@
 #include <limits>
 
 #include "vm/heap/address_map.hpp"
-#include "vm/heap/copy_words.hpp"
 #include "vm/heap/term_parts.hpp"
+#include "vm/term/copy_words.hpp"
 #include "vm/term/effort.hpp"
 #include "vm/term/identity.hpp"
 

@@ -2,13 +2,13 @@
 #include "vm/interp/execution.hpp"
 #include "vm/interp/stubs.hpp"
 #include "vm/natives/catalogue.hpp"
-#include "vm/proc/signalling.hpp"
-#include "vm/store/stores.hpp"
+#include "vm/signals/outgoing.hpp"
+#include "vm/store/shared_state.hpp"
 
 namespace joist {
 namespace {
 
-bool is_tail_call(const Site& site) { return isa::info(site.opcode).has(isa::ends_flow); }
+bool is_tail_call(const CodeSite& site) { return isa::info(site.opcode).has(isa::ends_flow); }
 
 const Native* native_named(Term module, Term name, std::size_t arity) {
     return find_native(atom_text(module), atom_text(name), arity);
@@ -22,13 +22,13 @@ bool raises_for_caller(Term name, std::size_t arity) {
 
 }  // namespace
 
-const Word* Machine::call(const Site* site, const Word* entry) {
+const Word* Machine::call(const CodeSite* site, const Word* entry) {
     if (site != nullptr && !is_tail_call(*site)) push_frame(*site);
     take_reduction();
     return enter(entry);
 }
 
-const Word* Machine::call_fun(const Site* site, Term fun, std::size_t arity) {
+const Word* Machine::call_fun(const CodeSite* site, Term fun, std::size_t arity) {
     if (!fun.is_fun()) {
         return throw_at(site, {"error"_atom, active_heap_.tuple({"badfun"_atom, fun})});
     }
@@ -47,7 +47,7 @@ const Word* Machine::call_fun(const Site* site, Term fun, std::size_t arity) {
 
 // Raises `badfun` if another version of the closure's module is loaded. If none is, the stand-in
 // for `code` loads one and tries again.
-const Word* Machine::call_unloaded(const Site* site, Term closure, std::size_t arity) {
+const Word* Machine::call_unloaded(const CodeSite* site, Term closure, std::size_t arity) {
     const Term module = lambda_of(closure).module;
     if (is_built_in(atom_text(module)) || host_->code().module(module) != nullptr) {
         // Another process may have finished loading it just now.
@@ -62,7 +62,7 @@ const Word* Machine::call_unloaded(const Site* site, Term closure, std::size_t a
                       "undefined_lambda"_atom, 3);
 }
 
-const Word* Machine::call_named(const Site* site, Term module, Term name, std::size_t arity) {
+const Word* Machine::call_named(const CodeSite* site, Term module, Term name, std::size_t arity) {
     if (!module.is_atom() || !name.is_atom()) [[unlikely]] {
         const Term attempt =
             active_heap_.list({module, name, active_heap_.list(std::span(x_).first(arity))});
@@ -90,7 +90,8 @@ bool Machine::needs_loading(Term module) {
 bool Machine::loads_on_dirty_thread() { return !host_->is_simulated && host_->has_other_work(); }
 
 // For a function that has no entry, and so no stub at which the process could wait for its module.
-const Word* Machine::load_and_call(const Site* site, Term module, Term name, std::size_t arity) {
+const Word* Machine::load_and_call(const CodeSite* site, Term module, Term name,
+                                   std::size_t arity) {
     if (!needs_loading(module)) return call_loaded(site, module, name, arity);
     if (!loads_on_dirty_thread()) {
         host_->library().load(module);
@@ -103,7 +104,7 @@ const Word* Machine::load_and_call(const Site* site, Term module, Term name, std
     return leave_for(DirtyJob::load_module, stubs::call_loaded(), 3);
 }
 
-const Word* Machine::call_loaded(const Site* site, Term module, Term name, std::size_t arity) {
+const Word* Machine::call_loaded(const CodeSite* site, Term module, Term name, std::size_t arity) {
     const Export* target = find_export(module, name, arity);
     if (target == nullptr || !target->is_defined())
         return call_undefined(site, module, name, arity);
@@ -140,13 +141,14 @@ const Export* Machine::find_export(Term module, Term name, std::size_t arity) {
 
 const Lambda* Machine::intern_lambda(const LambdaName& name) {
     const auto [lambda, is_new] = worker_->code().lambdas().intern(name);
-    if (is_new) worker_->stores().retired_literals.note(LambdaTable::bytes_each);
+    if (is_new) worker_->shared().retired_literals.note(LambdaTable::bytes_each);
     return lambda;
 }
 
 // Raises `undef`, unless the module has yet to run its `on_load`, or the process or the module has
 // a function to handle such calls. Every module has module_info/0 and /1.
-const Word* Machine::call_undefined(const Site* site, Term module, Term name, std::size_t arity) {
+const Word* Machine::call_undefined(const CodeSite* site, Term module, Term name,
+                                    std::size_t arity) {
     const Term arguments = active_heap_.list(std::span(x_).first(arity));
     const auto handled_by = [&](Term handler, Term function,
                                 std::initializer_list<Term> passed) -> const Word* {
@@ -183,7 +185,7 @@ const Word* Machine::call_undefined(const Site* site, Term module, Term name, st
 
 const Word* Machine::return_from_native() { return stubs::return_value(); }
 
-const Word* Machine::finish_native(const Site* site, const Native& native, Result result,
+const Word* Machine::finish_native(const CodeSite* site, const Native& native, Result result,
                                    Args args) {
     if (result.other() == Result::Other::stop) return exit_as_told(site);
     if (result.other() == Result::Other::raise) {

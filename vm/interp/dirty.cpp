@@ -1,12 +1,12 @@
 // Work that would hold a scheduler for long. For a computation or a collection, the process is
 // parked with a DirtyJob, and a dirty thread does just that job: it runs no code of the process,
 // and handles none of its signals. What may never end is a DirtyCall instead.
-#include <cassert>
 
+#include "vm/assert.hpp"
 #include "vm/interp/execution.hpp"
 #include "vm/interp/stubs.hpp"
-#include "vm/natives/work.hpp"
-#include "vm/proc/signalling.hpp"
+#include "vm/native_api/work.hpp"
+#include "vm/signals/outgoing.hpp"
 
 namespace joist {
 namespace {
@@ -47,8 +47,8 @@ Result Machine::run_unless_long(const Native& native) {
 
 DirtyCall& Machine::new_dirty_call(Term arguments) {
     StoredTerm copy(worker_->copier(), arguments);
-    std::shared_ptr<DirtyCall>& call = process_->ties().dirty_call;
-    assert(call == nullptr);
+    std::shared_ptr<DirtyCall>& call = process_->pending().dirty_call;
+    JOIST_ASSERT(call == nullptr);
     call = std::make_shared<DirtyCall>();
     call->caller = process_->pid;
     call->arguments = std::move(copy);
@@ -64,14 +64,14 @@ Result Machine::prepare_call(Context& context, Args args) {
     effort::commit();
     call.kind = native.work == natives::work::blocking ? DirtyKind::io : DirtyKind::cpu;
     call.native = &native;
-    call.resource = std::move(context.process().ties().resource);
+    call.resource = std::move(context.process().attachments().resource);
     return context.has_host() ? send_call(context, args) : context.resume(send_call, {});
 }
 
 Result Machine::send_call(Context& context, Args /*args*/) {
     auto& machine = static_cast<Machine&>(context);
     if (machine.running_ != nullptr) {
-        context.process().ties().dirty_call->calling_function =
+        context.process().pending().dirty_call->calling_function =
             machine.running_->function->lasting_name;
     }
     machine.begin_dirty_call();
@@ -80,25 +80,25 @@ Result Machine::send_call(Context& context, Args /*args*/) {
 
 void Machine::begin_dirty_call() {
     process_->is_in_dirty_call = true;
-    host_->begin_dirty_call(process_->ties().dirty_call);
+    host_->begin_dirty_call(process_->pending().dirty_call);
 }
 
 Result Machine::take_outcome(Context& context, Args /*args*/) {
     Process& process = context.process();
-    assert(!process.is_in_dirty_call);
-    const std::shared_ptr<DirtyCall> call = std::move(process.ties().dirty_call);
-    const Term outcome = call->parcel->term;
-    context.process_heap().adopt(call->parcel, call->parcel->handles);
-    process.ties().resource = std::move(call->resource);
+    JOIST_ASSERT(!process.is_in_dirty_call);
+    const std::shared_ptr<DirtyCall> call = std::move(process.pending().dirty_call);
+    const Term outcome = call->prepared_signal->term;
+    context.process_heap().adopt(call->prepared_signal, call->prepared_signal->handles);
+    process.attachments().resource = std::move(call->resource);
     process.reductions += call->used;
-    if (call->overdraft_bytes != 0) throw Overdraft{call->overdraft_bytes};
+    if (call->refused_bytes != 0) throw OutOfMemory{call->refused_bytes};
     return call->next_body != nullptr ? context.resume(call->next_body, outcome.fields()) : outcome;
 }
 
 // The native runs in a process of its own, which is in no table and lasts only for the call.
 void Machine::run_dirty_call(DirtyCall& call, Worker& worker) {
     const auto give = [&](Term outcome) {
-        call.parcel =
+        call.prepared_signal =
             Signal::create(worker.blocks(), worker.copier(), SignalKind::dirty_call, outcome);
     };
     if (call.native == nullptr) {
@@ -106,7 +106,7 @@ void Machine::run_dirty_call(DirtyCall& call, Worker& worker) {
         return give(Term::nil());
     }
     Process deputy(call.caller);
-    deputy.ties().resource = std::move(call.resource);
+    deputy.attachments().resource = std::move(call.resource);
     attach(deputy, worker);
     fcalls_ = dirty_allowance;
     asked_bytes_ = 0;
@@ -117,16 +117,16 @@ void Machine::run_dirty_call(DirtyCall& call, Worker& worker) {
         const Result result = finish_on_dirty_thread(run_watched(call.native->body, args.data()),
                                                      call.native->body, args);
         const effort::Repeatable asks_for_the_copy(this);
-        assert(result.is_value() || result.other() == Result::Other::resume);
+        JOIST_ASSERT(result.is_value() || result.other() == Result::Other::resume);
         call.next_body = result.is_value() ? nullptr : resume_body_;
         give(result.is_value() ? result.value() : active_heap_.tuple(std::span(x_).first(passed_)));
-    } catch (const Overdraft& overdraft) {
+    } catch (const OutOfMemory& refusal) {
         worker.copier().forget();
-        call.overdraft_bytes = overdraft.bytes;
+        call.refused_bytes = refusal.bytes;
         give(Term::nil());
     }
     call.used = dirty_allowance - fcalls_ - banked_;
-    call.resource = std::move(deputy.ties().resource);
+    call.resource = std::move(deputy.attachments().resource);
     active_heap_.release();
     deputy.release(worker.blocks());
     may_block_for_room_ = false;
@@ -169,9 +169,9 @@ Slice Machine::run_dirty_job(Process& process, Worker& worker) {
     asked_bytes_ = 0;
     Slice slice{};
     try {
-        slice = process.dirty_job == DirtyJob::errand ? run_errand() : run_parked_job();
-    } catch (const Overdraft& overdraft) {
-        slice = send_back_to_perish(overdraft);
+        slice = process.dirty_job == DirtyJob::restart ? run_restart() : run_parked_job();
+    } catch (const OutOfMemory& refusal) {
+        slice = send_back_to_be_killed(refusal);
     }
     if (std::exchange(has_claimed_memory_, false)) worker.memory_budget().release(process.pid);
     return slice;

@@ -47,12 +47,12 @@ void Emitter::emit(Handler handler, const void* operands, std::size_t bytes) {
     close_site();
 }
 
-Site* Emitter::site_in_storage() const {
-    return storage_ == nullptr ? nullptr : std::bit_cast<Site*>(data_address(site_offset_));
+CodeSite* Emitter::site_in_storage() const {
+    return storage_ == nullptr ? nullptr : std::bit_cast<CodeSite*>(data_address(site_offset_));
 }
 
 void Emitter::close_site() {
-    Site* site = site_in_storage();
+    CodeSite* site = site_in_storage();
     if (site != nullptr && last_has_site_)
         site->next = std::bit_cast<Word*>(code_address(code_bytes_));
 }
@@ -66,7 +66,7 @@ S Emitter::source(const isa::Operand& operand) {
 
 SiteRef Emitter::site(const LinkedInstruction& instruction) {
     if (!std::exchange(next_has_site_, true)) {
-        Site site = instruction.site;
+        CodeSite site = instruction.site;
         const std::size_t operands = write_data(site.operand_data, site.operands().size_bytes());
         site.operand_data = std::bit_cast<const isa::Operand*>(data_address(operands));
         site_offset_ = write_data(&site, sizeof site);
@@ -83,7 +83,7 @@ SiteRef Emitter::site(const LinkedInstruction& instruction) {
 void Emitter::write_live_sets(const LinkedInstruction& instruction) {
     const std::size_t live = write_data(instruction.live_x.data(), instruction.live_x.size_bytes());
     write_data(instruction.live_y.data(), instruction.live_y.size_bytes());
-    if (Site* site = site_in_storage()) {
+    if (CodeSite* site = site_in_storage()) {
         site->live = std::bit_cast<const std::uint64_t*>(data_address(live));
         site->x_words = static_cast<std::uint16_t>(instruction.live_x.size());
     }

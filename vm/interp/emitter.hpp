@@ -28,7 +28,7 @@ struct Hints {
 
 // An instruction as the linker has resolved it.
 struct LinkedInstruction {
-    Site site;  // `next` and `live` are left to the emitter
+    CodeSite site;  // `next` and `live` are left to the emitter
     std::span<const std::uint64_t> live_x;
     std::span<const std::uint64_t> live_y;
     // The least size of the frame. A function that made room for a large frame keeps it in calls.
@@ -90,7 +90,7 @@ private:
     void emit(Handler handler, const void* operands, std::size_t bytes);
     void write_code(const void* source, std::size_t bytes);
     std::size_t write_data(const void* source, std::size_t bytes);
-    Site* site_in_storage() const;
+    CodeSite* site_in_storage() const;
     void close_site();
     void write_live_sets(const LinkedInstruction& instruction);
 

@@ -1,16 +1,16 @@
-// Raising and catching. Entering a `try` costs nothing: each Site names its handler, and an
+// Raising and catching. Entering a `try` costs nothing: each CodeSite names its handler, and an
 // exception looks for one through the return addresses on the stack.
 #include "vm/interp/execution.hpp"
-#include "vm/interp/stack_trace.hpp"
 #include "vm/interp/stubs.hpp"
-#include "vm/store/stores.hpp"
+#include "vm/proc/stack_trace.hpp"
+#include "vm/store/shared_state.hpp"
 #include "vm/term/list_building.hpp"
 #include "vm/term/map.hpp"
 
 namespace joist {
 namespace {
 
-bool is_live(const Site& site, const isa::Operand& operand) {
+bool is_live(const CodeSite& site, const isa::Operand& operand) {
     const std::uint64_t* set = operand.kind == isa::Operand::Kind::x ? site.live : site.live_y();
     return (set[operand.value / 64] >> operand.value % 64 & 1) != 0;
 }
@@ -25,7 +25,7 @@ ExitCause uncaught(Arena& arena, const Exception& exception) {
             exception.trace};
 }
 
-Term trace_for(Arena& arena, const Site* site, Term* fp, std::size_t depth, Term culprit,
+Term trace_for(Arena& arena, const CodeSite* site, Term* fp, std::size_t depth, Term culprit,
                const Exception& exception) {
     if (depth == 0) return Term::nil();
     if (culprit.is_value())
@@ -62,7 +62,7 @@ Term explainer_of(Term module) {
 
 struct Machine::Unwinding {
     FrameWalk walk;
-    const Site* handler;
+    const CodeSite* handler;
     bool leaves_receive;
 
     // Says whether it has come to a handler, or to the bottom of the stack.
@@ -77,10 +77,10 @@ struct Machine::Unwinding {
     }
 };
 
-const Word* Machine::throw_at(const Site* site, Exception exception, Term culprit) {
+const Word* Machine::throw_at(const CodeSite* site, Exception exception, Term culprit) {
     effort::commit();
-    if (host_ == nullptr) [[unlikely]] {  // on an errand
-        process_->ties().errand->back = [=](Machine& machine) {
+    if (host_ == nullptr) [[unlikely]] {  // on an restart
+        process_->pending().restart->back = [=](Machine& machine) {
             return machine.throw_at(site, exception, culprit);
         };
         return nullptr;
@@ -88,11 +88,11 @@ const Word* Machine::throw_at(const Site* site, Exception exception, Term culpri
     Unwinding unwinding{FrameWalk(fp_), site != nullptr ? site->handler : nullptr,
                         site != nullptr && site->in_receive};
     const bool is_unwound = unwinding.go(long_work) || (!minds_long_work() && unwinding.go());
-    const Site* handler = unwinding.handler;
+    const CodeSite* handler = unwinding.handler;
 
     if (!exception.trace.is_value()) {
         const bool is_wanted = handler == nullptr || is_live(*handler, handler->operands()[2]);
-        const std::size_t flag = host_->stores().backtrace_depth.load(std::memory_order_relaxed);
+        const std::size_t flag = host_->shared().backtrace_depth.load(std::memory_order_relaxed);
         const std::size_t depth = is_wanted ? std::max<std::size_t>(flag, 1) : 0;
         exception.trace = trace_for(active_heap_, site, fp_, depth, culprit, exception);
         // No function is left to name, so BEAM names the one that called the process's fun.
@@ -104,9 +104,9 @@ const Word* Machine::throw_at(const Site* site, Exception exception, Term culpri
     if (is_unwound) [[likely]]
         return land(unwinding, exception);
     fp_ = unwinding.walk.fp();
-    new_errand().aside = [unwinding, exception](Machine&, Errand& errand) mutable {
+    new_restart().aside = [unwinding, exception](Machine&, DirtyRestart& restart) mutable {
         unwinding.go();
-        errand.back = [=](Machine& machine) { return machine.land(unwinding, exception); };
+        restart.back = [=](Machine& machine) { return machine.land(unwinding, exception); };
     };
     return freeze(Slice::End::dirty);
 }
@@ -118,7 +118,7 @@ const Word* Machine::land(const Unwinding& unwinding, const Exception& exception
     return catch_at(*unwinding.handler, exception);
 }
 
-const Word* Machine::catch_at(const Site& handler, const Exception& exception) {
+const Word* Machine::catch_at(const CodeSite& handler, const Exception& exception) {
     const Execution caught(*this, handler);
     caught.set(0, exception.kind);
     caught.set(1, exception.reason);
@@ -142,7 +142,7 @@ Term Machine::native_entry(Term module, Term name, Term arguments, Term cause) {
     return active_heap_.tuple({module, name, arguments, location});
 }
 
-const Word* Machine::throw_from_native(const Site* site, const Native& native, Args args) {
+const Word* Machine::throw_from_native(const CodeSite* site, const Native& native, Args args) {
     if (exception_.blames_caller || exception_.trace.is_value()) return throw_at(site, exception_);
     const Term shown = exception_.arguments.is_value() ? exception_.arguments
                        : args != nullptr ? active_heap_.list(std::span(args, native.arity))
@@ -154,8 +154,8 @@ const Word* Machine::throw_from_native(const Site* site, const Native& native, A
     return throw_at(site, exception_, entry);
 }
 
-const Word* Machine::throw_in_name_of(const Site& site, Term name, std::span<const Term> arguments,
-                                      Term reason) {
+const Word* Machine::throw_in_name_of(const CodeSite& site, Term name,
+                                      std::span<const Term> arguments, Term reason) {
     return throw_at(&site, {"error"_atom, reason},
                     native_entry("erlang"_atom, name, active_heap_.list(arguments), Term::none()));
 }

@@ -1,5 +1,5 @@
-// The general form of every instruction: it reads its operands from its Site, takes any terms, and
-// may allocate and raise. The operations in ops/ are fast paths that fall back on these.
+// The general form of every instruction: it reads its operands from its CodeSite, takes any terms,
+// and may allocate and raise. The operations in ops/ are fast paths that fall back on these.
 #pragma once
 
 #include "vm/interp/machine.hpp"
@@ -14,11 +14,11 @@ struct SiteRef {
 // One instruction, being run in its general form.
 class Execution {
 public:
-    Execution(Machine& machine, const Site& site) : machine_(machine), site_(site) {}
+    Execution(Machine& machine, const CodeSite& site) : machine_(machine), site_(site) {}
     Execution(Machine& machine, const Word* ip)
-        : Execution(machine, *at_offset<Site>(ip, at_offset<SiteRef>(ip + 1, 0)->offset)) {}
+        : Execution(machine, *at_offset<CodeSite>(ip, at_offset<SiteRef>(ip + 1, 0)->offset)) {}
 
-    const Site& site() const { return site_; }
+    const CodeSite& site() const { return site_; }
     Arena& heap() const { return machine_.active_heap(); }
     std::size_t count() const { return site_.operand_count; }
     const isa::Operand& operand(std::size_t index) const { return site_.operand_data[index]; }
@@ -75,7 +75,7 @@ private:
     }
 
     Machine& machine_;
-    const Site& site_;
+    const CodeSite& site_;
 };
 
 // Runs a form that changes nothing but its destination, and so can begin again on a dirty thread.
@@ -89,12 +89,12 @@ template <SlowPath form>
     }
 }
 
-// Runs a form that may throw ParcelWanted.
+// Runs a form that may throw CopyTooLong.
 template <SlowPath form>
-[[gnu::always_inline]] inline const Word* with_parcel(Machine& machine, const Word* ip) {
+[[gnu::always_inline]] inline const Word* with_dirty_copy(Machine& machine, const Word* ip) {
     try {
         return form(machine, ip);
-    } catch (const ParcelWanted& wanted) {
+    } catch (const CopyTooLong& wanted) {
         return machine.pack_aside(wanted, [ip](Machine& again) { return form(again, ip); });
     }
 }

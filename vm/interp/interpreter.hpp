@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "vm/natives/native.hpp"
-#include "vm/proc/host.hpp"
+#include "vm/host/host.hpp"
+#include "vm/native_api/native.hpp"
 
 namespace joist {
 
@@ -54,6 +54,6 @@ private:
 };
 
 // For CodeTable's constructor.
-Handler export_stub_handler();
+InterpreterStubs interpreter_stubs();
 
 }  // namespace joist

@@ -3,12 +3,12 @@
 
 #include <fmt/core.h>
 
-#include "vm/interp/stack_trace.hpp"
 #include "vm/interp/stubs.hpp"
-#include "vm/proc/acceptance.hpp"
-#include "vm/proc/questions.hpp"
-#include "vm/proc/suspension.hpp"
-#include "vm/proc/termination.hpp"
+#include "vm/proc/stack_trace.hpp"
+#include "vm/signals/incoming.hpp"
+#include "vm/signals/rpc.hpp"
+#include "vm/signals/suspension.hpp"
+#include "vm/signals/termination.hpp"
 #include "vm/term/bits.hpp"
 #include "vm/term/print.hpp"
 
@@ -52,9 +52,9 @@ Slice Machine::run_slice(Process& process, Host& host) {
     try {
         for (const Word* ip = resume_process(); ip != nullptr; ip = std::exchange(bounce_, nullptr))
             ip->handler(ip, x_[0].bits(), fp_, active_heap_.top(), fcalls_, this);
-    } catch (const Overdraft& overdraft) {
-        Signal::destroy_chain(std::exchange(parcel, nullptr), host.blocks());
-        perish(overdraft);
+    } catch (const OutOfMemory& refusal) {
+        Signal::destroy_chain(std::exchange(prepared_signal, nullptr), host.blocks());
+        kill_for_memory(refusal);
     }
     if (has_claimed_memory_) [[unlikely]] {
         has_claimed_memory_ = false;
@@ -87,14 +87,14 @@ void Machine::attach(Process& process, Worker& worker) {
 
 const Word* Machine::resume_process() {
     Process& process = *process_;
-    if (process.dirty_job == DirtyJob::errand) [[unlikely]]
+    if (process.dirty_job == DirtyJob::restart) [[unlikely]]
         return thaw();
     process.set_state(ProcessState::woken);
     if (options_.collect_always) request_safe_point();
-    if (process.respite != Respite::none) [[unlikely]] {
-        const bool was_cut_short =
-            process.respite == Respite::first && process.dirty_job >= DirtyJob::collect_young;
-        process.respite = was_cut_short ? Respite::second : Respite::none;
+    if (process.rpc_cooldown != RpcCooldown::none) [[unlikely]] {
+        const bool was_cut_short = process.rpc_cooldown == RpcCooldown::first &&
+                                   process.dirty_job >= DirtyJob::collect_young;
+        process.rpc_cooldown = was_cut_short ? RpcCooldown::second : RpcCooldown::none;
     }
 
     running_ = nullptr;
@@ -132,7 +132,7 @@ void Machine::accept_signals() {
     const Inbox::Batch batch = process.inbox.take_all();
     if (batch.only_messages) [[likely]] {
         process.mailbox.append(batch.first, batch.last, batch.count);
-        process.message_arrived = true;
+        process.has_wake_event = true;
         return;
     }
     const Uncharged uncharged(*this);
@@ -146,7 +146,7 @@ void Machine::accept_signals() {
         put_off(accepted.long_queries);
 }
 
-std::size_t Machine::pause(const Site& site) {
+std::size_t Machine::pause(const CodeSite& site) {
     push_frame(site);
     std::size_t count = 0;
     for (std::size_t word = 0; word < site.x_words; ++word) {
@@ -191,23 +191,24 @@ bool Machine::has_outgrown_limit(Report report) {
         }
     }
     const bool is_past = words > limit.size.size_value();
-    const bool was_past = std::exchange(process_->ties().is_past_heap_limit, is_past);
+    const bool was_past = std::exchange(process_->accounting().is_past_heap_limit, is_past);
     if (!is_past) return false;
     if (limit.error_logger == "true"_atom && (report == Report::each_time || !was_past)) {
         const std::string text =
             fmt::format("joist: process {} holds {} words, past its max_heap_size of {}\n",
                         to_string(process_->pid.term()), words, limit.size.size_value());
         LooseArena arena;
-        host_->port_command(host_->console(Stream::error), bits::from_bytes(arena, text));
+        host_->ports().port_command(host_->ports().console(Stream::error),
+                                    bits::from_bytes(arena, text));
     }
     return limit.kill == "true"_atom;
 }
 
-Term Machine::whereabouts(std::size_t depth) {
+Term Machine::current_stack_trace(std::size_t depth) {
     const Term trace = make_stack_trace(heap(), running_, fp_, depth);
     const Word* const at = process_->resume_at;
     const bool is_in_native = at == stubs::resume_native() || at == stubs::await_reply();
-    if (!is_resuming_ || (!is_in_native && stubs::is_stub(at))) return trace;
+    if (!is_resuming_ || (!is_in_native && is_stub(at))) return trace;
     FunctionName top{};
     if (is_in_native) {
         const Native& native = *undisguise<const Native*>(x_[at == stubs::await_reply() ? 0 : 1]);
@@ -235,7 +236,7 @@ bool Machine::reserve_stack(std::size_t slots) {
     const std::size_t depth = stack_depth();
     if (depth + slots + Stack::red_zone_words > Stack::max_words) return false;
     if (depth * sizeof(Term) >= large_request_bytes && fp_ + slots > stack_limit_)
-        afford(process_->stack.allocated_bytes());
+        request_memory(process_->stack.allocated_bytes());
     process_->stack.reserve(worker_->blocks(), depth, depth + slots);
     fp_ = process_->stack.base() + depth;
     stack_limit_ = process_->stack.limit();
@@ -252,11 +253,11 @@ const Word* Machine::enter(const Word* entry) {
 const Word* Machine::suspend(Slice::End end, const Word* resume, std::size_t live_x) {
     Process& process = *process_;
     process.is_waiting = end == Slice::End::waiting;
-    if (process.is_waiting) process.message_arrived = false;
+    if (process.is_waiting) process.has_wake_event = false;
     std::optional<Generations> due = collection_due();
     const bool stays_ready = !due && may_stay_ready();
-    const bool sheds = !due && !stays_ready && (process.is_waiting || host_->is_crowded()) &&
-                       should_shed_nursery();
+    const bool sheds = !due && !stays_ready &&
+                       (process.is_waiting || host_->has_long_run_queue()) && should_shed_nursery();
     if (sheds) due = Generations::young;
     if (due && is_for_dirty_thread(*due)) [[unlikely]] {
         return leave_for(*due == Generations::all ? DirtyJob::collect_all : DirtyJob::collect_young,
@@ -305,15 +306,15 @@ const Word* Machine::park(Slice::End end, const Word* resume, std::size_t live_x
     return nullptr;
 }
 
-const Word* Machine::exit_as_told(const Site* site) {
+const Word* Machine::exit_as_told(const CodeSite* site) {
     const Term reason = std::exchange(exit_reason_, Term::none());
     return exit({ExitCause::Kind::signal, reason, make_stack_trace(active_heap_, site, fp_, 1)});
 }
 
 const Word* Machine::exit(const ExitCause& cause) {
-    const Ties* ties = process_->ties_if_any();
-    if (ties != nullptr && is_long_to_end(*ties, cause) && minds_long_work()) [[unlikely]]
-        return exit_after_errand(cause);
+    const ProcessExtension* extension = process_->extension_if_any();
+    if (extension != nullptr && is_long_to_end(*extension, cause) && minds_long_work()) [[unlikely]]
+        return exit_after_dirty_work(cause);
     return exit_at_once(cause);
 }
 

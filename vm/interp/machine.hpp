@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "vm/interp/interpreter.hpp"
-#include "vm/natives/context.hpp"
+#include "vm/native_api/context.hpp"
 
 namespace joist {
 
@@ -40,13 +40,13 @@ public:
     void run_dirty_call(DirtyCall& call, Worker& worker);
     const Word* leave_for(DirtyJob job, const Word* resume, std::size_t live_x);
 
-    // overdraft.cpp
+    // refusal.cpp
     void collect_parked(Process& process, Host& host);
 
-    // errands.cpp
+    // restarts.cpp
     bool minds_long_work() override;
     const Word* repeat_aside(SlowPath form, const Word* ip);
-    const Word* pack_aside(ParcelWanted wanted, std::function<const Word*(Machine&)> again);
+    const Word* pack_aside(CopyTooLong wanted, std::function<const Word*(Machine&)> again);
 
     // Registers.
     Term* x() { return x_.data(); }
@@ -65,12 +65,12 @@ public:
     void bounce(const Word* next) { bounce_ = next; }
 
     // Safe points and the end of a slice: machine.cpp.
-    void push_frame(const Site& site) {
+    void push_frame(const CodeSite& site) {
         fp_ += site.next[-1].frame.slots() + 1;
         fp_[-1] = FrameWalk::return_address(site.next);
     }
     // Pushes the frame and clears the dead X registers. Gives how many to keep.
-    std::size_t pause(const Site& site);
+    std::size_t pause(const CodeSite& site);
     const Word* safe_point(const Word* resume, std::size_t live_x);
     // The safe point at a function's entry, which also makes room on the stack.
     const Word* enter(const Word* entry);
@@ -87,27 +87,27 @@ public:
 
     // Signals.
     void accept_signals() override;
-    void accept_signals_at(const Site& site) {
+    void accept_signals_at(const CodeSite& site) {
         running_ = &site;
         accept_signals();
     }
     bool is_told_to_exit() const { return exit_reason_.is_value(); }
-    const Word* exit_as_told(const Site* site);
+    const Word* exit_as_told(const CodeSite* site);
     Term take_reply() { return std::exchange(reply_, Term::none()); }
 
     // Calls by value and by name, and natives: calling.cpp. `site` is the calling instruction while
     // its frame has not been pushed, and null afterwards.
-    const Word* call(const Site* site, const Word* entry);
-    const Word* call_fun(const Site* site, Term fun, std::size_t arity);
-    const Word* call_named(const Site* site, Term module, Term name, std::size_t arity);
-    const Word* call_unloaded(const Site* site, Term closure, std::size_t arity);
+    const Word* call(const CodeSite* site, const Word* entry);
+    const Word* call_fun(const CodeSite* site, Term fun, std::size_t arity);
+    const Word* call_named(const CodeSite* site, Term module, Term name, std::size_t arity);
+    const Word* call_unloaded(const CodeSite* site, Term closure, std::size_t arity);
     bool needs_loading(Term module);
     bool loads_on_dirty_thread();
-    const Word* load_and_call(const Site* site, Term module, Term name, std::size_t arity);
+    const Word* load_and_call(const CodeSite* site, Term module, Term name, std::size_t arity);
     // Once the module has been sought.
-    const Word* call_loaded(const Site* site, Term module, Term name, std::size_t arity);
-    const Word* call_undefined(const Site* site, Term module, Term name, std::size_t arity);
-    const Word* run_native(const Site* site, const Native& native, NativeBody body, Args args) {
+    const Word* call_loaded(const CodeSite* site, Term module, Term name, std::size_t arity);
+    const Word* call_undefined(const CodeSite* site, Term module, Term name, std::size_t arity);
+    const Word* run_native(const CodeSite* site, const Native& native, NativeBody body, Args args) {
         running_ = site;
         native_ = &native;
         Result result = Term::nil();
@@ -117,25 +117,25 @@ public:
                 native.work != nullptr && args == x() ? run_unless_long(native) : body(*this, args);
         } catch (const effort::TooLong&) {
             return repeat_aside({site, &native, body, args - x()});
-        } catch (const ParcelWanted& wanted) {
+        } catch (const CopyTooLong& wanted) {
             return pack_aside(wanted, {site, &native, body, args - x()});
         }
         return end_native(site, native, result, args);
     }
 
     // Exceptions: exceptions.cpp. `culprit` is a stack-trace entry to put on top, if it is a value.
-    const Word* throw_at(const Site* site, Exception exception, Term culprit = Term::none());
-    const Word* throw_from_native(const Site* site, const Native& native, Args args);
+    const Word* throw_at(const CodeSite* site, Exception exception, Term culprit = Term::none());
+    const Word* throw_from_native(const CodeSite* site, const Native& native, Args args);
     // As the native of the module `erlang` would, for an instruction that does its work.
-    const Word* throw_in_name_of(const Site& site, Term name, std::span<const Term> arguments,
+    const Word* throw_in_name_of(const CodeSite& site, Term name, std::span<const Term> arguments,
                                  Term reason);
 
-    std::unique_ptr<Unfinished>& unfinished() override { return process_->ties().unfinished; }
+    std::unique_ptr<Unfinished>& unfinished() override { return process_->pending().unfinished; }
     void request_safe_point() override;
     void request_full_collection() override;
     Reductions reductions() override { return process_->reductions + used_in_slice(); }
     Reductions slice_reductions() const override { return options_.slice_reductions; }
-    Term whereabouts(std::size_t depth) override;
+    Term current_stack_trace(std::size_t depth) override;
     bool is_within(const Module& module) override;
     std::size_t stack_words() const override { return stack_depth(); }
     void discard_stack() override { fp_ = process_->stack.base() + 1; }
@@ -146,39 +146,39 @@ private:
     static constexpr std::size_t export_cache_size = 256;
 
     struct NativeCall {
-        const Site* site;
+        const CodeSite* site;
         const Native* native;
         NativeBody body;
         std::ptrdiff_t first_argument;  // among the X registers
     };
     // Thrown through whatever is running. Its heap may be left in pieces, but is not read again.
-    struct Overdraft {
+    struct OutOfMemory {
         std::size_t bytes;
     };
 
-    // errands.cpp
-    Errand& new_errand();
+    // restarts.cpp
+    DirtyRestart& new_restart();
     const Word* repeat_aside(const NativeCall& call);
-    const Word* pack_aside(ParcelWanted wanted, const NativeCall& call);
-    const Word* exit_after_errand(const ExitCause& cause);
+    const Word* pack_aside(CopyTooLong wanted, const NativeCall& call);
+    const Word* exit_after_dirty_work(const ExitCause& cause);
     void put_off(std::span<const Term> queries);
     const Word* answer_aside();
     const Word* freeze(Slice::End end);
-    Slice run_errand();
+    Slice run_restart();
     const Word* thaw();
 
-    // overdraft.cpp
+    // refusal.cpp
     bool reserve_memory(std::size_t bytes, MemoryBudget::Purpose purpose);
     bool has_room_to_copy(std::size_t bytes) override;
-    void afford(std::size_t bytes) override;
+    void request_memory(std::size_t bytes) override;
     // On a dirty thread. False if the work is not done, and must be tried again once the process
     // has been back to its scheduler. `collect_own` may be empty.
     bool run_with_room(const std::function<void()>& work,
                        const std::function<void(Machine&)>& collect_own);
-    void collect_in_native(const Site* site, std::size_t arity);
-    void collect_in_instruction(const Site& site);
-    const Word* perish(Overdraft overdraft);
-    Slice send_back_to_perish(Overdraft overdraft);
+    void collect_in_native(const CodeSite* site, std::size_t arity);
+    void collect_in_instruction(const CodeSite& site);
+    const Word* kill_for_memory(OutOfMemory refusal);
+    Slice send_back_to_be_killed(OutOfMemory refusal);
 
     // dirty.cpp
     Result run_unless_long(const Native& native);
@@ -216,14 +216,14 @@ private:
         return static_cast<std::size_t>(fp_ - process_->stack.base());
     }
 
-    const Word* end_native(const Site* site, const Native& native, Result result, Args args) {
+    const Word* end_native(const CodeSite* site, const Native& native, Result result, Args args) {
         if (!result.is_value()) [[unlikely]] {
             return finish_native(site, native, result, args);
         }
         x_[0] = result.value();
         return site != nullptr ? site->next : return_from_native();
     }
-    const Word* finish_native(const Site* site, const Native& native, Result result, Args args);
+    const Word* finish_native(const CodeSite* site, const Native& native, Result result, Args args);
     // Gives how many X registers that takes.
     std::size_t prepare_to_resume(const Native& native);
     static const Word* return_from_native();
@@ -234,7 +234,7 @@ private:
     bool has_outgrown_limit(Report report = Report::each_time);
     struct Unwinding;
     const Word* land(const Unwinding& unwinding, const Exception& exception);
-    const Word* catch_at(const Site& handler, const Exception& exception);
+    const Word* catch_at(const CodeSite& handler, const Exception& exception);
 
     Term* fp_ = nullptr;
     Term* stack_limit_ = nullptr;
@@ -242,9 +242,9 @@ private:
     // FCALLS is set to zero to bring about a safe point; what it held waits here.
     Reductions banked_ = 0;
     const Word* bounce_ = nullptr;
-    // For whereabouts(): the instruction whose frame is not pushed yet, or else whether the process
-    // is still where it was parked.
-    const Site* running_ = nullptr;
+    // For current_stack_trace(): the instruction whose frame is not pushed yet, or else whether the
+    // process is still where it was parked.
+    const CodeSite* running_ = nullptr;
     bool is_resuming_ = false;
     bool is_continuation_ = false;
     bool is_out_of_turn_ = false;
@@ -258,7 +258,7 @@ private:
     bool may_wait_for_room_ = false;   // on a dirty thread
     bool may_block_for_room_ = false;  // there, in a DirtyCall
     std::size_t asked_bytes_ = 0;      // there, in the present attempt
-    const Site* collecting_in_ = nullptr;
+    const CodeSite* collecting_in_ = nullptr;
     std::size_t root_x_ = 0;
     std::vector<Term*> passed_messages_;
     std::size_t test_collections_ = 0;

@@ -28,7 +28,7 @@ void trace_stack(auto& tracer, Term* fp) {
 
 void Machine::each_root(auto& tracer, Generations generations) {
     if (collecting_in_ != nullptr) [[unlikely]] {
-        const Site& site = *collecting_in_;
+        const CodeSite& site = *collecting_in_;
         trace_slots(tracer, x(), site.live_x());
         trace_slots(tracer, fp_, std::span(site.live_y(), site.live[-1]));
     }
@@ -78,8 +78,8 @@ void Machine::request_full_collection() {
 }
 
 bool Machine::may_collect() const {
-    const Ties* ties = process_->ties_if_any();
-    return ties == nullptr || ties->unfinished == nullptr;
+    const ProcessExtension* extension = process_->extension_if_any();
+    return extension == nullptr || extension->pending.unfinished == nullptr;
 }
 
 std::optional<Generations> Machine::collection_due() const {
@@ -99,7 +99,7 @@ bool Machine::is_for_dirty_thread(Generations generations) const {
 // busy is spared that while memory is no concern.
 bool Machine::may_stay_ready() const {
     constexpr Reductions busy = 2000;
-    return host_->is_roomy && process_->reductions > busy && active_heap_.is_light();
+    return host_->has_few_processes && process_->reductions > busy && active_heap_.is_light();
 }
 
 // A deep stack makes shedding dear, so such a process keeps a nursery in proportion to its stack.

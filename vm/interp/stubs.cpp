@@ -15,7 +15,7 @@ const Word* finish(Machine& machine, const Word* ip) {
 }
 
 template <Handler Run>
-constexpr std::array<Word, 2> stub = {Word{.frame = {sizeof(Term), 0, 0}}, Word{.handler = Run}};
+constexpr std::array<Word, 2> stub = {Word{.frame = stub_frame}, Word{.handler = Run}};
 
 }  // namespace
 
@@ -26,11 +26,8 @@ const Word* stubs::resume_native() { return &stub<slow_path<general::resume_nati
 const Word* stubs::await_reply() { return &stub<slow_path<general::await_reply>>[1]; }
 const Word* stubs::call_loaded() { return &stub<slow_path<general::call_loaded>>[1]; }
 
-bool stubs::is_stub(const Word* place) {
-    return place == resume_caller() || place == return_value() || place == resume_native() ||
-           place == await_reply() || place == call_loaded() || place == end_of_process();
+InterpreterStubs interpreter_stubs() {
+    return {slow_path<general::enter_stub>, stubs::end_of_process()};
 }
-
-Handler export_stub_handler() { return slow_path<general::enter_stub>; }
 
 }  // namespace joist

@@ -18,7 +18,4 @@ const Word* await_reply();
 // Calls a function whose module a dirty thread has sought. X0 to X2 are as for erlang:apply/3.
 const Word* call_loaded();
 
-// Whether a process that is parked there is elsewhere than at the entry of a function.
-bool is_stub(const Word* place);
-
 }  // namespace joist::stubs

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "vm/natives/work.hpp"
+#include "vm/native_api/work.hpp"
 
 namespace joist {
 

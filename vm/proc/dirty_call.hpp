@@ -4,9 +4,10 @@
 //
 // 1. The caller fills the call in, and gives it to Host::begin_dirty_call(). From then until the
 //    caller accepts the signal of rule 3, it touches nothing here but `is_abandoned`.
-// 2. A dirty thread reads `arguments`, and leaves the outcome in `parcel`.
-// 3. The scheduler that began the call takes `parcel`, and delivers it to the caller.
-// 4. The caller puts that signal back in `parcel`, where it stays for as long as the caller is
+// 2. A dirty thread reads `arguments`, and leaves the outcome in `prepared_signal`.
+// 3. The scheduler that began the call takes `prepared_signal`, and delivers it to the caller.
+// 4. The caller puts that signal back in `prepared_signal`, where it stays for as long as the
+// caller is
 //    suspended.
 // 5. A caller that ends before rule 4 sets `is_abandoned`. The call is then skipped if it has not
 //    begun, and otherwise runs to its end, with `resource` kept open. Its outcome is dropped.
@@ -21,7 +22,7 @@
 
 #include "vm/code/code.hpp"
 #include "vm/heap/stored_term.hpp"
-#include "vm/natives/native.hpp"
+#include "vm/native_api/native.hpp"
 #include "vm/proc/signal.hpp"
 #include "vm/term/identity.hpp"
 
@@ -38,10 +39,10 @@ struct DirtyCall {
     StoredTerm arguments;
     std::shared_ptr<void> resource;  // the caller's, on loan
 
-    Signal* parcel = nullptr;
+    Signal* prepared_signal = nullptr;
     // If there is one, the outcome is not the native's value but a tuple of arguments for this.
     NativeBody next_body = nullptr;
-    std::size_t overdraft_bytes = 0;  // not zero if the caller must be killed for asking so much
+    std::size_t refused_bytes = 0;  // not zero if the caller must be killed for asking so much
     Reductions used = 0;
 
     std::atomic<bool> is_abandoned = false;

@@ -5,10 +5,10 @@
 #include <atomic>
 #include <memory>
 
+#include "vm/proc/extension.hpp"
 #include "vm/proc/mailbox.hpp"
 #include "vm/proc/stack.hpp"
 #include "vm/proc/task.hpp"
-#include "vm/proc/ties.hpp"
 
 namespace joist {
 
@@ -24,7 +24,7 @@ enum class ProcessState : std::uint8_t {
     exiting,
     garbing,
     suspended,
-    dirty,  // sent to compute on a dirty thread, or frozen by an Errand
+    dirty,  // sent to compute on a dirty thread, or frozen by an DirtyRestart
 };
 
 // Indexed by ProcessState.
@@ -35,7 +35,7 @@ inline constexpr std::array state_names{
 // What a process has left its scheduler to have done on a dirty thread.
 enum class DirtyJob : std::uint8_t {
     none,
-    errand,  // see Errand. This stays until the process thaws
+    restart,  // see DirtyRestart. This stays until the process thaws
     compute,
     load_module,  // by a DirtyCall, so the process itself stays
     collect_young,
@@ -44,7 +44,7 @@ enum class DirtyJob : std::uint8_t {
 
 // After a long answer, a process has a slice in which it takes no long question. If a collection on
 // a dirty thread cuts that slice short, it has a second.
-enum class Respite : std::uint8_t { none, first, second };
+enum class RpcCooldown : std::uint8_t { none, first, second };
 
 class Process : public Task {
 public:
@@ -53,22 +53,30 @@ public:
     // Setting it publishes the rest of the process to an Inspection.
     ProcessState state() const { return state_.load(std::memory_order_acquire); }
     void set_state(ProcessState state) { state_.store(state, std::memory_order_release); }
-    bool is_suspended() const { return ties_ != nullptr && !ties_->suspenders.empty(); }
+    bool is_suspended() const {
+        return extension_ != nullptr && !extension_->suspensions.suspended_by.empty();
+    }
     // It ended its last slice waiting, and none of the signals that it has accepted ends that.
     bool is_left_waiting() const {
-        return is_waiting && (is_in_dirty_call || !(message_arrived || timed_out));
+        return is_waiting && (is_in_dirty_call || !(has_wake_event || timed_out));
     }
 
-    Ties& ties() {
-        if (ties_ == nullptr) ties_ = std::make_unique<Ties>();
-        return *ties_;
+    ProcessExtension& extension() {
+        if (extension_ == nullptr) extension_ = std::make_unique<ProcessExtension>();
+        return *extension_;
     }
-    // Null if the process never needed any.
-    Ties* ties_if_any() const { return ties_.get(); }
+    Links& links() { return extension().links; }
+    Monitors& monitors() { return extension().monitors; }
+    Suspensions& suspensions() { return extension().suspensions; }
+    PendingWork& pending() { return extension().pending; }
+    Attachments& attachments() { return extension().attachments; }
+    Accounting& accounting() { return extension().accounting; }
+    // Null if the process has never needed it. Each accessor above allocates it.
+    ProcessExtension* extension_if_any() const { return extension_.get(); }
 
     const Settings& settings() const {
         static constexpr Settings usual;
-        return ties_ != nullptr ? ties_->settings : usual;
+        return extension_ != nullptr ? extension_->settings : usual;
     }
 
     // For a new process. `function` is what it was started on.
@@ -86,21 +94,22 @@ public:
         mailbox.release(blocks);
         heap.release(blocks);
         stack.release(blocks);
-        if (ties_ == nullptr) return;
-        if (ties_->errand != nullptr) Signal::destroy_chain(ties_->errand->parcel, blocks);
+        if (extension_ == nullptr) return;
+        if (extension_->pending.restart != nullptr)
+            Signal::destroy_chain(extension_->pending.restart->prepared_signal, blocks);
         if (is_in_dirty_call) {
-            ties_->dirty_call->is_abandoned = true;
-        } else if (ties_->dirty_call != nullptr) {
-            Signal::destroy_chain(ties_->dirty_call->parcel, blocks);
+            extension_->pending.dirty_call->is_abandoned = true;
+        } else if (extension_->pending.dirty_call != nullptr) {
+            Signal::destroy_chain(extension_->pending.dirty_call->prepared_signal, blocks);
         }
-        for (const auto& [to, signal] : ties_->farewells) signal->destroy(blocks);
-        ties_.reset();
+        for (const auto& [to, signal] : extension_->pending.exit_signals) signal->destroy(blocks);
+        extension_.reset();
     }
 
     bool traps_exits = false;
     // Since the receive last found nothing, or a native began to wait, the process has accepted a
     // message or something else that such a native may be waiting for.
-    bool message_arrived = false;
+    bool has_wake_event = false;
     bool timed_out = false;
     bool is_waiting = false;  // as it ended its last slice
     // While parked: how many X registers lie on top of the stack.
@@ -118,11 +127,11 @@ public:
     [[no_unique_address]] Heap heap;
     // These lie in the heap's padding.
     std::atomic<bool> is_named = false;           // see Registry
-    std::atomic<std::uint8_t> replies_taken = 0;  // wraps round; see Host::hurry()
+    std::atomic<std::uint8_t> replies_taken = 0;  // wraps round; see Host::elevate()
     bool is_in_dirty_call : 1 = false;            // until it accepts the outcome
     bool was_started_on_fun : 1 = false;
     bool wants_full_collection : 1 = false;
-    Respite respite : 2 = Respite::none;
+    RpcCooldown rpc_cooldown : 2 = RpcCooldown::none;
     DirtyJob dirty_job = DirtyJob::none;
 
 private:
@@ -132,7 +141,7 @@ public:
     Stack stack;
 
 private:
-    std::unique_ptr<Ties> ties_;
+    std::unique_ptr<ProcessExtension> extension_;
 };
 
 }  // namespace joist

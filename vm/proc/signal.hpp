@@ -21,8 +21,8 @@ enum class SignalKind : std::uint8_t {
     demonitor,     // Reference
     down,          // {'DOWN', Reference, process, Item, Reason}
     timeout,       // the TimerId of a receive
-    query,         // {From, Question, Argument, AnswerIfDead}: see ask(). From may be []
-    long_query,    // as a query, with a LongQuestion: see ask_at_length()
+    query,         // {From, RpcFunction, Argument, AnswerIfDead}: see rpc_call(). From may be []
+    long_query,    // as a query, with a LongRpc: see long_rpc_call()
     reply,         // the value that a native awaits
     dirty_call,    // the outcome of a DirtyCall
     port_command,  // a binary
@@ -87,8 +87,9 @@ private:
 };
 
 // Thrown by code that has changed nothing yet, and needs a copy that would keep others waiting. A
-// dirty thread makes that signal. The code is then run again, and finds it as Context::parcel.
-struct ParcelWanted {
+// dirty thread makes that signal. The code is then run again, and finds it as
+// Context::prepared_signal.
+struct CopyTooLong {
     SignalKind kind;
     Term term;
 };

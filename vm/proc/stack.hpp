@@ -12,7 +12,7 @@
 
 #include "vm/code/code.hpp"
 #include "vm/heap/block_pool.hpp"
-#include "vm/heap/copy_words.hpp"
+#include "vm/term/copy_words.hpp"
 
 namespace joist {
 
@@ -128,7 +128,7 @@ public:
 
     Term* fp() const { return fp_; }
     const Frame& frame() const { return address_[-1].frame; }
-    const Site& site() const { return *at_offset<Site>(address_, frame().site); }
+    const CodeSite& site() const { return *at_offset<CodeSite>(address_, frame().site); }
 
 private:
     static constexpr int size_bits = 16;

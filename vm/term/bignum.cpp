@@ -58,7 +58,7 @@ void expect_product(std::size_t limbs, std::size_t other_limbs) {
     effort::expect(limbs * other_limbs / products_per_step);
     // GMP takes its scratch space without asking.
     constexpr std::size_t scratch_limbs_per_limb = 6;
-    effort::afford(std::min(limbs, other_limbs) * scratch_limbs_per_limb * sizeof(Limb));
+    effort::request_memory(std::min(limbs, other_limbs) * scratch_limbs_per_limb * sizeof(Limb));
 }
 
 bool any_bit_below(const Operand& value, std::size_t position) {

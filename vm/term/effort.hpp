@@ -25,7 +25,7 @@ struct TooLong {};
 class Watcher {
 public:
     virtual bool minds_long_work() = 0;
-    virtual void afford(std::size_t /*bytes*/) {}
+    virtual void request_memory(std::size_t /*bytes*/) {}
 
 protected:
     ~Watcher() = default;
@@ -66,9 +66,9 @@ inline void expect(std::size_t steps) {
         announce();
 }
 
-inline void afford(std::size_t bytes) {
+inline void request_memory(std::size_t bytes) {
     if (bytes >= large_request_bytes && watcher != nullptr) [[unlikely]]
-        watcher->afford(bytes);
+        watcher->request_memory(bytes);
 }
 
 // For memory that is taken in many small pieces. At each doubling it asks for as much again.
@@ -77,7 +77,7 @@ public:
     void add(std::size_t bytes) {
         if ((bytes_ += bytes) < 2 * asked_) [[likely]]
             return;
-        afford(asked_ = bytes_);
+        request_memory(asked_ = bytes_);
     }
 
 private:

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "vm/heap/copy_words.hpp"
 #include "vm/term/compare.hpp"
+#include "vm/term/copy_words.hpp"
 #include "vm/term/trie.hpp"
 
 namespace joist::map {

@@ -1,7 +1,6 @@
 #include "vm/term/node.hpp"
 
-#include <cassert>
-
+#include "vm/assert.hpp"
 #include "vm/term/identity.hpp"
 
 namespace joist {
@@ -53,7 +52,7 @@ Identifier identifier_of(Term term, const Node& home) {
         return {Box::foreign_port, home, {low_half(term.payload()), high_half(term.payload())}, 2};
     if (term.is_reference())
         return {Box::foreign_reference, home, words_of_reference(term), Identifier::most_words};
-    assert(term.is_foreign());
+    JOIST_ASSERT(term.is_foreign());
     const std::span<const Term> identity = foreign_identity(term);
     Identifier identifier{
         term.kind(), {identity[0], low_half(identity[1].size_value())}, {}, term[1].size_value()};
@@ -63,7 +62,7 @@ Identifier identifier_of(Term term, const Node& home) {
 }
 
 Term make_identifier(Arena& arena, const Identifier& identifier, const Node& home) {
-    assert(identifier.width <= Identifier::most_words);
+    JOIST_ASSERT(identifier.width <= Identifier::most_words);
     if (identifier.node != home) return make_foreign(arena, identifier, home);
     const Identifier::Words& words = identifier.words;
     if (identifier.kind == Box::foreign_pid) return pid_numbered(words[0], words[1]);

@@ -2,7 +2,7 @@
 
 #include "test/support/catch.hpp"
 #include "test/support/simulated_vm.hpp"
-#include "vm/interp/spawn.hpp"
+#include "vm/signals/spawn.hpp"
 
 namespace joist {
 namespace {
@@ -55,7 +55,7 @@ public:
 
     Lengths lengths() {
         Lengths all;
-        for (const SchedulerFigures& figures : runtime.scheduler_figures())
+        for (const SchedulerStatistics& figures : runtime.scheduler_statistics())
             all.push_back(figures.queue_length);
         return all;
     }
@@ -218,10 +218,10 @@ TEST_CASE("long work leaves the scheduler, and the process says what it is doing
         {"L = call lists:seq(1, 900000)\ncall erlang:garbage_collect()\nret L",
          DirtyJob::collect_young, ProcessState::garbing},
         {"B = call binary:copy(\"ab\", 40000)\ntail erlang:term_to_binary(B, [compressed])",
-         DirtyJob::errand, ProcessState::dirty},
+         DirtyJob::restart, ProcessState::dirty},
         {"L = call lists:seq(1, 1000)\nT = call erlang:make_tuple(1000, L)\n"
          "tail erlang:external_size(T)",
-         DirtyJob::errand, ProcessState::dirty},
+         DirtyJob::restart, ProcessState::dirty},
     }));
     test::SimulatedVm vm(1);
     vm.start(beside_busy(body));
@@ -286,11 +286,11 @@ TEST_CASE("a process that finds an ETS lock held lets the others run") {
     vm.start(beside_busy(
         "T = call ets:new(t, [ordered_set])\ncall erlang:yield()\ntail ets:insert(T, {key})"));
     vm.scheduler(0).step();
-    ets::Table& table = *vm.runtime.stores().tables.all().at(0);
-    table.shards()[0].lock();
+    ets::Table& table = *vm.runtime.shared().tables.all().at(0);
+    table.stripes()[0].lock();
     for (int steps = 0; steps < 10; ++steps) CHECK(vm.scheduler(0).step() == Step::worked);
     CHECK(table.totals().objects == 0);
-    table.shards()[0].unlock();
+    table.stripes()[0].unlock();
     CHECK(vm.run().kind == Outcome::Kind::returned);
 }
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "test/support/catch.hpp"
-#include "tools/load/figures/times.hpp"
+#include "tools/load/metrics/times.hpp"
 #include "tools/load/plan/profile.hpp"
 
 namespace joist::load {

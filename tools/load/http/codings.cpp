@@ -6,7 +6,7 @@
 #include <array>
 #include <memory>
 
-#include "tools/load/figures/figures.hpp"
+#include "tools/load/metrics/metrics.hpp"
 #include "vm/packet/inflating.hpp"
 
 namespace joist::load {

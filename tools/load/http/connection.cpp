@@ -5,8 +5,8 @@
 
 #include "ports/drivers/owned_port.hpp"
 #include "ports/system/tls.hpp"
-#include "tools/load/figures/figures.hpp"
 #include "tools/load/http/dialer.hpp"
+#include "tools/load/metrics/metrics.hpp"
 #include "tools/load/run/waking.hpp"
 
 namespace joist::load {
@@ -31,7 +31,7 @@ constexpr int request_timeout_status = 408;
 
 class HttpPort final : public OwnedPort, private Channel {
 public:
-    HttpPort(Pid owner, Origins& origins, Site site, std::shared_ptr<Exchange> exchange)
+    HttpPort(Pid owner, Origins& origins, Endpoint site, std::shared_ptr<Exchange> exchange)
         : OwnedPort(owner),
           origins_(origins),
           site_(std::move(site)),
@@ -66,7 +66,7 @@ private:
 
     void shut() override {
         if (is_asked_ || is_busy()) finish("connection_closed");
-        if (alarm_ != TimerId::none) host().cancel_timer(alarm_, ReferenceId::none);
+        if (alarm_ != TimerId::none) host().timers().cancel_timer(alarm_, ReferenceId::none);
         disconnect();
         is_finished = true;
     }
@@ -94,8 +94,8 @@ private:
     // One timer serves many requests: it is left to run, and set again when it has fired.
     void wake_by(Instant time) {
         if (alarm_ != TimerId::none && alarm_time_ <= time) return;
-        if (alarm_ != TimerId::none) host().cancel_timer(alarm_, ReferenceId::none);
-        alarm_ = host().start_timer({alarm_time_ = time, id});
+        if (alarm_ != TimerId::none) host().timers().cancel_timer(alarm_, ReferenceId::none);
+        alarm_ = host().timers().start_timer({alarm_time_ = time, id});
     }
 
     void begin() {
@@ -321,7 +321,7 @@ private:
     }
 
     Origins& origins_;
-    const Site site_;
+    const Endpoint site_;
     const std::shared_ptr<Exchange> exchange_;
     std::shared_ptr<Origin> origin_;
     std::unique_ptr<Dialer> dialer_;  // while it connects
@@ -347,7 +347,7 @@ private:
 }  // namespace
 
 // The main process owns the port, which thus outlives a user's process that crashes.
-Connection::Connection(Runtime& runtime, Origins& origins, const Site& site)
+Connection::Connection(Runtime& runtime, Origins& origins, const Endpoint& site)
     : site_(site), prefix_(site.url()) {
     if (const Port* port = runtime.ports().add(
             std::make_unique<HttpPort>(runtime.main(), origins, site, exchange_)))

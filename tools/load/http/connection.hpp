@@ -33,9 +33,9 @@ struct Exchange {
 class Connection {
 public:
     // Without a port if there is no room for one.
-    Connection(Runtime& runtime, Origins& origins, const Site& site);
+    Connection(Runtime& runtime, Origins& origins, const Endpoint& site);
 
-    const Site& site() const { return site_; }
+    const Endpoint& site() const { return site_; }
     // How every URL of the site starts, when it is written in the usual way.
     std::string_view prefix() const { return prefix_; }
     Exchange& exchange() const { return *exchange_; }
@@ -45,7 +45,7 @@ public:
     void close(Host& host);
 
 private:
-    Site site_;
+    Endpoint site_;
     std::string prefix_;
     std::shared_ptr<Exchange> exchange_ = std::make_shared<Exchange>();
     Term port_ = Term::nil();

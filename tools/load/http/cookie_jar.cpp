@@ -99,7 +99,7 @@ std::string_view path_of(std::string_view target) { return target.substr(0, targ
 
 }  // namespace
 
-Site CookieJar::named_by(Site site, std::string_view host_header) {
+Endpoint CookieJar::named_by(Endpoint site, std::string_view host_header) {
     const std::string_view name = take_until(host_header, ',');
     site.host = in_lower_case(name.starts_with('[') ? name.substr(1, name.find(']') - 1)
                                                     : name.substr(0, name.find(':')));
@@ -126,7 +126,7 @@ void CookieJar::read_attributes(std::string_view text, Cookie& cookie, Time now)
     if (lifetime) cookie.expiry = now + *lifetime;
 }
 
-void CookieJar::take(std::string_view set_cookie, const Site& site, std::string_view target,
+void CookieJar::take(std::string_view set_cookie, const Endpoint& site, std::string_view target,
                      Time now) {
     std::string_view pair = take_until(set_cookie, ';');
     if (pair.size() + set_cookie.size() > most_cookie_bytes || pair.find('=') == pair.npos) return;
@@ -145,7 +145,7 @@ void CookieJar::take(std::string_view set_cookie, const Site& site, std::string_
     if (cookies_.size() > most_cookies) cookies_.erase(cookies_.begin());
 }
 
-void CookieJar::append_for(std::string& out, const Site& site, std::string_view target,
+void CookieJar::append_for(std::string& out, const Endpoint& site, std::string_view target,
                            Time now) const {
     std::vector<const Cookie*> sent;
     for (const Cookie& cookie : cookies_) {

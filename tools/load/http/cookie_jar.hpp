@@ -18,12 +18,13 @@ public:
     static constexpr std::size_t most_cookie_bytes = 8192;
 
     // The site as its cookies know it when a request names it by that Host header.
-    static Site named_by(Site site, std::string_view host_header);
+    static Endpoint named_by(Endpoint site, std::string_view host_header);
 
     bool empty() const { return cookies_.empty(); }
-    void take(std::string_view set_cookie, const Site& site, std::string_view target, Time now);
+    void take(std::string_view set_cookie, const Endpoint& site, std::string_view target, Time now);
     // Appends `a=1; b=2`, after `; ` unless `out` is empty.
-    void append_for(std::string& out, const Site& site, std::string_view target, Time now) const;
+    void append_for(std::string& out, const Endpoint& site, std::string_view target,
+                    Time now) const;
     // The value of the newest of that name, or null.
     const std::string* find(std::string_view name, Time now) const;
 

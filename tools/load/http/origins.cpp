@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "ports/system/resolver.hpp"
-#include "tools/load/figures/figures.hpp"
+#include "tools/load/metrics/metrics.hpp"
 #include "vm/term/print.hpp"
 
 namespace joist::load {
@@ -16,7 +16,7 @@ constexpr std::size_t most_origins = 4096;
 constexpr std::chrono::seconds time_before_retrying{1};
 constexpr std::chrono::seconds time_passed_over{10};
 
-void look_up(const Site& site, const Trust& trust, Origin& origin) {
+void look_up(const Endpoint& site, const Trust& trust, Origin& origin) {
     try {
         if (site.is_secure) origin.tls = trust.make_context();
     } catch (const std::runtime_error& error) {
@@ -79,7 +79,7 @@ std::shared_ptr<const TlsContext> Trust::make_context() const {
     return made.context;
 }
 
-std::shared_ptr<Origin> Origins::find(const Site& site, Instant now) {
+std::shared_ptr<Origin> Origins::find(const Endpoint& site, Instant now) {
     const std::lock_guard lock(mutex_);
     if (known_.size() == most_origins) known_.clear();
     std::shared_ptr<Origin>& origin = known_[site.url()];
@@ -101,7 +101,7 @@ std::shared_ptr<Origin> Origins::find(const Site& site, Instant now) {
     return origin;
 }
 
-std::shared_ptr<Origin> Origins::await(const Site& site) {
+std::shared_ptr<Origin> Origins::await(const Endpoint& site) {
     std::shared_ptr<Origin>& origin = known_[site.url()];
     if (origin != nullptr) return origin;
     origin = std::make_shared<Origin>();

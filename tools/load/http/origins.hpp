@@ -57,9 +57,9 @@ class Origins {
 public:
     explicit Origins(Trust trust) : trust_(std::move(trust)) {}
 
-    std::shared_ptr<Origin> find(const Site& site, Instant now);
+    std::shared_ptr<Origin> find(const Endpoint& site, Instant now);
     // Only before the run: looks it up on this thread.
-    std::shared_ptr<Origin> await(const Site& site);
+    std::shared_ptr<Origin> await(const Endpoint& site);
 
 private:
     const Trust trust_;

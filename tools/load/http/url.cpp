@@ -66,7 +66,7 @@ std::optional<Url> from_uri(const Uri& uri) {
 
 }  // namespace
 
-std::string Site::authority() const {
+std::string Endpoint::authority() const {
     const std::string name = host.find(':') != std::string::npos ? '[' + host + ']' : host;
     return port == usual_port(is_secure) ? name : fmt::format("{}:{}", name, port);
 }

@@ -9,8 +9,8 @@
 namespace joist::load {
 
 // Where a connection goes.
-struct Site {
-    bool operator==(const Site&) const = default;
+struct Endpoint {
+    bool operator==(const Endpoint&) const = default;
 
     // As the Host header has it.
     std::string authority() const;
@@ -26,7 +26,7 @@ struct Url {
     // relative. What cannot stand in a URL is percent-encoded.
     static std::optional<Url> parse(std::string_view text, const Url* base = nullptr);
 
-    Site site;
+    Endpoint site;
     std::string target;  // the path and the query
 };
 

@@ -21,11 +21,11 @@ constexpr std::size_t most_decoded_bytes = std::size_t{1} << 30;
 // By the monotonic clock, so that a step of the wall clock expires no cookie.
 CookieJar::Time cookie_time(Host& host) {
     return CookieJar::Time(std::chrono::floor<std::chrono::milliseconds>(
-        host.now().time_since_epoch() + host.stores().time_offset));
+        host.now().time_since_epoch() + host.shared().time_offset));
 }
 
-Site cookie_site(const User& user) {
-    const Site& site = user.connections.back().site();
+Endpoint cookie_site(const User& user) {
+    const Endpoint& site = user.connections.back().site();
     return user.request.has_host ? CookieJar::named_by(site, user.request.host) : site;
 }
 
@@ -44,7 +44,7 @@ void bring_to_back(User& user, std::vector<Connection>::iterator connection) {
     std::rotate(connection, connection + 1, user.connections.end());
 }
 
-void connect_to(Test& test, Host& host, User& user, const Site& site) {
+void connect_to(Test& test, Host& host, User& user, const Endpoint& site) {
     std::vector<Connection>& all = user.connections;
     if (const auto found = std::ranges::find(all, site, &Connection::site); found != all.end())
         return bring_to_back(user, found);
@@ -145,7 +145,7 @@ Term outcome_of(Context& context, const Reply& reply, std::string_view error, bo
 
 // A body cannot be sent without the password in it, as a header can. A move to TLS on the same host
 // gives nothing away.
-bool would_leak(const Request& request, int status, const Site& from, const Site& to) {
+bool would_leak(const Request& request, int status, const Endpoint& from, const Endpoint& to) {
     const bool is_upgrade = from.host == to.host && !from.is_secure && to.is_secure;
     return from != to && !is_upgrade && request.survives(status) && holds_password(request.body);
 }
@@ -154,7 +154,7 @@ bool would_leak(const Request& request, int status, const Site& from, const Site
 std::optional<Url> digest(Test& test, Host& host, User& user, Exchange& exchange) {
     Reply& reply = exchange.reply;
     if (!exchange.error.empty() || reply.fields.empty()) return std::nullopt;
-    const Site& site = user.connections.back().site();
+    const Endpoint& site = user.connections.back().site();
     reply.each_field([&](std::string_view name, std::string_view value) {
         if (name == "set-cookie")
             user.cookies.take(value, cookie_site(user), user.request.target, cookie_time(host));
@@ -202,11 +202,11 @@ void account_for(Test& test, Host& host, User& user, Exchange& exchange, bool is
                                         exchange.reply.fields, exchange.reply.body)) +
                '\n';
     });
-    const Test::Recording figures = test.record(host);
-    figures->connections += std::exchange(exchange.connections, 0);
-    figures->resent += std::exchange(exchange.resent, 0);
-    figures->bytes_sent += std::exchange(exchange.bytes_sent, 0);
-    figures->bytes_received += std::exchange(exchange.bytes_received, 0);
+    const Test::Recording metrics = test.record(host);
+    metrics->connections += std::exchange(exchange.connections, 0);
+    metrics->resent += std::exchange(exchange.resent, 0);
+    metrics->bytes_sent += std::exchange(exchange.bytes_sent, 0);
+    metrics->bytes_received += std::exchange(exchange.bytes_received, 0);
 }
 
 Result await_reply(Context& context, Args /*args*/) {

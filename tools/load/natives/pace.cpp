@@ -42,8 +42,8 @@ Result keep_watching(Context& context, Args args) {
     const Instant now = context.host().now();
     Instant due = as_instant(args[0]);
     if (now < due) return context.resume_when_woken(keep_watching, {args[0]});
-    const Test::Recording figures = Test::of(context).record(context.host());
-    for (; due <= now; due += lag_probe_interval) figures->lag.add(now - due);
+    const Test::Recording metrics = Test::of(context).record(context.host());
+    for (; due <= now; due += lag_probe_interval) metrics->lag.add(now - due);
     return wait_until(context, due, keep_watching);
 }
 
@@ -58,24 +58,25 @@ Result take_turn(Context& context, Args /*args*/) {
     const Instant now = host.now();
     if (now < user.thinks_until) return context.resume_when_woken(take_turn, {});
     std::uint64_t dropped = 0;
-    const std::optional<Crowd::Turn> turn = user.crowd->next_turn(user, test.time_of(now), dropped);
+    const std::optional<UserPool::Turn> turn =
+        user.pool->next_turn(user, test.time_of(now), dropped);
     if (dropped != 0 || (turn && turn->lateness)) {
-        const Test::Recording figures = test.record(host);
-        figures->dropped += dropped;
-        if (dropped != 0) figures->second_at(test.time_of(now)).dropped += dropped;
-        if (turn && turn->lateness) figures->lateness.add(*turn->lateness);
+        const Test::Recording metrics = test.record(host);
+        metrics->dropped += dropped;
+        if (dropped != 0) metrics->second_at(test.time_of(now)).dropped += dropped;
+        if (turn && turn->lateness) metrics->lateness.add(*turn->lateness);
     }
     if (!turn) return context.resume_when_woken(take_turn, {});
     user.iteration = turn->iteration;
     user.scenario = turn->scenario;
     user.wait = turn->wait;
     test.note_activity(user, now);
-    if (!user.crowd->load().keeps_cookies) user.cookies = {};
+    if (!user.pool->load().keeps_cookies) user.cookies = {};
     // An iteration draws the same numbers whichever user or shard runs it.
     user.random = {};
     for (const std::uint64_t part :
          {test.plan().seed,
-          static_cast<std::uint64_t>(&user.crowd->load() - test.plan().loads.data()),
+          static_cast<std::uint64_t>(&user.pool->load() - test.plan().loads.data()),
           user.iteration})
         user.random.mix_in(part);
     const Term fun = turn->scenario->fun;
@@ -89,14 +90,14 @@ Result iterate(Context& context, Args args) {
     if (!user.takes_turns || !user.steps.empty()) return context.badarg();
     test.record_last_step(context.host(), user);
     if (const Scenario* scenario = std::exchange(user.scenario, nullptr)) {
-        const Test::Recording figures = test.record(context.host());
-        ++figures->iterations;
-        ++figures->finished[scenario->label];
+        const Test::Recording metrics = test.record(context.host());
+        ++metrics->iterations;
+        ++metrics->finished[scenario->label];
     }
-    const Load& load = user.crowd->load();
+    const Load& load = user.pool->load();
     if (std::exchange(user.has_begun, true) && load.think != 0s) {
         const Instant now = context.host().now();
-        user.thinks_until = now + user.crowd->time_to_think(test.time_of(now));
+        user.thinks_until = now + user.pool->time_to_think(test.time_of(now));
         wake_at(context.host(), context.process().pid, user.thinks_until);
     }
     return take_turn(context, args);
@@ -113,8 +114,8 @@ Result begin_step(Context& context, Args args) {
     if (!step) return Context::await();
     const Term self = context.process().pid.term();
     const Term order = context.heap().tuple({"EXIT"_atom, self, "kill"_atom});
-    step->timer =
-        host.start_timer({step->deadline, self, host.make_signal(SignalKind::exit, order)});
+    step->timer = host.timers().start_timer(
+        {step->deadline, self, host.make_signal(SignalKind::exit, order)});
     user.steps.push_back(std::move(*step));
     return "ok"_atom;
 }

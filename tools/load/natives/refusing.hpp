@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tools/load/http/request.hpp"
-#include "vm/natives/context.hpp"
+#include "vm/native_api/context.hpp"
 
 namespace joist::load {
 

@@ -5,7 +5,7 @@
 #include "tools/load/natives/refusing.hpp"
 #include "tools/load/run/test.hpp"
 #include "tools/load/run/waking.hpp"
-#include "vm/natives/delegation.hpp"
+#include "vm/native_api/delegation.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/list_building.hpp"
 
@@ -95,7 +95,7 @@ Result uuid(Context& context, Args /*args*/) {
 Result think_to_the_end(Context& context, Args /*args*/) {
     Test& test = Test::of(context);
     User& user = test.user(context);
-    if (test.time_of(context.host().now()) < user.crowd->end())
+    if (test.time_of(context.host().now()) < user.pool->end())
         return context.resume_when_woken(think_to_the_end, {});
     test.cut_short(context.host(), user);
     return Context::await();
@@ -116,11 +116,11 @@ Result think(Context& context, Args args) {
         test.show(host, [&] { return fmt::format("* would think for {} ms\n\n", time.count()); });
         return "ok"_atom;
     }
-    if (!user.crowd->is_open_at(test.time_of(end))) {
-        wake_at(host, context.process().pid, end + (user.crowd->end() - test.time_of(end)));
+    if (!user.pool->is_open_at(test.time_of(end))) {
+        wake_at(host, context.process().pid, end + (user.pool->end() - test.time_of(end)));
         return context.resume_when_woken(think_to_the_end, {});
     }
-    host.start_timer(
+    host.timers().start_timer(
         {end, context.process().pid.term(), host.make_signal(SignalKind::reply, "ok"_atom)});
     return Context::await();
 }

@@ -59,7 +59,7 @@ struct Load {
     std::string description;
 };
 
-struct Plan {
+struct LoadPlan {
     std::vector<Load> loads;
     Term setup = Term::nil();  // {call, Fun} or {value, Term}, a literal
     std::vector<Threshold> thresholds;
@@ -85,9 +85,9 @@ struct Mistakes : std::runtime_error {
 };
 
 // Both throw Mistakes. `fetch` is the function that makes a request from {Method, Url, Options}.
-void plan_url(Plan& plan, const Flags& flags, const std::string& url, const Function& fetch);
+void plan_url(LoadPlan& plan, const Flags& flags, const std::string& url, const Function& fetch);
 // `find_module` loads one, or gives null.
-void plan_script(Plan& plan, const Flags& flags, const Module& script,
+void plan_script(LoadPlan& plan, const Flags& flags, const Module& script,
                  const std::filesystem::path& file,
                  const std::function<const Module*(std::string_view)>& find_module);
 

@@ -54,7 +54,7 @@ Settings for_debugging(std::vector<Scenario>& scenarios, const Settings& usual) 
 
 }  // namespace
 
-Planner::Planner(Plan& plan, const Flags& flags) : plan_(plan), flags_(flags) {
+Planner::Planner(LoadPlan& plan, const Flags& flags) : plan_(plan), flags_(flags) {
     for (const auto& setting : flags.settings)
         with_flag("--" + setting.first, [&] { overrides_.set(setting.first, setting.second); });
     const auto read = [this](const char* flag, const std::optional<std::string>& text, auto take) {

@@ -9,7 +9,7 @@ namespace joist::load {
 class Planner {
 public:
     // Reads the flags that every test has.
-    Planner(Plan& plan, const Flags& flags);
+    Planner(LoadPlan& plan, const Flags& flags);
 
     // `place` starts the message if `action` throws std::runtime_error.
     void attempt(const std::string& place, const std::function<void()>& action);
@@ -23,7 +23,7 @@ public:
 private:
     void check(const Load& load) const;
 
-    Plan& plan_;
+    LoadPlan& plan_;
     const Flags& flags_;
     Settings overrides_;
     std::map<std::string, std::size_t> uses_of_names_;  // of scenarios

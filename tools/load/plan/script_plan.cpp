@@ -54,7 +54,7 @@ Term typed_as(Term usual, const std::string& text, Arena& arena) {
 
 class ScriptPlanner {
 public:
-    ScriptPlanner(Plan& plan, const Flags& flags, const Module& script, fs::path file,
+    ScriptPlanner(LoadPlan& plan, const Flags& flags, const Module& script, fs::path file,
                   const std::function<const Module*(std::string_view)>& find_module)
         : planner_(plan, flags),
           plan_(plan),
@@ -250,7 +250,7 @@ private:
     }
 
     Planner planner_;
-    Plan& plan_;
+    LoadPlan& plan_;
     const Flags& flags_;
     const Module& script_;
     fs::path file_;
@@ -262,7 +262,7 @@ private:
 
 }  // namespace
 
-void plan_script(Plan& plan, const Flags& flags, const Module& script, const fs::path& file,
+void plan_script(LoadPlan& plan, const Flags& flags, const Module& script, const fs::path& file,
                  const std::function<const Module*(std::string_view)>& find_module) {
     ScriptPlanner(plan, flags, script, file, find_module).run();
 }

@@ -29,7 +29,7 @@ Term header_pair(Arena& arena, std::string_view line) {
 
 }  // namespace
 
-void plan_url(Plan& plan, const Flags& flags, const std::string& url, const Function& fetch) {
+void plan_url(LoadPlan& plan, const Flags& flags, const std::string& url, const Function& fetch) {
     Planner planner(plan, flags);
     Arena& arena = plan.literals.arena();
     planner.attempt("joist: error", [&] {

@@ -6,7 +6,7 @@
 
 #include "tools/load/reports/chart.hpp"
 #include "tools/load/reports/reports.hpp"
-#include "tools/load/reports/wording.hpp"
+#include "tools/load/reports/summary.hpp"
 
 namespace joist::load {
 namespace {
@@ -66,13 +66,13 @@ std::string table(const std::vector<Row>& rows) {
     return html + "</table></div>\n";
 }
 
-std::string charts(const Figures& figures) {
+std::string charts(const Metrics& metrics) {
     // What ends just after the last whole second is no sample of a rate, and joins that second.
-    const double length = std::max(Seconds(figures.duration).count(), 1e-6);
+    const double length = std::max(Seconds(metrics.duration).count(), 1e-6);
     const auto whole = static_cast<std::uint64_t>(std::max(std::round(length), 1.0));
     const std::uint64_t each = (whole + most_points - 1) / most_points;
     std::vector<Second> points((whole + each - 1) / each);
-    for (const auto& [number, second] : figures.seconds) {
+    for (const auto& [number, second] : metrics.seconds) {
         Second& point = points[std::min<std::size_t>(number / each, points.size() - 1)];
         const std::uint64_t users = std::max(point.users, second.users);
         point.merge(second);
@@ -130,7 +130,7 @@ std::string html_report(const Results& results, const Verdict& verdict) {
         escaped(results.target), verdict.name(), escaped(results.load), results.seed,
         fmt::gmtime(started));
     for (const std::string& reason : verdict.reasons) html += "<p>" + escaped(reason) + "</p>";
-    html += "</div>\n" + table(step_table(results)) + charts(results.figures);
+    html += "</div>\n" + table(step_table(results)) + charts(results.metrics);
     if (!verdict.rulings.empty()) {
         html += "<h2>Thresholds</h2><dl>";
         for (const Verdict::Ruling& ruling : verdict.rulings) {
@@ -144,8 +144,8 @@ std::string html_report(const Results& results, const Verdict& verdict) {
     for (const auto& [label, line] : facts(results))
         html += fmt::format("<dt>{}</dt><dd>{}</dd>\n", label, escaped(line));
     html += "</dl>\n";
-    if (!results.figures.crashes.empty()) html += "<h2>Crashes</h2>";
-    for (const auto& [place, crash] : results.figures.crashes) {
+    if (!results.metrics.crashes.empty()) html += "<h2>Crashes</h2>";
+    for (const auto& [place, crash] : results.metrics.crashes) {
         html += "<pre>";
         for (const std::string& line : crash_lines(place, crash)) html += escaped(line) + '\n';
         html += "</pre>\n";

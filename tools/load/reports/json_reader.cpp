@@ -92,35 +92,35 @@ void restore(const Json& from, const Json& histograms, bool is_format_1, Tally& 
     restore_mixed(histograms.at("service").at("whole"), timeouts, has_success, tally.service);
 }
 
-Figures figures_in(const Json& report, bool is_format_1) {
-    Figures figures;
+Metrics metrics_in(const Json& report, bool is_format_1) {
+    Metrics metrics;
     const Json& histograms = report.at("histograms");
-    figures.duration = time_in(report.at("duration_s"), 1e9);
-    figures.sending = is_format_1 ? figures.duration : time_in(report.at("sending_s"), 1e9);
+    metrics.duration = time_in(report.at("duration_s"), 1e9);
+    metrics.sending = is_format_1 ? metrics.duration : time_in(report.at("sending_s"), 1e9);
     if (!is_format_1) {
         for (const auto& [name, count] : report.at("scenarios").items())
-            figures.finished[name] += count_in(count);
+            metrics.finished[name] += count_in(count);
     }
-    for (const auto& [name, count] : Counts::names) figures.*count = count_in(report.at(name));
-    figures.stuck = count_if_any(histograms, "stuck");
-    restore(report, histograms.at("total"), is_format_1, figures.total);
+    for (const auto& [name, count] : Counts::names) metrics.*count = count_in(report.at(name));
+    metrics.stuck = count_if_any(histograms, "stuck");
+    restore(report, histograms.at("total"), is_format_1, metrics.total);
     for (const auto& [name, step] : report.at("steps").items()) {
         Tally tally;
         restore(step, histograms.at("steps").at(name), is_format_1, tally);
-        figures.steps[name].merge(tally);
+        metrics.steps[name].merge(tally);
     }
     for (const auto& [name, check] : report.at("checks").items())
-        figures.checks[name] = {count_in(check.at("passed")), count_in(check.at("failed"))};
+        metrics.checks[name] = {count_in(check.at("passed")), count_in(check.at("failed"))};
     for (const Json& crash : report.at("crashes")) {
-        Crash& own = figures.crashes[crash.at("place").get<std::string>()];
+        Crash& own = metrics.crashes[crash.at("place").get<std::string>()];
         own = {count_in(crash.at("count")), crash.at("reason"), crash.at("stack")};
         if (!is_format_1) continue;
         own.reason = printed_without_secrets(own.reason);
         for (std::string& entry : own.stack) entry = printed_without_secrets(entry);
     }
     for (const Json& entry : report.at("series")) {
-        const std::size_t number = figures.seconds.size();
-        Second& second = figures.seconds[number];
+        const std::size_t number = metrics.seconds.size();
+        Second& second = metrics.seconds[number];
         second = {count_in(entry.at("requests")),
                   count_in(entry.at("failed")),
                   count_in(entry.at("dropped")),
@@ -130,9 +130,9 @@ Figures figures_in(const Json& report, bool is_format_1) {
         is_format_1 ? restore_mixed(latency, 0, true, second.latency)
                     : restore(latency, second.latency);
     }
-    restore(histograms.at("lateness"), figures.lateness);
-    restore(histograms.at("lag"), figures.lag);
-    return figures;
+    restore(histograms.at("lateness"), metrics.lateness);
+    restore(histograms.at("lag"), metrics.lag);
+    return metrics;
 }
 
 Overlap overlap_in(const Json& from) {
@@ -167,13 +167,13 @@ Results read_json_report(std::string_view text) try {
     }
     results.most_lag = time_in(report.at("max_lag_ms"), 1e6);
     results.is_interrupted = report.at("verdict") == "interrupted";
-    results.figures = figures_in(report, format == 1);
+    results.metrics = metrics_in(report, format == 1);
     if (format == 1) {
-        const Tally& total = results.figures.total;
+        const Tally& total = results.metrics.total;
         results.has_successes_apart = total.latency.successes().count == total.succeeded();
         results.overlap = {results.started_at, results.started_at,
                            results.started_at + std::chrono::ceil<std::chrono::milliseconds>(
-                                                    results.figures.duration)};
+                                                    results.metrics.duration)};
         return results;
     }
     results.has_successes_apart = report.at("histograms").at("has_successes_apart");

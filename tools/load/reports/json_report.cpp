@@ -51,7 +51,7 @@ Json stored(const Tally& tally, const Results& results) {
             {"succeeded", tally.succeeded()},
             {"failed", tally.failed},
             {"redirects", tally.redirects},
-            {"rate", or_null(results.figures.rate_of(tally))},
+            {"rate", or_null(results.metrics.rate_of(tally))},
             {"status", status},
             {"errors", errors},
             {"latency_ms", percentiles(tally.latency)},
@@ -69,14 +69,14 @@ Json histograms_of(const Tally& tally) {
     return all;
 }
 
-void add_series(const Figures& figures, Json& report, Json& histograms) {
+void add_series(const Metrics& metrics, Json& report, Json& histograms) {
     const Second quiet;
-    const std::uint64_t end = figures.seconds.empty() ? 0 : figures.seconds.rbegin()->first + 1;
+    const std::uint64_t end = metrics.seconds.empty() ? 0 : metrics.seconds.rbegin()->first + 1;
     Json& series = report["series"] = Json::array();
     Json& latencies = histograms["series"] = Json::array();
     for (std::uint64_t number = 0; number < end; ++number) {
-        const auto found = figures.seconds.find(number);
-        const Second& second = found != figures.seconds.end() ? found->second : quiet;
+        const auto found = metrics.seconds.find(number);
+        const Second& second = found != metrics.seconds.end() ? found->second : quiet;
         series.push_back({{"second", number},
                           {"requests", second.requests},
                           {"failed", second.failed},
@@ -112,7 +112,7 @@ std::string laid_out(const Json& report) {
 }  // namespace
 
 std::string json_report(const Results& results, const Verdict& verdict) {
-    const Figures& figures = results.figures;
+    const Metrics& metrics = results.metrics;
     Json report{{"verdict", verdict.name()},
                 {"reasons", verdict.reasons},
                 {"notes", results.notes},
@@ -120,24 +120,24 @@ std::string json_report(const Results& results, const Verdict& verdict) {
                 {"load", results.load},
                 {"seed", results.seed},
                 {"started_at_ms", results.started_at.count()},
-                {"duration_s", Seconds(figures.duration).count()},
-                {"sending_s", Seconds(figures.sending).count()}};
-    for (const auto& [name, count] : Counts::names) report[name] = figures.*count;
-    report.update(stored(figures.total, results));
+                {"duration_s", Seconds(metrics.duration).count()},
+                {"sending_s", Seconds(metrics.sending).count()}};
+    for (const auto& [name, count] : Counts::names) report[name] = metrics.*count;
+    report.update(stored(metrics.total, results));
     report["scenarios"] = Json::object();
-    for (const auto& [name, count] : figures.finished) report["scenarios"][name] = count;
+    for (const auto& [name, count] : metrics.finished) report["scenarios"][name] = count;
     Json histograms{{"has_successes_apart", results.has_successes_apart},
-                    {"total", histograms_of(figures.total)},
+                    {"total", histograms_of(metrics.total)},
                     {"steps", Json::object()},
-                    {"lateness", stored(figures.lateness)},
-                    {"lag", stored(figures.lag)}};
-    if (figures.stuck != 0) histograms["stuck"] = figures.stuck;
+                    {"lateness", stored(metrics.lateness)},
+                    {"lag", stored(metrics.lag)}};
+    if (metrics.stuck != 0) histograms["stuck"] = metrics.stuck;
     report["steps"] = report["checks"] = Json::object();
-    for (const auto& [name, tally] : figures.steps) {
+    for (const auto& [name, tally] : metrics.steps) {
         report["steps"][name] = stored(tally, results);
         histograms["steps"][name] = histograms_of(tally);
     }
-    for (const auto& [name, check] : figures.checks)
+    for (const auto& [name, check] : metrics.checks)
         report["checks"][name] = {{"passed", check.passed}, {"failed", check.failed}};
     report["thresholds"] = report["crashes"] = Json::array();
     for (const Verdict::Ruling& ruling : verdict.rulings) {
@@ -148,14 +148,14 @@ std::string json_report(const Results& results, const Verdict& verdict) {
         if (ruling.is_unbounded) entry["timed_out"] = true;
         report["thresholds"].push_back(std::move(entry));
     }
-    for (const auto& [place, crash] : figures.crashes) {
+    for (const auto& [place, crash] : metrics.crashes) {
         report["crashes"].push_back({{"place", place},
                                      {"count", crash.count},
                                      {"reason", crash.reason},
                                      {"stack", crash.stack}});
     }
-    report["lateness_ms"] = percentiles(figures.lateness);
-    report["lag_ms"] = percentiles(figures.lag);
+    report["lateness_ms"] = percentiles(metrics.lateness);
+    report["lag_ms"] = percentiles(metrics.lag);
     report["max_lag_ms"] = in_milliseconds(results.most_lag);
     report["shard_count"] = results.shard_count;
     report["shards"] = results.shards;
@@ -163,7 +163,7 @@ std::string json_report(const Results& results, const Verdict& verdict) {
                          {"last_start_ms", results.overlap.last_start.count()},
                          {"first_end_ms", results.overlap.first_end.count()}};
     report["debug"] = results.is_debugging;
-    add_series(figures, report, histograms);
+    add_series(metrics, report, histograms);
     report["format"] = json_format;
     report["histograms"] = std::move(histograms);
     return laid_out(report);

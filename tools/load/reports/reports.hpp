@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "tools/load/figures/verdict.hpp"
+#include "tools/load/metrics/verdict.hpp"
 
 namespace joist::load {
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "tools/load/reports/reports.hpp"
-#include "tools/load/reports/wording.hpp"
+#include "tools/load/reports/summary.hpp"
 
 namespace joist::load {
 namespace {
@@ -52,7 +52,7 @@ std::string text_report(const Results& results, const Verdict& verdict, bool has
                         ruling.has_passed ? painted(green, "kept  ") : painted(red, "MISSED"),
                         ruling.line()));
     }
-    for (const auto& [place, crash] : results.figures.crashes) {
+    for (const auto& [place, crash] : results.metrics.crashes) {
         text += '\n';
         for (const std::string& line : crash_lines(place, crash)) text += "  " + line + '\n';
     }

@@ -23,9 +23,9 @@ std::size_t usable_columns() {
 
 }  // namespace
 
-Progress::Progress(Test& test, Figures& figures, bool is_quiet)
+Progress::Progress(Test& test, Metrics& metrics, bool is_quiet)
     : test_(test),
-      figures_(figures),
+      metrics_(metrics),
       is_quiet_(is_quiet),
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
@@ -37,7 +37,7 @@ void Progress::run(const std::stop_token& stop) {
     for (std::size_t count = 1;
          !sleeper.wait_for(lock, stop, interval, [&stop] { return stop.stop_requested(); });
          ++count) {
-        test_.collect(figures_);
+        test_.collect(metrics_);
         const Duration now = test_.time_of(test_.runtime().now());
         if (redraws) say('\r' + line(now).substr(0, usable_columns()) + "\x1b[K");
         if (!redraws && !is_quiet_ && count % intervals_per_logged_line == 0) say(line(now) + '\n');
@@ -54,11 +54,11 @@ std::string Progress::line(Duration now) const {
     std::string text =
         fmt::format("{}{} s  {} requests  {} failed", seconds,
                     end ? fmt::format("/{:g}", Seconds(*end).count()) : "",
-                    show_count(figures_.total.requests), show_count(figures_.total.failed));
-    if (figures_.dropped != 0) text += fmt::format("  {} dropped", show_count(figures_.dropped));
-    if (!figures_.crashes.empty()) text += "  CRASHING";
-    const auto last = figures_.seconds.find(seconds - 1);
-    if (last == figures_.seconds.end()) return text;
+                    show_count(metrics_.total.requests), show_count(metrics_.total.failed));
+    if (metrics_.dropped != 0) text += fmt::format("  {} dropped", show_count(metrics_.dropped));
+    if (!metrics_.crashes.empty()) text += "  CRASHING";
+    const auto last = metrics_.seconds.find(seconds - 1);
+    if (last == metrics_.seconds.end()) return text;
     const Second& second = last->second;
     text += fmt::format("  {}  {} users", show_rate(static_cast<double>(second.requests)),
                         show_count(second.users));

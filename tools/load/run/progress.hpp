@@ -11,14 +11,14 @@ namespace joist::load {
 class Progress {
 public:
     // The figures are its own until it is destroyed.
-    Progress(Test& test, Figures& figures, bool is_quiet);
+    Progress(Test& test, Metrics& metrics, bool is_quiet);
 
 private:
     void run(const std::stop_token& stop);
     std::string line(Duration now) const;
 
     Test& test_;
-    Figures& figures_;
+    Metrics& metrics_;
     bool is_quiet_;
     std::jthread thread_;
 };

@@ -8,7 +8,7 @@
 #include "tools/load/http/secrets.hpp"
 #include "tools/load/natives/natives.hpp"
 #include "tools/load/run/waking.hpp"
-#include "vm/interp/spawn.hpp"
+#include "vm/signals/spawn.hpp"
 #include "vm/term/bits.hpp"
 #include "vm/term/print.hpp"
 
@@ -18,8 +18,9 @@ namespace {
 constexpr std::size_t most_reason_bytes = 500;
 
 std::shared_ptr<User> user_in(const Process& process) {
-    const Ties* ties = process.ties_if_any();
-    return ties != nullptr ? std::static_pointer_cast<User>(ties->role) : nullptr;
+    const ProcessExtension* extension = process.extension_if_any();
+    return extension != nullptr ? std::static_pointer_cast<User>(extension->attachments.user_data)
+                                : nullptr;
 }
 
 // As describe_entry(), but for the secrets that the arguments may hold.
@@ -39,13 +40,13 @@ std::string entry_without_secrets(Term entry) {
 
 }  // namespace
 
-Test::Test(Plan& plan, Origins& origins, Runtime& runtime, const Function& user_loop)
+Test::Test(LoadPlan& plan, Origins& origins, Runtime& runtime, const Function& user_loop)
     : plan_(plan),
       origins_(origins),
       runtime_(runtime),
       user_loop_(user_loop),
       recorders_(runtime.schedulers().size()) {
-    for (const Load& load : plan.loads) crowds_.emplace_back(load, plan.shard);
+    for (const Load& load : plan.loads) pools_.emplace_back(load, plan.shard);
     // The plan points to the script's functions and literals, even if the script is purged.
     runtime.code().keep_present_modules();
     AtomTable& atoms = runtime.atoms();
@@ -71,19 +72,20 @@ Test::Recorder& Test::recorder_of(Host& host) {
 
 Test::Recording Test::record(Host& host) {
     Recorder& recorder = recorder_of(host);
-    return {recorder.lock, recorder.figures};
+    return {recorder.lock, recorder.metrics};
 }
 
 void Test::write_error(Host& host, std::string_view text) {
     LooseArena arena;
-    host.port_command(host.console(Stream::error), bits::from_bytes(arena, printable(text, true)));
+    host.ports().port_command(host.ports().console(Stream::error),
+                              bits::from_bytes(arena, printable(text, true)));
 }
 
 User& Test::user(Context& context) {
-    std::shared_ptr<void>& role = context.process().ties().role;
+    std::shared_ptr<void>& role = context.process().attachments().user_data;
     if (role == nullptr) {
         auto guest = std::make_shared<User>();
-        guest->crowd = &crowds_.front();
+        guest->pool = &pools_.front();
         guest->random.mix_in(plan_.seed);
         guest->random.mix_in(~plan_.shard.among_all(guests_++));
         role = std::move(guest);
@@ -102,22 +104,22 @@ std::optional<Instant> Test::conduct(Host& host) {
     Duration next_time = Duration::max();
     std::uint64_t working = 0;
     bool is_over = true;
-    for (Crowd& crowd : crowds_) {
-        crowd.conduct(now, call_);
+    for (UserPool& pool : pools_) {
+        pool.conduct(now, call_);
         for (const Pid pid : call_.idle_users) wake(host, pid);
         for (std::shared_ptr<User>& user : call_.new_users) launch(host, std::move(user));
         call_.idle_users.clear();
         call_.new_users.clear();
         if (const std::uint64_t dropped = std::exchange(call_.dropped, 0)) {
-            const Recording figures = record(host);
-            figures->dropped += dropped;
-            figures->second_at(now).dropped += dropped;
+            const Recording metrics = record(host);
+            metrics->dropped += dropped;
+            metrics->second_at(now).dropped += dropped;
         }
         next_time = std::min(next_time, call_.next_time);
         working += call_.working;
         is_over &= call_.is_over;
     }
-    // Figures add up, so only the rise in the second's peak is recorded.
+    // Metrics add up, so only the rise in the second's peak is recorded.
     const auto second = std::chrono::floor<std::chrono::seconds>(now);
     if (std::exchange(present_second_, second) != second) users_recorded_ = 0;
     if (working > users_recorded_)
@@ -129,13 +131,13 @@ std::optional<Instant> Test::conduct(Host& host) {
 void Test::launch(Host& host, std::shared_ptr<User> user) {
     Process* process = prepare_process(host, user_loop_.entry, {});
     if (process == nullptr) {
-        user->crowd->retire(*user);
+        user->pool->retire(*user);
         return add_crash(host, nullptr, {ExitCause::Kind::error, "system_limit"_atom});
     }
     process->initial_call = &user_loop_;
-    user->crowd->move_to(*user, process->pid);
-    process->ties().role = std::move(user);
-    host.launch(*process);
+    user->pool->move_to(*user, process->pid);
+    process->attachments().user_data = std::move(user);
+    host.processes().launch(*process);
 }
 
 void Test::count_open_steps(Host& host, int change) {
@@ -159,7 +161,7 @@ std::optional<OpenStep> Test::open_step(Host& host, User& user, std::string name
     const Instant now = host.now();
     record_last_step(host, user);
     make_groups(host, user);
-    if (!user.wait && !user.crowd->is_open_at(time_of(now))) {
+    if (!user.wait && !user.pool->is_open_at(time_of(now))) {
         cut_short(host, user);
         return std::nullopt;
     }
@@ -168,17 +170,18 @@ std::optional<OpenStep> Test::open_step(Host& host, User& user, std::string name
     Duration wait = std::exchange(user.wait, std::nullopt).value_or(Duration::zero());
     if (!user.steps.empty() && std::exchange(user.steps.back().passes_wait, false))
         wait = user.steps.back().wait;
-    return OpenStep{std::move(name), wait, now, now + timeout.value_or(user.crowd->load().timeout)};
+    return OpenStep{std::move(name), wait, now, now + timeout.value_or(user.pool->load().timeout)};
 }
 
 void Test::make_groups(Host& host, User& user) {
     if (user.steps.empty() || std::exchange(user.steps.back().is_group, true)) return;
-    host.cancel_timer(std::exchange(user.steps.back().timer, TimerId::none), ReferenceId::none);
+    host.timers().cancel_timer(std::exchange(user.steps.back().timer, TimerId::none),
+                               ReferenceId::none);
     count_open_steps(host, -1);
 }
 
 void Test::close_step(Host& host, User& user, const OpenStep& step, Sample sample, Instant ended) {
-    if (step.timer != TimerId::none) host.cancel_timer(step.timer, ReferenceId::none);
+    if (step.timer != TimerId::none) host.timers().cancel_timer(step.timer, ReferenceId::none);
     record_last_step(host, user);
     sample.wait = step.wait;
     sample.ended = time_of(ended);
@@ -200,7 +203,7 @@ void Test::close_step(Host& host, User& user, const OpenStep& step, Sample sampl
     if (step.is_group) return;
     Recorder& recorder = recorder_of(host);
     const std::lock_guard lock(recorder.lock);
-    if (is_of_setup) ++recorder.figures.setup_requests;
+    if (is_of_setup) ++recorder.metrics.setup_requests;
     if (!sample.is_redirect) --recorder.open_steps;
 }
 
@@ -222,7 +225,7 @@ void Test::cut_short(Host& host, User& user) {
     if (!user.takes_turns) return;
     ++record(host)->cut_short;
     cut_groups_short(host, user);
-    user.crowd->retire(user);
+    user.pool->retire(user);
 }
 
 void Test::note_activity(User& user, Instant until) {
@@ -237,10 +240,10 @@ void Test::note_activity(User& user, Instant until) {
 // waiting for a process that makes requests on its behalf, so what any such process does counts.
 bool Test::is_stuck(const User& user) const {
     if (user.state != User::State::working || user.scenario == nullptr) return false;
-    const Crowd& crowd = *user.crowd;
+    const UserPool& pool = *user.pool;
     const Instant active_until = std::max(user.active_until, guests_active_until_.load());
-    return !crowd.is_open_at(time_of(runtime_.now())) &&
-           crowd.is_open_at(time_of(active_until) + crowd.load().timeout);
+    return !pool.is_open_at(time_of(runtime_.now())) &&
+           pool.is_open_at(time_of(active_until) + pool.load().timeout);
 }
 
 // True if a step had run out of time, which is then why the process was killed.
@@ -275,7 +278,7 @@ void Test::end_process(Host& host, Process& process, const ExitCause& cause) {
         cause.reason != "normal"_atom && (is_main || (takes_turns && !has_timed_out));
     if (cause.kind == ExitCause::Kind::error || is_abnormal) add_crash(host, user.get(), cause);
     if (user == nullptr) return;
-    process.ties().role = nullptr;
+    process.attachments().user_data = nullptr;
     if (!takes_turns) {
         for (Connection& connection : user->connections) connection.close(host);
         return;
@@ -305,53 +308,53 @@ void Test::add_crash(Host& host, const User* user, const ExitCause& cause) {
             text += fmt::format("*     in {}\n", describe_entry(entry));
         return text + '\n';
     });
-    const Recording figures = record(host);
-    Crash& crash = figures->crashes[place];
+    const Recording metrics = record(host);
+    Crash& crash = metrics->crashes[place];
     if (crash.count++ != 0) return;
     crash.reason = term_without_secrets(cause.reason, most_reason_bytes);
     if (cause.kind == ExitCause::Kind::signal) crash.reason += ", by an exit signal";
     for (const Term entry : entries) crash.stack.push_back(entry_without_secrets(entry));
 }
 
-void Test::collect(Figures& figures) {
+void Test::collect(Metrics& metrics) {
     for (Recorder& recorder : recorders_) {
-        Figures taken;
+        Metrics taken;
         {
             const std::lock_guard lock(recorder.lock);
-            std::swap(taken, recorder.figures);
+            std::swap(taken, recorder.metrics);
         }
-        figures.merge(taken);
+        metrics.merge(taken);
     }
 }
 
 // Until now, `duration` is when the last request ended, and `sending` when the last one began.
-void Test::measure_run(Figures& figures) {
+void Test::measure_run(Metrics& metrics) {
     const Duration elapsed = time_of(runtime_.now());
     // Users who wait for replies send no faster than those come, so a usual reply's time is part of
     // what their last requests took. Without it, ten users with one request each would have no
     // limit.
-    const Histogram& service = figures.total.service.successes();
+    const Histogram& service = metrics.total.service.successes();
     if (!std::ranges::all_of(plan_.loads, &Load::is_open) && !service.empty())
-        figures.sending = std::min(figures.sending + service.percentile(50), figures.duration);
-    for (const Crowd& crowd : crowds_) {
-        const Load& load = crowd.load();
+        metrics.sending = std::min(metrics.sending + service.percentile(50), metrics.duration);
+    for (const UserPool& pool : pools_) {
+        const Load& load = pool.load();
         if (load.duration && (elapsed >= *load.duration || !load.iterations)) {
-            figures.sending = std::max(figures.sending, std::min(*load.duration, elapsed));
+            metrics.sending = std::max(metrics.sending, std::min(*load.duration, elapsed));
         }
         // The last of so many arrivals has its share of the time too.
         if (load.is_open && load.iterations &&
             elapsed >= load.profile.time_of(*load.iterations - 1)) {
             const Seconds end =
-                std::min<Seconds>(load.profile.time_of(*load.iterations), crowd.end());
-            figures.sending = std::max(figures.sending, std::chrono::round<Duration>(end));
+                std::min<Seconds>(load.profile.time_of(*load.iterations), pool.end());
+            metrics.sending = std::max(metrics.sending, std::chrono::round<Duration>(end));
         }
     }
-    figures.duration = std::max(figures.duration, figures.sending);
-    if (figures.in_flight != 0 || figures.total.requests == 0)
-        figures.duration = std::max(figures.duration, elapsed);
+    metrics.duration = std::max(metrics.duration, metrics.sending);
+    if (metrics.in_flight != 0 || metrics.total.requests == 0)
+        metrics.duration = std::max(metrics.duration, elapsed);
 }
 
-void Test::collect_rest(Figures& figures) {
+void Test::collect_rest(Metrics& metrics) {
     std::vector<std::shared_ptr<User>> users;
     for (const Pid pid : runtime_.processes().pids()) {
         if (std::shared_ptr<User> user = user_in(*runtime_.processes().find(pid)))
@@ -359,23 +362,23 @@ void Test::collect_rest(Figures& figures) {
     }
     // This comes first, because the end of a group counts as activity.
     for (const std::shared_ptr<User>& user : users) {
-        if (is_stuck(*user)) ++figures.stuck;
+        if (is_stuck(*user)) ++metrics.stuck;
     }
     for (const std::shared_ptr<User>& user : users)
         cut_groups_short(*runtime_.schedulers().front(), *user);
-    collect(figures);
-    figures.in_flight = static_cast<std::uint64_t>(open_steps());
-    for (Crowd& crowd : crowds_) {
-        figures.cut_short += crowd.working();
-        for (const Scenario& scenario : crowd.load().scenarios)
-            figures.finished[scenario.label] += 0;
+    collect(metrics);
+    metrics.in_flight = static_cast<std::uint64_t>(open_steps());
+    for (UserPool& pool : pools_) {
+        metrics.cut_short += pool.working();
+        for (const Scenario& scenario : pool.load().scenarios)
+            metrics.finished[scenario.label] += 0;
     }
-    measure_run(figures);
+    measure_run(metrics);
     // The conductor may have looked in on a second that the run had no part of.
-    while (!figures.seconds.empty() && figures.seconds.rbegin()->second.requests == 0 &&
-           figures.seconds.rbegin()->second.dropped == 0 &&
-           std::chrono::seconds(figures.seconds.rbegin()->first) >= figures.duration)
-        figures.seconds.erase(std::prev(figures.seconds.end()));
+    while (!metrics.seconds.empty() && metrics.seconds.rbegin()->second.requests == 0 &&
+           metrics.seconds.rbegin()->second.dropped == 0 &&
+           std::chrono::seconds(metrics.seconds.rbegin()->first) >= metrics.duration)
+        metrics.seconds.erase(std::prev(metrics.seconds.end()));
 }
 
 }  // namespace joist::load

@@ -4,9 +4,9 @@
 
 #include <deque>
 
-#include "tools/load/run/crowd.hpp"
+#include "tools/load/run/user_pool.hpp"
 #include "vm/heap/stored_term.hpp"
-#include "vm/natives/context.hpp"
+#include "vm/native_api/context.hpp"
 
 namespace joist::load {
 
@@ -15,21 +15,21 @@ public:
     // A scheduler's own figures, for as long as this lasts.
     class Recording {
     public:
-        Recording(SpinLock& lock, Figures& figures) : lock_(lock), figures_(figures) {}
-        Figures* operator->() const { return &figures_; }
+        Recording(SpinLock& lock, Metrics& metrics) : lock_(lock), metrics_(metrics) {}
+        Metrics* operator->() const { return &metrics_; }
 
     private:
         std::lock_guard<SpinLock> lock_;
-        Figures& figures_;
+        Metrics& metrics_;
     };
 
     // It makes the natives of load tests callable. `user_loop` is what a user's process runs.
-    Test(Plan& plan, Origins& origins, Runtime& runtime, const Function& user_loop);
+    Test(LoadPlan& plan, Origins& origins, Runtime& runtime, const Function& user_loop);
 
     // For one of those natives.
     static Test& of(Context& context);
 
-    Plan& plan() { return plan_; }
+    LoadPlan& plan() { return plan_; }
     Origins& origins() { return origins_; }
     Runtime& runtime() { return runtime_; }
     // The set-up takes no time on this clock.
@@ -64,14 +64,14 @@ public:
     void note_activity(User& user, Instant until);
 
     // For one other thread at a time: adds what has been recorded since the last call.
-    void collect(Figures& figures);
+    void collect(Metrics& metrics);
     // Once the schedulers have stopped.
-    void collect_rest(Figures& figures);
+    void collect_rest(Metrics& metrics);
 
 private:
     struct alignas(cache_line_bytes) Recorder {
         SpinLock lock;
-        Figures figures;
+        Metrics metrics;
         std::int64_t open_steps = 0;  // some of which another scheduler closes
     };
     struct BoundNative : Native {
@@ -87,15 +87,15 @@ private:
     void cut_groups_short(Host& host, User& user);
     bool abandon_steps(Host& host, User& user);
     bool is_stuck(const User& user) const;
-    void measure_run(Figures& figures);
+    void measure_run(Metrics& metrics);
     void add_crash(Host& host, const User* user, const ExitCause& cause);
 
-    Plan& plan_;
+    LoadPlan& plan_;
     Origins& origins_;
     Runtime& runtime_;
     const Function& user_loop_;
     std::deque<BoundNative> natives_;
-    std::deque<Crowd> crowds_;
+    std::deque<UserPool> pools_;
     std::vector<Recorder> recorders_;
     std::atomic<Instant> started_ = Instant::max();
     std::atomic<std::uint64_t> guests_ = 0;
@@ -103,7 +103,7 @@ private:
     StoredTerm setup_value_;
 
     // The conductor's own.
-    Crowd::Call call_;
+    UserPool::Call call_;
     std::chrono::seconds present_second_{-1};
     std::uint64_t users_recorded_ = 0;  // for that second
 };

@@ -1,15 +1,15 @@
 // A virtual user: what lasts from one iteration to the next, even if its process crashes and is
-// replaced. Only that process's scheduler may touch it, but for what its Crowd guards.
+// replaced. Only that process's scheduler may touch it, but for what its UserPool guards.
 #pragma once
 
-#include "tools/load/figures/figures.hpp"
 #include "tools/load/http/connection.hpp"
 #include "tools/load/http/cookie_jar.hpp"
 #include "tools/load/http/request.hpp"
+#include "tools/load/metrics/metrics.hpp"
 
 namespace joist::load {
 
-class Crowd;
+class UserPool;
 struct Scenario;
 
 // SplitMix64, which takes one word and starts well from any.
@@ -60,7 +60,7 @@ struct User {
 
     // The set-up, and a process that a script started, go by the first crowd's rules, with no
     // turns.
-    Crowd* crowd = nullptr;
+    UserPool* pool = nullptr;
     bool takes_turns = false;
     bool has_begun = false;
     std::uint64_t number = 0;

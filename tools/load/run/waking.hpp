@@ -2,7 +2,7 @@
 // is woken with a signal that processes ignore, so one that comes late does no harm.
 #pragma once
 
-#include "vm/proc/host.hpp"
+#include "vm/host/host.hpp"
 
 namespace joist::load {
 
@@ -11,7 +11,8 @@ inline void wake(Host& host, Pid pid) {
 }
 
 inline void wake_at(Host& host, Pid pid, Instant time) {
-    host.start_timer({time, pid.term(), host.make_signal(SignalKind::port_event, Term::small(0))});
+    host.timers().start_timer(
+        {time, pid.term(), host.make_signal(SignalKind::port_event, Term::small(0))});
 }
 
 }  // namespace joist::load

@@ -1,7 +1,7 @@
 // Safe points, calls and raising.
 #include "vm/interp/execution.hpp"
-#include "vm/interp/stack_trace.hpp"
 #include "vm/interp/stubs.hpp"
+#include "vm/proc/stack_trace.hpp"
 
 namespace joist {
 namespace {

@@ -1,9 +1,9 @@
 // Starting processes, sending and receiving.
 #include "vm/interp/execution.hpp"
 #include "vm/interp/ops/branches.hpp"
-#include "vm/interp/spawn.hpp"
 #include "vm/interp/stubs.hpp"
-#include "vm/proc/signalling.hpp"
+#include "vm/signals/outgoing.hpp"
+#include "vm/signals/spawn.hpp"
 
 namespace joist {
 namespace {
@@ -12,15 +12,15 @@ void stop_receive_timer(Machine& machine) {
     Process& process = machine.process();
     process.timed_out = false;
     if (process.receive_timer == TimerId::none) return;
-    machine.host().cancel_timer(std::exchange(process.receive_timer, TimerId::none),
-                                ReferenceId::none);
+    machine.host().timers().cancel_timer(std::exchange(process.receive_timer, TimerId::none),
+                                         ReferenceId::none);
 }
 
 // Whether it waits or not, the process goes on at the jump that follows the instruction.
-const Word* wait_at(Machine& machine, const Site& site) {
+const Word* wait_at(Machine& machine, const CodeSite& site) {
     machine.take_reduction();
     const std::size_t live_x = machine.pause(site);
-    if (std::exchange(machine.process().message_arrived, false)) {
+    if (std::exchange(machine.process().has_wake_event, false)) {
         return machine.safe_point(stubs::resume_caller(), live_x);
     }
     return machine.suspend(Slice::End::waiting, stubs::resume_caller(), live_x);
@@ -49,7 +49,7 @@ const Word* start_process(Machine& machine, const Word* ip) {
     child->descend_from(machine.process(), function);
     if (e.site().opcode == isa::Opcode::start_link) link_child(machine.process(), *child);
     const Term pid = child->pid.term();
-    machine.host().launch(*child);
+    machine.host().processes().launch(*child);
     machine.charge(spawn_reductions * Context::steps_per_reduction);
     return e.give(pid);
 }
@@ -70,11 +70,11 @@ const Word* general::switch_point(Machine& machine, const Word* ip) {
 }
 
 const Word* general::send(Machine& machine, const Word* ip) {
-    return with_parcel<send_value>(machine, ip);
+    return with_dirty_copy<send_value>(machine, ip);
 }
 
 const Word* general::start(Machine& machine, const Word* ip) {
-    return with_parcel<start_process>(machine, ip);
+    return with_dirty_copy<start_process>(machine, ip);
 }
 
 const Word* general::peek(Machine& machine, const Word* ip) {
@@ -86,7 +86,7 @@ const Word* general::peek(Machine& machine, const Word* ip) {
         if (machine.is_told_to_exit()) return machine.exit_as_told(&e.site());
     }
     if (const Signal* message = process.mailbox.peek()) return e.give(message->term);
-    process.message_arrived = false;
+    process.has_wake_event = false;
     return e.label(1);
 }
 
@@ -126,7 +126,7 @@ const Word* general::wait_for(Machine& machine, const Word* ip) {
         }
         Host& host = machine.host();
         const Instant deadline = host.now() + std::chrono::milliseconds(timeout.small_value());
-        process.receive_timer = host.start_timer({deadline, process.pid.term()});
+        process.receive_timer = host.timers().start_timer({deadline, process.pid.term()});
     }
     return wait_at(machine, e.site());
 }

@@ -95,8 +95,8 @@ struct CallNative {
     static const Word* slow(Machine& machine, const Word* ip) {
         const auto& op = *at_offset<CallNative>(ip + 1, 0);
         machine.take_reduction();
-        return machine.run_native(at_offset<Site>(ip, op.site.offset), *op.native, op.native->body,
-                                  machine.x());
+        return machine.run_native(at_offset<CodeSite>(ip, op.site.offset), *op.native,
+                                  op.native->body, machine.x());
     }
 };
 

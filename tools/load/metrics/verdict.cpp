@@ -1,0 +1,282 @@
+#include "tools/load/metrics/verdict.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "tools/exit_code.hpp"
+
+namespace joist::load {
+namespace {
+
+using Metric = Threshold::Metric;
+using Milliseconds = std::chrono::duration<double, std::milli>;
+
+constexpr double judged_percentile = 99;
+// Less lag than this is the noise of any machine, and excuses no missed threshold.
+constexpr Milliseconds least_telling_lag{10};
+
+std::optional<double> ratio(std::uint64_t part, std::uint64_t whole) {
+    if (whole == 0) return std::nullopt;
+    return static_cast<double>(part) / static_cast<double>(whole);
+}
+
+std::optional<double> time_in(const auto& times, const Threshold& threshold) {
+    if (times.empty()) return std::nullopt;
+    return Milliseconds(threshold.metric == Metric::mean ? times.mean()
+                                                         : times.percentile(threshold.percent))
+        .count();
+}
+
+std::optional<double> check_rate(const Metrics& metrics, auto is_counted) {
+    Check all;
+    for (const auto& [name, check] : metrics.checks) {
+        if (is_counted(name)) all = {all.passed + check.passed, all.failed + check.failed};
+    }
+    return ratio(all.passed, all.passed + all.failed);
+}
+
+// Nobody knows how long a request that timed out would have taken, so it is above any limit.
+void measure_time(const Times& times, Verdict::Ruling& ruling) {
+    const Threshold& threshold = *ruling.threshold;
+    ruling.is_unbounded = !times[Ending::timed_out].empty();
+    if (times.successes().empty() && !ruling.is_unbounded) return;
+    ruling.value = time_in(times, threshold);
+    if (times.successes().empty() || threshold.metric == Metric::mean) return;
+    if (const auto time = times.percentile_with_endless_timeouts(threshold.percent)) {
+        ruling.value = Milliseconds(*time).count();
+        ruling.is_unbounded = false;
+    }
+}
+
+std::optional<double> measure_count(const Results& results, const Tally& tally, Metric metric) {
+    if (metric == Metric::error_rate) return ratio(tally.failed, tally.judged());
+    if (metric == Metric::failed) return static_cast<double>(tally.failed);
+    // A shard takes the others to have done as much.
+    const auto shards = static_cast<double>(results.is_one_shard ? results.shard_count : 1);
+    if (metric == Metric::requests) return static_cast<double>(tally.requests) * shards;
+    const std::optional<double> rate = results.metrics.rate_of(tally);
+    return rate ? std::optional(*rate * shards) : std::nullopt;
+}
+
+Verdict::Ruling rule_on(const Results& results, const Threshold& threshold) {
+    const Metrics& metrics = results.metrics;
+    const std::string& subject = threshold.subject;
+    Verdict::Ruling ruling{&threshold};
+    const auto step = metrics.steps.find(subject);
+    const Tally* tally = subject.empty()               ? &metrics.total
+                         : step != metrics.steps.end() ? &step->second
+                                                       : nullptr;
+    if (threshold.metric == Metric::check_rate) {
+        ruling.value =
+            check_rate(metrics, [&](auto& name) { return subject.empty() || name == subject; });
+    } else if (tally != nullptr && threshold.is_of_time()) {
+        measure_time(tally->latency, ruling);
+    } else if (tally != nullptr && tally->requests != 0) {
+        ruling.value = measure_count(results, *tally, threshold.metric);
+    }
+    ruling.has_passed =
+        ruling.value &&
+        threshold.holds_for(ruling.is_unbounded ? std::numeric_limits<double>::infinity()
+                                                : *ruling.value);
+    return ruling;
+}
+
+// Each default covers the steps, or the checks, that no threshold of the test's own does.
+void add_default_rulings(const Results& results, std::vector<Verdict::Ruling>& rulings) {
+    static const Threshold on_errors = Threshold::parse("error_rate < 0.01");
+    static const Threshold on_checks = Threshold::parse("check_rate > 0.99");
+    const auto has_own = [&results](const std::string& name,
+                                    std::initializer_list<Metric> metrics) {
+        return std::ranges::any_of(results.thresholds, [&](const Threshold& own) {
+            return (own.subject.empty() || own.subject == name) &&
+                   std::ranges::count(metrics, own.metric) != 0;
+        });
+    };
+    const auto add = [&rulings](const Threshold& threshold, std::optional<double> value) {
+        if (value) rulings.push_back({&threshold, value, threshold.holds_for(*value), true});
+    };
+    const Metrics& metrics = results.metrics;
+    std::uint64_t judged = metrics.total.judged();
+    std::uint64_t failed = metrics.total.failed;
+    for (const auto& [name, step] : metrics.steps) {
+        if (!has_own(name, {Metric::error_rate, Metric::failed})) continue;
+        judged -= std::min(judged, step.judged() - step.aside);
+        failed -= std::min(failed, step.failed - step.failed_aside);
+    }
+    // A group that failed by itself counts as one more request, which failed.
+    for (const auto& [name, step] : metrics.steps) {
+        if (has_own(name, {Metric::error_rate, Metric::failed})) continue;
+        judged += step.failed_alone;
+        failed += step.failed_alone;
+    }
+    add(on_errors, ratio(failed, judged));
+    add(on_checks,
+        check_rate(metrics, [&](auto& name) { return !has_own(name, {Metric::check_rate}); }));
+}
+
+void find_own_errors(const Metrics& metrics, std::vector<std::string>& reasons) {
+    constexpr auto advice = std::to_array<std::pair<std::string_view, const char*>>(
+        {{out_of_descriptors, "file descriptors; raise `ulimit -n`, or use fewer users"},
+         {out_of_local_ports, "local ports; keep connections open, or shard the load"},
+         {out_of_memory, "memory for sockets; use fewer users"}});
+    for (const auto& [cause, text] : advice) {
+        const auto found = metrics.total.errors.find(cause);
+        if (found == metrics.total.errors.end()) continue;
+        reasons.push_back(fmt::format("{} requests failed because the generator ran out of {}",
+                                      show_count(found->second), text));
+    }
+}
+
+void find_lag(const Results& results, std::span<const Verdict::Ruling> rulings,
+              std::vector<std::string>& reasons) {
+    const std::array own_delays{&results.metrics.lateness, &results.metrics.lag};
+    for (const Histogram* delays : own_delays) {
+        if (delays->count == 0 || delays->percentile(judged_percentile) <= results.most_lag)
+            continue;
+        return reasons.push_back(fmt::format(
+            "the generator fell behind by {} at p99, and --max-lag allows {}; ask for less load, "
+            "or shard it",
+            show_duration(delays->percentile(judged_percentile)), show_duration(results.most_lag)));
+    }
+    for (const auto& [threshold, value, has_passed, is_default, is_unbounded] : rulings) {
+        if (has_passed || !value || is_unbounded || !threshold->is_of_time()) continue;
+        Milliseconds lag{};
+        for (const Histogram* delays : own_delays)
+            lag = std::max(lag, Milliseconds(time_in(*delays, *threshold).value_or(0)));
+        if (lag < least_telling_lag || !threshold->holds_for(*value - lag.count())) continue;
+        reasons.push_back(fmt::format("`{}` was missed by less than the generator's own lag of {}",
+                                      threshold->rule,
+                                      show_duration(std::chrono::round<Duration>(lag))));
+    }
+}
+
+void find_unfinished(const Metrics& metrics, std::vector<std::string>& reasons) {
+    const char* advice = metrics.cut_short != 0 ? "allow it more time with --duration or --grace"
+                                                : "ask for more iterations, or a longer run";
+    for (const auto& [name, count] : metrics.finished) {
+        if (count == 0)
+            reasons.push_back(fmt::format("{} finished no iteration; {}", name, advice));
+    }
+    // A report in format 1 does not count by scenario.
+    if (metrics.finished.empty() && metrics.iterations == 0 && metrics.cut_short != 0)
+        reasons.push_back(fmt::format("no iteration finished; {}", advice));
+}
+
+// The server never had the load of shards that did not run together.
+void find_shards_apart(const Results& results, std::span<const Verdict::Ruling> rulings,
+                       std::vector<std::string>& reasons) {
+    const Overlap& overlap = results.overlap;
+    if (results.shards.size() == 1) return;
+    const bool judges_rate =
+        std::ranges::count(results.thresholds, Metric::rate, &Threshold::metric) != 0;
+    if (overlap.last_start >= overlap.first_end &&
+        (judges_rate || overlap.spread() > Overlap::most_unremarked_spread)) {
+        reasons.emplace_back("the shards never all ran at the same time; start them together");
+        return;
+    }
+    const Seconds sending = results.metrics.sending;
+    for (const Verdict::Ruling& ruling : rulings) {
+        if (ruling.has_passed || !ruling.value || ruling.threshold->metric != Metric::rate ||
+            sending <= overlap.spread() ||
+            !ruling.threshold->holds_for(*ruling.value * (sending / (sending - overlap.spread()))))
+            continue;
+        reasons.push_back(fmt::format("`{}` was missed only because the shards started {} apart",
+                                      ruling.threshold->rule, show_duration(overlap.spread())));
+    }
+}
+
+// Why the figures say nothing sure about the server.
+std::vector<std::string> faults_of_test(const Results& results,
+                                        std::span<const Verdict::Ruling> rulings) {
+    const Metrics& metrics = results.metrics;
+    std::vector<std::string> reasons;
+    std::uint64_t crashes = 0;
+    for (const auto& [place, crash] : metrics.crashes) crashes += crash.count;
+    if (crashes != 0) {
+        reasons.push_back(crashes == 1
+                              ? "the script crashed"
+                              : fmt::format("the script crashed {} times", show_count(crashes)));
+    }
+    if (crashes == 0 && !results.is_interrupted) find_unfinished(metrics, reasons);
+    if (metrics.stuck != 0 && !results.is_interrupted) {
+        reasons.push_back(fmt::format(
+            "{} {} stuck at the end, with no request, step or thinking for longer than the "
+            "timeout; put what may block in a load:step of its own, and pause with load:think",
+            show_count(metrics.stuck), metrics.stuck == 1 ? "iteration was" : "iterations were"));
+    }
+    find_own_errors(metrics, reasons);
+    if (metrics.dropped != 0) {
+        reasons.push_back(
+            fmt::format("the generator dropped {} arrivals, which found no free user within the "
+                        "timeout; allow more with --users",
+                        show_count(metrics.dropped)));
+    }
+    find_lag(results, rulings, reasons);
+    if (!results.is_one_shard && results.shards.size() < results.shard_count) {
+        reasons.push_back(fmt::format("only {} of the {} shards are here", results.shards.size(),
+                                      results.shard_count));
+    }
+    find_shards_apart(results, rulings, reasons);
+    return reasons;
+}
+
+}  // namespace
+
+void Overlap::merge(const Overlap& other) {
+    first_start = std::min(first_start, other.first_start);
+    last_start = std::max(last_start, other.last_start);
+    first_end = std::min(first_end, other.first_end);
+}
+
+Verdict::Verdict(const Results& results) {
+    for (const Threshold& threshold : results.thresholds)
+        rulings.push_back(rule_on(results, threshold));
+    if (!results.is_debugging) add_default_rulings(results, rulings);
+    reasons = faults_of_test(results, rulings);
+    if (!reasons.empty()) kind = Kind::invalid;
+    if (results.is_interrupted) kind = Kind::interrupted;
+    if (kind != Kind::passed) return;
+    if (results.metrics.total.succeeded() == 0) reasons.emplace_back("no request succeeded");
+    for (const Ruling& ruling : rulings) {
+        if (ruling.has_passed) continue;
+        reasons.push_back(fmt::format(
+            "{}`{}` was missed{}", ruling.is_default ? "the default threshold " : "",
+            ruling.threshold->rule, ruling.is_unbounded ? ", since requests timed out" : ""));
+    }
+    if (!reasons.empty()) kind = Kind::failed;
+}
+
+std::string_view Verdict::name() const {
+    constexpr std::array names{"passed", "failed", "invalid", "interrupted"};
+    return names[static_cast<std::size_t>(kind)];
+}
+
+int Verdict::exit_code() const {
+    constexpr std::array codes{exit_code::success, exit_code::failed_test, exit_code::invalid_test,
+                               exit_code::interrupted};
+    return codes[static_cast<std::size_t>(kind)];
+}
+
+std::string Verdict::Ruling::line() const {
+    return fmt::format("{} ({}){}", printable(threshold->rule), shown_value(),
+                       is_default ? ", by default" : "");
+}
+
+std::string Verdict::Ruling::shown_value() const {
+    if (!value) return threshold->is_of_time() ? "no successes" : "no samples";
+    if (is_unbounded) return "timed out";
+    switch (threshold->metric) {
+    case Metric::percentile:
+    case Metric::mean: return show_duration(std::chrono::round<Duration>(Milliseconds(*value)));
+    case Metric::error_rate:
+    case Metric::check_rate: return show_share(*value);
+    case Metric::rate: return show_rate(*value);
+    case Metric::requests:
+    case Metric::failed: break;
+    }
+    return show_count(static_cast<std::uint64_t>(*value));
+}
+
+}  // namespace joist::load

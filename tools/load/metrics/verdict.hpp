@@ -1,0 +1,72 @@
+// What the figures of a run come to.
+#pragma once
+
+#include <optional>
+
+#include "tools/load/metrics/metrics.hpp"
+#include "tools/load/plan/profile.hpp"
+#include "tools/load/plan/threshold.hpp"
+
+namespace joist::load {
+
+// When the shards sent their load, in Unix time. A set-up is no part of it.
+struct Overlap {
+    void merge(const Overlap& other);
+    std::chrono::milliseconds spread() const { return last_start - first_start; }
+
+    // Machines' clocks and launches differ by this much even when they are started together.
+    static constexpr std::chrono::seconds most_unremarked_spread{1};
+
+    std::chrono::milliseconds first_start{};
+    std::chrono::milliseconds last_start{};
+    std::chrono::milliseconds first_end{};
+};
+
+// All that a verdict and a report are made from.
+struct Results {
+    std::string target;  // the URL or the script
+    std::string load;    // in words, and the same for every shard
+    std::uint64_t seed = 0;
+    std::chrono::milliseconds started_at{};  // Unix time
+    std::uint64_t shard_count = 1;
+    std::vector<std::uint64_t> shards{0};  // those that these results cover
+    bool is_one_shard = false;             // and so is not expected to cover the others
+    Overlap overlap;
+    std::vector<Threshold> thresholds;  // the test's own
+    bool is_debugging = false;          // and so is held to no threshold
+    // False for a report in format 1, whose times of successes have those of failures among them.
+    bool has_successes_apart = true;
+    Duration most_lag{};
+    bool is_interrupted = false;
+    std::vector<std::string> notes;
+    Metrics metrics;
+};
+
+struct Verdict {
+    enum class Kind : std::uint8_t { passed, failed, invalid, interrupted };
+
+    struct Ruling {
+        const Threshold* threshold;
+        std::optional<double> value{};  // empty without samples
+        bool has_passed = false;
+        bool is_default = false;
+        // The value is only how long the requests waited before they timed out.
+        bool is_unbounded = false;
+
+        std::string shown_value() const;
+        // The rule and the value.
+        std::string line() const;
+    };
+
+    // It points into the results.
+    explicit Verdict(const Results& results);
+
+    std::string_view name() const;
+    int exit_code() const;
+
+    Kind kind = Kind::passed;
+    std::vector<std::string> reasons;
+    std::vector<Ruling> rulings;
+};
+
+}  // namespace joist::load

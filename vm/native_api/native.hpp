@@ -1,0 +1,77 @@
+// Natives: functions written in C++. One runs on the scheduler thread of the calling process. No
+// collection happens while it runs, so it may hold terms in local variables; it must not keep them
+// after it returns.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <string_view>
+
+#include "vm/term/arena.hpp"
+#include "vm/term/atom_table.hpp"
+#include "vm/term/effort.hpp"
+
+namespace joist {
+
+class Context;
+
+using Reductions = std::int64_t;
+
+// What a native returns: a value, or the result of one of Context's other ways to end.
+class [[nodiscard]] Result {
+public:
+    enum class Other : std::uint8_t {
+        raise = 8,  // above the markers that term operations return
+        resume,     // yield, and call again with a new state
+        sleep,      // likewise, but wait for a signal first
+        offload,    // likewise, but on a dirty CPU thread
+        retry,      // yield, and call again with the same arguments
+        await,      // the value will come in a reply signal
+        invoke,     // the value is that of calling a fun
+        stop,       // the process has been told to exit
+    };
+
+    // NOLINTNEXTLINE(google-explicit-constructor): a native simply returns its value
+    constexpr Result(Term value) : word_(value) {}
+    constexpr explicit Result(Other other)
+        : word_(Term::marker(static_cast<std::uint64_t>(other))) {}
+
+    constexpr bool is_value() const { return word_.is_value(); }
+    constexpr Term value() const { return word_; }
+    constexpr Other other() const { return static_cast<Other>(word_.payload()); }
+
+private:
+    Term word_;
+};
+
+using Args = const Term*;
+using NativeBody = Result (*)(Context& context, Args args);
+
+enum class NativeKind : std::uint8_t {
+    effect,  // reads or changes the state of the process or the VM
+    pure,    // the result depends on the arguments alone
+    guard,   // may be used by the `guard` instruction: it only ever returns a value or raises
+};
+
+constexpr std::size_t max_guard_arity = 3;
+
+// For a native that cannot yield: about how many steps it would take on these arguments. From
+// `long_work` on, it runs on a dirty CPU thread, where it may use Context::worker() but not
+// Context::host(). So may any native without effects, since those are effort::Repeatable.
+using WorkEstimate = std::size_t (*)(Context& context, Args args);
+// It may wait for the operating system, and so is a DirtyCall on a dirty I/O thread. Of the calling
+// process it sees only the pid and Attachments::resource.
+constexpr std::size_t blocking_work = SIZE_MAX;
+
+struct Native {
+    std::string_view module;
+    std::string_view name;
+    std::uint32_t arity;
+    NativeKind kind;
+    NativeBody body;
+    std::string_view summary;  // one sentence, for docs/natives.md
+    WorkEstimate work = nullptr;
+};
+
+}  // namespace joist

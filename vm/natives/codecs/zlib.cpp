@@ -1,0 +1,357 @@
+// The module `zlib`. A stream is a Resource, which only its controlling process may use.
+#include <zlib.h>
+
+#include "vm/host/host.hpp"
+#include "vm/native_api/repeatable.hpp"
+#include "vm/natives/binaries/iodata.hpp"
+#include "vm/natives/catalogue.hpp"
+#include "vm/term/bytes.hpp"
+#include "vm/term/list_building.hpp"
+#include "vm/term/resource.hpp"
+
+namespace joist::natives {
+namespace {
+
+constexpr int usual_memory_level = 8;
+constexpr int gzip_header = 16;
+constexpr std::size_t chunk_bytes = 1 << 14;
+
+class ZStream final : public Resource {
+public:
+    enum class Mode : std::uint8_t { none, deflating, inflating };
+
+    explicit ZStream(Pid opener) : controller(opener) {
+        z.opaque = this;
+        z.zalloc = [](void* stream, uInt count, uInt size) {
+            static_cast<ZStream*>(stream)->state_bytes_ += std::size_t{count} * size;
+            return std::malloc(std::size_t{count} * size);
+        };
+        z.zfree = [](void* /*stream*/, void* block) { std::free(block); };
+    }
+    ~ZStream() override { end(); }
+
+    std::size_t held_bytes() const { return sizeof(ZStream) + state_bytes_ + waiting.capacity(); }
+
+    int end() {
+        const Mode was = std::exchange(mode, Mode::none);
+        std::string().swap(waiting);
+        state_bytes_ = 0;
+        has_ended = false;
+        return was == Mode::deflating   ? deflateEnd(&z)
+               : was == Mode::inflating ? inflateEnd(&z)
+                                        : Z_OK;
+    }
+
+    // Works through what is waiting, until `out` holds `most` bytes. Gives zlib's status.
+    int work(int flush, std::string& out, std::size_t most = max_bitstring_bits / 8 + 1) {
+        z.next_in = reinterpret_cast<const Bytef*>(waiting.data());
+        z.avail_in = static_cast<uInt>(waiting.size());
+        std::array<char, chunk_bytes> room;
+        int status = Z_OK;
+        for (z.avail_out = 0;
+             (z.avail_out == 0 || z.avail_in != 0) && out.size() < most && status == Z_OK;) {
+            if (has_ended && mode == Mode::inflating && !go_past_end(status)) break;
+            z.next_out = reinterpret_cast<Bytef*>(room.data());
+            z.avail_out = chunk_bytes;
+            status = mode == Mode::deflating ? deflate(&z, flush) : inflate(&z, Z_NO_FLUSH);
+            out += std::string_view(room.data(), room.size()).substr(0, chunk_bytes - z.avail_out);
+            has_ended = status == Z_STREAM_END;
+            if (has_ended && mode == Mode::inflating) status = Z_OK;
+        }
+        z.next_out = nullptr;
+        waiting.erase(0, waiting.size() - z.avail_in);
+        if (waiting.empty()) waiting.shrink_to_fit();
+        return status == Z_STREAM_END || status == Z_BUF_ERROR ? Z_OK : status;
+    }
+
+    // Setting it hands the rest of the stream to that process. Nobody once the stream is closed.
+    std::atomic<Pid> controller;
+    z_stream z{};
+    Mode mode = Mode::none;
+    std::string waiting;
+    bool has_ended = false;
+    Term after_end = "cut"_atom;  // what more input then means: `cut`, `error` or `reset`
+
+private:
+    bool go_past_end(int& status) {
+        if (z.avail_in != 0 && after_end == "reset"_atom) return inflateReset(&z) == Z_OK;
+        if (z.avail_in != 0 && after_end == "error"_atom) status = Z_DATA_ERROR;
+        z.avail_in = 0;
+        return false;
+    }
+
+    std::size_t state_bytes_ = 0;  // what zlib has allocated
+};
+
+using Mode = ZStream::Mode;
+
+Result failure(Context& context, int status) {
+    if (status == Z_MEM_ERROR) throw std::bad_alloc();
+    return context.error(status == Z_DATA_ERROR  ? "data_error"_atom
+                         : status == Z_BUF_ERROR ? "buf_error"_atom
+                                                 : "stream_error"_atom);
+}
+
+Result outcome(Context& context, int status) {
+    return status == Z_OK ? "ok"_atom : failure(context, status);
+}
+
+// The place of a name among `names`, or -1.
+int place_of(Term name, std::initializer_list<Term> names) {
+    const Term* found = std::ranges::find(names, name);
+    return found != names.end() ? static_cast<int>(found - names.begin()) : -1;
+}
+
+std::optional<int> level_of(Term level) {
+    if (level.is_size() && level.size_value() <= Z_BEST_COMPRESSION)
+        return static_cast<int>(level.small_value());
+    constexpr std::array values{Z_DEFAULT_COMPRESSION, Z_NO_COMPRESSION, Z_BEST_SPEED,
+                                Z_BEST_COMPRESSION};
+    const int place =
+        place_of(level, {"default"_atom, "none"_atom, "best_speed"_atom, "best_compression"_atom});
+    return place >= 0 ? std::optional(values[static_cast<std::size_t>(place)]) : std::nullopt;
+}
+
+int strategy_of(Term name) {
+    return place_of(name, {"default"_atom, "filtered"_atom, "huffman_only"_atom, "rle"_atom});
+}
+
+bool add_input(Context& context, ZStream& stream, Term iodata) {
+    const Term binary = flatten_iodata(context, iodata);
+    if (binary.is_value()) stream.waiting += Bytes(binary).text();
+    return binary.is_value();
+}
+
+Result as_iolist(Context& context, const std::string& bytes) {
+    if (bytes.empty()) return Term::nil();
+    context.charge(bytes.size());
+    const Term binary = bits::from_bytes(context.heap(), bytes);
+    return binary.is_value() ? context.heap().list({binary}) : context.checked(binary);
+}
+
+template <Mode mode, int window_bits>
+Result all_at_once(Context& context, Args args) {
+    ZStream stream(Pid::nobody());
+    if (!add_input(context, stream, args[0])) return context.badarg();
+    int status = mode == Mode::deflating
+                     ? deflateInit2(&stream.z, Z_DEFAULT_COMPRESSION, Z_DEFLATED, window_bits,
+                                    usual_memory_level, Z_DEFAULT_STRATEGY)
+                     : inflateInit2(&stream.z, window_bits);
+    if (status != Z_OK) return failure(context, status);
+    stream.mode = mode;
+    if (window_bits > MAX_WBITS) stream.after_end = "reset"_atom;
+    std::string bytes;
+    status = stream.work(Z_FINISH, bytes);
+    const Term binary = bits::from_bytes(context.heap(), bytes);
+    if (binary.is_value() && (status != Z_OK || !stream.has_ended))
+        return failure(context, Z_DATA_ERROR);
+    context.charge(bytes.size());
+    return context.checked(binary);
+}
+
+Result open_stream(Context& context, Args /*args*/) {
+    return Resource::adopt(context.heap(), context.host().new_reference(),
+                           std::make_unique<ZStream>(context.process().pid), sizeof(ZStream));
+}
+
+// Calls `use` with the stream that the term refers to, if the caller controls it.
+Result with_stream(Context& context, Term term, auto use) {
+    ZStream* stream = Resource::in<ZStream>(term);
+    if (stream == nullptr) return context.badarg();
+    const Pid controller = stream->controller;
+    if (controller == context.process().pid) return use(*stream);
+    return context.error(controller == Pid::nobody() ? "not_initialized"_atom
+                                                     : "not_on_controlling_process"_atom);
+}
+
+Result close_stream(Context& context, Args args) {
+    return with_stream(context, args[0], [&context](ZStream& stream) {
+        stream.end();
+        stream.set_held_bytes(context.heap(), stream.held_bytes());
+        stream.controller = Pid::nobody();
+        return Result("ok"_atom);
+    });
+}
+
+Result hand_over_stream(Context& context, Args args) {
+    if (!args[1].is_pid()) return context.badarg();
+    return with_stream(context, args[0], [heir = Pid(args[1])](ZStream& stream) {
+        stream.controller = heir;
+        return Result("ok"_atom);
+    });
+}
+
+using Operation = Result (*)(Context&, ZStream&, Args);
+
+template <Mode mode, Operation operation>
+Result on_stream(Context& context, Args args) {
+    return with_stream(context, args[0], [&](ZStream& stream) {
+        if (stream.mode != mode)
+            return context.error(mode == Mode::none ? "already_initialized"_atom
+                                                    : "not_initialized"_atom);
+        const AskingForMemory asking(context);
+        const std::size_t held_before = stream.held_bytes();
+        const Result result = operation(context, stream, args + 1);
+        // Setting a stream up clears a quarter of a mebibyte.
+        constexpr std::size_t cleared_bytes_per_step = 64;
+        context.charge((std::max(held_before, stream.held_bytes()) - held_before) /
+                       cleared_bytes_per_step);
+        stream.set_held_bytes(context.heap(), stream.held_bytes());
+        return result;
+    });
+}
+
+// The arguments that the native lacks have their usual values.
+template <std::size_t count>
+std::array<Term, count> completed(Context& context, Args args, std::array<Term, count> usual) {
+    std::copy_n(args, context.native().arity - 1, usual.begin());
+    return usual;
+}
+
+Result begin_deflating(Context& context, ZStream& stream, Args given) {
+    const auto [level, method, window, memory, strategy] =
+        completed<5>(context, given,
+                     {"default"_atom, "deflated"_atom, Term::small(MAX_WBITS),
+                      Term::small(usual_memory_level), "default"_atom});
+    if (!level_of(level) || method != "deflated"_atom || !window.is_small() || !memory.is_small() ||
+        strategy_of(strategy) < 0)
+        return context.badarg();
+    const int status = deflateInit2(&stream.z, *level_of(level), Z_DEFLATED,
+                                    static_cast<int>(window.small_value()),
+                                    static_cast<int>(memory.small_value()), strategy_of(strategy));
+    if (status == Z_OK) stream.mode = Mode::deflating;
+    return outcome(context, status);
+}
+
+Result begin_inflating(Context& context, ZStream& stream, Args given) {
+    const auto [window, after_end] =
+        completed<2>(context, given, {Term::small(MAX_WBITS), "cut"_atom});
+    if (!window.is_small() || place_of(after_end, {"cut"_atom, "error"_atom, "reset"_atom}) < 0)
+        return context.badarg();
+    const int status = inflateInit2(&stream.z, static_cast<int>(window.small_value()));
+    if (status == Z_OK) stream.mode = Mode::inflating;
+    stream.after_end = after_end;
+    return outcome(context, status);
+}
+
+Result deflate_more(Context& context, ZStream& stream, Args given) {
+    const auto [data, flush] = completed<2>(context, given, {Term::nil(), "none"_atom});
+    // In the order of zlib's numbers.
+    const int how =
+        place_of(flush, {"none"_atom, "partial"_atom, "sync"_atom, "full"_atom, "finish"_atom});
+    if (how < 0 || !add_input(context, stream, data)) return context.badarg();
+    // zlib would leave input that comes after the end unread, and say nothing.
+    if (stream.has_ended && !stream.waiting.empty()) {
+        stream.waiting.clear();
+        return failure(context, Z_STREAM_ERROR);
+    }
+    std::string bytes;
+    const int status = stream.work(how, bytes);
+    return status == Z_OK ? as_iolist(context, bytes) : failure(context, status);
+}
+
+template <bool is_bounded>
+Result inflate_more(Context& context, ZStream& stream, Args given) {
+    const auto [data, options] = completed<2>(context, given, {Term::nil(), Term::nil()});
+    if (!add_input(context, stream, data)) return context.badarg();
+    Arena& heap = context.heap();
+    std::string bytes;
+    const int status =
+        is_bounded ? stream.work(Z_NO_FLUSH, bytes, chunk_bytes) : stream.work(Z_NO_FLUSH, bytes);
+    if (status != Z_OK && status != Z_NEED_DICT) return failure(context, status);
+    const Result output = as_iolist(context, bytes);
+    if (!output.is_value() || (status == Z_OK && !is_bounded)) return output;
+    if (status == Z_OK)
+        return heap.tuple(
+            {bytes.size() >= chunk_bytes && !stream.has_ended ? "continue"_atom : "finished"_atom,
+             output.value()});
+    const Term sum = Term::from_size(stream.z.adler);
+    if (!is_bounded && property(options, "exception_on_need_dict"_atom) != "false"_atom)
+        return context.error("need_dictionary"_atom, sum);
+    return heap.tuple({"need_dictionary"_atom, sum, output.value()});
+}
+
+Result set_dictionary(Context& context, ZStream& stream, Args args) {
+    const Term binary = flatten_iodata(context, args[0]);
+    if (!binary.is_value()) return context.badarg();
+    const Bytes bytes(binary);
+    const bool is_deflating = stream.mode == Mode::deflating;
+    const int status = (is_deflating ? deflateSetDictionary : inflateSetDictionary)(
+        &stream.z, bytes.data(), static_cast<uInt>(bytes.size()));
+    return status == Z_OK && is_deflating ? Term::from_size(stream.z.adler)
+                                          : outcome(context, status);
+}
+
+Result reset(Context& context, ZStream& stream, Args /*args*/) {
+    stream.waiting.clear();
+    stream.has_ended = false;
+    return outcome(context, stream.mode == Mode::deflating ? deflateReset(&stream.z)
+                                                           : inflateReset(&stream.z));
+}
+
+Result finish(Context& context, ZStream& stream, Args /*args*/) {
+    const bool is_unfinished = stream.mode == Mode::inflating && !stream.has_ended;
+    const int status = stream.end();
+    return outcome(context, is_unfinished ? Z_DATA_ERROR : status);
+}
+
+using enum NativeKind;
+using enum ZStream::Mode;
+// A byte may inflate to a thousand.
+template <std::size_t index>
+constexpr WorkEstimate packing = work::times<work::whole_of<index>, 32>;
+template <std::size_t index>
+constexpr WorkEstimate unpacking = work::times<work::whole_of<index>, 64>;
+constexpr auto zlib_natives = std::to_array<Native>({
+    {"zlib", "compress", 1, pure, all_at_once<deflating, MAX_WBITS>,
+     "Compresses, with zlib's header.", packing<0>},
+    {"zlib", "uncompress", 1, pure, all_at_once<inflating, MAX_WBITS>, "Undoes `compress/1`.",
+     unpacking<0>},
+    {"zlib", "zip", 1, pure, all_at_once<deflating, -MAX_WBITS>, "Compresses, with no header.",
+     packing<0>},
+    {"zlib", "unzip", 1, pure, all_at_once<inflating, -MAX_WBITS>, "Undoes `zip/1`.", unpacking<0>},
+    {"zlib", "gzip", 1, pure, all_at_once<deflating, MAX_WBITS + gzip_header>,
+     "Compresses, as gzip does.", packing<0>},
+    {"zlib", "gunzip", 1, pure, all_at_once<inflating, MAX_WBITS + gzip_header>, "Undoes `gzip/1`.",
+     unpacking<0>},
+    {"zlib", "open", 0, effect, open_stream, "A stream, which only the caller can use."},
+    {"zlib", "set_controlling_process", 2, effect, hand_over_stream,
+     "Hands a stream to another process."},
+    {"zlib", "close", 1, effect, close_stream, "Frees a stream without waiting for a collection."},
+    {"zlib", "deflateInit", 1, effect, on_stream<none, begin_deflating>,
+     "Sets a stream to compress."},
+    {"zlib", "deflateInit", 2, effect, on_stream<none, begin_deflating>,
+     "As `deflateInit/1`, at a level."},
+    {"zlib", "deflateInit", 6, effect, on_stream<none, begin_deflating>,
+     "As `deflateInit/2`, with a method, a window, a memory level and a strategy."},
+    {"zlib", "deflate", 2, effect, on_stream<deflating, deflate_more>, "Compresses more.",
+     packing<1>},
+    {"zlib", "deflate", 3, effect, on_stream<deflating, deflate_more>,
+     "As `deflate/2`, and flushes.", packing<1>},
+    {"zlib", "deflateSetDictionary", 2, effect, on_stream<deflating, set_dictionary>,
+     "Sets a dictionary, and gives its checksum."},
+    {"zlib", "deflateReset", 1, effect, on_stream<deflating, reset>, "Starts again."},
+    {"zlib", "deflateEnd", 1, effect, on_stream<deflating, finish>, "Ends compressing."},
+    {"zlib", "inflateInit", 1, effect, on_stream<none, begin_inflating>,
+     "Sets a stream to decompress."},
+    {"zlib", "inflateInit", 2, effect, on_stream<none, begin_inflating>,
+     "As `inflateInit/1`, with a window."},
+    {"zlib", "inflateInit", 3, effect, on_stream<none, begin_inflating>,
+     "As `inflateInit/2`, with what to do with input past the end."},
+    {"zlib", "inflate", 2, effect, on_stream<inflating, inflate_more<false>>, "Decompresses more.",
+     unpacking<1>},
+    {"zlib", "inflate", 3, effect, on_stream<inflating, inflate_more<false>>,
+     "As `inflate/2`, with options.", unpacking<1>},
+    {"zlib", "safeInflate", 2, effect, on_stream<inflating, inflate_more<true>>,
+     "As `inflate/2`, a little at a time."},
+    {"zlib", "inflateSetDictionary", 2, effect, on_stream<inflating, set_dictionary>,
+     "Gives the dictionary that was asked for."},
+    {"zlib", "inflateReset", 1, effect, on_stream<inflating, reset>, "Starts again."},
+    {"zlib", "inflateEnd", 1, effect, on_stream<inflating, finish>, "Ends decompressing."},
+});
+
+}  // namespace
+
+Table zlib_table() { return zlib_natives; }
+
+}  // namespace joist::natives

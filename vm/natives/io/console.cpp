@@ -1,0 +1,72 @@
+// Writing to standard output and standard error, through their ports.
+#include "vm/host/host.hpp"
+#include "vm/native_api/context.hpp"
+#include "vm/natives/catalogue.hpp"
+#include "vm/term/bit_syntax.hpp"
+#include "vm/term/bits.hpp"
+#include "vm/term/print.hpp"
+
+namespace joist::natives {
+namespace {
+
+// The arguments are the binary, and the value to give.
+template <Stream stream>
+Result put(Context& context, Args args) {
+    effort::commit();
+    if (!args[0].is_value()) return context.checked(args[0]);
+    if (!context.has_host()) return context.resume(put<stream>, {args[0], args[1]});
+    context.charge(bits::size_of(args[0]) / 64);
+    Host& host = context.host();
+    switch (host.ports().port_command(host.ports().console(stream), args[0])) {
+    case PortState::ready: return args[1];
+    case PortState::busy:
+        host.ports().port_sync(host.ports().console(stream), context.process().pid, args[1]);
+        return Context::await();
+    case PortState::closed: break;
+    }
+    return context.error("terminated"_atom);
+}
+
+template <Stream stream, bool ends_line>
+Result write_console(Context& context, Args args) {
+    const effort::Repeatable repeatable(&context);
+    Arena& heap = context.heap();
+    const std::array parts{args[0], bits::from_bytes(heap, ends_line ? "\n" : "")};
+    return put<stream>(context, std::array{bits::format(heap, parts), "ok"_atom}.data());
+}
+
+Result display(Context& context, Args args) {
+    const effort::Repeatable repeatable(&context);
+    Arena& heap = context.heap();
+    const Term shown = bits::is_binary(args[0])
+                           ? bits::from_bytes(heap, to_string(args[0], max_bitstring_bits / 8))
+                           : args[0];
+    if (!shown.is_value()) return context.checked(shown);
+    const std::array parts{shown, bits::from_bytes(heap, "\n")};
+    return put<Stream::output>(context, std::array{bits::format(heap, parts), "true"_atom}.data());
+}
+
+Result write_for_server(Context& context, Args args) {
+    return args[0] == "user"_atom ? write_console<Stream::output, false>(context, args + 1)
+                                  : write_console<Stream::error, false>(context, args + 1);
+}
+
+using enum NativeKind;
+constexpr auto console_natives = std::to_array<Native>({
+    {"console", "print", 1, effect, write_console<Stream::output, true>,
+     "Writes a line to standard output: a binary as it is, any other term as Erlang prints it. "
+     "Raises `terminated` once a write has failed."},
+    {"console", "write", 1, effect, write_console<Stream::output, false>,
+     "As `print/1`, without ending the line."},
+    {"console", "error", 1, effect, write_console<Stream::error, true>,
+     "As `print/1`, to standard error."},
+    {"joist_internal", "write", 2, effect, write_for_server,
+     "As `console:write/1`, to the stream of `user` or of `standard_error`."},
+    {"erlang", "display", 1, effect, display, "Writes any term to standard output, on one line."},
+});
+
+}  // namespace
+
+Table console_table() { return console_natives; }
+
+}  // namespace joist::natives

@@ -1,0 +1,217 @@
+// Messages, links, monitors and exit signals.
+#include "vm/native_api/default_argument.hpp"
+#include "vm/natives/catalogue.hpp"
+#include "vm/natives/processes/process_options.hpp"
+#include "vm/signals/rpc.hpp"
+#include "vm/term/compare.hpp"
+#include "vm/term/list_building.hpp"
+#include "vm/term/node.hpp"
+
+namespace joist::natives {
+namespace {
+
+bool is_task(Term term) { return term.is_pid() || term.is_port(); }
+
+// A foreign term that may be sent a signal, though it never arrives. A port of another node may
+// not.
+bool is_foreign_task(Term term) {
+    return term.is(Box::foreign_pid) || is_of_other_run(term, Box::foreign_port);
+}
+
+bool needs_connection(Context& context, Term to) {
+    if (to.is_tuple(2)) return to[1] != context.node().name;
+    return is_remote(to);
+}
+
+Result send(Context& context, Args args) {
+    return send_message(context, args[0], args[1]) ? Result(args[1]) : context.badarg();
+}
+
+// The options concern only ports and other nodes.
+template <Immediate if_sent, Immediate if_unconnected>
+Result send_with_options(Context& context, Args args) {
+    bool may_connect = true;
+    const auto is_option = [&may_connect](Term option) {
+        may_connect = may_connect && option != "noconnect"_atom;
+        return option == "noconnect"_atom || option == "nosuspend"_atom;
+    };
+    if (!each_of(args[2], is_option)) return context.badarg("badopt"_atom);
+    const Result sent = send(context, args);
+    if (!sent.is_value()) return sent;
+    const bool is_unconnected = !may_connect && needs_connection(context, args[0]);
+    return Term::from_bits(is_unconnected ? if_unconnected.bits : if_sent.bits);
+}
+
+constexpr NativeBody send_nosuspend = send_with_options<"true"_atom, "false"_atom>;
+
+// For a native whose one option, `priority`, is not implemented.
+template <NativeBody body, std::size_t position>
+Result without_options(Context& context, Args args) {
+    return args[position].is_nil() ? body(context, args) : context.badarg("badopt"_atom);
+}
+
+Result alias(Context& context, Args args) {
+    Alias kind = Alias::lasting;
+    const bool is_valid = each_of(args[0], [&kind](Term option) {
+        kind = option == "reply"_atom ? Alias::until_reply : Alias::lasting;
+        return option == "reply"_atom || option == "explicit_unalias"_atom;
+    });
+    return is_valid ? new_reference(context, kind) : context.badarg();
+}
+
+Result unalias(Context& context, Args args) {
+    if (args[0].is(Box::foreign_reference)) return "false"_atom;
+    if (!args[0].is_reference()) return context.badarg();
+    ProcessExtension& extension = context.process().extension();
+    if (extension.monitors.aliases.erase(reference_id(args[0])) != 0) return "true"_atom;
+    const auto watch = extension.monitors.monitoring.find(reference_id(args[0]));
+    return make_boolean(watch != extension.monitors.monitoring.end() &&
+                        std::exchange(watch->second.alias, Alias::none) != Alias::none);
+}
+
+Result exit_other(Context& context, Args args) {
+    if (!is_task(args[0])) return is_foreign_task(args[0]) ? Result("true"_atom) : context.badarg();
+    const Pid self = context.process().pid;
+    const Term order = context.heap().tuple({"EXIT"_atom, self.term(), args[1]});
+    context.host().deliver(Pid(args[0]), pack(context, SignalKind::exit, order));
+    return Pid(args[0]) == self ? context.after_signals("true"_atom) : Result("true"_atom);
+}
+
+Result exit_signal(Context& context, Args args) {
+    const Process& self = context.process();
+    const bool is_ignored =
+        args[0] == self.pid.term() && args[1] == "normal"_atom && !self.traps_exits;
+    return is_ignored ? "true"_atom : exit_other(context, args);
+}
+
+Result link_to(Context& context, Args args) {
+    if (is_task(args[0])) {
+        if (link(context, Pid(args[0]))) return "true"_atom;
+    } else if (!is_foreign_task(args[0])) {
+        return context.badarg();
+    }
+    const Process& self = context.process();
+    if (!is_remote(args[0]) && !self.traps_exits) return context.error("noproc"_atom);
+    const Term reason = is_remote(args[0]) ? "noconnection"_atom : "noproc"_atom;
+    signal_to(context.host(), self.pid, self.traps_exits ? SignalKind::message : SignalKind::exit,
+              context.heap().tuple({"EXIT"_atom, args[0], reason}));
+    return self.traps_exits ? Result("true"_atom) : context.after_signals("true"_atom);
+}
+
+Result unlink_from(Context& context, Args args) {
+    if (!is_task(args[0])) return is_foreign_task(args[0]) ? Result("true"_atom) : context.badarg();
+    unlink(context, Pid(args[0]));
+    return "true"_atom;
+}
+
+Result start_monitor(Context& context, Args args) {
+    Term target = args[1];
+    if (target.is_tuple(2) && target[0].is_atom() && target[1] == "nonode@nohost"_atom) {
+        target = target[0];
+    }
+    MonitorOptions options;
+    if (!read_monitor_options(args[2], options)) return context.badarg("badopt"_atom);
+    // The offset never changes, so there is nothing to tell.
+    if (args[0] == "time_offset"_atom && target == "clock_service"_atom) {
+        return begin_monitoring(context, {Pid::nobody(), target}, options);
+    }
+    if (args[0] == "port"_atom && target.is_atom()) {  // no port has a name
+        const Term reference = begin_monitoring(context, {Pid::nobody(), target}, options);
+        signal_to(context.host(), context.process().pid, SignalKind::down,
+                  down_message(context.heap(), reference, Term::port(0), target, "noproc"_atom));
+        return reference;
+    }
+    if (args[0] == "port"_atom) {
+        return target.is_any_port() && !is_remote(target) ? monitor(context, target, options)
+                                                          : context.badarg();
+    }
+    if (args[0] != "process"_atom) return context.badarg("badtype"_atom);
+    if (!target.is_any_pid() && !target.is_atom()) return context.badarg();
+    return monitor(context, target, options);
+}
+
+Result stop_monitor(Context& context, Args args) {
+    bool flush = false;
+    bool info = false;
+    Term options = args[1];
+    for (; options.is_cons(); options = options.tail()) {
+        const Term option = options.head();
+        if (option != "flush"_atom && option != "info"_atom) return context.badarg();
+        (option == "flush"_atom ? flush : info) = true;
+    }
+    const Term reference = args[0];
+    if (!options.is_nil() || !reference.is_any_reference() || is_remote(reference))
+        return context.badarg();
+    const bool is_local = reference.is_reference();
+    const ReferenceId id = is_local ? reference_id(reference) : ReferenceId::none;
+
+    // A monitor that is still there has put no message in the mailbox.
+    const bool removed = is_local && demonitor(context, reference);
+    if (flush && !removed) {
+        context.process().mailbox.remove_first(
+            id, [=](Term message) { return message.is_tuple(5) && same(message[1], reference); },
+            static_cast<ActiveHeap&>(context.heap()), context.host().blocks());
+    }
+    if (is_local) context.process().mailbox.note_spent_reference(id);
+    return make_boolean(removed || !info);
+}
+
+Result is_process_alive(Context& context, Args args) {
+    if (is_of_other_run(args[0], Box::foreign_pid)) return "false"_atom;
+    if (!args[0].is_pid()) return context.badarg();
+    // A process that accepts a fatal signal is in none of these states afterwards, so it need not
+    // be disturbed, nor waited for while it is on a dirty thread.
+    using enum ProcessState;
+    const ProcessState state = context.host().processes().settled_state_of(Pid(args[0]));
+    if (std::ranges::count(std::array{runnable, waiting, suspended, garbing, dirty}, state) != 0)
+        return "true"_atom;
+    const RpcFunction alive = [](Context&, Term) { return "true"_atom; };
+    return rpc_call(context, Pid(args[0]), alive, Term::nil(), "false"_atom);
+}
+
+Result self(Context& context, Args /*args*/) { return context.process().pid.term(); }
+
+Result make_ref(Context& context, Args /*args*/) { return new_reference(context); }
+
+using enum NativeKind;
+constexpr auto signals_natives = std::to_array<Native>({
+    {"erlang", "self", 0, guard, self, "The pid of the calling process."},
+    {"erlang", "make_ref", 0, effect, make_ref, "A reference that equals no other."},
+    {"erlang", "send", 2, effect, send,
+     "Sends a message to a pid, an alias or a name, and gives it back."},
+    {"erlang", "!", 2, effect, send, "As `send/2`."},
+    {"erlang", "exit", 2, effect, exit_other, "Sends a process an exit signal with a reason."},
+    {"erlang", "link", 1, effect, link_to, "Links the caller and a process."},
+    {"erlang", "unlink", 1, effect, unlink_from, "Removes a link; it has no effect afterwards."},
+    {"erlang", "monitor", 2, effect, with_default<start_monitor, Term::nil(), 2>,
+     "With `process` and a pid or a name: asks for a `'DOWN'` message when that process ends."},
+    {"erlang", "demonitor", 1, effect, with_default<stop_monitor, Term::nil()>,
+     "Removes a monitor."},
+    {"erlang", "demonitor", 2, effect, stop_monitor,
+     "As `demonitor/1`, with the options `flush` and `info`."},
+    {"erlang", "monitor", 3, effect, start_monitor,
+     "As `monitor/2`, with the options `alias` and `tag`."},
+    {"erlang", "alias", 0, effect, with_default<alias, Term::nil(), 0>,
+     "A reference through which the caller can be sent messages."},
+    {"erlang", "alias", 1, effect, alias, "As `alias/0`; with `reply`, for one message only."},
+    {"erlang", "unalias", 1, effect, unalias, "Ends an alias; says whether it was one."},
+    {"erlang", "send", 3, effect, send_with_options<"ok"_atom, "noconnect"_atom>,
+     "As `send/2`, with `noconnect` and `nosuspend`; gives `ok`."},
+    {"erlang", "send_nosuspend", 2, effect, with_default<send_nosuspend, Term::nil(), 2>,
+     "As `send/2`, but gives `true`."},
+    {"erlang", "send_nosuspend", 3, effect, send_nosuspend, "As `send/3`, but gives `true`."},
+    {"erlang", "exit", 3, effect, without_options<exit_other, 2>, "As `exit/2`, with no options."},
+    {"erlang", "exit_signal", 2, effect, exit_signal,
+     "As `exit/2`, but the reason `normal` does not end the caller itself."},
+    {"erlang", "exit_signal", 3, effect, without_options<exit_signal, 2>,
+     "As `exit_signal/2`, with no options."},
+    {"erlang", "link", 2, effect, without_options<link_to, 1>, "As `link/1`, with no options."},
+    {"erlang", "is_process_alive", 1, effect, is_process_alive,
+     "Whether a process is alive once it has had the caller's earlier signals."},
+});
+
+}  // namespace
+
+Table signals_table() { return signals_natives; }
+
+}  // namespace joist::natives

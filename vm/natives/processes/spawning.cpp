@@ -1,0 +1,203 @@
+// Starting processes.
+#include "vm/native_api/default_argument.hpp"
+#include "vm/natives/catalogue.hpp"
+#include "vm/natives/processes/process_options.hpp"
+#include "vm/signals/spawn.hpp"
+#include "vm/term/list_building.hpp"
+
+namespace joist::natives {
+namespace {
+
+struct Options {
+    bool link = false;
+    bool monitor = false;
+    MonitorOptions monitoring{};
+    std::optional<Flags> flags{};
+};
+
+// A fun, or a module, a name and a list of arguments.
+using Target = std::span<const Term>;
+
+bool is_valid(Target target) {
+    if (target.size() == 1) return target[0].is_fun();
+    return target[0].is_atom() && target[1].is_atom() && proper_length(target[2]);
+}
+
+bool read_option(Term option, Options& options) {
+    if (option == "link"_atom) return options.link = true;
+    if (option == "monitor"_atom) return options.monitor = true;
+    if (!option.is_tuple(2)) return false;
+    if (option[0] == "monitor"_atom)
+        return options.monitor = read_monitor_options(option[1], options.monitoring);
+    const bool is_for_running_process = option[0] == "error_handler"_atom ||
+                                        option[0] == "sensitive"_atom ||
+                                        option[0] == "save_calls"_atom;
+    if (!options.flags) options.flags = {Priority::normal, {}};
+    return !is_for_running_process && options.flags->set(option[0], option[1]);
+}
+
+// Null at the limit. Whatever is wrong with the function is the new process's failure, not its
+// parent's.
+Process* prepare(Context& context, Target target) {
+    Host& host = context.host();
+    const auto start = [&](const Word* entry, std::span<const Term> arguments,
+                           const FunctionName* name) {
+        Process* child = prepare_child(context, entry, arguments);
+        if (child != nullptr) child->descend_from(context.process(), name);
+        return child;
+    };
+    const auto start_export = [&](Term module, Term name, std::span<const Term> arguments) {
+        const Export* function = context.find_export(module, name, arguments.size());
+        if (function == nullptr)
+            function =
+                &host.code().entry(module, name, static_cast<std::uint32_t>(arguments.size()));
+        return start(function->entry.load(std::memory_order_acquire), arguments, function);
+    };
+    if (target.size() == 1) {
+        const Term fun = target[0];
+        const Word* entry = fun.kind() == Box::closure ? entry_of_closure(fun) : nullptr;
+        if (entry == nullptr || fun_arity(fun) != 0)
+            return start_export("erlang"_atom, "apply"_atom, std::array{fun, Term::nil()});
+        Process* child = start(entry, closure_captured(fun), entry[-1].function);
+        if (child != nullptr) child->was_started_on_fun = true;
+        return child;
+    }
+    std::array<Term, max_function_arity> arguments;
+    std::size_t count = 0;
+    for (Term rest = target[2]; rest.is_cons(); rest = rest.tail()) {
+        if (count == arguments.size()) return start_export("erlang"_atom, "apply"_atom, target);
+        arguments[count++] = rest.head();
+    }
+    return start_export(target[0], target[1], std::span(arguments).first(count));
+}
+
+// Gives the monitor's reference, if there is to be one.
+Term tie(Context& context, Process& child, const Options& options) {
+    Process& parent = context.process();
+    if (options.flags) options.flags->apply_to(child);
+    if (options.link) link_child(parent, child);
+    context.charge(spawn_reductions * Context::steps_per_reduction);
+    if (!options.monitor) return Term::none();
+    const Term reference = begin_monitoring(context, {child.pid, Term::nil()}, options.monitoring);
+    child.monitors().monitored_by.try_emplace(reference_id(reference), parent.pid, Term::nil());
+    return reference;
+}
+
+Result spawn_with(Context& context, Target target, const Options& options) {
+    if (!is_valid(target)) return context.badarg();
+    Process* child = prepare(context, target);
+    if (child == nullptr) return context.error("system_limit"_atom);
+    const Term pid = child->pid.term();
+    const Term reference = tie(context, *child, options);
+    context.host().processes().launch(*child);
+    return reference.is_value() ? context.heap().tuple({pid, reference}) : pid;
+}
+
+template <std::size_t size, bool link = false, bool monitor = false>
+Result spawn(Context& context, Args args) {
+    return spawn_with(context, {args, size}, {link, monitor});
+}
+
+template <std::size_t size>
+Result spawn_opt(Context& context, Args args) {
+    Options options;
+    if (!each_of(args[size], [&options](Term option) { return read_option(option, options); })) {
+        return context.badarg("badopt"_atom);
+    }
+    return spawn_with(context, {args, size}, options);
+}
+
+template <NativeBody body>
+Result on_node(Context& context, Args args) {
+    return args[0] == "nonode@nohost"_atom ? body(context, args + 1) : context.badarg();
+}
+
+// The arguments are perhaps a node, a target, and perhaps options.
+template <std::size_t arity>
+Result spawn_request(Context& context, Args args) {
+    std::span<const Term> rest(args, arity);
+    const bool has_node =
+        arity == 5 || (arity > 1 && args[1].is_fun()) || (arity == 4 && args[2].is_atom());
+    const Term node = has_node ? rest[0] : "nonode@nohost"_atom;
+    if (has_node) rest = rest.subspan(1);
+    const Target target = rest.first(rest.size() < 3 ? 1 : 3);
+    const Term list = rest.size() > target.size() ? rest.back() : Term::nil();
+    if (!node.is_atom() || !is_valid(target) || !proper_length(list)) return context.badarg();
+
+    Options options;
+    Term tag = "spawn_reply"_atom;
+    Term reply = "yes"_atom;
+    Term failure = node == "nonode@nohost"_atom ? Term::none() : "noconnection"_atom;
+    for (Term at = list; at.is_cons(); at = at.tail()) {
+        const Term option = at.head();
+        const Term name = option.is_tuple(2) ? option[0] : Term::nil();
+        constexpr std::array replies{"yes"_atom, "no"_atom, "error_only"_atom, "success_only"_atom};
+        if (name == "reply_tag"_atom) {
+            tag = option[1];
+        } else if (name == "reply"_atom && std::ranges::count(replies, option[1]) != 0) {
+            reply = option[1];
+        } else if (!read_option(option, options)) {
+            failure = "badopt"_atom;
+        }
+    }
+    Process* child = failure.is_value() ? nullptr : prepare(context, target);
+    if (child == nullptr && !failure.is_value()) failure = "system_limit"_atom;
+    Term reference = child != nullptr ? tie(context, *child, options) : Term::none();
+    if (!reference.is_value()) reference = new_reference(context);
+    if (reply == "yes"_atom ||
+        reply == (child != nullptr ? "success_only"_atom : "error_only"_atom)) {
+        const Term message =
+            child != nullptr ? context.heap().tuple({tag, reference, "ok"_atom, child->pid.term()})
+                             : context.heap().tuple({tag, reference, "error"_atom, failure});
+        signal_to(context.host(), context.process().pid, SignalKind::message, message);
+    }
+    if (child != nullptr) context.host().processes().launch(*child);
+    return reference;
+}
+
+Result abandon_request(Context& context, Args args) {
+    return args[0].is_any_reference() ? Result("false"_atom) : context.badarg();
+}
+
+using enum NativeKind;
+constexpr std::string_view with_node = "As with one argument fewer. The node must be this one.";
+constexpr std::string_view requested =
+    "Takes perhaps a node, a function, and perhaps options; gives a reference, and sends a "
+    "`spawn_reply`.";
+constexpr auto spawning_natives = std::to_array<Native>({
+    {"erlang", "spawn", 1, effect, spawn<1>, "Starts a process that calls a fun."},
+    {"erlang", "spawn", 3, effect, spawn<3>,
+     "Starts a process that calls a function by module, name and arguments."},
+    {"erlang", "spawn_link", 1, effect, spawn<1, true>, "As `spawn/1`, with a link."},
+    {"erlang", "spawn_link", 3, effect, spawn<3, true>, "As `spawn/3`, with a link."},
+    {"erlang", "spawn_monitor", 1, effect, spawn<1, false, true>,
+     "As `spawn/1`, with a monitor; gives `{Pid, Reference}`."},
+    {"erlang", "spawn_monitor", 3, effect, spawn<3, false, true>,
+     "As `spawn/3`, with a monitor; gives `{Pid, Reference}`."},
+    {"erlang", "spawn_opt", 2, effect, spawn_opt<1>,
+     "As `spawn/1`, with the options `link`, `monitor`, `{monitor, Options}` and the flags of "
+     "`process_flag/2`."},
+    {"erlang", "spawn_opt", 4, effect, spawn_opt<3>,
+     "As `spawn/3`, with the options of `spawn_opt/2`."},
+    {"erlang", "spawn", 2, effect, on_node<spawn<1>>, with_node},
+    {"erlang", "spawn", 4, effect, on_node<spawn<3>>, with_node},
+    {"erlang", "spawn_link", 2, effect, on_node<spawn<1, true>>, with_node},
+    {"erlang", "spawn_link", 4, effect, on_node<spawn<3, true>>, with_node},
+    {"erlang", "spawn_monitor", 2, effect, on_node<spawn<1, false, true>>, with_node},
+    {"erlang", "spawn_monitor", 4, effect, on_node<spawn<3, false, true>>, with_node},
+    {"erlang", "spawn_opt", 3, effect, on_node<spawn_opt<1>>, with_node},
+    {"erlang", "spawn_opt", 5, effect, on_node<spawn_opt<3>>, with_node},
+    {"erlang", "spawn_request", 1, effect, spawn_request<1>, requested},
+    {"erlang", "spawn_request", 2, effect, spawn_request<2>, requested},
+    {"erlang", "spawn_request", 3, effect, spawn_request<3>, requested},
+    {"erlang", "spawn_request", 4, effect, spawn_request<4>, requested},
+    {"erlang", "spawn_request", 5, effect, spawn_request<5>, requested},
+    {"erlang", "spawn_request_abandon", 1, effect, abandon_request,
+     "`false`, since a request is met at once."},
+});
+
+}  // namespace
+
+Table spawning_table() { return spawning_natives; }
+
+}  // namespace joist::natives

@@ -1,0 +1,75 @@
+// The module persistent_term.
+#include "vm/host/host.hpp"
+#include "vm/native_api/context.hpp"
+#include "vm/native_api/permanent_memory.hpp"
+#include "vm/native_api/repeatable.hpp"
+#include "vm/natives/catalogue.hpp"
+#include "vm/store/shared_state.hpp"
+#include "vm/term/map.hpp"
+
+namespace joist::natives {
+namespace {
+
+PersistentTerms& terms(Context& context) { return context.worker().shared().persistent_terms; }
+
+Result get_term(Context& context, Args args) {
+    return context.checked(terms(context).get(args[0]));
+}
+
+Result get_term_or(Context& context, Args args) {
+    const Term value = terms(context).get(args[0]);
+    return value.is_value() ? value : args[1];
+}
+
+Result get_all(Context& context, Args /*args*/) { return terms(context).all(context.heap()); }
+
+// For a native that may retire a value.
+template <NativeBody body>
+Result retiring(Context& context, Args args) {
+    const RetiredLiterals& retired = context.worker().shared().retired_literals;
+    if (retired.is_backed_up) return Context::retry();
+    const Result result = repeatable<body>(context, args);
+    // A sweep can begin only between slices.
+    if (retired.wants_sweep()) context.charge(context.steps_left());
+    return result;
+}
+
+template <bool replaces>
+Result put_term(Context& context, Args args) {
+    if (!may_add_permanent_memory(context)) return context.error("system_limit"_atom);
+    if (terms(context).put(context.worker().copier(), args[0], args[1], replaces)) return "ok"_atom;
+    return context.badarg();
+}
+
+Result erase(Context& context, Args args) { return make_boolean(terms(context).erase(args[0])); }
+
+Result info(Context& context, Args /*args*/) {
+    const std::size_t count = terms(context).count();
+    const std::size_t bytes = terms(context).bytes();
+    return map::from_entries(context.heap(),
+                             std::to_array<map::Entry>({{"count"_atom, Term::from_size(count)},
+                                                        {"memory"_atom, Term::from_size(bytes)}}));
+}
+
+using enum NativeKind;
+constexpr auto persistent_term_natives = std::to_array<Native>({
+    {"persistent_term", "get", 0, effect, repeatable<get_all>, "Every key with its value."},
+    {"persistent_term", "get", 1, effect, repeatable<get_term>,
+     "The value of a key, which is not copied."},
+    {"persistent_term", "get", 2, effect, repeatable<get_term_or>,
+     "As `get/1`, with a value for a missing key."},
+    {"persistent_term", "put", 2, effect, retiring<put_term<true>>,
+     "Gives a key a value, for every process."},
+    {"persistent_term", "put_new", 2, effect, retiring<put_term<false>>,
+     "As `put/2`, but raises `badarg` if the key has another value."},
+    {"persistent_term", "erase", 1, effect, retiring<erase>,
+     "Removes a key; says whether it was there."},
+    {"persistent_term", "info", 0, effect, info,
+     "A map of the `count` of keys, and their `memory` in bytes."},
+});
+
+}  // namespace
+
+Table persistent_term_table() { return persistent_term_natives; }
+
+}  // namespace joist::natives

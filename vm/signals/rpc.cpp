@@ -1,0 +1,95 @@
+#include "vm/signals/rpc.hpp"
+
+namespace joist {
+namespace {
+
+Result send_query(Context& context, Pid other, SignalKind kind, Term question, Term argument,
+                  Term answer_if_dead) {
+    const Process& self = context.process();
+    const Term query = context.heap().tuple({self.pid.term(), question, argument, answer_if_dead});
+    if (!signal_to(context.host(), other, kind, query)) return answer_if_dead;
+    return await_answer(context, other);
+}
+
+Result finish_own(Context& context, Args args) {
+    return undisguise<RpcFunction>(args[0])(context, args[1]);
+}
+
+// A process's own watcher minds nothing while signals are handled.
+class Bystanders final : public effort::Watcher {
+public:
+    explicit Bystanders(Host& host) : host_(host) {}
+    bool minds_long_work() override { return host_.has_other_work(); }
+
+private:
+    Host& host_;
+};
+
+}  // namespace
+
+Result await_answer(Context& context, Pid other) {
+    const Process& self = context.process();
+    if (self.priority < Priority::normal) context.host().processes().elevate(other, self);
+    return Context::await();
+}
+
+Result rpc_call(Context& context, Pid other, RpcFunction question, Term argument,
+                Term answer_if_dead) {
+    if (other != context.process().pid) {
+        return send_query(context, other, SignalKind::query, disguise(question), argument,
+                          answer_if_dead);
+    }
+    const Result alive = context.after_signals(Term::nil());
+    return alive.is_value() ? Result(question(context, argument)) : alive;
+}
+
+bool rpc_cast(Host& host, Arena& arena, Pid other, RpcFunction question, Term argument) {
+    return signal_to(host, other, SignalKind::query,
+                     arena.tuple({Term::nil(), disguise(question), argument, Term::nil()}));
+}
+
+Result long_rpc_call(Context& context, Pid other, const LongRpc& question, Term argument,
+                     Term answer_if_dead) {
+    if (other != context.process().pid) {
+        return send_query(context, other, SignalKind::long_query, disguise(&question), argument,
+                          answer_if_dead);
+    }
+    const Result begun = rpc_call(context, other, question.begin, argument, answer_if_dead);
+    if (!begun.is_value()) return begun;
+    try {
+        const effort::Repeatable repeatable(&context);
+        return question.finish(context, begun.value());
+    } catch (const effort::TooLong&) {
+        return context.offload(finish_own, {disguise(question.finish), begun.value()});
+    }
+}
+
+Signal* LongRpcRequest::finish(Context& context, Term begun) const {
+    const Context::Scratch scratch(context);
+    Worker& worker = context.worker();
+    return Signal::create(worker.blocks(), worker.copier(), SignalKind::reply,
+                          question().finish(context, begun));
+}
+
+bool LongRpcRequest::try_to_answer(Context& context) const {
+    const Uncharged uncharged(context);
+    const Context::Scratch scratch(context);
+    const Term begun = begin(context);
+    Bystanders bystanders(context.host());
+    Signal* reply = nullptr;
+    try {
+        const effort::Repeatable repeatable(&bystanders);
+        reply = finish(context, begun);
+    } catch (const effort::TooLong&) {
+        return false;
+    }
+    context.charge(reply->block_words / copied_words_per_step);
+    context.host().deliver(asker(), reply);
+    return true;
+}
+
+void LongRpcRequest::put_back(Context& context) const {
+    signal_to(context.host(), context.process().pid, SignalKind::long_query, term_);
+}
+
+}  // namespace joist
