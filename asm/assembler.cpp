@@ -34,8 +34,8 @@ Header read_header(ModuleScope& module, const Statement& statement) {
             header.parameters.push_back(reader.take());
         });
         if (header.parameters.size() > max_function_arity) {
-            throw Slip(function.span,
-                       "a function takes at most " + count_of(max_function_arity, "argument"));
+            throw SourceError(function.span, "a function takes at most " +
+                                                 count_of(max_function_arity, "argument"));
         }
         function.arity = static_cast<std::uint32_t>(header.parameters.size());
     }
@@ -58,8 +58,8 @@ public:
                 if (blocks[i].kind == Block::Kind::directive) {
                     lower_outer_directive(module, *blocks[i].head);
                 }
-            } catch (const Slip& slip) {
-                module.reporter.error(slip);
+            } catch (const SourceError& mistake) {
+                module.reporter.error(mistake);
             }
         }
         module.load_test.finish();
@@ -82,9 +82,9 @@ private:
     Header declare(const Statement& head) {
         try {
             return read_header(module_, head);
-        } catch (const Slip& slip) {
-            module_.reporter.error(slip);
-            if (head.tokens.size() > 1) module_.excuse_function(head.tokens[1].text);
+        } catch (const SourceError& mistake) {
+            module_.reporter.error(mistake);
+            if (head.tokens.size() > 1) module_.note_damaged_function(head.tokens[1].text);
             return {};
         }
     }
@@ -95,10 +95,10 @@ private:
         out.name_parameters(header.parameters);
         lower_body(out, function);
         if (function.end == nullptr) return;
-        Draft draft = std::move(out).finish(function.end->first().span);
-        allocate_registers(draft, module_.image, module_.reporter);
-        module_.image.functions[*header.index] = std::move(draft.function);
-        for (const Draft::Origin& origin : draft.origins) {
+        IrFunction ir = std::move(out).finish(function.end->first().span);
+        allocate_registers(ir, module_.image, module_.reporter);
+        module_.image.functions[*header.index] = std::move(ir.function);
+        for (const IrFunction::Origin& origin : ir.origins) {
             places_[*header.index].push_back(origin.statement);
         }
     }
@@ -116,16 +116,16 @@ Assembled assemble(std::string_view source, const std::filesystem::path& path, A
     Assembled result;
     try {
         const std::vector<Statement> statements =
-            read_statements(source, path, environment, sources, reporter);
+            read_statements(source, path, environment.read_file, sources, reporter);
         const auto names_module = [](const Statement& s) { return s.first().is(".module"); };
         if (std::ranges::none_of(statements, names_module)) {
             reporter.error({statements.empty() ? Span{} : statements[0].first().span,
                             "the module has no name", "start the file with `.module NAME`"});
         }
         ModuleScope module(atoms, environment, sources, reporter);
-        result.image = Assembly(module, read_outline(statements, reporter)).verified();
+        result.image = Assembly(module, parse_blocks(statements, reporter)).verified();
         result.import_uses = std::move(module.import_uses);
-    } catch (const Abandoned&) {
+    } catch (const FatalError&) {
         result.image.reset();
     }
     result.diagnostics = reporter.sorted();

@@ -1,50 +1,18 @@
 // From assembly source to a verified image. docs/assembly.md describes the language.
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "asm/diagnostic.hpp"
+#include "asm/lower/environment.hpp"
+#include "asm/source/diagnostic.hpp"
 #include "loader/verifier.hpp"
 #include "vm/term/atom_table.hpp"
 
 namespace joist::assembler {
-
-// A function that a program may import.
-struct KnownFunction {
-    std::string module;
-    std::string name;
-    std::uint32_t arity = 0;
-    bool is_guard = false;     // a native that the `guard` instruction may apply
-    bool is_optional = false;  // not every VM has it, so its uses are noted as ImportUse
-};
-
-struct Environment {
-    // Importing anything else from a module that is named here is an error, unless it
-    // `is_exported`.
-    std::vector<KnownFunction> natives;
-    // Reads a file for `.include`. Throws std::runtime_error, with the cause, if it cannot.
-    std::function<std::string(const std::filesystem::path&)> read_file;
-    // Whether a file of that module, such as OTP's, has the function. May be null.
-    std::function<bool(Term module, Term name, std::uint32_t arity)> is_exported{};
-    // What is wrong with the keys and values of a `.scenario`, or with a `.threshold`; empty if
-    // nothing is. Any may be null.
-    std::function<std::string(std::span<const std::pair<std::string, std::string>>)>
-        judge_settings{};
-    std::function<std::string(std::string_view)> judge_threshold{};
-    std::function<std::string(std::string_view)> judge_statuses{};
-};
-
-// Where an import of a module without natives is first used, for the error if it is never found.
-struct ImportUse {
-    std::uint32_t import = 0;  // an index into Image::imports
-    Place place;
-};
 
 struct Assembled {
     std::optional<VerifiedImage> image;  // empty if there is an error

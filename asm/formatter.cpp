@@ -1,6 +1,6 @@
 #include "asm/formatter.hpp"
 
-#include "asm/syntax/characters.hpp"
+#include "asm/source/characters.hpp"
 #include "asm/syntax/lexer.hpp"
 
 namespace joist::assembler {
@@ -10,14 +10,14 @@ constexpr std::size_t step = 4;
 // Deeper blocks stand no further in, which keeps the result in proportion to the source.
 constexpr std::size_t deepest = 16;
 
-struct Line {
+struct SourceLine {
     std::string_view text;  // without space at either end
     std::size_t old_indent;
     std::optional<std::size_t> indent{};  // set for all but comments between statements
 };
 
-std::vector<Line> lines_of(const Source& source) {
-    std::vector<Line> lines;
+std::vector<SourceLine> lines_of(const Source& source) {
+    std::vector<SourceLine> lines;
     for (const std::uint32_t start : source.line_starts) {
         std::string_view text = std::string_view(source.text).substr(start);
         text = text.substr(0, text.find('\n'));
@@ -61,20 +61,20 @@ private:
 };
 
 // The further lines of a statement keep their places beside its first.
-void place(std::span<Line> lines, std::size_t indent) {
+void place(std::span<SourceLine> lines, std::size_t indent) {
     const std::size_t old_indent = lines.front().old_indent;
     if (!lines.front().indent) lines.front().indent = indent;
-    for (Line& line : lines.subspan(1))
+    for (SourceLine& line : lines.subspan(1))
         line.indent =
             *lines.front().indent + line.old_indent - std::min(line.old_indent, old_indent);
 }
 
 // A comment stands as the next statement does; before a label or an `end`, it may stay with the
 // last.
-void place_comments(std::span<Line> lines) {
+void place_comments(std::span<SourceLine> lines) {
     std::size_t next = 0;
     for (std::size_t i = lines.size(); i-- != 0;) {
-        Line& line = lines[i];
+        SourceLine& line = lines[i];
         if (line.indent) {
             next = *line.indent;
             const bool closes =
@@ -88,10 +88,10 @@ void place_comments(std::span<Line> lines) {
     }
 }
 
-std::string joined(std::span<const Line> lines) {
+std::string joined(std::span<const SourceLine> lines) {
     std::string text;
     bool has_gap = false;
-    for (const Line& line : lines) {
+    for (const SourceLine& line : lines) {
         if (!line.text.empty()) {
             if (has_gap && !text.empty()) text += '\n';
             text.append(line.indent.value_or(0), ' ').append(line.text) += '\n';
@@ -111,12 +111,12 @@ Formatted format(std::string_view source, const std::filesystem::path& path) {
     try {
         std::size_t token_count = 0;
         statements = lex(sources, index, reporter, token_count);
-    } catch (const Abandoned&) {
+    } catch (const FatalError&) {
         return {std::nullopt, reporter.sorted()};
     }
     if (reporter.has_errors()) return {std::nullopt, reporter.sorted()};
 
-    std::vector<Line> lines = lines_of(sources.source(index));
+    std::vector<SourceLine> lines = lines_of(sources.source(index));
     Nesting nesting;
     for (const Statement& statement : statements) {
         const std::size_t first = sources.line(statement.first().span) - 1;

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "asm/limits.hpp"
-#include "asm/syntax/characters.hpp"
+#include "asm/source/characters.hpp"
+#include "asm/source/limits.hpp"
 #include "asm/syntax/quoted_text.hpp"
 #include "vm/term/atom.hpp"
 #include "vm/term/bytes.hpp"

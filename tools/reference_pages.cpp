@@ -5,7 +5,7 @@
 
 #include <utility>
 
-#include "asm/instruction_form.hpp"
+#include "asm/lower/instruction_form.hpp"
 #include "tools/load/natives/natives.hpp"
 
 namespace joist {

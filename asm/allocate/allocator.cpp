@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "asm/allocate/improvements.hpp"
+#include "asm/allocate/optimisations.hpp"
 #include "asm/allocate/placement.hpp"
 #include "vm/term/atom.hpp"
 
@@ -13,25 +13,25 @@ using isa::Opcode;
 using isa::Operand;
 
 // A label may only lead to something that is kept.
-void keep_label_targets(const Draft& draft, std::vector<bool>& kept) {
+void keep_label_targets(const IrFunction& ir, std::vector<bool>& kept) {
     for (std::size_t i = 0; i < kept.size(); ++i) {
         if (!kept[i]) continue;
-        for (const Operand& operand : draft.function.code[i].operands) {
+        for (const Operand& operand : ir.function.code[i].operands) {
             if (operand.kind == Operand::Kind::label) kept[operand.value] = true;
         }
     }
 }
 
-bool is_dead_move(const Image::Instruction& instruction, const std::vector<Web>& webs) {
+bool is_dead_move(const Image::Instruction& instruction, const std::vector<LiveRange>& ranges) {
     if (instruction.opcode != Opcode::move || !is_virtual(instruction.operands[0])) return false;
     const std::vector<Interval>& live =
-        webs[instruction.operands[0].value - first_virtual].intervals;
+        ranges[instruction.operands[0].value - first_virtual].intervals;
     return live.size() == 1 && live[0].first == live[0].last;
 }
 
-void allocate(Draft& draft, const Image& image, const verification::FlowGraph& graph,
+void allocate(IrFunction& ir, const Image& image, const verification::FlowGraph& graph,
               const FunctionFacts& facts, Reporter& reporter) {
-    std::vector<Image::Instruction>& code = draft.function.code;
+    std::vector<Image::Instruction>& code = ir.function.code;
     std::vector<bool> kept(code.size());
     for (std::size_t i = 0; i < code.size(); ++i) {
         kept[i] = facts.instructions[i].reachable;
@@ -39,49 +39,49 @@ void allocate(Draft& draft, const Image& image, const verification::FlowGraph& g
         // A `caught` stays for its `try_begin` to name, even if nothing can raise.
         code[i] = {Opcode::caught, {Operand::x(0), Operand::x(1), Operand::x(2)}, code[i].location};
     }
-    std::vector<Web> webs = find_webs(draft, image, graph, reporter);
+    std::vector<LiveRange> ranges = find_live_ranges(ir, image, graph, reporter);
     if (reporter.has_errors()) return;
-    keep_label_targets(draft, kept);
+    keep_label_targets(ir, kept);
     for (std::size_t i = 0; i < code.size(); ++i) {
-        if (is_dead_move(code[i], webs)) kept[i] = false;
+        if (is_dead_move(code[i], ranges)) kept[i] = false;
     }
-    draft.keep_only(kept);
-    place_webs(webs, draft);
+    ir.keep_only(kept);
+    place_live_ranges(ranges, ir);
     for (Image::Instruction& instruction : code) {
         for (Operand& operand : instruction.operands) {
-            if (is_virtual(operand)) operand = webs[operand.value - first_virtual].home;
+            if (is_virtual(operand)) operand = ranges[operand.value - first_virtual].home;
         }
     }
-    tidy(draft);
+    remove_redundant_moves(ir);
 }
 
 }  // namespace
 
-void allocate_registers(Draft& draft, const Image& image, Reporter& reporter) {
-    spare_early_returns(draft);
-    verification::Report report;
+void allocate_registers(IrFunction& ir, const Image& image, Reporter& reporter) {
+    shrink_wrap_early_returns(ir);
+    verification::ErrorList report;
     verification::FlowGraph graph(report);
     FunctionFacts facts;
-    graph.build(draft.function, facts);
+    graph.build(ir.function, facts);
     for (const VerifyError& error : std::move(report).finish()) {
-        reporter.error({draft.origins[error.instruction.value_or(0)].statement, error.message});
+        reporter.error({ir.origins[error.instruction.value_or(0)].statement, error.message});
     }
-    if (facts.instructions[draft.past_end].reachable) {
-        reporter.error({draft.origins[draft.past_end].statement,
+    if (facts.instructions[ir.past_end].reachable) {
+        reporter.error({ir.origins[ir.past_end].statement,
                         fmt::format("the code can fall off the end of `{}/{}`",
-                                    atom_text(draft.function.name), draft.function.arity),
+                                    atom_text(ir.function.name), ir.function.arity),
                         "end every path with `ret`, `tail`, `goto` or `raise`"});
     }
-    if (draft.registers.empty()) {
-        std::vector kept(draft.function.code.size(), true);
-        kept[draft.past_end] = false;
-        keep_label_targets(draft, kept);
-        return draft.keep_only(kept);
+    if (ir.registers.empty()) {
+        std::vector kept(ir.function.code.size(), true);
+        kept[ir.past_end] = false;
+        keep_label_targets(ir, kept);
+        return ir.keep_only(kept);
     }
     try {
-        allocate(draft, image, graph, facts, reporter);
-    } catch (const Slip& slip) {
-        reporter.error(slip);
+        allocate(ir, image, graph, facts, reporter);
+    } catch (const SourceError& mistake) {
+        reporter.error(mistake);
     }
 }
 

@@ -1,12 +1,12 @@
-// Gives each web a register of its own for as long as it is live.
+// Gives each range a register of its own for as long as it is live.
 #pragma once
 
-#include "asm/allocate/webs.hpp"
+#include "asm/allocate/live_ranges.hpp"
 
 namespace joist::assembler {
 
-// A web that outlives the X registers gets a Y slot. The two ends of a move share a register where
-// they can. Throws Slip if there are too few.
-void place_webs(std::vector<Web>& webs, const Draft& draft);
+// A range that outlives the X registers gets a Y slot. The two ends of a move share a register
+// where they can. Throws SourceError if there are too few.
+void place_live_ranges(std::vector<LiveRange>& ranges, const IrFunction& ir);
 
 }  // namespace joist::assembler

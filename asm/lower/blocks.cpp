@@ -28,7 +28,7 @@ public:
     void declare(std::span<const Block> blocks, FunctionBuilder::Region region) {
         for (const Block& block : blocks) {
             if (block.kind == Block::Kind::label) out_.declare_label(block.head->first(), region);
-            if (block.kind == Block::Kind::attempt)
+            if (block.kind == Block::Kind::try_block)
                 declare(block.body, out_.declare_region(region));
         }
     }
@@ -49,9 +49,9 @@ private:
         const Statement& head = *block.head;
         switch (block.kind) {
         case Block::Kind::label: out_.place_named(head.first()); return true;
-        case Block::Kind::attempt: attempt(block); return true;
+        case Block::Kind::try_block: try_block(block); return true;
         case Block::Kind::receive: receive(block); return true;
-        case Block::Kind::choice: choice(block); return true;
+        case Block::Kind::switch_block: switch_block(block); return true;
         case Block::Kind::directive:
             guarded(head, [&] { lower_inner_directive(out_.module(), head); });
             return true;
@@ -67,11 +67,11 @@ private:
         try {
             lower_it();
             return true;
-        } catch (const Slip& slip) {
-            out_.module().reporter.error(slip);
+        } catch (const SourceError& mistake) {
+            out_.module().reporter.error(mistake);
         }
         for (const Token& token : statement.tokens) {
-            if (token.kind == Token::Kind::name) out_.excuse(token);
+            if (token.kind == Token::Kind::name) out_.allow_unset(token);
             if (token.kind == Token::Kind::label && out_.is_label_here(token)) {
                 out_.emit(Opcode::if_same, {nothing, nothing, out_.named_label(token)});
             }
@@ -112,7 +112,7 @@ private:
                       bool takes_message) {
         if (takes_message && is_after_clause(&statement)) {
             return clause(statement, next, false, [&](Line& /*line*/, auto /*match*/) {
-                throw Slip(statement.first().span, "`after` must be the last clause");
+                throw SourceError(statement.first().span, "`after` must be the last clause");
             });
         }
         clause(statement, next, takes_message,
@@ -179,7 +179,7 @@ private:
         });
     }
 
-    void choice(const Block& block) {
+    void switch_block(const Block& block) {
         Operand subject = nothing;
         guarded(*block.head, [&] {
             Line line(out_, *block.head);
@@ -225,7 +225,7 @@ private:
         out_.place(operands[1]);
     }
 
-    void attempt(const Block& block) {
+    void try_block(const Block& block) {
         const Operand handler = out_.new_label();
         const Operand after = out_.new_label();
         lone_keyword(*block.head);
@@ -255,8 +255,8 @@ private:
         const bool is_class = !pattern.is_constant() || pattern.value == "error"_atom ||
                               pattern.value == "exit"_atom || pattern.value == "throw"_atom;
         if (is_class && line.reader.accept(":")) return pattern;
-        throw Slip(pattern.span, "a `catch` clause starts with a class and a colon",
-                   "write `error:Reason`, `exit:Reason`, `throw:Value` or `Class:Reason`");
+        throw SourceError(pattern.span, "a `catch` clause starts with a class and a colon",
+                          "write `error:Reason`, `exit:Reason`, `throw:Value` or `Class:Reason`");
     }
 
     FunctionBuilder& out_;

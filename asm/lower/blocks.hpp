@@ -2,7 +2,7 @@
 #pragma once
 
 #include "asm/lower/function_builder.hpp"
-#include "asm/syntax/outline.hpp"
+#include "asm/syntax/block_parser.hpp"
 
 namespace joist::assembler {
 

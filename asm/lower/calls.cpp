@@ -118,8 +118,8 @@ void lower_call(Line& line, std::optional<Operand> destination) {
             call.arguments);
     }
     if (line.reader.peek().is("else")) {
-        throw Slip(line.reader.peek().span, "only a guard native can have an `else`",
-                   "put the call inside a `try`");
+        throw SourceError(line.reader.peek().span, "only a guard native can have an `else`",
+                          "put the call inside a `try`");
     }
     line.reader.expect_end();
     emit_call(out, call, false);
@@ -166,17 +166,18 @@ void lower_closure(Line& line, Operand destination) {
     line.reader.take();
     const Signature function = line.parser.signature();
     if (function.module) {
-        throw Slip(function.span, "only a function of this module can capture values");
+        throw SourceError(function.span, "only a function of this module can capture values");
     }
     line.reader.expect("with");
     std::vector<Expression> captured{line.parser.value()};
     while (line.reader.accept(",")) captured.push_back(line.parser.value());
     line.reader.expect_end();
     if (captured.size() > function.arity) {
-        throw Slip(function.span,
-                   fmt::format("{} has too few arguments to capture {}", cite(function.spelling()),
-                               count_of(captured.size(), "value")),
-                   "the arity counts the captured values too");
+        throw SourceError(
+            function.span,
+            fmt::format("{} has too few arguments to capture {}", backquoted(function.spelling()),
+                        count_of(captured.size(), "value")),
+            "the arity counts the captured values too");
     }
     emit_with_sources(line.out, Opcode::closure,
                       {destination, line.out.module().function(function)}, captured);

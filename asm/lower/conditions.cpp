@@ -32,8 +32,8 @@ Operand type_test_named(const Token& name) {
         return Operand::number(static_cast<std::uint64_t>(test - type_test_names.begin()));
     }
     const std::vector<std::string> known(type_test_names.begin(), type_test_names.end());
-    throw Slip(name.span, fmt::format("unknown type test {}", cite(name.text)),
-               did_you_mean(name.text, known));
+    throw SourceError(name.span, fmt::format("unknown type test {}", backquoted(name.text)),
+                      did_you_mean(name.text, known));
 }
 
 Condition::Condition(Line& line, ValueBuilder values) {
@@ -71,8 +71,8 @@ void Condition::read_test(Line& line, ValueBuilder& values) {
     } else if (arguments.size() == 1) {
         operands_ = {test, arguments[0]};
     } else {
-        throw Slip(name.span,
-                   fmt::format("{} takes 1 argument, not {}", cite(name.text), arguments.size()));
+        throw SourceError(name.span, fmt::format("{} takes 1 argument, not {}",
+                                                 backquoted(name.text), arguments.size()));
     }
 }
 

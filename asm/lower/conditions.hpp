@@ -20,7 +20,7 @@ private:
     std::array<Operand, 2> operands_;
 };
 
-// Throws a Slip if there is none.
+// Throws a SourceError if there is none.
 Operand type_test_named(const Token& name);
 
 }  // namespace joist::assembler

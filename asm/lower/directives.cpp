@@ -7,39 +7,40 @@
 namespace joist::assembler {
 namespace {
 
-struct Reading {
+struct DirectiveInput {
     ModuleScope& module;
     TokenReader& reader;
     TermParser parser;
 };
 
-void name_module(Reading& in) {
+void name_module(DirectiveInput& in) {
     const Span span = in.reader.peek().span;
     const Term name = in.parser.atom("the name of the module");
-    if (!in.module.image.name.is_nil()) throw Slip(span, "the module has a name already");
+    if (!in.module.image.name.is_nil()) throw SourceError(span, "the module has a name already");
     in.module.image.name = name;
 }
 
-void export_functions(Reading& in) {
+void export_functions(DirectiveInput& in) {
     do {
         const Signature function = in.parser.signature();
         try {
             in.module.export_function(function);
-        } catch (const Slip& slip) {
-            in.module.reporter.error(slip);
+        } catch (const SourceError& mistake) {
+            in.module.reporter.error(mistake);
         }
     } while (in.reader.accept(","));
 }
 
-void import_functions(Reading& in) {
+void import_functions(DirectiveInput& in) {
     do {
         const Signature function = in.parser.signature();
-        if (!function.module) throw Slip(function.span, "an import names its module: `m:f/1`");
+        if (!function.module)
+            throw SourceError(function.span, "an import names its module: `m:f/1`");
         in.module.declare_import(function);
     } while (in.reader.accept(","));
 }
 
-void define_constant(Reading& in) {
+void define_constant(DirectiveInput& in) {
     const Token& name = in.reader.peek().kind == Token::Kind::word
                             ? in.reader.take()
                             : in.reader.expect(Token::Kind::name, "the name of the constant");
@@ -47,33 +48,35 @@ void define_constant(Reading& in) {
     try {
         in.reader.expect("=");
         value = in.parser.constant();
-    } catch (const Slip&) {
+    } catch (const SourceError&) {
         in.module.constants.define(name, std::nullopt);
         throw;
     }
     in.module.constants.define(name, std::move(value));
 }
 
-void set_file(Reading& in) {
+void set_file(DirectiveInput& in) {
     in.module.use_file(token_text(in.reader.expect(Token::Kind::text, "a file name in quotes")));
 }
 
-void set_line(Reading& in) {
+void set_line(DirectiveInput& in) {
     in.module.use_line(static_cast<std::uint32_t>(in.parser.number("a line", UINT32_MAX)));
 }
 
-void mark_as_erlang(Reading& in) { in.module.image.erlang = in.parser.constant().value; }
+void mark_as_erlang(DirectiveInput& in) { in.module.image.erlang = in.parser.constant().value; }
 
-void mark_as_load_test(Reading& in) { in.module.image.load_test = in.parser.constant().value; }
+void mark_as_load_test(DirectiveInput& in) {
+    in.module.image.load_test = in.parser.constant().value;
+}
 
 template <void (LoadTest::*read)(TokenReader&)>
-void of_load_test(Reading& in) {
+void of_load_test(DirectiveInput& in) {
     (in.module.load_test.*read)(in.reader);
 }
 
 struct Directive {
     std::string_view name;
-    void (*read)(Reading&);
+    void (*read)(DirectiveInput&);
     bool may_be_inner = false;
 };
 
@@ -101,13 +104,14 @@ void lower_directive(ModuleScope& module, const Statement& statement, bool is_in
     if (directive == directives.end()) {
         std::vector<std::string> known{".include", ".macro", ".endmacro"};
         for (const Directive& other : directives) known.emplace_back(other.name);
-        throw Slip(name.span, fmt::format("unknown directive {}", cite(name.text)),
-                   did_you_mean(name.text, known));
+        throw SourceError(name.span, fmt::format("unknown directive {}", backquoted(name.text)),
+                          did_you_mean(name.text, known));
     }
     if (is_inner && !directive->may_be_inner) {
-        throw Slip(name.span, fmt::format("{} belongs outside any function", cite(name.text)));
+        throw SourceError(name.span,
+                          fmt::format("{} belongs outside any function", backquoted(name.text)));
     }
-    Reading reading{module, reader, {reader, module.terms}};
+    DirectiveInput reading{module, reader, {reader, module.terms}};
     directive->read(reading);
     reader.expect_end();
 }

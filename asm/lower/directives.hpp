@@ -5,7 +5,7 @@
 
 namespace joist::assembler {
 
-// Both throw Slip. The first is for a directive inside a function.
+// Both throw SourceError. The first is for a directive inside a function.
 void lower_inner_directive(ModuleScope& module, const Statement& statement);
 void lower_outer_directive(ModuleScope& module, const Statement& statement);
 

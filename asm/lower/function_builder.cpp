@@ -4,7 +4,7 @@
 
 #include <charconv>
 
-#include "asm/syntax/characters.hpp"
+#include "asm/source/characters.hpp"
 
 namespace joist::assembler {
 
@@ -18,14 +18,14 @@ std::optional<Operand> raw_register(std::string_view name, Span span) {
     std::size_t number = count;
     std::from_chars(digits.data(), digits.data() + digits.size(), number);
     if (number >= count) {
-        throw Slip(span, fmt::format("there is no register {}: the last is `{}{}`", cite(name),
-                                     name[0], count - 1));
+        throw SourceError(span, fmt::format("there is no register {}: the last is `{}{}`",
+                                            backquoted(name), name[0], count - 1));
     }
     return name[0] == 'X' ? Operand::x(number) : Operand::y(number);
 }
 
 FunctionBuilder::FunctionBuilder(ModuleScope& module, std::uint32_t index) : module_(module) {
-    draft_.function = module.image.functions[index];
+    ir_.function = module.image.functions[index];
 }
 
 void FunctionBuilder::begin_statement(Span span) {
@@ -34,16 +34,16 @@ void FunctionBuilder::begin_statement(Span span) {
 }
 
 void FunctionBuilder::emit(Opcode opcode, std::vector<Operand> operands) {
-    Stretch& stretch = stretches_[is_aside_ ? 1 : 0];
-    Draft::Origin origin{statement_, {}};
+    Section& section = sections_[is_out_of_line_ ? 1 : 0];
+    IrFunction::Origin origin{statement_, {}};
     for (const Operand& operand : operands) {
         if (!is_virtual(operand)) continue;
         if (const auto read = reads_.find(operand.value); read != reads_.end()) {
             origin.reads.emplace_back(*read);
         }
     }
-    stretch.origins.push_back(std::move(origin));
-    stretch.code.push_back({opcode, std::move(operands), location_});
+    section.origins.push_back(std::move(origin));
+    section.code.push_back({opcode, std::move(operands), location_});
 }
 
 Operand FunctionBuilder::read(std::string_view name, Span span) {
@@ -56,14 +56,14 @@ Operand FunctionBuilder::written(std::string_view name, Span span) {
     if (name == "_") return temporary();
     if (const std::optional<Operand> raw = raw_register(name, span)) return *raw;
     const auto [entry, is_new] = registers_.try_emplace({name, span.expansion});
-    if (is_new) entry->second = draft_.add_register(name);
+    if (is_new) entry->second = ir_.add_register(name);
     return entry->second;
 }
 
-void FunctionBuilder::excuse(const Token& name) {
+void FunctionBuilder::allow_unset(const Token& name) {
     const auto [entry, is_new] = registers_.try_emplace({name.text, name.span.expansion});
-    if (is_new) entry->second = draft_.add_register(name.text);
-    draft_.registers[entry->second.value - first_virtual].is_excused = true;
+    if (is_new) entry->second = ir_.add_register(name.text);
+    ir_.registers[entry->second.value - first_virtual].may_be_unset = true;
 }
 
 void FunctionBuilder::name_parameters(std::span<const Token> names) {
@@ -72,18 +72,18 @@ void FunctionBuilder::name_parameters(std::span<const Token> names) {
         if (name.text == "_") continue;
         if (registers_.contains({name.text, name.span.expansion})) {
             module_.reporter.error(
-                {name.span, fmt::format("the parameter {} is named twice", cite(name.text))});
+                {name.span, fmt::format("the parameter {} is named twice", backquoted(name.text))});
         }
         const Operand parameter = written(name.text, name.span);
         if (parameter == Operand::x(i)) continue;
         if (!is_virtual(parameter)) {
-            throw Slip(name.span,
-                       fmt::format("{} is a raw register, and this argument is in `X{}`",
-                                   cite(name.text), i),
-                       "give the parameter another name");
+            throw SourceError(name.span,
+                              fmt::format("{} is a raw register, and this argument is in `X{}`",
+                                          backquoted(name.text), i),
+                              "give the parameter another name");
         }
         emit(Opcode::move, {parameter, Operand::x(i)});
-        ++draft_.parameter_moves;
+        ++ir_.parameter_moves;
     }
 }
 
@@ -97,10 +97,10 @@ void FunctionBuilder::declare_label(const Token& name, Region region) {
                                                      NamedLabel{new_label(), region, name.span});
     if (is_new) return;
     module_.reporter.error(
-        {name.span, fmt::format("the label {} is defined twice", cite(name.text)),
+        {name.span, fmt::format("the label {} is defined twice", backquoted(name.text)),
          fmt::format("it is also on line {}", module_.sources.line(entry->second.span))});
     // Whichever was meant, the code after the second is no longer checked against the first.
-    for (Draft::Register& known : draft_.registers) known.is_excused = true;
+    for (IrFunction::Register& known : ir_.registers) known.may_be_unset = true;
 }
 
 void FunctionBuilder::place_named(const Token& name) {
@@ -120,16 +120,17 @@ Operand FunctionBuilder::named_label(const Token& name) {
         std::vector<std::string> known;
         known.reserve(labels_.size());
         for (const auto& [other, label] : labels_) known.emplace_back(other.first);
-        throw Slip(name.span, fmt::format("unknown label {}", cite(name.text)),
-                   did_you_mean(name.text, known));
+        throw SourceError(name.span, fmt::format("unknown label {}", backquoted(name.text)),
+                          did_you_mean(name.text, known));
     }
     Region region = current_region();
     if (found->second.region == region) return found->second.label;
     while (region != 0 && region != found->second.region) region = parents_[region];
     if (region != found->second.region) {
-        throw Slip(name.span, fmt::format("the label {} is inside a `try`, which can only be "
-                                          "entered at its top",
-                                          cite(name.text)));
+        throw SourceError(name.span,
+                          fmt::format("the label {} is inside a `try`, which can only be "
+                                      "entered at its top",
+                                      backquoted(name.text)));
     }
     const auto [exit, is_new] = tries_.back().exits.try_emplace(key);
     if (is_new) exit->second = {new_label(), name};
@@ -142,7 +143,7 @@ Operand FunctionBuilder::new_label() {
 }
 
 void FunctionBuilder::place(Operand label) {
-    places_[label.value] = {is_aside_, stretches_[is_aside_ ? 1 : 0].code.size()};
+    places_[label.value] = {is_out_of_line_, sections_[is_out_of_line_ ? 1 : 0].code.size()};
 }
 
 void FunctionBuilder::begin_try(Operand handler) {
@@ -162,23 +163,23 @@ void FunctionBuilder::end_try(Operand after) {
     }
 }
 
-Draft FunctionBuilder::finish(Span end) && {
+IrFunction FunctionBuilder::finish(Span end) && {
     begin_statement(end);
-    draft_.past_end = stretches_[0].code.size();
+    ir_.past_end = sections_[0].code.size();
     emit(Opcode::ret, {Operand::constant(Term::nil())});
-    std::vector<Image::Instruction>& code = draft_.function.code;
-    for (Stretch& stretch : stretches_) {
-        std::ranges::move(stretch.code, std::back_inserter(code));
-        std::ranges::move(stretch.origins, std::back_inserter(draft_.origins));
+    std::vector<Image::Instruction>& code = ir_.function.code;
+    for (Section& section : sections_) {
+        std::ranges::move(section.code, std::back_inserter(code));
+        std::ranges::move(section.origins, std::back_inserter(ir_.origins));
     }
     for (Image::Instruction& instruction : code) {
         for (Operand& operand : instruction.operands) {
             if (operand.kind != Operand::Kind::label) continue;
-            const Place& target = places_[operand.value];
-            operand.value = target.index + (target.is_aside ? draft_.past_end + 1 : 0);
+            const LabelPosition& target = places_[operand.value];
+            operand.value = target.index + (target.is_out_of_line ? ir_.past_end + 1 : 0);
         }
     }
-    return std::move(draft_);
+    return std::move(ir_);
 }
 
 }  // namespace joist::assembler

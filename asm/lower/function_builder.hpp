@@ -4,7 +4,7 @@
 #include <map>
 #include <optional>
 
-#include "asm/draft.hpp"
+#include "asm/allocate/ir_function.hpp"
 #include "asm/lower/module_scope.hpp"
 
 namespace joist::assembler {
@@ -12,10 +12,10 @@ namespace joist::assembler {
 using isa::Opcode;
 using isa::Operand;
 
-// The register that a name such as `X0` or `Y12` stands for. Throws Slip past the last one.
+// The register that a name such as `X0` or `Y12` stands for. Throws SourceError past the last one.
 std::optional<Operand> raw_register(std::string_view name, Span span);
 
-// Whatever looks something up throws Slip.
+// Whatever looks something up throws SourceError.
 class FunctionBuilder {
 public:
     // The body of a `try`, by its place among the function's; 0 is all that is outside any.
@@ -29,10 +29,10 @@ public:
     void begin_statement(Span span);
     void emit(Opcode opcode, std::vector<Operand> operands);
 
-    Operand temporary() { return draft_.add_register(); }
+    Operand temporary() { return ir_.add_register(); }
     Operand read(std::string_view name, Span span);
     Operand written(std::string_view name, Span span);
-    void excuse(const Token& name);
+    void allow_unset(const Token& name);
     void name_parameters(std::span<const Token> names);
 
     // All the function's labels and regions are declared before any statement is lowered.
@@ -52,23 +52,23 @@ public:
     // What `emit_code` emits goes after the function's last statement, out of the usual path.
     template <class EmitCode>
     void out_of_line(EmitCode emit_code) {
-        const bool was_aside = std::exchange(is_aside_, true);
+        const bool was_out_of_line = std::exchange(is_out_of_line_, true);
         emit_code();
-        is_aside_ = was_aside;
+        is_out_of_line_ = was_out_of_line;
     }
 
-    Draft finish(Span end) &&;
+    IrFunction finish(Span end) &&;
 
 private:
     // A name belongs to the use of the macro that it is written in.
     using Key = std::pair<std::string_view, std::uint32_t>;
 
-    struct Stretch {
+    struct Section {
         std::vector<Image::Instruction> code;
-        std::vector<Draft::Origin> origins;
+        std::vector<IrFunction::Origin> origins;
     };
-    struct Place {
-        bool is_aside = false;
+    struct LabelPosition {
+        bool is_out_of_line = false;
         std::size_t index = 0;
     };
     struct NamedLabel {
@@ -88,14 +88,14 @@ private:
     Region current_region() const { return tries_.empty() ? 0 : tries_.back().region; }
 
     ModuleScope& module_;
-    Draft draft_;
-    std::array<Stretch, 2> stretches_;  // in line, and aside
-    bool is_aside_ = false;
+    IrFunction ir_;
+    std::array<Section, 2> sections_;  // in line, and aside
+    bool is_out_of_line_ = false;
     Span statement_;
     Image::Location location_;
     std::map<std::uint64_t, Span> reads_;  // the latest of each register
     std::map<Key, Operand> registers_;
-    std::vector<Place> places_;  // by label
+    std::vector<LabelPosition> places_;  // by label
     std::map<Key, NamedLabel> labels_;
     std::vector<Region> parents_{0};
     Region regions_begun_ = 0;

@@ -1,4 +1,4 @@
-// One statement while it is being lowered. Whatever reads from it throws Slip.
+// One statement while it is being lowered. Whatever reads from it throws SourceError.
 #pragma once
 
 #include "asm/lower/values.hpp"

@@ -22,7 +22,7 @@ Term LoadTest::read_new_name(TokenReader& reader, Term kind) {
     const Span span = reader.peek().span;
     const Term name = TermParser(reader, module_.terms).atom("a name");
     if (!names_.emplace(atom_text(kind), atom_text(name)).second)
-        throw Slip(span, fmt::format("{} is declared twice", cite(atom_text(name))));
+        throw SourceError(span, fmt::format("{} is declared twice", backquoted(atom_text(name))));
     return name;
 }
 
@@ -46,12 +46,13 @@ void LoadTest::read_feeder(TokenReader& reader) {
 
 Term LoadTest::read_function(TokenReader& reader, std::uint32_t most_arity) {
     const Signature function = TermParser(reader, module_.terms).signature();
-    if (function.module) throw Slip(function.span, "this must be a function of this module");
+    if (function.module) throw SourceError(function.span, "this must be a function of this module");
     module_.function(function);
     if (function.arity > most_arity) {
-        throw Slip(function.span, most_arity == 0
-                                      ? "a set-up takes no arguments"
-                                      : "a scenario takes nothing, or what the set-up returned");
+        throw SourceError(function.span,
+                          most_arity == 0
+                              ? "a set-up takes no arguments"
+                              : "a scenario takes nothing, or what the set-up returned");
     }
     const std::string text = fmt::format("{}/{}", atom_text(function.name), function.arity);
     return module_.constants.binary(text, function.span).value;
@@ -59,7 +60,7 @@ Term LoadTest::read_function(TokenReader& reader, std::uint32_t most_arity) {
 
 void LoadTest::read_setup(TokenReader& reader) {
     const Span span = reader.peek().span;
-    if (!names_.emplace("setup", "").second) throw Slip(span, "there is a set-up already");
+    if (!names_.emplace("setup", "").second) throw SourceError(span, "there is a set-up already");
     declare("setup"_atom, read_function(reader, 0), Term::nil(), span);
 }
 
@@ -72,7 +73,7 @@ std::string LoadTest::read_text(TokenReader& reader, std::string_view unit_of_co
         last_end = token.text.data() + token.text.size();
         // A line of source always ends in a line feed, so there is a character to look at.
         if (token.kind == Token::Kind::number && *last_end == '%') {
-            throw Slip(token.span, "`%` starts a comment", "write one per cent as 0.01");
+            throw SourceError(token.span, "`%` starts a comment", "write one per cent as 0.01");
         }
         if (token.kind != Token::Kind::defined_name) {
             text += token.text;
@@ -118,19 +119,20 @@ void LoadTest::read_threshold(TokenReader& reader) {
     const Span span = rule.empty() ? first : reader.since(first);
     const std::string fault =
         environment_.judge_threshold ? environment_.judge_threshold(rule) : "";
-    if (!fault.empty()) throw Slip(span, fault);
+    if (!fault.empty()) throw SourceError(span, fault);
     declare("threshold"_atom, module_.constants.binary(rule, span).value, Term::nil(), span);
 }
 
 void LoadTest::read_expect(TokenReader& reader) {
     const Span first = reader.peek().span;
     if (reader.at_end()) throw reader.unexpected("statuses, such as `200-299, 401`");
-    if (!names_.emplace("expect", "").second) throw Slip(first, "there is an `.expect` already");
+    if (!names_.emplace("expect", "").second)
+        throw SourceError(first, "there is an `.expect` already");
     std::string list = read_text(reader, "");
     while (reader.accept(",")) list += ',' + read_text(reader, "");
     const Span span = reader.since(first);
     const std::string fault = environment_.judge_statuses ? environment_.judge_statuses(list) : "";
-    if (!fault.empty()) throw Slip(span, fault);
+    if (!fault.empty()) throw SourceError(span, fault);
     declare("expect"_atom, module_.constants.binary(list, span).value, Term::nil(), span);
 }
 

@@ -4,14 +4,14 @@
 
 #include <set>
 
-#include "asm/assembler.hpp"
+#include "asm/lower/environment.hpp"
 #include "asm/syntax/term_parser.hpp"
 
 namespace joist::assembler {
 
 class ModuleScope;
 
-// Whatever reads throws Slip.
+// Whatever reads throws SourceError.
 class LoadTest {
 public:
     LoadTest(ModuleScope& module, const Environment& environment)

@@ -29,7 +29,7 @@ std::uint32_t ModuleScope::declare_function(const Signature& function) {
     const auto index = static_cast<std::uint32_t>(image.functions.size());
     if (!functions_.emplace(key_of(function), index).second) {
         reporter.error({function.span, fmt::format("the function {} is defined twice",
-                                                   cite(function.spelling()))});
+                                                   backquoted(function.spelling()))});
     }
     image.functions.push_back({function.name, function.arity, {}});
     return index;
@@ -40,31 +40,35 @@ isa::Operand ModuleScope::function(const Signature& wanted) const {
         return isa::Operand::function(found->second);
     }
     const std::string_view name = atom_text(wanted.name);
-    if (excused_.contains(name)) throw Slip::consequence();
+    if (damaged_functions_.contains(name)) throw SourceError::consequence();
     std::vector<std::string> names;
-    std::vector<std::string> namesakes;
+    std::vector<std::string> other_arities;
     for (const Image::Function& function : image.functions) {
         names.emplace_back(atom_text(function.name));
         if (function.name != wanted.name) continue;
-        namesakes.push_back(cite(Signature{{}, function.name, function.arity, {}}.spelling()));
+        other_arities.push_back(
+            backquoted(Signature{{}, function.name, function.arity, {}}.spelling()));
     }
     std::string hint = did_you_mean(name, names);
     if (natives_.contains({"erlang", name, wanted.arity})) {
         hint = fmt::format("did you mean `erlang:{}`?", name);
     }
-    if (!namesakes.empty()) hint = fmt::format("there is {}", fmt::join(namesakes, " and "));
-    throw Slip(wanted.span, fmt::format("the function {} is not defined", cite(wanted.spelling())),
-               hint);
+    if (!other_arities.empty())
+        hint = fmt::format("there is {}", fmt::join(other_arities, " and "));
+    throw SourceError(wanted.span,
+                      fmt::format("the function {} is not defined", backquoted(wanted.spelling())),
+                      hint);
 }
 
 void ModuleScope::export_function(const Signature& wanted) {
-    if (wanted.module) throw Slip(wanted.span, "an export does not name a module");
+    if (wanted.module) throw SourceError(wanted.span, "an export does not name a module");
     try {
         const auto index = static_cast<std::uint32_t>(function(wanted).value);
         if (exported_.insert(index).second) image.exports.push_back(index);
-    } catch (Slip& slip) {
-        if (!slip.message.empty()) {
-            slip.message = fmt::format("{} is exported, but not defined", cite(wanted.spelling()));
+    } catch (SourceError& mistake) {
+        if (!mistake.message.empty()) {
+            mistake.message =
+                fmt::format("{} is exported, but not defined", backquoted(wanted.spelling()));
         }
         throw;
     }
@@ -73,15 +77,15 @@ void ModuleScope::export_function(const Signature& wanted) {
 std::string ModuleScope::suggest_native(const Signature& function) const {
     const auto [module, name, arity] = key_of(function);
     std::vector<std::string> names;
-    std::vector<std::string> namesakes;
+    std::vector<std::string> other_arities;
     for (const KnownFunction& native : environment_.natives) {
         if (native.module != module) continue;
         names.push_back(native.name);
         if (native.name != name) continue;
-        namesakes.push_back(fmt::format("`{}:{}/{}`", module, name, native.arity));
+        other_arities.push_back(fmt::format("`{}:{}/{}`", module, name, native.arity));
     }
-    if (namesakes.empty()) return did_you_mean(name, names, fmt::format("{}:", module));
-    return fmt::format("there is {}", fmt::join(namesakes, " and "));
+    if (other_arities.empty()) return did_you_mean(name, names, fmt::format("{}:", module));
+    return fmt::format("there is {}", fmt::join(other_arities, " and "));
 }
 
 void ModuleScope::check_exists(const Signature& function) const {
@@ -92,8 +96,9 @@ void ModuleScope::check_exists(const Signature& function) const {
     }
     const auto& is_exported = environment_.is_exported;
     if (is_exported && is_exported(*function.module, function.name, function.arity)) return;
-    throw Slip(function.span, fmt::format("unknown native {}", cite(function.spelling())),
-               suggest_native(function));
+    throw SourceError(function.span,
+                      fmt::format("unknown native {}", backquoted(function.spelling())),
+                      suggest_native(function));
 }
 
 std::uint32_t ModuleScope::add_import(const Signature& function) {

@@ -10,7 +10,7 @@
 
 namespace joist::assembler {
 
-// Whatever looks something up throws Slip.
+// Whatever looks something up throws SourceError.
 class ModuleScope {
 public:
     ModuleScope(AtomTable& atoms, const Environment& environment, const Sources& source_texts,
@@ -19,7 +19,7 @@ public:
     // Gives the new function's index.
     std::uint32_t declare_function(const Signature& function);
     // For a function whose header has a mistake: its callers report nothing more.
-    void excuse_function(std::string_view name) { excused_.insert(name); }
+    void note_damaged_function(std::string_view name) { damaged_functions_.insert(name); }
     isa::Operand function(const Signature& wanted) const;
     void export_function(const Signature& wanted);
 
@@ -54,7 +54,7 @@ private:
     std::map<Key, const KnownFunction*> natives_;
     std::set<std::string_view> native_modules_;
     std::map<Key, std::uint32_t> functions_;
-    std::set<std::string_view> excused_;
+    std::set<std::string_view> damaged_functions_;
     std::set<std::uint32_t> exported_;
     std::map<Key, std::uint32_t> imports_;
     std::map<std::string, std::uint32_t> files_;

@@ -91,7 +91,7 @@ private:
         bool takes_all = false;
         for (const Expression& part : pattern.parts) {
             if (takes_all) {
-                throw Slip((&part - 1)->span, "only the last segment may go without a size");
+                throw SourceError((&part - 1)->span, "only the last segment may go without a size");
             }
             takes_all = segment(part, cursor);
         }

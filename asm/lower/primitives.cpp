@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "asm/instruction_form.hpp"
 #include "asm/lower/conditions.hpp"
+#include "asm/lower/instruction_form.hpp"
 #include "asm/syntax/segment_syntax.hpp"
 
 namespace joist::assembler {
@@ -14,8 +14,9 @@ using isa::Role;
 Operand function(Line& line, Role role) {
     const Signature named = line.parser.signature();
     if (named.module.has_value() != (role == Role::import)) {
-        throw Slip(named.span, role == Role::import ? "this must name a module, as in `m:f/1`"
-                                                    : "this must be a function of this module");
+        throw SourceError(named.span, role == Role::import
+                                          ? "this must name a module, as in `m:f/1`"
+                                          : "this must be a function of this module");
     }
     ModuleScope& module = line.out.module();
     return role == Role::import ? module.import(named) : module.function(named);
@@ -25,7 +26,7 @@ Operand operand(Line& line, Role role) {
     switch (role) {
     case Role::exchanged: {
         const Token& name = line.reader.expect(Token::Kind::name, "a register");
-        if (name.text == "_") throw Slip(name.span, "`_` has no value to read");
+        if (name.text == "_") throw SourceError(name.span, "`_` has no value to read");
         return line.out.read(name.text, name.span);
     }
     case Role::constant: return Operand::constant(line.parser.constant().value);
@@ -58,11 +59,12 @@ std::size_t count_operands(const TokenReader& reader) {
 
 void check_destinations(const Token& name, const isa::InstructionInfo& info, std::size_t given) {
     if (given == info.destinations()) return;
-    throw Slip(name.span,
-               info.destinations() == 0 ? fmt::format("{} gives no value", cite(name.text))
-                                        : fmt::format("{} needs {} before its `=`", cite(name.text),
-                                                      count_of(info.destinations(), "register")),
-               fmt::format("it is written `{}`", instruction_form(info)));
+    throw SourceError(name.span,
+                      info.destinations() == 0
+                          ? fmt::format("{} gives no value", backquoted(name.text))
+                          : fmt::format("{} needs {} before its `=`", backquoted(name.text),
+                                        count_of(info.destinations(), "register")),
+                      fmt::format("it is written `{}`", instruction_form(info)));
 }
 
 void check_count(const Token& name, const isa::InstructionInfo& info, std::size_t given) {
@@ -71,10 +73,10 @@ void check_count(const Token& name, const isa::InstructionInfo& info, std::size_
     const std::size_t fixed = info.operands.size() - unwritten;
     const std::string more =
         info.repeated.empty() ? "" : fmt::format(" and then groups of {}", info.repeated.size());
-    throw Slip(name.span,
-               fmt::format("{} takes {}{}, not {}", cite(name.text), count_of(fixed, "operand"),
-                           more, given),
-               fmt::format("it is written `{}`", instruction_form(info)));
+    throw SourceError(name.span,
+                      fmt::format("{} takes {}{}, not {}", backquoted(name.text),
+                                  count_of(fixed, "operand"), more, given),
+                      fmt::format("it is written `{}`", instruction_form(info)));
 }
 
 }  // namespace
@@ -93,9 +95,10 @@ void lower_primitive(Line& line, const isa::InstructionInfo& info,
         reader.take();
         reader.take();
     } else if (reader.at_end() && !destinations.empty() && !info.repeated.empty()) {
-        throw Slip(name.span,
-                   fmt::format("{} is an instruction, and has no operands here", cite(name.text)),
-                   fmt::format("the atom is written `'{}'`", name.text));
+        throw SourceError(
+            name.span,
+            fmt::format("{} is an instruction, and has no operands here", backquoted(name.text)),
+            fmt::format("the atom is written `'{}'`", name.text));
     }
     const std::size_t given = count_operands(reader);
     // Of `add A B`, the missing comma is the better thing to say.

@@ -15,10 +15,10 @@ using TokenKind = Token::Kind;
 constexpr auto keywords = std::to_array<std::string_view>(
     {"if", "goto", "match", "spawn", "spawn_link", "receive", "switch", "try", "catch", "end"});
 
-Slip unknown_instruction(const Token& word) {
+SourceError unknown_instruction(const Token& word) {
     std::vector<std::string> known(keywords.begin(), keywords.end());
     for (const isa::InstructionInfo& info : isa::instructions) known.emplace_back(info.name);
-    return {word.span, fmt::format("unknown instruction {}", cite(word.text)),
+    return {word.span, fmt::format("unknown instruction {}", backquoted(word.text)),
             word.is("return") ? "did you mean `ret`?" : did_you_mean(word.text, known)};
 }
 
@@ -67,7 +67,8 @@ std::vector<Operand> read_destinations(Line& line) {
         const Token& name = line.reader.expect(TokenKind::name, "a register");
         const Operand destination = line.out.written(name.text, name.span);
         if (std::ranges::find(destinations, destination) != destinations.end()) {
-            throw Slip(name.span, fmt::format("{} is given two values", cite(name.text)));
+            throw SourceError(name.span,
+                              fmt::format("{} is given two values", backquoted(name.text)));
         }
         destinations.push_back(destination);
     } while (line.reader.accept(","));
@@ -89,8 +90,8 @@ void lower_assignment(Line& line, bool captures) {
         return lower_primitive(line, *info, std::move(destinations));
     }
     if (destinations.size() > 1) {
-        throw Slip(first.span, "this gives one value, for one register",
-                   "take a tuple apart with `match`");
+        throw SourceError(first.span, "this gives one value, for one register",
+                          "take a tuple apart with `match`");
     }
     if (first.is("call")) return lower_call(line, destinations[0]);
     if (first.is("spawn") || first.is("spawn_link")) return lower_spawn(line, destinations[0]);
@@ -107,7 +108,7 @@ void lower_assignment(Line& line, bool captures) {
     ValueBuilder(line.out).build(destinations[0], value);
 }
 
-Slip not_a_statement(const Statement& statement, const TokenReader& reader) {
+SourceError not_a_statement(const Statement& statement, const TokenReader& reader) {
     const Token& first = statement.first();
     if (first.kind == TokenKind::label) {
         return {first.span, "a label needs a colon after it",

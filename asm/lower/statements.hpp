@@ -5,7 +5,7 @@
 
 namespace joist::assembler {
 
-// Throws Slip.
+// Throws SourceError.
 void lower_statement(FunctionBuilder& out, const Statement& statement);
 
 // Whether `D = word` would be read as something other than giving D that atom.

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "asm/limits.hpp"
-#include "asm/syntax/reporter.hpp"
+#include "asm/source/limits.hpp"
+#include "asm/source/reporter.hpp"
 #include "vm/term/bit_syntax.hpp"
 #include "vm/term/map.hpp"
 
@@ -34,7 +34,8 @@ std::vector<Term> values_of(std::span<const Expression> parts) {
 
 void check_size(std::size_t bytes, Span span) {
     if (bytes <= max_literal_bytes) return;
-    throw Slip(span, fmt::format("constants take more than {} MiB", max_literal_bytes >> 20));
+    throw SourceError(span,
+                      fmt::format("constants take more than {} MiB", max_literal_bytes >> 20));
 }
 
 // The byte order of `native` is that of the machine that runs the program, not of this one.
@@ -50,9 +51,10 @@ bool can_fold(const Expression& segment) {
 Term Constants::atom(std::string_view text, Span span) {
     const Term result = atoms_.intern(text);
     if (result.is_value()) return result;
-    throw Slip(span, text.size() > max_atom_characters
-                         ? fmt::format("an atom has at most {} characters", max_atom_characters)
-                         : "there are too many atoms");
+    throw SourceError(span,
+                      text.size() > max_atom_characters
+                          ? fmt::format("an atom has at most {} characters", max_atom_characters)
+                          : "there are too many atoms");
 }
 
 Expression Constants::make(Term value, Span span, std::size_t part_bytes) {
@@ -121,7 +123,8 @@ Expression Constants::fold_bits(Expression bits) {
     const Term built = bits::build(scratch, pieces);
     for (std::size_t i = 0; built == Term::none() && i < pieces.size(); ++i) {
         if (bits::build(scratch, {&pieces[i], 1}).is_value()) continue;
-        throw Slip(bits.parts[i].span, "this value does not suit the type and size of its segment");
+        throw SourceError(bits.parts[i].span,
+                          "this value does not suit the type and size of its segment");
     }
     return keep_bitstring(built, bits.span);
 }
@@ -135,14 +138,15 @@ Expression Constants::fold_format(Expression format) {
 
 // Copied, so that a literal never has room that a running program could append to.
 Expression Constants::keep_bitstring(Term built, Span span) {
-    if (!built.is_value()) throw Slip(span, "this bitstring cannot be built");
+    if (!built.is_value()) throw SourceError(span, "this bitstring cannot be built");
     folded_bytes_ += bits::view(built).size / 8;
     return make(bits::from_view(arena(), bits::view(built)), span);
 }
 
 void Constants::define(const Token& name, std::optional<Expression> value) {
     if (named_.emplace(name.text, std::move(value)).second) return;
-    throw Slip(name.span, fmt::format("the constant {} is defined twice", cite(name.text)));
+    throw SourceError(name.span,
+                      fmt::format("the constant {} is defined twice", backquoted(name.text)));
 }
 
 Expression Constants::named(const Token& use) const {
@@ -152,11 +156,12 @@ Expression Constants::named(const Token& use) const {
         std::vector<std::string> known;
         known.reserve(named_.size());
         for (const auto& [spelling, value] : named_) known.emplace_back(spelling);
-        throw Slip(use.span, fmt::format("no constant {} is defined above", cite(use.text)),
-                   did_you_mean(name, known, "?"));
+        throw SourceError(use.span,
+                          fmt::format("no constant {} is defined above", backquoted(use.text)),
+                          did_you_mean(name, known, "?"));
     }
     std::optional<Expression> result = found->second;
-    if (!result) throw Slip::consequence();
+    if (!result) throw SourceError::consequence();
     result->span = use.span;
     return *result;
 }

@@ -12,7 +12,7 @@
 
 namespace joist::assembler {
 
-// Every function here may throw Slip.
+// Every function here may throw SourceError.
 class Constants {
 public:
     Constants(AtomTable& atoms, LiteralPool& pool) : atoms_(atoms), pool_(pool) {}

@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "asm/limits.hpp"
+#include "asm/source/limits.hpp"
 #include "asm/syntax/lexer.hpp"
 #include "asm/syntax/quoted_text.hpp"
 #include "asm/syntax/token_reader.hpp"
@@ -43,15 +43,16 @@ Arguments read_arguments(TokenReader& reader) {
 // NOLINTBEGIN(misc-no-recursion): no deeper than max_expansion_depth
 class Expander {
 public:
-    Expander(const Environment& environment, Sources& sources, Reporter& reporter)
-        : environment_(environment), sources_(sources), reporter_(reporter) {}
+    Expander(const FileReader& read_file, Sources& sources, Reporter& reporter)
+        : read_file_(read_file), sources_(sources), reporter_(reporter) {}
 
-    void read_file(const std::filesystem::path& path, std::string_view bytes) {
+    void expand_file(const std::filesystem::path& path, std::string_view bytes) {
         source_bytes_ += bytes.size();
         if (source_bytes_ > max_source_bytes) {
-            reporter_.abandon({{sources_.add(path, ""), 0, 0, 0},
-                               fmt::format("the source is larger than {} MiB, with its includes",
-                                           max_source_bytes >> 20)});
+            reporter_.fatal_error(
+                {{sources_.add(path, ""), 0, 0, 0},
+                 fmt::format("the source is larger than {} MiB, with its includes",
+                             max_source_bytes >> 20)});
         }
         std::vector<Statement> statements =
             lex(sources_, sources_.add(path, bytes), reporter_, source_tokens_);
@@ -81,10 +82,10 @@ private:
                 return;
             }
             if (statement.first().is(".endmacro")) {
-                throw Slip(statement.first().span, "this `.endmacro` has no `.macro`");
+                throw SourceError(statement.first().span, "this `.endmacro` has no `.macro`");
             }
-        } catch (const Slip& slip) {
-            reporter_.error(slip);
+        } catch (const SourceError& mistake) {
+            reporter_.error(mistake);
             statement.is_damaged = true;
         }
         result_.push_back(std::move(statement));
@@ -92,7 +93,7 @@ private:
 
     void check_depth(Span span) {
         if (open_files_.size() + macro_depth_ <= max_expansion_depth) return;
-        reporter_.abandon(
+        reporter_.fatal_error(
             {span, fmt::format("includes and macros nest more than {} deep", max_expansion_depth)});
     }
 
@@ -104,21 +105,22 @@ private:
         const std::filesystem::path path =
             sources_.source(name.span.source).path.parent_path() / token_text(name);
         if (std::ranges::find(open_files_, path.lexically_normal()) != open_files_.end()) {
-            throw Slip(name.span, fmt::format("{} includes itself", cite(path.string())));
+            throw SourceError(name.span,
+                              fmt::format("{} includes itself", backquoted(path.string())));
         }
         if (files_read_.contains(path.lexically_normal())) return;
         check_depth(name.span);
-        read_file(path, contents(path, name.span));
+        expand_file(path, contents(path, name.span));
     }
 
     // Without the file, every use of what it defines would be one more error.
     std::string contents(const std::filesystem::path& path, Span span) {
         try {
-            if (!environment_.read_file) throw std::runtime_error("there are no files here");
-            return environment_.read_file(path);
+            if (!read_file_) throw std::runtime_error("there are no files here");
+            return read_file_(path);
         } catch (const std::runtime_error& error) {
-            reporter_.abandon(
-                {span, fmt::format("cannot include {}: {}", cite(path.string()), error.what())});
+            reporter_.fatal_error({span, fmt::format("cannot include {}: {}",
+                                                     backquoted(path.string()), error.what())});
         }
     }
 
@@ -129,7 +131,7 @@ private:
                 return statement.first().is(".endmacro") || statement.first().is(".macro");
             });
         if (end == statements.end() || end->first().is(".macro")) {
-            reporter_.abandon({statements[0].first().span, "this `.macro` has no `.endmacro`"});
+            reporter_.fatal_error({statements[0].first().span, "this `.macro` has no `.endmacro`"});
         }
         Macro macro;
         macro.body.assign(statements.begin() + 1, end);
@@ -138,15 +140,15 @@ private:
             TokenReader closing(*end);
             closing.take();
             closing.expect_end();
-        } catch (const Slip& slip) {
-            reporter_.error(slip);
+        } catch (const SourceError& mistake) {
+            reporter_.error(mistake);
             macro.is_damaged = true;
         }
         if (statements[0].tokens.size() > 1) {
             const Token& name = statements[0].tokens[1];
             if (!macros_.emplace(name.text, std::move(macro)).second) {
-                reporter_.error(
-                    {name.span, fmt::format("the macro {} is defined twice", cite(name.text))});
+                reporter_.error({name.span, fmt::format("the macro {} is defined twice",
+                                                        backquoted(name.text))});
             }
         }
         return static_cast<std::size_t>(end - statements.begin());
@@ -166,8 +168,8 @@ private:
                     ? reader.take()
                     : reader.expect(Token::Kind::name, "a parameter: `Name` or `@name`");
             if (!macro.parameters.emplace(parameter.text, macro.parameters.size()).second) {
-                throw Slip(parameter.span,
-                           fmt::format("the parameter {} is named twice", cite(parameter.text)));
+                throw SourceError(parameter.span, fmt::format("the parameter {} is named twice",
+                                                              backquoted(parameter.text)));
             }
         });
         reader.expect_end();
@@ -179,24 +181,26 @@ private:
         std::vector<std::string> known;
         known.reserve(macros_.size());
         for (const auto& [spelling, macro] : macros_) known.emplace_back(spelling);
-        throw Slip(name.span, fmt::format("no macro {} is defined above", cite(name.text)),
-                   did_you_mean(name.text.substr(1), known, "?"));
+        throw SourceError(name.span,
+                          fmt::format("no macro {} is defined above", backquoted(name.text)),
+                          did_you_mean(name.text.substr(1), known, "?"));
     }
 
     void use_macro(const Statement& statement) {
         TokenReader reader(statement);
         const Token& name = reader.take();
-        if (reader.peek().is("=")) throw Slip(name.span, "a constant cannot be assigned to");
+        if (reader.peek().is("=")) throw SourceError(name.span, "a constant cannot be assigned to");
         Macro& macro = find_macro(name);
-        if (macro.is_damaged) throw Slip::consequence();
+        if (macro.is_damaged) throw SourceError::consequence();
         const Arguments arguments = read_arguments(reader);
         if (arguments.size() != macro.parameters.size()) {
-            throw Slip(name.span, fmt::format("{} takes {}, not {}", cite(name.text),
-                                              count_of(macro.parameters.size(), "argument"),
-                                              arguments.size()));
+            throw SourceError(name.span, fmt::format("{} takes {}, not {}", backquoted(name.text),
+                                                     count_of(macro.parameters.size(), "argument"),
+                                                     arguments.size()));
         }
         if (macro.is_expanding) {
-            throw Slip(name.span, fmt::format("the macro {} uses itself", cite(name.text)));
+            throw SourceError(name.span,
+                              fmt::format("the macro {} uses itself", backquoted(name.text)));
         }
         check_depth(name.span);
         const std::uint32_t expansion = sources_.add_expansion({name.text, name.span});
@@ -219,7 +223,7 @@ private:
             }
             macro_tokens_ += replacement.size();
             if (macro_tokens_ > max_macro_tokens) {
-                reporter_.abandon(
+                reporter_.fatal_error(
                     {sources_.outermost(token.span),
                      fmt::format("macros expand to more than {} tokens", max_macro_tokens)});
             }
@@ -228,7 +232,7 @@ private:
         return result;
     }
 
-    const Environment& environment_;
+    const FileReader& read_file_;
     Sources& sources_;
     Reporter& reporter_;
     std::vector<Statement> result_;
@@ -245,10 +249,10 @@ private:
 }  // namespace
 
 std::vector<Statement> read_statements(std::string_view source, const std::filesystem::path& path,
-                                       const Environment& environment, Sources& sources,
+                                       const FileReader& read_file, Sources& sources,
                                        Reporter& reporter) {
-    Expander expander(environment, sources, reporter);
-    expander.read_file(path, source);
+    Expander expander(read_file, sources, reporter);
+    expander.expand_file(path, source);
     return expander.take_result();
 }
 

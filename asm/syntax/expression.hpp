@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "asm/syntax/sources.hpp"
+#include "asm/source/sources.hpp"
 #include "vm/term/segment.hpp"
 #include "vm/term/term.hpp"
 

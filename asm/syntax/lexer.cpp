@@ -5,8 +5,8 @@
 #include <array>
 #include <optional>
 
-#include "asm/limits.hpp"
-#include "asm/syntax/characters.hpp"
+#include "asm/source/characters.hpp"
+#include "asm/source/limits.hpp"
 
 namespace joist::assembler {
 namespace {
@@ -17,9 +17,9 @@ constexpr auto symbols = std::to_array<std::string_view>(
      "<=",  "!=",  "(",  ")",  "[",  "]",  "{",  "}",  ",",  "|",  ":",
      "/",   "=",   "<",  ">",  "#",  "^",  "-",  "+",  "*",  "!"});
 
-Slip stray_character(Span span, char32_t c) {
+SourceError stray_character(Span span, char32_t c) {
     const auto code = static_cast<std::uint32_t>(c);
-    const std::string shown = cite(to_utf8({&c, 1}));
+    const std::string shown = backquoted(to_utf8({&c, 1}));
     if (c >= 0x2018 && c <= 0x201F) {
         return {span, fmt::format("{} is a curly quote", shown),
                 c < 0x201C ? "write the straight quote '" : "write the straight quote \""};
@@ -53,9 +53,9 @@ public:
                 token();
             }
         }
-        if (slip_) reporter.error(*slip_);
-        statement_.is_damaged = slip_.has_value();
-        if (slip_ && statement_.tokens.empty()) add(Token::Kind::symbol, 0);
+        if (mistake_) reporter.error(*mistake_);
+        statement_.is_damaged = mistake_.has_value();
+        if (mistake_ && statement_.tokens.empty()) add(Token::Kind::symbol, 0);
         return std::move(statement_);
     }
 
@@ -71,7 +71,7 @@ private:
         statement_.tokens.push_back({kind, line_.substr(from, at_ - from), span_from(from)});
     }
     void fail(std::size_t from, std::string_view message, std::string_view hint = {}) {
-        if (!slip_) slip_.emplace(span_from(from), std::string(message), std::string(hint));
+        if (!mistake_) mistake_.emplace(span_from(from), std::string(message), std::string(hint));
     }
     char32_t next_character() {
         const char* position = line_.data() + at_;
@@ -95,7 +95,7 @@ private:
         } else if (!name() && !symbol()) {
             const std::size_t from = at_;
             const char32_t stray = next_character();
-            if (!slip_) slip_ = stray_character(span_from(from), stray);
+            if (!mistake_) mistake_ = stray_character(span_from(from), stray);
         }
     }
 
@@ -253,7 +253,7 @@ private:
     Span start_;
     std::size_t at_ = 0;
     Statement statement_;
-    std::optional<Slip> slip_;
+    std::optional<SourceError> mistake_;
 };
 
 bool defines_label(std::span<const Token> tokens) {
@@ -261,9 +261,9 @@ bool defines_label(std::span<const Token> tokens) {
 }
 
 // Joins the lines of a statement, and parts labels from what follows them.
-class Grouper {
+class StatementGrouper {
 public:
-    explicit Grouper(Reporter& reporter) : reporter_(reporter) {}
+    explicit StatementGrouper(Reporter& reporter) : reporter_(reporter) {}
 
     void add(const Statement& line) {
         std::span<const Token> tokens = line.tokens;
@@ -305,8 +305,8 @@ private:
 
     void report_unclosed() {
         if (std::exchange(statements_.back().is_damaged, true)) return;
-        reporter_.error(
-            {open_.back().span, fmt::format("this {} is not closed", cite(open_.back().text))});
+        reporter_.error({open_.back().span,
+                         fmt::format("this {} is not closed", backquoted(open_.back().text))});
     }
 
     void finish_statement() {
@@ -324,11 +324,12 @@ void check_encoding(std::string_view text, std::uint32_t source, Reporter& repor
                       (text.size() > 3 && ((text[0] == 0) != (text[1] == 0)) &&
                        (text[0] == 0 ? text[2] : text[3]) == 0);
     if (wide) {
-        reporter.abandon({{source, 0, 1, 0}, "this file is UTF-16, not UTF-8", "save it as UTF-8"});
+        reporter.fatal_error(
+            {{source, 0, 1, 0}, "this file is UTF-16, not UTF-8", "save it as UTF-8"});
     }
     const auto* invalid = utf8::find_invalid(text.begin(), text.end());
     if (invalid == text.end()) return;
-    reporter.abandon(
+    reporter.fatal_error(
         {{source, static_cast<std::uint32_t>(invalid - text.begin()), 1, 0},
          fmt::format("the byte 0x{:02X} is not valid UTF-8", static_cast<unsigned char>(*invalid)),
          "save the file as UTF-8"});
@@ -340,7 +341,7 @@ std::vector<Statement> lex(const Sources& sources, std::uint32_t source, Reporte
                            std::size_t& token_count) {
     const std::string_view text = sources.source(source).text;
     check_encoding(text, source, reporter);
-    Grouper grouper(reporter);
+    StatementGrouper grouper(reporter);
     for (const std::uint32_t start : sources.source(source).line_starts) {
         std::string_view line = text.substr(start, text.find('\n', start) - start);
         while (!line.empty() && is_blank(line.back())) line.remove_suffix(1);
@@ -348,7 +349,7 @@ std::vector<Statement> lex(const Sources& sources, std::uint32_t source, Reporte
         if (statement.tokens.empty()) continue;
         token_count += statement.tokens.size();
         if (token_count > max_source_tokens) {
-            reporter.abandon(
+            reporter.fatal_error(
                 {statement.first().span,
                  fmt::format("the source has more than {} tokens", max_source_tokens)});
         }

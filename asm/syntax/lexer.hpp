@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "asm/syntax/reporter.hpp"
+#include "asm/source/reporter.hpp"
 #include "asm/syntax/token.hpp"
 
 namespace joist::assembler {

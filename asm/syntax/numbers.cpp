@@ -5,8 +5,8 @@
 #include <array>
 #include <charconv>
 
-#include "asm/syntax/characters.hpp"
-#include "asm/syntax/reporter.hpp"
+#include "asm/source/characters.hpp"
+#include "asm/source/reporter.hpp"
 #include "vm/term/integer.hpp"
 #include "vm/term/limits.hpp"
 #include "vm/term/number.hpp"
@@ -22,8 +22,8 @@ struct Unit {
 constexpr auto units =
     std::to_array<Unit>({{"ms", 1}, {"s", 1000}, {"m", 60'000}, {"h", 3'600'000}});
 
-Slip malformed(const Token& token, std::string hint) {
-    return {token.span, fmt::format("{} is not a number", cite(token.text)), std::move(hint)};
+SourceError malformed(const Token& token, std::string hint) {
+    return {token.span, fmt::format("{} is not a number", backquoted(token.text)), std::move(hint)};
 }
 
 // Takes the digits at the front of `rest`. An underscore may stand between two.
@@ -41,7 +41,7 @@ std::string take_digits(std::string_view& rest, int base) {
 
 Term checked(Term integer, const Token& token) {
     if (integer.is_value()) return integer;
-    throw Slip(token.span, fmt::format("an integer has at most {} bits", max_integer_bits));
+    throw SourceError(token.span, fmt::format("an integer has at most {} bits", max_integer_bits));
 }
 
 Term based_integer(Arena& arena, const Token& token, const std::string& base_digits,
@@ -64,8 +64,8 @@ Term duration(Arena& arena, const Token& token, const std::string& whole,
     const Term divisor =
         checked(integer::parse(arena, "1" + std::string(fraction.size(), '0')), token);
     if (number::remainder(arena, scaled, divisor) != Term::small(0)) {
-        throw Slip(token.span,
-                   fmt::format("{} is not a whole number of milliseconds", cite(token.text)));
+        throw SourceError(token.span, fmt::format("{} is not a whole number of milliseconds",
+                                                  backquoted(token.text)));
     }
     return number::quotient(arena, scaled, divisor);
 }
@@ -75,7 +75,8 @@ Term flonum(Arena& arena, const Token& token, const std::string& text) {
     const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), value);
     if (end != text.data() + text.size()) throw malformed(token, "a float is written as 1.5e-3");
     if (problem != std::errc()) {
-        throw Slip(token.span, fmt::format("{} is out of a float's range", cite(token.text)));
+        throw SourceError(token.span,
+                          fmt::format("{} is out of a float's range", backquoted(token.text)));
     }
     return arena.flonum(value);
 }

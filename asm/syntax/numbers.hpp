@@ -6,7 +6,7 @@
 
 namespace joist::assembler {
 
-// Throws Slip.
+// Throws SourceError.
 Term number_value(Arena& arena, const Token& token);
 
 }  // namespace joist::assembler

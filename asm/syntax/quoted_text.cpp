@@ -4,8 +4,8 @@
 
 #include <array>
 
-#include "asm/syntax/characters.hpp"
-#include "asm/syntax/reporter.hpp"
+#include "asm/source/characters.hpp"
+#include "asm/source/reporter.hpp"
 
 namespace joist::assembler {
 namespace {
@@ -37,8 +37,10 @@ char32_t take_escape(std::string_view& rest, Span span) {
         const bool complete = take(rest, '{')
                                   ? take_digits(rest, 16, 8, value) > 0 && take(rest, '}')
                                   : take_digits(rest, 16, 2, value) == 2;
-        if (!complete) throw Slip(span, "`\\x` takes two hex digits, or any number in braces");
-        if (!is_code_point(value)) throw Slip(span, "this escape is not a Unicode character");
+        if (!complete)
+            throw SourceError(span, "`\\x` takes two hex digits, or any number in braces");
+        if (!is_code_point(value))
+            throw SourceError(span, "this escape is not a Unicode character");
         return static_cast<char32_t>(value);
     }
     if (rest.size() >= 2 && rest[0] == '^' && (is_lower(rest[1]) || is_upper(rest[1]))) {
@@ -48,9 +50,9 @@ char32_t take_escape(std::string_view& rest, Span span) {
     }
     const std::size_t index = rest.empty() ? std::string_view::npos : escape_letters.find(rest[0]);
     if (index == std::string_view::npos) {
-        throw Slip(span, "unknown escape",
-                   rest.starts_with('u') ? "a code point is written `\\x{20AC}`"
-                                         : "a backslash is written `\\\\`");
+        throw SourceError(span, "unknown escape",
+                          rest.starts_with('u') ? "a code point is written `\\x{20AC}`"
+                                                : "a backslash is written `\\\\`");
     }
     rest.remove_prefix(1);
     return static_cast<char32_t>(escape_values[index]);

@@ -9,7 +9,7 @@
 namespace joist::assembler {
 
 // The characters that a word, a quoted atom, a character or any kind of string stands for, as
-// UTF-8. Throws Slip.
+// UTF-8. Throws SourceError.
 std::string token_text(const Token& token);
 
 // `text` must be valid UTF-8.

@@ -37,7 +37,7 @@ std::uint16_t read_unit(TokenReader& reader) {
     const char* end = token.text.data() + token.text.size();
     if (std::from_chars(token.text.data(), end, unit).ptr != end || unit < 1 ||
         unit > Segment::max_unit) {
-        throw Slip(token.span, fmt::format("a unit is from 1 to {}", Segment::max_unit));
+        throw SourceError(token.span, fmt::format("a unit is from 1 to {}", Segment::max_unit));
     }
     return unit;
 }
@@ -45,17 +45,17 @@ std::uint16_t read_unit(TokenReader& reader) {
 template <typename T>
 void set_once(std::optional<T>& property, T value, const Token& word) {
     if (property && *property != value) {
-        throw Slip(word.span,
-                   fmt::format("{} contradicts what this segment says before it", cite(word.text)));
+        throw SourceError(word.span, fmt::format("{} contradicts what this segment says before it",
+                                                 backquoted(word.text)));
     }
     property = value;
 }
 
-Slip unknown_word(const Token& word) {
+SourceError unknown_word(const Token& word) {
     std::vector<std::string> known{"signed", "unsigned", "unit"};
     known.insert(known.end(), endian_names.begin(), endian_names.end());
     for (const TypeName& type : type_names) known.emplace_back(type.name);
-    return {word.span, fmt::format("unknown segment type {}", cite(word.text)),
+    return {word.span, fmt::format("unknown segment type {}", backquoted(word.text)),
             did_you_mean(word.text, known)};
 }
 

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "asm/limits.hpp"
-#include "asm/syntax/characters.hpp"
+#include "asm/source/characters.hpp"
+#include "asm/source/limits.hpp"
 #include "asm/syntax/numbers.hpp"
 #include "asm/syntax/quoted_text.hpp"
 #include "asm/syntax/segment_syntax.hpp"
@@ -39,14 +39,14 @@ bool is_text(const Expression& value) {
 void check_size(const SegmentLayout& layout, const std::optional<Expression>& size, Span span) {
     const SegmentType type = layout.segment.type;
     if (is_utf(type) && (size || layout.has_unit)) {
-        throw Slip(span, "a utf segment has no size and no unit");
+        throw SourceError(span, "a utf segment has no size and no unit");
     }
     if (layout.has_unit && !size && type != SegmentType::bits) {
-        throw Slip(span, "a segment with a unit needs a size");
+        throw SourceError(span, "a segment with a unit needs a size");
     }
     if (!size || size->kind == Kind::name || size->kind == Kind::pinned) return;
     if (!size->is_constant() || !size->value.is_size()) {
-        throw Slip(size->span, "a size is a register, or an integer from 0");
+        throw SourceError(size->span, "a size is a register, or an integer from 0");
     }
 }
 
@@ -62,7 +62,7 @@ std::string Signature::spelling() const {
 Expression TermParser::constant() {
     Expression result = value();
     if (result.is_constant()) return result;
-    throw Slip(result.span, "this must be a constant, known when the program is assembled");
+    throw SourceError(result.span, "this must be a constant, known when the program is assembled");
 }
 
 std::uint64_t TermParser::number(std::string_view what, std::uint64_t most) {
@@ -74,7 +74,7 @@ std::uint64_t TermParser::number(std::string_view what, std::uint64_t most) {
     if (result.value.is_size() && result.value.size_value() <= most) {
         return result.value.size_value();
     }
-    throw Slip(result.span, fmt::format("{} is an integer from 0 to {}", what, most));
+    throw SourceError(result.span, fmt::format("{} is an integer from 0 to {}", what, most));
 }
 
 Expression TermParser::function_name() {
@@ -112,8 +112,8 @@ std::vector<Expression> TermParser::arguments() {
     reader_.expect("(");
     reader_.list_until(")", [&] { result.push_back(value()); });
     if (result.size() > max_function_arity) {
-        throw Slip(result[max_function_arity].span,
-                   fmt::format("a function takes at most {} arguments", max_function_arity));
+        throw SourceError(result[max_function_arity].span,
+                          fmt::format("a function takes at most {} arguments", max_function_arity));
     }
     return result;
 }
@@ -134,13 +134,13 @@ Expression TermParser::term(Mode mode) {
 Expression TermParser::primary(Mode mode) {
     const Token& next = reader_.peek();
     if (depth_ > max_nesting) {
-        throw Slip(next.span, fmt::format("terms nest more than {} deep", max_nesting),
-                   "name an inner part with `.const`, or build it in a register");
+        throw SourceError(next.span, fmt::format("terms nest more than {} deep", max_nesting),
+                          "name an inner part with `.const`, or build it in a register");
     }
     if (next.kind == TokenKind::name || next.is("^")) return name(mode);
     if (next.kind == TokenKind::word) return word(mode);
     if (next.kind == TokenKind::format_open) {
-        if (mode == Mode::pattern) throw Slip(next.span, "an f-string cannot be a pattern");
+        if (mode == Mode::pattern) throw SourceError(next.span, "an f-string cannot be a pattern");
         return format();
     }
     if (next.is("{")) return tuple(mode);
@@ -166,7 +166,7 @@ Expression TermParser::scalar() {
         return constants_.make(number_value(constants_.arena(), reader_.take()), token.span);
     case TokenKind::character: {
         const std::u32string text = to_code_points(token_text(reader_.take()));
-        if (text.size() != 1) throw Slip(token.span, "`$` takes one character");
+        if (text.size() != 1) throw SourceError(token.span, "`$` takes one character");
         return constants_.make(Term::small(text[0]), token.span);
     }
     case TokenKind::text: return constants_.binary(token_text(reader_.take()), token.span);
@@ -174,8 +174,9 @@ Expression TermParser::scalar() {
     case TokenKind::quoted_atom: return constants_.make(atom("an atom"), token.span);
     case TokenKind::defined_name:
         if (reader_.peek(1).is("(") && !constants_.is_defined(token.text.substr(1))) {
-            throw Slip(token.span, "a macro is used on a line of its own, and gives no value",
-                       "pass it the register to set");
+            throw SourceError(token.span,
+                              "a macro is used on a line of its own, and gives no value",
+                              "pass it the register to set");
         }
         return constants_.named(reader_.take());
     default: throw reader_.unexpected("a term");
@@ -193,10 +194,11 @@ Expression TermParser::name(Mode mode) {
     const Span start = reader_.peek().span;
     const bool pinned = reader_.accept("^");
     if (pinned && mode == Mode::value)
-        throw Slip(start, "`^` belongs in a pattern", "leave it out");
+        throw SourceError(start, "`^` belongs in a pattern", "leave it out");
     const Token& token = reader_.expect(TokenKind::name, "a register");
     if (token.text == "_") {
-        if (pinned || mode == Mode::value) throw Slip(token.span, "`_` has no value to read");
+        if (pinned || mode == Mode::value)
+            throw SourceError(token.span, "`_` has no value to read");
         return Expression::of(Kind::ignored, token.span);
     }
     Expression result = Expression::of(pinned ? Kind::pinned : Kind::name, token.span);
@@ -218,8 +220,8 @@ Expression TermParser::word(Mode mode) {
         return Expression::of(Kind::self, reader_.since(token.span));
     }
     if (is_called || (reader_.peek(1).is(":") && reader_.peek(3).is("("))) {
-        throw Slip(token.span, "a call cannot be part of a term",
-                   "give it a line of its own: `Result = call ...`");
+        throw SourceError(token.span, "a call cannot be part of a term",
+                          "give it a line of its own: `Result = call ...`");
     }
     if (token.is("self")) {
         context_.reporter.warning({token.span, "`self` is an atom here, not the pid",
@@ -237,7 +239,7 @@ Expression TermParser::fun(Mode mode) {
             make_external_fun(constants_.arena(), *function.module, function.name, function.arity),
             reader_.since(start));
     }
-    if (mode == Mode::pattern) throw Slip(reader_.since(start), "a fun cannot be a pattern");
+    if (mode == Mode::pattern) throw SourceError(reader_.since(start), "a fun cannot be a pattern");
     Expression result = Expression::of(Kind::local_fun, function.span);
     result.value = function.name;
     result.parts.push_back(constants_.make(Term::small(function.arity), function.span));
@@ -287,10 +289,10 @@ Expression TermParser::entry(Mode mode, bool has_base) {
     const Token& arrow = reader_.peek();
     if (!reader_.accept("=>") && !reader_.accept(":=")) throw reader_.unexpected("`=>` or `:=`");
     if (mode == Mode::pattern && arrow.is("=>")) {
-        throw Slip(arrow.span, "a map pattern has `:=`, not `=>`");
+        throw SourceError(arrow.span, "a map pattern has `:=`, not `=>`");
     }
     if (mode == Mode::value && !has_base && arrow.is(":=")) {
-        throw Slip(arrow.span, "a new map has no key for `:=` to update", "write `=>`");
+        throw SourceError(arrow.span, "a new map has no key for `:=` to update", "write `=>`");
     }
     return pair_of(arrow.is("=>") ? Kind::put_entry : Kind::exact_entry, arrow.span, std::move(key),
                    term(mode));

@@ -27,7 +27,7 @@ struct TermContext {
     std::function<void(const Signature&)> check_external_fun;
 };
 
-// Every function here throws Slip.
+// Every function here throws SourceError.
 class TermParser {
 public:
     TermParser(TokenReader& reader, const TermContext& context)

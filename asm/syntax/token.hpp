@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "asm/syntax/sources.hpp"
+#include "asm/source/sources.hpp"
 
 namespace joist::assembler {
 

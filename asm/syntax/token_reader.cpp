@@ -28,7 +28,7 @@ std::string habit_hint(const Token& token) {
 }  // namespace
 
 TokenReader::TokenReader(const Statement& statement) : tokens_(statement.tokens) {
-    if (statement.is_damaged) throw Slip::consequence();
+    if (statement.is_damaged) throw SourceError::consequence();
     end_.span = tokens_.back().span;
     end_.span.offset += std::exchange(end_.span.size, 0);
 }
@@ -40,7 +40,7 @@ bool TokenReader::accept(std::string_view spelling) {
 }
 
 void TokenReader::expect(std::string_view spelling) {
-    if (!accept(spelling)) throw unexpected(cite(spelling));
+    if (!accept(spelling)) throw unexpected(backquoted(spelling));
 }
 
 const Token& TokenReader::expect(Token::Kind kind, std::string_view wanted) {
@@ -53,10 +53,10 @@ void TokenReader::expect_end() const {
     if (!at_end()) throw unexpected("the end of the line");
 }
 
-Slip TokenReader::unexpected(std::string_view wanted, std::string hint) const {
+SourceError TokenReader::unexpected(std::string_view wanted, std::string hint) const {
     return {peek().span,
             fmt::format("expected {}, found {}", wanted,
-                        at_end() ? "the end of the line" : cite(peek().text)),
+                        at_end() ? "the end of the line" : backquoted(peek().text)),
             hint.empty() ? habit_hint(peek()) : std::move(hint)};
 }
 

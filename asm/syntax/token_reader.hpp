@@ -1,10 +1,11 @@
-// Reads the tokens of one statement from left to right. Whatever expects something throws Slip.
+// Reads the tokens of one statement from left to right. Whatever expects something throws
+// SourceError.
 #pragma once
 
 #include <span>
 #include <string_view>
 
-#include "asm/syntax/reporter.hpp"
+#include "asm/source/reporter.hpp"
 #include "asm/syntax/token.hpp"
 
 namespace joist::assembler {
@@ -30,7 +31,7 @@ public:
     Span since(Span first) const { return first.through(tokens_[next_ - 1].span); }
 
     // "expected WANTED, found ...", at the next token.
-    Slip unexpected(std::string_view wanted, std::string hint = {}) const;
+    SourceError unexpected(std::string_view wanted, std::string hint = {}) const;
 
     // Reads items with commas between them, and then `closer`.
     template <typename ReadItem>
@@ -39,7 +40,7 @@ public:
         if (accept(closer)) return;
         read_item();
         while (accept(",")) read_item();
-        if (!accept(closer)) throw unexpected("`,` or " + cite(closer));
+        if (!accept(closer)) throw unexpected("`,` or " + backquoted(closer));
     }
 
 private:

@@ -41,7 +41,7 @@ Arg entry_of(const Chunk& in, const std::vector<Term>& table, std::uint64_t inde
 
 }  // namespace
 
-Code::Code(Chunk in, const Tables& tables, LiteralPool& pool) : tables_(tables), pool_(pool) {
+Code::Code(Chunk in, const FileTables& tables, LiteralPool& pool) : tables_(tables), pool_(pool) {
     const std::size_t chunk_size = in.rest().size();
     Chunk header(in.tag(), in.take(in.number()));
     header.require(header.number() == 0, "its instruction set is not the known one");

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "loader/beam/file_tables.hpp"
 #include "loader/beam/opcodes.hpp"
-#include "loader/beam/tables.hpp"
 
 namespace joist::beam {
 
@@ -40,7 +40,7 @@ struct Instruction {
 
 class Code {
 public:
-    Code(Chunk in, const Tables& tables, LiteralPool& pool);
+    Code(Chunk in, const FileTables& tables, LiteralPool& pool);
     Code(const Code&) = delete;
     Code& operator=(const Code&) = delete;
 
@@ -51,7 +51,7 @@ private:
     Arg read_arg(Chunk& in);
     Arg read_extended(Chunk& in, std::uint64_t kind);
 
-    const Tables& tables_;
+    const FileTables& tables_;
     LiteralPool& pool_;
     std::vector<Arg> args_;
     std::vector<Instruction> instructions_;

@@ -23,7 +23,7 @@ std::vector<Extent> declare_functions(std::span<const Instruction> code, ModuleL
         if (args[1].kind != Arg::Kind::constant || !args[1].term().is_atom() ||
             args[2].value > max_function_arity || i + 1 == code.size() ||
             code[i + 1].op != Op::label) {
-            throw Fault("a function lacks its name, its arity or its entry");
+            throw LoweringError("a function lacks its name, its arity or its entry");
         }
         const std::size_t earliest = extents.empty() ? 0 : extents.back().body + 1;
         std::size_t head = i;
@@ -49,7 +49,7 @@ bool yields_to_native(Image::Function& function, ModuleLowering& module) {
     return true;
 }
 
-void lower_module(const Tables& tables, std::span<const Instruction> code, Image& image) {
+void lower_module(const FileTables& tables, std::span<const Instruction> code, Image& image) {
     ModuleLowering module(tables, image);
     const std::vector<Extent> extents = declare_functions(code, module);
     Arena& arena = image.literals->arena();
@@ -67,7 +67,7 @@ void lower_module(const Tables& tables, std::span<const Instruction> code, Image
         }
         try {
             function.code = Lowering(module, code.subspan(head, entry - head), body).run();
-        } catch (const Fault& fault) {
+        } catch (const LoweringError& fault) {
             throw FormatError(fmt::format("cannot import {}:{}/{}: {}", to_string(image.name),
                                           to_string(function.name), function.arity, fault.what()));
         }
@@ -76,7 +76,7 @@ void lower_module(const Tables& tables, std::span<const Instruction> code, Image
         image.exports.push_back(static_cast<std::uint32_t>(module.function_at(label).value));
     }
     std::vector<Term> funs;
-    for (const Tables::Lambda& lambda : tables.lambdas) {
+    for (const FileTables::FunEntry& lambda : tables.lambdas) {
         const Image::Function& function = image.functions[module.function_at(lambda.label).value];
         funs.push_back(arena.tuple({function.name, Term::from_size(function.arity),
                                     Term::from_size(lambda.index), Term::small(lambda.uniq)}));
@@ -90,11 +90,11 @@ void lower_module(const Tables& tables, std::span<const Instruction> code, Image
 Image read(std::string_view bytes, AtomTable& atoms) {
     const Container file(bytes);
     Image image;
-    const Tables tables(file, atoms, image);
+    const FileTables tables(file, atoms, image);
     const Code code(file.require("Code"), tables, *image.literals);
     try {
         lower_module(tables, code.instructions(), image);
-    } catch (const Fault& fault) {
+    } catch (const LoweringError& fault) {
         throw FormatError(
             fmt::format("chunk Code is damaged: {}; compile the module again", fault.what()));
     }

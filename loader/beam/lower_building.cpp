@@ -19,7 +19,7 @@ SegmentType type_named(const Arg& name) {
         name.is("private_append"_atom)) {
         return SegmentType::bits;
     }
-    throw Fault("a segment is of an unknown type");
+    throw LoweringError("a segment is of an unknown type");
 }
 
 std::optional<SegmentType> type_put_by(Op op) {
@@ -74,7 +74,7 @@ void Lowering::lower_segments(In in) {
                             {no_size, no_size, layout(SegmentType::integer, no_flags, 1)});
         if (rest[0].is("string"_atom)) {
             const bool is_size = size.kind == Operand::Kind::constant && size.term().is_size();
-            if (!is_size) throw Fault("a string has no size");
+            if (!is_size) throw LoweringError("a string has no size");
             operands.insert(operands.end(), {string(rest[4], 8 * size.term().size_value()), all});
         } else {
             operands.insert(operands.end(),

@@ -30,7 +30,7 @@ constexpr auto operators = std::to_array<Operator>({
 
 template <class Entry>
 const Entry& entry_of(const std::vector<Entry>& table, std::uint64_t index) {
-    if (index >= table.size()) throw Fault("an import or a fun does not exist");
+    if (index >= table.size()) throw LoweringError("an import or a fun does not exist");
     return table[index];
 }
 
@@ -67,13 +67,14 @@ bool Lowering::lower_call(In in) {
     }
     case Op::make_fun2:
     case Op::make_fun3: {
-        const Tables::Lambda& lambda = entry_of(module_.tables.lambdas, number(in[0]));
+        const FileTables::FunEntry& lambda = entry_of(module_.tables.lambdas, number(in[0]));
         std::vector<Operand> operands{Operand::x(0), module_.function_at(lambda.label)};
         if (in.op == Op::make_fun3) {
             operands[0] = value(in[1]);
             for (const Arg& captured : groups(in, 1)) operands.push_back(value(captured));
         } else {
-            if (lambda.captured > max_function_arity) throw Fault("a fun captures too much");
+            if (lambda.captured > max_function_arity)
+                throw LoweringError("a fun captures too much");
             for (std::size_t i = 0; i < lambda.captured; ++i) operands.push_back(Operand::x(i));
         }
         emit(Opcode::closure, std::move(operands));
@@ -140,7 +141,7 @@ void Lowering::apply_guard(const Image::Import& target, std::span<const Arg> arg
     const auto otherwise = [&] {
         if (fail.value != 0) return label(fail);
         const Operand failed = new_label();
-        out_.aside([&] {
+        out_.out_of_line([&] {
             out_.add_label(failed);
             general(scratch());
             raise_badarg();

@@ -12,19 +12,19 @@ constexpr Operand x2 = Operand::x(2);
 
 bool Lowering::lower_exception(In in) {
     switch (in.op) {
-    case Op::try_begin: emit(Opcode::try_begin, {twin_of(in[1])}); break;
+    case Op::try_begin: emit(Opcode::try_begin, {landing_pad_of(in[1])}); break;
     case Op::try_end: emit(Opcode::try_end, {}); break;
     case Op::try_case:
         // After a call that will not return, the compiler may jump anywhere, even here.
         raise_badarg();
-        add_twins();
+        add_landing_pads();
         emit(Opcode::caught, {x0, x1, x2});
         if (traces_hold_class_) emit(Opcode::tuple, {x2, x0, x2});
         break;
     case Op::catch_begin: lower_catch(in); break;
     case Op::catch_end:
         emit(Opcode::try_end, {});
-        add_twins();
+        add_landing_pads();
         break;
     case Op::build_stacktrace:
         if (traces_hold_class_) emit(Opcode::field, {x0, x0, Operand::number(1), {}});
@@ -70,9 +70,9 @@ void Lowering::raise_error(Term tag, Operand culprit) {
 void Lowering::lower_catch(In in) {
     const Operand handler = new_label();
     emit(Opcode::try_begin, {handler});
-    out_.aside([&] {
+    out_.out_of_line([&] {
         const Operand wrap = new_label();
-        const Operand join = twin_of(in[1]);
+        const Operand join = landing_pad_of(in[1]);
         out_.add_label(handler);
         emit(Opcode::caught, {x1, x0, x2});
         emit(Opcode::if_same, {x1, constant("throw"_atom), join});
@@ -84,15 +84,15 @@ void Lowering::lower_catch(In in) {
     });
 }
 
-Operand Lowering::twin_of(const Arg& target) {
-    return twins_.try_emplace(label(target).value, new_label()).first->second;
+Operand Lowering::landing_pad_of(const Arg& target) {
+    return landing_pads_.try_emplace(label(target).value, new_label()).first->second;
 }
 
 // Those of the labels that lead to the instruction being lowered.
-void Lowering::add_twins() {
+void Lowering::add_landing_pads() {
     for (std::size_t before = at_; before > 0 && is_marker(body_[--before].op);) {
         if (body_[before].op == Op::label)
-            out_.add_label(twin_of({Arg::Kind::label, body_[before][0].value}));
+            out_.add_label(landing_pad_of({Arg::Kind::label, body_[before][0].value}));
     }
 }
 

@@ -26,7 +26,7 @@ std::size_t command_length(const Arg& name) {
     if (name.is("ensure_at_least"_atom)) return 3;
     if (name.is("get_tail"_atom) || name.is("=:="_atom)) return 4;
     if (name.is("integer"_atom) || name.is("binary"_atom)) return 6;
-    throw Fault("a command is unknown");
+    throw LoweringError("a command is unknown");
 }
 
 Operand size_constant(std::uint64_t size) {
@@ -94,7 +94,7 @@ void Lowering::test_size(Operand cursor, std::uint64_t least, std::uint64_t unit
          {cursor, size_constant(least), layout(SegmentType::bits, no_flags, 1), otherwise});
     emit(Opcode::bits_test, {cursor, Operand::number(0), Operand::number(unit), failed});
     emit(Opcode::bits_seek, {cursor, scratch(1)});
-    out_.aside([&] {
+    out_.out_of_line([&] {
         out_.add_label(failed);
         emit(Opcode::bits_seek, {cursor, scratch(1)});
         emit(Opcode::jump, {otherwise});
@@ -108,7 +108,7 @@ void Lowering::lower_commands(In in) {
     const Operand otherwise = label(in[0]).value != 0 ? label(in[0]) : assured;
     for (auto rest = groups(in, 1); !rest.empty();) {
         const std::size_t length = command_length(rest[0]);
-        if (length > rest.size()) throw Fault("a command is cut short");
+        if (length > rest.size()) throw LoweringError("a command is cut short");
         const std::span<const Arg> args = rest.first(length);
         rest = rest.subspan(length);
         const Term name = args[0].term();
@@ -123,7 +123,7 @@ void Lowering::lower_commands(In in) {
             emit(Opcode::bits_rest, {value(args[3]), cursor});
         } else if (name == "=:="_atom) {
             constexpr std::uint64_t most_bits = 56;
-            if (number(args[2]) > most_bits) throw Fault("a constant is too wide");
+            if (number(args[2]) > most_bits) throw LoweringError("a constant is too wide");
             const bits::Piece piece{
                 Term::from_size(number(args[3])), Term::from_size(args[2].value), {}};
             const Term expected = bits::build(module_.image.literals->arena(), {&piece, 1});

@@ -72,7 +72,8 @@ bool Lowering::lower_test(In in) {
         if (label(in[0]).value == 0) raise_error("badrecord"_atom, value(in[1]));
         if (label(in[0]).value != 0) emit(Opcode::jump, {label(in[0])});
         break;
-    case Op::put_record: throw Fault("native records are not implemented; use tuple records");
+    case Op::put_record:
+        throw LoweringError("native records are not implemented; use tuple records");
     default: return false;
     }
     return true;

@@ -40,7 +40,8 @@ Operand ModuleLowering::import(const Image::Import& function) {
 
 Operand ModuleLowering::function_at(std::uint64_t label) const {
     const auto found = functions.find(label);
-    if (found == functions.end()) throw Fault(fmt::format("no function starts at label {}", label));
+    if (found == functions.end())
+        throw LoweringError(fmt::format("no function starts at label {}", label));
     return Operand::function(found->second);
 }
 
@@ -57,13 +58,13 @@ Lowering::Lowering(ModuleLowering& module, std::span<const Instruction> head,
         }
         traces_hold_class_ |= in.op == Op::raise;
     }
-    if (first_scratch_ > beam_x_registers + 2) throw Fault("a register does not exist");
+    if (first_scratch_ > beam_x_registers + 2) throw LoweringError("a register does not exist");
 }
 
 // The compiler puts nothing after a call that it knows will not return, even where a handler or the
 // end of the function comes next. Those places get an instruction that raises.
 std::vector<Image::Instruction> Lowering::run() && {
-    out_.aside([this] {
+    out_.out_of_line([this] {
         for (In in : head_) lower_marker(in);
         emit(Opcode::no_clause, {});
     });
@@ -76,9 +77,10 @@ std::vector<Image::Instruction> Lowering::run() && {
                 lower_receive(in) || lower_matching(in) || lower_building(in) || lower_float(in)) {
                 continue;
             }
-            throw Fault("it is out of place");
-        } catch (const Fault& fault) {
-            throw Fault(fmt::format("instruction `{}`: {}", info(in.op).name, fault.what()));
+            throw LoweringError("it is out of place");
+        } catch (const LoweringError& fault) {
+            throw LoweringError(
+                fmt::format("instruction `{}`: {}", info(in.op).name, fault.what()));
         }
     }
 
@@ -118,17 +120,17 @@ Operand Lowering::value(const Arg& arg) const {
     case Kind::x: return Operand::x(arg.value);
     case Kind::y: return Operand::y(arg.value);
     case Kind::float_register: return scratch(scratch_registers + arg.value);
-    default: throw Fault("an operand is neither a register nor a constant");
+    default: throw LoweringError("an operand is neither a register nor a constant");
     }
 }
 
 std::uint64_t Lowering::number(const Arg& arg) {
-    if (arg.kind != Kind::number) throw Fault("an operand is not a number");
+    if (arg.kind != Kind::number) throw LoweringError("an operand is not a number");
     return arg.value;
 }
 
 Operand Lowering::label(const Arg& arg) {
-    if (arg.kind != Kind::label) throw Fault("an operand is not a label");
+    if (arg.kind != Kind::label) throw LoweringError("an operand is not a label");
     return Operand::label(arg.value);
 }
 
@@ -142,7 +144,7 @@ Operand Lowering::required_label(const Arg& arg) {
 
 Operand Lowering::label_of_badarg() {
     const Operand made = new_label();
-    out_.aside([&] {
+    out_.out_of_line([&] {
         out_.add_label(made);
         raise_badarg();
     });
@@ -150,14 +152,14 @@ Operand Lowering::label_of_badarg() {
 }
 
 Operand Lowering::literal(Term term) const {
-    if (!term.is_value()) throw Fault("a constant is too large");
+    if (!term.is_value()) throw LoweringError("a constant is too large");
     return constant(module_.image.literals->seal(term));
 }
 
 Operand Lowering::string(const Arg& offset, std::uint64_t bits) const {
     const std::string_view strings = module_.tables.strings;
     if (number(offset) > strings.size() || bits > 8 * (strings.size() - offset.value)) {
-        throw Fault("a string lies outside its table");
+        throw LoweringError("a string lies outside its table");
     }
     const auto* data = reinterpret_cast<const std::uint8_t*>(strings.data());
     return literal(
@@ -172,7 +174,7 @@ Operand Lowering::layout(SegmentType type, const Arg& flags, std::uint64_t unit)
         while (rest.is_cons() && rest.head() != name) rest = rest.tail();
         return rest.is_cons();
     };
-    if (unit > Segment::max_unit) throw Fault("a unit is too large");
+    if (unit > Segment::max_unit) throw LoweringError("a unit is too large");
     Segment segment{.type = type,
                     .unit = static_cast<std::uint16_t>(std::max<std::uint64_t>(unit, 1))};
     if (type != SegmentType::bits && type != SegmentType::utf8) {
@@ -185,7 +187,7 @@ Operand Lowering::layout(SegmentType type, const Arg& flags, std::uint64_t unit)
 
 std::span<const Arg> Lowering::groups(In in, std::size_t size) {
     if (in[info(in.op).operands - 1].kind != Kind::list || in.list().size() % size != 0) {
-        throw Fault("its list of operands is missing or of the wrong length");
+        throw LoweringError("its list of operands is missing or of the wrong length");
     }
     return in.list();
 }

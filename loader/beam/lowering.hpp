@@ -1,12 +1,12 @@
-// Lowers one BEAM function to Joist's instructions. Every failure is a Fault. It checks only what
-// it must to read the function; whether the result is sound is for the verifier to say.
+// Lowers one BEAM function to Joist's instructions. Every failure is a LoweringError. It checks
+// only what it must to read the function; whether the result is sound is for the verifier to say.
 #pragma once
 
 #include <map>
 #include <unordered_map>
 
 #include "loader/beam/code.hpp"
-#include "loader/beam/outline.hpp"
+#include "loader/beam/symbolic_code.hpp"
 #include "vm/term/segment.hpp"
 #include "vm/term/type_test.hpp"
 
@@ -18,13 +18,14 @@ using isa::Operand;
 // What the functions of a module share.
 class ModuleLowering {
 public:
-    ModuleLowering(const Tables& file_tables, Image& target) : tables(file_tables), image(target) {}
+    ModuleLowering(const FileTables& file_tables, Image& target)
+        : tables(file_tables), image(target) {}
 
     // The image gets only the imports that its code uses.
     Operand import(const Image::Import& function);
     Operand function_at(std::uint64_t label) const;
 
-    const Tables& tables;
+    const FileTables& tables;
     Image& image;
     std::unordered_map<std::uint64_t, std::uint32_t> functions;  // by the label of their entry
 
@@ -65,8 +66,8 @@ private:
     bool lower_exception(In in);
     bool lower_receive(In in);
     void lower_catch(In in);
-    Operand twin_of(const Arg& target);
-    void add_twins();
+    Operand landing_pad_of(const Arg& target);
+    void add_landing_pads();
     void raise_error(Term tag, Operand culprit);
     // lower_matching.cpp
     bool lower_matching(In in);
@@ -113,7 +114,7 @@ private:
     std::span<const Instruction> head_;
     std::span<const Instruction> body_;
     std::size_t at_ = 0;
-    Outline out_;
+    SymbolicCode out_;
     Image::Location location_;
     // The X registers above BEAM's hold scratch values, and then the float registers.
     std::uint64_t first_scratch_ = 0;
@@ -121,7 +122,7 @@ private:
     // BEAM's `raise` finds the class in the raw stack trace, so there it is {Class, Trace}.
     bool traces_hold_class_ = false;
     // For the label of a `try` or a `catch`, the one that only an exception leads to.
-    std::map<std::uint64_t, Operand> twins_;
+    std::map<std::uint64_t, Operand> landing_pads_;
 };
 
 constexpr Operand constant(Term term) { return Operand::constant(term); }

@@ -14,7 +14,7 @@ using isa::Opcode;
     settle_handler(0, no_handler);
     visit(0, facts.instructions[0]);
     while (!path_.empty()) {
-        Frame& top = path_.back();
+        SearchFrame& top = path_.back();
         if (top.next_edge == nodes_[top.index].end_out) {
             postorder_.push_back(top.index);
             path_.pop_back();
@@ -41,7 +41,7 @@ void FlowGraph::visit(std::uint32_t index, FunctionFacts::Instruction& facts) {
     } else if (index + 1 == code_.size()) {
         report_.add(index, "the code runs off the end of the function");
     } else {
-        follow(index, index + 1, Way::next, handler_after(index));
+        follow(index, index + 1, EdgeKind::next, handler_after(index));
     }
 
     bool raises = info.has(isa::raises);
@@ -52,10 +52,10 @@ void FlowGraph::visit(std::uint32_t index, FunctionFacts::Instruction& facts) {
         const isa::Operand& operand = instruction.operands[i];
         if (operand.kind != isa::Operand::Kind::label) continue;
         if (raises && info.role(i) == isa::Role::optional_else) raises = false;
-        follow(index, static_cast<std::uint32_t>(operand.value), Way::label, handler);
+        follow(index, static_cast<std::uint32_t>(operand.value), EdgeKind::label, handler);
     }
     if (raises && handler != no_handler && code_[handler].opcode == Opcode::caught) {
-        add_edge(index, handler, Way::exception);
+        add_edge(index, handler, EdgeKind::exception);
     }
     nodes_[index].end_out = static_cast<std::uint32_t>(edges_.size());
 }
@@ -78,13 +78,13 @@ FlowGraph::Handler FlowGraph::handler_after(std::uint32_t index) {
     return no_handler;
 }
 
-void FlowGraph::follow(std::uint32_t from, std::uint32_t to, Way way, Handler handler) {
+void FlowGraph::follow(std::uint32_t from, std::uint32_t to, EdgeKind kind, Handler handler) {
     if (code_[to].opcode == Opcode::caught) {
         report_.add(from, "this leads to a `caught`, which only an exception may reach");
         return;
     }
     settle_handler(to, handler);
-    add_edge(from, to, way);
+    add_edge(from, to, kind);
 }
 
 void FlowGraph::settle_handler(std::uint32_t index, Handler handler) {
@@ -98,8 +98,8 @@ void FlowGraph::settle_handler(std::uint32_t index, Handler handler) {
     }
 }
 
-void FlowGraph::add_edge(std::uint32_t from, std::uint32_t to, Way way) {
-    edges_.push_back({from, to, nodes_[to].last_in, way});
+void FlowGraph::add_edge(std::uint32_t from, std::uint32_t to, EdgeKind kind) {
+    edges_.push_back({from, to, nodes_[to].last_in, kind});
     nodes_[to].last_in = static_cast<std::uint32_t>(edges_.size() - 1);
 }
 

@@ -9,22 +9,22 @@
 #include <vector>
 
 #include "loader/verifier.hpp"
-#include "loader/verify/report.hpp"
+#include "loader/verify/error_list.hpp"
 
 namespace joist::verification {
 
 class FlowGraph {
 public:
-    enum class Way : std::uint8_t { next, label, exception };
+    enum class EdgeKind : std::uint8_t { next, label, exception };
 
     struct Edge {
         std::uint32_t from;
         std::uint32_t to;
         std::uint32_t sibling;  // another edge with the same `to`
-        Way way;
+        EdgeKind kind;
     };
 
-    explicit FlowGraph(Report& report) : report_(report) {}
+    explicit FlowGraph(ErrorList& report) : report_(report) {}
 
     // The operands must have been checked. Fills `reachable` and `handler`, and leaves out each
     // edge that it reports.
@@ -61,22 +61,22 @@ private:
         Handler handler = no_handler;
     };
 
-    struct Frame {
+    struct SearchFrame {
         std::uint32_t index;
         std::uint32_t next_edge;
     };
 
     void visit(std::uint32_t index, FunctionFacts::Instruction& facts);
     Handler handler_after(std::uint32_t index);
-    void follow(std::uint32_t from, std::uint32_t to, Way way, Handler handler);
+    void follow(std::uint32_t from, std::uint32_t to, EdgeKind kind, Handler handler);
     void settle_handler(std::uint32_t index, Handler handler);
-    void add_edge(std::uint32_t from, std::uint32_t to, Way way);
+    void add_edge(std::uint32_t from, std::uint32_t to, EdgeKind kind);
 
-    Report& report_;
+    ErrorList& report_;
     std::span<const Image::Instruction> code_;
     std::vector<Node> nodes_;
     std::vector<Edge> edges_;
-    std::vector<Frame> path_;
+    std::vector<SearchFrame> path_;
     std::vector<std::uint32_t> postorder_;
 };
 

@@ -9,7 +9,7 @@ namespace joist::verification {
 namespace {
 
 using Edge = FlowGraph::Edge;
-using Way = FlowGraph::Way;
+using EdgeKind = FlowGraph::EdgeKind;
 
 constexpr std::size_t word_bits = 64;
 constexpr std::uint64_t all_bits = ~std::uint64_t{0};
@@ -76,13 +76,14 @@ void Liveness::add_writes(std::uint32_t index, Row set) const {
 }
 
 Liveness::Row Liveness::written_along(const Edge& edge) {
-    return edge.way == Way::next ? row(written_, edge.from) : Row(written_).last(words_);
+    return edge.kind == EdgeKind::next ? row(written_, edge.from) : Row(written_).last(words_);
 }
 
 // How many of a row's first words lose their values along the edge. A `caught` destroys the X
 // registers itself, so an exception's edge needs no rule of its own.
 std::size_t Liveness::destroyed_words(const Edge& edge) const {
-    return edge.way == Way::next && destroys_x(function_->code[edge.from].opcode) ? x_words_ : 0;
+    return edge.kind == EdgeKind::next && destroys_x(function_->code[edge.from].opcode) ? x_words_
+                                                                                        : 0;
 }
 
 // Runs `step` on each pending instruction, last first, until none is left. `step` gives the number

@@ -10,13 +10,13 @@
 
 #include "loader/verifier.hpp"
 #include "loader/verify/control_flow.hpp"
-#include "loader/verify/report.hpp"
+#include "loader/verify/error_list.hpp"
 
 namespace joist::verification {
 
 class Liveness {
 public:
-    Liveness(const Image& image, const FlowGraph& graph, Report& report)
+    Liveness(const Image& image, const FlowGraph& graph, ErrorList& report)
         : image_(image), graph_(graph), report_(report) {}
 
     // The graph must be the function's, and the register counts filled. Fills `live_words`.
@@ -44,7 +44,7 @@ private:
 
     const Image& image_;
     const FlowGraph& graph_;
-    Report& report_;
+    ErrorList& report_;
     const Image::Function* function_ = nullptr;
     std::size_t x_words_ = 0;
     std::size_t words_ = 0;

@@ -33,7 +33,7 @@ const char* expect(bool holds, const char* wanted) { return holds ? nullptr : wa
 
 }  // namespace
 
-OperandChecker::OperandChecker(const Image& image, Report& report)
+OperandChecker::OperandChecker(const Image& image, ErrorList& report)
     : image_(image), report_(report), known_guards_(image.imports.size()) {}
 
 [[gnu::flatten]] std::optional<Extent> OperandChecker::check(const Image::Function& function) {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "loader/image.hpp"
-#include "loader/verify/report.hpp"
+#include "loader/verify/error_list.hpp"
 
 namespace joist::verification {
 
@@ -33,7 +33,7 @@ inline std::uint32_t implicit_reads(const Image& image, const Image::Function& f
 
 class OperandChecker {
 public:
-    OperandChecker(const Image& image, Report& report);
+    OperandChecker(const Image& image, ErrorList& report);
 
     // Empty if the function's code is unfit for the later passes.
     std::optional<Extent> check(const Image::Function& function);
@@ -49,7 +49,7 @@ private:
     void check_guard(std::size_t import, std::size_t sources);
 
     const Image& image_;
-    Report& report_;
+    ErrorList& report_;
     std::vector<bool> known_guards_;  // by import: looked up already, and found to be a guard
     std::size_t code_size_ = 0;
     std::uint32_t at_ = 0;

@@ -6,7 +6,7 @@ namespace joist::verification {
 namespace {
 
 using isa::Opcode;
-using Way = FlowGraph::Way;
+using EdgeKind = FlowGraph::EdgeKind;
 
 // The states that a receive may be in on the paths to an instruction, one bit each.
 using States = std::uint8_t;
@@ -28,16 +28,16 @@ bool uses_mailbox(const Image::Instruction& instruction) {
     }
 }
 
-States states_along(Way way, Opcode opcode, States before) {
-    if (way == Way::exception) return outside;
+States states_along(EdgeKind kind, Opcode opcode, States before) {
+    if (kind == EdgeKind::exception) return outside;
     switch (opcode) {
-    case Opcode::peek: return way == Way::next ? holding : empty;
+    case Opcode::peek: return kind == EdgeKind::next ? holding : empty;
     case Opcode::take: return outside;
     case Opcode::pass:
     case Opcode::pass_older: return scanning;
     case Opcode::wait:
     case Opcode::wait_for:
-        if (way == Way::next) return outside;
+        if (kind == EdgeKind::next) return outside;
         return (before & empty) != 0 ? scanning : sleeping;
     default: return before;
     }
@@ -77,7 +77,8 @@ std::vector<States> find_states(const Image::Function& function, const FlowGraph
         const std::uint32_t index = pending.back();
         pending.pop_back();
         for (const FlowGraph::Edge& edge : graph.edges_from(index)) {
-            const States after = states_along(edge.way, function.code[index].opcode, states[index]);
+            const States after =
+                states_along(edge.kind, function.code[index].opcode, states[index]);
             if ((after & ~states[edge.to]) == 0) continue;
             states[edge.to] |= after;
             pending.push_back(edge.to);
@@ -89,7 +90,7 @@ std::vector<States> find_states(const Image::Function& function, const FlowGraph
 }  // namespace
 
 void check_receives(const Image::Function& function, const FlowGraph& graph, FunctionFacts& facts,
-                    Report& report) {
+                    ErrorList& report) {
     if (std::ranges::none_of(function.code, uses_mailbox)) return;
     const std::vector<States> states = find_states(function, graph);
     for (std::uint32_t i = 0; i < states.size(); ++i) {

@@ -3,12 +3,12 @@
 
 #include "loader/verifier.hpp"
 #include "loader/verify/control_flow.hpp"
-#include "loader/verify/report.hpp"
+#include "loader/verify/error_list.hpp"
 
 namespace joist::verification {
 
 // Fills `in_receive`.
 void check_receives(const Image::Function& function, const FlowGraph& graph, FunctionFacts& facts,
-                    Report& report);
+                    ErrorList& report);
 
 }  // namespace joist::verification

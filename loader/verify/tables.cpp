@@ -10,7 +10,7 @@
 namespace joist::verification {
 namespace {
 
-void check_files(const Image& image, Report& report) {
+void check_files(const Image& image, ErrorList& report) {
     if (image.files.empty()) report.add({}, "the module names no source file");
     for (std::size_t i = 0; i < image.files.size(); ++i) {
         if (!utf8::is_valid(image.files[i].begin(), image.files[i].end())) {
@@ -19,7 +19,7 @@ void check_files(const Image& image, Report& report) {
     }
 }
 
-void check_imports(const Image& image, Report& report) {
+void check_imports(const Image& image, ErrorList& report) {
     for (std::size_t i = 0; i < image.imports.size(); ++i) {
         const Image::Import& entry = image.imports[i];
         if (!entry.module.is_atom() || !entry.name.is_atom()) {
@@ -32,7 +32,7 @@ void check_imports(const Image& image, Report& report) {
     }
 }
 
-void check_functions(const Image& image, Report& report) {
+void check_functions(const Image& image, ErrorList& report) {
     std::set<std::pair<std::uint64_t, std::uint32_t>> defined;
     for (std::uint32_t i = 0; i < image.functions.size(); ++i) {
         const Image::Function& function = image.functions[i];
@@ -48,7 +48,7 @@ void check_functions(const Image& image, Report& report) {
     report.enter({});
 }
 
-void check_exports(const Image& image, Report& report) {
+void check_exports(const Image& image, ErrorList& report) {
     std::vector<bool> exported(image.functions.size());
     for (const std::uint32_t index : image.exports) {
         if (index >= exported.size()) {
@@ -66,7 +66,7 @@ void check_exports(const Image& image, Report& report) {
 
 }  // namespace
 
-void check_tables(const Image& image, Report& report) {
+void check_tables(const Image& image, ErrorList& report) {
     if (!image.name.is_atom()) report.add({}, "the module's name is not an atom");
     if (!image.literals) report.add({}, "the module has no literal pool");
     check_files(image, report);

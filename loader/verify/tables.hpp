@@ -2,10 +2,10 @@
 #pragma once
 
 #include "loader/image.hpp"
-#include "loader/verify/report.hpp"
+#include "loader/verify/error_list.hpp"
 
 namespace joist::verification {
 
-void check_tables(const Image& image, Report& report);
+void check_tables(const Image& image, ErrorList& report);
 
 }  // namespace joist::verification

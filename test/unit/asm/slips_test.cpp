@@ -1,7 +1,7 @@
 // Each slip is reported once, at its own place, and nothing else is reported on its account.
 #include <fmt/core.h>
 
-#include "asm/limits.hpp"
+#include "asm/source/limits.hpp"
 #include "test/support/catch.hpp"
 #include "tools/image_file.hpp"
 

@@ -4,7 +4,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "asm/diagnostic.hpp"
+#include "asm/source/diagnostic.hpp"
 #include "tools/files.hpp"
 #include "tools/load/plan/planner.hpp"
 #include "vm/term/bytes.hpp"

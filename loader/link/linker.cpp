@@ -4,8 +4,8 @@
 
 #include <limits>
 
-#include "loader/function_linker.hpp"
-#include "loader/lambdas.hpp"
+#include "loader/link/function_linker.hpp"
+#include "loader/link/lambdas.hpp"
 #include "vm/natives/catalogue.hpp"
 #include "vm/term/list_building.hpp"
 

@@ -9,8 +9,8 @@
 
 namespace joist::beam {
 
-struct Tables {
-    struct Lambda {
+struct FileTables {
+    struct FunEntry {
         std::uint32_t label;
         std::uint32_t index;
         std::uint32_t captured;
@@ -18,13 +18,13 @@ struct Tables {
     };
 
     // Gives the image its name and its files, and puts the literals in its pool.
-    Tables(const Container& file, AtomTable& atom_table, Image& image);
+    FileTables(const Container& file, AtomTable& atom_table, Image& image);
 
     std::vector<Term> atoms;  // [] is the first
     std::vector<Term> literals;
     std::vector<Image::Import> imports;
     std::vector<std::uint32_t> exported_labels;
-    std::vector<Lambda> lambdas;
+    std::vector<FunEntry> lambdas;
     std::vector<Image::Location> lines;
     std::string_view strings;
 

@@ -1,4 +1,4 @@
-#include "loader/beam/tables.hpp"
+#include "loader/beam/file_tables.hpp"
 
 #include <fmt/core.h>
 #include <md5.h>
@@ -97,7 +97,7 @@ Term checksum(const Container& file, LiteralPool& pool) {
 
 }  // namespace
 
-Tables::Tables(const Container& file, AtomTable& atom_table, Image& image)
+FileTables::FileTables(const Container& file, AtomTable& atom_table, Image& image)
     : atoms(read_atoms(file.require("AtU8"), atom_table)), strings(file.require("StrT").rest()) {
     LiteralPool& pool = *image.literals;
     image.name = atoms[1];
@@ -116,7 +116,7 @@ Tables::Tables(const Container& file, AtomTable& atom_table, Image& image)
     }
     if (std::optional<Chunk> funs = file.find("FunT")) {
         lambdas.resize(funs->room_for(funs->number(), lambda_bytes));
-        for (Lambda& lambda : lambdas) {
+        for (FunEntry& lambda : lambdas) {
             funs->take(8);
             lambda.label = funs->number();
             lambda.index = funs->number();

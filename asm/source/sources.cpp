@@ -1,4 +1,4 @@
-#include "asm/syntax/sources.hpp"
+#include "asm/source/sources.hpp"
 
 #include <algorithm>
 

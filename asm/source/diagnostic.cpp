@@ -1,4 +1,4 @@
-#include "asm/diagnostic.hpp"
+#include "asm/source/diagnostic.hpp"
 
 #include <fmt/core.h>
 #include <utf8.h>
@@ -8,7 +8,7 @@
 #include <numeric>
 #include <vector>
 
-#include "asm/syntax/characters.hpp"
+#include "asm/source/characters.hpp"
 
 namespace joist::assembler {
 namespace {

@@ -1,4 +1,4 @@
-#include "asm/allocate/improvements.hpp"
+#include "asm/allocate/optimisations.hpp"
 
 #include <algorithm>
 #include <map>
@@ -45,11 +45,11 @@ struct Range {
 };
 
 // The function's opening tests, and then each exit that they lead to. Empty if there is none.
-std::vector<Range> find_early_part(const Draft& draft) {
-    const Code& code = draft.function.code;
+std::vector<Range> find_early_part(const IrFunction& ir) {
+    const Code& code = ir.function.code;
     const std::vector<std::uint32_t> arrivals = count_arrivals(code);
     std::vector<Range> ranges{{0, 0}};
-    for (std::size_t i = draft.parameter_moves; arrivals[i] == 0 && !ends_flow(code[i]); ++i) {
+    for (std::size_t i = ir.parameter_moves; arrivals[i] == 0 && !ends_flow(code[i]); ++i) {
         if (isa::info(code[i].opcode).has(isa::reduction) || code[i].opcode == Opcode::try_begin) {
             break;
         }
@@ -106,17 +106,16 @@ private:
 
 }  // namespace
 
-void spare_early_returns(Draft& draft) {
-    const std::vector<Range> early = find_early_part(draft);
+void shrink_wrap_early_returns(IrFunction& ir) {
+    const std::vector<Range> early = find_early_part(ir);
     if (early.empty()) return;
-    Code& code = draft.function.code;
+    Code& code = ir.function.code;
     const std::size_t at = early.front().end;
     std::map<std::uint64_t, Operand> copies;
     Code handovers;
-    for (std::size_t i = 0; i < draft.parameter_moves; ++i) {
+    for (std::size_t i = 0; i < ir.parameter_moves; ++i) {
         const Operand parameter = code[i].operands[0];
-        const Operand copy =
-            copies.try_emplace(parameter.value, draft.add_register()).first->second;
+        const Operand copy = copies.try_emplace(parameter.value, ir.add_register()).first->second;
         handovers.push_back({Opcode::move, {parameter, copy}, code[at - 1].location});
     }
     for (const Range& range : early) {
@@ -135,13 +134,13 @@ void spare_early_returns(Draft& draft) {
     }
     const auto offset = static_cast<std::ptrdiff_t>(at);
     code.insert(code.begin() + offset, handovers.begin(), handovers.end());
-    draft.origins.insert(draft.origins.begin() + offset, handovers.size(),
-                         {draft.origins[at - 1].statement, {}});
-    draft.past_end += handovers.size();
+    ir.origins.insert(ir.origins.begin() + offset, handovers.size(),
+                      {ir.origins[at - 1].statement, {}});
+    ir.past_end += handovers.size();
 }
 
-void tidy(Draft& draft) {
-    Code& code = draft.function.code;
+void remove_redundant_moves(IrFunction& ir) {
+    Code& code = ir.function.code;
     const std::vector<std::uint32_t> arrivals = count_arrivals(code);
     std::vector<bool> kept(code.size());
     Saves saves;
@@ -152,7 +151,7 @@ void tidy(Draft& draft) {
         kept[i] = !(code[i].opcode == Opcode::move && operands[0] == operands[1]) &&
                   !(code[i].opcode == Opcode::jump && operands[0].value == i + 1);
     }
-    draft.keep_only(kept);
+    ir.keep_only(kept);
 }
 
 }  // namespace joist::assembler

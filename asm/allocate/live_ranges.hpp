@@ -1,9 +1,9 @@
-// Finds where each register of a draft is live. A web is a set of writes of one register together
-// with the reads that they may reach; the webs of a named register are placed independently.
+// Finds where each register of a ir is live. A range is a set of writes of one register together
+// with the reads that they may reach; the ranges of a named register are placed independently.
 #pragma once
 
-#include "asm/draft.hpp"
-#include "asm/syntax/reporter.hpp"
+#include "asm/allocate/ir_function.hpp"
+#include "asm/source/reporter.hpp"
 #include "loader/verify/control_flow.hpp"
 
 namespace joist::assembler {
@@ -15,16 +15,16 @@ struct Interval {
     std::uint32_t last;
 };
 
-struct Web {
+struct LiveRange {
     isa::Operand home;  // virtual until it has been placed
     std::vector<Interval> intervals;
     bool outlives_x = false;  // it is live across a call, or into a handler
     Span span;
 };
 
-// Renumbers the draft's virtual registers, so that each is the web of that index. The webs of raw
+// Renumbers the ir's virtual registers, so that each is the range of that index. The ranges of raw
 // registers come with their homes. Reports each register that may be read before it is set.
-std::vector<Web> find_webs(Draft& draft, const Image& image, const verification::FlowGraph& graph,
-                           Reporter& reporter);
+std::vector<LiveRange> find_live_ranges(IrFunction& ir, const Image& image,
+                                        const verification::FlowGraph& graph, Reporter& reporter);
 
 }  // namespace joist::assembler

@@ -1,4 +1,4 @@
-#include "loader/function_linker.hpp"
+#include "loader/link/function_linker.hpp"
 
 #include "vm/interp/select.hpp"
 

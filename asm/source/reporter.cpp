@@ -1,45 +1,48 @@
-#include "asm/syntax/reporter.hpp"
+#include "asm/source/reporter.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
 
-#include "asm/limits.hpp"
+#include "asm/source/limits.hpp"
 
 namespace joist::assembler {
 
-bool Reporter::add(Severity severity, const Slip& slip) {
-    if (slip.message.empty()) return false;
-    if (!seen_.emplace(slip.span.source, slip.span.offset, slip.message).second) return false;
-    std::string message = slip.message;
-    if (slip.span.expansion != 0) {
-        const Span use = sources_.outermost(slip.span);
-        message += fmt::format(" (in {}, used at {}:{})", cite(sources_.expansion(slip.span).macro),
+bool Reporter::add(Severity severity, const SourceError& mistake) {
+    if (mistake.message.empty()) return false;
+    if (!seen_.emplace(mistake.span.source, mistake.span.offset, mistake.message).second)
+        return false;
+    std::string message = mistake.message;
+    if (mistake.span.expansion != 0) {
+        const Span use = sources_.outermost(mistake.span);
+        message += fmt::format(" (in {}, used at {}:{})",
+                               backquoted(sources_.expansion(mistake.span).macro),
                                sources_.source(use.source).path.string(), sources_.line(use));
     }
     entries_.push_back(
-        {slip.span, {severity, sources_.place(slip.span), std::move(message), slip.suggestion}});
+        {mistake.span,
+         {severity, sources_.place(mistake.span), std::move(message), mistake.suggestion}});
     return true;
 }
 
-void Reporter::error(const Slip& slip) {
-    if (!add(Severity::error, slip) || ++errors_ < max_diagnostics) return;
+void Reporter::error(const SourceError& mistake) {
+    if (!add(Severity::error, mistake) || ++errors_ < max_diagnostics) return;
     const Span last = std::ranges::max(entries_, {}, [](const Entry& entry) {
                           return std::pair(entry.span.source, entry.span.offset);
                       }).span;
-    abandon({{last.source, last.offset, last.size, 0},
-             fmt::format("stopping after {} errors", max_diagnostics)});
+    fatal_error({{last.source, last.offset, last.size, 0},
+                 fmt::format("stopping after {} errors", max_diagnostics)});
 }
 
-void Reporter::warning(const Slip& slip) {
-    if (warnings_ < max_diagnostics && add(Severity::warning, slip)) ++warnings_;
+void Reporter::warning(const SourceError& mistake) {
+    if (warnings_ < max_diagnostics && add(Severity::warning, mistake)) ++warnings_;
 }
 
-void Reporter::abandon(const Slip& slip) {
-    add(Severity::error, slip);
+void Reporter::fatal_error(const SourceError& mistake) {
+    add(Severity::error, mistake);
     ++errors_;
-    throw Abandoned();
+    throw FatalError();
 }
 
 std::vector<Diagnostic> Reporter::sorted() const {
@@ -53,7 +56,7 @@ std::vector<Diagnostic> Reporter::sorted() const {
     return result;
 }
 
-std::string cite(std::string_view text) {
+std::string backquoted(std::string_view text) {
     constexpr std::size_t longest = 80;  // bytes
     if (text.size() <= longest) return fmt::format("`{}`", text);
     std::size_t cut = longest;

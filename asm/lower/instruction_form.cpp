@@ -1,4 +1,4 @@
-#include "asm/instruction_form.hpp"
+#include "asm/lower/instruction_form.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -9,17 +9,17 @@
 #include <utility>
 #include <vector>
 
-#include "asm/syntax/sources.hpp"
+#include "asm/source/sources.hpp"
 
 namespace joist::assembler {
 
 // A mistake in the source. It is thrown to give up on a statement; the next one is still read.
-struct Slip : std::exception {
-    Slip(Span place, std::string what, std::string hint = {})
+struct SourceError : std::exception {
+    SourceError(Span place, std::string what, std::string hint = {})
         : span(place), message(std::move(what)), suggestion(std::move(hint)) {}
 
     // For what follows from a mistake that has been reported already.
-    static Slip consequence() { return {{}, {}}; }
+    static SourceError consequence() { return {{}, {}}; }
 
     Span span;
     std::string message;
@@ -27,16 +27,16 @@ struct Slip : std::exception {
 };
 
 // Thrown when there is no use in reading on. The reason has been reported.
-struct Abandoned : std::exception {};
+struct FatalError : std::exception {};
 
 class Reporter {
 public:
     explicit Reporter(const Sources& sources) : sources_(sources) {}
 
-    // Throws Abandoned once there are too many.
-    void error(const Slip& slip);
-    void warning(const Slip& slip);
-    [[noreturn]] void abandon(const Slip& slip);
+    // Throws FatalError once there are too many.
+    void error(const SourceError& mistake);
+    void warning(const SourceError& mistake);
+    [[noreturn]] void fatal_error(const SourceError& mistake);
 
     bool has_errors() const { return errors_ > 0; }
 
@@ -49,7 +49,7 @@ private:
         Diagnostic diagnostic;
     };
 
-    bool add(Severity severity, const Slip& slip);
+    bool add(Severity severity, const SourceError& mistake);
 
     const Sources& sources_;
     std::vector<Entry> entries_;
@@ -60,7 +60,7 @@ private:
 };
 
 // In backquotes, and cut short if it is long.
-std::string cite(std::string_view text);
+std::string backquoted(std::string_view text);
 
 // "1 operand", "2 operands".
 std::string count_of(std::size_t count, std::string_view noun);

@@ -1,10 +1,10 @@
-#include "asm/allocate/webs.hpp"
+#include "asm/allocate/live_ranges.hpp"
 
 #include <fmt/core.h>
 
 #include <map>
 
-#include "asm/limits.hpp"
+#include "asm/source/limits.hpp"
 #include "loader/verify/operands.hpp"
 #include "vm/term/limits.hpp"
 
@@ -12,7 +12,7 @@ namespace joist::assembler {
 namespace {
 
 using isa::Operand;
-using Way = verification::FlowGraph::Way;
+using EdgeKind = verification::FlowGraph::EdgeKind;
 
 // Where a register is named; without an operand, it is an argument or the result of a call.
 struct Occurrence {
@@ -23,13 +23,13 @@ struct Occurrence {
 
 using Occurrences = std::map<std::pair<Operand::Kind, std::uint64_t>, std::vector<Occurrence>>;
 
-Occurrences find_occurrences(Draft& draft, const Image& image,
+Occurrences find_occurrences(IrFunction& ir, const Image& image,
                              const verification::FlowGraph& graph) {
     std::vector<std::uint32_t> reachable(graph.postorder().begin(), graph.postorder().end());
     std::ranges::sort(reachable);
     Occurrences found;
     for (const std::uint32_t index : reachable) {
-        Image::Instruction& instruction = draft.function.code[index];
+        Image::Instruction& instruction = ir.function.code[index];
         const isa::InstructionInfo& info = isa::info(instruction.opcode);
         for (std::size_t i = 0; i < instruction.operands.size(); ++i) {
             Operand& operand = instruction.operands[i];
@@ -39,7 +39,7 @@ Occurrences find_occurrences(Draft& draft, const Image& image,
             if (info.role(i) == isa::Role::exchanged) list.push_back({index, &operand, true});
         }
         const std::uint32_t arguments = std::min<std::uint32_t>(
-            verification::implicit_reads(image, draft.function, instruction), max_function_arity);
+            verification::implicit_reads(image, ir.function, instruction), max_function_arity);
         for (std::uint32_t i = 0; i < arguments; ++i) {
             found[{Operand::Kind::x, i}].push_back({index, nullptr, false});
         }
@@ -50,10 +50,10 @@ Occurrences find_occurrences(Draft& draft, const Image& image,
 
 // Works on one register at a time, walking back from each of its reads to its writes. Each
 // occurrence starts as a set of its own, and sets that meet are joined.
-class WebFinder {
+class LiveRangeFinder {
 public:
-    WebFinder(Draft& draft, const verification::FlowGraph& graph, Reporter& reporter)
-        : draft_(draft), graph_(graph), reporter_(reporter), marks_(draft.function.code.size()) {}
+    LiveRangeFinder(IrFunction& ir, const verification::FlowGraph& graph, Reporter& reporter)
+        : ir_(ir), graph_(graph), reporter_(reporter), marks_(ir.function.code.size()) {}
 
     void add(Operand name, std::span<const Occurrence> occurrences) {
         ++round_;
@@ -75,10 +75,10 @@ public:
                 report_unset(name, read.instruction);
             }
         }
-        make_webs(name, occurrences);
+        make_ranges(name, occurrences);
     }
 
-    std::vector<Web> take() { return std::move(webs_); }
+    std::vector<LiveRange> take() { return std::move(ranges_); }
 
 private:
     static constexpr std::uint32_t none = UINT32_MAX;
@@ -91,7 +91,7 @@ private:
     struct Set {
         std::uint32_t parent;
         bool outlives_x = false;
-        std::uint32_t web = none;
+        std::uint32_t range = none;
     };
 
     Mark& mark(std::uint32_t instruction) {
@@ -119,10 +119,10 @@ private:
             points_.emplace_back(2 * at, read);
             reaches_entry |= at == 0;
             if (++places_ > max_live_places) {
-                reporter_.abandon({draft_.origins[start].statement,
-                                   "this function has too many registers that are live for too "
-                                   "long",
-                                   "split it into smaller functions"});
+                reporter_.fatal_error({ir_.origins[start].statement,
+                                       "this function has too many registers that are live for too "
+                                       "long",
+                                       "split it into smaller functions"});
             }
             graph_.for_each_edge_to(at, [&](const auto& edge) { step_back(edge, read); });
         }
@@ -130,51 +130,51 @@ private:
     }
 
     void step_back(const verification::FlowGraph::Edge& edge, std::uint32_t read) {
-        if (edge.way == Way::next && mark(edge.from).write != none) {
+        if (edge.kind == EdgeKind::next && mark(edge.from).write != none) {
             return join(mark(edge.from).write, read);
         }
-        if (edge.way == Way::next) points_.emplace_back(2 * edge.from + 1, read);
-        sets_[read].outlives_x |= edge.way == Way::exception ||
-                                  isa::info(draft_.function.code[edge.from].opcode).has(isa::calls);
+        if (edge.kind == EdgeKind::next) points_.emplace_back(2 * edge.from + 1, read);
+        sets_[read].outlives_x |= edge.kind == EdgeKind::exception ||
+                                  isa::info(ir_.function.code[edge.from].opcode).has(isa::calls);
         pending_.push_back(edge.from);
     }
 
     void report_unset(Operand name, std::uint32_t instruction) {
-        const Draft::Register& unset = draft_.registers[name.value - first_virtual];
+        const IrFunction::Register& unset = ir_.registers[name.value - first_virtual];
         // A temporary can only be unset on account of a mistake that has been reported.
-        if (unset.is_excused || unset.name.empty()) return;
-        const Draft::Origin& origin = draft_.origins[instruction];
+        if (unset.may_be_unset || unset.name.empty()) return;
+        const IrFunction::Origin& origin = ir_.origins[instruction];
         Span span = origin.statement;
         for (const auto& [read, place] : origin.reads) span = read == name.value ? place : span;
         const bool is_written = std::ranges::any_of(
             points_, [&](const auto& point) { return mark(point.first / 2).write != none; });
         if (is_written) {
             return reporter_.error(
-                {span, fmt::format("{} may be read before it is set", cite(unset.name)),
+                {span, fmt::format("{} may be read before it is set", backquoted(unset.name)),
                  "on some path to here, nothing gives it a value"});
         }
         std::vector<std::string> known;
-        known.reserve(draft_.registers.size());
-        for (const Draft::Register& other : draft_.registers) known.emplace_back(other.name);
-        reporter_.error({span, fmt::format("{} is read before it is set", cite(unset.name)),
+        known.reserve(ir_.registers.size());
+        for (const IrFunction::Register& other : ir_.registers) known.emplace_back(other.name);
+        reporter_.error({span, fmt::format("{} is read before it is set", backquoted(unset.name)),
                          did_you_mean(unset.name, known)});
     }
 
-    void make_webs(Operand name, std::span<const Occurrence> occurrences) {
+    void make_ranges(Operand name, std::span<const Occurrence> occurrences) {
         for (std::uint32_t i = 0; i < occurrences.size(); ++i) {
-            std::uint32_t& index = sets_[root(i)].web;
+            std::uint32_t& index = sets_[root(i)].range;
             if (index == none) {
-                index = static_cast<std::uint32_t>(webs_.size());
+                index = static_cast<std::uint32_t>(ranges_.size());
                 const Operand home = is_virtual(name) ? Operand::x(first_virtual + index) : name;
-                webs_.push_back(
-                    {home, {}, false, draft_.origins[occurrences[i].instruction].statement});
+                ranges_.push_back(
+                    {home, {}, false, ir_.origins[occurrences[i].instruction].statement});
             }
-            webs_[index].outlives_x |= sets_[i].outlives_x;
-            if (occurrences[i].operand != nullptr) *occurrences[i].operand = webs_[index].home;
+            ranges_[index].outlives_x |= sets_[i].outlives_x;
+            if (occurrences[i].operand != nullptr) *occurrences[i].operand = ranges_[index].home;
         }
         std::ranges::sort(points_);
         for (const auto& [point, occurrence] : points_) {
-            std::vector<Interval>& intervals = webs_[sets_[root(occurrence)].web].intervals;
+            std::vector<Interval>& intervals = ranges_[sets_[root(occurrence)].range].intervals;
             if (intervals.empty() || intervals.back().last + 1 < point) {
                 intervals.push_back({point, point});
             }
@@ -182,10 +182,10 @@ private:
         }
     }
 
-    Draft& draft_;
+    IrFunction& ir_;
     const verification::FlowGraph& graph_;
     Reporter& reporter_;
-    std::vector<Web> webs_;
+    std::vector<LiveRange> ranges_;
     std::size_t places_ = 0;
 
     std::uint32_t round_ = 0;
@@ -197,10 +197,10 @@ private:
 
 }  // namespace
 
-std::vector<Web> find_webs(Draft& draft, const Image& image, const verification::FlowGraph& graph,
-                           Reporter& reporter) {
-    WebFinder finder(draft, graph, reporter);
-    for (const auto& [name, occurrences] : find_occurrences(draft, image, graph)) {
+std::vector<LiveRange> find_live_ranges(IrFunction& ir, const Image& image,
+                                        const verification::FlowGraph& graph, Reporter& reporter) {
+    LiveRangeFinder finder(ir, graph, reporter);
+    for (const auto& [name, occurrences] : find_occurrences(ir, image, graph)) {
         finder.add({name.first, name.second}, occurrences);
     }
     return finder.take();

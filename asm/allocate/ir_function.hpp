@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "asm/syntax/sources.hpp"
+#include "asm/source/sources.hpp"
 #include "loader/image.hpp"
 
 namespace joist::assembler {
@@ -17,10 +17,10 @@ constexpr bool is_virtual(const isa::Operand& operand) {
     return operand.kind == isa::Operand::Kind::x && operand.value >= first_virtual;
 }
 
-struct Draft {
+struct IrFunction {
     struct Register {
-        std::string_view name;    // empty for one that lowering made up
-        bool is_excused = false;  // a statement with a mistake in it may have meant to set it
+        std::string_view name;      // empty for one that lowering made up
+        bool may_be_unset = false;  // a statement with a mistake in it may have meant to set it
     };
 
     // Where an instruction came from.

@@ -1,4 +1,4 @@
-#include "loader/beam/outline.hpp"
+#include "loader/beam/symbolic_code.hpp"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 namespace joist::beam {
 
 // Afterwards a label operand is the index of the item after that label.
-void Outline::resolve_labels() {
+void SymbolicCode::resolve_labels() {
     using Place = std::pair<std::uint64_t, std::size_t>;
     std::vector<Place> places;
     for (std::size_t i = 0; i < items_.size(); ++i) {
@@ -19,7 +19,7 @@ void Outline::resolve_labels() {
             if (operand.kind != isa::Operand::Kind::label) continue;
             const auto found = std::ranges::lower_bound(places, operand.value, {}, &Place::first);
             if (found == places.end() || found->first != operand.value) {
-                throw Fault(fmt::format("label {} is not in the function", operand.value));
+                throw LoweringError(fmt::format("label {} is not in the function", operand.value));
             }
             operand.value = found->second;
         }
@@ -28,11 +28,11 @@ void Outline::resolve_labels() {
 
 // The compiler lets paths with frames of different sizes share a block that raises. Each size gets
 // a copy, up to the end of the block's flow.
-std::size_t Outline::version_for(std::size_t index, std::uint64_t frame) {
+std::size_t SymbolicCode::version_for(std::size_t index, std::uint64_t frame) {
     if (!items_[index].frame || items_[index].frame == frame) return index;
     const auto [copy, is_new] = copies_.try_emplace({index, frame}, items_.size());
     for (bool goes_on = is_new; goes_on; ++index) {
-        if (items_.size() > most_items_) throw Fault("its stack frames do not agree");
+        if (items_.size() > most_items_) throw LoweringError("its stack frames do not agree");
         Item item = items_[index];
         item.frame.reset();
         goes_on = !item.ends_flow();
@@ -42,7 +42,7 @@ std::size_t Outline::version_for(std::size_t index, std::uint64_t frame) {
 }
 
 // Gives each item that can be reached the size of its frame.
-void Outline::walk() {
+void SymbolicCode::walk() {
     struct Jump {
         std::size_t item;
         std::size_t operand;
@@ -79,8 +79,8 @@ void Outline::walk() {
     }
 }
 
-std::vector<Image::Instruction> Outline::finish() && {
-    std::ranges::move(aside_, std::back_inserter(items_));
+std::vector<Image::Instruction> SymbolicCode::finish() && {
+    std::ranges::move(out_of_line_, std::back_inserter(items_));
     most_items_ = 4 * items_.size();
     resolve_labels();
     walk();
@@ -91,7 +91,8 @@ std::vector<Image::Instruction> Outline::finish() && {
         if (item.kind != Item::Kind::code || !item.frame) continue;
         for (isa::Operand& operand : code.emplace_back(std::move(item.instruction)).operands) {
             if (operand.kind != isa::Operand::Kind::y) continue;
-            if (operand.value >= *item.frame) throw Fault("a stack slot lies outside the frame");
+            if (operand.value >= *item.frame)
+                throw LoweringError("a stack slot lies outside the frame");
             operand.value = *item.frame - 1 - operand.value;
         }
     }

@@ -4,13 +4,21 @@
 #include <span>
 #include <vector>
 
-#include "asm/syntax/reporter.hpp"
+#include "asm/source/reporter.hpp"
 #include "asm/syntax/token.hpp"
 
 namespace joist::assembler {
 
 struct Block {
-    enum class Kind : std::uint8_t { line, label, directive, function, attempt, receive, choice };
+    enum class Kind : std::uint8_t {
+        line,
+        label,
+        directive,
+        function,
+        try_block,
+        receive,
+        switch_block
+    };
 
     Kind kind;
     const Statement* head;
@@ -20,6 +28,6 @@ struct Block {
 };
 
 // The result holds functions and directives; anything else outside a function is reported.
-std::vector<Block> read_outline(std::span<const Statement> statements, Reporter& reporter);
+std::vector<Block> parse_blocks(std::span<const Statement> statements, Reporter& reporter);
 
 }  // namespace joist::assembler

@@ -1,8 +1,8 @@
-#include "asm/draft.hpp"
+#include "asm/allocate/ir_function.hpp"
 
 namespace joist::assembler {
 
-void Draft::keep_only(const std::vector<bool>& kept) {
+void IrFunction::keep_only(const std::vector<bool>& kept) {
     std::vector<Image::Instruction>& code = function.code;
     std::vector<std::size_t> moved_to(code.size());
     std::size_t count = 0;

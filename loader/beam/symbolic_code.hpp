@@ -17,11 +17,11 @@
 namespace joist::beam {
 
 // What is wrong with a function. The importer adds where.
-struct Fault : std::runtime_error {
+struct LoweringError : std::runtime_error {
     using std::runtime_error::runtime_error;
 };
 
-class Outline {
+class SymbolicCode {
 public:
     // For a function of that many BEAM instructions.
     void reserve(std::size_t size) { items_.reserve(size + size / 2 + 8); }
@@ -31,14 +31,14 @@ public:
     void trim_frame(std::uint64_t slots) { add({Item::Kind::trim, slots}); }
 
     // What `write` adds goes after the rest of the function, out of the way of the usual path.
-    void aside(auto write) {
-        const bool was_aside = std::exchange(is_aside_, true);
+    void out_of_line(auto write) {
+        const bool was_out_of_line = std::exchange(is_out_of_line_, true);
         write();
-        is_aside_ = was_aside;
+        is_out_of_line_ = was_out_of_line;
     }
 
     // Leaves out what cannot be reached. Both parts must end in an instruction that ends the flow.
-    // Throws Fault.
+    // Throws LoweringError.
     std::vector<Image::Instruction> finish() &&;
 
 private:
@@ -55,14 +55,14 @@ private:
         }
     };
 
-    void add(Item item) { (is_aside_ ? aside_ : items_).push_back(std::move(item)); }
+    void add(Item item) { (is_out_of_line_ ? out_of_line_ : items_).push_back(std::move(item)); }
     void resolve_labels();
     std::size_t version_for(std::size_t index, std::uint64_t frame);
     void walk();
 
     std::vector<Item> items_;
-    std::vector<Item> aside_;
-    bool is_aside_ = false;
+    std::vector<Item> out_of_line_;
+    bool is_out_of_line_ = false;
     std::map<std::pair<std::size_t, std::uint64_t>, std::size_t> copies_;
     std::size_t most_items_ = 0;
 };

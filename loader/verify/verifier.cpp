@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "loader/verify/control_flow.hpp"
+#include "loader/verify/error_list.hpp"
 #include "loader/verify/liveness.hpp"
 #include "loader/verify/operands.hpp"
 #include "loader/verify/receives.hpp"
-#include "loader/verify/report.hpp"
 #include "loader/verify/tables.hpp"
 #include "vm/term/atom.hpp"
 
@@ -15,7 +15,7 @@ namespace {
 
 using namespace verification;
 
-std::vector<FunctionFacts> check_code(const Image& image, Report& report) {
+std::vector<FunctionFacts> check_code(const Image& image, ErrorList& report) {
     OperandChecker operands(image, report);
     FlowGraph graph(report);
     Liveness liveness(image, graph, report);
@@ -49,7 +49,7 @@ std::string_view name_text(Term name) { return name.is_atom() ? atom_text(name) 
 }  // namespace
 
 std::variant<VerifiedImage, std::vector<VerifyError>> verify(Image& image) {
-    Report report;
+    ErrorList report;
     check_tables(image, report);
     std::vector<FunctionFacts> facts = check_code(image, report);
     if (report.count() != 0) return std::move(report).finish();

@@ -1,4 +1,4 @@
-#include "loader/lambdas.hpp"
+#include "loader/link/lambdas.hpp"
 
 #include <cstring>
 #include <map>

@@ -12,7 +12,7 @@
 
 namespace joist::verification {
 
-class Report {
+class ErrorList {
 public:
     // The function that later errors belong to; none for the module as a whole.
     void enter(std::optional<std::uint32_t> function) { function_ = function; }

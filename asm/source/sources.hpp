@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "asm/diagnostic.hpp"
+#include "asm/source/diagnostic.hpp"
 
 namespace joist::assembler {
 
