@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "sched/reactor.hpp"
+#include "sched/platform/reactor.hpp"
 
 namespace joist {
 

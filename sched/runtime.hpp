@@ -7,17 +7,17 @@
 #include <string>
 #include <vector>
 
-#include "sched/balancer.hpp"
-#include "sched/dirty_queue.hpp"
-#include "sched/final_flush.hpp"
-#include "sched/idlers.hpp"
-#include "sched/inspection.hpp"
-#include "sched/literal_reclaimer.hpp"
-#include "sched/memory_guard.hpp"
-#include "sched/policy.hpp"
-#include "sched/port_table.hpp"
-#include "sched/process_table.hpp"
-#include "sched/registry.hpp"
+#include "sched/balancing/balancer.hpp"
+#include "sched/dirty/dirty_queue.hpp"
+#include "sched/memory/literal_reclaimer.hpp"
+#include "sched/memory/memory_guard.hpp"
+#include "sched/policies/policy.hpp"
+#include "sched/ports/final_flush.hpp"
+#include "sched/ports/port_table.hpp"
+#include "sched/processes/process_table.hpp"
+#include "sched/processes/registry.hpp"
+#include "sched/sync/idlers.hpp"
+#include "sched/sync/inspection.hpp"
 #include "vm/interp/interpreter.hpp"
 #include "vm/store/shared_state.hpp"
 

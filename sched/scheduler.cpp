@@ -3,8 +3,7 @@
 
 #include <spdlog/spdlog.h>
 
-#include "sched/reports.hpp"
-#include "sched/simulation/simulator.hpp"
+#include "sched/watching/reports.hpp"
 #include "vm/proc/memory_usage.hpp"
 
 namespace joist {
@@ -107,8 +106,8 @@ std::optional<Pid> Scheduler::addressee(const Timer& timer) {
 }
 
 void Scheduler::fire(TimerId id, const Timer& timer) {
-    if (simulator_ != nullptr) [[unlikely]]
-        simulator_->note_timer(timer.deadline);
+    if (observer_ != nullptr) [[unlikely]]
+        observer_->note_timer_fired(timer.deadline);
     const std::optional<Pid> to = addressee(timer);
     if (!to) return discard(timer);
     const Term id_term = Term::from_size(static_cast<std::size_t>(id));
@@ -231,8 +230,8 @@ void Scheduler::begin_task(const Task& task) {
 }
 
 void Scheduler::run(Port& port) {
-    if (simulator_ != nullptr) [[unlikely]]
-        simulator_->begin_port_task(port);
+    if (observer_ != nullptr) [[unlikely]]
+        observer_->begin_port_task(port.id);
     begin_task(port);
     const Instant start = trace_.is_on() ? reactor_->now() : Instant();
     const bool had_bytes = port.has_unwritten_bytes;
@@ -259,7 +258,7 @@ void Scheduler::run(Port& port) {
 }
 
 void Scheduler::run(Process& process) {
-    if (simulator_ != nullptr && !is_let_run(process)) [[unlikely]]
+    if (observer_ != nullptr && !is_let_run(process)) [[unlikely]]
         return;
     begin_task(process);
     last_run_.store(process.pid, std::memory_order_relaxed);
@@ -268,18 +267,19 @@ void Scheduler::run(Process& process) {
     runtime_.inspection().set_in_slice(index_, false);
     last_charge_ += std::max(slice.used, least_charge);
     activity_.reductions.add(static_cast<std::size_t>(slice.used));
-    if (simulator_ != nullptr) [[unlikely]]
-        simulator_->end_slice(slice.end);
+    if (observer_ != nullptr) [[unlikely]]
+        observer_->end_slice(slice.end);
     place(process, slice.end);
 }
 
-void Scheduler::simulate_in(Simulator* simulator) {
-    simulator_ = simulator;
-    is_simulated = simulator != nullptr;
+void Scheduler::set_observer(Observer* observer) {
+    observer_ = observer;
+    is_simulated = observer != nullptr;
+    run_queue_.set_observer(observer, index_);
 }
 
 bool Scheduler::is_let_run(Process& process) {
-    const std::optional<SlicePlan> plan = simulator_->begin_slice(*this, process);
+    const std::optional<SlicePlan> plan = observer_->begin_slice(index_, process);
     if (plan) interpreter_.plan_slice(*plan);
     if (!plan) ++held_processes_;
     return plan.has_value();
@@ -293,7 +293,7 @@ void Scheduler::take_back(Process& process) {
 
 // Virtual time stands still during a step.
 Duration Scheduler::time_since(Instant start, Reductions used) {
-    return simulator_ != nullptr ? Simulator::time_for(used) : now() - start;
+    return observer_ != nullptr ? observer_->time_for(used) : now() - start;
 }
 
 void Scheduler::place(Process& process, Slice::End end) {

@@ -5,14 +5,13 @@
 
 #include <set>
 
+#include "sched/platform/observer.hpp"
 #include "sched/runtime.hpp"
-#include "sched/snapshot.hpp"
-#include "sched/timers.hpp"
-#include "sched/trace.hpp"
+#include "sched/state/trace.hpp"
+#include "sched/timers/timers.hpp"
+#include "sched/watching/snapshot.hpp"
 
 namespace joist {
-
-class Simulator;
 
 class Scheduler final : public Host,
                         public PortHost,
@@ -44,8 +43,8 @@ public:
     std::optional<Instant> alarm();
     void wake_up();
 
-    // For a Simulator, which is then asked before each slice and told of each signal.
-    void simulate_in(Simulator* simulator);
+    // For an Observer, which is then asked before each slice and told of each signal.
+    void set_observer(Observer* observer);
     // Of a process that it held.
     void take_back(Process& process);
     const Ready& ready() const { return ready_; }
@@ -218,7 +217,7 @@ private:
     std::map<Pid, MemoryUsage> away_;
     std::set<std::shared_ptr<DirtyCall>> dirty_calls_;  // begun here, and not back yet
     std::deque<std::unique_ptr<SystemTask>> system_tasks_;
-    Simulator* simulator_ = nullptr;
+    Observer* observer_ = nullptr;
     std::size_t held_processes_ = 0;
     std::uint64_t references_made_ = 0;
     std::atomic<Pid> last_run_ = Pid::nobody();

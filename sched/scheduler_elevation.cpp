@@ -9,7 +9,6 @@
 // 4. A try finds nothing if the process is running elsewhere, is on a dirty thread, or is between
 //    two queues. It is repeated until the asker has taken a reply, or either has ended.
 #include "sched/scheduler.hpp"
-#include "sched/simulation/simulator.hpp"
 
 namespace joist {
 namespace {
@@ -59,7 +58,7 @@ void Scheduler::serve_elevated() {
 bool Scheduler::borrow(Pid pid) {
     Process* process = runtime_.processes().find(pid);
     if (process == nullptr || !may_be_queued_with_answer(*process)) return false;
-    if (simulator_ != nullptr) simulator_->stop_holding(*this, *process);
+    if (observer_ != nullptr) observer_->stop_holding(index_, *process);
     if (const std::optional<std::size_t> ahead = ready_.processes.remove(*process)) {
         if (handle_signals_of(*process)) ready_.processes.insert(*process, *ahead);
         return true;
@@ -84,11 +83,11 @@ bool Scheduler::borrow(Pid pid) {
 
 // True if the process is runnable, and the caller is to queue it.
 bool Scheduler::handle_signals_of(Process& process) {
-    if (simulator_ != nullptr) simulator_->set_running(process.pid);
+    if (observer_ != nullptr) observer_->begin_elevation(process.pid);
     runtime_.inspection().set_in_slice(index_, true);
     const Slice slice = interpreter_.handle_signals(process, *this);
     runtime_.inspection().set_in_slice(index_, false);
-    if (simulator_ != nullptr) simulator_->set_running(Pid::nobody());
+    if (observer_ != nullptr) observer_->end_elevation();
     last_charge_ += slice.used;
     activity_.reductions.add(static_cast<std::size_t>(slice.used));
     if (slice.end == Slice::End::exited) remember_ended(process);

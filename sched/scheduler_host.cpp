@@ -1,7 +1,6 @@
 // What running code and drivers ask of their scheduler.
-#include "sched/reports.hpp"
 #include "sched/scheduler.hpp"
-#include "sched/simulation/simulator.hpp"
+#include "sched/watching/reports.hpp"
 #include "vm/term/bits.hpp"
 
 namespace joist {
@@ -15,19 +14,19 @@ constexpr std::size_t crowded_queue = 64;
 Process* Scheduler::create_process() { return runtime_.processes().create(index_); }
 
 bool Scheduler::switches_before(const SharedOperation& operation) {
-    return simulator_ != nullptr && simulator_->switches_before(operation);
+    return observer_ != nullptr && observer_->switches_before(operation);
 }
 
 void Scheduler::launch(Process& process) {
-    if (simulator_ != nullptr) [[unlikely]]
-        simulator_->note_launch(process);
+    if (observer_ != nullptr) [[unlikely]]
+        observer_->note_launch(process);
     process.set_state(ProcessState::runnable);
     ready_.processes.push(process);
 }
 
 void Scheduler::process_ended(Process& process, const ExitCause& cause) {
-    if (simulator_ != nullptr) [[unlikely]]
-        simulator_->note_end(process, cause);
+    if (observer_ != nullptr) [[unlikely]]
+        observer_->note_end(process, cause);
     if (runtime_.on_process_end) [[unlikely]]
         runtime_.on_process_end(*this, process, cause);
     // Once init:stop/1 has begun, its process ends the program.
@@ -38,7 +37,7 @@ void Scheduler::process_ended(Process& process, const ExitCause& cause) {
             is_normal ? Outcome{Outcome::Kind::returned}
                       : Outcome{Outcome::Kind::crashed, 0, exit_report(runtime_, process, cause)});
     } else if (cause.kind == ExitCause::Kind::error && !runtime_.on_process_end) [[unlikely]] {
-        if (simulator_ == nullptr || !simulator_->has_failed_on_crash())
+        if (observer_ == nullptr || !observer_->has_failed_on_crash())
             complain(exit_report(runtime_, process, cause));
     }
     runtime_.registry().forget(process);
@@ -101,8 +100,8 @@ void Scheduler::begin_dirty_call(std::shared_ptr<DirtyCall> call) {
 }
 
 bool Scheduler::deliver(Pid to, Signal* signal) {
-    if (simulator_ != nullptr) [[unlikely]]
-        simulator_->note_delivery(to, *signal);
+    if (observer_ != nullptr) [[unlikely]]
+        observer_->note_delivery(to, *signal);
     Process* process = runtime_.processes().find(to);
     if (process == nullptr && to.term().is_port())
         return deliver(runtime_.ports().find(to.term()), signal);
@@ -141,8 +140,8 @@ bool Scheduler::has_receiver(const Timer& timer) {
 }
 
 TimerId Scheduler::start_timer(const Timer& timer) {
-    if (simulator_ != nullptr) [[unlikely]]
-        simulator_->note_new_timer();
+    if (observer_ != nullptr) [[unlikely]]
+        observer_->note_timer_started();
     return timers_.start(
         timer, [this](const Timer& other) { return has_receiver(other); },
         [this](const Timer& other) { discard(other); });

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "ports/simulation/simulated_network.hpp"
-#include "sched/simulation/simulator.hpp"
+#include "ports/simulation/simulator.hpp"
 #include "tools/module_loader.hpp"
 
 namespace joist {

@@ -10,7 +10,7 @@
 #include <thread>
 
 #include "ports/system/descriptor.hpp"
-#include "sched/memory_meter.hpp"
+#include "sched/memory/memory_meter.hpp"
 
 namespace joist {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "sched/port.hpp"
+#include "sched/ports/port.hpp"
 
 namespace joist {
 

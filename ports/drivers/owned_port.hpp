@@ -6,7 +6,7 @@
 #include <set>
 
 #include "ports/system/descriptor.hpp"
-#include "sched/port.hpp"
+#include "sched/ports/port.hpp"
 #include "vm/heap/stored_term.hpp"
 
 namespace joist {

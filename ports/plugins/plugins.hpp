@@ -7,7 +7,7 @@
 #include <map>
 
 #include "ports/plugins/joist_plugin.h"
-#include "sched/port.hpp"
+#include "sched/ports/port.hpp"
 #include "vm/native_api/native.hpp"
 
 namespace joist {

@@ -5,8 +5,8 @@
 
 #include <deque>
 
+#include "ports/simulation/world.hpp"
 #include "ports/system/sockets.hpp"
-#include "sched/simulation/world.hpp"
 
 namespace joist {
 

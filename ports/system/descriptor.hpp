@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "sched/reactor.hpp"
+#include "sched/platform/reactor.hpp"
 
 namespace joist {
 

@@ -1,7 +1,7 @@
 // The operating system's sockets.
 #pragma once
 
-#include "sched/network.hpp"
+#include "sched/platform/network.hpp"
 
 namespace joist {
 

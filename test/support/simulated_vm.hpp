@@ -6,8 +6,8 @@
 #include "loader/linker.hpp"
 #include "ports/drivers/console.hpp"
 #include "ports/simulation/simulated_reactor.hpp"
+#include "ports/simulation/simulator.hpp"
 #include "sched/scheduler.hpp"
-#include "sched/simulation/simulator.hpp"
 #include "tools/image_file.hpp"
 
 namespace joist::test {

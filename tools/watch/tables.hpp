@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "sched/snapshot.hpp"
+#include "sched/watching/snapshot.hpp"
 
 namespace joist {
 

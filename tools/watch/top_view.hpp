@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "sched/runtime.hpp"
-#include "sched/snapshot.hpp"
+#include "sched/watching/snapshot.hpp"
 #include "tools/watch/terminal.hpp"
 
 namespace joist {

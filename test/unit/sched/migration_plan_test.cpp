@@ -1,4 +1,4 @@
-#include "sched/migration_plan.hpp"
+#include "sched/balancing/migration_plan.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

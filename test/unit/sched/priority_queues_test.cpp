@@ -1,4 +1,4 @@
-#include "sched/priority_queues.hpp"
+#include "sched/queues/priority_queues.hpp"
 
 #include <deque>
 

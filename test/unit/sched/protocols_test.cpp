@@ -3,8 +3,8 @@
 #include <set>
 #include <thread>
 
-#include "sched/process_table.hpp"
-#include "sched/run_queue.hpp"
+#include "sched/processes/process_table.hpp"
+#include "sched/queues/run_queue.hpp"
 #include "test/support/catch.hpp"
 
 namespace joist {

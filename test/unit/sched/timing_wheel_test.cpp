@@ -1,4 +1,4 @@
-#include "sched/timing_wheel.hpp"
+#include "sched/timers/timing_wheel.hpp"
 
 #include <map>
 #include <random>

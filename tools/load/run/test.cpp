@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "sched/reports.hpp"
 #include "sched/scheduler.hpp"
+#include "sched/watching/reports.hpp"
 #include "tools/load/http/secrets.hpp"
 #include "tools/load/natives/natives.hpp"
 #include "tools/load/run/waking.hpp"

@@ -1,0 +1,103 @@
+#include "sched/memory/literal_reclaimer.hpp"
+
+#include "sched/scheduler.hpp"
+#include "vm/store/literal_sweep.hpp"
+
+namespace joist {
+namespace {
+
+// A sweep is overdue once it would free this much, and twice what made it due.
+constexpr std::size_t least_overdue_bytes = std::size_t{8} << 20;
+constexpr Duration least_retry_interval = std::chrono::milliseconds(1);
+constexpr Duration longest_review_interval = std::chrono::hours(1);
+
+}  // namespace
+
+void LiteralReclaimer::check(Scheduler& scheduler) {
+    RetiredLiterals& retired = runtime_.shared().retired_literals;
+    const std::unique_lock lock(mutex_, std::try_to_lock);
+    if (!lock || !retired.wants_sweep()) return;
+    const Instant start = scheduler.now();
+    if (start < next_attempt_) return;
+    const std::size_t before = retired.bytes();
+    const std::size_t fresh = retired.fresh_bytes();
+    const std::size_t to_read = runtime_.memory().meter().process_bytes() +
+                                runtime_.shared().tables.bytes() + before - std::min(fresh, before);
+    const std::size_t due = to_read / 8;
+    if (fresh < due && !retired.is_sweep_requested()) {
+        is_overdue_ = retired.is_backed_up = false;
+        return retired.put_off_until(due);
+    }
+
+    const Attempt outcome = attempt(scheduler);
+    const Instant end = scheduler.now();
+    is_overdue_ = outcome != Attempt::swept && outcome != Attempt::lacked_memory &&
+                  fresh >= std::max(least_overdue_bytes, 2 * due);
+    // A process that has yet to thaw may be starved by the very one that would be made to wait.
+    retired.is_backed_up = is_overdue_ && outcome != Attempt::met_restart;
+    if (outcome != Attempt::swept) {
+        next_attempt_ = end + std::max(least_retry_interval, 4 * (end - start));
+        return;
+    }
+    // What stays in use is looked at less and less often, unless others may need its memory.
+    const bool is_dear = retired.bytes() >= runtime_.memory().meter().limit() / 16;
+    review_interval_ = retired.bytes() <= before / 2 || is_dear
+                           ? least_review_interval
+                           : std::min(2 * review_interval_, longest_review_interval);
+    next_review_ = end + std::max(review_interval_, 100 * (end - start));
+}
+
+void LiteralReclaimer::review(Scheduler& scheduler) {
+    RetiredLiterals& retired = runtime_.shared().retired_literals;
+    if (retired.bytes() < RetiredLiterals::least_swept_bytes) [[likely]]
+        return;
+    const std::unique_lock lock(mutex_, std::try_to_lock);
+    if (lock && scheduler.now() >= next_review_ &&
+        retired.bytes() >= runtime_.memory().meter().total() / 64)
+        retired.request_sweep();
+}
+
+bool LiteralReclaimer::has_dirty_job() {
+    return std::ranges::any_of(runtime_.schedulers(),
+                               [](const auto& each) { return !each->away().empty(); });
+}
+
+LiteralReclaimer::Attempt LiteralReclaimer::attempt(Scheduler& scheduler) {
+    Attempt outcome = Attempt::met_long_slice;
+    // It is destroyed, and so frees what it found dead, once the others are running again.
+    std::optional<LiteralSweep> sweep;
+    const auto sweep_all = [&] {
+        if (has_dirty_job()) return Attempt::met_dirty_job;
+        std::vector<Process*> processes;
+        bool has_frozen = false;
+        for (const Pid pid : runtime_.processes().pids()) {
+            processes.push_back(runtime_.processes().find(pid));
+            // It is back from a dirty thread but has yet to thaw, and may be starved for ever.
+            if (processes.back()->dirty_job != DirtyJob::restart) continue;
+            scheduler.elevate_once(pid);
+            has_frozen = true;
+        }
+        if (has_frozen) return Attempt::met_restart;
+        sweep.emplace(runtime_.code(), runtime_.shared());
+        const auto visit = [&sweep](const Signal& signal) { sweep->visit(signal); };
+        for (Process* process : processes) sweep->visit(*process);
+        for (const Port* port : runtime_.ports().all()) port->inbox.each_from_newest(visit);
+        for (const std::unique_ptr<Scheduler>& each : runtime_.schedulers()) {
+            each->own_timers().each([&](const Timer& timer) {
+                if (timer.signal != nullptr) visit(*timer.signal);
+            });
+        }
+        sweep->finish(scheduler.copier());
+        return Attempt::swept;
+    };
+    runtime_.inspect_from(scheduler, [&] {
+        try {
+            outcome = sweep_all();
+        } catch (const std::bad_alloc&) {
+            outcome = Attempt::lacked_memory;
+        }
+    });
+    return outcome;
+}
+
+}  // namespace joist
