@@ -335,7 +335,7 @@ class Loading(unittest.TestCase):
         self.assertEqual((result.stderr.decode(), result.returncode), ("", 0))
 
     def test_the_stand_ins_call_only_what_exists(self):
-        stand_ins = ROOT.glob("tools/kernel/*.jasm")
+        stand_ins = ROOT.glob("tools/builtin_modules/*.jasm")
         self.assertEqual(joist("check", *stand_ins).stderr, b"")
 
     def test_assembly_and_erlang_call_each_other(self):

@@ -9,6 +9,7 @@
 #include "loader/jbc.hpp"
 #include "loader/jbc/layout.hpp"
 #include "test/support/simulated_vm.hpp"
+#include "tools/load/extension.hpp"
 #include "vm/packet/http.hpp"
 #include "vm/term/compare.hpp"
 #include "vm/term/external_decoder.hpp"
@@ -65,8 +66,9 @@ void fuzz_beam(std::string_view input) {
 }
 
 void fuzz_assembler(std::string_view input) {
+    static const ImageReader reader({load::extension()});
     static const assembler::Environment environment = [] {
-        assembler::Environment made = assembler_environment();
+        assembler::Environment made = reader.assembler_environment();
         made.read_file = [](const std::filesystem::path& path) -> std::string {
             if (path.filename() == "shared.jasm") return "fn included()\nret ok\nend\n";
             throw std::runtime_error("there is no such file");

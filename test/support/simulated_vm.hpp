@@ -8,13 +8,13 @@
 #include "ports/simulation/simulated_reactor.hpp"
 #include "ports/simulation/simulator.hpp"
 #include "sched/scheduler.hpp"
-#include "tools/image_file.hpp"
+#include "tools/runtime/image_reader.hpp"
 
 namespace joist::test {
 
 inline VerifiedImage assemble_or_throw(std::string_view source, AtomTable& atoms) {
     assembler::Assembled assembled =
-        assembler::assemble(source, "test.jasm", atoms, assembler_environment());
+        assembler::assemble(source, "test.jasm", atoms, ImageReader().assembler_environment());
     if (!assembled.image) throw std::runtime_error(render(assembled.diagnostics.front(), false));
     return std::move(*assembled.image);
 }

@@ -1,9 +1,10 @@
 #include "tools/watch/polled_signals.hpp"
 
 #include <csignal>
-#include <cstdio>
 
-#include "tools/exit_code.hpp"
+#include <cstdlib>
+#include "tools/runtime/exit_code.hpp"
+#include "tools/text/standard_streams.hpp"
 #include "tools/watch/tables.hpp"
 
 namespace joist {
@@ -34,7 +35,7 @@ bool PolledSignals::is_interrupted() const { return has_interrupt.load(std::memo
 void PolledSignals::poll(Runtime& runtime) const {
     if (is_interrupted()) runtime.stop({Outcome::Kind::interrupted});
     if (wants_report.load(std::memory_order_relaxed) && wants_report.exchange(false))
-        static_cast<void>(std::fputs(process_report(runtime).c_str(), stderr));
+        write_error(process_report(runtime));
 }
 
 }  // namespace joist

@@ -1,10 +1,10 @@
 #include "tools/watch/signal_watch.hpp"
 
 #include <csignal>
-#include <cstdio>
 #include <cstdlib>
 
-#include "tools/exit_code.hpp"
+#include "tools/runtime/exit_code.hpp"
+#include "tools/text/standard_streams.hpp"
 #include "tools/watch/tables.hpp"
 #include "vm/native_api/context.hpp"
 
@@ -138,7 +138,7 @@ bool SignalWatch::respond_to(int signal) {
 // One report answers every signal that came before it began. Later ones get another.
 void SignalWatch::report() {
     for (unsigned asked = unanswered_; asked != 0; asked = unanswered_ -= asked) {
-        static_cast<void>(std::fputs(process_report(runtime_).c_str(), stderr));
+        write_error(process_report(runtime_));
     }
 }
 

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "sched/scheduler.hpp"
-#include "tools/files.hpp"
+#include "tools/text/files.hpp"
 #include "tools/watch/tables.hpp"
 #include "vm/term/print.hpp"
 

@@ -3,7 +3,8 @@
 
 #include "asm/source/limits.hpp"
 #include "test/support/catch.hpp"
-#include "tools/image_file.hpp"
+#include "tools/load/extension.hpp"
+#include "tools/runtime/image_reader.hpp"
 
 namespace joist {
 namespace {
@@ -13,8 +14,8 @@ using Messages = std::vector<std::string>;
 // Each as `LINE:COLUMN message | hint`.
 Messages diagnose(const std::string& source) {
     AtomTable atoms;
-    const assembler::Assembled result =
-        assembler::assemble(source, "slips.jasm", atoms, assembler_environment());
+    const assembler::Assembled result = assembler::assemble(
+        source, "slips.jasm", atoms, ImageReader({load::extension()}).assembler_environment());
     Messages messages;
     for (const assembler::Diagnostic& found : result.diagnostics) {
         messages.push_back(fmt::format("{}:{} {} | {}", found.place.line, found.place.column,

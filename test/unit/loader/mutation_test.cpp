@@ -8,7 +8,8 @@
 #include "loader/jbc.hpp"
 #include "test/support/catch.hpp"
 #include "test/support/simulated_vm.hpp"
-#include "tools/files.hpp"
+#include "tools/load/extension.hpp"
+#include "tools/text/files.hpp"
 
 namespace joist {
 namespace {
@@ -25,7 +26,8 @@ auto& any_of(auto& items, Random& random) { return items[random() % items.size()
 
 std::string bytecode_of(const std::string& path) {
     AtomTable atoms;
-    const std::optional<ImageFile> file = open_image(JOIST_SOURCE_DIR "/" + path, atoms, {});
+    const std::optional<ImageFile> file =
+        ImageReader({load::extension()}).open(JOIST_SOURCE_DIR "/" + path, atoms);
     REQUIRE(file);
     return jbc::write(file->verified.image());
 }

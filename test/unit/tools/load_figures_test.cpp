@@ -6,7 +6,7 @@
 
 #include "test/support/catch.hpp"
 #include "tools/load/metrics/times.hpp"
-#include "tools/load/plan/profile.hpp"
+#include "tools/load/settings/profile.hpp"
 
 namespace joist::load {
 

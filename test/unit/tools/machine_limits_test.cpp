@@ -1,4 +1,4 @@
-#include "tools/machine_limits.hpp"
+#include "tools/runtime/machine_limits.hpp"
 
 #include <unistd.h>
 

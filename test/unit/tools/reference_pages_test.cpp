@@ -1,7 +1,7 @@
-#include "tools/reference_pages.hpp"
+#include "tools/reference/reference_pages.hpp"
 
 #include "test/support/catch.hpp"
-#include "tools/files.hpp"
+#include "tools/text/files.hpp"
 
 namespace joist {
 namespace {

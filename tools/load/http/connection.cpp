@@ -6,8 +6,8 @@
 #include "ports/drivers/owned_port.hpp"
 #include "ports/system/tls.hpp"
 #include "tools/load/http/dialer.hpp"
+#include "tools/load/http/wakeup.hpp"
 #include "tools/load/metrics/metrics.hpp"
-#include "tools/load/run/waking.hpp"
 
 namespace joist::load {
 namespace {

@@ -10,7 +10,7 @@
 #include "ports/system/sockets.hpp"
 #include "ports/system/tls_context.hpp"
 #include "tools/load/http/url.hpp"
-#include "tools/load/plan/quantities.hpp"
+#include "tools/text/quantities.hpp"
 
 namespace joist::load {
 

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "tools/load/http/url.hpp"
-#include "tools/load/plan/quantities.hpp"
-#include "tools/load/plan/statuses.hpp"
+#include "tools/load/settings/statuses.hpp"
+#include "tools/text/quantities.hpp"
 #include "vm/term/arena.hpp"
 
 namespace joist::load {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "tools/load/plan/quantities.hpp"
+#include "tools/text/quantities.hpp"
 
 namespace joist::load {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "tools/exit_code.hpp"
+#include "tools/runtime/exit_code.hpp"
 
 namespace joist::load {
 namespace {
@@ -254,7 +254,9 @@ std::string_view Verdict::name() const {
 }
 
 int Verdict::exit_code() const {
-    constexpr std::array codes{exit_code::success, exit_code::failed_test, exit_code::invalid_test,
+    constexpr int failed_test = 99;
+    constexpr int invalid_test = 3;
+    constexpr std::array codes{exit_code::success, failed_test, invalid_test,
                                exit_code::interrupted};
     return codes[static_cast<std::size_t>(kind)];
 }

@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "tools/load/metrics/metrics.hpp"
-#include "tools/load/plan/profile.hpp"
-#include "tools/load/plan/threshold.hpp"
+#include "tools/load/settings/profile.hpp"
+#include "tools/load/settings/threshold.hpp"
 
 namespace joist::load {
 

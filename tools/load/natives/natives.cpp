@@ -30,10 +30,6 @@ const std::vector<const Native*>& all_natives() {
     return all;
 }
 
-bool is_native(std::string_view module, std::string_view name, std::size_t arity) {
-    return std::ranges::binary_search(all_natives(), std::tuple(module, name, arity), {}, key);
-}
-
 std::string name_in(Term term) {
     std::string name;
     append_text(name, term);

@@ -10,7 +10,6 @@ namespace joist::load {
 
 // Sorted by module, name and arity.
 const std::vector<const Native*>& all_natives();
-bool is_native(std::string_view module, std::string_view name, std::size_t arity);
 
 natives::Table http_table();
 natives::Table script_table();

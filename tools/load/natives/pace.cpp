@@ -1,8 +1,8 @@
-// The natives that tools/kernel/joist_load.jasm runs a test with.
+// The natives that tools/load/joist_load.jasm runs a test with.
+#include "tools/load/http/wakeup.hpp"
 #include "tools/load/natives/natives.hpp"
 #include "tools/load/natives/refusing.hpp"
 #include "tools/load/run/test.hpp"
-#include "tools/load/run/waking.hpp"
 #include "vm/term/print.hpp"
 
 namespace joist::load {

@@ -1,10 +1,10 @@
 // The module `load`: what a scenario can ask of its test.
 #include <fmt/format.h>
 
+#include "tools/load/http/wakeup.hpp"
 #include "tools/load/natives/natives.hpp"
 #include "tools/load/natives/refusing.hpp"
 #include "tools/load/run/test.hpp"
-#include "tools/load/run/waking.hpp"
 #include "vm/native_api/delegation.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/list_building.hpp"

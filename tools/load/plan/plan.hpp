@@ -8,8 +8,8 @@
 
 #include "tools/load/http/origins.hpp"
 #include "tools/load/plan/feeder.hpp"
-#include "tools/load/plan/statuses.hpp"
-#include "tools/load/plan/threshold.hpp"
+#include "tools/load/settings/statuses.hpp"
+#include "tools/load/settings/threshold.hpp"
 #include "vm/code/code_table.hpp"
 
 namespace joist::load {

@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "asm/source/diagnostic.hpp"
-#include "tools/files.hpp"
 #include "tools/load/plan/planner.hpp"
+#include "tools/text/files.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/integer.hpp"
 #include "vm/term/print.hpp"

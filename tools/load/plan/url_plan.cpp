@@ -1,10 +1,10 @@
 // A test of one URL, without a script.
 #include <fmt/format.h>
 
-#include "tools/files.hpp"
 #include "tools/load/http/request.hpp"
 #include "tools/load/http/secrets.hpp"
 #include "tools/load/plan/planner.hpp"
+#include "tools/text/files.hpp"
 #include "vm/term/bits.hpp"
 #include "vm/term/list_building.hpp"
 #include "vm/term/map.hpp"

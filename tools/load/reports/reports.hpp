@@ -17,7 +17,7 @@ std::string html_report(const Results& results, const Verdict& verdict);
 Results read_json_report(std::string_view text);
 
 // Where the reports go. A JSON report to `-` takes standard output, and the text moves aside.
-struct Outputs {
+struct ReportFiles {
     // Throws std::runtime_error if one cannot be written, or would replace one of the inputs.
     void check(std::span<const std::filesystem::path> inputs) const;
     // Gives the exit code.

@@ -5,14 +5,13 @@
 #include <unistd.h>
 
 #include <condition_variable>
+#include "tools/text/standard_streams.hpp"
 
 namespace joist::load {
 namespace {
 
 constexpr std::chrono::milliseconds interval{500};
 constexpr std::size_t intervals_per_logged_line = 10;
-
-void say(const std::string& text) { static_cast<void>(std::fputs(text.c_str(), stderr)); }
 
 // A line that wrapped could not be drawn over.
 std::size_t usable_columns() {
@@ -39,10 +38,11 @@ void Progress::run(const std::stop_token& stop) {
          ++count) {
         test_.collect(metrics_);
         const Duration now = test_.time_of(test_.runtime().now());
-        if (redraws) say('\r' + line(now).substr(0, usable_columns()) + "\x1b[K");
-        if (!redraws && !is_quiet_ && count % intervals_per_logged_line == 0) say(line(now) + '\n');
+        if (redraws) write_error('\r' + line(now).substr(0, usable_columns()) + "\x1b[K");
+        if (!redraws && !is_quiet_ && count % intervals_per_logged_line == 0)
+            write_error(line(now) + '\n');
     }
-    if (redraws) say("\r\x1b[K");
+    if (redraws) write_error("\r\x1b[K");
 }
 
 // The rate and the latency are those of the last whole second.

@@ -6,8 +6,7 @@
 #include "sched/scheduler.hpp"
 #include "sched/watching/reports.hpp"
 #include "tools/load/http/secrets.hpp"
-#include "tools/load/natives/natives.hpp"
-#include "tools/load/run/waking.hpp"
+#include "tools/load/http/wakeup.hpp"
 #include "vm/signals/spawn.hpp"
 #include "vm/term/bits.hpp"
 #include "vm/term/print.hpp"
@@ -49,12 +48,6 @@ Test::Test(LoadPlan& plan, Origins& origins, Runtime& runtime, const Function& u
     for (const Load& load : plan.loads) pools_.emplace_back(load, plan.shard);
     // The plan points to the script's functions and literals, even if the script is purged.
     runtime.code().keep_present_modules();
-    AtomTable& atoms = runtime.atoms();
-    for (const Native* native : all_natives()) {
-        runtime.code()
-            .entry(atoms.intern(native->module), atoms.intern(native->name), native->arity)
-            .native = &natives_.emplace_back(BoundNative{*native, this});
-    }
     runtime.on_process_end = [this](Host& host, Process& process, const ExitCause& cause) {
         end_process(host, process, cause);
     };

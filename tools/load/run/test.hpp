@@ -4,6 +4,7 @@
 
 #include <deque>
 
+#include "tools/load/run/bound_natives.hpp"
 #include "tools/load/run/user_pool.hpp"
 #include "vm/heap/stored_term.hpp"
 #include "vm/native_api/context.hpp"
@@ -23,10 +24,10 @@ public:
         Metrics& metrics_;
     };
 
-    // It makes the natives of load tests callable. `user_loop` is what a user's process runs.
+    //  `user_loop` is what a user's process runs.
     Test(LoadPlan& plan, Origins& origins, Runtime& runtime, const Function& user_loop);
 
-    // For one of those natives.
+    // For a native that has been bound to a test: see BoundNatives.
     static Test& of(Context& context);
 
     LoadPlan& plan() { return plan_; }
@@ -74,9 +75,6 @@ private:
         Metrics metrics;
         std::int64_t open_steps = 0;  // some of which another scheduler closes
     };
-    struct BoundNative : Native {
-        Test* test;
-    };
 
     static void write_error(Host& host, std::string_view text);
     Recorder& recorder_of(Host& host);
@@ -94,7 +92,7 @@ private:
     Origins& origins_;
     Runtime& runtime_;
     const Function& user_loop_;
-    std::deque<BoundNative> natives_;
+
     std::deque<UserPool> pools_;
     std::vector<Recorder> recorders_;
     std::atomic<Instant> started_ = Instant::max();

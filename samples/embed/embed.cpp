@@ -1,0 +1,13 @@
+// Runs a Joist program inside a C++ one: see docs/embedding.md.
+// Usage: embed FILE [ARG...]
+#include "tools/runtime/vm.hpp"
+
+int main(int argc, char** argv) {
+    if (argc < 2) return 2;
+    const auto program = joist::Program::load({.files = {argv[1]}});
+    if (program == nullptr) return 2;  // the errors are on standard error
+    joist::Vm vm(*program, {.schedulers = 2});
+    vm.start({argv + 2, argv + argc});
+    vm.run();
+    return vm.report_outcome();
+}

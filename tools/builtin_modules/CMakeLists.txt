@@ -1,0 +1,2 @@
+joist_tool_library(builtin_modules)
+joist_embed_modules(joist_builtin_modules builtin_module_sources.inc)

@@ -1,0 +1,32 @@
+// The list of the commands of `joist`, in the order that `joist --help` shows them.
+//
+// To add the command NAME, write NAME_command.cpp, which defines `NAME_command`, and add a line
+// here.
+#pragma once
+
+#include <array>
+
+#include "tools/cli/command.hpp"
+
+#define JOIST_COMMANDS(COMMAND) \
+    COMMAND(run_command)        \
+    COMMAND(explore_command)    \
+    COMMAND(load_command)       \
+    COMMAND(report_command)     \
+    COMMAND(asm_command)        \
+    COMMAND(dis_command)        \
+    COMMAND(check_command)      \
+    COMMAND(fmt_command)        \
+    COMMAND(reference_command)
+
+namespace joist::cli {
+
+#define JOIST_DECLARE(command) extern const CommandDefinition command;
+JOIST_COMMANDS(JOIST_DECLARE)
+#undef JOIST_DECLARE
+
+#define JOIST_ADDRESS(command) &(command),
+inline constexpr std::array commands{JOIST_COMMANDS(JOIST_ADDRESS)};
+#undef JOIST_ADDRESS
+
+}  // namespace joist::cli

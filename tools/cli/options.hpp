@@ -1,0 +1,35 @@
+// Kinds of option, and groups of options, that several commands have. For the main thread.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <functional>
+#include <string>
+
+#include "tools/load/reports/reports.hpp"
+#include "tools/runtime/sources.hpp"
+
+namespace joist::cli {
+
+// Accepts a decimal number from 1 to `most`.
+CLI::Validator whole_number(std::size_t most);
+
+CLI::Option* add_number(CLI::App& app, const char* name, auto& value, std::size_t most,
+                        const char* help) {
+    return app.add_option(name, value, help)->transform(whole_number(most))->type_name("N");
+}
+
+// An option whose text `parse` reads. It throws std::runtime_error for a text that it cannot take.
+CLI::Option* add_parsed(CLI::App& app, const char* name, const char* type, const char* help,
+                        const std::function<void(const std::string&)>& parse);
+
+// FILE..., -L, --plugin and --otp. Returns the first. It also adds to the sources the extensions
+// that `joist` is built with, so that every command can read a script for a load test.
+CLI::Option* add_sources(CLI::App& app, Sources& sources);
+
+// As add_sources(), for a command that takes exactly one file.
+void add_one_source(CLI::App& app, Sources& sources);
+
+// --json and --html.
+void add_report_files(CLI::App& app, load::ReportFiles& files);
+
+}  // namespace joist::cli

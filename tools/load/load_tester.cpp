@@ -1,0 +1,199 @@
+#include "tools/load/load_tester.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <unistd.h>
+
+#include "tools/load/extension.hpp"
+#include "tools/load/http/secrets.hpp"
+#include "tools/load/natives/natives.hpp"
+#include "tools/load/run/progress.hpp"
+#include "tools/runtime/exit_code.hpp"
+#include "tools/runtime/machine_limits.hpp"
+#include "tools/runtime/vm.hpp"
+#include "tools/text/standard_streams.hpp"
+#include "tools/watch/signal_watch.hpp"
+#include "vm/term/bytes.hpp"
+#include "vm/term/characters.hpp"
+
+namespace joist::load {
+namespace {
+
+namespace fs = std::filesystem;
+
+// `joist load localhost:8080` is a likely slip.
+bool is_url(const Sources& sources) {
+    const std::string text = sources.files.front().string();
+    if (text.find("://") != std::string::npos) {
+        if (sources.files.size() > 1)
+            throw std::runtime_error("a test has one URL; for more, write a script");
+        return true;
+    }
+    std::error_code ignored;
+    const fs::path extension = sources.files.front().extension();
+    if (fs::exists(text, ignored) || extension == ".jasm" || extension == ".jbc" ||
+        extension == ".beam")
+        return false;
+    throw std::runtime_error(
+        fmt::format("there is no file {}; a URL starts with http:// or https://",
+                    printable(url_without_secrets(text))));
+}
+
+void enable_extension(Sources& sources, const BoundNatives& natives) {
+    Extension enabled = extension();
+    enabled.natives = natives.natives();
+    enabled.is_enabled = true;
+    std::erase_if(sources.extensions,
+                  [&](const Extension& other) { return other.name == enabled.name; });
+    sources.extensions.push_back(enabled);
+}
+
+const Function& function_in(const Module& module, Term name) {
+    return *std::ranges::find(module.functions, name, &Function::name);
+}
+
+// So that the first requests do not pay for it.
+void look_up_ahead(const LoadPlan& plan, Origins& origins) {
+    for (const auto& [name, value] : plan.params) {
+        if (const std::optional<Url> url = Url::parse(text_of_binary(value).value_or("")))
+            origins.await(url->site);
+    }
+    if (!plan.url) return;
+    if (const auto origin = origins.await(plan.url->site); origin->addresses.empty()) {
+        throw std::runtime_error(
+            fmt::format("cannot reach {}: {}", printable(plan.url->site.host), origin->detail));
+    }
+}
+
+// Once there are threads, the kernel stalls for milliseconds each time that it doubles the table.
+void grow_descriptor_table(const LoadPlan& plan) {
+    constexpr std::uint64_t others = 256;
+    std::uint64_t wanted = others;
+    for (const Load& load : plan.loads) wanted += plan.shard.share_of(load.most_users);
+    const auto highest =
+        static_cast<int>(std::min<std::uint64_t>(wanted, raise_descriptor_limit() - 1));
+    const Descriptor probe(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, highest));
+}
+
+Results blank_results(const LoadPlan& plan, const std::string& target) {
+    std::vector<std::string> loads;
+    for (const Load& load : plan.loads) {
+        std::vector<std::string> names;
+        for (const Scenario& scenario : load.scenarios)
+            names.push_back(scenario.name.substr(0, scenario.name.rfind('/')));
+        loads.push_back(plan.loads.size() == 1
+                            ? load.description
+                            : fmt::format("{} by {}", fmt::join(names, " and "), load.description));
+    }
+    Results results;
+    results.target = url_without_secrets(target);
+    results.load = fmt::format("{}", fmt::join(loads, "; "));
+    results.seed = plan.seed;
+    results.started_at = std::chrono::floor<std::chrono::milliseconds>(
+        std::chrono::system_clock::now().time_since_epoch());
+    results.shard_count = plan.shard.count;
+    results.shards = {plan.shard.index};
+    results.is_one_shard = true;
+    results.thresholds = plan.thresholds;
+    results.is_debugging = plan.is_debugging;
+    results.most_lag = plan.most_lag;
+    if (plan.shard.count > 1) {
+        results.notes.push_back(
+            fmt::format("this is one shard of {}; `joist report` gives the verdict on them all",
+                        plan.shard.count));
+    }
+    return results;
+}
+
+int run(const LoadRequest& request, LoadPlan& plan, const std::string& target, Program& program,
+        BoundNatives& natives) {
+    CodeTable& code = program.code;
+    grow_descriptor_table(plan);
+    Origins origins(plan.trust);
+    look_up_ahead(plan, origins);
+    Vm vm(program, {.schedulers = request.schedulers, .runtime = {.is_frugal = true}});
+    Runtime& runtime = vm.runtime();
+    // A target that has stopped reading must not hold up the report.
+    runtime.final_flush().limit_to(std::chrono::seconds(5));
+    Test test(plan, origins, runtime, function_in(*code.module("joist_load"_atom), "user"_atom));
+    natives.bind_to(test);
+    Results results = blank_results(plan, target);
+    // The run may use up every other descriptor, and the reports need one.
+    Descriptor reserve(open("/dev/null", O_RDONLY | O_CLOEXEC));
+    const Instant started = runtime.now();
+    const Term entry = plan.needs_elixir ? "main_with_elixir"_atom : "main"_atom;
+    runtime.start_main(code.entry("joist_load"_atom, entry, 1), plan.setup);
+    {
+        const SignalWatch watch(runtime, SignalWatch::Stops::on_terminate_too);
+        const Progress progress(test, results.metrics, request.is_quiet || plan.is_debugging);
+        vm.run();
+    }
+    if (vm.has_lacked_thread()) {
+        write_error(runtime.outcome().report);
+        return vm.quick_exit(exit_code::failure);
+    }
+    reserve.close();
+    test.collect_rest(results.metrics);
+    const Instant ended = runtime.now();
+    const auto set_up = results.started_at + std::chrono::floor<std::chrono::milliseconds>(
+                                                 ended - started - test.time_of(ended));
+    results.overlap = {
+        set_up, set_up,
+        set_up + std::chrono::ceil<std::chrono::milliseconds>(results.metrics.sending)};
+    const Outcome& outcome = runtime.outcome();
+    const bool has_halted = outcome.kind == Outcome::Kind::halted;
+    results.is_interrupted = has_halted || outcome.kind == Outcome::Kind::interrupted;
+    if (has_halted) results.notes.emplace_back("the script called erlang:halt");
+    const int code_to_exit_with = request.report_files.write(results);
+    // A script may choose its own code for failure, but cannot make an unfinished test a success.
+    return vm.quick_exit(has_halted && outcome.halt_code != 0 ? outcome.halt_code
+                                                              : code_to_exit_with);
+}
+
+}  // namespace
+
+int run_load_test(const LoadRequest& request) {
+    const bool has_script = !is_url(request.sources);
+    const fs::path& first = request.sources.files.front();
+    Sources sources = request.sources;
+    if (!has_script) sources.files.clear();
+    BoundNatives natives(all_natives());
+    enable_extension(sources, natives);
+    Program program(sources);
+    ModuleLoader& loader = program.loader;
+    CodeTable& code = program.code;
+    const std::optional<Term> name = has_script ? loader.load_files() : Term::nil();
+    if (!name) return exit_code::bad_input;
+    loader.load("joist_load"_atom);
+    const auto find_module = [&](std::string_view text) -> const Module* {
+        const Term module = is_utf8(text) ? program.atoms.intern(text) : Term::none();
+        if (module.is_value()) loader.load(module);
+        return module.is_value() ? code.added(module) : nullptr;
+    };
+
+    LoadPlan plan;
+    try {
+        if (has_script) {
+            plan_script(plan, request.flags, *code.added(*name), first, find_module);
+        } else {
+            plan_url(plan, request.flags, first.string(),
+                     function_in(*code.module("joist_load"_atom), "fetch"_atom));
+        }
+    } catch (const Mistakes& mistakes) {
+        write_error(mistakes.what());
+        return exit_code::bad_input;
+    }
+    // A script that calls none of Elixir's library runs without it.
+    plan.needs_elixir = plan.needs_elixir && find_module("elixir") != nullptr;
+    std::vector<fs::path> inputs = sources.files;
+    inputs.insert(inputs.end(), plan.feeder_files.begin(), plan.feeder_files.end());
+    if (request.flags.body_file) inputs.emplace_back(*request.flags.body_file);
+    request.report_files.check(inputs);
+    const std::string target = has_script             ? first.filename().string()
+                               : request.flags.method ? *request.flags.method + ' ' + first.string()
+                                                      : first.string();
+    return run(request, plan, target, program, natives);
+}
+
+}  // namespace joist::load

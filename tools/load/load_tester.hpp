@@ -1,0 +1,25 @@
+// The way in to the load tester: plans a test, runs it in a VM of its own, and reports on it. For
+// the main thread, before it has started any other.
+//
+// Each folder here uses only those before it: settings, metrics, http, plan, run, natives, reports.
+#pragma once
+
+#include "tools/load/plan/plan.hpp"
+#include "tools/load/reports/reports.hpp"
+#include "tools/runtime/sources.hpp"
+
+namespace joist::load {
+
+struct LoadRequest {
+    Sources sources;  // the one file may be a URL
+    Flags flags;
+    ReportFiles report_files;
+    std::size_t schedulers = 0;  // zero for one per usable CPU
+    bool is_quiet = false;
+};
+
+// Returns the exit code if the test cannot start, or throws std::runtime_error. Once it has run,
+// this ends the OS process as Vm::quick_exit() does.
+int run_load_test(const LoadRequest& request);
+
+}  // namespace joist::load

@@ -1,0 +1,15 @@
+// Joins the results of the shards of one load test. Any thread may use this.
+#pragma once
+
+#include <filesystem>
+#include <span>
+
+#include "tools/load/metrics/verdict.hpp"
+
+namespace joist::load {
+
+// The files, of which there is at least one, are JSON reports. Throws std::runtime_error if one
+// cannot be read, or if they are not different shards of the same test.
+Results merge_shards(std::span<const std::filesystem::path> files);
+
+}  // namespace joist::load

@@ -1,0 +1,1 @@
+joist_tool_library(reference joist_load)

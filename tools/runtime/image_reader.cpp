@@ -1,0 +1,124 @@
+#include "tools/runtime/image_reader.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "loader/beam.hpp"
+#include "loader/jbc.hpp"
+#include "tools/text/files.hpp"
+#include "tools/text/standard_streams.hpp"
+#include "vm/natives/catalogue.hpp"
+
+namespace joist {
+namespace {
+
+namespace fs = std::filesystem;
+
+enum class FileKind : std::uint8_t { jbc, beam, erlang_source, assembly };
+
+// The magic number decides. Without one the name does, so that a damaged file is reported as what
+// it was meant to be.
+FileKind kind_of_file(const fs::path& path, std::string_view bytes) {
+    if (jbc::has_magic(bytes)) return FileKind::jbc;
+    if (beam::has_magic(bytes)) return FileKind::beam;
+    const fs::path extension = path.extension();
+    if (extension == ".jbc") return FileKind::jbc;
+    if (extension == ".beam") return FileKind::beam;
+    return extension == ".erl" ? FileKind::erlang_source : FileKind::assembly;
+}
+
+void report_file_error(const fs::path& path, std::string_view message) {
+    write_error(fmt::format("{}: error: {}\n", path.string(), message));
+}
+
+// Whatever is not a .jbc file is read as a .beam file.
+std::optional<ImageFile> read_and_verify(const fs::path& path, FileKind kind,
+                                         std::string_view bytes, AtomTable& atoms) {
+    try {
+        Image image = kind == FileKind::jbc ? jbc::read(bytes, atoms) : beam::read(bytes, atoms);
+        auto outcome = verify(image);
+        if (auto* verified = std::get_if<VerifiedImage>(&outcome))
+            return ImageFile{path, std::move(*verified), {}};
+        for (const VerifyError& error : std::get<std::vector<VerifyError>>(outcome))
+            report_file_error(path, describe(image, error));
+    } catch (const std::runtime_error& error) {
+        report_file_error(path, error.what());
+    }
+    return std::nullopt;
+}
+
+}  // namespace
+
+const std::vector<assembler::KnownFunction>& ImageReader::known_natives() const {
+    const auto add = [this](std::span<const Native* const> natives, bool are_optional) {
+        for (const Native* native : natives) {
+            known_natives_.push_back(
+                {std::string(native->module), std::string(native->name), native->arity,
+                 !are_optional && native->kind == NativeKind::guard, are_optional});
+        }
+    };
+    std::call_once(natives_listed_, [&] {
+        std::size_t count = all_natives().size();
+        for (const Extension& extension : extensions_) count += extension.natives.size();
+        known_natives_.reserve(count);
+        add(all_natives(), false);
+        for (const Extension& extension : extensions_) add(extension.natives, true);
+    });
+    return known_natives_;
+}
+
+assembler::Environment ImageReader::assembler_environment(ExportTest is_exported) const {
+    assembler::Environment environment{known_natives(), read_file, std::move(is_exported)};
+    for (const Extension& extension : extensions_) {
+        if (extension.extend_assembler != nullptr) extension.extend_assembler(environment);
+    }
+    return environment;
+}
+
+std::optional<ImageFile> ImageReader::open(const fs::path& path, AtomTable& atoms,
+                                           const ExportTest& is_exported) const {
+    try {
+        const std::string bytes = read_file(path);
+        const FileKind kind = kind_of_file(path, bytes);
+        if (kind == FileKind::assembly) return from_source(path, bytes, atoms, is_exported);
+        if (kind != FileKind::erlang_source) return read_and_verify(path, kind, bytes, atoms);
+        report_file_error(path,
+                          "this is Erlang source, which only `joist run` and `joist explore` "
+                          "compile; use `erlc`, and give Joist the .beam file");
+    } catch (const std::runtime_error& error) {
+        report_error(error.what());
+    }
+    return std::nullopt;
+}
+
+std::optional<ImageFile> ImageReader::from_source(const fs::path& path, std::string_view text,
+                                                  AtomTable& atoms,
+                                                  const ExportTest& is_exported) const {
+    assembler::Assembled assembled =
+        assembler::assemble(text, path, atoms, assembler_environment(is_exported));
+    for (const assembler::Diagnostic& diagnostic : assembled.diagnostics)
+        report_diagnostic(diagnostic);
+    if (!assembled.image) return std::nullopt;
+    return ImageFile{path, std::move(*assembled.image), std::move(assembled.import_uses)};
+}
+
+std::optional<ImageFile> ImageReader::from_bytecode(const fs::path& path, std::string_view bytes,
+                                                    AtomTable& atoms) {
+    return read_and_verify(path, kind_of_file(path, bytes), bytes, atoms);
+}
+
+void report_import(const ImageFile& file, std::uint32_t import, assembler::Severity severity,
+                   const std::string& message, const std::string& suggestion) {
+    const auto use = std::ranges::find(file.import_uses, import, &assembler::ImportUse::import);
+    if (use != file.import_uses.end())
+        return report_diagnostic({severity, use->place, message, suggestion});
+    write_error(fmt::format("{}: {}: {}\n{}{}", file.path.string(),
+                            severity == assembler::Severity::error ? "error" : "warning", message,
+                            suggestion, suggestion.empty() ? "" : "\n"));
+}
+
+void report_diagnostic(const assembler::Diagnostic& diagnostic) {
+    write_error(assembler::render(diagnostic, takes_colour(STDERR_FILENO)));
+}
+
+}  // namespace joist

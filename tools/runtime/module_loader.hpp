@@ -1,0 +1,85 @@
+// Finds modules, checks that what they import exists, and links them. Whatever is wrong goes to
+// standard error. Any thread may use it. No lock is held while a file is sought, read or linked, so
+// a thread waits only for another that is loading the very module that it wants.
+#pragma once
+
+#include <condition_variable>
+#include <map>
+#include <mutex>
+#include <set>
+
+#include "ports/plugins/plugins.hpp"
+#include "tools/runtime/image_reader.hpp"
+#include "tools/runtime/module_search.hpp"
+#include "tools/runtime/sources.hpp"
+#include "vm/code/code_table.hpp"
+
+namespace joist {
+
+// A module that is not among the files is sought among the built-in modules, beside each
+// file, in the libraries, and then in OTP. What an assembled module imports is loaded with it; what
+// one compiled from Erlang imports, only when it is called.
+class ModuleLoader final : public Library {
+public:
+    // Throws std::runtime_error if the OTP is not one, or a plug-in cannot be loaded.
+    ModuleLoader(AtomTable& atoms, CodeTable& code, const Sources& sources);
+
+    const Plugins& plugins() const { return plugins_; }
+    const std::vector<Extension>& extensions() const { return reader_.extensions(); }
+
+    // Gives the name of the first file's module, or nothing after an error.
+    std::optional<Term> load_files();
+
+    // As load_files(), for files that need not make up one whole program: a module may be there
+    // twice, and one that is not found is only warned of. Says whether all is well.
+    bool check_files();
+
+    // Reads and verifies one file, and links nothing.
+    std::optional<ImageFile> open_alone(const std::filesystem::path& path);
+
+    void load(Term module) override;
+    Term install(Term module, const std::string& file,
+                 std::optional<std::string_view> bytes) override;
+    std::optional<std::string> locate(Term module) override;
+    std::string explain_missing(Term module) override;
+    std::vector<std::string> path() override;
+    bool set_path(const std::vector<std::string>& folders) override;
+    std::optional<Otp> otp() override;
+
+private:
+    struct Known {
+        std::filesystem::path path;
+        std::vector<Image::Import> exports;
+        bool is_builtin = false;
+        bool is_from_memory = false;  // so its path is only what the program said
+    };
+
+    class Batch;
+
+    // Empty unless the module is in the CodeTable.
+    std::optional<Known> known(Term module);
+    // One of Joist's own or of an extension's, or null.
+    const BuiltinModule* find_builtin(std::string_view name) const;
+    // The extension that has a native of that name, or null.
+    const Extension* extension_with(const Image::Import& function) const;
+    std::string advice_on_missing();
+
+    AtomTable& atoms_;
+    CodeTable& code_;
+    std::vector<std::filesystem::path> files_;
+    ImageReader reader_;
+    bool is_checking_ = false;
+    ModuleSearch search_;
+    Plugins plugins_;
+
+    // For the members below, which are by module name. A module goes into the CodeTable under this
+    // lock, so that whoever finds it there finds it known too.
+    std::mutex mutex_;
+    std::map<std::string_view, Known> known_;
+    // A hash of the file that was reported as unusable. It is tried again once it has changed.
+    std::map<std::string_view, std::size_t> broken_;
+    std::set<std::string_view> loading_;
+    std::condition_variable load_ended_;
+};
+
+}  // namespace joist

@@ -1,0 +1,49 @@
+// Which file holds a module. Any thread may use it, and none waits while another looks at folders.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <set>
+
+#include "tools/runtime/otp.hpp"
+
+namespace joist {
+
+class ModuleSearch {
+public:
+    using Path = std::filesystem::path;
+
+    // Throws std::runtime_error if `otp_root` is given and holds no OTP. Without it, that of `erl`
+    // is sought once a module is in none of the folders.
+    ModuleSearch(std::vector<Path> folders, const std::optional<Path>& otp_root);
+
+    // In each folder, as NAME.jasm, NAME.jbc and then NAME.beam. A module that OTP's own folders
+    // lack is not sought in them again until the path changes, since `erl` too takes those folders
+    // to be fixed. Every other folder is looked at each time.
+    std::optional<Path> find(std::string_view module);
+
+    // With OTP's.
+    std::vector<Path> folders();
+    void set_folders(const std::vector<Path>& folders);
+    const std::optional<Otp>& otp();
+
+private:
+    struct Folder {
+        Path path;
+        bool is_of_otp;
+    };
+    using Folders = std::shared_ptr<const std::vector<Folder>>;
+
+    void add_otp(std::optional<OtpInstall> install);
+    Folders current_folders();
+
+    // The two after it are set once, through this flag.
+    std::once_flag otp_sought_;
+    std::optional<Otp> otp_;
+    std::vector<Path> otp_folders_;
+    std::mutex mutex_;
+    Folders folders_;
+    std::set<std::string, std::less<>> missing_from_otp_;
+};
+
+}  // namespace joist

@@ -1,0 +1,1 @@
+joist_tool_library(text fmt::fmt)

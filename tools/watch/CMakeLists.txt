@@ -1,0 +1,2 @@
+joist_tool_library(watch joist_runtime)
+target_link_libraries(joist_watch PRIVATE nlohmann_json::nlohmann_json)
