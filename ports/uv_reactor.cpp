@@ -8,6 +8,7 @@
 #include <uv.h>
 
 #include "ports/system/kernel_network.hpp"
+#include "vm/assert.hpp"
 
 namespace joist {
 namespace {
@@ -18,27 +19,27 @@ void check(int status, const char* what) {
 
 // A timerfd or an eventfd, which ends a sleep of the loop and remembers that it has. A poll may
 // see it first, so a sleep must look before it blocks.
-class Bell {
+class WakeUpSource {
 public:
-    Bell(uv_loop_t& loop, int descriptor) : descriptor_(descriptor) {
+    WakeUpSource(uv_loop_t& loop, int descriptor) : descriptor_(descriptor) {
         check(descriptor < 0 ? -errno : 0, "making an event loop");
         check(uv_poll_init(&loop, &handle_, descriptor), "making an event loop");
         handle_.data = this;
         uv_poll_start(&handle_, UV_READABLE, [](uv_poll_t* handle, int, int) {
-            auto& bell = *static_cast<Bell*>(handle->data);
+            auto& source = *static_cast<WakeUpSource*>(handle->data);
             std::uint64_t count = 0;
-            bell.has_rung |= read(bell.descriptor_, &count, sizeof count) > 0;
+            source.has_fired |= read(source.descriptor_, &count, sizeof count) > 0;
         });
     }
-    Bell(const Bell&) = delete;
-    Bell& operator=(const Bell&) = delete;
-    ~Bell() { close(descriptor_); }
+    WakeUpSource(const WakeUpSource&) = delete;
+    WakeUpSource& operator=(const WakeUpSource&) = delete;
+    ~WakeUpSource() { close(descriptor_); }
 
     int descriptor() const { return descriptor_; }
-    // The loop must run once more before the bell is destroyed.
+    // The loop must run once more before the source is destroyed.
     void stop() { uv_close(reinterpret_cast<uv_handle_t*>(&handle_), nullptr); }
 
-    bool has_rung = false;
+    bool has_fired = false;
 
 private:
     int descriptor_;
@@ -76,6 +77,7 @@ public:
 
     // True if it was the last.
     bool remove(int descriptor) {
+        JOIST_ASSERT(!empty());
         epoll_ctl(descriptor_, EPOLL_CTL_DEL, descriptor, nullptr);
         return --count_ == 0;
     }
@@ -144,7 +146,7 @@ public:
     UvReactor() = default;
     ~UvReactor() override {
         alarm_.stop();
-        doorbell_.stop();
+        wake_event_.stop();
         watched_.stop();
         uv_run(&loop_.uv, UV_RUN_NOWAIT);
     }
@@ -172,11 +174,11 @@ public:
 
     void sleep(std::optional<Instant> deadline) override {
         set_alarm(deadline);
-        if (!doorbell_.has_rung) uv_run(&loop_.uv, UV_RUN_ONCE);
-        doorbell_.has_rung = false;
+        if (!wake_event_.has_fired) uv_run(&loop_.uv, UV_RUN_ONCE);
+        wake_event_.has_fired = false;
     }
 
-    void wake() override { eventfd_write(doorbell_.descriptor(), 1); }
+    void wake() override { eventfd_write(wake_event_.descriptor(), 1); }
     bool is_writing() const override { return pending_ != 0; }
     bool expects_io() const override { return is_writing() || !watched_.empty(); }
 
@@ -200,6 +202,7 @@ public:
             [](uv_work_t* work) { static_cast<Write*>(work->data)->run(); },
             [](uv_work_t* work, int) {
                 const std::unique_ptr<Write> done(static_cast<Write*>(work->data));
+                JOIST_ASSERT(*done->pending != 0);
                 --*done->pending;
                 done->completion({done->error, std::generic_category()});
             });
@@ -208,7 +211,7 @@ public:
 private:
     // Setting the timer is a system call, so it is left alone if it is right already.
     void set_alarm(std::optional<Instant> deadline) {
-        if (std::exchange(alarm_.has_rung, false)) alarm_set_for_.reset();
+        if (std::exchange(alarm_.has_fired, false)) alarm_set_for_.reset();
         if (deadline == alarm_set_for_) return;
         alarm_set_for_ = deadline;
         itimerspec setting{};
@@ -221,8 +224,8 @@ private:
     }
 
     Loop loop_;
-    Bell alarm_{loop_.uv, timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC)};
-    Bell doorbell_{loop_.uv, eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)};
+    WakeUpSource alarm_{loop_.uv, timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC)};
+    WakeUpSource wake_event_{loop_.uv, eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)};
     WatchSet watched_{loop_.uv, *this};
     std::optional<Instant> alarm_set_for_;
     std::size_t pending_ = 0;

@@ -1,4 +1,4 @@
-// A reactor over a libuv loop and the real clocks.
+// A reactor over a libuv loop and the real clocks. Reactor says which threads may use it.
 #pragma once
 
 #include <memory>
@@ -7,7 +7,7 @@
 
 namespace joist {
 
-// The descriptors that one takes: four for the loop, a timer and a way to wake it.
+// The descriptors that one takes: four for libuv's loop, a timerfd, an eventfd and an epoll set.
 constexpr std::size_t descriptors_per_uv_reactor = 7;
 
 // Throws std::system_error. It may be destroyed only when it expects no I/O.

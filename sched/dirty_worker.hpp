@@ -1,4 +1,5 @@
-// Does the jobs of one dirty thread. Like a scheduler, it starts no thread itself.
+// Does the jobs of one dirty thread, which alone may use it. Like a scheduler, it starts no thread
+// itself.
 #pragma once
 
 #include "sched/runtime.hpp"
@@ -18,6 +19,7 @@ public:
     std::vector<Pid> all_pids() override { return runtime_.processes().pids(); }
 
 private:
+    // Tells the MemoryMeter what this thread has allocated and freed since the last call.
     void report_balance();
 
     Runtime& runtime_;

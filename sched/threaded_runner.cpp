@@ -28,7 +28,7 @@ void loop(Scheduler& scheduler, Inspection& inspection) {
         } else if (step == Scheduler::Step::searching && searches_left-- > 0) {
             for (int i = 0; i < pauses_between_searches; ++i) spin_pause();
         } else if (scheduler.fall_asleep()) {
-            scheduler.reactor().sleep(scheduler.alarm());
+            scheduler.state().reactor->sleep(scheduler.alarm());
             scheduler.wake_up();
             searches_left = scheduler.is_searching() ? searches : 0;
         }

@@ -1,4 +1,5 @@
-// Runs each scheduler on a thread of its own, and starts dirty threads as they are needed.
+// Runs each scheduler on a thread of its own, and starts dirty threads as they are needed. It
+// also binds schedulers to CPUs. Only the thread that made it may use it.
 #pragma once
 
 #include <sched.h>

@@ -11,6 +11,8 @@
 #include <string_view>
 #include <utility>
 
+#include "vm/assert.hpp"
+
 namespace joist {
 
 class ByteQueue {
@@ -38,6 +40,7 @@ public:
         end_ += more.size();
     }
     void take(std::size_t count) {
+        JOIST_ASSERT(count <= size());
         taken_ += count;
         if (taken_ <= size()) return;
         if (empty()) return clear();

@@ -1,5 +1,6 @@
 #include "ports/drivers/console.hpp"
 
+#include "vm/assert.hpp"
 #include "vm/signals/suspension.hpp"
 #include "vm/term/bits.hpp"
 
@@ -19,6 +20,7 @@ void Console::accept(const Signal& signal, PortHost& host) {
 }
 
 void Console::finish_write(int error) {
+    JOIST_ASSERT(writing_ != 0 && writing_ <= queued_bytes);
     queued_bytes.fetch_sub(std::exchange(writing_, 0), std::memory_order_relaxed);
     if (error == 0) return;
     error_ = {error, std::generic_category()};

@@ -7,6 +7,7 @@
 namespace joist {
 
 std::size_t OwnedPort::run(const Signal* signals, PortHost& host) {
+    JOIST_ASSERT(arena_ == nullptr);  // one scheduler at a time runs a port
     LooseArena arena;
     port_host_ = &host;
     arena_ = &arena;
@@ -15,6 +16,8 @@ std::size_t OwnedPort::run(const Signal* signals, PortHost& host) {
         is_closed ? accept_when_closed(*signals) : accept(*signals);
     if (!is_finished) proceed();
     has_unwritten_bytes = !is_finished && is_flushing();
+    JOIST_ASSERT(is_closed || !is_finished);
+    arena_ = nullptr;
     return bytes_in + bytes_out - before;
 }
 

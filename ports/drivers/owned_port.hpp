@@ -7,6 +7,7 @@
 
 #include "ports/system/descriptor.hpp"
 #include "sched/ports/port.hpp"
+#include "vm/assert.hpp"
 #include "vm/heap/stored_term.hpp"
 
 namespace joist {
@@ -40,20 +41,27 @@ protected:
     virtual void shut() { is_finished = true; }
     // The answer to the request that has just closed it, or none() to give that later.
     virtual Term answer_closer(Caller /*caller*/) { return "ok"_atom; }
-    // The two events of a FinalFlush.
+    // The VM has stopped: the driver is to close and write what is left, or else to drop it. See
+    // FinalFlush.
     virtual void wind_up() {}
     virtual void give_up() {}
     // Whether the end of the VM must wait for it.
     virtual bool is_flushing() const { return unwritten_bytes() != 0; }
-    // For port_info/1.
+    // These three are for port_info/1.
     virtual std::string name() const = 0;
     virtual Term os_pid() const { return "undefined"_atom; }
     virtual std::size_t unwritten_bytes() const { return 0; }
 
-    PortHost& port_host() const { return *port_host_; }
-    Host& host() const { return port_host_->host(); }
+    PortHost& port_host() const {
+        JOIST_ASSERT(arena_ != nullptr);
+        return *port_host_;
+    }
+    Host& host() const { return port_host().host(); }
     // What is built here lasts for one run.
-    Arena& arena() const { return *arena_; }
+    Arena& arena() const {
+        JOIST_ASSERT(arena_ != nullptr);
+        return *arena_;
+    }
     Pid owner() const { return owner_; }
 
     void tell_owner(std::initializer_list<Term> elements);
@@ -96,7 +104,7 @@ private:
     std::set<Pid> links_;
     std::map<ReferenceId, Pid> watchers_;
     PortHost* port_host_ = nullptr;
-    Arena* arena_ = nullptr;
+    Arena* arena_ = nullptr;  // null between two runs
 };
 
 }  // namespace joist

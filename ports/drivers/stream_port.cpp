@@ -1,5 +1,6 @@
 #include "ports/drivers/stream_port.hpp"
 
+#include "vm/assert.hpp"
 #include "vm/signals/suspension.hpp"
 #include "vm/store/shared_state.hpp"
 #include "vm/term/bytes.hpp"
@@ -8,7 +9,7 @@ namespace joist {
 namespace {
 
 constexpr std::size_t bytes_per_read = std::size_t{64} << 10;
-// Then other tasks have their turn.
+// After this many reads, other tasks have their turn.
 constexpr int reads_per_run = 4;
 
 }  // namespace
@@ -21,10 +22,11 @@ void StreamPort::become_ready(unsigned readiness) {
     if (channel() != nullptr && !channel()->reads_all()) may_read_ = may_write_ = true;
 }
 
-// Gives what is left.
+// Passes whole packets to the driver, and gives the bytes that are left.
 std::string_view StreamPort::hand_over(std::string_view bytes) {
     while (!bytes.empty() && wants_input()) {
         const std::size_t used = consume(bytes);
+        JOIST_ASSERT(used <= bytes.size());
         if (used == 0) break;
         bytes.remove_prefix(used);
     }
@@ -74,10 +76,11 @@ ByteQueue StreamPort::take_input() {
     return std::exchange(input_, {});
 }
 
-// Gives what is left.
+// Writes what the channel will take now, and gives the bytes that are left.
 std::string_view StreamPort::write_some(std::string_view bytes) {
     while (!bytes.empty() && may_write_ && output_error_ == 0 && channel() != nullptr) {
         const Transfer put = channel()->write(bytes);
+        JOIST_ASSERT(put.bytes <= bytes.size());
         bytes_out += put.bytes;
         bytes.remove_prefix(put.bytes);
         if (put.error == EAGAIN) may_write_ = false;

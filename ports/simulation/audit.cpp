@@ -2,13 +2,14 @@
 
 #include <fmt/format.h>
 
-#include "sched/scheduler.hpp"
+#include "sched/state/scheduler_state.hpp"
+#include "vm/assert.hpp"
 #include "vm/term/print.hpp"
 
 namespace joist {
 namespace {
 
-// In processes and signals looked at.
+// How many processes and signals the audit may look at for each step, on average.
 constexpr std::int64_t work_per_step = 200;
 
 }  // namespace
@@ -33,10 +34,11 @@ void Audit::check_places(const Strategy& strategy) {
     };
     strategy.each_held(add);
     const bool is_shared = runtime_.options().policy == PolicyKind::shared;
-    for (const std::unique_ptr<Scheduler>& scheduler : runtime_.schedulers()) {
-        scheduler->ready().processes.each(add);
-        scheduler->dirty_results().each(add_job);
-        if (!is_shared || scheduler->index() == 0) scheduler->run_queue().unlocked().each(add);
+    for (SchedulerState* scheduler : runtime_.scheduler_states()) {
+        JOIST_CHECK(scheduler->observer != nullptr);
+        scheduler->ready.processes.each(add);
+        scheduler->dirty_jobs.each_finished(add_job);
+        if (!is_shared || scheduler->index == 0) scheduler->run_queue.unlocked().each(add);
     }
     for (const DirtyKind kind : {DirtyKind::cpu, DirtyKind::io})
         runtime_.dirty_queue(kind).each(add_job);
@@ -49,6 +51,7 @@ void Audit::check_places(const Strategy& strategy) {
         const Process& process = *runtime_.processes().find(pid);
         const std::size_t places = std::ranges::equal_range(queued, &process).size();
         found += places;
+        JOIST_CHECK(!process.inbox.is_closed() && process.state() != ProcessState::running);
         if (places != (process.inbox.is_waiting() ? 0 : 1)) {
             fault_ = fmt::format("the process {} is {}, and in {} queues", to_string(pid.term()),
                                  process.inbox.is_waiting() ? "waiting" : "not waiting", places);

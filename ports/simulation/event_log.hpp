@@ -13,7 +13,8 @@ class EventLog {
 public:
     EventLog(const World& world, std::size_t most) : world_(world), most_(most) {}
 
-    // The operation happens at once, or else at the start of the process's next slice.
+    // A process approaches an operation on shared state, and performs it either at once or at the
+    // start of its next slice. Only the second is logged.
     void approach(Pid pid, const SharedOperation& operation);
     void perform(Pid pid);
 

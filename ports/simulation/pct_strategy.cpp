@@ -9,6 +9,7 @@
 
 #include "ports/simulation/strategy.hpp"
 #include "sched/scheduler.hpp"
+#include "vm/assert.hpp"
 
 namespace joist {
 namespace {
@@ -72,6 +73,7 @@ public:
             next_event <= *waiting_since_ + longest_hold)
             return false;
         const Held first = held_.extract(held_.begin()).mapped();
+        JOIST_CHECK(ranks_.contains(first.process->pid));
         chosen_ = first.process->pid;
         first.scheduler->take_back(*first.process);
         return true;

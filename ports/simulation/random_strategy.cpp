@@ -2,6 +2,7 @@
 // races need many switches and others a long run without one.
 #include "ports/simulation/strategy.hpp"
 #include "sched/scheduler.hpp"
+#include "vm/assert.hpp"
 
 namespace joist {
 namespace {
@@ -20,6 +21,7 @@ public:
         const std::uint64_t odds = hold_odds_ + hold_odds_ * slices_++ / slices_to_halve;
         if (scheduler.runtime().balancer().online() == 1 || !world_.chance.one_in(odds))
             return false;
+        JOIST_CHECK(std::ranges::count(held_, &process) == 0);
         held_.push_back(&process);
         const Duration delay(world_.chance.any_size(longest_hold / std::chrono::microseconds(1)) *
                              1000);
@@ -30,7 +32,7 @@ public:
         return true;
     }
 
-    // They grow common again when there is something new to race against.
+    // Holds grow common again when there is something new to race against.
     void note_rival() override { slices_ = std::min(slices_, ++rivals_); }
 
     Reductions slice_length(Reductions usual) override {

@@ -3,6 +3,7 @@
 
 #include <cstring>
 
+#include "vm/assert.hpp"
 #include "vm/term/print.hpp"
 
 namespace joist {
@@ -61,6 +62,7 @@ Duration SimulatedNetwork::delay() {
 void SimulatedNetwork::later(Instant time, std::function<void()> arrival) {
     ++under_way_;
     world_.at(time, [this, arrival = std::move(arrival)] {
+        JOIST_CHECK(under_way_ != 0);
         --under_way_;
         arrival();
     });

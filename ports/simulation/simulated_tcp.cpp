@@ -1,5 +1,6 @@
 // The streams of a SimulatedNetwork.
 #include "ports/simulation/simulated_network.hpp"
+#include "vm/assert.hpp"
 
 namespace joist {
 namespace {
@@ -77,6 +78,7 @@ ssize_t SimulatedNetwork::send_stream(int number, std::string_view bytes) {
         return failing_with(EAGAIN);
     bytes = bytes.substr(0, window_bytes - own.unread_by_peer);
     own.unread_by_peer += bytes.size();
+    JOIST_CHECK(own.unread_by_peer <= window_bytes);
     for (std::string_view rest = bytes; !rest.empty();) {
         const std::size_t most = std::min(rest.size(), most_piece_bytes);
         const std::string piece(
@@ -106,6 +108,7 @@ ssize_t SimulatedNetwork::receive_stream(Socket& socket, std::span<char> room) {
     if (count == 0) return socket.error != 0 ? failing_with(std::exchange(socket.error, 0)) : 0;
     if (Socket* sender = find(socket.other_end)) {
         const bool was_full = sender->unread_by_peer == window_bytes;
+        JOIST_CHECK(count <= sender->unread_by_peer);
         sender->unread_by_peer -= count;
         if (was_full) tell(*sender);
     }

@@ -5,6 +5,7 @@
 #include "ports/simulation/crashes.hpp"
 #include "sched/scheduler.hpp"
 #include "sched/watching/reports.hpp"
+#include "vm/assert.hpp"
 
 namespace joist {
 namespace {
@@ -29,17 +30,11 @@ Simulator::Simulator(Runtime& runtime, World& world, const SimulationOptions& op
       locks_(cores_.size()) {
     if (options.events_kept != 0) log_.emplace(world, options.events_kept);
     if (options.audits) audit_.emplace(runtime);
-    for (const std::unique_ptr<Scheduler>& scheduler : runtime.schedulers()) {
-        scheduler->set_observer(this);
-        // No scheduler is ever in a step while the VM is inspected.
-        runtime.inspection().retire(scheduler->index());
-    }
+    JOIST_CHECK(world.is_woken.size() == cores_.size());
+    runtime.set_observer(this);
 }
 
-Simulator::~Simulator() {
-    for (const std::unique_ptr<Scheduler>& scheduler : runtime_.schedulers())
-        scheduler->set_observer(nullptr);
-}
+Simulator::~Simulator() { runtime_.set_observer(nullptr); }
 
 void Simulator::run(const std::function<void()>& between_steps) {
     while (Core* core = next_core()) {
@@ -92,10 +87,12 @@ bool Simulator::is_quiet() const {
 void Simulator::step(Core& core) {
     stepping_ = static_cast<std::size_t>(&core - cores_.data());
     Scheduler& scheduler = *runtime_.schedulers()[stepping_];
+    JOIST_CHECK(!core.has_stopped && core.next <= world_.now && running_ == Pid::nobody());
     lock_time_ = {};
     core.is_waking = false;
     if (std::exchange(core.is_asleep, false)) scheduler.wake_up();
     const Scheduler::Step step = scheduler.step();
+    JOIST_CHECK(step != Scheduler::Step::paused);
     running_ = Pid::nobody();
     const Duration work = time_per_step + time_for(scheduler.last_charge());
     core.next = world_.now + lock_time_ + work + world_.chance.up_to(work / 4);
@@ -113,7 +110,7 @@ void Simulator::step(Core& core) {
             {Outcome::Kind::crashed, 0, "joist: a fault in Joist itself: " + fault + '\n'});
 }
 
-// One holder at a time, and its cache line must come from the last.
+// A lock has one holder at a time, and costs more if its cache line must come from another core.
 void Simulator::note_queue_lock(std::size_t queue) {
     Lock& lock = locks_[queue];
     const bool is_in_cache = std::exchange(lock.last_holder, stepping_) == stepping_;
@@ -122,7 +119,7 @@ void Simulator::note_queue_lock(std::size_t queue) {
     lock_time_ = lock.free_at - world_.now;
 }
 
-// The jobs that are waiting then are done whole, and take no time.
+// Plans an event at which all the dirty jobs that are then waiting are done, in no virtual time.
 void Simulator::plan_dirty_job() {
     const auto has_job = [this](DirtyKind kind) { return !runtime_.dirty_queue(kind).empty(); };
     if (has_planned_dirty_job_ || !(has_job(DirtyKind::cpu) || has_job(DirtyKind::io))) return;
@@ -146,6 +143,7 @@ void Simulator::count_step() {
 }
 
 std::optional<SlicePlan> Simulator::begin_slice(std::size_t scheduler, Process& process) {
+    JOIST_CHECK(scheduler == stepping_);
     if (strategy_->holds(*runtime_.schedulers()[scheduler], process)) return std::nullopt;
     count_step();
     running_ = process.pid;
@@ -159,6 +157,7 @@ std::optional<SlicePlan> Simulator::begin_slice(std::size_t scheduler, Process& 
 }
 
 void Simulator::end_slice(Slice::End end) {
+    JOIST_CHECK(running_.term().is_pid() && running_ != Pid::nobody());
     if (has_switched_ && end == Slice::End::yielded) switched_.insert(running_);
     strategy_->end_slice(running_, end, has_switched_);
 }
@@ -186,6 +185,8 @@ void Simulator::note_delivery(Pid to, const Signal& signal) {
 
 void Simulator::note_timer_fired(Instant deadline) {
     if (audit_) audit_->note_timer(deadline, world_.now);
+    // An audit reports that as the fault of the run, with the events that led to it.
+    JOIST_CHECK(audit_.has_value() || deadline <= world_.now);
 }
 
 void Simulator::note_launch(const Process& process) {
@@ -194,6 +195,7 @@ void Simulator::note_launch(const Process& process) {
 }
 
 void Simulator::note_end(const Process& process, const ExitCause& cause) {
+    JOIST_CHECK(process.pid == running_);
     if (log_) log_->end(running_, cause);
     if (!options_.fails_on_crash || process.pid == runtime_.main() || runtime_.is_stopping() ||
         !is_unobserved_crash(runtime_, process, cause))

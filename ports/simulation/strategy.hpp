@@ -14,7 +14,7 @@ class Scheduler;
 enum class StrategyKind : std::uint8_t { random, pct, steady };
 constexpr std::array<std::string_view, 3> strategy_names{"random", "pct", "steady"};
 
-// By itself it is the steady one, which leaves all to the schedulers.
+// This base class is itself the strategy `steady`, which leaves every choice to the schedulers.
 class Strategy {
 public:
     virtual ~Strategy() = default;
@@ -25,9 +25,9 @@ public:
     // limit.
     virtual void stop_holding(Scheduler& /*scheduler*/, const Process& /*process*/) {}
     virtual Reductions slice_length(Reductions usual) { return usual; }
-    // A process or a timer has been started.
+    // A process or a timer has been started, which others may now race against.
     virtual void note_rival() {}
-    // Before an operation on shared state.
+    // Whether the running process is to end its slice before an operation on shared state.
     virtual bool switches() { return false; }
     virtual void end_slice(Pid /*pid*/, Slice::End /*end*/, bool /*has_switched*/) {}
     // Every scheduler is asleep until `next_event`. True if it has given one a process.

@@ -8,6 +8,7 @@
 #include <random>
 #include <vector>
 
+#include "vm/assert.hpp"
 #include "vm/host/worker.hpp"
 
 namespace joist {
@@ -17,7 +18,10 @@ class Chance {
 public:
     explicit Chance(std::uint64_t seed) : engine_(seed) {}
 
-    std::uint64_t below(std::uint64_t end) { return engine_() % end; }
+    std::uint64_t below(std::uint64_t end) {
+        JOIST_CHECK(end != 0);
+        return engine_() % end;
+    }
     bool one_in(std::uint64_t odds) { return below(odds) == 0; }
     bool with(double probability) {
         return static_cast<double>(engine_() >> 11) < probability * 0x1p53;
@@ -41,7 +45,7 @@ struct World {
     explicit World(std::size_t schedulers, std::uint64_t seed = 0)
         : chance(seed), is_woken(schedulers) {}
 
-    // Those of one instant happen in the order that they were added.
+    // Plans an event. Those of one instant happen in the order that they were planned.
     void at(Instant time, std::function<void()> event) { events.emplace(time, std::move(event)); }
 
     Chance chance;

@@ -1,4 +1,5 @@
 #include "sched/balancing/balancer.hpp"
+#include "vm/assert.hpp"
 
 namespace joist {
 
@@ -50,6 +51,7 @@ void Balancer::activate(std::size_t count) {
 }
 
 void Balancer::plan_for(std::size_t active) {
+    JOIST_ASSERT(active != 0 && active <= online() && online() <= queues_.size());
     plan_ = plan_migration(loads_, active);
     active_.store(active);
     version_.fetch_add(1);

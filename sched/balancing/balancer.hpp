@@ -1,5 +1,6 @@
-// Which schedulers are online, which of those are active, and the current migration plan. Any
-// scheduler may use it. Both counts are prefixes: the active ones are the lowest.
+// Which schedulers are online, which of those are active, and the current migration plan. The
+// online ones are the lowest, and the active ones the lowest of those: as few as can carry the
+// load, which is compaction. Any scheduler may use it.
 //
 // A scheduler keeps a copy of its own paths, and looks at `version` to see whether that is stale.
 // The lock orders all else.
@@ -24,7 +25,8 @@ public:
     std::size_t version() const { return version_.load(std::memory_order_relaxed); }
     SchedulerPaths paths_of(std::size_t scheduler);
 
-    // Measures the loads and plans anew, unless another has done so since `seen_version`.
+    // Measures the loads and plans anew. Gives false, and does nothing, if another scheduler has
+    // made a plan since `seen_version`.
     bool check(std::size_t seen_version, Instant now);
     // These plan anew on the loads that were last measured. The first gives the old count.
     std::size_t set_online(std::size_t count);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include "vm/assert.hpp"
 
 namespace joist {
 namespace {
@@ -9,7 +10,7 @@ namespace {
 // A scheduler that is busy for this share of the time counts as full.
 constexpr double full = 0.9;
 
-// It has been full of more urgent work: nothing of this priority has run there, nor of a lower one.
+// The scheduler has been full of more urgent work: nothing of this priority or a lower one has run.
 // Normal and low share a queue, and ports have a turn in every step.
 bool makes_no_progress(const Load& load, Priority priority) {
     if (load.busy < full || priority == Priority::port) return false;
@@ -69,6 +70,7 @@ std::size_t schedulers_needed(std::span<const Load> loads, std::size_t online) {
 }
 
 std::vector<SchedulerPaths> plan_migration(std::span<const Load> loads, std::size_t active) {
+    JOIST_ASSERT(active != 0 && active <= loads.size());
     std::vector<SchedulerPaths> plan(loads.size());
     for (std::size_t index = 0; index < priority_count; ++index)
         plan_priority(loads, active, static_cast<Priority>(index), plan);

@@ -10,14 +10,14 @@
 
 namespace joist {
 
-// Of one scheduler, since the last plan.
+// What one scheduler has done since the last plan. The arrays are indexed by priority.
 struct Load {
-    double busy = 0;                                    // the share of the time
-    std::array<std::size_t, priority_count> longest{};  // by priority, as is the next
-    std::array<std::size_t, priority_count> runs{};
+    double busy = 0;                                    // the share of the time that it worked
+    std::array<std::size_t, priority_count> longest{};  // the greatest length of its run queue
+    std::array<std::size_t, priority_count> runs{};     // how many tasks it ran
 };
 
-// Of one scheduler, for one priority.
+// Where one scheduler is to send tasks of one priority, and where it is to fetch them from.
 struct Paths {
     struct Path {
         std::size_t other;

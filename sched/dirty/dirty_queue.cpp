@@ -11,12 +11,13 @@ constexpr std::chrono::milliseconds time_to_count_as_stuck{20};
 }  // namespace
 
 void DirtyQueue::push(DirtyTicket ticket) {
+    JOIST_ASSERT((ticket.process != nullptr) != (ticket.call != nullptr));
     const std::lock_guard lock(mutex_);
     tickets_.push_back(std::move(ticket));
     call_threads();
 }
 
-// The one beyond those that may work is there to notice if they are all stuck (rule 4).
+// One more thread is kept than may work, so that it can notice if all the others are stuck: rule 4.
 void DirtyQueue::call_threads() {
     if (tickets_.empty() || is_closed_) return;
     const std::size_t wanted = std::min(tickets_.size(), usual_threads_ - working_ + 1);
@@ -38,6 +39,7 @@ std::optional<DirtyTicket> DirtyQueue::pop() {
     ++taken_;
     ++working_;
     ++busy_;
+    JOIST_ASSERT(working_ <= usual_threads_ && working_ <= busy_ && threads_ <= most_threads_);
     call_threads();
     return ticket;
 }

@@ -1,5 +1,5 @@
-// The jobs that wait for a dirty thread of one kind, and those that are done. Any thread may use
-// either class; their locks publish a job to the thread that takes it.
+// The jobs that wait for a dirty thread of one kind, CPU or I/O. Any thread may use it; its lock
+// publishes a job to the thread that takes it. DirtyJobs is the way back to the scheduler.
 //
 // 1. A thread is busy from pop() to finish(). It is also working, unless it counts as stuck.
 // 2. At most `usual_threads` are working, so a burst of jobs does not become a burst of threads.
@@ -9,7 +9,6 @@
 //    unless no more can be started.
 #pragma once
 
-#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -19,8 +18,11 @@
 
 namespace joist {
 
-// For a process with a DirtyJob, or else for a DirtyCall.
+// One job: either a process that has a DirtyJob, or a DirtyCall. The other pointer is null.
 struct DirtyTicket {
+    // The process that the job is for.
+    Pid pid() const { return call != nullptr ? call->caller : process->pid; }
+
     Process* process;
     std::size_t origin;  // the scheduler that it goes back to
     std::shared_ptr<DirtyCall> call{};
@@ -62,9 +64,9 @@ public:
         return busy_ != 0;
     }
 
-    // Waits for one. Empty once the queue is closed.
+    // Waits for a job. Gives nothing once the queue is closed.
     std::optional<DirtyTicket> pop();
-    // The thread must go on to pop() again.
+    // Called by the thread that has done the job, which must then call pop() again.
     void finish(const DirtyTicket& ticket);
 
     void close() {
@@ -88,34 +90,6 @@ private:
     std::size_t taken_ = 0;
     std::size_t round_ = 0;
     bool is_closed_ = false;
-};
-
-// Whoever adds one must then rouse the scheduler.
-class DirtyResults {
-public:
-    bool empty() const { return !has_any_.load(std::memory_order_relaxed); }
-
-    void push(DirtyTicket ticket) {
-        const std::lock_guard lock(mutex_);
-        tickets_.push_back(std::move(ticket));
-        has_any_.store(true, std::memory_order_relaxed);
-    }
-
-    void each(auto visit) {
-        const std::lock_guard lock(mutex_);
-        for (const DirtyTicket& ticket : tickets_) visit(ticket);
-    }
-
-    std::vector<DirtyTicket> take_all() {
-        const std::lock_guard lock(mutex_);
-        has_any_.store(false, std::memory_order_relaxed);
-        return std::exchange(tickets_, {});
-    }
-
-private:
-    std::atomic<bool> has_any_ = false;
-    std::mutex mutex_;
-    std::vector<DirtyTicket> tickets_;
 };
 
 }  // namespace joist

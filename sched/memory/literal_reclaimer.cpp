@@ -1,6 +1,6 @@
 #include "sched/memory/literal_reclaimer.hpp"
 
-#include "sched/scheduler.hpp"
+#include "sched/state/scheduler_state.hpp"
 #include "vm/store/literal_sweep.hpp"
 
 namespace joist {
@@ -13,24 +13,24 @@ constexpr Duration longest_review_interval = std::chrono::hours(1);
 
 }  // namespace
 
-void LiteralReclaimer::check(Scheduler& scheduler) {
+void LiteralReclaimer::check(SchedulerState& own) {
     RetiredLiterals& retired = runtime_.shared().retired_literals;
     const std::unique_lock lock(mutex_, std::try_to_lock);
     if (!lock || !retired.wants_sweep()) return;
-    const Instant start = scheduler.now();
+    const Instant start = own.reactor->now();
     if (start < next_attempt_) return;
     const std::size_t before = retired.bytes();
     const std::size_t fresh = retired.fresh_bytes();
-    const std::size_t to_read = runtime_.memory().meter().process_bytes() +
-                                runtime_.shared().tables.bytes() + before - std::min(fresh, before);
+    const std::size_t to_read = meter_.process_bytes() + runtime_.shared().tables.bytes() + before -
+                                std::min(fresh, before);
     const std::size_t due = to_read / 8;
     if (fresh < due && !retired.is_sweep_requested()) {
         is_overdue_ = retired.is_backed_up = false;
         return retired.put_off_until(due);
     }
 
-    const Attempt outcome = attempt(scheduler);
-    const Instant end = scheduler.now();
+    const Attempt outcome = attempt(own);
+    const Instant end = own.reactor->now();
     is_overdue_ = outcome != Attempt::swept && outcome != Attempt::lacked_memory &&
                   fresh >= std::max(least_overdue_bytes, 2 * due);
     // A process that has yet to thaw may be starved by the very one that would be made to wait.
@@ -40,29 +40,28 @@ void LiteralReclaimer::check(Scheduler& scheduler) {
         return;
     }
     // What stays in use is looked at less and less often, unless others may need its memory.
-    const bool is_dear = retired.bytes() >= runtime_.memory().meter().limit() / 16;
+    const bool is_dear = retired.bytes() >= meter_.limit() / 16;
     review_interval_ = retired.bytes() <= before / 2 || is_dear
                            ? least_review_interval
                            : std::min(2 * review_interval_, longest_review_interval);
     next_review_ = end + std::max(review_interval_, 100 * (end - start));
 }
 
-void LiteralReclaimer::review(Scheduler& scheduler) {
+void LiteralReclaimer::review(SchedulerState& own) {
     RetiredLiterals& retired = runtime_.shared().retired_literals;
     if (retired.bytes() < RetiredLiterals::least_swept_bytes) [[likely]]
         return;
     const std::unique_lock lock(mutex_, std::try_to_lock);
-    if (lock && scheduler.now() >= next_review_ &&
-        retired.bytes() >= runtime_.memory().meter().total() / 64)
+    if (lock && own.reactor->now() >= next_review_ && retired.bytes() >= meter_.total() / 64)
         retired.request_sweep();
 }
 
 bool LiteralReclaimer::has_dirty_job() {
-    return std::ranges::any_of(runtime_.schedulers(),
-                               [](const auto& each) { return !each->away().empty(); });
+    return std::ranges::any_of(runtime_.scheduler_states(),
+                               [](const auto& each) { return !each->dirty_jobs.away().empty(); });
 }
 
-LiteralReclaimer::Attempt LiteralReclaimer::attempt(Scheduler& scheduler) {
+LiteralReclaimer::Attempt LiteralReclaimer::attempt(SchedulerState& own) {
     Attempt outcome = Attempt::met_long_slice;
     // It is destroyed, and so frees what it found dead, once the others are running again.
     std::optional<LiteralSweep> sweep;
@@ -74,7 +73,7 @@ LiteralReclaimer::Attempt LiteralReclaimer::attempt(Scheduler& scheduler) {
             processes.push_back(runtime_.processes().find(pid));
             // It is back from a dirty thread but has yet to thaw, and may be starved for ever.
             if (processes.back()->dirty_job != DirtyJob::restart) continue;
-            scheduler.elevate_once(pid);
+            own.elevations.add_once(pid);
             has_frozen = true;
         }
         if (has_frozen) return Attempt::met_restart;
@@ -82,15 +81,15 @@ LiteralReclaimer::Attempt LiteralReclaimer::attempt(Scheduler& scheduler) {
         const auto visit = [&sweep](const Signal& signal) { sweep->visit(signal); };
         for (Process* process : processes) sweep->visit(*process);
         for (const Port* port : runtime_.ports().all()) port->inbox.each_from_newest(visit);
-        for (const std::unique_ptr<Scheduler>& each : runtime_.schedulers()) {
-            each->own_timers().each([&](const Timer& timer) {
+        for (SchedulerState* each : runtime_.scheduler_states()) {
+            each->timers.each([&](const Timer& timer) {
                 if (timer.signal != nullptr) visit(*timer.signal);
             });
         }
-        sweep->finish(scheduler.copier());
+        sweep->finish(own.host.copier());
         return Attempt::swept;
     };
-    runtime_.inspect_from(scheduler, [&] {
+    runtime_.inspect_from(own, [&] {
         try {
             outcome = sweep_all();
         } catch (const std::bad_alloc&) {

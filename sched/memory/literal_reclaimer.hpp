@@ -17,22 +17,23 @@
 #include <atomic>
 #include <mutex>
 
+#include "sched/memory/memory_meter.hpp"
+#include "sched/state/runtime_state.hpp"
 #include "vm/host/worker.hpp"
 
 namespace joist {
 
-class Runtime;
-class Scheduler;
-
 class LiteralReclaimer {
 public:
-    explicit LiteralReclaimer(Runtime& runtime) : runtime_(runtime) {}
+    LiteralReclaimer(RuntimeState& runtime, MemoryMeter& meter)
+        : runtime_(runtime), meter_(meter) {}
 
-    // For when the RetiredLiterals want a sweep.
-    void check(Scheduler& scheduler);
-    // Now and then: asks for a sweep of what an earlier one found in use, or did not think enough.
-    void review(Scheduler& scheduler);
-    // Long work should then stay on its scheduler.
+    // Called when the RetiredLiterals want a sweep. It sweeps if that is worth it, and possible.
+    void check(SchedulerState& own);
+    // Called now and then. It asks for another sweep of what an earlier one found in use, or of
+    // what was too little to bring one about.
+    void review(SchedulerState& own);
+    // While a sweep is overdue, long work should stay on its scheduler.
     bool is_overdue() const { return is_overdue_.load(std::memory_order_relaxed); }
 
 private:
@@ -45,10 +46,11 @@ private:
     };
     static constexpr Duration least_review_interval = std::chrono::milliseconds(250);
 
-    Attempt attempt(Scheduler& scheduler);
+    Attempt attempt(SchedulerState& own);
     bool has_dirty_job();
 
-    Runtime& runtime_;
+    RuntimeState& runtime_;
+    MemoryMeter& meter_;
     std::atomic<bool> is_overdue_ = false;
     std::mutex mutex_;
     Instant next_attempt_{};

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "sched/scheduler.hpp"
+#include "sched/state/delivery.hpp"
 #include "sched/watching/reports.hpp"
 
 namespace joist {
@@ -31,19 +31,19 @@ std::size_t bytes_of_passing_signals(const Process& process) {
     return bytes;
 }
 
-void count_timers(Scheduler& scheduler, std::map<Pid, std::size_t>& held) {
-    for (const std::unique_ptr<Scheduler>& each : scheduler.runtime().schedulers()) {
-        each->own_timers().each([&](const Timer& timer) {
+void count_timers(RuntimeState& runtime, std::map<Pid, std::size_t>& held) {
+    for (SchedulerState* each : runtime.scheduler_states()) {
+        each->timers.each([&](const Timer& timer) {
             if (timer.signal == nullptr) return;
-            const Pid holder = scheduler.has_process(timer.starter)
+            const Pid holder = runtime.processes().contains(timer.starter)
                                    ? timer.starter
-                                   : scheduler.addressee(timer).value_or(Pid::nobody());
+                                   : addressee_of(runtime, timer).value_or(Pid::nobody());
             held[holder] += TimingWheel::timer_bytes() + held_in(*timer.signal).bytes();
         });
     }
 }
 
-void count_tables(Runtime& runtime, std::map<Pid, std::size_t>& held) {
+void count_tables(RuntimeState& runtime, std::map<Pid, std::size_t>& held) {
     for (const std::shared_ptr<ets::Table>& table : runtime.shared().tables.all()) {
         std::size_t& owners = held[table->owner.load()];
         owners += table->totals().words * sizeof(Term);
@@ -51,7 +51,7 @@ void count_tables(Runtime& runtime, std::map<Pid, std::size_t>& held) {
     }
 }
 
-void count_ports(Runtime& runtime, std::map<Pid, std::size_t>& held) {
+void count_ports(RuntimeState& runtime, std::map<Pid, std::size_t>& held) {
     for (const Port* port : runtime.ports().all()) {
         const std::optional<Pid> holder = port->holder();
         if (!holder) continue;
@@ -84,14 +84,13 @@ std::vector<Holder> enough_of(std::vector<Holder> holders, std::size_t needed, a
 
 }  // namespace
 
-MemoryCensus::MemoryCensus(Scheduler& scheduler, std::size_t limit,
+MemoryCensus::MemoryCensus(RuntimeState& runtime, std::size_t limit,
                            std::map<Pid, std::size_t> besides, const Baseline& baseline)
-    : taken_at_(scheduler.now()), limit_(limit) {
-    Runtime& runtime = scheduler.runtime();
+    : taken_at_(runtime.now()), limit_(limit) {
     std::map<Pid, MemoryUsage> away;
-    for (const std::unique_ptr<Scheduler>& each : runtime.schedulers())
-        away.insert(each->away().begin(), each->away().end());
-    count_timers(scheduler, besides);
+    for (SchedulerState* each : runtime.scheduler_states())
+        away.insert(each->dirty_jobs.away().begin(), each->dirty_jobs.away().end());
+    count_timers(runtime, besides);
     count_tables(runtime, besides);
     count_ports(runtime, besides);
 

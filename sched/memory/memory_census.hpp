@@ -13,12 +13,11 @@
 #include <map>
 #include <vector>
 
+#include "sched/state/runtime_state.hpp"
 #include "vm/host/worker.hpp"
 #include "vm/proc/memory_usage.hpp"
 
 namespace joist {
-
-class Scheduler;
 
 class MemoryCensus {
 public:
@@ -36,7 +35,7 @@ public:
         std::size_t bytes;
     };
 
-    // It leaves out small processes and parents of few, so that it is small itself.
+    // An earlier census. To stay small, it leaves out small processes and parents of few children.
     struct Baseline {
         struct Entry {
             std::size_t bytes = 0;
@@ -58,12 +57,12 @@ public:
 
     // `besides` is what some processes are to be charged that cannot be seen in them. A process
     // that is in the baseline keeps the family that it had there.
-    MemoryCensus(Scheduler& scheduler, std::size_t limit, std::map<Pid, std::size_t> besides,
+    MemoryCensus(RuntimeState& runtime, std::size_t limit, std::map<Pid, std::size_t> besides,
                  const Baseline& baseline);
 
     std::size_t bytes() const { return bytes_; }
-    // Those with many signals that are no longer theirs once they are handled, such as those
-    // of monitors. Nobody is charged for those signals.
+    // The processes whose inboxes hold many signals that will be freed as soon as they are handled,
+    // such as `monitor` and `unlink`. Nobody is charged for those signals.
     const std::vector<Pid>& backlogged() const { return backlogged_; }
     Baseline baseline() const;
     // Takes out the processes that will end anyway, and gives what they hold.

@@ -17,20 +17,20 @@
 #include <mutex>
 #include <vector>
 
+#include "sched/memory/literal_reclaimer.hpp"
 #include "sched/memory/memory_census.hpp"
 #include "sched/memory/memory_meter.hpp"
+#include "sched/state/runtime_state.hpp"
 #include "vm/native_api/native.hpp"
 
 namespace joist {
 
 class MemoryGuard {
 public:
-    MemoryGuard(Runtime& runtime, std::size_t limit);
+    MemoryGuard(RuntimeState& runtime, MemoryMeter& meter, const LiteralReclaimer& reclaimer)
+        : runtime_(runtime), meter_(meter), reclaimer_(reclaimer) {}
 
-    // For any thread.
-    MemoryMeter& meter() { return meter_; }
-
-    // What to count a process as while it is on a dirty thread.
+    // Measures a process that is leaving for a dirty thread, where no census can read it.
     MemoryUsage held_on_leaving(const Process& process);
 
     // For any scheduler: the process has been killed, and has yet to end.
@@ -39,26 +39,24 @@ public:
     }
 
     // Between two steps of that scheduler. Gives how much work it may do before it checks again.
-    Reductions check(Scheduler& scheduler);
-
-    // Of all the schedulers. Each is freeing what an ended process held.
-    std::atomic<std::size_t> system_tasks_left = 0;
+    Reductions check(SchedulerState& own);
 
 private:
-    void intervene(Scheduler& scheduler, std::size_t bytes);
+    void intervene(SchedulerState& own, std::size_t bytes);
     // These run while the other schedulers are held.
-    MemoryCensus take_census(Scheduler& scheduler);
-    void relieve(Scheduler& scheduler);
-    void clear_away(Scheduler& scheduler);
-    // On a dirty thread, so that it must not be touched.
+    MemoryCensus take_census();
+    void relieve(SchedulerState& own);
+    void free_leftovers();
+    // Whether the process has been sent to a dirty thread, and so must not be touched.
     bool is_away(Pid pid);
-    void collect_until(Scheduler& scheduler, std::size_t enough);
+    void collect_until(SchedulerState& own, std::size_t enough);
     // Gives how much the ports that have been evicted will free.
-    std::size_t evict_orphaned_ports(Scheduler& scheduler, std::size_t needed);
-    void kill_culprits(Scheduler& scheduler, std::size_t wanted);
+    std::size_t evict_orphaned_ports(SchedulerState& own, std::size_t needed);
+    void kill_culprits(SchedulerState& own, std::size_t wanted);
 
-    Runtime& runtime_;
-    MemoryMeter meter_;
+    RuntimeState& runtime_;
+    MemoryMeter& meter_;
+    const LiteralReclaimer& reclaimer_;
     // The signal that kills. It is a literal, so that a million of them share it.
     StoredTerm kill_order_;
 

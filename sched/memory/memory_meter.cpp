@@ -2,7 +2,8 @@
 
 #include <thread>
 
-#include "sched/scheduler.hpp"
+#include "sched/state/scheduler_state.hpp"
+#include "vm/assert.hpp"
 
 namespace joist {
 namespace {
@@ -26,7 +27,7 @@ std::size_t ceiling_over(std::size_t limit) {
 
 }  // namespace
 
-MemoryMeter::MemoryMeter(Runtime& runtime, std::size_t limit)
+MemoryMeter::MemoryMeter(RuntimeState& runtime, std::size_t limit)
     : runtime_(runtime),
       limit_(std::min(limit, no_limit)),
       ceiling_(ceiling_over(limit_)),
@@ -40,8 +41,8 @@ void MemoryMeter::observe(SystemMemory& system) {
 
 std::size_t MemoryMeter::process_bytes() {
     std::int64_t block_bytes = dirty_block_bytes;
-    for (const std::unique_ptr<Scheduler>& scheduler : runtime_.schedulers())
-        block_bytes += scheduler->blocks().balance();
+    for (SchedulerState* each : runtime_.scheduler_states())
+        block_bytes += each->host.blocks().balance();
     return runtime_.processes().count() * ProcessTable::slot_bytes() +
            static_cast<std::size_t>(std::max<std::int64_t>(block_bytes, 0));
 }
@@ -69,7 +70,7 @@ void MemoryMeter::read_resident() {
     const std::size_t resident = system_->resident_bytes();
     resident_.store(resident, std::memory_order_relaxed);
     // Each scheduler has a dirty thread beside it.
-    const std::size_t pace = most_bytes_per_microsecond * 2 * runtime_.schedulers().size();
+    const std::size_t pace = most_bytes_per_microsecond * 2 * runtime_.scheduler_states().size();
     const std::chrono::microseconds safe((limit_ - std::min(limit_, resident)) / pace);
     next_reading_.store(
         runtime_.now() + std::clamp(safe, least_reading_interval, most_reading_interval),
@@ -130,8 +131,7 @@ void MemoryMeter::give_back() {
     if (system_ == nullptr) return;
     runtime_.depot().sweep();
     runtime_.processes().give_back_unused();
-    for (const std::unique_ptr<Scheduler>& scheduler : runtime_.schedulers())
-        scheduler->own_timers().shrink();
+    for (SchedulerState* each : runtime_.scheduler_states()) each->timers.shrink();
     system_->trim();
     read_resident();
 }
@@ -165,6 +165,7 @@ MemoryMeter::Claim* MemoryMeter::end_reservation(Pid pid) {
     const auto found = claims_.find(pid);
     if (found == claims_.end()) return nullptr;
     Claim& claim = found->second;
+    JOIST_ASSERT(claim.reserved <= reserved_);
     reserved_ -= std::exchange(claim.reserved, 0);
     claim.is_collecting = false;
     released_.notify_all();
@@ -196,6 +197,7 @@ void MemoryMeter::begin_wait(Pid pid, std::size_t bytes) {
     const std::lock_guard lock(mutex_);
     Claim& claim = claims_[pid];
     claim.wanted = bytes;
+    JOIST_ASSERT(claim.reserved <= reserved_);
     reserved_ -= std::exchange(claim.reserved, 0);
     if (std::exchange(claim.wait, Wait::pending) == Wait::none) ++waiters_;
 }
@@ -207,6 +209,7 @@ MemoryBudget::Wait MemoryMeter::poll_wait(Pid pid) {
     if (found == claims_.end() || found->second.wait == Wait::none) return Wait::none;
     if (found->second.wait == Wait::pending) return Wait::pending;
     found->second.wait = Wait::none;
+    JOIST_ASSERT(waiters_ != 0);
     --waiters_;
     return Wait::over;
 }

@@ -20,12 +20,11 @@
 #include <mutex>
 
 #include "sched/platform/system_memory.hpp"
+#include "sched/state/runtime_state.hpp"
 #include "vm/host/memory_budget.hpp"
 #include "vm/host/worker.hpp"
 
 namespace joist {
-
-class Runtime;
 
 class MemoryMeter final : public MemoryBudget {
 public:
@@ -38,15 +37,15 @@ public:
         bool is_collecting = false;
     };
 
-    MemoryMeter(Runtime& runtime, std::size_t limit);
+    MemoryMeter(RuntimeState& runtime, std::size_t limit);
 
-    // Before the VM runs. A simulation has none, and then leaves out atoms and code as well, which
-    // its runs share.
+    // Called before the VM runs, to count the resident size too. A simulation does not call it, and
+    // then atoms and code are left out as well, since its runs share those.
     void observe(SystemMemory& system);
 
     std::size_t process_bytes();
     std::size_t counted_bytes();
-    // The resident size in it may be a little out of date. The second reads that anew.
+    // In total(), the resident size may be a little out of date. fresh_total() reads it anew.
     std::size_t total();
     std::size_t fresh_total();
     // Once in a while: gives the total, and sets from it how far permanent memory may grow. If the
@@ -90,7 +89,7 @@ private:
     void bound_permanent(std::size_t bytes);
     void note_total(std::size_t bytes);
 
-    Runtime& runtime_;
+    RuntimeState& runtime_;
     const std::size_t limit_;
     const std::size_t ceiling_;
     SystemMemory* system_ = nullptr;

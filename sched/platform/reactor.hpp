@@ -39,7 +39,7 @@ public:
     virtual void wake() = 0;
     // Some write has yet to complete.
     virtual bool is_writing() const = 0;
-    // That, or some descriptor is being watched.
+    // Some write has yet to complete, or some descriptor is being watched.
     virtual bool expects_io() const = 0;
 
     // Tells the port each time that the descriptor, which must not block, *becomes* ready, and at

@@ -1,7 +1,11 @@
+// The design with a run queue for each scheduler. Work moves by stealing, in steal(), and along the
+// paths of the migration plan, in emigrate() and immigrate().
+//
 // A task that is woken stays with the scheduler that woke it, rather than going back to where it
 // last ran. Processes that talk to each other thereby share a cache, and a chain of messages takes
 // no lock and wakes no thread. Stealing and the plan spread whatever can really run in parallel.
-#include "sched/scheduler.hpp"
+#include "sched/policies/policy.hpp"
+#include "vm/assert.hpp"
 
 namespace joist {
 namespace {
@@ -11,39 +15,39 @@ constexpr Reductions slices_between_plans = 2000;
 
 class PerScheduler final : public Policy {
 public:
-    explicit PerScheduler(Scheduler& scheduler)
-        : scheduler_(scheduler),
-          runtime_(scheduler.runtime()),
+    explicit PerScheduler(SchedulerState& own)
+        : own_(own),
+          runtime_(own.runtime),
           balancer_(runtime_.balancer()),
-          queue_(scheduler.run_queue()),
+          queue_(own.run_queue),
           period_(slices_between_plans * runtime_.options().interpreter.slice_reductions) {
         adopt_plan();
     }
 
     void check_balance(Reductions used) override {
         if ((until_plan_ -= used) <= 0) [[unlikely]] {
-            if (balancer_.check(version_, scheduler_.now()))
-                scheduler_.trace({.kind = TraceEvent::Kind::plan, .count = balancer_.active()});
+            if (balancer_.check(version_, own_.reactor->now()))
+                own_.add_to_trace({.kind = TraceEvent::Kind::plan, .count = balancer_.active()});
             until_plan_ = period_;
         }
         if (balancer_.version() != version_) [[unlikely]]
             adopt_plan();
     }
 
-    void migrate(Ready& ready) override {
+    void migrate(ReadyTasks& ready) override {
         if (!has_paths_) return;
         emigrate(ready);
         for (std::size_t index = 0; index < priority_count; ++index)
             immigrate(static_cast<Priority>(index));
     }
 
-    Task* next_port(Ready& ready) override {
+    Task* next_port(ReadyTasks& ready) override {
         if (!is_in_use_) return nullptr;
         if (ready.ports.size() <= 1 && queue_.length(Priority::port) == 0) return ready.ports.pop();
         return queue_.pop_port(std::exchange(ready.ports, {}));
     }
 
-    Task* next_process(Ready& ready) override {
+    Task* next_process(ReadyTasks& ready) override {
         if (!is_in_use_) [[unlikely]] {
             emigrate(ready);
             return nullptr;
@@ -56,9 +60,9 @@ public:
 private:
     void adopt_plan() {
         version_ = balancer_.version();
-        paths_ = balancer_.paths_of(scheduler_.index());
+        paths_ = balancer_.paths_of(own_.index);
         until_plan_ = period_;
-        // Nothing but that makes a scheduler give up its ports.
+        // Ports are evacuated only from a scheduler that is offline or inactive.
         const std::optional<Paths::Path>& ports = paths_[index_of(Priority::port)].emigration;
         is_in_use_ = !ports || !ports->evacuates;
         has_paths_ = std::ranges::any_of(
@@ -67,10 +71,10 @@ private:
 
     RunQueue& queue_of(std::size_t scheduler) { return runtime_.run_queue(scheduler); }
 
-    void emigrate(Ready& ready) {
+    void emigrate(ReadyTasks& ready) {
         std::array<TaskList, priority_count> leaving;
         std::array<std::size_t, priority_count> staying{};
-        Ready rest;
+        ReadyTasks rest;
         for (TaskList tasks : {ready.processes, ready.ports}) {
             while (Task* task = tasks.pop()) {
                 const std::size_t index = index_of(task->priority);
@@ -101,6 +105,7 @@ private:
             tasks = older;
         }
         if (tasks.empty()) return;
+        JOIST_ASSERT(path->other != own_.index);
         note_migration(
             path->evacuates ? TraceEvent::Kind::evacuation : TraceEvent::Kind::emigration,
             path->other, tasks.size());
@@ -113,6 +118,7 @@ private:
         if (!paths.immigration) return;
         const std::size_t here = queue_.length(priority);
         if (!paths.immigration->evacuates && static_cast<double>(here) >= paths.average) return;
+        JOIST_ASSERT(paths.immigration->other != own_.index);
         RunQueue& source = queue_of(paths.immigration->other);
         const std::size_t there = source.length(priority);
         if (there == 0 || !(paths.immigration->evacuates || paths.is_unbalanced(there, here)))
@@ -124,33 +130,33 @@ private:
     }
 
     void note_migration(TraceEvent::Kind kind, std::size_t other, std::size_t count) {
-        scheduler_.activity().migrations.add(count);
-        if (count != 0) scheduler_.trace({.kind = kind, .other = other, .count = count});
+        own_.activity.migrations.add(count);
+        if (count != 0) own_.add_to_trace({.kind = kind, .other = other, .count = count});
     }
 
     // From the inactive schedulers first; then from the active ones, from the next one up.
     Task* steal() {
-        const std::size_t count = runtime_.schedulers().size();
-        const std::size_t active = std::max(balancer_.active(), scheduler_.index() + 1);
+        const std::size_t count = runtime_.scheduler_states().size();
+        const std::size_t active = std::max(balancer_.active(), own_.index + 1);
         for (std::size_t turn = 0; turn + 1 < count; ++turn) {
             const std::size_t inactive = count - active;
-            const std::size_t victim = turn < inactive
-                                           ? active + turn
-                                           : (scheduler_.index() + 1 + turn - inactive) % active;
+            const std::size_t victim =
+                turn < inactive ? active + turn : (own_.index + 1 + turn - inactive) % active;
+            JOIST_ASSERT(victim != own_.index && victim < count);
             const TaskList stolen = queue_of(victim).steal();
             if (stolen.empty()) continue;
-            scheduler_.activity().steals.add(stolen.size());
-            scheduler_.trace(
+            own_.activity.steals.add(stolen.size());
+            own_.add_to_trace(
                 {.kind = TraceEvent::Kind::steal, .other = victim, .count = stolen.size()});
-            // Whatever held a priority up here is gone.
+            // This scheduler had nothing to run, so its reasons to send work away are gone.
             for (Paths& paths : paths_) paths.emigration.reset();
             return queue_.pop_process(stolen);
         }
         return nullptr;
     }
 
-    Scheduler& scheduler_;
-    Runtime& runtime_;
+    SchedulerState& own_;
+    RuntimeState& runtime_;
     Balancer& balancer_;
     RunQueue& queue_;
     const Reductions period_;
@@ -163,8 +169,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Policy> make_per_scheduler_policy(Scheduler& scheduler) {
-    return std::make_unique<PerScheduler>(scheduler);
+std::unique_ptr<Policy> make_per_scheduler_policy(SchedulerState& own) {
+    return std::make_unique<PerScheduler>(own);
 }
 
 }  // namespace joist

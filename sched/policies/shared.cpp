@@ -1,20 +1,21 @@
-#include "sched/scheduler.hpp"
+// The design with one locked run queue, from which every online scheduler takes the next task.
+#include "sched/policies/policy.hpp"
 
 namespace joist {
 namespace {
 
 class Shared final : public Policy {
 public:
-    explicit Shared(Scheduler& scheduler) : scheduler_(scheduler), queue_(scheduler.run_queue()) {}
+    explicit Shared(SchedulerState& own) : own_(own), queue_(own.run_queue) {}
 
-    Task* next_port(Ready& ready) override {
+    Task* next_port(ReadyTasks& ready) override {
         const TaskList ports = std::exchange(ready.ports, {});
-        return scheduler_.is_active() ? queue_.pop_port(ports) : leave_to_others(ports);
+        return own_.is_active() ? queue_.pop_port(ports) : leave_to_others(ports);
     }
 
-    Task* next_process(Ready& ready) override {
+    Task* next_process(ReadyTasks& ready) override {
         const TaskList processes = std::exchange(ready.processes, {});
-        if (!scheduler_.is_active()) return leave_to_others(processes);
+        if (!own_.is_active()) return leave_to_others(processes);
         return processes.empty() && queue_.length() == 0 ? nullptr : queue_.pop_process(processes);
     }
 
@@ -22,18 +23,18 @@ private:
     // The first scheduler is always online.
     Task* leave_to_others(TaskList tasks) {
         if (!tasks.empty()) queue_.push(tasks);
-        if (queue_.length() != 0) scheduler_.runtime().rouse(0);
+        if (queue_.length() != 0) own_.runtime.rouse(0);
         return nullptr;
     }
 
-    Scheduler& scheduler_;
+    SchedulerState& own_;
     RunQueue& queue_;
 };
 
 }  // namespace
 
-std::unique_ptr<Policy> make_shared_policy(Scheduler& scheduler) {
-    return std::make_unique<Shared>(scheduler);
+std::unique_ptr<Policy> make_shared_policy(SchedulerState& own) {
+    return std::make_unique<Shared>(own);
 }
 
 }  // namespace joist

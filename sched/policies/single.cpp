@@ -1,4 +1,5 @@
-#include "sched/scheduler.hpp"
+// The design with one scheduler, whose run queue needs no lock.
+#include "sched/policies/policy.hpp"
 
 namespace joist {
 namespace {
@@ -7,12 +8,12 @@ class Single final : public Policy {
 public:
     explicit Single(PriorityQueues& queues) : queues_(queues) {}
 
-    Task* next_port(Ready& ready) override {
+    Task* next_port(ReadyTasks& ready) override {
         queues_.push(std::exchange(ready.ports, {}));
         return queues_.pop_port();
     }
 
-    Task* next_process(Ready& ready) override {
+    Task* next_process(ReadyTasks& ready) override {
         queues_.push(std::exchange(ready.processes, {}));
         return queues_.pop_process();
     }
@@ -23,8 +24,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Policy> make_single_policy(Scheduler& scheduler) {
-    return std::make_unique<Single>(scheduler.run_queue().unlocked());
+std::unique_ptr<Policy> make_single_policy(SchedulerState& own) {
+    return std::make_unique<Single>(own.run_queue.unlocked());
 }
 
 }  // namespace joist

@@ -12,6 +12,7 @@
 #include <optional>
 #include <string>
 
+#include "vm/assert.hpp"
 #include "vm/host/worker.hpp"
 
 namespace joist {
@@ -26,9 +27,12 @@ public:
     explicit FinalFlush(std::size_t schedulers) : schedulers_left_(schedulers) {}
 
     // True for the last scheduler to call it.
-    bool leave() { return --schedulers_left_ == 0; }
+    bool leave() {
+        JOIST_ASSERT(schedulers_left_ != 0);
+        return --schedulers_left_ == 0;
+    }
 
-    // Counted from the wind-up. Of several limits the shortest holds.
+    // Limits the time from `wind_up` to `give_up`. Of several limits the shortest holds.
     void limit_to(Duration limit) {
         Duration known = limit_;
         while (limit < known && !limit_.compare_exchange_weak(known, limit)) {
@@ -45,7 +49,10 @@ public:
     }
     bool is_interrupted() const { return is_interrupted_; }
 
-    void note_time_out() { has_timed_out_ = true; }
+    void note_time_out() {
+        JOIST_ASSERT(schedulers_left_ == 0);
+        has_timed_out_ = true;
+    }
     bool has_timed_out() const { return has_timed_out_; }
 
     void note_loss(std::size_t bytes, const std::string& reader, Loss loss) {

@@ -61,7 +61,7 @@ public:
     Term id = Term::nil();
     // For the console: senders add to it, and the driver takes away what it is done with.
     std::atomic<std::size_t> queued_bytes = 0;
-    // To programs. It may still have bytes to write.
+    // Programs see it as closed, though it may still have bytes to write.
     std::atomic<bool> is_closed = false;
     // The driver sets these two as it runs. A port that is finished is run once more, on the
     // signals that came too late, and then freed.

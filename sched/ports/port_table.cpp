@@ -1,12 +1,15 @@
 #include "sched/ports/port_table.hpp"
+#include "vm/assert.hpp"
 
 namespace joist {
 
-PortTable::~PortTable() {
-    for (Port* port : all()) delete port;
+void PortTable::destroy_all() {
+    for (std::size_t index = 0; index < slots_used_; ++index) delete slot(index).exchange(nullptr);
+    retired_.clear();
 }
 
 Port* PortTable::add(std::unique_ptr<Port> port) {
+    JOIST_ASSERT(port->id.is_nil() && port->inbox.is_waiting());
     const std::lock_guard lock(mutex_);
     if (next_ids_.empty()) {
         if (slots_used_ == limit_) return nullptr;
@@ -20,6 +23,7 @@ Port* PortTable::add(std::unique_ptr<Port> port) {
 }
 
 void PortTable::remove(Port& port) {
+    JOIST_ASSERT(port.inbox.is_closed() && find(port.id) == &port);
     const std::lock_guard lock(mutex_);
     slot(port.id.payload() % highest_limit).store(nullptr, std::memory_order_release);
     next_ids_.push_back(port.id.payload() + highest_limit);

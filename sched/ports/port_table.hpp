@@ -23,7 +23,7 @@ public:
           slots_(highest_limit * sizeof(void*), Pages::Size::small) {}
     PortTable(const PortTable&) = delete;
     PortTable& operator=(const PortTable&) = delete;
-    ~PortTable();
+    ~PortTable() { destroy_all(); }
 
     std::size_t limit() const { return limit_; }
 
@@ -38,6 +38,8 @@ public:
     // Its inbox must be closed.
     void remove(Port& port);
     std::vector<Port*> all();
+    // Once no scheduler runs.
+    void destroy_all();
 
 private:
     std::atomic<Port*>& slot(std::size_t index) const {

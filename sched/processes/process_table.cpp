@@ -1,5 +1,6 @@
 #include "sched/processes/process_table.hpp"
 
+#include "vm/assert.hpp"
 #include "vm/term/effort.hpp"
 
 namespace joist {
@@ -16,6 +17,7 @@ Process* ProcessTable::create(std::size_t scheduler) {
     if (local.free.size == 0) restock(local);
     const std::uint32_t index = local.free.indexes[--local.free.size];
     Slot& home = slot(index);
+    JOIST_ASSERT(!Term::from_bits(home.pid.load(std::memory_order_relaxed)).is_pid());
     std::uint64_t generation = Term::from_bits(home.pid.load(std::memory_order_relaxed)).payload();
     if (generation == 0) generation = forgotten_generation_.load(std::memory_order_relaxed);
     const Pid pid(index, static_cast<std::uint32_t>(generation % (1U << Pid::generation_bits)));
@@ -26,6 +28,7 @@ Process* ProcessTable::create(std::size_t scheduler) {
 
 void ProcessTable::remove(std::size_t scheduler, const Process& process) {
     const Pid pid = process.pid;
+    JOIST_ASSERT(find(pid) == &process);
     slot(pid.index())
         .pid.store(std::uint64_t{pid.generation() + 1} << 8, std::memory_order_release);
     quota_.give_back(scheduler);

@@ -38,6 +38,8 @@ public:
                                                                              : nullptr;
     }
 
+    bool contains(Pid pid) const { return find(pid) != nullptr; }
+
     // For any thread: gives back the pages that hold only slots which no scheduler has claimed.
     void give_back_unused();
 

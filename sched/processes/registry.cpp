@@ -1,11 +1,13 @@
 #include "sched/processes/registry.hpp"
 
 #include <mutex>
+#include "vm/assert.hpp"
 
 namespace joist {
 
 bool Registry::add(Term name, Process& process) {
     const std::unique_lock lock(mutex_);
+    JOIST_ASSERT(name.is_atom() && by_name_.size() == by_pid_.size());
     if (by_name_.contains(name.bits()) || by_pid_.contains(process.pid)) return false;
     process.is_named.store(true);
     if (process.inbox.is_closed()) return false;
@@ -22,6 +24,7 @@ bool Registry::remove(Term name) {
 }
 
 void Registry::forget(const Process& process) {
+    JOIST_ASSERT(process.inbox.is_closed());
     if (!process.is_named.load()) return;
     const std::unique_lock lock(mutex_);
     const auto removed = by_pid_.extract(process.pid);

@@ -20,7 +20,7 @@ public:
     // False if the name is taken, or the process has a name or has ended.
     bool add(Term name, Process& process);
     bool remove(Term name);
-    // After its inbox is closed.
+    // Drops the name of a process that is ending, whose inbox must be closed.
     void forget(const Process& process);
 
     std::optional<Pid> whereis(Term name) const;

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "sched/queues/task_list.hpp"
+#include "vm/assert.hpp"
 #include "vm/counter.hpp"
 
 namespace joist {
@@ -30,6 +31,8 @@ public:
         total_.add(tasks.size());
         while (Task* task = tasks.pop()) {
             const std::size_t index = index_of(task->priority);
+            // A sender would queue one that is waiting a second time.
+            JOIST_ASSERT(!task->inbox.is_waiting() && !task->inbox.is_closed());
             task->turns_to_wait = task->priority == Priority::low ? low_turns : 1;
             queue_of(task->priority).push(*task);
             lengths_[index].add();
@@ -59,7 +62,7 @@ public:
     }
 
     TaskList take_all(Priority priority) { return take_some(priority, length(priority), SIZE_MAX); }
-    // It gives up on one that is far back among those of another priority.
+    // Normal and low share a queue, so this finds nothing if the first is far back in it.
     TaskList take_one(Priority priority) { return take_some(priority, 1, most_stolen); }
 
     // Gives how many were ahead of it in its queue, or nothing if it is not here.
@@ -74,6 +77,7 @@ public:
     }
     // Undoes remove(). A low process keeps the turns that it has waited.
     void put_back(Task& task, std::size_t ahead) {
+        JOIST_ASSERT(task.turns_to_wait != 0 && !task.inbox.is_waiting());
         total_.add();
         lengths_[index_of(task.priority)].add();
         queue_of(task.priority).insert(task, ahead);
@@ -98,6 +102,8 @@ private:
 
     Task* counted_out(Task* task) {
         if (task == nullptr) return nullptr;
+        // A priority that had changed in the queue would show here.
+        JOIST_ASSERT(length() != 0 && length(task->priority) != 0);
         total_.subtract();
         lengths_[index_of(task->priority)].subtract();
         return task;

@@ -30,7 +30,7 @@ public:
     void push(TaskList tasks) {
         locked([&tasks](PriorityQueues& queues) { queues.push(tasks); });
     }
-    // These two add `ready` first.
+    // These two first add the tasks in `ready`, under the same hold of the lock.
     Task* pop_process(TaskList ready = {}) {
         return locked([&ready](PriorityQueues& queues) {
             queues.push(ready);

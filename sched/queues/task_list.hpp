@@ -1,21 +1,24 @@
-// Tasks, first in, first out, chained through themselves.
+// An intrusive list of tasks, first in, first out. One thread at a time may use it.
 #pragma once
 
 #include <algorithm>
 #include <optional>
 #include <utility>
 
+#include "vm/assert.hpp"
 #include "vm/proc/task.hpp"
 
 namespace joist {
 
-// For one thread at a time.
 class TaskList {
 public:
     std::size_t size() const { return size_; }
     bool empty() const { return size_ == 0; }
 
-    void push(Task& task) { append({&task, &task, 1}); }
+    void push(Task& task) {
+        JOIST_ASSERT(empty() || last_ != &task);
+        append({&task, &task, 1});
+    }
 
     void append(TaskList other) {
         if (other.empty()) return;
@@ -37,6 +40,7 @@ public:
 
     // Removes the first `count`.
     TaskList split(std::size_t count) {
+        JOIST_ASSERT(count <= size_);
         TaskList front;
         while (front.size() < count) front.push(*pop());
         return front;

@@ -1,5 +1,6 @@
 // Tells when every scheduler has moved on, so that what they could reach without a lock may be used
-// again. A scheduler holds no such pointer from one step to the next.
+// again. BEAM calls this thread progress. A scheduler holds no such pointer from one step to the
+// next. Each scheduler alone writes its own record; any thread may call advance() and oldest().
 //
 // Whoever unpublishes something then calls advance(), and keeps the epoch that it returns. At each
 // step a scheduler acquires the current epoch and releases it into its own record. Once every
@@ -17,6 +18,7 @@
 #include <limits>
 #include <vector>
 
+#include "vm/assert.hpp"
 #include "vm/spin_lock.hpp"
 
 namespace joist {
@@ -28,10 +30,15 @@ public:
     explicit Epochs(std::size_t schedulers) : records_(schedulers) {}
 
     void begin_step(std::size_t scheduler) {
+        JOIST_ASSERT(!is_asleep(scheduler));
         records_[scheduler].seen.store(current_.load(), std::memory_order_release);
     }
-    void fall_asleep(std::size_t scheduler) { records_[scheduler].seen.store(asleep); }
+    void fall_asleep(std::size_t scheduler) {
+        JOIST_ASSERT(!is_asleep(scheduler));
+        records_[scheduler].seen.store(asleep);
+    }
     void wake_up(std::size_t scheduler) {
+        JOIST_ASSERT(is_asleep(scheduler));
         records_[scheduler].seen.store(0);
         begin_step(scheduler);
     }
@@ -50,6 +57,10 @@ private:
     struct alignas(cache_line_bytes) Record {
         std::atomic<Epoch> seen = 0;
     };
+
+    bool is_asleep(std::size_t scheduler) const {
+        return records_[scheduler].seen.load(std::memory_order_relaxed) == asleep;
+    }
 
     alignas(cache_line_bytes) std::atomic<Epoch> current_ = 1;
     alignas(cache_line_bytes) std::vector<Record> records_;

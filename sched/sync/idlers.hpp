@@ -19,6 +19,7 @@
 #include <mutex>
 #include <optional>
 
+#include "vm/assert.hpp"
 #include "vm/spin_lock.hpp"
 
 namespace joist {
@@ -34,12 +35,16 @@ public:
         searching_.fetch_add(1, std::memory_order_relaxed);
         return true;
     }
-    void end_search() { searching_.fetch_sub(1, std::memory_order_relaxed); }
+    void end_search() {
+        JOIST_ASSERT(searching_.load(std::memory_order_relaxed) != 0);
+        searching_.fetch_sub(1, std::memory_order_relaxed);
+    }
 
     // False if it `has_work` after all. If this makes all of them asleep and none expects I/O,
     // calls `all_idle` before any can wake.
     bool fall_asleep(std::size_t scheduler, bool expects_io, auto has_work, auto all_idle) {
         const std::lock_guard lock(mutex_);
+        JOIST_ASSERT(scheduler < schedulers_ && !sleepers_.contains(scheduler));
         if (has_work()) return false;
         sleepers_.emplace(scheduler, expects_io);
         expecting_io_ += expects_io ? 1 : 0;
@@ -48,7 +53,7 @@ public:
         return true;
     }
 
-    // True if it had been chosen, and so is searching.
+    // Gives true if another scheduler had roused or chosen it, so that it counts as searching.
     bool wake_up(std::size_t scheduler) {
         const std::lock_guard lock(mutex_);
         return !remove(scheduler);
@@ -78,6 +83,7 @@ public:
 
 private:
     void note_sleepers() {
+        JOIST_ASSERT(expecting_io_ <= sleepers_.size());
         sleeping_.store(sleepers_.size(), std::memory_order_relaxed);
         lowest_sleeper_.store(sleepers_.empty() ? SIZE_MAX : sleepers_.begin()->first,
                               std::memory_order_relaxed);

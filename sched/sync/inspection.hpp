@@ -13,43 +13,61 @@
 #include <mutex>
 #include <vector>
 
+#include "vm/assert.hpp"
 #include "vm/spin_lock.hpp"
 
 namespace joist {
 
 class Inspection {
 public:
-    explicit Inspection(std::size_t schedulers) : places_(schedulers) {}
+    // Where one scheduler is.
+    class alignas(cache_line_bytes) Record {
+    public:
+        // For that scheduler, before and after each slice.
+        void set_in_slice(bool is_inside) {
+            JOIST_ASSERT(is_in_slice_.load(std::memory_order_relaxed) != is_inside);
+            is_in_slice_.store(is_inside, std::memory_order_release);
+        }
+
+    private:
+        friend Inspection;
+
+        std::atomic<bool> is_in_slice_ = false;
+        bool is_held_ = false;  // under the lock
+    };
+
+    explicit Inspection(std::size_t schedulers) : records_(schedulers) {}
 
     // For schedulers and their runner.
     bool is_requested() const { return is_requested_.load(std::memory_order_acquire); }
-    void set_in_slice(std::size_t scheduler, bool is_inside) {
-        places_[scheduler].is_in_slice.store(is_inside, std::memory_order_release);
-    }
+    Record& record_of(std::size_t scheduler) { return records_[scheduler]; }
+    // Returns once no inspection is requested.
     void pause(std::size_t scheduler) {
+        JOIST_ASSERT(!records_[scheduler].is_in_slice_);
         std::unique_lock lock(mutex_);
-        places_[scheduler].is_held = true;
+        records_[scheduler].is_held_ = true;
         changed_.notify_all();
         changed_.wait(lock, [this] { return !is_requested(); });
-        places_[scheduler].is_held = false;
+        records_[scheduler].is_held_ = false;
     }
-    // It will take no more steps.
+    // The scheduler will take no more steps on a thread of its own, and is never waited for again.
     void retire(std::size_t scheduler) {
         const std::lock_guard lock(mutex_);
-        places_[scheduler].is_held = true;
+        records_[scheduler].is_held_ = true;
         changed_.notify_all();
     }
 
-    // `wake_all` ends the schedulers' sleep.
+    // For a thread that is not a scheduler's. `wake_all` ends the schedulers' sleep.
     void run(const std::function<void()>& wake_all, const std::function<void()>& inspect) {
         const std::lock_guard one_at_a_time(inspectors_);
         std::unique_lock lock(mutex_);
+        JOIST_ASSERT(!is_requested());
         is_requested_.store(true);
         wake_all();
-        const auto is_harmless = [](const Place& place) {
-            return place.is_held || place.is_in_slice.load();
+        const auto is_harmless = [](const Record& record) {
+            return record.is_held_ || record.is_in_slice_.load();
         };
-        while (!await_all_held(lock) && !std::ranges::all_of(places_, is_harmless)) {
+        while (!await_all_held(lock) && !std::ranges::all_of(records_, is_harmless)) {
         }
         inspect();
         is_requested_.store(false);
@@ -59,14 +77,16 @@ public:
     // For a scheduler, between two steps. It gives up if another is inspecting, or one is stuck.
     void try_from(std::size_t scheduler, const std::function<void()>& wake_all,
                   const std::function<void()>& inspect) {
+        JOIST_ASSERT(!records_[scheduler].is_in_slice_);
         const std::unique_lock one_at_a_time(inspectors_, std::try_to_lock);
         if (!one_at_a_time) return;
         std::unique_lock lock(mutex_);
-        places_[scheduler].is_held = true;
+        records_[scheduler].is_held_ = true;
+        JOIST_ASSERT(!is_requested());
         is_requested_.store(true);
         wake_all();
         if (await_all_held(lock)) inspect();
-        places_[scheduler].is_held = false;
+        records_[scheduler].is_held_ = false;
         is_requested_.store(false);
         changed_.notify_all();
     }
@@ -74,17 +94,12 @@ public:
 private:
     bool await_all_held(std::unique_lock<std::mutex>& lock) {
         constexpr std::chrono::milliseconds patience{100};
-        return changed_.wait_for(lock, patience,
-                                 [this] { return std::ranges::all_of(places_, &Place::is_held); });
+        return changed_.wait_for(
+            lock, patience, [this] { return std::ranges::all_of(records_, &Record::is_held_); });
     }
 
-    struct alignas(cache_line_bytes) Place {
-        std::atomic<bool> is_in_slice = false;
-        bool is_held = false;
-    };
-
     alignas(cache_line_bytes) std::atomic<bool> is_requested_ = false;
-    std::vector<Place> places_;
+    std::vector<Record> records_;
     alignas(cache_line_bytes) std::mutex inspectors_;
     std::mutex mutex_;
     std::condition_variable changed_;

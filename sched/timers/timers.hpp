@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "sched/timers/timing_wheel.hpp"
+#include "vm/assert.hpp"
 #include "vm/spin_lock.hpp"
 
 namespace joist {
@@ -41,7 +42,7 @@ public:
                                           : std::nullopt;
     }
 
-    // Lets the owner leave the clock unread.
+    // For the owner, which need not read the clock while this is false.
     bool may_have_any() const { return may_have_any_; }
 
     std::optional<Instant> next_deadline() {
@@ -56,6 +57,7 @@ public:
         for (; most != 0; --most) {
             const std::optional<TimingWheel::Handle> due = wheel_.next_due(now);
             if (!due) break;
+            JOIST_ASSERT(wheel_.find(*due)->deadline <= now);
             fire(id_of(*due), wheel_.remove(*due));
         }
         may_have_any_ = wheel_.size() != 0;
@@ -97,6 +99,7 @@ private:
         return static_cast<std::uint64_t>(id) % (std::uint64_t{1} << TimingWheel::handle_bits);
     }
     const Timer* find(TimerId id, ReferenceId owner) const {
+        JOIST_ASSERT(scheduler_of(id) == scheduler_);
         const Timer* timer = wheel_.find(handle_of(id));
         return timer != nullptr && timer->owner == owner ? timer : nullptr;
     }

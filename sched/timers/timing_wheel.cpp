@@ -1,6 +1,7 @@
 #include "sched/timers/timing_wheel.hpp"
 
 #include <algorithm>
+#include "vm/assert.hpp"
 
 namespace joist {
 namespace {
@@ -51,6 +52,7 @@ TimingWheel::Handle TimingWheel::start(const Timer& timer) {
         nodes_.back() = {timer, nowhere, nowhere, nowhere, first_generation_};
     }
     const std::uint32_t index = std::exchange(first_free_, nodes_[first_free_].next);
+    JOIST_ASSERT(nodes_[index].slot == nowhere);
     nodes_[index].timer = timer;
     insert(index);
     ++size_;
@@ -65,6 +67,7 @@ const Timer* TimingWheel::find(Handle handle) const {
 }
 
 Timer TimingWheel::remove(Handle handle) {
+    JOIST_ASSERT(size_ != 0 && find(handle) != nullptr);
     constexpr std::uint32_t last_generation = (1U << (handle_bits - index_bits)) - 1;
     const auto index = static_cast<std::uint32_t>(handle % (1U << index_bits));
     unlink(index);
@@ -84,6 +87,7 @@ void TimingWheel::insert(std::uint32_t index) {
     const std::size_t level = (std::bit_width((tick ^ position_) | 1) - 1) / digit_bits;
     const std::size_t digit = (tick >> (level * digit_bits)) % slots_per_level;
 
+    JOIST_ASSERT(level < levels);
     node.slot = static_cast<std::uint32_t>(level * slots_per_level + digit);
     Slot& slot = slots_[node.slot];
     node.previous = slot.last;

@@ -13,7 +13,7 @@
 #include <optional>
 #include <span>
 
-#include "vm/host/host.hpp"
+#include "vm/host/timer_service.hpp"
 
 namespace joist {
 
@@ -37,7 +37,7 @@ public:
     std::optional<Instant> next_deadline() const;
     // A timer that is due at `now`, those of earlier ticks first. The caller is to remove it.
     std::optional<Handle> next_due(Instant now);
-    // Each call looks at the next place where a timer can be, going round them all.
+    // Each call looks at one more node, going round them all, and gives its timer if it has one.
     std::optional<Handle> next_in_turn();
     // Some running timer.
     std::optional<Handle> any() const;

@@ -6,6 +6,7 @@
 
 #include "vm/proc/stack_trace.hpp"
 #include "vm/signals/outgoing.hpp"
+#include "vm/term/bits.hpp"
 #include "vm/term/list_building.hpp"
 #include "vm/term/map.hpp"
 #include "vm/term/print.hpp"
@@ -17,7 +18,7 @@ constexpr std::size_t most_reason_bytes = 2000;
 constexpr std::size_t most_detail_bytes = 200;
 constexpr std::size_t most_processes_listed = 20;
 
-std::string name_of(Runtime& runtime, Pid pid) {
+std::string name_of(RuntimeState& runtime, Pid pid) {
     std::string text = pid == runtime.main() ? "main process " : "process ";
     text += to_string(pid.term());
     if (const std::optional<Term> name = runtime.registry().name_of(pid)) {
@@ -42,7 +43,7 @@ std::string file_name(Term characters) {
 }
 
 // A call to a missing module is not reported by itself, since programs try optional ones.
-std::string advice_on(Runtime& runtime, const ExitCause& cause) {
+std::string advice_on(RuntimeState& runtime, const ExitCause& cause) {
     const bool is_relayed = cause.reason.is_tuple(2) && cause.reason[0] == "undef"_atom;
     const Term trace = is_relayed ? cause.reason[1] : cause.trace;
     if (!(is_relayed || cause.reason == "undef"_atom) || !trace.is_cons()) return {};
@@ -52,7 +53,7 @@ std::string advice_on(Runtime& runtime, const ExitCause& cause) {
     return advice.empty() ? advice : fmt::format("joist: {}\n", advice);
 }
 
-std::string describe_waiting(Runtime& runtime, const Process& process) {
+std::string describe_waiting(RuntimeState& runtime, const Process& process) {
     LooseArena arena;
     const Term trace = make_stack_trace(arena, nullptr, process.parked_fp(), 1);
     std::string text = fmt::format("    {} {}", name_of(runtime, process.pid),
@@ -94,7 +95,7 @@ std::string place_of_entry(Term entry) {
     return fmt::format("{}:{}", file_name(file), line.small_value());
 }
 
-std::string exit_report(Runtime& runtime, const Process& process, const ExitCause& cause) {
+std::string exit_report(RuntimeState& runtime, const Process& process, const ExitCause& cause) {
     const char* verb = cause.kind == ExitCause::Kind::error    ? "crashed"
                        : cause.kind == ExitCause::Kind::signal ? "was killed by an exit signal"
                                                                : "exited";
@@ -122,7 +123,7 @@ std::optional<FunctionName> started_in(const Process& process) {
     return process.initial_call != nullptr ? std::optional(*process.initial_call) : std::nullopt;
 }
 
-std::string memory_kill_report(Runtime& runtime, const Process& process, std::size_t bytes,
+std::string memory_kill_report(RuntimeState& runtime, const Process& process, std::size_t bytes,
                                Blame blame) {
     const std::string_view why = blame == Blame::growth     ? "it has grown the most"
                                  : blame == Blame::spawning ? "it is part of a spawn loop"
@@ -141,7 +142,7 @@ std::string memory_kill_report(Runtime& runtime, const Process& process, std::si
                       mebibytes(runtime.options().max_memory), why, mebibytes(bytes));
 }
 
-std::string deadlock_report(Runtime& runtime) {
+std::string deadlock_report(RuntimeState& runtime) {
     std::vector<Pid> pids = runtime.processes().pids();
     std::erase_if(pids, [&runtime](Pid pid) {
         return is_kernel_server(runtime.registry().name_of(pid).value_or(Term::nil()));
@@ -154,6 +155,11 @@ std::string deadlock_report(Runtime& runtime) {
     }
     if (listed < pids.size()) text += fmt::format("    and {} more\n", pids.size() - listed);
     return text;
+}
+
+void print_report(Host& host, std::string_view lines) {
+    LooseArena arena;
+    host.ports().port_command(RuntimeState::console(Stream::error), bits::from_bytes(arena, lines));
 }
 
 }  // namespace joist

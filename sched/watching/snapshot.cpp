@@ -1,6 +1,6 @@
 #include "sched/watching/snapshot.hpp"
 
-#include "sched/scheduler.hpp"
+#include "sched/state/scheduler_state.hpp"
 #include "vm/proc/memory_usage.hpp"
 #include "vm/proc/stack_trace.hpp"
 
@@ -23,7 +23,7 @@ ProcessRow describe(const Process& process) {
 
 }  // namespace
 
-Snapshot take_snapshot(Runtime& runtime, ProcessOrder order, std::size_t most) {
+Snapshot take_snapshot(RuntimeState& runtime, ProcessOrder order, std::size_t most) {
     const auto figure = order == ProcessOrder::reductions ? &ProcessRow::reductions
                         : order == ProcessOrder::memory   ? &ProcessRow::bytes
                                                           : &ProcessRow::messages;
@@ -49,8 +49,8 @@ Snapshot take_snapshot(Runtime& runtime, ProcessOrder order, std::size_t most) {
             if (rows.size() > most) rows.pop_back();
         }
         // These are between two slices only because their schedulers are being held.
-        for (const std::unique_ptr<Scheduler>& scheduler : runtime.schedulers()) {
-            const auto row = std::ranges::find(rows, scheduler->last_run(), &ProcessRow::pid);
+        for (const SchedulerState* each : runtime.scheduler_states()) {
+            const auto row = std::ranges::find(rows, each->last_run.load(), &ProcessRow::pid);
             if (row != rows.end() && row->state == ProcessState::runnable)
                 row->state = ProcessState::running;
         }

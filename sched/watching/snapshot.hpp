@@ -4,11 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "vm/host/host.hpp"
+#include "sched/state/runtime_state.hpp"
 
 namespace joist {
-
-class Runtime;
 
 struct ProcessRow {
     Pid pid;
@@ -20,7 +18,7 @@ struct ProcessRow {
     std::size_t reductions = 0;
     std::size_t bytes = 0;  // without its messages
     std::size_t messages = 0;
-    const FunctionName* function = nullptr;  // for one that has ended, the first
+    const FunctionName* function = nullptr;  // where it is; if it has ended, where it began
 };
 
 enum class ProcessOrder : std::uint8_t { reductions, memory, mailbox };
@@ -34,8 +32,8 @@ struct Snapshot {
     std::vector<ProcessRow> processes;
 };
 
-// With the `most` processes that come first, after any that are running. For a thread that is no
-// scheduler, while they run or afterwards.
-Snapshot take_snapshot(Runtime& runtime, ProcessOrder order, std::size_t most);
+// Lists at most `most` processes: any that are running, and then those that are highest in the
+// order. It is for a thread that is not a scheduler's, while the schedulers run or afterwards.
+Snapshot take_snapshot(RuntimeState& runtime, ProcessOrder order, std::size_t most);
 
 }  // namespace joist

@@ -79,7 +79,7 @@ Vm::Vm(Program& program, const VmOptions& options) : program_(program) {
                                 : loader.plugins().make_port(driver, owner);
     };
     describe_surroundings(runtime.shared());
-    memory_.emplace(runtime.memory().meter());
+    memory_.emplace(runtime.meter());
     runner_.emplace(runtime);
 }
 

@@ -89,7 +89,10 @@ TEST_CASE("a thief tries inactive schedulers first, then the active ones from th
         vm.runtime.run_queue(victim).push([&] {
             const Export& main = *vm.runtime.code().find(vm.atoms.intern("test"), "main"_atom, 1);
             TaskList one;
-            one.push(*prepare_process(vm.scheduler(victim), main.entry, std::array{Term::nil()}));
+            Process& process =
+                *prepare_process(vm.scheduler(victim), main.entry, std::array{Term::nil()});
+            process.set_state(ProcessState::runnable);
+            one.push(process);
             return one;
         }());
     }
@@ -137,13 +140,13 @@ TEST_CASE(
     vm.add(1, 1, Priority::max);
     vm.step(1);
     REQUIRE(vm.scheduler(0).fall_asleep());
-    CHECK(vm.scheduler(1).set_online(1) == 2);
+    CHECK(vm.scheduler(1).system().set_online(1) == 2);
     CHECK(vm.scheduler(1).step() == Step::idle);
     CHECK(vm.lengths() == Lengths{3, 0});
     CHECK(vm.simulation.is_woken[0]);
     CHECK(vm.scheduler(1).step() == Step::idle);
 
-    vm.scheduler(1).set_online(2);
+    vm.scheduler(1).system().set_online(2);
     CHECK(vm.scheduler(1).step() == Step::worked);
 }
 
