@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "loader/image.hpp"
+#include "vm/native_api/registry.hpp"
 #include "vm/term/atom_table.hpp"
 
 namespace joist::beam {
@@ -17,7 +18,8 @@ struct FormatError : std::runtime_error {
 
 bool has_magic(std::string_view bytes);
 
-// Throws FormatError. The result is yet to be verified.
-Image read(std::string_view bytes, AtomTable& atoms);
+// Throws FormatError. The result is yet to be verified. A function with the name of one of
+// `natives` becomes a call to that native.
+Image read(std::string_view bytes, AtomTable& atoms, const NativeRegistry& natives);
 
 }  // namespace joist::beam

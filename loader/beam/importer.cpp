@@ -3,7 +3,7 @@
 
 #include "loader/beam.hpp"
 #include "loader/beam/lowering.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/native_api/registry.hpp"
 #include "vm/term/print.hpp"
 
 namespace joist::beam {
@@ -39,9 +39,10 @@ std::vector<Extent> declare_functions(std::span<const Instruction> code, ModuleL
 }
 
 // In OTP's modules, the function behind a native is only a stub, which local calls must not reach.
-bool yields_to_native(Image::Function& function, ModuleLowering& module) {
+bool yields_to_native(Image::Function& function, ModuleLowering& module,
+                      const NativeRegistry& natives) {
     const Term name = module.image.name;
-    if (find_native(atom_text(name), atom_text(function.name), function.arity) == nullptr) {
+    if (natives.find(name, function.name, function.arity) == nullptr) {
         return false;
     }
     function.code = {
@@ -49,7 +50,8 @@ bool yields_to_native(Image::Function& function, ModuleLowering& module) {
     return true;
 }
 
-void lower_module(const FileTables& tables, std::span<const Instruction> code, Image& image) {
+void lower_module(const FileTables& tables, std::span<const Instruction> code,
+                  const NativeRegistry& natives, Image& image) {
     ModuleLowering module(tables, image);
     const std::vector<Extent> extents = declare_functions(code, module);
     Arena& arena = image.literals->arena();
@@ -58,7 +60,7 @@ void lower_module(const FileTables& tables, std::span<const Instruction> code, I
                             arena.tuple({"md5"_atom, tables.md5})};
     for (std::size_t i = 0; i < extents.size(); ++i) {
         Image::Function& function = image.functions[i];
-        if (yields_to_native(function, module)) continue;
+        if (yields_to_native(function, module, natives)) continue;
         const auto [head, entry] = extents[i];
         const std::size_t end = i + 1 < extents.size() ? extents[i + 1].head : code.size();
         const std::span<const Instruction> body = code.subspan(entry, end - entry);
@@ -87,13 +89,13 @@ void lower_module(const FileTables& tables, std::span<const Instruction> code, I
 
 }  // namespace
 
-Image read(std::string_view bytes, AtomTable& atoms) {
+Image read(std::string_view bytes, AtomTable& atoms, const NativeRegistry& natives) {
     const Container file(bytes);
     Image image;
     const FileTables tables(file, atoms, image);
     const Code code(file.require("Code"), tables, *image.literals);
     try {
-        lower_module(tables, code.instructions(), image);
+        lower_module(tables, code.instructions(), natives, image);
     } catch (const LoweringError& fault) {
         throw FormatError(
             fmt::format("chunk Code is damaged: {}; compile the module again", fault.what()));

@@ -6,7 +6,7 @@
 
 #include "loader/link/function_linker.hpp"
 #include "loader/link/lambdas.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/native_api/registry.hpp"
 #include "vm/term/list_building.hpp"
 
 namespace joist {
@@ -20,8 +20,7 @@ Term character_list(LiteralPool& pool, const std::string& text) {
 
 const Export* resolve(const Image::Import& import, CodeTable& code) {
     const Export& entry = code.entry(import.module, import.name, import.arity);
-    if (const Native* native =
-            find_native(atom_text(import.module), atom_text(import.name), import.arity)) {
+    if (const Native* native = code.natives().find(import.module, import.name, import.arity)) {
         entry.native.store(native, std::memory_order_relaxed);
     }
     return &entry;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/core_natives.hpp"
 #include "vm/term/limits.hpp"
 #include "vm/term/segment.hpp"
 #include "vm/term/type_test.hpp"
@@ -178,7 +178,7 @@ void OperandChecker::check_guard(std::size_t import, std::size_t sources) {
     const std::string_view module = atom_text(target.module);
     const std::string_view name = atom_text(target.name);
     if (!known_guards_[import]) {
-        const Native* native = find_native(module, name, target.arity);
+        const Native* native = core_natives().find(module, name, target.arity);
         if (native == nullptr || native->kind != NativeKind::guard) {
             report_.add(at_, "{}:{}/{} is not a guard native", module, name, target.arity);
             return;

@@ -1,6 +1,6 @@
 #include "ports/drivers/drivers.hpp"
 
-#include "ports/system/calls.hpp"
+#include "vm/native_api/native.hpp"
 
 namespace joist {
 
@@ -11,10 +11,9 @@ void connect_to_system(Runtime& runtime) {
         if (driver == "udp"_atom) return make_udp_port(owner);
         return driver == "program"_atom ? make_program_port(owner) : nullptr;
     };
-    for (const SystemCalls calls :
-         {path_calls(), open_file_calls(), name_calls(), tls_calls(), hash_calls()}) {
-        runtime.shared().system_calls.insert(calls.begin(), calls.end());
-    }
+    runtime.shared().run_system_call = [](Context& context, Args args, NativeBody body) {
+        return body(context, args);
+    };
 }
 
 }  // namespace joist

@@ -4,7 +4,8 @@
 #include <fmt/core.h>
 
 #include "ports/system/descriptor.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/native_api/registry.hpp"
+#include "vm/native_api/work.hpp"
 #include "vm/term/characters.hpp"
 
 namespace joist {
@@ -40,24 +41,18 @@ void Plugins::load(const std::filesystem::path& file, AtomTable& atoms, CodeTabl
         return made;
     };
     for (const joist_native& native : std::span(plugin->natives, plugin->native_count)) {
-        const Export& entry = code.entry(atom(plugin->module), atom(native.name), native.arity);
+        const Signature named{atom_text(atom(plugin->module)), atom_text(atom(native.name)),
+                              native.arity};
         const std::string name = fmt::format("{}:{}/{}", plugin->module, native.name, native.arity);
         if (native.body == nullptr || native.arity > max_function_arity)
             throw refusal(name + " has no body, or too many arguments");
-        if (entry.native.load() != nullptr ||
-            find_native(plugin->module, native.name, native.arity) != nullptr)
+        if (code.natives().find(named.module, named.name, named.arity) != nullptr)
             throw refusal(name + " is a native already");
         const WorkEstimate work = native.kind == JOIST_DIRTY_IO    ? natives::work::blocking
                                   : native.kind == JOIST_DIRTY_CPU ? natives::work::unbounded
                                                                    : nullptr;
-        entry.native = &natives_.emplace_back(PluginNative{{plugin->module,
-                                                            native.name,
-                                                            native.arity,
-                                                            NativeKind::effect,
-                                                            run_plugin_native,
-                                                            {},
-                                                            work},
-                                                           &native});
+        code.natives().add_extension(
+            natives_.emplace_back(PluginNative{{named, run_plugin_native, work}, &native}));
     }
     for (const joist_driver& driver : std::span(plugin->drivers, plugin->driver_count)) {
         const std::string_view name = atom_text(atom(driver.name));

@@ -23,15 +23,6 @@ Result refusal(Context& context, const std::string& what) {
     return system_failure(context, ENOTSUP);
 }
 
-Result real_call(Context& context, Args args) {
-    for (const SystemCalls calls : {path_calls(), open_file_calls(), name_calls()}) {
-        const auto found =
-            std::ranges::find(calls, context.native().name, &SystemCalls::value_type::first);
-        if (found != calls.end()) return found->second(context, args);
-    }
-    return system_failure(context, ENOTSUP);
-}
-
 std::string subject_of(Args args) { return native_text(args[0]).value_or("a file"); }
 
 Result change_files(Context& context, Args args) {
@@ -40,7 +31,7 @@ Result change_files(Context& context, Args args) {
 }
 
 // A file is input, as an argument is, unless it is different each time that it is read.
-Result read_file(Context& context, Args args) {
+Result read_file(Context& context, Args args, NativeBody real_call) {
     std::error_code ignored;
     const std::string path = fs::weakly_canonical(subject_of(args), ignored).string();
     if (fs::is_other(path, ignored) || path.starts_with("/proc/") || path.starts_with("/sys/"))
@@ -49,24 +40,21 @@ Result read_file(Context& context, Args args) {
     return real_call(context, args);
 }
 
-Result open_file(Context& context, Args args) {
+Result open_file(Context& context, Args args, NativeBody real_call) {
     const bool only_reads = each_of(args[1], [](Term mode) {
         return mode != "write"_atom && mode != "append"_atom && mode != "exclusive"_atom;
     });
-    return only_reads ? read_file(context, args)
+    return only_reads ? read_file(context, args, real_call)
                       : refusal(context, "writing to the file " + subject_of(args));
 }
 
 // In whole blocks, since a pipe would make the pieces depend on timing.
-Result read_input(Context& context, Args /*args*/) {
-    return read_bytes(context, STDIN_FILENO, std::size_t{64} << 10, false);
-}
-
-Result refuse_input(Context& context, Args /*args*/) {
+Result read_input(Context& context, bool has_input) {
+    if (has_input) return read_bytes(context, STDIN_FILENO, std::size_t{64} << 10, false);
     return refusal(context, "standard input, which could serve only one of many runs");
 }
 
-Result look_up(Context& context, Args args) {
+Result look_up(Context& context, Args args, NativeBody real_call) {
     const std::string name = subject_of(args);
     in6_addr ignored{};
     if (inet_pton(args[1] == "inet6"_atom ? AF_INET6 : AF_INET, name.c_str(), &ignored) == 1)
@@ -78,11 +66,24 @@ Result look_up(Context& context, Args args) {
     return ok_term(context.heap(), context.heap().list({own->ip(context.heap())}));
 }
 
-Result own_name(Context& context, Args /*args*/) {
-    return ok_term(context.heap(), byte_list(context.heap(), host_name));
+// Takes the place of every native that calls the operating system. One that is not known to be
+// harmless is refused.
+template <bool has_input>
+Result simulate_system_call(Context& context, Args args, NativeBody real_call) {
+    constexpr auto harmless =
+        std::to_array<std::string_view>({"list_dir", "list_dir_all", "read_link", "read_link_all",
+                                         "get_cwd", "file_facts", "use_own_file"});
+    const std::string_view name = context.native().name;
+    if (context.native().module == "crypto" || std::ranges::count(harmless, name) != 0)
+        return real_call(context, args);
+    if (name == "read_file") return read_file(context, args, real_call);
+    if (name == "open_own_file") return open_file(context, args, real_call);
+    if (name == "read_input") return read_input(context, has_input);
+    if (name == "look_up_host") return look_up(context, args, real_call);
+    if (name == "gethostname") return ok_term(context.heap(), byte_list(context.heap(), host_name));
+    if (name == "make_tls_context") return refusal(context, "TLS");
+    return change_files(context, args);
 }
-
-Result refuse_tls(Context& context, Args /*args*/) { return refusal(context, "TLS"); }
 
 }  // namespace
 
@@ -98,21 +99,8 @@ void connect_to_simulation(Runtime& runtime, Surroundings& surroundings, bool ha
         shared.refuse("a child program");
         return std::unique_ptr<Port>();
     };
-    // A call that is not known to be harmless is refused.
-    for (auto& [name, body] : shared.system_calls) {
-        constexpr auto harmless = std::to_array<std::string_view>(
-            {"list_dir", "list_dir_all", "read_link", "read_link_all", "get_cwd", "file_facts",
-             "use_own_file"});
-        if (std::ranges::count(harmless, name) == 0) body = change_files;
-    }
-    for (const auto& [name, body] : hash_calls()) shared.system_calls[name] = body;
+    shared.run_system_call = has_input ? simulate_system_call<true> : simulate_system_call<false>;
     shared.draw = [&chance = surroundings.world.chance] { return chance.below(UINT64_MAX); };
-    shared.system_calls["read_file"] = read_file;
-    shared.system_calls["open_own_file"] = open_file;
-    shared.system_calls["read_input"] = has_input ? read_input : refuse_input;
-    shared.system_calls["look_up_host"] = look_up;
-    shared.system_calls["gethostname"] = own_name;
-    shared.system_calls["make_tls_context"] = refuse_tls;
     shared.os_pid = 1;
 }
 

@@ -1,23 +1,45 @@
-// The bodies of the natives that call the operating system: see SharedState::system_calls. Those
-// that may wait run on dirty I/O threads.
+// What the natives that call the operating system share, and the list of their files. Those that
+// may block run on dirty I/O threads.
 #pragma once
 
 #include <sys/stat.h>
 
-#include <span>
+#include <cerrno>
 
 #include "ports/system/descriptor.hpp"
+#include "vm/host/worker.hpp"
 #include "vm/native_api/context.hpp"
+#include "vm/native_api/registry.hpp"
+#include "vm/native_api/repeatable.hpp"
+#include "vm/native_api/work.hpp"
+#include "vm/store/shared_state.hpp"
+
+// As in vm/natives/groups.hpp, a new file of natives needs one line here.
+// clang-format off
+#define JOIST_SYSTEM_NATIVE_GROUPS(GROUP) \
+    GROUP(hashes) \
+    GROUP(names) \
+    GROUP(open_files) \
+    GROUP(paths) \
+    GROUP(tls_context)
+// clang-format on
 
 namespace joist {
 
-using SystemCalls = std::span<const std::pair<std::string_view, NativeBody>>;
+namespace system_groups {
+#define JOIST_GROUP(name) NativeGroup name();
+JOIST_SYSTEM_NATIVE_GROUPS(JOIST_GROUP)
+#undef JOIST_GROUP
+}  // namespace system_groups
 
-SystemCalls path_calls();
-SystemCalls open_file_calls();
-SystemCalls name_calls();
-SystemCalls tls_calls();
-SystemCalls hash_calls();
+// Wraps the body of each native that reaches outside the VM, so that the VM decides whether it
+// runs: see SharedState::run_system_call.
+template <NativeBody body>
+Result system_call(Context& context, Args args) {
+    const auto run = context.worker().shared().run_system_call;
+    const natives::AskingForMemory asking(context);
+    return run != nullptr ? run(context, args, body) : context.error("notsup"_atom);
+}
 
 inline Term system_failure(Context& context, int error = errno) {
     return error_term(context.heap(), posix_name(context.atoms(), error));

@@ -1,4 +1,4 @@
-// Hashes and random bytes, on OpenSSL.
+// The module `crypto`, as far as hashes and random bytes, on OpenSSL.
 #include <openssl/core_names.h>
 
 #include <mutex>
@@ -7,6 +7,7 @@
 #include "ports/system/new_resource.hpp"
 #include "ports/system/openssl.hpp"
 #include "vm/host/worker.hpp"
+#include "vm/native_api/default_argument.hpp"
 #include "vm/natives/binaries/iodata.hpp"
 #include "vm/store/shared_state.hpp"
 #include "vm/term/bytes.hpp"
@@ -229,22 +230,44 @@ Result random_bytes(Context& context, Args args) {
     return is_done ? blank.term : context.error("low_entropy"_atom);
 }
 
-constexpr auto hash_table =
-    std::to_array<std::pair<std::string_view, NativeBody>>({{"hash", hash},
-                                                            {"hash_init", begin_hash},
-                                                            {"hash_update", update_hash},
-                                                            {"hash_final", finish_hash},
-                                                            {"mac", mac<false>},
-                                                            {"macN", mac<true>},
-                                                            {"mac_init", begin_mac},
-                                                            {"mac_update", update_mac},
-                                                            {"mac_final", finish_mac<false>},
-                                                            {"mac_finalN", finish_mac<true>},
-                                                            {"hash_equals", are_equal},
-                                                            {"strong_rand_bytes", random_bytes}});
+using enum NativeKind;
+constexpr auto hash_natives = std::to_array<Native>({
+    {"crypto:hash(Algorithm, IoData) -> Digest", effect, system_call<hash>,
+     "Hashes `IoData` with an algorithm such as `md5`, `sha`, `sha256`, `sha3_512` or `blake2b`.",
+     natives::work::whole_of<1>},
+    {"crypto:hash_init(Algorithm) -> State", effect, system_call<begin_hash>,
+     "Starts a hash that is computed in pieces."},
+    {"crypto:hash_update(State, IoData) -> NewState", effect, system_call<update_hash>,
+     "Adds `IoData` to an unfinished hash. The old state can still be used.",
+     natives::work::whole_of<1>},
+    {"crypto:hash_final(State) -> Digest", effect, system_call<finish_hash>,
+     "Returns the digest of all that has been added to an unfinished hash."},
+    {"crypto:mac(hmac, Algorithm, Key, IoData) -> Mac", effect, system_call<mac<false>>,
+     "Computes the HMAC of `IoData` with a hash algorithm and a key.", natives::work::whole_of<3>},
+    {"crypto:macN(hmac, Algorithm, Key, IoData, Length) -> Mac", effect, system_call<mac<true>>,
+     "Computes the HMAC of `IoData`, and returns its first `Length` bytes.",
+     natives::work::whole_of<3>},
+    {"crypto:mac_init(hmac, Algorithm, Key) -> State", effect, system_call<begin_mac>,
+     "Starts an HMAC that is computed in pieces."},
+    {"crypto:mac_update(State, IoData) -> State", effect, system_call<update_mac>,
+     "Adds `IoData` to an unfinished HMAC, changing the state in place.",
+     natives::work::whole_of<1>},
+    {"crypto:mac_final(State) -> Mac", effect, system_call<finish_mac<false>>,
+     "Returns the HMAC of all that has been added to `State`."},
+    {"crypto:mac_finalN(State, Length) -> Mac", effect, system_call<finish_mac<true>>,
+     "Returns the first `Length` bytes of the HMAC of all that has been added to `State`."},
+    {"crypto:hash_equals(Binary1, Binary2) -> Boolean", effect, system_call<are_equal>,
+     "Compares two binaries of the same size, in a time that does not depend on their bytes."},
+    {"crypto:strong_rand_bytes(Count) -> Binary", effect, system_call<random_bytes>,
+     "Returns `Count` random bytes that are fit for keys. In a simulation they come from the "
+     "seed.",
+     natives::work::count_in<0>},
+    {"crypto:start() -> ok", effect, natives::always<"ok"_atom>,
+     "Does nothing, since `crypto` needs no starting."},
+});
 
 }  // namespace
 
-SystemCalls hash_calls() { return hash_table; }
+NativeGroup system_groups::hashes() { return {"Checksums and hashes", hash_natives}; }
 
 }  // namespace joist

@@ -34,11 +34,18 @@ Result own_name(Context& context, Args /*args*/) {
                    foreign_character_list(context.heap(), whole.substr(0, whole.find('.'))));
 }
 
-constexpr auto name_table = std::to_array<std::pair<std::string_view, NativeBody>>(
-    {{"look_up_host", look_up}, {"gethostname", own_name}});
+using enum NativeKind;
+constexpr auto name_natives = std::to_array<Native>({
+    {"joist_internal:look_up_host(Name, Family) -> {ok, Addresses} | {error, Reason}", effect,
+     system_call<look_up>,
+     "Asks the system's resolver for the `inet` or `inet6` addresses of a host.",
+     natives::work::blocking},
+    {"inet:gethostname() -> {ok, Name}", effect, system_call<own_name>,
+     "Returns the machine's host name, without its domain."},
+});
 
 }  // namespace
 
-SystemCalls name_calls() { return name_table; }
+NativeGroup system_groups::names() { return {"Host names", name_natives}; }
 
 }  // namespace joist

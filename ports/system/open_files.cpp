@@ -203,10 +203,20 @@ Result read_input(Context& context, Args /*args*/) {
     return read_bytes(context, STDIN_FILENO, block_bytes, true);
 }
 
-constexpr auto open_file_table = std::to_array<std::pair<std::string_view, NativeBody>>({
-    {"open_own_file", open_own},
-    {"use_own_file", use_own},
-    {"read_input", read_input},
+using enum NativeKind;
+constexpr auto open_file_natives = std::to_array<Native>({
+    {"joist_internal:open_own_file(Path, Modes) -> ok | {error, Reason}", effect,
+     system_call<open_own>,
+     "Opens the one file that the calling process may hold, which is closed when the process "
+     "ends.",
+     natives::work::blocking},
+    {"joist_internal:use_own_file(Request) -> Reply", effect, system_call<use_own>,
+     "Reads, writes, seeks in, syncs, truncates or closes the file that `open_own_file/2` opened.",
+     natives::work::blocking},
+    {"joist_internal:read_input() -> {ok, Binary} | {error, Reason}", effect,
+     system_call<read_input>,
+     "Reads the next bytes of standard input. The binary is empty at the end.",
+     natives::work::blocking},
 });
 
 }  // namespace
@@ -215,6 +225,6 @@ Term read_bytes(Context& context, int descriptor, std::size_t most, bool stops_e
     return read_up_to(context, descriptor, most, stops_early, std::nullopt);
 }
 
-SystemCalls open_file_calls() { return open_file_table; }
+NativeGroup system_groups::open_files() { return {"Files", open_file_natives}; }
 
 }  // namespace joist

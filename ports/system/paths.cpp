@@ -129,22 +129,59 @@ Term set_facts(Context& context, const char* path, Args args) {
     return system_outcome(context, status);
 }
 
-constexpr auto path_table = std::to_array<std::pair<std::string_view, NativeBody>>({
-    {"read_file", on_paths<read_file>},
-    {"delete", on_paths<remove_file>},
-    {"rename", on_paths<move, 2>},
-    {"make_dir", on_paths<make_folder>},
-    {"del_dir", on_paths<remove_folder>},
-    {"list_dir", on_paths<list_folder<false>>},
-    {"list_dir_all", on_paths<list_folder<true>>},
-    {"read_link", on_paths<read_link<false>>},
-    {"read_link_all", on_paths<read_link<true>>},
-    {"make_link", on_paths<make_link, 2>},
-    {"make_symlink", on_paths<make_symbolic_link, 2>},
-    {"get_cwd", working_folder},
-    {"set_cwd", on_paths<enter_folder>},
-    {"file_facts", on_paths<facts>},
-    {"set_file_facts", on_paths<set_facts>},
+using enum NativeKind;
+constexpr auto path_natives = std::to_array<Native>({
+    {"file:read_file(Path) -> {ok, Binary} | {error, Reason}", effect,
+     system_call<on_paths<read_file>>, "Reads a whole file.", natives::work::blocking},
+    {"file:read_file(Path, Options) -> {ok, Binary} | {error, Reason}", effect,
+     system_call<on_paths<read_file>>,
+     "Reads a whole file. `Options`, such as `raw`, make no difference.", natives::work::blocking},
+    {"file:delete(Path) -> ok | {error, Reason}", effect, system_call<on_paths<remove_file>>,
+     "Removes a file.", natives::work::blocking},
+    {"file:delete(Path, Options) -> ok | {error, Reason}", effect,
+     system_call<on_paths<remove_file>>,
+     "Removes a file. `Options`, such as `raw`, make no difference.", natives::work::blocking},
+    {"file:rename(From, To) -> ok | {error, Reason}", effect, system_call<on_paths<move, 2>>,
+     "Moves a file or a directory.", natives::work::blocking},
+    {"file:make_dir(Path) -> ok | {error, Reason}", effect, system_call<on_paths<make_folder>>,
+     "Creates a directory, whose parent must exist.", natives::work::blocking},
+    {"file:del_dir(Path) -> ok | {error, Reason}", effect, system_call<on_paths<remove_folder>>,
+     "Removes an empty directory.", natives::work::blocking},
+    {"file:list_dir(Path) -> {ok, Names} | {error, Reason}", effect,
+     system_call<on_paths<list_folder<false>>>,
+     "Lists the names in a directory, sorted, and leaves out those that are not UTF-8.",
+     natives::work::blocking},
+    {"file:list_dir_all(Path) -> {ok, Names} | {error, Reason}", effect,
+     system_call<on_paths<list_folder<true>>>,
+     "Lists the names in a directory, sorted, with a binary for each that is not UTF-8.",
+     natives::work::blocking},
+    {"file:read_link(Path) -> {ok, Target} | {error, Reason}", effect,
+     system_call<on_paths<read_link<false>>>,
+     "Returns where a symbolic link leads, which must be a name in UTF-8.",
+     natives::work::blocking},
+    {"file:read_link_all(Path) -> {ok, Target} | {error, Reason}", effect,
+     system_call<on_paths<read_link<true>>>,
+     "Returns where a symbolic link leads, as a binary if that name is not UTF-8.",
+     natives::work::blocking},
+    {"file:make_link(Existing, New) -> ok | {error, Reason}", effect,
+     system_call<on_paths<make_link, 2>>, "Creates `New` as a hard link to the file `Existing`.",
+     natives::work::blocking},
+    {"file:make_symlink(Target, New) -> ok | {error, Reason}", effect,
+     system_call<on_paths<make_symbolic_link, 2>>, "Creates `New` as a symbolic link to `Target`.",
+     natives::work::blocking},
+    {"file:get_cwd() -> {ok, Path} | {error, Reason}", effect, system_call<working_folder>,
+     "Returns the working directory.", natives::work::blocking},
+    {"file:set_cwd(Path) -> ok | {error, Reason}", effect, system_call<on_paths<enter_folder>>,
+     "Changes the working directory of the whole OS process.", natives::work::blocking},
+    {"joist_internal:file_facts(Path, FollowsLink) -> {ok, FileInfo} | {error, Reason}", effect,
+     system_call<on_paths<facts>>,
+     "Returns what `stat` or `lstat` reports, as a `file_info` record with its times in seconds.",
+     natives::work::blocking},
+    {"joist_internal:set_file_facts(Path, {Mode, User, Group, Accessed, Modified}) -> ok | "
+     "{error, Reason}",
+     effect, system_call<on_paths<set_facts>>,
+     "Sets those of a file's mode, owner, group and times that are not `undefined`.",
+     natives::work::blocking},
 });
 
 }  // namespace
@@ -161,6 +198,6 @@ Term file_info_term(Arena& heap, const struct stat& found, bool may_read, bool m
                           whole(found.st_uid), whole(found.st_gid)}));
 }
 
-SystemCalls path_calls() { return path_table; }
+NativeGroup system_groups::paths() { return {"Files", path_natives}; }
 
 }  // namespace joist

@@ -155,8 +155,14 @@ Result make_context(Context& context, Args args) {
     return ok_term(heap, new_resource(context, std::move(resource), sizeof(TlsContextResource)));
 }
 
-constexpr auto tls_table =
-    std::to_array<std::pair<std::string_view, NativeBody>>({{"make_tls_context", make_context}});
+using enum NativeKind;
+constexpr auto tls_natives = std::to_array<Native>({
+    {"joist_internal:make_tls_context(Base, Options) -> {ok, Context} | {error, Reason}", effect,
+     system_call<make_context>,
+     "Reads the certificates and the key that TLS options name. `Base` is `client`, `server`, or "
+     "a context that the options add to.",
+     natives::work::blocking},
+});
 
 }  // namespace
 
@@ -247,6 +253,6 @@ std::string latest_tls_problem() {
     return text != nullptr ? text : "unknown";
 }
 
-SystemCalls tls_calls() { return tls_table; }
+NativeGroup system_groups::tls_context() { return {"TLS", tls_natives}; }
 
 }  // namespace joist

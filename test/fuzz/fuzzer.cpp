@@ -8,6 +8,7 @@
 #include "loader/beam.hpp"
 #include "loader/jbc.hpp"
 #include "loader/jbc/layout.hpp"
+#include "ports/system/standard_natives.hpp"
 #include "test/support/simulated_vm.hpp"
 #include "tools/load/extension.hpp"
 #include "vm/packet/http.hpp"
@@ -59,7 +60,8 @@ void fuzz_bytecode(std::string_view input) {
 
 void fuzz_beam(std::string_view input) {
     try {
-        verify_and_run([input](AtomTable& atoms) { return beam::read(input, atoms); });
+        verify_and_run(
+            [input](AtomTable& atoms) { return beam::read(input, atoms, standard_natives()); });
     } catch (const beam::FormatError& error) {
         require(*error.what() != '\0', "an error has words");
     }

@@ -7,6 +7,7 @@
 #include "ports/drivers/console.hpp"
 #include "ports/simulation/simulated_reactor.hpp"
 #include "ports/simulation/simulator.hpp"
+#include "ports/system/standard_natives.hpp"
 #include "sched/scheduler.hpp"
 #include "tools/runtime/image_reader.hpp"
 
@@ -65,7 +66,8 @@ private:
     }
 
     std::string output_;
-    CodeTable code_{interpreter_stubs(), true};
+    CodeTable code_{interpreter_stubs(), std::make_shared<NativeRegistry>(standard_natives()),
+                    true};
 
 public:
     AtomTable atoms;

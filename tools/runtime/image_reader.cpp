@@ -7,7 +7,7 @@
 #include "loader/jbc.hpp"
 #include "tools/text/files.hpp"
 #include "tools/text/standard_streams.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "ports/system/standard_natives.hpp"
 
 namespace joist {
 namespace {
@@ -35,7 +35,7 @@ void report_file_error(const fs::path& path, std::string_view message) {
 std::optional<ImageFile> read_and_verify(const fs::path& path, FileKind kind,
                                          std::string_view bytes, AtomTable& atoms) {
     try {
-        Image image = kind == FileKind::jbc ? jbc::read(bytes, atoms) : beam::read(bytes, atoms);
+        Image image = kind == FileKind::jbc ? jbc::read(bytes, atoms) : beam::read(bytes, atoms, standard_natives());
         auto outcome = verify(image);
         if (auto* verified = std::get_if<VerifiedImage>(&outcome))
             return ImageFile{path, std::move(*verified), {}};
@@ -58,10 +58,10 @@ const std::vector<assembler::KnownFunction>& ImageReader::known_natives() const 
         }
     };
     std::call_once(natives_listed_, [&] {
-        std::size_t count = all_natives().size();
+        std::size_t count = standard_natives().built_in().size();
         for (const Extension& extension : extensions_) count += extension.natives.size();
         known_natives_.reserve(count);
-        add(all_natives(), false);
+        add(standard_natives().built_in(), false);
         for (const Extension& extension : extensions_) add(extension.natives, true);
     });
     return known_natives_;

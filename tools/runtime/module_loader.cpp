@@ -10,7 +10,7 @@
 #include "ports/system/descriptor.hpp"
 #include "tools/text/files.hpp"
 #include "tools/text/standard_streams.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/native_api/registry.hpp"
 #include "vm/term/print.hpp"
 
 namespace joist {
@@ -133,7 +133,7 @@ void ModuleLoader::load(Term module) {
 Term ModuleLoader::install(Term module, const std::string& file,
                            std::optional<std::string_view> bytes) {
     const std::string_view name = atom_text(module);
-    if (is_built_in(name) || find_builtin(name) != nullptr) return "sticky_directory"_atom;
+    if (is_native_module(name) || find_builtin(name) != nullptr) return "sticky_directory"_atom;
     const std::optional<fs::path> path = bytes ? fs::path(file) : search_.find(name);
     if (!path) return "nofile"_atom;
     Batch batch(*this);
@@ -208,7 +208,7 @@ std::string ModuleLoader::explain_missing(Term module) {
     const std::string_view name = atom_text(module);
     std::unique_lock lock(mutex_);
     const auto found = known_.find(name);
-    if (is_built_in(name) || (found != known_.end() && found->second.is_builtin)) {
+    if (is_native_module(name) || (found != known_.end() && found->second.is_builtin)) {
         return fmt::format("Joist's own module {} does not have that function", to_string(module));
     }
     if (found != known_.end() || broken_.contains(name)) return {};
@@ -289,7 +289,7 @@ bool ModuleLoader::Batch::is_still_broken(std::string_view name, const fs::path&
 const ModuleLoader::Known* ModuleLoader::Batch::seek(Term name) {
     const std::string_view text = atom_text(name);
     if (known_.contains(text)) return &known_.at(text);
-    if (broken_.contains(text) || is_built_in(text)) return nullptr;
+    if (broken_.contains(text) || is_native_module(text)) return nullptr;
     if (std::optional<Known> loaded = loader_.known(name))
         return &(known_[text] = std::move(*loaded));
     const BuiltinModule* builtin = loader_.find_builtin(text);
@@ -320,8 +320,9 @@ const ModuleLoader::Known* ModuleLoader::Batch::seek(Term name) {
 }
 
 bool ModuleLoader::Batch::is_exported(const Image::Import& function) {
-    const Export* entry = loader_.code_.find(function.module, function.name, function.arity);
-    if (entry != nullptr && entry->native.load() != nullptr) return true;
+    // The assembler knows the built-in natives already, but not those of plug-ins.
+    if (loader_.code_.natives().find(function.module, function.name, function.arity) != nullptr)
+        return true;
     const Known* module = seek(function.module);
     return module != nullptr && std::ranges::count(module->exports, function) != 0;
 }
@@ -330,7 +331,7 @@ bool ModuleLoader::Batch::check_import(const ImageFile& file, std::uint32_t inde
     const bool is_checking = loader_.is_checking_;
     const Image::Import& import = file.verified.image().imports[index];
     const std::string_view module = atom_text(import.module);
-    if (find_native(module, atom_text(import.name), import.arity) != nullptr) return true;
+    if (loader_.code_.natives().find(import.module, import.name, import.arity) != nullptr) return true;
     const Extension* extension = loader_.extension_with(import);
     if (extension != nullptr && (extension->is_enabled || is_checking ||
                                  (extension->is_meant_for_image != nullptr &&

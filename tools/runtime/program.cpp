@@ -6,6 +6,7 @@
 #include "vm/assert.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/list_building.hpp"
+#include "ports/system/standard_natives.hpp"
 
 namespace joist {
 namespace {
@@ -37,7 +38,7 @@ bool is_erlang_source(const std::filesystem::path& file) { return file.extension
 }  // namespace
 
 Program::Program(const Sources& sources, bool is_for_simulation)
-    : code(interpreter_stubs(), is_for_simulation),
+    : code(interpreter_stubs(), std::make_shared<NativeRegistry>(standard_natives()), is_for_simulation),
       loader(atoms, code, sources),
       is_for_simulation_(is_for_simulation) {}
 
@@ -66,9 +67,7 @@ std::unique_ptr<Program> Program::load(const Sources& sources, bool is_for_simul
 void Program::add_extension_natives() {
     for (const Extension& extension : loader.extensions()) {
         if (!extension.is_enabled) continue;
-        for (const Native* native : extension.natives)
-            code.entry(atoms.intern(native->module), atoms.intern(native->name), native->arity)
-                .native = native;
+        for (const Native* native : extension.natives) code.natives().add_extension(*native);
     }
 }
 

@@ -14,6 +14,7 @@
 namespace joist {
 
 struct Native;
+class NativeRegistry;
 
 // A call to another module goes through one of these, so it may be linked before that module is.
 struct Export : FunctionName {
@@ -21,20 +22,24 @@ struct Export : FunctionName {
     // Where `entry` points while no module defines the function: an operation that runs the native
     // of that name, loads the module, or raises `undef`.
     std::array<Word, 2> stub;
-    mutable std::atomic<const Native*> native;  // found on first use, or set for a plug-in
+    mutable std::atomic<const Native*> native;  // found when linked, or on first use
 
     bool is_defined() const { return entry.load(std::memory_order_acquire) != &stub[1]; }
 };
 
 class CodeTable {
 public:
-    explicit CodeTable(InterpreterStubs stubs, bool is_for_simulation = false)
-        : stubs_(stubs), is_for_simulation_(is_for_simulation) {}
+    CodeTable(InterpreterStubs stubs, std::shared_ptr<NativeRegistry> natives,
+              bool is_for_simulation = false)
+        : stubs_(stubs), natives_(std::move(natives)), is_for_simulation_(is_for_simulation) {}
 
     const InterpreterStubs& stubs() const { return stubs_; }
 
     // Its code then has a switch point before each operation on shared state.
     bool is_for_simulation() const { return is_for_simulation_; }
+
+    // A native wins over a module's function of the same name.
+    NativeRegistry& natives() { return *natives_; }
 
     // Makes the entry if there is none.
     const Export& entry(Term module, Term name, std::uint32_t arity);
@@ -118,6 +123,7 @@ private:
     std::unique_ptr<Module> give_up_locked(Slot& slot, std::unique_ptr<Module> module);
 
     InterpreterStubs stubs_;
+    std::shared_ptr<NativeRegistry> natives_;
     bool is_for_simulation_;
     std::atomic<bool> has_been_changed_ = false;
     std::atomic<std::size_t> bytes_ = 0;

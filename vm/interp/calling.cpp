@@ -1,7 +1,7 @@
 // Calls whose target is known only when they run, and the ways in which a native can end.
 #include "vm/interp/execution.hpp"
 #include "vm/interp/stubs.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/native_api/registry.hpp"
 #include "vm/signals/outgoing.hpp"
 #include "vm/store/shared_state.hpp"
 
@@ -9,10 +9,6 @@ namespace joist {
 namespace {
 
 bool is_tail_call(const CodeSite& site) { return isa::info(site.opcode).has(isa::ends_flow); }
-
-const Native* native_named(Term module, Term name, std::size_t arity) {
-    return find_native(atom_text(module), atom_text(name), arity);
-}
 
 // The natives that raise in the name of the function that calls them.
 bool raises_for_caller(Term name, std::size_t arity) {
@@ -49,7 +45,7 @@ const Word* Machine::call_fun(const CodeSite* site, Term fun, std::size_t arity)
 // for `code` loads one and tries again.
 const Word* Machine::call_unloaded(const CodeSite* site, Term closure, std::size_t arity) {
     const Term module = lambda_of(closure).module;
-    if (is_built_in(atom_text(module)) || host_->code().module(module) != nullptr) {
+    if (is_native_module(atom_text(module)) || host_->code().module(module) != nullptr) {
         // Another process may have finished loading it just now.
         if (entry_of_closure(closure) != nullptr) return call_fun(site, closure, arity);
         return throw_at(site, {"error"_atom, active_heap_.tuple({"badfun"_atom, closure})});
@@ -75,14 +71,14 @@ const Word* Machine::call_named(const CodeSite* site, Term module, Term name, st
     // As on BEAM, a function is in the trace of what it raises by name, even in its last call.
     if (module == "erlang"_atom && raises_for_caller(name, arity) && site != nullptr &&
         site->opcode != isa::Opcode::tail_fun) [[unlikely]] {
-        const Native& native = *native_named(module, name, arity);
+        const Native& native = *worker_->code().natives().find(module, name, arity);
         return run_native(site, native, native.body, x());
     }
     return call(site, target->entry.load(std::memory_order_acquire));
 }
 
 bool Machine::needs_loading(Term module) {
-    return !is_built_in(atom_text(module)) &&
+    return !is_native_module(atom_text(module)) &&
            host_->code().state_of(module) == CodeTable::State::absent;
 }
 
@@ -132,7 +128,7 @@ const Export* Machine::find_export(Term module, Term name, std::size_t arity) {
     CodeTable& code = worker_->code();
     const auto count = static_cast<std::uint32_t>(arity);
     const Export* found = code.find(module, name, count);
-    if (found == nullptr && native_named(module, name, arity) != nullptr) {
+    if (found == nullptr && code.natives().find(module, name, arity) != nullptr) {
         found = &code.entry(module, name, count);
     }
     if (found != nullptr) cached = found;
@@ -164,7 +160,7 @@ const Word* Machine::call_undefined(const CodeSite* site, Term module, Term name
     if (state == CodeTable::State::unfinished) {
         entry = handled_by("code"_atom, "apply_once_loaded"_atom, {module, name, arguments});
     } else if (name == "module_info"_atom && arity <= 1 &&
-               (state == CodeTable::State::ready || is_built_in(atom_text(module)))) {
+               (state == CodeTable::State::ready || is_native_module(atom_text(module)))) {
         entry = arity == 0 ? handled_by("erlang"_atom, "get_module_info"_atom, {module})
                            : handled_by("erlang"_atom, "get_module_info"_atom, {module, x_[0]});
     } else if (handler != Settings{}.error_handler) {
@@ -238,7 +234,7 @@ const Word* general::enter_stub(Machine& machine, const Word* ip) {
     const auto& target = static_cast<const Export&>(*ip[-1].function);
     const Native* native = target.native.load(std::memory_order_relaxed);
     if (native == nullptr) {
-        native = native_named(target.module, target.name, target.arity);
+        native = machine.worker().code().natives().find(target.module, target.name, target.arity);
         if (native != nullptr) target.native.store(native, std::memory_order_relaxed);
     }
     if (native != nullptr) {

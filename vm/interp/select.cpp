@@ -3,7 +3,7 @@
 #include "vm/interp/ops/branches.hpp"
 #include "vm/interp/ops/messages.hpp"
 #include "vm/interp/select/kinds.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/native_api/registry.hpp"
 
 namespace joist {
 namespace {

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "vm/match_spec/match_program.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/native_api/registry.hpp"
 #include "vm/term/list_building.hpp"
 #include "vm/term/map.hpp"
 #include "vm/term/work_stack.hpp"
@@ -30,7 +30,8 @@ std::optional<std::uint32_t> variable_number(Term term) {
 
 class ClauseCompiler {
 public:
-    explicit ClauseCompiler(Clause& clause) : clause_(clause) {}
+    ClauseCompiler(Clause& clause, const NativeRegistry& natives)
+        : clause_(clause), natives_(natives) {}
 
     void compile(Term conditions, Term body) {
         constexpr std::size_t usual_steps = 8;
@@ -174,7 +175,7 @@ private:
         }
         if (is_lazy || name == "and"_atom || name == "or"_atom)
             return put_off(Body::connect, operands, decisive);
-        const Native* native = find_native("erlang", atom_text(name), operands.size());
+        const Native* native = natives_.find("erlang", atom_text(name), operands.size());
         // The compiler uses a few more as guards than a program may.
         const bool is_hidden =
             name == "get"_atom || atom_text(name).find("_to_") != std::string_view::npos;
@@ -183,6 +184,7 @@ private:
     }
 
     Clause& clause_;
+    const NativeRegistry& natives_;
     std::map<std::uint32_t, std::uint32_t> slots_;
     WorkStack<Task> tasks_;
     std::size_t parts_ = 0;
@@ -190,14 +192,15 @@ private:
 
 }  // namespace
 
-std::optional<MatchProgram> MatchProgram::compile(Term specification) {
+std::optional<MatchProgram> MatchProgram::compile(Term specification,
+                                                  const NativeRegistry& natives) {
     MatchProgram program;
     std::size_t words = 0;
     try {
         require(each_of(specification, [&](Term written) {
             require(written.is_tuple(3) && written[2].is_cons());
             Clause& clause = program.clauses_.emplace_back(Clause{written[0], Term::nil()});
-            ClauseCompiler(clause).compile(written[1], written[2]);
+            ClauseCompiler(clause, natives).compile(written[1], written[2]);
             program.size_ += clause.head.size() + clause.body.size();
             words = std::max(
                 words, clause.slots.size() + std::max(clause.head.size(), clause.body.size()));

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "vm/native_api/context.hpp"
+#include "vm/native_api/registry.hpp"
 
 namespace joist::ets {
 
@@ -73,8 +74,8 @@ struct Clause {
 
 class MatchProgram {
 public:
-    // Empty if the specification is not valid.
-    static std::optional<MatchProgram> compile(Term specification);
+    // Empty if the specification is not valid. It may call those of `natives` that are guards.
+    static std::optional<MatchProgram> compile(Term specification, const NativeRegistry& natives);
 
     // What the first clause that matches makes of the term, or none(). The result may point both
     // into the term and into the heap.

@@ -6,8 +6,10 @@
 #include <cstdint>
 #include <initializer_list>
 #include <span>
+#include <stdexcept>
 #include <string_view>
 
+#include "vm/native_api/signature.hpp"
 #include "vm/term/arena.hpp"
 #include "vm/term/atom_table.hpp"
 #include "vm/term/effort.hpp"
@@ -64,14 +66,47 @@ using WorkEstimate = std::size_t (*)(Context& context, Args args);
 // process it sees only the pid and Attachments::resource.
 constexpr std::size_t blocking_work = SIZE_MAX;
 
+// An entry in a table of natives is a signature, a kind, a body, a description for docs/natives.md
+// that can be read alone, and perhaps an estimate of its work:
+//
+//     {"erlang:tuple_to_list(Tuple) -> List", pure, tuple_to_list,
+//      "Lists the elements of `Tuple`.", work::top_of<0>},
 struct Native {
+    constexpr Native(std::string_view written_signature, NativeKind its_kind, NativeBody its_body,
+                     std::string_view its_summary, WorkEstimate its_work = nullptr)
+        : Native(Signature::parse(written_signature), its_body, its_work) {
+        kind = its_kind;
+        signature_size_ = static_cast<std::uint16_t>(written_signature.size());
+        summary = its_summary;
+        if (kind == NativeKind::guard && arity > max_guard_arity)
+            throw std::invalid_argument("a guard native has too many arguments");
+    }
+    // For a native with effects that the manual does not list, such as one from a plug-in.
+    constexpr Native(const Signature& named, NativeBody its_body, WorkEstimate its_work)
+        : module(named.module),
+          name(named.name),
+          body(its_body),
+          work(its_work),
+          arity(named.arity) {}
+
+    // As it is written in the table, where it begins with the module's name. Otherwise empty.
+    std::string_view signature() const { return {module.data(), signature_size_}; }
+
     std::string_view module;
     std::string_view name;
-    std::uint32_t arity;
-    NativeKind kind;
     NativeBody body;
-    std::string_view summary;  // one sentence, for docs/natives.md
-    WorkEstimate work = nullptr;
+    std::string_view summary;
+    WorkEstimate work;
+    std::uint32_t arity;
+    NativeKind kind = NativeKind::effect;
+
+private:
+    // Not a view, since each pointer in a table is one more relocation when the program starts.
+    std::uint16_t signature_size_ = 0;
 };
+
+// Whether its effect or its result can depend on when other processes run. A simulation may switch
+// to another process before such a call.
+bool is_on_shared_state(const Native& native);
 
 }  // namespace joist

@@ -12,7 +12,6 @@
 #include <vector>
 
 #include "vm/ets/catalogue.hpp"
-#include "vm/native_api/native.hpp"
 #include "vm/regex/regex.hpp"
 #include "vm/store/persistent_terms.hpp"
 #include "vm/store/system_monitor.hpp"
@@ -21,7 +20,12 @@
 
 namespace joist {
 
+class Context;
+class Result;
+
 struct SharedState {
+    using NativeBody = Result (*)(Context& context, const Term* args);
+
     Node node = default_node;  // first, since the terms in the others may point to it
     RetiredLiterals retired_literals;
     PersistentTerms persistent_terms{retired_literals};
@@ -39,13 +43,15 @@ struct SharedState {
     std::vector<std::string> arguments;
     std::int64_t os_pid = 0;
     std::array<unsigned, 3> os_version{};
-    // The bodies of the natives that call the operating system, by name. A VM without them raises
-    // `notsup`.
-    std::map<std::string_view, NativeBody> system_calls;
+    // Every native that calls the operating system goes through this. In a real VM it calls `body`;
+    // a simulation may refuse the call or do something else. While it is null they raise `notsup`.
+    Result (*run_system_call)(Context& context, const Term* args, NativeBody body) = nullptr;
+    // The body of os:set_signal/2, from whoever watches the OS process's signals, or else null.
+    NativeBody set_os_signal = nullptr;
     // In a simulation: ends the run, since the program has asked for something that is not
     // simulated.
     std::function<void(std::string_view what)> refuse;
-    // Likewise: gives the bits that stand in for the system's random ones.
+    // In a simulation: gives the bits that stand in for the system's random ones.
     std::function<std::uint64_t()> draw;
 
     std::chrono::steady_clock::time_point started;

@@ -1,8 +1,5 @@
 #include "tools/load/natives/natives.hpp"
 
-#include <algorithm>
-#include <tuple>
-
 #include "tools/load/http/request.hpp"
 #include "tools/load/http/secrets.hpp"
 #include "vm/term/characters.hpp"
@@ -12,23 +9,14 @@ namespace {
 
 constexpr std::size_t most_name_bytes = 200;
 
-auto key(const Native* native) {
-    return std::tuple(native->module, native->name, std::size_t{native->arity});
+const NativeRegistry& load_registry() {
+    static const NativeRegistry registry({http_group(), script_group(), pace_group()});
+    return registry;
 }
 
 }  // namespace
 
-const std::vector<const Native*>& all_natives() {
-    static const std::vector<const Native*> all = [] {
-        std::vector<const Native*> found;
-        for (const natives::Table table : {http_table(), script_table(), pace_table()}) {
-            for (const Native& native : table) found.push_back(&native);
-        }
-        std::ranges::sort(found, {}, key);
-        return found;
-    }();
-    return all;
-}
+const std::vector<const Native*>& all_natives() { return load_registry().built_in(); }
 
 std::string name_in(Term term) {
     std::string name;

@@ -4,16 +4,17 @@
 
 #include <string>
 
-#include "vm/natives/catalogue.hpp"
+#include "vm/native_api/registry.hpp"
+#include "vm/native_api/work.hpp"
 
 namespace joist::load {
 
 // Sorted by module, name and arity.
 const std::vector<const Native*>& all_natives();
 
-natives::Table http_table();
-natives::Table script_table();
-natives::Table pace_table();
+NativeGroup http_group();
+NativeGroup script_group();
+NativeGroup pace_group();
 
 // The name of a step or a check. Throws Refusal.
 std::string name_in(Term term);

@@ -156,18 +156,21 @@ Result end_step(Context& context, Args args) {
 
 using enum NativeKind;
 constexpr auto pace_natives = std::to_array<Native>({
-    {"joist_internal", "conduct", 1, effect, conduct,
-     "Runs the load test, given what its set-up returned."},
-    {"joist_internal", "watch_lag", 0, effect, watch_lag,
-     "Records, for ever, how late the process is woken."},
-    {"joist_internal", "iterate", 0, effect, iterate,
-     "Waits for the user's next turn, and calls a scenario."},
-    {"joist_internal", "begin_step", 1, effect, refusing<begin_step>, "Starts to time a step."},
-    {"joist_internal", "end_step", 1, effect, end_step, "Records the innermost step's outcome."},
+    {"joist_internal:conduct(SetupValue) -> ok", effect, conduct,
+     "Runs the load test to its end, from the main process, with the value that its set-up "
+     "returned."},
+    {"joist_internal:watch_lag() -> no_return", effect, watch_lag,
+     "Sleeps again and again, and records how late the caller is woken each time."},
+    {"joist_internal:iterate() -> Result", effect, iterate,
+     "Waits for the calling user's next turn, and then runs one iteration of a scenario."},
+    {"joist_internal:begin_step(Name) -> ok", effect, refusing<begin_step>,
+     "Starts to time a step. The caller is killed if the step passes its deadline."},
+    {"joist_internal:end_step(Outcome) -> Outcome", effect, end_step,
+     "Ends the innermost step, and records it as failed if `Outcome` is an error."},
 });
 
 }  // namespace
 
-natives::Table pace_table() { return pace_natives; }
+NativeGroup pace_group() { return {"Load tests", pace_natives}; }
 
 }  // namespace joist::load

@@ -141,29 +141,39 @@ Result iteration(Context& context, Args /*args*/) {
 
 using enum NativeKind;
 constexpr auto script_natives = std::to_array<Native>({
-    {"load", "param", 1, effect, refusing<param<false>>, "The value of a `.param`, or of `-e`."},
-    {"load", "param", 2, effect, refusing<param<true>>, "As `param/1`, with a default."},
-    {"load", "next", 1, effect, refusing<next_row>,
-     "A feeder's next row, as a map from the names of its columns; all are binaries."},
-    {"load", "check", 2, effect, refusing<check>,
-     "Counts `true` or `false` under a name, and gives it back."},
-    {"load", "fail", 1, effect, fail,
-     "Counts the request that has just ended as failed, with an atom for its cause."},
-    {"load", "step", 2, effect, natives::in_stand_in<"joist_load"_atom>,
-     "Times a fun under a name, and gives its value; `{error, Cause}` is a failure."},
-    {"load", "think", 1, effect, think, "Pauses for some milliseconds."},
-    {"load", "think", 2, effect, think_between, "Pauses for a random time between two."},
-    {"load", "random", 2, effect, random_integer, "A random integer from one to another."},
-    {"load", "pick", 1, effect, pick, "A random element of a list."},
-    {"load", "text", 1, effect, random_text, "That many random letters and digits."},
-    {"load", "uuid", 0, effect, uuid, "A random UUID, as text."},
-    {"load", "user", 0, effect, user_number,
-     "The user's number, from 1, which no other user of its load has in any shard."},
-    {"load", "iteration", 0, effect, iteration, "Likewise the iteration's number, from 0."},
+    {"load:param(Name) -> Value", effect, refusing<param<false>>,
+     "Returns the value that a `.param` or the flag `-e` gives `Name`, or raises `{no_such_param, "
+     "Name}`."},
+    {"load:param(Name, Default) -> Value", effect, refusing<param<true>>,
+     "Returns the value that a `.param` or the flag `-e` gives `Name`, or else `Default`."},
+    {"load:next(Feeder) -> Row", effect, refusing<next_row>,
+     "Returns the next row of a feeder, as a map from column names to cells, all binaries."},
+    {"load:check(Name, Boolean) -> Boolean", effect, refusing<check>,
+     "Counts a check under `Name` as passed or failed, and returns the boolean."},
+    {"load:fail(Cause) -> ok", effect, fail,
+     "Counts the request that has just ended as failed, with the atom `Cause`."},
+    {"load:step(Name, Fun) -> Result", effect, natives::in_builtin_module<"joist_load"_atom>,
+     "Calls `Fun`, timed as a step under `Name`. A result of `{error, Cause}` counts as a "
+     "failure."},
+    {"load:think(Milliseconds) -> ok", effect, think, "Pauses the calling user for that long."},
+    {"load:think(Shortest, Longest) -> ok", effect, think_between,
+     "Pauses the calling user for a random number of milliseconds between the two."},
+    {"load:random(Low, High) -> Integer", effect, random_integer,
+     "Draws a random integer from `Low` to `High`, both included."},
+    {"load:pick(List) -> Element", effect, pick, "Draws a random element of `List`."},
+    {"load:text(Length) -> Binary", effect, random_text,
+     "Draws `Length` random lower-case letters and digits."},
+    {"load:uuid() -> Binary", effect, uuid, "Draws a random version 4 UUID, as text."},
+    {"load:user() -> Integer", effect, user_number,
+     "Returns the calling user's number, from 1, which no other user of its load has in any "
+     "shard."},
+    {"load:iteration() -> Integer", effect, iteration,
+     "Returns the number of the present iteration, from 0, which no other iteration of its load "
+     "has in any shard."},
 });
 
 }  // namespace
 
-natives::Table script_table() { return script_natives; }
+NativeGroup script_group() { return {"Load tests", script_natives}; }
 
 }  // namespace joist::load

@@ -3,7 +3,7 @@
 
 #include "vm/native_api/default_argument.hpp"
 #include "vm/natives/binaries/iodata.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/integer.hpp"
 
@@ -103,32 +103,42 @@ std::size_t copy_work(Context& context, Args args) {
 using enum NativeKind;
 
 constexpr auto binary_natives = std::to_array<Native>({
-    {"binary", "at", 2, pure, at, "The byte at a position, counted from 0."},
-    {"binary", "first", 1, pure, first, "The first byte of a binary."},
-    {"binary", "last", 1, pure, last, "The last byte of a binary."},
-    {"binary", "copy", 1, pure, with_default<repeat, Term::small(1)>,
-     "An equal binary that keeps no larger one alive.", work::over<work::top_of<0>, 8>},
-    {"binary", "copy", 2, pure, repeat, "A binary repeated so many times.", copy_work},
-    {"binary", "encode_unsigned", 1, pure, with_default<encode_unsigned, "big"_atom>,
-     "An integer from 0 in the fewest bytes, most significant first.", work::top_of<0>},
-    {"binary", "encode_unsigned", 2, pure, encode_unsigned,
-     "An integer from 0 in the fewest bytes, in `big` or `little` order.", work::top_of<0>},
-    {"binary", "decode_unsigned", 1, pure, with_default<decode_unsigned, "big"_atom>,
-     "Reads a binary as one integer, most significant byte first.", work::top_of<0>},
-    {"binary", "decode_unsigned", 2, pure, decode_unsigned,
-     "Reads a binary as one integer, in `big` or `little` order.", work::top_of<0>},
-    {"binary", "longest_common_prefix", 1, pure, longest_common<common_prefix>,
-     "How many bytes all the binaries of a list start with alike.", work::whole_of<0>},
-    {"binary", "longest_common_suffix", 1, pure, longest_common<common_suffix>,
-     "How many bytes all the binaries of a list end with alike.", work::whole_of<0>},
-    {"binary", "list_to_bin", 1, pure, list_to_binary, "Another name for `list_to_binary`.",
+    {"binary:at(Binary, Position) -> Byte", pure, at,
+     "Returns the byte at `Position`, counted from 0."},
+    {"binary:first(Binary) -> Byte", pure, first,
+     "Returns the first byte of a binary that is not empty."},
+    {"binary:last(Binary) -> Byte", pure, last,
+     "Returns the last byte of a binary that is not empty."},
+    {"binary:copy(Binary) -> Copy", pure, with_default<repeat, Term::small(1)>,
+     "Copies `Binary`, so that the copy keeps no larger binary alive.",
+     work::over<work::top_of<0>, 8>},
+    {"binary:copy(Binary, Times) -> Repeated", pure, repeat, "Joins `Times` copies of `Binary`.",
+     copy_work},
+    {"binary:encode_unsigned(Integer) -> Binary", pure, with_default<encode_unsigned, "big"_atom>,
+     "Writes a non-negative integer in the fewest bytes, most significant first.", work::top_of<0>},
+    {"binary:encode_unsigned(Integer, Endianness) -> Binary", pure, encode_unsigned,
+     "Writes a non-negative integer in the fewest bytes, in `big` or `little` byte order.",
+     work::top_of<0>},
+    {"binary:decode_unsigned(Binary) -> Integer", pure, with_default<decode_unsigned, "big"_atom>,
+     "Reads all of `Binary` as one unsigned integer, most significant byte first.",
+     work::top_of<0>},
+    {"binary:decode_unsigned(Binary, Endianness) -> Integer", pure, decode_unsigned,
+     "Reads all of `Binary` as one unsigned integer, in `big` or `little` byte order.",
+     work::top_of<0>},
+    {"binary:longest_common_prefix(Binaries) -> Length", pure, longest_common<common_prefix>,
+     "Counts the bytes at the start that all the binaries of a list have in common.",
      work::whole_of<0>},
-    {"binary", "referenced_byte_size", 1, effect, referenced_byte_size,
-     "How many bytes a binary keeps alive, which may be more than it shows."},
+    {"binary:longest_common_suffix(Binaries) -> Length", pure, longest_common<common_suffix>,
+     "Counts the bytes at the end that all the binaries of a list have in common.",
+     work::whole_of<0>},
+    {"binary:list_to_bin(IoList) -> Binary", pure, list_to_binary,
+     "Joins nested lists of bytes and binaries into one binary.", work::whole_of<0>},
+    {"binary:referenced_byte_size(Binary) -> Bytes", effect, referenced_byte_size,
+     "Returns how many bytes `Binary` keeps alive: more than its size, if it is part of another."},
 });
 
 }  // namespace
 
-Table binary_table() { return binary_natives; }
+NativeGroup groups::binary() { return {"Binaries", binary_natives}; }
 
 }  // namespace joist::natives

@@ -1,7 +1,7 @@
 // binary:match, binary:matches and binary:split.
 #include "vm/native_api/default_argument.hpp"
 #include "vm/natives/binaries/binary_pattern.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/term/list_building.hpp"
 
 namespace joist::natives {
@@ -102,26 +102,35 @@ Result prepare_pattern(Context& context, Args args) {
 using enum NativeKind;
 
 constexpr auto binary_search_natives = std::to_array<Native>({
-    {"binary", "compile_pattern", 1, pure, prepare_pattern,
-     "Prepares a binary, or a list of alternatives, for repeated searching.", work::whole_of<0>},
-    {"binary", "match", 2, pure, with_default<locate<Purpose::match>, Term::nil(), 2>,
-     "The `{Start, Length}` of the first match of a pattern, or `nomatch`."},
-    {"binary", "match", 3, pure, locate<Purpose::match>,
-     "As `match/2`, with the option `{scope, {Start, Length}}`."},
-    {"binary", "matches", 2, pure, with_default<locate<Purpose::matches>, Term::nil(), 2>,
-     "The `{Start, Length}` of every match of a pattern, none overlapping.",
+    {"binary:compile_pattern(Pattern) -> Compiled", pure, prepare_pattern,
+     "Prepares a binary, or a list of alternative binaries, for repeated searching.",
+     work::whole_of<0>},
+    {"binary:match(Subject, Pattern) -> {Start, Length} | nomatch", pure,
+     with_default<locate<Purpose::match>, Term::nil(), 2>,
+     "Finds the first occurrence in `Subject` of a binary, or of any binary in a list."},
+    {"binary:match(Subject, Pattern, Options) -> {Start, Length} | nomatch", pure,
+     locate<Purpose::match>,
+     "Finds the first occurrence of `Pattern` in `Subject`. The option `{scope, {Start, Length}}` "
+     "limits the search to that part."},
+    {"binary:matches(Subject, Pattern) -> [{Start, Length}]", pure,
+     with_default<locate<Purpose::matches>, Term::nil(), 2>,
+     "Finds every occurrence of `Pattern` in `Subject`, from the left and without overlaps.",
      work::over<work::top_of<0>, 8>},
-    {"binary", "matches", 3, pure, locate<Purpose::matches>,
-     "As `matches/2`, with the option `{scope, {Start, Length}}`.", work::over<work::top_of<0>, 8>},
-    {"binary", "split", 2, pure, with_default<split, Term::nil(), 2>,
-     "The parts of a binary before and after the first match of a pattern."},
-    {"binary", "split", 3, pure, split,
-     "As `split/2`, with the options `global`, `trim`, `trim_all` and `scope`.",
+    {"binary:matches(Subject, Pattern, Options) -> [{Start, Length}]", pure,
+     locate<Purpose::matches>,
+     "Finds every occurrence of `Pattern` in `Subject`, without overlaps. The option `{scope, "
+     "{Start, Length}}` limits the search to that part.",
+     work::over<work::top_of<0>, 8>},
+    {"binary:split(Subject, Pattern) -> Parts", pure, with_default<split, Term::nil(), 2>,
+     "Splits `Subject` at the first occurrence of `Pattern`, if there is one."},
+    {"binary:split(Subject, Pattern, Options) -> Parts", pure, split,
+     "Splits `Subject` at the first occurrence of `Pattern`, or with `global` at each. `trim` "
+     "drops empty parts at the end, `trim_all` drops all of them, and `scope` limits the search.",
      work::over<work::top_of<0>, 8>},
 });
 
 }  // namespace
 
-Table binary_search_table() { return binary_search_natives; }
+NativeGroup groups::binary_search() { return {"Binaries", binary_search_natives}; }
 
 }  // namespace joist::natives

@@ -1,6 +1,6 @@
 // Measuring bitstrings, cutting them up and listing their bytes.
 #include "vm/native_api/context.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/term/bytes.hpp"
 
 namespace joist::natives {
@@ -78,31 +78,37 @@ Result part_to_list(Context& context, Args args) {
 using enum NativeKind;
 
 constexpr auto bitstrings_natives = std::to_array<Native>({
-    {"erlang", "bit_size", 1, guard, bit_size, "The number of bits in a bitstring."},
-    {"erlang", "byte_size", 1, guard, byte_size, "The number of bytes that a bitstring needs."},
-    {"erlang", "binary_part", 2, guard, with_pair<part>,
-     "The bytes of a binary at `{Start, Length}`."},
-    {"erlang", "binary_part", 3, guard, part,
-     "The bytes of a binary at a start, counted from 0, and a length, which may be negative."},
-    {"erlang", "split_binary", 2, pure, split_binary, "Cuts a binary in two after so many bytes."},
-    {"erlang", "binary_to_list", 1, pure, binary_to_list, "The bytes of a binary, as a list.",
+    {"erlang:bit_size(Bitstring) -> Integer", guard, bit_size,
+     "Returns the number of bits in `Bitstring`."},
+    {"erlang:byte_size(Bitstring) -> Integer", guard, byte_size,
+     "Returns the number of bytes in `Bitstring`, rounded up."},
+    {"erlang:binary_part(Binary, {Start, Length}) -> Part", guard, with_pair<part>,
+     "Returns `Length` bytes from `Start`, counted from 0. A negative length counts backwards."},
+    {"erlang:binary_part(Binary, Start, Length) -> Part", guard, part,
+     "Returns `Length` bytes from `Start`, counted from 0. A negative length counts backwards."},
+    {"erlang:split_binary(Binary, Position) -> {Before, After}", pure, split_binary,
+     "Cuts `Binary` in two after `Position` bytes."},
+    {"erlang:binary_to_list(Binary) -> Bytes", pure, binary_to_list, "Lists the bytes of `Binary`.",
      work::top_of<0>},
-    {"erlang", "binary_to_list", 3, pure, binary_to_list_between,
-     "Lists the bytes between two positions, counted from 1 and both included."},
-    {"erlang", "bitstring_to_list", 1, pure, bitstring_to_list,
-     "Lists the bytes of a bitstring, and then any bits left over.", work::top_of<0>},
-    {"binary", "part", 2, pure, with_pair<part>, "Another name for `binary_part/2`."},
-    {"binary", "part", 3, pure, part, "Another name for `binary_part/3`."},
-    {"binary", "bin_to_list", 1, pure, binary_to_list, "Another name for `binary_to_list/1`.",
+    {"erlang:binary_to_list(Binary, First, Last) -> Bytes", pure, binary_to_list_between,
+     "Lists the bytes from position `First` to `Last`, counted from 1 and both included."},
+    {"erlang:bitstring_to_list(Bitstring) -> List", pure, bitstring_to_list,
+     "Lists the whole bytes of `Bitstring`, and then a bitstring of any bits that are left.",
      work::top_of<0>},
-    {"binary", "bin_to_list", 2, pure, with_pair<part_to_list>,
-     "Lists the bytes of a binary at `{Start, Length}`."},
-    {"binary", "bin_to_list", 3, pure, part_to_list,
-     "Lists the bytes of a binary at a start and a length."},
+    {"binary:part(Binary, {Start, Length}) -> Part", pure, with_pair<part>,
+     "Returns `Length` bytes from `Start`, counted from 0. A negative length counts backwards."},
+    {"binary:part(Binary, Start, Length) -> Part", pure, part,
+     "Returns `Length` bytes from `Start`, counted from 0. A negative length counts backwards."},
+    {"binary:bin_to_list(Binary) -> Bytes", pure, binary_to_list, "Lists the bytes of `Binary`.",
+     work::top_of<0>},
+    {"binary:bin_to_list(Binary, {Start, Length}) -> Bytes", pure, with_pair<part_to_list>,
+     "Lists `Length` bytes of `Binary` from `Start`, counted from 0."},
+    {"binary:bin_to_list(Binary, Start, Length) -> Bytes", pure, part_to_list,
+     "Lists `Length` bytes of `Binary` from `Start`, counted from 0."},
 });
 
 }  // namespace
 
-Table bitstrings_table() { return bitstrings_natives; }
+NativeGroup groups::bitstrings() { return {"Binaries", bitstrings_natives}; }
 
 }  // namespace joist::natives

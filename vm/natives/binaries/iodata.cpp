@@ -1,7 +1,7 @@
 #include "vm/natives/binaries/iodata.hpp"
 
 #include "vm/natives/binaries/deep_list.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/term/bit_stream.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/list_building.hpp"
@@ -93,16 +93,17 @@ Result iolist_to_iovec(Context& context, Args args) {
 using enum NativeKind;
 
 constexpr auto iodata_natives = std::to_array<Native>({
-    {"erlang", "iolist_size", 1, pure, iolist_size, "The number of bytes in iodata.",
+    {"erlang:iolist_size(IoData) -> Bytes", pure, iolist_size,
+     "Counts the bytes in a binary, or in nested lists of bytes and binaries.", work::whole_of<0>},
+    {"erlang:iolist_to_binary(IoData) -> Binary", pure, iolist_to_binary,
+     "Joins nested lists of bytes and binaries into one binary. A binary is returned as it is.",
      work::whole_of<0>},
-    {"erlang", "iolist_to_binary", 1, pure, iolist_to_binary, "Joins iodata into one binary.",
+    {"erlang:iolist_to_iovec(IoData) -> Binaries", pure, iolist_to_iovec,
+     "Flattens `IoData` into a list of binaries, without copying the long ones.",
      work::whole_of<0>},
-    {"erlang", "iolist_to_iovec", 1, pure, iolist_to_iovec,
-     "Turns iodata into a flat list of binaries, without copying the long ones.",
-     work::whole_of<0>},
-    {"erlang", "list_to_binary", 1, pure, list_to_binary,
+    {"erlang:list_to_binary(IoList) -> Binary", pure, list_to_binary,
      "Joins nested lists of bytes and binaries into one binary.", work::whole_of<0>},
-    {"erlang", "list_to_bitstring", 1, pure, list_to_bitstring,
+    {"erlang:list_to_bitstring(List) -> Bitstring", pure, list_to_bitstring,
      "Joins nested lists of bytes and bitstrings into one bitstring.", work::whole_of<0>},
 });
 
@@ -116,6 +117,6 @@ Result list_to_binary(Context& context, Args args) {
     return args[0].is_list() ? iolist_to_binary(context, args) : context.badarg();
 }
 
-Table iodata_table() { return iodata_natives; }
+NativeGroup groups::iodata() { return {"Binaries", iodata_natives}; }
 
 }  // namespace joist::natives

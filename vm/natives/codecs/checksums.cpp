@@ -6,7 +6,7 @@
 
 #include "vm/native_api/default_argument.hpp"
 #include "vm/natives/binaries/iodata.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/portable_hash.hpp"
 
@@ -112,35 +112,41 @@ Result hash_in_range(Context& context, Args args) {
 using enum NativeKind;
 
 constexpr auto checksums_natives = std::to_array<Native>({
-    {"erlang", "crc32", 1, pure, sum<crc32_z, 0>, "The CRC-32 of iodata.", work::whole_of<0>},
-    {"erlang", "crc32", 2, pure, sum_on<crc32_z>, "Extends a CRC-32 over more iodata.",
-     work::whole_of<1>},
-    {"erlang", "crc32_combine", 3, pure, combine<crc32_combine>,
-     "The CRC-32 of two pieces joined, from that of each and the size of the second."},
-    {"erlang", "adler32", 1, pure, sum<adler32_z, 1>, "The Adler-32 checksum of iodata.",
+    {"erlang:crc32(IoData) -> Checksum", pure, sum<crc32_z, 0>, "Computes the CRC-32 of `IoData`.",
      work::whole_of<0>},
-    {"erlang", "adler32", 2, pure, sum_on<adler32_z>,
-     "Extends an Adler-32 checksum over more iodata.", work::whole_of<1>},
-    {"erlang", "adler32_combine", 3, pure, combine<adler32_combine>,
-     "The Adler-32 of two pieces joined, from that of each and the size of the second."},
-    {"erlang", "md5", 1, pure, md5, "The 16-byte MD5 digest of iodata.",
+    {"erlang:crc32(Previous, IoData) -> Checksum", pure, sum_on<crc32_z>,
+     "Continues the CRC-32 `Previous` over `IoData`.", work::whole_of<1>},
+    {"erlang:crc32_combine(First, Second, SecondSize) -> Checksum", pure, combine<crc32_combine>,
+     "Computes the CRC-32 of two pieces joined, from that of each and the size of the second."},
+    {"erlang:adler32(IoData) -> Checksum", pure, sum<adler32_z, 1>,
+     "Computes the Adler-32 checksum of `IoData`.", work::whole_of<0>},
+    {"erlang:adler32(Previous, IoData) -> Checksum", pure, sum_on<adler32_z>,
+     "Continues the Adler-32 checksum `Previous` over `IoData`.", work::whole_of<1>},
+    {"erlang:adler32_combine(First, Second, SecondSize) -> Checksum", pure,
+     combine<adler32_combine>,
+     "Computes the Adler-32 of two pieces joined, from that of each and the size of the second."},
+    {"erlang:md5(IoData) -> Digest", pure, md5, "Computes the 16-byte MD5 digest of `IoData`.",
      work::times<work::whole_of<0>, 4>},
-    {"erlang", "md5_init", 0, pure, md5_init, "The state of an MD5 digest of nothing yet."},
-    {"erlang", "md5_update", 2, pure, md5_update, "Adds iodata to the state of an MD5 digest.",
-     work::whole_of<1>},
-    {"erlang", "md5_final", 1, pure, md5_final, "The digest that an MD5 state comes to."},
-    {"erlang", "phash2", 1, pure, with_default<hash_in_range<phash2, 0>, Term::small(1 << 27)>,
-     "A 27-bit hash of a term, the same on every machine and in Erlang.",
+    {"erlang:md5_init() -> State", pure, md5_init,
+     "Starts an MD5 digest that is computed in pieces."},
+    {"erlang:md5_update(State, IoData) -> NewState", pure, md5_update,
+     "Adds `IoData` to an unfinished MD5 digest.", work::whole_of<1>},
+    {"erlang:md5_final(State) -> Digest", pure, md5_final,
+     "Finishes an MD5 digest, and returns its 16 bytes."},
+    {"erlang:phash2(Term) -> Hash", pure,
+     with_default<hash_in_range<phash2, 0>, Term::small(1 << 27)>,
+     "Hashes `Term` to 27 bits, with the same result on every machine and on BEAM.",
      work::times<work::whole_of<0>, 4>},
-    {"erlang", "phash2", 2, pure, hash_in_range<phash2, 0>,
-     "As `phash2/1`, from 0 to below a bound.", work::times<work::whole_of<0>, 4>},
-    {"erlang", "phash", 2, pure, hash_in_range<phash, 1>,
-     "Erlang's older portable hash of a term, from 1 to a bound.",
+    {"erlang:phash2(Term, Range) -> Hash", pure, hash_in_range<phash2, 0>,
+     "Hashes `Term` to an integer from 0 to `Range - 1`, the same on every machine and on BEAM.",
+     work::times<work::whole_of<0>, 4>},
+    {"erlang:phash(Term, Range) -> Hash", pure, hash_in_range<phash, 1>,
+     "Hashes `Term` to an integer from 1 to `Range`, with Erlang's older portable hash.",
      work::times<work::whole_of<0>, 4>},
 });
 
 }  // namespace
 
-Table checksums_table() { return checksums_natives; }
+NativeGroup groups::checksums() { return {"Checksums and hashes", checksums_natives}; }
 
 }  // namespace joist::natives

@@ -2,7 +2,7 @@
 #include "vm/native_api/context.hpp"
 #include "vm/native_api/default_argument.hpp"
 #include "vm/native_api/repeatable.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/proc/extension.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/external_decoder.hpp"
@@ -154,28 +154,31 @@ std::size_t reading_work(Context& /*context*/, Args args) {
 using enum NativeKind;
 
 constexpr auto external_format_natives = std::to_array<Native>({
-    {"erlang", "term_to_binary", 1, pure, with_default<term_to_binary, Term::nil()>,
-     "A term in Erlang's external format."},
-    {"erlang", "term_to_binary", 2, pure, term_to_binary,
-     "As `term_to_binary/1`, with the options `compressed`, `minor_version`, `deterministic` and "
-     "`local`."},
-    {"erlang", "term_to_iovec", 1, pure, with_default<term_to_iovec, Term::nil()>,
-     "As `term_to_binary/1`, but gives a list of binaries."},
-    {"erlang", "term_to_iovec", 2, pure, term_to_iovec,
-     "As `term_to_binary/2`, but gives a list of binaries."},
-    {"erlang", "external_size", 1, pure, with_default<external_size, Term::nil()>,
-     "How many bytes `term_to_binary/1` would give."},
-    {"erlang", "external_size", 2, pure, external_size,
-     "How many bytes `term_to_binary/2` would give before compression."},
-    {"erlang", "binary_to_term", 1, pure, with_default<binary_to_term, Term::nil()>,
-     "Reads the external format.", reading_work},
-    {"erlang", "binary_to_term", 2, pure, binary_to_term,
-     "As `binary_to_term/1`; `safe` refuses new atoms, and `used` gives `{Term, BytesRead}`.",
+    {"erlang:term_to_binary(Term) -> Binary", pure, with_default<term_to_binary, Term::nil()>,
+     "Encodes `Term` in Erlang's external term format."},
+    {"erlang:term_to_binary(Term, Options) -> Binary", pure, term_to_binary,
+     "Encodes `Term` in the external term format, with the options `compressed`, `minor_version`, "
+     "`deterministic` and `local`."},
+    {"erlang:term_to_iovec(Term) -> Binaries", pure, with_default<term_to_iovec, Term::nil()>,
+     "Encodes `Term` in the external term format, as a list of binaries."},
+    {"erlang:term_to_iovec(Term, Options) -> Binaries", pure, term_to_iovec,
+     "Encodes `Term` in the external term format, as a list of binaries, with the options "
+     "`compressed`, `minor_version`, `deterministic` and `local`."},
+    {"erlang:external_size(Term) -> Bytes", pure, with_default<external_size, Term::nil()>,
+     "Returns the size of `Term` in the external term format, without encoding it."},
+    {"erlang:external_size(Term, Options) -> Bytes", pure, external_size,
+     "Returns the size of `Term` in the external term format with those options, before "
+     "compression."},
+    {"erlang:binary_to_term(Binary) -> Term", pure, with_default<binary_to_term, Term::nil()>,
+     "Decodes a term from Erlang's external term format.", reading_work},
+    {"erlang:binary_to_term(Binary, Options) -> Term | {Term, BytesRead}", pure, binary_to_term,
+     "Decodes a term from the external term format. `safe` refuses new atoms and unknown external "
+     "funs, and `used` also returns the number of bytes read.",
      reading_work},
 });
 
 }  // namespace
 
-Table external_format_table() { return external_format_natives; }
+NativeGroup groups::external_format() { return {"External formats", external_format_natives}; }
 
 }  // namespace joist::natives

@@ -1,6 +1,6 @@
 // Taking a packet off the front of a binary.
 #include "vm/native_api/context.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/packet/http.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/list_building.hpp"
@@ -57,13 +57,15 @@ Result decode_packet(Context& context, Args args) {
 }
 
 constexpr auto packets_natives = std::to_array<Native>({
-    {"erlang", "decode_packet", 3, NativeKind::pure, decode_packet,
-     "`{ok, Packet, Rest}`, `{more, Size}` or `{error, invalid}`, for a packet type such as `4`, "
-     "`line` or `http_bin`."},
+    {"erlang:decode_packet(Type, Binary, Options) -> {ok, Packet, Rest} | {more, Size} | {error, "
+     "invalid}",
+     NativeKind::pure, decode_packet,
+     "Takes one packet of a type such as `4`, `line` or `http_bin` off the front of `Binary`. The "
+     "options are `packet_size`, `line_length` and `line_delimiter`."},
 });
 
 }  // namespace
 
-Table packets_table() { return packets_natives; }
+NativeGroup groups::packets() { return {"External formats", packets_natives}; }
 
 }  // namespace joist::natives

@@ -4,7 +4,7 @@
 #include "vm/host/host.hpp"
 #include "vm/native_api/repeatable.hpp"
 #include "vm/natives/binaries/iodata.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/list_building.hpp"
 #include "vm/term/resource.hpp"
@@ -303,55 +303,77 @@ constexpr WorkEstimate packing = work::times<work::whole_of<index>, 32>;
 template <std::size_t index>
 constexpr WorkEstimate unpacking = work::times<work::whole_of<index>, 64>;
 constexpr auto zlib_natives = std::to_array<Native>({
-    {"zlib", "compress", 1, pure, all_at_once<deflating, MAX_WBITS>,
-     "Compresses, with zlib's header.", packing<0>},
-    {"zlib", "uncompress", 1, pure, all_at_once<inflating, MAX_WBITS>, "Undoes `compress/1`.",
-     unpacking<0>},
-    {"zlib", "zip", 1, pure, all_at_once<deflating, -MAX_WBITS>, "Compresses, with no header.",
-     packing<0>},
-    {"zlib", "unzip", 1, pure, all_at_once<inflating, -MAX_WBITS>, "Undoes `zip/1`.", unpacking<0>},
-    {"zlib", "gzip", 1, pure, all_at_once<deflating, MAX_WBITS + gzip_header>,
-     "Compresses, as gzip does.", packing<0>},
-    {"zlib", "gunzip", 1, pure, all_at_once<inflating, MAX_WBITS + gzip_header>, "Undoes `gzip/1`.",
-     unpacking<0>},
-    {"zlib", "open", 0, effect, open_stream, "A stream, which only the caller can use."},
-    {"zlib", "set_controlling_process", 2, effect, hand_over_stream,
-     "Hands a stream to another process."},
-    {"zlib", "close", 1, effect, close_stream, "Frees a stream without waiting for a collection."},
-    {"zlib", "deflateInit", 1, effect, on_stream<none, begin_deflating>,
-     "Sets a stream to compress."},
-    {"zlib", "deflateInit", 2, effect, on_stream<none, begin_deflating>,
-     "As `deflateInit/1`, at a level."},
-    {"zlib", "deflateInit", 6, effect, on_stream<none, begin_deflating>,
-     "As `deflateInit/2`, with a method, a window, a memory level and a strategy."},
-    {"zlib", "deflate", 2, effect, on_stream<deflating, deflate_more>, "Compresses more.",
-     packing<1>},
-    {"zlib", "deflate", 3, effect, on_stream<deflating, deflate_more>,
-     "As `deflate/2`, and flushes.", packing<1>},
-    {"zlib", "deflateSetDictionary", 2, effect, on_stream<deflating, set_dictionary>,
-     "Sets a dictionary, and gives its checksum."},
-    {"zlib", "deflateReset", 1, effect, on_stream<deflating, reset>, "Starts again."},
-    {"zlib", "deflateEnd", 1, effect, on_stream<deflating, finish>, "Ends compressing."},
-    {"zlib", "inflateInit", 1, effect, on_stream<none, begin_inflating>,
-     "Sets a stream to decompress."},
-    {"zlib", "inflateInit", 2, effect, on_stream<none, begin_inflating>,
-     "As `inflateInit/1`, with a window."},
-    {"zlib", "inflateInit", 3, effect, on_stream<none, begin_inflating>,
-     "As `inflateInit/2`, with what to do with input past the end."},
-    {"zlib", "inflate", 2, effect, on_stream<inflating, inflate_more<false>>, "Decompresses more.",
+    {"zlib:compress(IoData) -> Binary", pure, all_at_once<deflating, MAX_WBITS>,
+     "Compresses `IoData`, with zlib's header and checksum.", packing<0>},
+    {"zlib:uncompress(IoData) -> Binary", pure, all_at_once<inflating, MAX_WBITS>,
+     "Decompresses data that has zlib's header and checksum.", unpacking<0>},
+    {"zlib:zip(IoData) -> Binary", pure, all_at_once<deflating, -MAX_WBITS>,
+     "Compresses `IoData`, with no header or checksum.", packing<0>},
+    {"zlib:unzip(IoData) -> Binary", pure, all_at_once<inflating, -MAX_WBITS>,
+     "Decompresses data that has no header or checksum.", unpacking<0>},
+    {"zlib:gzip(IoData) -> Binary", pure, all_at_once<deflating, MAX_WBITS + gzip_header>,
+     "Compresses `IoData` in the gzip format.", packing<0>},
+    {"zlib:gunzip(IoData) -> Binary", pure, all_at_once<inflating, MAX_WBITS + gzip_header>,
+     "Decompresses data in the gzip format.", unpacking<0>},
+    {"zlib:open() -> Stream", effect, open_stream,
+     "Creates a stream for compressing or decompressing in pieces, which only the caller can use."},
+    {"zlib:set_controlling_process(Stream, Pid) -> ok", effect, hand_over_stream,
+     "Makes `Pid` the only process that can use `Stream`."},
+    {"zlib:close(Stream) -> ok", effect, close_stream,
+     "Frees a stream at once, without waiting for a garbage collection."},
+    {"zlib:deflateInit(Stream) -> ok", effect, on_stream<none, begin_deflating>,
+     "Sets up `Stream` to compress at the default level."},
+    {"zlib:deflateInit(Stream, Level) -> ok", effect, on_stream<none, begin_deflating>,
+     "Sets up `Stream` to compress at a level: 0 to 9, `none`, `default`, `best_speed` or "
+     "`best_compression`."},
+    {"zlib:deflateInit(Stream, Level, deflated, WindowBits, MemoryLevel, Strategy) -> ok", effect,
+     on_stream<none, begin_deflating>,
+     "Sets up `Stream` to compress, with all of zlib's parameters. `Strategy` is `default`, "
+     "`filtered`, `huffman_only` or `rle`."},
+    {"zlib:deflate(Stream, IoData) -> IoList", effect, on_stream<deflating, deflate_more>,
+     "Compresses more input, and returns the output that is ready.", packing<1>},
+    {"zlib:deflate(Stream, IoData, Flush) -> IoList", effect, on_stream<deflating, deflate_more>,
+     "Compresses more input, and flushes as `none`, `sync`, `full` or `finish` says.", packing<1>},
+    {"zlib:deflateSetDictionary(Stream, Dictionary) -> Adler32", effect,
+     on_stream<deflating, set_dictionary>,
+     "Gives a compressing stream a preset dictionary, and returns the dictionary's checksum."},
+    {"zlib:deflateReset(Stream) -> ok", effect, on_stream<deflating, reset>,
+     "Makes a compressing stream ready for new data, with the same settings."},
+    {"zlib:deflateEnd(Stream) -> ok", effect, on_stream<deflating, finish>,
+     "Ends compression, after which `Stream` can be set up again."},
+    {"zlib:inflateInit(Stream) -> ok", effect, on_stream<none, begin_inflating>,
+     "Sets up `Stream` to decompress data that has zlib's header."},
+    {"zlib:inflateInit(Stream, WindowBits) -> ok", effect, on_stream<none, begin_inflating>,
+     "Sets up `Stream` to decompress. `WindowBits` gives the window's size and the kind of "
+     "header."},
+    {"zlib:inflateInit(Stream, WindowBits, AfterEnd) -> ok", effect,
+     on_stream<none, begin_inflating>,
+     "Sets up `Stream` to decompress. Input past the end is dropped with `cut`, raises with "
+     "`error`, and starts a new stream with `reset`."},
+    {"zlib:inflate(Stream, IoData) -> IoList", effect, on_stream<inflating, inflate_more<false>>,
+     "Decompresses more input. Raises `{need_dictionary, Adler32}` if the data needs a "
+     "dictionary.",
      unpacking<1>},
-    {"zlib", "inflate", 3, effect, on_stream<inflating, inflate_more<false>>,
-     "As `inflate/2`, with options.", unpacking<1>},
-    {"zlib", "safeInflate", 2, effect, on_stream<inflating, inflate_more<true>>,
-     "As `inflate/2`, a little at a time."},
-    {"zlib", "inflateSetDictionary", 2, effect, on_stream<inflating, set_dictionary>,
-     "Gives the dictionary that was asked for."},
-    {"zlib", "inflateReset", 1, effect, on_stream<inflating, reset>, "Starts again."},
-    {"zlib", "inflateEnd", 1, effect, on_stream<inflating, finish>, "Ends decompressing."},
+    {"zlib:inflate(Stream, IoData, Options) -> IoList | {need_dictionary, Adler32, IoList}", effect,
+     on_stream<inflating, inflate_more<false>>,
+     "Decompresses more input. With `{exception_on_need_dict, false}`, the need for a dictionary "
+     "is returned and not raised.",
+     unpacking<1>},
+    {"zlib:safeInflate(Stream, IoData) -> {continue | finished, IoList} | {need_dictionary, "
+     "Adler32, IoList}",
+     effect, on_stream<inflating, inflate_more<true>>,
+     "Decompresses a bounded amount. After `continue`, call it again with `[]` for more."},
+    {"zlib:inflateSetDictionary(Stream, Dictionary) -> ok", effect,
+     on_stream<inflating, set_dictionary>,
+     "Gives a decompressing stream the preset dictionary that it asked for."},
+    {"zlib:inflateReset(Stream) -> ok", effect, on_stream<inflating, reset>,
+     "Makes a decompressing stream ready for new data, with the same settings."},
+    {"zlib:inflateEnd(Stream) -> ok", effect, on_stream<inflating, finish>,
+     "Ends decompression, and raises `data_error` if the compressed data was incomplete."},
 });
 
 }  // namespace
 
-Table zlib_table() { return zlib_natives; }
+NativeGroup groups::zlib() { return {"Compression", zlib_natives}; }
 
 }  // namespace joist::natives

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "vm/native_api/context.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/term/compare.hpp"
 #include "vm/term/hash.hpp"
 #include "vm/term/list_building.hpp"
@@ -130,21 +130,24 @@ Result subtract(Context& context, Args args) {
 using enum NativeKind;
 
 constexpr auto list_operators_natives = std::to_array<Native>({
-    {"erlang", "hd", 1, guard, hd, "The first element of a list."},
-    {"erlang", "tl", 1, guard, tl, "A list without its first element."},
-    {"erlang", "length", 1, guard, length, "The number of elements in a proper list."},
-    {"erlang", "++", 2, pure, append, "The elements of a list, in front of a tail.",
-     work::top_of<0>},
-    {"erlang", "append", 2, pure, append, "Another name for `++`.", work::top_of<0>},
-    {"erlang", "--", 2, pure, subtract,
-     "Removes from a list the first occurrence of each element of another.",
+    {"erlang:hd(List) -> Head", guard, hd,
+     "Returns the first element of a list that is not empty."},
+    {"erlang:tl(List) -> Tail", guard, tl, "Returns a list without its first element."},
+    {"erlang:length(List) -> Integer", guard, length, "Counts the elements of a proper list."},
+    {"erlang:'++'(List, Tail) -> Joined", pure, append,
+     "Puts the elements of `List` in front of `Tail`.", work::top_of<0>},
+    {"erlang:append(List, Tail) -> Joined", pure, append,
+     "Puts the elements of `List` in front of `Tail`, as the operator `++` does.", work::top_of<0>},
+    {"erlang:'--'(List, Unwanted) -> Rest", pure, subtract,
+     "Removes from `List` the first occurrence of each element of `Unwanted`.",
      work::times<work::top_of<0, 1>, 8>},
-    {"erlang", "subtract", 2, pure, subtract, "Another name for `--`.",
+    {"erlang:subtract(List, Unwanted) -> Rest", pure, subtract,
+     "Removes from `List` the first occurrence of each element of `Unwanted`, as `--` does.",
      work::times<work::top_of<0, 1>, 8>},
 });
 
 }  // namespace
 
-Table list_operators_table() { return list_operators_natives; }
+NativeGroup groups::list_operators() { return {"Lists, tuples and maps", list_operators_natives}; }
 
 }  // namespace joist::natives

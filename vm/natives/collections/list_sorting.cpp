@@ -4,7 +4,7 @@
 
 #include "vm/native_api/context.hpp"
 #include "vm/native_api/default_argument.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/term/compare.hpp"
 #include "vm/term/list_building.hpp"
 
@@ -75,12 +75,12 @@ Result make_runs(Context& context, Args args) {
 }
 
 constexpr auto list_sorting_natives = std::to_array<Native>({
-    {"lists", "sort", 1, NativeKind::pure, with_default<make_runs, Term::nil()>,
-     "A list in ascending order, in which equal elements keep their places."},
+    {"lists:sort(List) -> Sorted", NativeKind::pure, with_default<make_runs, Term::nil()>,
+     "Sorts `List` in ascending order. Elements that compare equal keep their order."},
 });
 
 }  // namespace
 
-Table list_sorting_table() { return list_sorting_natives; }
+NativeGroup groups::list_sorting() { return {"Lists, tuples and maps", list_sorting_natives}; }
 
 }  // namespace joist::natives

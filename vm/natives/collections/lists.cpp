@@ -3,7 +3,7 @@
 // the place of the loaded function.
 #include "vm/native_api/context.hpp"
 #include "vm/native_api/default_argument.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/term/compare.hpp"
 #include "vm/term/integer.hpp"
 #include "vm/term/list_building.hpp"
@@ -142,24 +142,28 @@ Result nth(Context& context, Args args) {
 using enum NativeKind;
 
 constexpr auto lists_natives = std::to_array<Native>({
-    {"lists", "reverse", 1, pure, reverse, "A list in the opposite order."},
-    {"lists", "reverse", 2, pure, reverse_onto,
-     "A list in the opposite order, in front of a tail."},
-    {"lists", "member", 2, pure, member, "Whether a list holds exactly this term."},
-    {"lists", "keyfind", 3, pure, key_search<as_it_is>,
-     "The first tuple of a list with a key at a position, or `false`."},
-    {"lists", "keymember", 3, pure, key_search<as_true>,
-     "Whether a list holds a tuple with a key at a position."},
-    {"lists", "keysearch", 3, pure, key_search<as_value>,
-     "As `keyfind`, but gives `{value, Tuple}`."},
-    {"lists", "seq", 2, pure, seq, "The integers from one to another, both included."},
-    {"lists", "sum", 1, pure, with_default<sum_onto, Term::small(0)>,
-     "The sum of a list of numbers."},
-    {"lists", "nth", 2, pure, nth, "The element at a position of a list, counted from 1."},
+    {"lists:reverse(List) -> Reversed", pure, reverse,
+     "Returns the elements of `List` in the opposite order."},
+    {"lists:reverse(List, Tail) -> Reversed", pure, reverse_onto,
+     "Puts the elements of `List`, in the opposite order, in front of `Tail`."},
+    {"lists:member(Term, List) -> Boolean", pure, member,
+     "Tells whether an element of `List` is exactly `Term`."},
+    {"lists:keyfind(Key, Position, List) -> Tuple | false", pure, key_search<as_it_is>,
+     "Finds the first tuple in `List` whose element at `Position` equals `Key`."},
+    {"lists:keymember(Key, Position, List) -> Boolean", pure, key_search<as_true>,
+     "Tells whether `List` has a tuple whose element at `Position` equals `Key`."},
+    {"lists:keysearch(Key, Position, List) -> {value, Tuple} | false", pure, key_search<as_value>,
+     "Finds the first tuple in `List` whose element at `Position` equals `Key`."},
+    {"lists:seq(First, Last) -> Integers", pure, seq,
+     "Lists the integers from `First` to `Last`, both included."},
+    {"lists:sum(Numbers) -> Number", pure, with_default<sum_onto, Term::small(0)>,
+     "Adds up a list of numbers."},
+    {"lists:nth(Position, List) -> Element", pure, nth,
+     "Returns the element of `List` at `Position`, counted from 1."},
 });
 
 }  // namespace
 
-Table lists_table() { return lists_natives; }
+NativeGroup groups::lists() { return {"Lists, tuples and maps", lists_natives}; }
 
 }  // namespace joist::natives

@@ -5,7 +5,7 @@
 // or the list of the keys still to come. Each refill unrolls a batch of entries from a place, so
 // that taking one entry is cheap and taking them all is linear.
 #include "vm/native_api/context.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/term/compare.hpp"
 #include "vm/term/list_building.hpp"
 #include "vm/term/trie.hpp"
@@ -190,24 +190,26 @@ Result cmp_term(Context& /*context*/, Args args) {
 using enum NativeKind;
 
 constexpr auto map_iteration_natives = std::to_array<Native>({
-    {"maps", "keys", 1, pure, list_all<key_of>,
-     "The keys of a map, in order if there are at most 32.", work::top_of<0>},
-    {"maps", "values", 1, pure, list_all<value_of>, "The values of a map, in the order of `keys`.",
+    {"maps:keys(Map) -> Keys", pure, list_all<key_of>,
+     "Lists the keys of `Map`. They are sorted if there are at most 32.", work::top_of<0>},
+    {"maps:values(Map) -> Values", pure, list_all<value_of>,
+     "Lists the values of `Map`, in the order in which `keys/1` lists their keys.",
      work::top_of<0>},
-    {"maps", "to_list", 1, pure, to_list,
-     "The `{Key, Value}` pairs of a map or an iterator, in the order of `keys`.", work::top_of<0>},
-    {"erts_internal", "map_next", 3, pure, map_next,
-     "The next entries of a map, for OTP's iterators and comprehensions."},
-    {"erts_internal", "mc_iterator", 1, pure, comprehension_iterator,
-     "Starts a map comprehension."},
-    {"erts_internal", "mc_refill", 1, pure, comprehension_refill,
-     "Goes on with a map comprehension."},
-    {"erts_internal", "cmp_term", 2, pure, cmp_term,
-     "Compares two terms in the order of map keys, giving -1, 0 or 1."},
+    {"maps:to_list(MapOrIterator) -> [{Key, Value}]", pure, to_list,
+     "Lists the entries of a map, or those that an iterator has left.", work::top_of<0>},
+    {"erts_internal:map_next(Position, Map, Accumulator) -> Iterator | Pairs", pure, map_next,
+     "Reads `Map` from `Position` on. With `iterator` it returns the next batch of an iterator, "
+     "and with a list all the remaining pairs in front of that list."},
+    {"erts_internal:mc_iterator(MapOrIterator) -> Iterator | []", pure, comprehension_iterator,
+     "Starts the generator of a map comprehension. Any other term gives `[]`."},
+    {"erts_internal:mc_refill([Position | Map]) -> Iterator", pure, comprehension_refill,
+     "Returns the next batch of entries for the generator of a map comprehension."},
+    {"erts_internal:cmp_term(Term1, Term2) -> -1 | 0 | 1", pure, cmp_term,
+     "Compares two terms in the order of map keys, in which an integer never equals a float."},
 });
 
 }  // namespace
 
-Table map_iteration_table() { return map_iteration_natives; }
+NativeGroup groups::map_iteration() { return {"Lists, tuples and maps", map_iteration_natives}; }
 
 }  // namespace joist::natives

@@ -1,6 +1,6 @@
 // The module `maps`, and the guard functions on maps. Iteration is in map_iteration.cpp.
 #include "vm/native_api/context.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/term/map.hpp"
 
 namespace joist::natives {
@@ -98,34 +98,37 @@ std::size_t merge_work(Context& /*context*/, Args args) {
 using enum NativeKind;
 
 constexpr auto maps_natives = std::to_array<Native>({
-    {"erlang", "map_size", 1, guard, map_at<0, size>, "The number of keys in a map."},
-    {"erlang", "map_get", 2, guard, map_at<1, get>, "The value of a key in a map."},
-    {"erlang", "is_map_key", 2, guard, map_at<1, is_key>, "Whether a map has a key."},
-    {"maps", "new", 0, pure, empty, "The empty map."},
-    {"maps", "size", 1, pure, map_at<0, size>, "Another name for `map_size`."},
-    {"maps", "is_key", 2, pure, map_at<1, is_key>, "Another name for `is_map_key`."},
-    {"maps", "get", 2, pure, map_at<1, get>,
-     "The value of a key; raises `{badkey, Key}` if it is absent."},
-    {"maps", "find", 2, pure, map_at<1, find>,
-     "Gives `{ok, Value}` for a key, or `error` if it is absent."},
-    {"maps", "put", 3, pure, map_at<2, put>, "A map with a key set to a value."},
-    {"maps", "update", 3, pure, map_at<2, update>,
-     "As `put`, but raises `{badkey, Key}` if the key is absent."},
-    {"maps", "remove", 2, pure, map_at<1, remove>, "A map without a key."},
-    {"maps", "take", 2, pure, map_at<1, take>,
-     "Gives `{Value, MapWithoutKey}`, or `error` if the key is absent."},
-    {"maps", "from_list", 1, pure, from_list,
-     "The map of a list of `{Key, Value}` pairs, in which later pairs win.",
+    {"erlang:map_size(Map) -> Integer", guard, map_at<0, size>, "Counts the keys of `Map`."},
+    {"erlang:map_get(Key, Map) -> Value", guard, map_at<1, get>,
+     "Returns the value of `Key`, or raises `{badkey, Key}` if it is missing."},
+    {"erlang:is_map_key(Key, Map) -> Boolean", guard, map_at<1, is_key>,
+     "Tells whether `Map` has `Key`."},
+    {"maps:new() -> Map", pure, empty, "Returns the empty map."},
+    {"maps:size(Map) -> Integer", pure, map_at<0, size>, "Counts the keys of `Map`."},
+    {"maps:is_key(Key, Map) -> Boolean", pure, map_at<1, is_key>, "Tells whether `Map` has `Key`."},
+    {"maps:get(Key, Map) -> Value", pure, map_at<1, get>,
+     "Returns the value of `Key`, or raises `{badkey, Key}` if it is missing."},
+    {"maps:find(Key, Map) -> {ok, Value} | error", pure, map_at<1, find>,
+     "Looks `Key` up in `Map`, where it may be missing."},
+    {"maps:put(Key, Value, Map) -> NewMap", pure, map_at<2, put>,
+     "Returns `Map` with `Key` set to `Value`, whether or not it had that key."},
+    {"maps:update(Key, Value, Map) -> NewMap", pure, map_at<2, update>,
+     "Returns `Map` with a new value for `Key`, or raises `{badkey, Key}` if it is missing."},
+    {"maps:remove(Key, Map) -> NewMap", pure, map_at<1, remove>,
+     "Returns `Map` without `Key`, which may be missing."},
+    {"maps:take(Key, Map) -> {Value, NewMap} | error", pure, map_at<1, take>,
+     "Returns the value of `Key`, and `Map` without that key."},
+    {"maps:from_list(Pairs) -> Map", pure, from_list,
+     "Builds a map from a list of `{Key, Value}`. If a key comes twice, the later value wins.",
      work::times<work::top_of<0>, 8>},
-    {"maps", "from_keys", 2, pure, from_keys,
-     "The map that gives every key of a list the same value.", work::times<work::top_of<0>, 8>},
-    {"maps", "merge", 2, pure, map_at<0, map_at<1, merge>>,
-     "The keys of two maps together; where both have one, the second map's value wins.",
-     merge_work},
+    {"maps:from_keys(Keys, Value) -> Map", pure, from_keys,
+     "Builds a map in which every key of a list has `Value`.", work::times<work::top_of<0>, 8>},
+    {"maps:merge(Map1, Map2) -> Map", pure, map_at<0, map_at<1, merge>>,
+     "Joins two maps. Where both have a key, the value in `Map2` wins.", merge_work},
 });
 
 }  // namespace
 
-Table maps_table() { return maps_natives; }
+NativeGroup groups::maps() { return {"Lists, tuples and maps", maps_natives}; }
 
 }  // namespace joist::natives

@@ -1,6 +1,6 @@
 // Reading tuples, and making changed copies of them.
 #include "vm/native_api/context.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/list_building.hpp"
 
@@ -116,31 +116,33 @@ Result list_to_tuple(Context& context, Args args) {
 using enum NativeKind;
 
 constexpr auto tuples_natives = std::to_array<Native>({
-    {"erlang", "element", 2, guard, element,
-     "The element at a position of a tuple, counted from 1."},
-    {"erlang", "setelement", 3, pure, setelement, "A copy of a tuple with one element replaced."},
-    {"erlang", "tuple_size", 1, guard, tuple_size, "The number of elements in a tuple."},
-    {"erlang", "size", 1, guard, tuple_or_binary_size,
-     "The number of elements in a tuple, or of whole bytes in a bitstring."},
-    {"erlang", "make_tuple", 2, pure, make_tuple, "A tuple that repeats one value.",
+    {"erlang:element(Position, Tuple) -> Element", guard, element,
+     "Returns the element of `Tuple` at `Position`, counted from 1."},
+    {"erlang:setelement(Position, Tuple, Value) -> NewTuple", pure, setelement,
+     "Copies `Tuple` with `Value` in place of the element at `Position`."},
+    {"erlang:tuple_size(Tuple) -> Integer", guard, tuple_size, "Counts the elements of `Tuple`."},
+    {"erlang:size(TupleOrBitstring) -> Integer", guard, tuple_or_binary_size,
+     "Counts the elements of a tuple, or the whole bytes of a bitstring."},
+    {"erlang:make_tuple(Size, Value) -> Tuple", pure, make_tuple,
+     "Builds a tuple of `Size` elements that are all `Value`.", work::count_in<0>},
+    {"erlang:make_tuple(Size, Default, Pairs) -> Tuple", pure, make_tuple_with,
+     "Builds a tuple of `Size` elements that are `Default`, except at each `{Position, Value}` in "
+     "`Pairs`.",
      work::count_in<0>},
-    {"erlang", "make_tuple", 3, pure, make_tuple_with,
-     "A tuple that repeats one value, except at the `{Position, Value}` pairs listed.",
-     work::count_in<0>},
-    {"erlang", "append_element", 2, pure, append_element,
-     "A copy of a tuple with one more element at its end.", work::top_of<0>},
-    {"erlang", "insert_element", 3, pure, insert_element,
-     "A copy of a tuple with one more element at a position.", work::over<work::top_of<1>, 4>},
-    {"erlang", "delete_element", 2, pure, delete_element,
-     "A copy of a tuple without the element at a position.", work::over<work::top_of<1>, 4>},
-    {"erlang", "tuple_to_list", 1, pure, tuple_to_list, "The elements of a tuple, as a list.",
+    {"erlang:append_element(Tuple, Value) -> NewTuple", pure, append_element,
+     "Copies `Tuple` with `Value` added at its end.", work::top_of<0>},
+    {"erlang:insert_element(Position, Tuple, Value) -> NewTuple", pure, insert_element,
+     "Copies `Tuple` with `Value` inserted at `Position`.", work::over<work::top_of<1>, 4>},
+    {"erlang:delete_element(Position, Tuple) -> NewTuple", pure, delete_element,
+     "Copies `Tuple` without the element at `Position`.", work::over<work::top_of<1>, 4>},
+    {"erlang:tuple_to_list(Tuple) -> List", pure, tuple_to_list, "Lists the elements of `Tuple`.",
      work::top_of<0>},
-    {"erlang", "list_to_tuple", 1, pure, list_to_tuple, "The elements of a list, as a tuple.",
-     work::top_of<0>},
+    {"erlang:list_to_tuple(List) -> Tuple", pure, list_to_tuple,
+     "Builds a tuple of the elements of `List`.", work::top_of<0>},
 });
 
 }  // namespace
 
-Table tuples_table() { return tuples_natives; }
+NativeGroup groups::tuples() { return {"Lists, tuples and maps", tuples_natives}; }
 
 }  // namespace joist::natives

@@ -1,6 +1,6 @@
 // Reading, writing and stepping through ETS tables by key.
-#include "vm/natives/catalogue.hpp"
 #include "vm/natives/ets/access.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/term/compare.hpp"
 #include "vm/term/list_building.hpp"
 
@@ -157,46 +157,64 @@ using enum NativeKind;
 using enum Right;
 using enum Direction;
 constexpr auto ets_objects_natives = std::to_array<Native>({
-    {"ets", "insert", 2, effect, repeatably_on_table<write, insert<true>>,
-     "Adds a tuple, or a list of them all at once.", insert_work},
-    {"ets", "insert_new", 2, effect, repeatably_on_table<write, insert<false>>,
-     "As `insert/2`, but gives `false` and adds nothing if a key is there.", insert_work},
-    {"ets", "lookup", 2, effect, repeatably_on_table<read, lookup>, "The objects of a key."},
-    {"ets", "member", 2, effect, repeatably_on_table<read, member>, "Whether a key is there."},
-    {"ets", "lookup_element", 3, effect, repeatably_on_table<read, lookup_element<false>>,
-     "One element of the object of a key; in a bag, a list."},
-    {"ets", "lookup_element", 4, effect, repeatably_on_table<read, lookup_element<true>>,
-     "As `lookup_element/3`, with a value for a missing key."},
-    {"ets", "delete", 2, effect, repeatably_on_table<write, remove>,
-     "Removes the objects of a key."},
-    {"ets", "take", 2, effect, repeatably_on_table<write, take>,
-     "Removes the objects of a key, and gives them."},
-    {"ets", "delete_object", 2, effect, on_table<write, remove_object>,
-     "Removes just that object."},
-    {"ets", "delete_all_objects", 1, effect, on_table<write, remove_all>,
-     "Empties a table at once.", objects_in_table},
-    {"ets", "first", 1, effect, repeatably_on_table<read, first<forwards, false>>,
-     "The first key, or `'$end_of_table'`."},
-    {"ets", "last", 1, effect, repeatably_on_table<read, first<backwards, false>>,
-     "The last key of an ordered table; otherwise as `first/1`."},
-    {"ets", "next", 2, effect, repeatably_on_table<read, next<forwards, false>>,
-     "The key after a key."},
-    {"ets", "prev", 2, effect, repeatably_on_table<read, next<backwards, false>>,
-     "The key before a key of an ordered table; otherwise as `next/2`."},
-    {"ets", "first_lookup", 1, effect, repeatably_on_table<read, first<forwards, true>>,
-     "As `first/1`, but gives `{Key, Objects}`."},
-    {"ets", "last_lookup", 1, effect, repeatably_on_table<read, first<backwards, true>>,
-     "As `last/1`, but gives `{Key, Objects}`."},
-    {"ets", "next_lookup", 2, effect, repeatably_on_table<read, next<forwards, true>>,
-     "As `next/2`, but gives `{Key, Objects}`."},
-    {"ets", "prev_lookup", 2, effect, repeatably_on_table<read, next<backwards, true>>,
-     "As `prev/2`, but gives `{Key, Objects}`."},
-    {"ets", "slot", 2, effect, repeatably_on_table<read, slot>,
-     "The objects of the key at a position from 0. It counts from the start each time."},
+    {"ets:insert(Table, Objects) -> true", effect, repeatably_on_table<write, insert<true>>,
+     "Inserts a tuple, or a list of tuples atomically. In a set, each replaces the object with "
+     "its key.",
+     insert_work},
+    {"ets:insert_new(Table, Objects) -> Boolean", effect, repeatably_on_table<write, insert<false>>,
+     "Inserts a tuple or a list of tuples, unless any of their keys is in the table already.",
+     insert_work},
+    {"ets:lookup(Table, Key) -> Objects", effect, repeatably_on_table<read, lookup>,
+     "Lists the objects with `Key`."},
+    {"ets:member(Table, Key) -> Boolean", effect, repeatably_on_table<read, member>,
+     "Tells whether the table has an object with `Key`."},
+    {"ets:lookup_element(Table, Key, Position) -> Element", effect,
+     repeatably_on_table<read, lookup_element<false>>,
+     "Returns one element of the object with `Key`, or in a bag a list with that of each. Raises "
+     "`badarg` if the key is missing."},
+    {"ets:lookup_element(Table, Key, Position, Default) -> Element", effect,
+     repeatably_on_table<read, lookup_element<true>>,
+     "Returns one element of the object with `Key`, or `Default` if the key is missing."},
+    {"ets:delete(Table, Key) -> true", effect, repeatably_on_table<write, remove>,
+     "Removes the objects with `Key`."},
+    {"ets:take(Table, Key) -> Objects", effect, repeatably_on_table<write, take>,
+     "Removes the objects with `Key`, and returns them."},
+    {"ets:delete_object(Table, Object) -> true", effect, on_table<write, remove_object>,
+     "Removes exactly `Object`, and leaves other objects with its key."},
+    {"ets:delete_all_objects(Table) -> true", effect, on_table<write, remove_all>,
+     "Empties the table atomically.", objects_in_table},
+    {"ets:first(Table) -> Key | '$end_of_table'", effect,
+     repeatably_on_table<read, first<forwards, false>>,
+     "Returns the first key in the table's order."},
+    {"ets:last(Table) -> Key | '$end_of_table'", effect,
+     repeatably_on_table<read, first<backwards, false>>,
+     "Returns the last key of an `ordered_set`, and the first key of any other table."},
+    {"ets:next(Table, Key) -> Next | '$end_of_table'", effect,
+     repeatably_on_table<read, next<forwards, false>>,
+     "Returns the key after `Key`, which must be present unless the table is ordered or fixed."},
+    {"ets:prev(Table, Key) -> Previous | '$end_of_table'", effect,
+     repeatably_on_table<read, next<backwards, false>>,
+     "Returns the key before `Key` in an `ordered_set`, and the key after it in any other table."},
+    {"ets:first_lookup(Table) -> {Key, Objects} | '$end_of_table'", effect,
+     repeatably_on_table<read, first<forwards, true>>,
+     "Returns the first key in the table's order, with its objects."},
+    {"ets:last_lookup(Table) -> {Key, Objects} | '$end_of_table'", effect,
+     repeatably_on_table<read, first<backwards, true>>,
+     "Returns the last key of an `ordered_set`, or the first of any other table, with its "
+     "objects."},
+    {"ets:next_lookup(Table, Key) -> {Next, Objects} | '$end_of_table'", effect,
+     repeatably_on_table<read, next<forwards, true>>,
+     "Returns the key after `Key`, with its objects."},
+    {"ets:prev_lookup(Table, Key) -> {Previous, Objects} | '$end_of_table'", effect,
+     repeatably_on_table<read, next<backwards, true>>,
+     "Returns the key before `Key` in an `ordered_set`, or else the key after it, with its "
+     "objects."},
+    {"ets:slot(Table, Index) -> Objects | '$end_of_table'", effect, repeatably_on_table<read, slot>,
+     "Returns the objects of the key at `Index`, counted from 0. Each call counts from the start."},
 });
 
 }  // namespace
 
-Table ets_objects_table() { return ets_objects_natives; }
+NativeGroup groups::ets_objects() { return {"Tables", ets_objects_natives}; }
 
 }  // namespace joist::natives

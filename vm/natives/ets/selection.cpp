@@ -1,7 +1,8 @@
 // Searching ETS tables with patterns and match specifications.
 #include "vm/native_api/default_argument.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/core_natives.hpp"
 #include "vm/natives/ets/search.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/list_building.hpp"
 
@@ -44,7 +45,7 @@ Result go_on(Context& context, Args args) {
     return with_table(context, state[table_field], job > Job::count ? Right::write : Right::read,
                       [&](ets::Table& table) -> Result {
                           std::optional<MatchProgram> program =
-                              MatchProgram::compile(state[specification_field]);
+                              MatchProgram::compile(state[specification_field], core_natives());
                           if (!program) return context.badarg();
                           if (job == Job::replace) {
                               if (table.options.type == ets::Type::bag)
@@ -119,7 +120,7 @@ Result continue_search(Context& context, Args args) {
 constexpr Term compiled_tag = "$compiled_match_spec"_atom;
 
 Result compile_specification(Context& context, Args args) {
-    if (!MatchProgram::compile(args[0])) return context.badarg();
+    if (!MatchProgram::compile(args[0], core_natives())) return context.badarg();
     return context.heap().tuple({compiled_tag, args[0]});
 }
 
@@ -130,7 +131,7 @@ Result is_compiled(Context& /*context*/, Args args) {
 Result run_on_list(Context& context, Args args) {
     std::optional<MatchProgram> program;
     if (is_compiled(context, args + 1).value() == "true"_atom)
-        program = MatchProgram::compile(args[1][1]);
+        program = MatchProgram::compile(args[1][1], core_natives());
     ListBuilder results(context.heap());
     const bool is_done =
         program && each_of(args[0], [&](Term subject) {
@@ -145,7 +146,7 @@ Result run_on_list(Context& context, Args args) {
 Result test(Context& context, Args args) {
     if (args[2] != "table"_atom || !args[0].is_tuple()) return context.badarg();
     Arena& heap = context.heap();
-    std::optional<MatchProgram> program = MatchProgram::compile(args[1]);
+    std::optional<MatchProgram> program = MatchProgram::compile(args[1], core_natives());
     if (!program) {
         const Term problem = byte_list(heap, "The match specification is not valid.");
         return heap.tuple({"error"_atom, heap.list({heap.tuple({"error"_atom, problem})})});
@@ -158,48 +159,62 @@ Result test(Context& context, Args args) {
 using enum NativeKind;
 using enum Given;
 constexpr auto ets_selection_natives = std::to_array<Native>({
-    {"ets", "select", 2, effect, search<specification, Job::list>,
-     "What a match specification makes of each object that it matches."},
-    {"ets", "select", 3, effect, search<specification, Job::list, true>,
-     "As `select/2`, but gives `{Some, Continuation}` or `'$end_of_table'`."},
-    {"ets", "select", 1, effect, continue_search, "Goes on from a continuation."},
-    {"ets", "select_reverse", 2, effect, search<specification, Job::list_backwards>,
-     "As `select/2`, from the end."},
-    {"ets", "select_reverse", 3, effect, search<specification, Job::list_backwards, true>,
-     "As `select/3`, from the end."},
-    {"ets", "select_reverse", 1, effect, continue_search, "As `select/1`."},
-    {"ets", "select_count", 2, effect, search<specification, Job::count>,
-     "Counts the objects of which a specification makes `true`."},
-    {"ets", "select_delete", 2, effect, search<specification, Job::remove>,
-     "As `select_count/2`, and removes them."},
-    {"ets", "select_replace", 2, effect, search<specification, Job::replace>,
-     "Replaces objects with what a specification makes of them, which must keep the key."},
-    {"ets", "match", 2, effect, search<bindings_pattern, Job::list>,
-     "For each object that matches a pattern, the values of its variables."},
-    {"ets", "match", 3, effect, search<bindings_pattern, Job::list, true>,
-     "As `match/2`, with a limit."},
-    {"ets", "match", 1, effect, continue_search, "As `select/1`."},
-    {"ets", "match_object", 2, effect, search<object_pattern, Job::list>,
-     "The objects that match a pattern."},
-    {"ets", "match_object", 3, effect, search<object_pattern, Job::list, true>,
-     "As `match_object/2`, with a limit."},
-    {"ets", "match_object", 1, effect, continue_search, "As `select/1`."},
-    {"ets", "match_delete", 2, effect, search<removal_pattern, Job::remove_quietly>,
-     "Removes the objects that match a pattern."},
-    {"ets", "tab2list", 1, effect, list_all, "Every object."},
-    {"ets", "repair_continuation", 2, effect, first_argument,
-     "Gives the continuation, which is a plain term and never needs repair."},
-    {"ets", "match_spec_compile", 1, effect, compile_specification,
-     "Checks a specification, for `match_spec_run/2`."},
-    {"ets", "is_compiled_ms", 1, effect, is_compiled,
-     "Whether a term came from `match_spec_compile/1`."},
-    {"ets", "match_spec_run", 2, effect, run_on_list, "As `select/2`, over a list."},
-    {"erlang", "match_spec_test", 3, effect, test,
-     "Tries a specification on a tuple. The third argument is `table`."},
+    {"ets:select(Table, MatchSpec) -> Results", effect, search<specification, Job::list>,
+     "Lists the result of a match specification for each object that it matches."},
+    {"ets:select(Table, MatchSpec, Limit) -> {Results, Continuation} | '$end_of_table'", effect,
+     search<specification, Job::list, true>,
+     "Lists the results of a match specification for at most `Limit` matching objects."},
+    {"ets:select(Continuation) -> {Results, Continuation} | '$end_of_table'", effect,
+     continue_search, "Returns the next results of a search that `select/3` began."},
+    {"ets:select_reverse(Table, MatchSpec) -> Results", effect,
+     search<specification, Job::list_backwards>,
+     "Lists the result of a match specification for each object that it matches, from the last "
+     "key of an `ordered_set` to the first."},
+    {"ets:select_reverse(Table, MatchSpec, Limit) -> {Results, Continuation} | '$end_of_table'",
+     effect, search<specification, Job::list_backwards, true>,
+     "Lists the results of a match specification for at most `Limit` matching objects, from the "
+     "last key of an `ordered_set` backwards."},
+    {"ets:select_reverse(Continuation) -> {Results, Continuation} | '$end_of_table'", effect,
+     continue_search, "Returns the next results of a search that `select_reverse/3` began."},
+    {"ets:select_count(Table, MatchSpec) -> Count", effect, search<specification, Job::count>,
+     "Counts the objects for which a match specification returns `true`."},
+    {"ets:select_delete(Table, MatchSpec) -> Count", effect, search<specification, Job::remove>,
+     "Removes the objects for which a match specification returns `true`, and counts them."},
+    {"ets:select_replace(Table, MatchSpec) -> Count", effect, search<specification, Job::replace>,
+     "Replaces each matching object with the result of a match specification, which must keep the "
+     "key, and counts them."},
+    {"ets:match(Table, Pattern) -> [Bindings]", effect, search<bindings_pattern, Job::list>,
+     "Lists the values of the variables `'$1'`, `'$2'`... for each object that matches `Pattern`."},
+    {"ets:match(Table, Pattern, Limit) -> {[Bindings], Continuation} | '$end_of_table'", effect,
+     search<bindings_pattern, Job::list, true>,
+     "Lists the values of the variables of `Pattern` for at most `Limit` objects that match it."},
+    {"ets:match(Continuation) -> {[Bindings], Continuation} | '$end_of_table'", effect,
+     continue_search, "Returns the next results of a search that `match/3` began."},
+    {"ets:match_object(Table, Pattern) -> Objects", effect, search<object_pattern, Job::list>,
+     "Lists the objects that match `Pattern`."},
+    {"ets:match_object(Table, Pattern, Limit) -> {Objects, Continuation} | '$end_of_table'", effect,
+     search<object_pattern, Job::list, true>,
+     "Lists at most `Limit` objects that match `Pattern`."},
+    {"ets:match_object(Continuation) -> {Objects, Continuation} | '$end_of_table'", effect,
+     continue_search, "Returns the next objects of a search that `match_object/3` began."},
+    {"ets:match_delete(Table, Pattern) -> true", effect,
+     search<removal_pattern, Job::remove_quietly>, "Removes the objects that match `Pattern`."},
+    {"ets:tab2list(Table) -> Objects", effect, list_all, "Lists every object in the table."},
+    {"ets:repair_continuation(Continuation, MatchSpec) -> Continuation", effect, first_argument,
+     "Returns `Continuation` unchanged: in Joist it is a plain term, and never needs repair."},
+    {"ets:match_spec_compile(MatchSpec) -> Compiled", effect, compile_specification,
+     "Checks a match specification, and wraps it for `match_spec_run/2`."},
+    {"ets:is_compiled_ms(Term) -> Boolean", effect, is_compiled,
+     "Tells whether `Term` came from `match_spec_compile/1`."},
+    {"ets:match_spec_run(List, Compiled) -> Results", effect, run_on_list,
+     "Lists the result of a compiled match specification for each element of `List` that matches."},
+    {"erlang:match_spec_test(Tuple, MatchSpec, table) -> {ok, Result, [], []} | {error, Errors}",
+     effect, test,
+     "Tries a match specification on `Tuple`. `Result` is `false` if it does not match."},
 });
 
 }  // namespace
 
-Table ets_selection_table() { return ets_selection_natives; }
+NativeGroup groups::ets_selection() { return {"Tables", ets_selection_natives}; }
 
 }  // namespace joist::natives

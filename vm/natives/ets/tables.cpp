@@ -2,8 +2,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "vm/natives/catalogue.hpp"
 #include "vm/natives/ets/access.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/natives/time/timestamp.hpp"
 #include "vm/signals/ets_ownership.hpp"
 #include "vm/term/list_building.hpp"
@@ -259,23 +259,35 @@ Result all(Context& context, Args /*args*/) {
 using enum NativeKind;
 using enum Right;
 constexpr auto ets_tables_natives = std::to_array<Native>({
-    {"ets", "new", 2, effect, create_table, "Makes a table from a name and options."},
-    {"ets", "delete", 1, effect, on_table<write, destroy>, "Deletes a table.", objects_in_table},
-    {"ets", "rename", 2, effect, on_table<write, rename>, "Gives a table another name."},
-    {"ets", "give_away", 3, effect, on_table<write, give_away>,
-     "Makes another process the owner, and tells it."},
-    {"ets", "setopts", 2, effect, on_table<write, set_options>, "Sets the heir or the protection."},
-    {"ets", "safe_fixtable", 2, effect, on_table<read, fix>,
-     "While a table is fixed, `next/2` takes a key that has been deleted."},
-    {"ets", "info", 1, effect, if_exists<info>, "The facts of a table, or `undefined`."},
-    {"ets", "info", 2, effect, if_exists<info_item>, "One fact of a table, or `undefined`."},
-    {"ets", "whereis", 1, effect, if_exists<whereis>,
-     "The reference of a named table, or `undefined`."},
-    {"ets", "all", 0, effect, repeatable<all>, "Every table."},
+    {"ets:new(Name, Options) -> Table", effect, create_table,
+     "Creates a table that the caller owns. The options are its type (`set`, `ordered_set`, "
+     "`bag`, `duplicate_bag`), its access (`public`, `protected`, `private`), `named_table`, "
+     "`keypos`, `heir`, `compressed` and BEAM's options for concurrency."},
+    {"ets:delete(Table) -> true", effect, on_table<write, destroy>, "Deletes the whole table.",
+     objects_in_table},
+    {"ets:rename(Table, Name) -> Table", effect, on_table<write, rename>,
+     "Gives the table a new name, and returns the name or reference that now identifies it."},
+    {"ets:give_away(Table, Pid, Data) -> true", effect, on_table<write, give_away>,
+     "Makes `Pid` the owner of the caller's table, and sends it `{'ETS-TRANSFER', Table, From, "
+     "Data}`."},
+    {"ets:setopts(Table, Options) -> true", effect, on_table<write, set_options>,
+     "Sets the `heir` or the `protection` of a table that the caller owns."},
+    {"ets:safe_fixtable(Table, Boolean) -> true", effect, on_table<read, fix>,
+     "Fixes or releases the table. While it is fixed, `next/2` accepts a key that has been "
+     "deleted."},
+    {"ets:info(Table) -> [{Item, Value}] | undefined", effect, if_exists<info>,
+     "Describes the table: its `name`, `type`, `size`, `memory`, `owner` and options."},
+    {"ets:info(Table, Item) -> Value | undefined", effect, if_exists<info_item>,
+     "Returns one property of the table, such as `size`, or `undefined` if there is no such "
+     "table."},
+    {"ets:whereis(Name) -> Reference | undefined", effect, if_exists<whereis>,
+     "Returns the reference of a named table."},
+    {"ets:all() -> Tables", effect, repeatable<all>,
+     "Lists every table, by name if it is named and otherwise by reference."},
 });
 
 }  // namespace
 
-Table ets_tables_table() { return ets_tables_natives; }
+NativeGroup groups::ets_tables() { return {"Tables", ets_tables_natives}; }
 
 }  // namespace joist::natives

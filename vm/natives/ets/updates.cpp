@@ -1,6 +1,6 @@
 // Changing elements of an ETS object in one step.
-#include "vm/natives/catalogue.hpp"
 #include "vm/natives/ets/access.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/term/compare.hpp"
 #include "vm/term/list_building.hpp"
 #include "vm/term/number.hpp"
@@ -137,18 +137,27 @@ Result update_element(Context& context, ets::Table& table, Args args) {
 using enum NativeKind;
 using enum Right;
 constexpr auto ets_updates_natives = std::to_array<Native>({
-    {"ets", "update_counter", 3, effect, repeatably_on_table<write, update_counter<false>>,
-     "Adds to integers in the object of a key, and gives their new values."},
-    {"ets", "update_counter", 4, effect, repeatably_on_table<write, update_counter<true>>,
-     "As `update_counter/3`, with an object to start from."},
-    {"ets", "update_element", 3, effect, repeatably_on_table<write, update_element<false>>,
-     "Sets elements of the object of a key; gives `false` if there is none."},
-    {"ets", "update_element", 4, effect, repeatably_on_table<write, update_element<true>>,
-     "As `update_element/3`, with an object to start from."},
+    {"ets:update_counter(Table, Key, Operations) -> Value | Values", effect,
+     repeatably_on_table<write, update_counter<false>>,
+     "Adds atomically to integers in the object with `Key`, and returns their new values. It "
+     "takes an increment, `{Position, Increment}`, `{Position, Increment, Threshold, Reset}` or a "
+     "list of such tuples."},
+    {"ets:update_counter(Table, Key, Operations, Default) -> Value | Values", effect,
+     repeatably_on_table<write, update_counter<true>>,
+     "Adds atomically to integers in the object with `Key`, starting from the object `Default` if "
+     "the key is missing, and returns their new values."},
+    {"ets:update_element(Table, Key, Changes) -> Boolean", effect,
+     repeatably_on_table<write, update_element<false>>,
+     "Applies a `{Position, Value}`, or a list of them, to the object with `Key`. Returns `false` "
+     "if the key is missing."},
+    {"ets:update_element(Table, Key, Changes, Default) -> true", effect,
+     repeatably_on_table<write, update_element<true>>,
+     "Applies a `{Position, Value}`, or a list of them, to the object with `Key`, starting from "
+     "the object `Default` if the key is missing."},
 });
 
 }  // namespace
 
-Table ets_updates_table() { return ets_updates_natives; }
+NativeGroup groups::ets_updates() { return {"Tables", ets_updates_natives}; }
 
 }  // namespace joist::natives

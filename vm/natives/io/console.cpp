@@ -1,7 +1,7 @@
 // Writing to standard output and standard error, through their ports.
 #include "vm/host/host.hpp"
 #include "vm/native_api/context.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/term/bit_syntax.hpp"
 #include "vm/term/bits.hpp"
 #include "vm/term/print.hpp"
@@ -53,20 +53,22 @@ Result write_for_server(Context& context, Args args) {
 
 using enum NativeKind;
 constexpr auto console_natives = std::to_array<Native>({
-    {"console", "print", 1, effect, write_console<Stream::output, true>,
+    {"console:print(Term) -> ok", effect, write_console<Stream::output, true>,
      "Writes a line to standard output: a binary as it is, any other term as Erlang prints it. "
      "Raises `terminated` once a write has failed."},
-    {"console", "write", 1, effect, write_console<Stream::output, false>,
-     "As `print/1`, without ending the line."},
-    {"console", "error", 1, effect, write_console<Stream::error, true>,
-     "As `print/1`, to standard error."},
-    {"joist_internal", "write", 2, effect, write_for_server,
-     "As `console:write/1`, to the stream of `user` or of `standard_error`."},
-    {"erlang", "display", 1, effect, display, "Writes any term to standard output, on one line."},
+    {"console:write(Term) -> ok", effect, write_console<Stream::output, false>,
+     "Writes to standard output without a newline: a binary as it is, any other term as Erlang "
+     "prints it."},
+    {"console:error(Term) -> ok", effect, write_console<Stream::error, true>,
+     "Writes a line to standard error: a binary as it is, any other term as Erlang prints it."},
+    {"joist_internal:write(Server, Term) -> ok", effect, write_for_server,
+     "Writes `Term` to standard output if `Server` is `user`, and otherwise to standard error."},
+    {"erlang:display(Term) -> true", effect, display,
+     "Writes `Term` to standard output on one line, without going through an I/O server."},
 });
 
 }  // namespace
 
-Table console_table() { return console_natives; }
+NativeGroup groups::console() { return {"Ports and output", console_natives}; }
 
 }  // namespace joist::natives

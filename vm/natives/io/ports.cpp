@@ -1,6 +1,6 @@
 // Ports and sockets. The drivers do the work, and the stand-ins put the requests to them.
 #include "vm/native_api/delegation.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/signals/outgoing.hpp"
 #include "vm/term/node.hpp"
 
@@ -27,52 +27,66 @@ Result ports(Context& context, Args /*args*/) {
 }
 
 using enum NativeKind;
-constexpr NativeBody of_ports = in_stand_in<"joist_ports"_atom>;
-constexpr NativeBody of_sockets = in_stand_in<"joist_sockets"_atom>;
+constexpr NativeBody of_ports = in_builtin_module<"joist_ports"_atom>;
+constexpr NativeBody of_sockets = in_builtin_module<"joist_sockets"_atom>;
 constexpr auto ports_natives = std::to_array<Native>({
-    {"joist_internal", "open_driver", 1, effect, open_driver,
-     "Opens a port, linked to the caller, that has yet to be told what to do."},
-    {"joist_internal", "call_port", 3, effect, call_port,
-     "Waits for a port's answer to a request; gives the last argument if the port is closed."},
-    {"erlang", "ports", 0, effect, ports, "Every open port."},
-    {"erlang", "open_port", 2, effect, of_ports,
-     "Starts a program or a linked-in driver: see [ports.md](ports.md)."},
-    {"erlang", "port_close", 1, effect, of_ports, "Closes a port."},
-    {"erlang", "port_command", 2, effect, of_ports,
-     "Sends a port iodata, waiting if its queue is full."},
-    {"erlang", "port_command", 3, effect, of_ports,
-     "As `port_command/2`; with `nosuspend`, gives `false` in place of waiting."},
-    {"erlang", "port_connect", 2, effect, of_ports,
-     "Gives a port another owner, and links the two."},
-    {"erlang", "port_info", 1, effect, of_ports, "The facts of a port, or `undefined`."},
-    {"erlang", "port_info", 2, effect, of_ports, "One fact of a port, or `undefined`."},
-    {"os", "cmd", 1, effect, of_ports, "What a shell command prints."},
-    {"os", "cmd", 2, effect, of_ports,
-     "As `cmd/1`, with the options `max_size` and `exception_on_failure`."},
-    {"inet", "setopts", 2, effect, of_sockets, "Sets options of a socket."},
-    {"inet", "getopts", 2, effect, of_sockets, "Reads options of a socket."},
-    {"inet", "port", 1, effect, of_sockets, "A socket's own port number."},
-    {"inet", "sockname", 1, effect, of_sockets, "A socket's own address and port number."},
-    {"inet", "peername", 1, effect, of_sockets, "Those of its peer."},
-    {"inet", "close", 1, effect, of_sockets, "Closes a socket."},
-    {"inet", "getstat", 1, effect, of_sockets,
-     "The bytes that a socket has received, has sent and has yet to send."},
-    {"inet", "getstat", 2, effect, of_sockets, "Some of `getstat/1`."},
-    {"inet", "getaddr", 2, effect, of_sockets, "The first of `getaddrs/2`."},
-    {"inet", "getaddr", 3, effect, of_sockets, "As `getaddr/2`, with a timeout."},
-    {"inet", "getaddrs", 2, effect, of_sockets,
-     "The addresses of a host, in the family `inet` or `inet6`."},
-    {"inet", "getaddrs", 3, effect, of_sockets, "As `getaddrs/2`, with a timeout."},
-    {"inet", "gethostname", 0, effect, in_system, "The machine's name."},
-    {"joist_internal", "look_up_host", 2, effect, in_system, "Asks the system's resolver.",
-     work::blocking},
-    {"joist_internal", "make_tls_context", 2, effect, in_system,
-     "Reads the certificates and the key for a `client` or a `server`, or to add to a context.",
-     work::blocking},
+    {"joist_internal:open_driver(Driver) -> Port", effect, open_driver,
+     "Opens a port of `Driver`, linked to the caller, which then waits for its first request."},
+    {"joist_internal:call_port(Port, Request, IfClosed) -> Reply", effect, call_port,
+     "Sends `Port` a request and waits for its reply, or returns `IfClosed` if the port is "
+     "closed."},
+    {"erlang:ports() -> Ports", effect, ports, "Lists every open port."},
+    {"erlang:open_port(What, Options) -> Port", effect, of_ports,
+     "Starts a [child program](ports.md#programs) or a linked-in driver, with the caller as the "
+     "port's owner."},
+    {"erlang:port_close(Port) -> true", effect, of_ports,
+     "Closes `Port`. The bytes in its queue are still written."},
+    {"erlang:port_command(Port, IoData) -> true", effect, of_ports,
+     "Sends `IoData` to `Port`, and waits if the port's queue is full."},
+    {"erlang:port_command(Port, IoData, Options) -> Boolean", effect, of_ports,
+     "Sends `IoData` to `Port`. With `[nosuspend]` it returns `false` rather than wait for a full "
+     "queue."},
+    {"erlang:port_connect(Port, Pid) -> true", effect, of_ports,
+     "Makes `Pid` the owner of `Port`, and links the two."},
+    {"erlang:port_info(Port) -> [{Item, Value}] | undefined", effect, of_ports,
+     "Describes `Port`, or returns `undefined` if it is closed."},
+    {"erlang:port_info(Port, Item) -> {Item, Value} | undefined", effect, of_ports,
+     "Returns one property of `Port`, such as `connected` or `queue_size`, unless it is closed."},
+    {"os:cmd(Command) -> Output", effect, of_ports,
+     "Runs `Command` in `/bin/sh`, and returns its standard output and error as a string."},
+    {"os:cmd(Command, Options) -> Output", effect, of_ports,
+     "Runs `Command` in `/bin/sh`, and returns what it prints. In the map `Options`, `max_size` "
+     "limits the bytes, and `exception_on_failure` makes a failed command raise."},
+    {"inet:setopts(Socket, Options) -> ok | {error, Reason}", effect, of_sockets,
+     "Sets [options](ports.md#sockets) of a socket."},
+    {"inet:getopts(Socket, Names) -> {ok, Options} | {error, Reason}", effect, of_sockets,
+     "Reads the [options](ports.md#sockets) of a socket that `Names` lists."},
+    {"inet:port(Socket) -> {ok, Port} | {error, Reason}", effect, of_sockets,
+     "Returns the local port number of a socket."},
+    {"inet:sockname(Socket) -> {ok, {Address, Port}} | {error, Reason}", effect, of_sockets,
+     "Returns the local address and port number of a socket."},
+    {"inet:peername(Socket) -> {ok, {Address, Port}} | {error, Reason}", effect, of_sockets,
+     "Returns the address and port number that a socket is connected to."},
+    {"inet:close(Socket) -> ok", effect, of_sockets, "Closes a socket of any kind."},
+    {"inet:getstat(Socket) -> {ok, [{Name, Bytes}]} | {error, einval}", effect, of_sockets,
+     "Counts the bytes that a socket has received (`recv_oct`), has sent (`send_oct`) and has yet "
+     "to send (`send_pend`)."},
+    {"inet:getstat(Socket, Names) -> {ok, [{Name, Bytes}]} | {error, einval}", effect, of_sockets,
+     "Returns those of a socket's counts `recv_oct`, `send_oct` and `send_pend` that `Names` "
+     "lists."},
+    {"inet:getaddr(Host, Family) -> {ok, Address} | {error, Reason}", effect, of_sockets,
+     "Looks up the first address of `Host` in the family `inet` or `inet6`."},
+    {"inet:getaddr(Host, Family, Timeout) -> {ok, Address} | {error, Reason}", effect, of_sockets,
+     "Looks up the first `inet` or `inet6` address of `Host`, within `Timeout` milliseconds."},
+    {"inet:getaddrs(Host, Family) -> {ok, Addresses} | {error, Reason}", effect, of_sockets,
+     "Looks up every address of `Host` in the family `inet` or `inet6`."},
+    {"inet:getaddrs(Host, Family, Timeout) -> {ok, Addresses} | {error, Reason}", effect,
+     of_sockets,
+     "Looks up every `inet` or `inet6` address of `Host`, within `Timeout` milliseconds."},
 });
 
 }  // namespace
 
-Table ports_table() { return ports_natives; }
+NativeGroup groups::ports() { return {"Ports and output", ports_natives}; }
 
 }  // namespace joist::natives

@@ -5,7 +5,7 @@
 
 #include "vm/native_api/context.hpp"
 #include "vm/native_api/default_argument.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/print.hpp"
 
@@ -173,25 +173,24 @@ Result leading_float(Context& context, Args args) {
 using enum NativeKind;
 
 constexpr auto float_text_natives = std::to_array<Native>({
-    {"erlang", "float_to_list", 1, pure, to_text<text_as_list>,
-     "A float in scientific notation with 20 decimals, as a list."},
-    {"erlang", "float_to_list", 2, pure, to_text_with<text_as_list>,
-     "A float as a list, by the options `{decimals, N}`, `compact`, `{scientific, N}` and "
-     "`short`."},
-    {"erlang", "float_to_binary", 1, pure, to_text<bits::from_bytes>,
-     "As `float_to_list/1`, but gives a binary."},
-    {"erlang", "float_to_binary", 2, pure, to_text_with<bits::from_bytes>,
-     "As `float_to_list/2`, but gives a binary."},
-    {"erlang", "list_to_float", 1, pure, from_text<text_of_byte_list>,
-     "Reads a float from a list, which needs digits on both sides of the point."},
-    {"erlang", "binary_to_float", 1, pure, from_text<text_of_binary>,
-     "As `list_to_float`, but reads a binary."},
-    {"string", "list_to_float", 1, pure, leading_float,
-     "Reads the float that a list starts with, giving `{Float, Rest}` or `{error, Why}`."},
+    {"erlang:float_to_list(Float) -> String", pure, to_text<text_as_list>,
+     "Writes `Float` in scientific notation with 20 decimals."},
+    {"erlang:float_to_list(Float, Options) -> String", pure, to_text_with<text_as_list>,
+     "Writes `Float` as the options `{decimals, N}`, `compact`, `{scientific, N}` or `short` say."},
+    {"erlang:float_to_binary(Float) -> Binary", pure, to_text<bits::from_bytes>,
+     "Writes `Float` in scientific notation with 20 decimals."},
+    {"erlang:float_to_binary(Float, Options) -> Binary", pure, to_text_with<bits::from_bytes>,
+     "Writes `Float` as the options `{decimals, N}`, `compact`, `{scientific, N}` or `short` say."},
+    {"erlang:list_to_float(String) -> Float", pure, from_text<text_of_byte_list>,
+     "Parses a float, which needs digits on both sides of its point."},
+    {"erlang:binary_to_float(Binary) -> Float", pure, from_text<text_of_binary>,
+     "Parses a float, which needs digits on both sides of its point."},
+    {"string:list_to_float(String) -> {Float, Rest} | {error, Reason}", pure, leading_float,
+     "Parses the float that `String` starts with, and returns the characters after it too."},
 });
 
 }  // namespace
 
-Table float_text_table() { return float_text_natives; }
+NativeGroup groups::float_text() { return {"Numbers", float_text_natives}; }
 
 }  // namespace joist::natives

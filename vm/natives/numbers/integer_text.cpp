@@ -3,7 +3,7 @@
 
 #include "vm/native_api/context.hpp"
 #include "vm/native_api/default_argument.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/integer.hpp"
 
@@ -91,36 +91,44 @@ Result leading_decimal(Context& context, Args args) {
 using enum NativeKind;
 
 constexpr auto integer_text_natives = std::to_array<Native>({
-    {"erlang", "integer_to_list", 1, pure, in_decimal<integer_to_text<text_as_list>>,
-     "The decimal digits of an integer, as a list.", work::times<work::top_of<0>, 8>},
-    {"erlang", "integer_to_list", 2, pure, integer_to_text<text_as_list>,
-     "The digits of an integer in a base from 2 to 36, as a list.",
+    {"erlang:integer_to_list(Integer) -> String", pure, in_decimal<integer_to_text<text_as_list>>,
+     "Writes `Integer` in decimal digits.", work::times<work::top_of<0>, 8>},
+    {"erlang:integer_to_list(Integer, Base) -> String", pure, integer_to_text<text_as_list>,
+     "Writes `Integer` in a base from 2 to 36, with capital letters.",
      work::times<work::top_of<0>, 8>},
-    {"erlang", "integer_to_binary", 1, pure, in_decimal<integer_to_text<bits::from_bytes>>,
-     "The decimal digits of an integer, as a binary.", work::times<work::top_of<0>, 8>},
-    {"erlang", "integer_to_binary", 2, pure, integer_to_text<bits::from_bytes>,
-     "The digits of an integer in a base from 2 to 36, as a binary.",
+    {"erlang:integer_to_binary(Integer) -> Binary", pure,
+     in_decimal<integer_to_text<bits::from_bytes>>, "Writes `Integer` in decimal digits.",
      work::times<work::top_of<0>, 8>},
-    {"erlang", "list_to_integer", 1, pure, in_decimal<integer_from_text<text_of_byte_list>>,
-     "Reads a list of decimal digits, with an optional sign.", work::times<work::top_of<0>, 8>},
-    {"erlang", "list_to_integer", 2, pure, integer_from_text<text_of_byte_list>,
-     "Reads a list of digits in a base from 2 to 36.", work::times<work::top_of<0>, 8>},
-    {"erlang", "binary_to_integer", 1, pure, in_decimal<integer_from_text<text_of_binary>>,
-     "Reads a binary of decimal digits, with an optional sign.", work::times<work::top_of<0>, 8>},
-    {"erlang", "binary_to_integer", 2, pure, integer_from_text<text_of_binary>,
-     "Reads a binary of digits in a base from 2 to 36.", work::times<work::top_of<0>, 8>},
-    {"string", "list_to_integer", 1, pure, leading_decimal,
-     "Reads the integer that a list starts with, giving `{Integer, Rest}` or `{error, Why}`."},
-    {"erts_internal", "list_to_integer", 2, pure, leading_integer,
-     "Reads the integer that a list starts with, giving `{Integer, Rest}` or an atom.",
+    {"erlang:integer_to_binary(Integer, Base) -> Binary", pure, integer_to_text<bits::from_bytes>,
+     "Writes `Integer` in a base from 2 to 36, with capital letters.",
      work::times<work::top_of<0>, 8>},
-    {"erts_internal", "binary_to_integer", 2, pure, binary_to_integer_or_reason,
-     "As `binary_to_integer/2`, but returns `badarg` rather than raise it.",
+    {"erlang:list_to_integer(String) -> Integer", pure,
+     in_decimal<integer_from_text<text_of_byte_list>>,
+     "Parses decimal digits, with an optional sign.", work::times<work::top_of<0>, 8>},
+    {"erlang:list_to_integer(String, Base) -> Integer", pure, integer_from_text<text_of_byte_list>,
+     "Parses digits in a base from 2 to 36, with an optional sign.",
+     work::times<work::top_of<0>, 8>},
+    {"erlang:binary_to_integer(Binary) -> Integer", pure,
+     in_decimal<integer_from_text<text_of_binary>>, "Parses decimal digits, with an optional sign.",
+     work::times<work::top_of<0>, 8>},
+    {"erlang:binary_to_integer(Binary, Base) -> Integer", pure, integer_from_text<text_of_binary>,
+     "Parses digits in a base from 2 to 36, with an optional sign.",
+     work::times<work::top_of<0>, 8>},
+    {"string:list_to_integer(String) -> {Integer, Rest} | {error, Reason}", pure, leading_decimal,
+     "Parses the decimal integer that `String` starts with, and returns the characters after it "
+     "too."},
+    {"erts_internal:list_to_integer(String, Base) -> {Integer, Rest} | no_integer | not_a_list | "
+     "badarg",
+     pure, leading_integer, "Parses the integer in `Base` that `String` starts with.",
+     work::times<work::top_of<0>, 8>},
+    {"erts_internal:binary_to_integer(Binary, Base) -> Integer | badarg", pure,
+     binary_to_integer_or_reason,
+     "Parses an integer in `Base`, and returns `badarg` rather than raise it.",
      work::times<work::top_of<0>, 8>},
 });
 
 }  // namespace
 
-Table integer_text_table() { return integer_text_natives; }
+NativeGroup groups::integer_text() { return {"Numbers", integer_text_natives}; }
 
 }  // namespace joist::natives

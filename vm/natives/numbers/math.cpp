@@ -3,7 +3,7 @@
 #include <numbers>
 
 #include "vm/native_api/context.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/term/integer.hpp"
 #include "vm/term/number.hpp"
 
@@ -64,44 +64,54 @@ Result pi_times(Context& context, Args /*args*/) {
 using enum NativeKind;
 
 constexpr auto math_natives = std::to_array<Native>({
-    {"erlang", "abs", 1, guard, absolute, "A number without its sign."},
-    {"erlang", "float", 1, guard, to_float, "A number as a float."},
-    {"erlang", "trunc", 1, guard, to_integer<std::trunc>, "Rounds a number towards zero."},
-    {"erlang", "round", 1, guard, to_integer<std::round>,
-     "The nearest integer, with halves rounded away from zero."},
-    {"erlang", "floor", 1, guard, to_integer<std::floor>, "Rounds a number down to an integer."},
-    {"erlang", "ceil", 1, guard, to_integer<std::ceil>, "Rounds a number up to an integer."},
-    {"math", "acos", 1, pure, of_one<std::acos>, "The inverse cosine, in radians."},
-    {"math", "acosh", 1, pure, of_one<std::acosh>, "The inverse hyperbolic cosine."},
-    {"math", "asin", 1, pure, of_one<std::asin>, "The inverse sine, in radians."},
-    {"math", "asinh", 1, pure, of_one<std::asinh>, "The inverse hyperbolic sine."},
-    {"math", "atan", 1, pure, of_one<std::atan>, "The inverse tangent, in radians."},
-    {"math", "atan2", 2, pure, of_two<std::atan2>,
-     "The angle of a point given as Y and X, in radians."},
-    {"math", "atanh", 1, pure, of_one<std::atanh>, "The inverse hyperbolic tangent."},
-    {"math", "ceil", 1, pure, of_one<std::ceil>, "Rounds a number up to a whole float."},
-    {"math", "cos", 1, pure, of_one<std::cos>, "The cosine of an angle in radians."},
-    {"math", "cosh", 1, pure, of_one<std::cosh>, "The hyperbolic cosine."},
-    {"math", "erf", 1, pure, of_one<std::erf>, "The Gauss error function."},
-    {"math", "erfc", 1, pure, of_one<std::erfc>, "One minus `erf`, accurate for large arguments."},
-    {"math", "exp", 1, pure, of_one<std::exp>, "Raises e to a power."},
-    {"math", "floor", 1, pure, of_one<std::floor>, "Rounds a number down to a whole float."},
-    {"math", "fmod", 2, pure, of_two<std::fmod>, "The remainder of a division, as a float."},
-    {"math", "log", 1, pure, of_one<std::log>, "The natural logarithm."},
-    {"math", "log10", 1, pure, of_one<std::log10>, "The logarithm to base 10."},
-    {"math", "log2", 1, pure, of_one<std::log2>, "The logarithm to base 2."},
-    {"math", "pi", 0, pure, pi_times<1>, "Half a turn, in radians."},
-    {"math", "pow", 2, pure, of_two<std::pow>, "Raises a number to a power, giving a float."},
-    {"math", "sin", 1, pure, of_one<std::sin>, "The sine of an angle in radians."},
-    {"math", "sinh", 1, pure, of_one<std::sinh>, "The hyperbolic sine."},
-    {"math", "sqrt", 1, pure, of_one<std::sqrt>, "The square root."},
-    {"math", "tan", 1, pure, of_one<std::tan>, "The tangent of an angle in radians."},
-    {"math", "tanh", 1, pure, of_one<std::tanh>, "The hyperbolic tangent."},
-    {"math", "tau", 0, pure, pi_times<2>, "A whole turn, in radians."},
+    {"erlang:abs(Number) -> Number", guard, absolute, "Returns the absolute value of `Number`."},
+    {"erlang:float(Number) -> Float", guard, to_float, "Converts `Number` to a float."},
+    {"erlang:trunc(Number) -> Integer", guard, to_integer<std::trunc>,
+     "Rounds `Number` towards zero."},
+    {"erlang:round(Number) -> Integer", guard, to_integer<std::round>,
+     "Rounds `Number` to the nearest integer, and halves away from zero."},
+    {"erlang:floor(Number) -> Integer", guard, to_integer<std::floor>, "Rounds `Number` down."},
+    {"erlang:ceil(Number) -> Integer", guard, to_integer<std::ceil>, "Rounds `Number` up."},
+    {"math:acos(X) -> Radians", pure, of_one<std::acos>, "Computes the inverse cosine of `X`."},
+    {"math:acosh(X) -> Float", pure, of_one<std::acosh>,
+     "Computes the inverse hyperbolic cosine of `X`."},
+    {"math:asin(X) -> Radians", pure, of_one<std::asin>, "Computes the inverse sine of `X`."},
+    {"math:asinh(X) -> Float", pure, of_one<std::asinh>,
+     "Computes the inverse hyperbolic sine of `X`."},
+    {"math:atan(X) -> Radians", pure, of_one<std::atan>, "Computes the inverse tangent of `X`."},
+    {"math:atan2(Y, X) -> Radians", pure, of_two<std::atan2>,
+     "Computes the angle from the positive X axis to the point at `X` and `Y`."},
+    {"math:atanh(X) -> Float", pure, of_one<std::atanh>,
+     "Computes the inverse hyperbolic tangent of `X`."},
+    {"math:ceil(X) -> Float", pure, of_one<std::ceil>,
+     "Rounds `X` up to a whole number, as a float."},
+    {"math:cos(Radians) -> Float", pure, of_one<std::cos>, "Computes the cosine of an angle."},
+    {"math:cosh(X) -> Float", pure, of_one<std::cosh>, "Computes the hyperbolic cosine of `X`."},
+    {"math:erf(X) -> Float", pure, of_one<std::erf>, "Computes the Gauss error function of `X`."},
+    {"math:erfc(X) -> Float", pure, of_one<std::erfc>,
+     "Computes `1 - erf(X)`, accurately even for a large `X`."},
+    {"math:exp(X) -> Float", pure, of_one<std::exp>, "Raises e to the power `X`."},
+    {"math:floor(X) -> Float", pure, of_one<std::floor>,
+     "Rounds `X` down to a whole number, as a float."},
+    {"math:fmod(X, Y) -> Float", pure, of_two<std::fmod>,
+     "Computes the remainder of `X` divided by `Y`, with the sign of `X`."},
+    {"math:log(X) -> Float", pure, of_one<std::log>, "Computes the natural logarithm of `X`."},
+    {"math:log10(X) -> Float", pure, of_one<std::log10>,
+     "Computes the logarithm of `X` to base 10."},
+    {"math:log2(X) -> Float", pure, of_one<std::log2>, "Computes the logarithm of `X` to base 2."},
+    {"math:pi() -> Float", pure, pi_times<1>, "Returns pi, which is half a turn in radians."},
+    {"math:pow(X, Y) -> Float", pure, of_two<std::pow>, "Raises `X` to the power `Y`."},
+    {"math:sin(Radians) -> Float", pure, of_one<std::sin>, "Computes the sine of an angle."},
+    {"math:sinh(X) -> Float", pure, of_one<std::sinh>, "Computes the hyperbolic sine of `X`."},
+    {"math:sqrt(X) -> Float", pure, of_one<std::sqrt>, "Computes the square root of `X`."},
+    {"math:tan(Radians) -> Float", pure, of_one<std::tan>, "Computes the tangent of an angle."},
+    {"math:tanh(X) -> Float", pure, of_one<std::tanh>, "Computes the hyperbolic tangent of `X`."},
+    {"math:tau() -> Float", pure, pi_times<2>,
+     "Returns twice pi, which is a whole turn in radians."},
 });
 
 }  // namespace
 
-Table math_table() { return math_natives; }
+NativeGroup groups::math() { return {"Numbers", math_natives}; }
 
 }  // namespace joist::natives

@@ -4,7 +4,7 @@
 #include "vm/host/host.hpp"
 #include "vm/native_api/context.hpp"
 #include "vm/native_api/default_argument.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/proc/stack_trace.hpp"
 #include "vm/store/shared_state.hpp"
 #include "vm/term/bytes.hpp"
@@ -64,9 +64,8 @@ Result function_exported(Context& context, Args args) {
     if (!args[2].is_size() || args[2].size_value() > max_function_arity) return "false"_atom;
     const auto arity = static_cast<std::uint32_t>(args[2].size_value());
     const Export* entry = context.host().code().find(args[0], args[1], arity);
-    return make_boolean(
-        (entry != nullptr && (entry->is_defined() || entry->native.load() != nullptr)) ||
-        find_native(atom_text(args[0]), atom_text(args[1]), arity) != nullptr);
+    return make_boolean((entry != nullptr && entry->is_defined()) ||
+                        context.host().code().natives().find(args[0], args[1], arity) != nullptr);
 }
 
 Result yield(Context& context, Args /*args*/) {
@@ -107,41 +106,48 @@ Result halt(Context& context, Args args) {
 
 using enum NativeKind;
 constexpr auto control_natives = std::to_array<Native>({
-    {"erlang", "error", 1, effect, raise_here<"error"_atom>,
+    {"erlang:error(Reason) -> no_return", effect, raise_here<"error"_atom>,
      "Raises an exception of class `error`."},
-    {"erlang", "error", 2, effect, with_default<error_with_arguments, Term::nil(), 2>,
-     "As `error/1`, with a list of arguments to show in the stack trace."},
-    {"erlang", "error", 3, effect, error_with_arguments,
-     "As `error/2`, with the option `error_info`."},
-    {"erlang", "nif_error", 1, effect, missing_native,
-     "As `error/1`, for the stub of a native. Where that stands for one of OTP's, it raises "
-     "`undef`."},
-    {"erlang", "nif_error", 2, effect, with_default<error_with_arguments, Term::nil(), 2>,
-     "As `error/2`."},
-    {"erlang", "exit", 1, effect, raise_here<"exit"_atom>, "Raises an exception of class `exit`."},
-    {"erlang", "throw", 1, effect, raise_here<"throw"_atom>,
+    {"erlang:error(Reason, Arguments) -> no_return", effect,
+     with_default<error_with_arguments, Term::nil(), 2>,
+     "Raises an exception of class `error`, with `Arguments` in place of the caller's arity in "
+     "the stack trace."},
+    {"erlang:error(Reason, Arguments, Options) -> no_return", effect, error_with_arguments,
+     "Raises an exception of class `error`, with the caller's `Arguments` and the option "
+     "`{error_info, Map}` in the stack trace."},
+    {"erlang:nif_error(Reason) -> no_return", effect, missing_native,
+     "Raises an `error` from the stub of a native. The reasons that OTP's stubs use, `undef` and "
+     "`undefined`, both raise `undef`."},
+    {"erlang:nif_error(Reason, Arguments) -> no_return", effect,
+     with_default<error_with_arguments, Term::nil(), 2>,
+     "Raises an `error` from the stub of a native, with `Arguments` in the stack trace."},
+    {"erlang:exit(Reason) -> no_return", effect, raise_here<"exit"_atom>,
+     "Raises an exception of class `exit`, which ends the process unless it is caught."},
+    {"erlang:throw(Value) -> no_return", effect, raise_here<"throw"_atom>,
      "Raises an exception of class `throw`."},
-    {"erlang", "raise", 3, effect, raise,
-     "Raises an exception with a class, a reason and a stack trace; gives `badarg` if it cannot."},
-    {"erlang", "apply", 2, effect, apply_fun, "Calls a fun with a list of arguments."},
-    {"erlang", "apply", 3, effect, apply_named,
-     "Calls a function by module and name with a list of arguments, loading the module if need "
-     "be."},
-    {"erlang", "function_exported", 3, effect, function_exported,
-     "Whether a function is a native, or is exported by a module that is loaded."},
-    {"erlang", "yield", 0, effect, yield, "Gives up the rest of the slice."},
-    {"erlang", "halt", 0, effect, with_default<with_default<halt, Term::nil()>, Term::small(0), 0>,
-     "As `halt(0)`."},
-    {"erlang", "halt", 1, effect, with_default<halt, Term::nil()>,
-     "Flushes the output and ends the program with an exit code, or with a message and the code "
-     "1."},
-    {"erlang", "halt", 2, effect, halt,
-     "As `halt/1`. The options `flush` and `flush_timeout` limit the wait for sockets and "
-     "programs; standard output is always flushed."},
+    {"erlang:raise(Class, Reason, Stacktrace) -> badarg", effect, raise,
+     "Raises an exception with the stack trace given. It returns only if an argument is invalid."},
+    {"erlang:apply(Fun, Arguments) -> Result", effect, apply_fun,
+     "Calls `Fun` with a list of arguments."},
+    {"erlang:apply(Module, Function, Arguments) -> Result", effect, apply_named,
+     "Calls a function by name with a list of arguments, and loads `Module` if need be."},
+    {"erlang:function_exported(Module, Function, Arity) -> Boolean", effect, function_exported,
+     "Tells whether a function is a native, or is exported by a loaded module. It loads nothing."},
+    {"erlang:yield() -> true", effect, yield,
+     "Gives up the rest of the caller's time slice, so that other processes can run."},
+    {"erlang:halt() -> no_return", effect,
+     with_default<with_default<halt, Term::nil()>, Term::small(0), 0>,
+     "Flushes the output, and ends the program with the exit code 0."},
+    {"erlang:halt(Status) -> no_return", effect, with_default<halt, Term::nil()>,
+     "Flushes the output, and ends the program with the exit code `Status`. A string is written "
+     "to standard error and gives the code 1; `abort` gives 134."},
+    {"erlang:halt(Status, Options) -> no_return", effect, halt,
+     "Ends the program with `Status`. The options `{flush, false}` and `{flush_timeout, Ms}` "
+     "limit the wait for sockets and child programs; standard output is always flushed."},
 });
 
 }  // namespace
 
-Table control_table() { return control_natives; }
+NativeGroup groups::control() { return {"Exceptions, calls and halting", control_natives}; }
 
 }  // namespace joist::natives

@@ -1,7 +1,7 @@
 #include "vm/natives/processes/dictionary.hpp"
 
 #include "vm/native_api/repeatable.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/proc/process.hpp"
 #include "vm/term/compare.hpp"
 #include "vm/term/list_building.hpp"
@@ -65,18 +65,20 @@ Result keys_of(Context& context, Args args) {
 
 using enum NativeKind;
 constexpr auto dictionary_natives = std::to_array<Native>({
-    {"erlang", "put", 2, effect, repeatable<put_entry>,
-     "Sets a key in the process dictionary; gives the value that it had, or `undefined`."},
-    {"erlang", "get", 1, guard, get_entry,
-     "The value of a key in the process dictionary, or `undefined`."},
-    {"erlang", "get", 0, effect, repeatable<get_entries>,
-     "The process dictionary, as a list of pairs."},
-    {"erlang", "erase", 1, effect, repeatable<erase_entry>, "As `get/1`, and removes the key."},
-    {"erlang", "erase", 0, effect, repeatable<erase_entries>,
-     "As `get/0`, and empties the dictionary."},
-    {"erlang", "get_keys", 0, effect, repeatable<all_keys>, "The keys of the process dictionary."},
-    {"erlang", "get_keys", 1, effect, repeatable<keys_of>,
-     "The keys of the process dictionary with a value."},
+    {"erlang:put(Key, Value) -> Previous | undefined", effect, repeatable<put_entry>,
+     "Sets `Key` in the process dictionary, and returns the value that it had."},
+    {"erlang:get(Key) -> Value | undefined", guard, get_entry,
+     "Returns the value of `Key` in the process dictionary."},
+    {"erlang:get() -> [{Key, Value}]", effect, repeatable<get_entries>,
+     "Lists the whole process dictionary."},
+    {"erlang:erase(Key) -> Value | undefined", effect, repeatable<erase_entry>,
+     "Removes `Key` from the process dictionary, and returns the value that it had."},
+    {"erlang:erase() -> [{Key, Value}]", effect, repeatable<erase_entries>,
+     "Empties the process dictionary, and returns what it held."},
+    {"erlang:get_keys() -> Keys", effect, repeatable<all_keys>,
+     "Lists the keys of the process dictionary."},
+    {"erlang:get_keys(Value) -> Keys", effect, repeatable<keys_of>,
+     "Lists the keys of the process dictionary that have exactly `Value`."},
 });
 
 }  // namespace
@@ -87,6 +89,6 @@ Term dictionary_pairs(Context& context) {
     });
 }
 
-Table dictionary_table() { return dictionary_natives; }
+NativeGroup groups::dictionary() { return {"The process dictionary", dictionary_natives}; }
 
 }  // namespace joist::natives

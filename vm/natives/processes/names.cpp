@@ -1,5 +1,5 @@
 // Registered names.
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/signals/outgoing.hpp"
 
 namespace joist::natives {
@@ -33,14 +33,17 @@ Result registered(Context& context, Args /*args*/) {
 
 using enum NativeKind;
 constexpr auto names_natives = std::to_array<Native>({
-    {"erlang", "register", 2, effect, register_name, "Gives a process a name, until it ends."},
-    {"erlang", "unregister", 1, effect, unregister_name, "Takes a name away."},
-    {"erlang", "whereis", 1, effect, whereis, "The pid that has a name, or `undefined`."},
-    {"erlang", "registered", 0, effect, registered, "Every registered name."},
+    {"erlang:register(Name, Pid) -> true", effect, register_name,
+     "Registers a process under the atom `Name`, until it ends."},
+    {"erlang:unregister(Name) -> true", effect, unregister_name,
+     "Removes a registered name, or raises `badarg` if no process has it."},
+    {"erlang:whereis(Name) -> Pid | undefined", effect, whereis,
+     "Returns the process that is registered as `Name`."},
+    {"erlang:registered() -> Names", effect, registered, "Lists every registered name."},
 });
 
 }  // namespace
 
-Table names_table() { return names_natives; }
+NativeGroup groups::names() { return {"Registered names", names_natives}; }
 
 }  // namespace joist::natives

@@ -1,6 +1,6 @@
 // What can be set on a process, and what it can be made to do.
 #include "vm/native_api/delegation.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/natives/processes/process_options.hpp"
 #include "vm/signals/rpc.hpp"
 #include "vm/term/list_building.hpp"
@@ -130,31 +130,35 @@ Result bump_reductions(Context& context, Args args) {
 
 using enum NativeKind;
 constexpr auto process_flags_natives = std::to_array<Native>({
-    {"erlang", "process_flag", 2, effect, process_flag,
-     "Sets `trap_exit`, `priority`, `error_handler`, `max_heap_size` or a flag that tunes BEAM, "
-     "and gives the setting that it had."},
-    {"erlang", "process_flag", 3, effect, in_stand_in<"joist_kernel"_atom>,
-     "Sets `save_calls` of a process to 0. Saving calls is not implemented."},
-    {"joist_internal", "process_flag", 3, effect, flag_of_other,
-     "As `erlang:process_flag/3`, but gives `badarg`."},
-    {"erlang", "group_leader", 0, effect, group_leader, "The process that does the caller's I/O."},
-    {"erlang", "group_leader", 2, effect, set_group_leader,
-     "Makes the first process the group leader of the second."},
-    {"erlang", "garbage_collect", 0, effect, collect_own, "Collects the caller's whole heap."},
-    {"erlang", "garbage_collect", 1, effect, with_default<collect, Term::nil()>,
-     "Has a process collect its whole heap; gives `false` if it has ended."},
-    {"erlang", "garbage_collect", 2, effect, collect,
-     "As `garbage_collect/1`, with the options `async` and `type`."},
-    {"erlang", "hibernate", 0, effect, hibernate_in_place,
-     "Collects, and waits until the mailbox has a message."},
-    {"erlang", "hibernate", 3, effect, hibernate,
-     "As `hibernate/0`, but drops the stack, and then calls a function."},
-    {"erlang", "bump_reductions", 1, effect, bump_reductions,
-     "Uses up reductions, at most the rest of the slice."},
+    {"erlang:process_flag(Flag, Value) -> Previous", effect, process_flag,
+     "Sets a flag of the calling process: `trap_exit`, `priority`, `error_handler`, "
+     "`max_heap_size`, `sensitive`, or one of those that tune BEAM."},
+    {"erlang:process_flag(Pid, save_calls, 0) -> 0", effect, in_builtin_module<"joist_kernel"_atom>,
+     "Turns off the saving of calls in a process. Joist never saves calls, so 0 is the only "
+     "value."},
+    {"joist_internal:process_flag(Pid, save_calls, 0) -> 0 | badarg", effect, flag_of_other,
+     "Does the work of `erlang:process_flag/3`, but returns `badarg` rather than raise it."},
+    {"erlang:group_leader() -> Pid", effect, group_leader,
+     "Returns the caller's group leader, which is the process that does its I/O."},
+    {"erlang:group_leader(Leader, Pid) -> true", effect, set_group_leader,
+     "Makes `Leader` the group leader of `Pid`."},
+    {"erlang:garbage_collect() -> true", effect, collect_own, "Collects the caller's whole heap."},
+    {"erlang:garbage_collect(Pid) -> Boolean", effect, with_default<collect, Term::nil()>,
+     "Has a process collect its whole heap. Returns `false` if it has ended."},
+    {"erlang:garbage_collect(Pid, Options) -> Boolean | async", effect, collect,
+     "Has a process collect its whole heap, whatever the option `type` says. With `{async, Id}` "
+     "the outcome comes as the message `{garbage_collect, Id, Boolean}`."},
+    {"erlang:hibernate() -> ok", effect, hibernate_in_place,
+     "Collects the caller's heap, and waits until its mailbox has a message."},
+    {"erlang:hibernate(Module, Function, Arguments) -> no_return", effect, hibernate,
+     "Discards the caller's stack, collects its heap, waits until its mailbox has a message, and "
+     "then calls the function."},
+    {"erlang:bump_reductions(Count) -> true", effect, bump_reductions,
+     "Charges the caller `Count` reductions, or the rest of its time slice if that is less."},
 });
 
 }  // namespace
 
-Table process_flags_table() { return process_flags_natives; }
+NativeGroup groups::process_flags() { return {"Controlling processes", process_flags_natives}; }
 
 }  // namespace joist::natives

@@ -2,7 +2,7 @@
 #include "vm/natives/processes/process_info.hpp"
 
 #include "vm/native_api/repeatable.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/natives/processes/dictionary.hpp"
 #include "vm/natives/processes/process_options.hpp"
 #include "vm/proc/stack_trace.hpp"
@@ -381,14 +381,16 @@ Result next_process(Context& context, Args args) {
 
 using enum NativeKind;
 constexpr auto process_info_natives = std::to_array<Native>({
-    {"erlang", "process_info", 1, effect, usual_info,
-     "The main facts of a process, or `undefined` if it has ended."},
-    {"erlang", "process_info", 2, effect, process_info,
-     "One fact of a process or a list of them: any of Erlang's but `catchlevel`."},
-    {"erlang", "processes", 0, effect, repeatable<processes>, "The pid of every process."},
-    {"erlang", "processes_iterator", 0, effect, repeatable<processes>,
-     "An iterator for `processes_next/1`."},
-    {"erlang", "processes_next", 1, effect, next_process, "`{Pid, Iterator}`, or `none`."},
+    {"erlang:process_info(Pid) -> [{Item, Value}] | undefined", effect, usual_info,
+     "Describes a process by its usual items, or returns `undefined` if it has ended."},
+    {"erlang:process_info(Pid, Items) -> {Item, Value} | [{Item, Value}] | undefined", effect,
+     process_info,
+     "Returns one item about a process, or a list of items: any of Erlang's but `catchlevel`."},
+    {"erlang:processes() -> Pids", effect, repeatable<processes>, "Lists every process."},
+    {"erlang:processes_iterator() -> Iterator", effect, repeatable<processes>,
+     "Returns an iterator over the processes that exist now, for `processes_next/1`."},
+    {"erlang:processes_next(Iterator) -> {Pid, NewIterator} | none", effect, next_process,
+     "Takes the next process from an iterator that `processes_iterator/0` made."},
 });
 
 }  // namespace
@@ -400,6 +402,6 @@ Term process_info_items(Arena& arena) {
     return names(items, names(long_items, arena.list(own_items)));
 }
 
-Table process_info_table() { return process_info_natives; }
+NativeGroup groups::process_info() { return {"Inspecting processes", process_info_natives}; }
 
 }  // namespace joist::natives

@@ -1,6 +1,6 @@
 // Messages, links, monitors and exit signals.
 #include "vm/native_api/default_argument.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/natives/processes/process_options.hpp"
 #include "vm/signals/rpc.hpp"
 #include "vm/term/compare.hpp"
@@ -175,43 +175,65 @@ Result make_ref(Context& context, Args /*args*/) { return new_reference(context)
 
 using enum NativeKind;
 constexpr auto signals_natives = std::to_array<Native>({
-    {"erlang", "self", 0, guard, self, "The pid of the calling process."},
-    {"erlang", "make_ref", 0, effect, make_ref, "A reference that equals no other."},
-    {"erlang", "send", 2, effect, send,
-     "Sends a message to a pid, an alias or a name, and gives it back."},
-    {"erlang", "!", 2, effect, send, "As `send/2`."},
-    {"erlang", "exit", 2, effect, exit_other, "Sends a process an exit signal with a reason."},
-    {"erlang", "link", 1, effect, link_to, "Links the caller and a process."},
-    {"erlang", "unlink", 1, effect, unlink_from, "Removes a link; it has no effect afterwards."},
-    {"erlang", "monitor", 2, effect, with_default<start_monitor, Term::nil(), 2>,
-     "With `process` and a pid or a name: asks for a `'DOWN'` message when that process ends."},
-    {"erlang", "demonitor", 1, effect, with_default<stop_monitor, Term::nil()>,
-     "Removes a monitor."},
-    {"erlang", "demonitor", 2, effect, stop_monitor,
-     "As `demonitor/1`, with the options `flush` and `info`."},
-    {"erlang", "monitor", 3, effect, start_monitor,
-     "As `monitor/2`, with the options `alias` and `tag`."},
-    {"erlang", "alias", 0, effect, with_default<alias, Term::nil(), 0>,
-     "A reference through which the caller can be sent messages."},
-    {"erlang", "alias", 1, effect, alias, "As `alias/0`; with `reply`, for one message only."},
-    {"erlang", "unalias", 1, effect, unalias, "Ends an alias; says whether it was one."},
-    {"erlang", "send", 3, effect, send_with_options<"ok"_atom, "noconnect"_atom>,
-     "As `send/2`, with `noconnect` and `nosuspend`; gives `ok`."},
-    {"erlang", "send_nosuspend", 2, effect, with_default<send_nosuspend, Term::nil(), 2>,
-     "As `send/2`, but gives `true`."},
-    {"erlang", "send_nosuspend", 3, effect, send_nosuspend, "As `send/3`, but gives `true`."},
-    {"erlang", "exit", 3, effect, without_options<exit_other, 2>, "As `exit/2`, with no options."},
-    {"erlang", "exit_signal", 2, effect, exit_signal,
-     "As `exit/2`, but the reason `normal` does not end the caller itself."},
-    {"erlang", "exit_signal", 3, effect, without_options<exit_signal, 2>,
-     "As `exit_signal/2`, with no options."},
-    {"erlang", "link", 2, effect, without_options<link_to, 1>, "As `link/1`, with no options."},
-    {"erlang", "is_process_alive", 1, effect, is_process_alive,
-     "Whether a process is alive once it has had the caller's earlier signals."},
+    {"erlang:self() -> Pid", guard, self, "Returns the pid of the calling process."},
+    {"erlang:make_ref() -> Reference", effect, make_ref,
+     "Returns a new reference, which equals no other."},
+    {"erlang:send(Destination, Message) -> Message", effect, send,
+     "Sends `Message` to a pid, an alias or a registered name."},
+    {"erlang:'!'(Destination, Message) -> Message", effect, send,
+     "Sends `Message` to a pid, an alias or a registered name."},
+    {"erlang:exit(Pid, Reason) -> true", effect, exit_other,
+     "Sends a process or a port an exit signal with `Reason`."},
+    {"erlang:link(Pid) -> true", effect, link_to,
+     "Links the caller to a process or a port, so that each gets an exit signal when the other "
+     "ends."},
+    {"erlang:unlink(Pid) -> true", effect, unlink_from,
+     "Removes the caller's link to a process or a port. Once it returns, the link has no effect."},
+    {"erlang:monitor(Type, Target) -> Reference", effect,
+     with_default<start_monitor, Term::nil(), 2>,
+     "Asks for a `'DOWN'` message when `Target` ends. `Type` is `process`, for a pid or a name, "
+     "or `port`."},
+    {"erlang:demonitor(Reference) -> true", effect, with_default<stop_monitor, Term::nil()>,
+     "Removes a monitor. A `'DOWN'` message that has come already stays in the mailbox."},
+    {"erlang:demonitor(Reference, Options) -> Boolean", effect, stop_monitor,
+     "Removes a monitor. `flush` also removes its `'DOWN'` message, and with `info` the result "
+     "tells whether the monitor was still active."},
+    {"erlang:monitor(Type, Target, Options) -> Reference", effect, start_monitor,
+     "Asks for a message when a `process` or a `port` ends. `{alias, Mode}` also makes the "
+     "reference an alias, and `{tag, Tag}` replaces `'DOWN'` in the message."},
+    {"erlang:alias() -> Alias", effect, with_default<alias, Term::nil(), 0>,
+     "Creates a reference through which the caller can be sent messages, until `unalias/1`."},
+    {"erlang:alias(Options) -> Alias", effect, alias,
+     "Creates a reference through which the caller can be sent messages: with `reply` only one, "
+     "and with `explicit_unalias` any number."},
+    {"erlang:unalias(Alias) -> Boolean", effect, unalias,
+     "Deactivates an alias of the caller, and tells whether it was active."},
+    {"erlang:send(Destination, Message, Options) -> ok | noconnect", effect,
+     send_with_options<"ok"_atom, "noconnect"_atom>,
+     "Sends `Message`. With `noconnect` it returns that atom for a destination on another node; "
+     "`nosuspend` changes nothing."},
+    {"erlang:send_nosuspend(Destination, Message) -> true", effect,
+     with_default<send_nosuspend, Term::nil(), 2>,
+     "Sends `Message` to a pid, an alias or a registered name. In Joist a send never suspends."},
+    {"erlang:send_nosuspend(Destination, Message, Options) -> Boolean", effect, send_nosuspend,
+     "Sends `Message` without suspending. With `noconnect` it returns `false` for a destination "
+     "on another node."},
+    {"erlang:exit(Pid, Reason, []) -> true", effect, without_options<exit_other, 2>,
+     "Sends a process or a port an exit signal. The option `priority` is not implemented."},
+    {"erlang:exit_signal(Pid, Reason) -> true", effect, exit_signal,
+     "Sends a process or a port an exit signal. Unlike with `exit/2`, a process that sends itself "
+     "the reason `normal` does not end."},
+    {"erlang:exit_signal(Pid, Reason, []) -> true", effect, without_options<exit_signal, 2>,
+     "Sends a process or a port an exit signal, which with the reason `normal` never ends the "
+     "caller. The option `priority` is not implemented."},
+    {"erlang:link(Pid, []) -> true", effect, without_options<link_to, 1>,
+     "Links the caller to a process or a port. The option `priority` is not implemented."},
+    {"erlang:is_process_alive(Pid) -> Boolean", effect, is_process_alive,
+     "Tells whether a process is alive, once it has received the caller's earlier signals."},
 });
 
 }  // namespace
 
-Table signals_table() { return signals_natives; }
+NativeGroup groups::signals() { return {"Messages, links and monitors", signals_natives}; }
 
 }  // namespace joist::natives

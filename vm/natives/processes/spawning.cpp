@@ -1,6 +1,6 @@
 // Starting processes.
 #include "vm/native_api/default_argument.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/natives/processes/process_options.hpp"
 #include "vm/signals/spawn.hpp"
 #include "vm/term/list_building.hpp"
@@ -160,44 +160,69 @@ Result abandon_request(Context& context, Args args) {
 }
 
 using enum NativeKind;
-constexpr std::string_view with_node = "As with one argument fewer. The node must be this one.";
-constexpr std::string_view requested =
-    "Takes perhaps a node, a function, and perhaps options; gives a reference, and sends a "
-    "`spawn_reply`.";
 constexpr auto spawning_natives = std::to_array<Native>({
-    {"erlang", "spawn", 1, effect, spawn<1>, "Starts a process that calls a fun."},
-    {"erlang", "spawn", 3, effect, spawn<3>,
-     "Starts a process that calls a function by module, name and arguments."},
-    {"erlang", "spawn_link", 1, effect, spawn<1, true>, "As `spawn/1`, with a link."},
-    {"erlang", "spawn_link", 3, effect, spawn<3, true>, "As `spawn/3`, with a link."},
-    {"erlang", "spawn_monitor", 1, effect, spawn<1, false, true>,
-     "As `spawn/1`, with a monitor; gives `{Pid, Reference}`."},
-    {"erlang", "spawn_monitor", 3, effect, spawn<3, false, true>,
-     "As `spawn/3`, with a monitor; gives `{Pid, Reference}`."},
-    {"erlang", "spawn_opt", 2, effect, spawn_opt<1>,
-     "As `spawn/1`, with the options `link`, `monitor`, `{monitor, Options}` and the flags of "
-     "`process_flag/2`."},
-    {"erlang", "spawn_opt", 4, effect, spawn_opt<3>,
-     "As `spawn/3`, with the options of `spawn_opt/2`."},
-    {"erlang", "spawn", 2, effect, on_node<spawn<1>>, with_node},
-    {"erlang", "spawn", 4, effect, on_node<spawn<3>>, with_node},
-    {"erlang", "spawn_link", 2, effect, on_node<spawn<1, true>>, with_node},
-    {"erlang", "spawn_link", 4, effect, on_node<spawn<3, true>>, with_node},
-    {"erlang", "spawn_monitor", 2, effect, on_node<spawn<1, false, true>>, with_node},
-    {"erlang", "spawn_monitor", 4, effect, on_node<spawn<3, false, true>>, with_node},
-    {"erlang", "spawn_opt", 3, effect, on_node<spawn_opt<1>>, with_node},
-    {"erlang", "spawn_opt", 5, effect, on_node<spawn_opt<3>>, with_node},
-    {"erlang", "spawn_request", 1, effect, spawn_request<1>, requested},
-    {"erlang", "spawn_request", 2, effect, spawn_request<2>, requested},
-    {"erlang", "spawn_request", 3, effect, spawn_request<3>, requested},
-    {"erlang", "spawn_request", 4, effect, spawn_request<4>, requested},
-    {"erlang", "spawn_request", 5, effect, spawn_request<5>, requested},
-    {"erlang", "spawn_request_abandon", 1, effect, abandon_request,
-     "`false`, since a request is met at once."},
+    {"erlang:spawn(Fun) -> Pid", effect, spawn<1>, "Starts a process that calls `Fun`."},
+    {"erlang:spawn(Module, Function, Arguments) -> Pid", effect, spawn<3>,
+     "Starts a process that calls a function by name."},
+    {"erlang:spawn_link(Fun) -> Pid", effect, spawn<1, true>,
+     "Starts a process that calls `Fun`, linked to the caller."},
+    {"erlang:spawn_link(Module, Function, Arguments) -> Pid", effect, spawn<3, true>,
+     "Starts a process that calls a function by name, linked to the caller."},
+    {"erlang:spawn_monitor(Fun) -> {Pid, Reference}", effect, spawn<1, false, true>,
+     "Starts a process that calls `Fun`, monitored by the caller."},
+    {"erlang:spawn_monitor(Module, Function, Arguments) -> {Pid, Reference}", effect,
+     spawn<3, false, true>,
+     "Starts a process that calls a function by name, monitored by the caller."},
+    {"erlang:spawn_opt(Fun, Options) -> Pid | {Pid, Reference}", effect, spawn_opt<1>,
+     "Starts a process that calls `Fun`. The options are `link`, `monitor`, `{monitor, Options}`, "
+     "and process flags such as `priority` and `max_heap_size`."},
+    {"erlang:spawn_opt(Module, Function, Arguments, Options) -> Pid | {Pid, Reference}", effect,
+     spawn_opt<3>,
+     "Starts a process that calls a function by name, with options such as `link`, `monitor` and "
+     "`priority`."},
+    {"erlang:spawn(Node, Fun) -> Pid", effect, on_node<spawn<1>>,
+     "Starts a process that calls `Fun`. `Node` must be this node."},
+    {"erlang:spawn(Node, Module, Function, Arguments) -> Pid", effect, on_node<spawn<3>>,
+     "Starts a process that calls a function by name. `Node` must be this node."},
+    {"erlang:spawn_link(Node, Fun) -> Pid", effect, on_node<spawn<1, true>>,
+     "Starts a linked process that calls `Fun`. `Node` must be this node."},
+    {"erlang:spawn_link(Node, Module, Function, Arguments) -> Pid", effect, on_node<spawn<3, true>>,
+     "Starts a linked process that calls a function by name. `Node` must be this node."},
+    {"erlang:spawn_monitor(Node, Fun) -> {Pid, Reference}", effect, on_node<spawn<1, false, true>>,
+     "Starts a monitored process that calls `Fun`. `Node` must be this node."},
+    {"erlang:spawn_monitor(Node, Module, Function, Arguments) -> {Pid, Reference}", effect,
+     on_node<spawn<3, false, true>>,
+     "Starts a monitored process that calls a function by name. `Node` must be this node."},
+    {"erlang:spawn_opt(Node, Fun, Options) -> Pid | {Pid, Reference}", effect,
+     on_node<spawn_opt<1>>,
+     "Starts a process that calls `Fun`, with options such as `link`. `Node` must be this node."},
+    {"erlang:spawn_opt(Node, Module, Function, Arguments, Options) -> Pid | {Pid, Reference}",
+     effect, on_node<spawn_opt<3>>,
+     "Starts a process that calls a function by name, with options such as `link`. `Node` must be "
+     "this node."},
+    {"erlang:spawn_request(Fun) -> Request", effect, spawn_request<1>,
+     "Starts a process that calls `Fun`, and sends the caller `{spawn_reply, Request, ok, Pid}` "
+     "or `{spawn_reply, Request, error, Reason}`."},
+    {"erlang:spawn_request(Fun, Options) -> Request", effect, spawn_request<2>,
+     "Starts a process that calls `Fun`, and sends the caller a `spawn_reply`. The options are "
+     "`reply`, `reply_tag` and those of `spawn_opt/2`. It also takes `(Node, Fun)`."},
+    {"erlang:spawn_request(Module, Function, Arguments) -> Request", effect, spawn_request<3>,
+     "Starts a process that calls a function by name, and sends the caller a `spawn_reply`. It "
+     "also takes `(Node, Fun, Options)`."},
+    {"erlang:spawn_request(Module, Function, Arguments, Options) -> Request", effect,
+     spawn_request<4>,
+     "Starts a process that calls a function by name, with options, and sends the caller a "
+     "`spawn_reply`. It also takes `(Node, Module, Function, Arguments)`."},
+    {"erlang:spawn_request(Node, Module, Function, Arguments, Options) -> Request", effect,
+     spawn_request<5>,
+     "Starts a process that calls a function by name, with options, and sends the caller a "
+     "`spawn_reply`. For any node but this one, the reply is the error `noconnection`."},
+    {"erlang:spawn_request_abandon(Request) -> false", effect, abandon_request,
+     "Does nothing, since a spawn request is carried out before `spawn_request` returns."},
 });
 
 }  // namespace
 
-Table spawning_table() { return spawning_natives; }
+NativeGroup groups::spawning() { return {"Spawning", spawning_natives}; }
 
 }  // namespace joist::natives

@@ -1,6 +1,6 @@
 // Suspending and resuming processes.
 #include "vm/native_api/default_argument.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/signals/rpc.hpp"
 #include "vm/signals/suspension.hpp"
 #include "vm/term/list_building.hpp"
@@ -44,17 +44,18 @@ Result resume(Context& context, Args args) {
 
 using enum NativeKind;
 constexpr auto suspending_natives = std::to_array<Native>({
-    {"erlang", "suspend_process", 1, effect, with_default<suspend, Term::nil()>,
-     "Stops a process until the caller has resumed it as often, or has ended. Gives `false` if it "
-     "ends first."},
-    {"erlang", "suspend_process", 2, effect, suspend,
-     "As `suspend_process/1`, with the options `asynchronous`, `{asynchronous, Tag}` and "
-     "`unless_suspending`."},
-    {"erlang", "resume_process", 1, effect, resume, "Undoes one `suspend_process` by the caller."},
+    {"erlang:suspend_process(Pid) -> Boolean", effect, with_default<suspend, Term::nil()>,
+     "Suspends a process until the caller has resumed it as many times, or has ended. Returns "
+     "`false` if the process ends first."},
+    {"erlang:suspend_process(Pid, Options) -> Boolean", effect, suspend,
+     "Suspends a process. With `asynchronous` or `{asynchronous, Tag}` the caller does not wait, "
+     "and with `unless_suspending` it returns `false` if the caller has suspended it already."},
+    {"erlang:resume_process(Pid) -> true", effect, resume,
+     "Undoes one of the caller's `suspend_process` calls on `Pid`."},
 });
 
 }  // namespace
 
-Table suspending_table() { return suspending_natives; }
+NativeGroup groups::suspending() { return {"Controlling processes", suspending_natives}; }
 
 }  // namespace joist::natives

@@ -5,7 +5,7 @@
 #include "vm/heap/pages.hpp"
 #include "vm/host/host.hpp"
 #include "vm/native_api/context.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/term/bignum.hpp"
 #include "vm/term/list_building.hpp"
 #include "vm/term/map.hpp"
@@ -186,30 +186,45 @@ Result info(Context& context, Args args) {
 
 using enum NativeKind;
 constexpr auto atomics_natives = std::to_array<Native>({
-    {"atomics", "new", 2, effect, new_atomics,
-     "An array of 64-bit integers that processes can share, with the option `{signed, Boolean}`."},
-    {"atomics", "get", 2, effect, get<false>, "The element at an index from 1."},
-    {"atomics", "put", 3, effect, put<false, false>, "Sets an element."},
-    {"atomics", "exchange", 3, effect, put<false, true>, "Sets an element, and gives what it was."},
-    {"atomics", "compare_exchange", 4, effect, compare_exchange,
-     "Sets an element if it is as expected, and gives `ok`; otherwise gives the element."},
-    {"atomics", "add", 3, effect, add<false, false, false>, "Adds to an element, wrapping round."},
-    {"atomics", "add_get", 3, effect, add<false, false, true>, "As `add/3`, and gives the result."},
-    {"atomics", "sub", 3, effect, add<false, true, false>,
-     "Subtracts from an element, wrapping round."},
-    {"atomics", "sub_get", 3, effect, add<false, true, true>, "As `sub/3`, and gives the result."},
-    {"atomics", "info", 1, effect, info<false>, "A map of `size`, `memory`, `min` and `max`."},
-    {"counters", "new", 2, effect, new_counters,
-     "An array of signed 64-bit counters that processes can share."},
-    {"counters", "get", 2, effect, get<true>, "The counter at an index from 1."},
-    {"counters", "put", 3, effect, put<true, false>, "Sets a counter."},
-    {"counters", "add", 3, effect, add<true, false, false>, "Adds to a counter."},
-    {"counters", "sub", 3, effect, add<true, true, false>, "Subtracts from a counter."},
-    {"counters", "info", 1, effect, info<true>, "A map with the `size` and the `memory`."},
+    {"atomics:new(Size, Options) -> Array", effect, new_atomics,
+     "Creates an array of `Size` 64-bit integers, all zero, that processes can share. They are "
+     "signed unless `Options` has `{signed, false}`."},
+    {"atomics:get(Array, Index) -> Integer", effect, get<false>,
+     "Returns the element at `Index`, counted from 1."},
+    {"atomics:put(Array, Index, Value) -> ok", effect, put<false, false>,
+     "Sets the element at `Index` to `Value`."},
+    {"atomics:exchange(Array, Index, Value) -> Previous", effect, put<false, true>,
+     "Sets the element at `Index` to `Value`, and returns the value that it had."},
+    {"atomics:compare_exchange(Array, Index, Expected, Desired) -> ok | Actual", effect,
+     compare_exchange,
+     "Sets the element at `Index` to `Desired` if it equals `Expected`, and otherwise returns it."},
+    {"atomics:add(Array, Index, Amount) -> ok", effect, add<false, false, false>,
+     "Adds `Amount` to the element at `Index`, wrapping round on overflow."},
+    {"atomics:add_get(Array, Index, Amount) -> Integer", effect, add<false, false, true>,
+     "Adds `Amount` to the element at `Index`, and returns the new value."},
+    {"atomics:sub(Array, Index, Amount) -> ok", effect, add<false, true, false>,
+     "Subtracts `Amount` from the element at `Index`, wrapping round on overflow."},
+    {"atomics:sub_get(Array, Index, Amount) -> Integer", effect, add<false, true, true>,
+     "Subtracts `Amount` from the element at `Index`, and returns the new value."},
+    {"atomics:info(Array) -> Map", effect, info<false>,
+     "Returns the array's `size`, its `memory` in bytes, and the `min` and `max` of an element."},
+    {"counters:new(Size, Options) -> Counters", effect, new_counters,
+     "Creates `Size` signed 64-bit counters, all zero, that processes can share. The options "
+     "`atomics` and `write_concurrency` count in the same way."},
+    {"counters:get(Counters, Index) -> Integer", effect, get<true>,
+     "Returns the counter at `Index`, counted from 1."},
+    {"counters:put(Counters, Index, Value) -> ok", effect, put<true, false>,
+     "Sets the counter at `Index` to `Value`."},
+    {"counters:add(Counters, Index, Amount) -> ok", effect, add<true, false, false>,
+     "Adds `Amount` to the counter at `Index`."},
+    {"counters:sub(Counters, Index, Amount) -> ok", effect, add<true, true, false>,
+     "Subtracts `Amount` from the counter at `Index`."},
+    {"counters:info(Counters) -> Map", effect, info<true>,
+     "Returns the number of counters as `size`, and their `memory` in bytes."},
 });
 
 }  // namespace
 
-Table atomics_table() { return atomics_natives; }
+NativeGroup groups::atomics() { return {"Shared storage", atomics_natives}; }
 
 }  // namespace joist::natives

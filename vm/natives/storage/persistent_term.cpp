@@ -3,7 +3,7 @@
 #include "vm/native_api/context.hpp"
 #include "vm/native_api/permanent_memory.hpp"
 #include "vm/native_api/repeatable.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/store/shared_state.hpp"
 #include "vm/term/map.hpp"
 
@@ -53,23 +53,24 @@ Result info(Context& context, Args /*args*/) {
 
 using enum NativeKind;
 constexpr auto persistent_term_natives = std::to_array<Native>({
-    {"persistent_term", "get", 0, effect, repeatable<get_all>, "Every key with its value."},
-    {"persistent_term", "get", 1, effect, repeatable<get_term>,
-     "The value of a key, which is not copied."},
-    {"persistent_term", "get", 2, effect, repeatable<get_term_or>,
-     "As `get/1`, with a value for a missing key."},
-    {"persistent_term", "put", 2, effect, retiring<put_term<true>>,
-     "Gives a key a value, for every process."},
-    {"persistent_term", "put_new", 2, effect, retiring<put_term<false>>,
-     "As `put/2`, but raises `badarg` if the key has another value."},
-    {"persistent_term", "erase", 1, effect, retiring<erase>,
-     "Removes a key; says whether it was there."},
-    {"persistent_term", "info", 0, effect, info,
-     "A map of the `count` of keys, and their `memory` in bytes."},
+    {"persistent_term:get() -> [{Key, Value}]", effect, repeatable<get_all>,
+     "Lists every persistent term."},
+    {"persistent_term:get(Key) -> Value", effect, repeatable<get_term>,
+     "Returns the value of `Key` without copying it, or raises `badarg` if it is missing."},
+    {"persistent_term:get(Key, Default) -> Value", effect, repeatable<get_term_or>,
+     "Returns the value of `Key` without copying it, or `Default` if it is missing."},
+    {"persistent_term:put(Key, Value) -> ok", effect, retiring<put_term<true>>,
+     "Stores `Value` under `Key`, for every process to read."},
+    {"persistent_term:put_new(Key, Value) -> ok", effect, retiring<put_term<false>>,
+     "Stores `Value` under `Key`, or raises `badarg` if the key has another value already."},
+    {"persistent_term:erase(Key) -> Boolean", effect, retiring<erase>,
+     "Removes `Key`, and tells whether it was there."},
+    {"persistent_term:info() -> Map", effect, info,
+     "Returns the `count` of persistent terms, and their `memory` in bytes."},
 });
 
 }  // namespace
 
-Table persistent_term_table() { return persistent_term_natives; }
+NativeGroup groups::persistent_term() { return {"Shared storage", persistent_term_natives}; }
 
 }  // namespace joist::natives

@@ -2,7 +2,7 @@
 #include "vm/heap/stored_term.hpp"
 #include "vm/host/host.hpp"
 #include "vm/native_api/context.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/natives/processes/process_info.hpp"
 #include "vm/term/hash.hpp"
 
@@ -45,18 +45,20 @@ Result set_state(Context& context, Args args) {
 
 using enum NativeKind;
 constexpr auto debugging_natives = std::to_array<Native>({
-    {"erts_debug", "flat_size", 1, effect, flat_size,
-     "The words that a term takes in a message. Literals take none."},
-    {"erts_debug", "same", 2, effect, is_same_word, "Whether two terms are one in memory."},
-    {"erts_debug", "get_internal_state", 1, effect, get_state,
-     "Takes `reds_left`, `process_info_args`, `{process_status, Pid}` or `{internal_hash, Term}`. "
+    {"erts_debug:flat_size(Term) -> Words", effect, flat_size,
+     "Counts the words that `Term` would take in a message. Literals take none."},
+    {"erts_debug:same(Term1, Term2) -> Boolean", effect, is_same_word,
+     "Tells whether two terms are the same object in memory."},
+    {"erts_debug:get_internal_state(Item) -> Value", effect, get_state,
+     "Reads `reds_left`, `process_info_args`, `{process_status, Pid}` or `{internal_hash, Term}`. "
      "BEAM's other items raise `badarg`."},
-    {"erts_debug", "set_internal_state", 2, effect, set_state,
-     "With `reds_left`, shortens the slice. BEAM's other items give `notsup`."},
+    {"erts_debug:set_internal_state(Item, Value) -> true | notsup", effect, set_state,
+     "With `reds_left`, shortens the time slice to `Value` reductions. BEAM's other items return "
+     "`notsup`."},
 });
 
 }  // namespace
 
-Table debugging_table() { return debugging_natives; }
+NativeGroup groups::debugging() { return {"The system", debugging_natives}; }
 
 }  // namespace joist::natives

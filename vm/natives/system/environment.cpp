@@ -2,9 +2,8 @@
 #include "vm/host/host.hpp"
 #include "vm/native_api/context.hpp"
 #include "vm/native_api/default_argument.hpp"
-#include "vm/native_api/delegation.hpp"
 #include "vm/native_api/permanent_memory.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/store/shared_state.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/list_building.hpp"
@@ -70,6 +69,11 @@ Result os_pid(Context& context, Args /*args*/) {
     return byte_list(context.heap(), std::to_string(context.host().shared().os_pid));
 }
 
+Result set_os_signal(Context& context, Args args) {
+    const NativeBody body = context.worker().shared().set_os_signal;
+    return body != nullptr ? body(context, args) : context.error("notsup"_atom);
+}
+
 Result os_type(Context& context, Args /*args*/) {
     return context.heap().tuple({"unix"_atom, "linux"_atom});
 }
@@ -89,29 +93,36 @@ Result arguments(Context& context, Args /*args*/) {
 
 using enum NativeKind;
 constexpr auto environment_natives = std::to_array<Native>({
-    {"os", "getenv", 0, effect, all_variables<false>,
-     "Every environment variable, as `\"NAME=value\"`."},
-    {"os", "env", 0, effect, all_variables<true>,
-     "Every environment variable, as `{Name, Value}`."},
-    {"os", "getenv", 1, effect, with_default<get_variable, "false"_atom>,
-     "The value of an environment variable, or `false`. Both are lists of characters."},
-    {"os", "getenv", 2, effect, get_variable,
-     "As `getenv/1`, with a value for a missing variable."},
-    {"os", "putenv", 2, effect, change_variable<true>, "Sets an environment variable."},
-    {"os", "unsetenv", 1, effect, change_variable<false>, "Removes an environment variable."},
-    {"os", "getpid", 0, effect, os_pid, "The VM's process id, as text."},
-    {"os", "set_signal", 2, effect, in_system,
-     "Chooses `handle`, `ignore` or `default` for a signal such as `sighup`. One that is handled "
-     "is an event of `erl_signal_server`. It raises `notsup` in a load test or a simulation."},
-    {"os", "type", 0, effect, os_type, "`{unix, linux}`."},
-    {"os", "version", 0, effect, os_version, "The kernel's version, as three numbers."},
-    {"file", "native_name_encoding", 0, effect, always<"utf8"_atom>, "`utf8`."},
-    {"init", "get_plain_arguments", 0, effect, arguments,
-     "The program's arguments, as lists of characters."},
+    {"os:getenv() -> Strings", effect, all_variables<false>,
+     "Lists every environment variable as `\"NAME=value\"`."},
+    {"os:env() -> [{Name, Value}]", effect, all_variables<true>,
+     "Lists every environment variable with its value."},
+    {"os:getenv(Name) -> Value | false", effect, with_default<get_variable, "false"_atom>,
+     "Reads an environment variable. Its name and value are lists of characters."},
+    {"os:getenv(Name, Default) -> Value", effect, get_variable,
+     "Reads an environment variable, or returns `Default` if it is not set."},
+    {"os:putenv(Name, Value) -> true", effect, change_variable<true>,
+     "Sets an environment variable, for this VM and the programs that it starts."},
+    {"os:unsetenv(Name) -> true", effect, change_variable<false>,
+     "Removes an environment variable, for this VM and the programs that it starts."},
+    {"os:getpid() -> String", effect, os_pid,
+     "Returns the operating system's process id of the VM, as text."},
+    {"os:set_signal(Signal, Action) -> ok", effect, set_os_signal,
+     "Chooses `handle`, `ignore` or `default` for a signal such as `sighup`. A handled signal is "
+     "an event of `erl_signal_server`. Raises `notsup` where the VM does not offer OS signals to "
+     "the program, as in a simulation."},
+    {"os:type() -> {unix, linux}", effect, os_type,
+     "Names the family and the kind of the operating system."},
+    {"os:version() -> {Major, Minor, Patch}", effect, os_version,
+     "Returns the version of the operating system's kernel."},
+    {"file:native_name_encoding() -> utf8", effect, always<"utf8"_atom>,
+     "Names the encoding of file names, which is always UTF-8."},
+    {"init:get_plain_arguments() -> Strings", effect, arguments,
+     "Returns the program's command-line arguments, as lists of characters."},
 });
 
 }  // namespace
 
-Table environment_table() { return environment_natives; }
+NativeGroup groups::environment() { return {"The system", environment_natives}; }
 
 }  // namespace joist::natives

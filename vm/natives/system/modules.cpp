@@ -2,7 +2,7 @@
 #include "vm/native_api/context.hpp"
 #include "vm/native_api/delegation.hpp"
 #include "vm/native_api/permanent_memory.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/signals/rpc.hpp"
 #include "vm/store/shared_state.hpp"
 #include "vm/term/bytes.hpp"
@@ -14,7 +14,7 @@ namespace {
 
 Result module_loaded(Context& context, Args args) {
     if (!args[0].is_atom()) return context.badarg();
-    return make_boolean(is_built_in(atom_text(args[0])) ||
+    return make_boolean(is_native_module(atom_text(args[0])) ||
                         context.host().code().module(args[0]) != nullptr);
 }
 
@@ -26,8 +26,9 @@ Result loaded(Context& context, Args /*args*/) {
 
 Result is_builtin(Context& context, Args args) {
     if (!args[0].is_atom() || !args[1].is_atom() || !args[2].is_small()) return context.badarg();
-    return make_boolean(find_native(atom_text(args[0]), atom_text(args[1]), args[2].size_value()) !=
-                        nullptr);
+    const NativeRegistry& registry = context.host().code().natives();
+    return make_boolean(registry.find_built_in(atom_text(args[0]), atom_text(args[1]),
+                                               args[2].size_value()) != nullptr);
 }
 
 // `module` is null for one that is built in.
@@ -38,7 +39,7 @@ Term functions_of(Context& context, Term name, const Module* module, bool only_e
         list.add(heap.tuple({function, Term::from_size(arity)}));
     };
     if (module == nullptr) {
-        for (const Native* native : all_natives()) {
+        for (const Native* native : context.host().code().natives().built_in()) {
             const Term function = native->module == atom_text(name)
                                       ? context.atoms().intern(native->name)
                                       : Term::none();
@@ -57,7 +58,7 @@ Term functions_of(Context& context, Term name, const Module* module, bool only_e
 Result module_item(Context& context, Args args) {
     if (!args[0].is_atom()) return context.badarg();
     const Module* module = context.host().code().module(args[0]);
-    if (module == nullptr && !is_built_in(atom_text(args[0]))) return context.badarg();
+    if (module == nullptr && !is_native_module(atom_text(args[0]))) return context.badarg();
     const Term item = args[1];
     if (item == "module"_atom) return args[0];
     if (item == "exports"_atom || item == "functions"_atom)
@@ -92,7 +93,7 @@ Result load_nif(Context& context, Args /*args*/) {
 
 Result load(Context& context, Args args) {
     if (!args[0].is_atom()) return context.badarg();
-    if (is_built_in(atom_text(args[0]))) return "ready"_atom;
+    if (is_native_module(atom_text(args[0]))) return "ready"_atom;
     context.worker().library().load(args[0]);
     constexpr std::array names{"absent"_atom, "unfinished"_atom, "ready"_atom};
     return names[static_cast<std::size_t>(context.worker().code().state_of(args[0]))];
@@ -158,7 +159,7 @@ Result forget_old_code(Context& context, Args args) {
 
 Result locate(Context& context, Args args) {
     if (!args[0].is_atom()) return context.badarg();
-    if (is_built_in(atom_text(args[0]))) return "preloaded"_atom;
+    if (is_native_module(atom_text(args[0]))) return "preloaded"_atom;
     const std::optional<std::string> file = context.worker().library().locate(args[0]);
     if (!file) return "non_existing"_atom;
     return file->empty() ? "preloaded"_atom : foreign_character_list(context.heap(), *file);
@@ -189,45 +190,61 @@ Result root_dir(Context& context, Args /*args*/) {
 
 using enum NativeKind;
 constexpr auto modules_natives = std::to_array<Native>({
-    {"erlang", "module_loaded", 1, effect, module_loaded, "Whether a module is loaded."},
-    {"erlang", "loaded", 0, effect, loaded, "Every module that has been loaded."},
-    {"erlang", "is_builtin", 3, effect, is_builtin, "Whether a function is a native."},
-    {"erlang", "get_module_info", 1, effect, module_items,
-     "What `module_info/0` of a loaded module gives."},
-    {"erlang", "get_module_info", 2, effect, module_item,
-     "What `module_info/1` of a loaded module gives."},
-    {"erlang", "load_nif", 2, effect, load_nif,
-     "`{error, {load_failed, Text}}`: Joist cannot load NIF libraries."},
-    {"erlang", "load_module", 2, effect, in_stand_in<"code"_atom>,
-     "Loads a module from a binary; one that is loaded already becomes old code."},
-    {"erlang", "delete_module", 1, effect, delete_module, "Makes a module old code."},
-    {"erlang", "purge_module", 1, effect, in_stand_in<"code"_atom>,
-     "Kills the processes that run a module's old code, and forgets that code."},
-    {"erlang", "check_old_code", 1, effect, has_old_code, "Whether a module has old code."},
-    {"erlang", "check_process_code", 2, effect, runs_old_code,
-     "Whether a process has a module's old code on its stack."},
-    {"joist_internal", "install", 3, effect, install,
-     "Adds or replaces a module, from a binary or from its file.", work::blocking},
-    {"joist_internal", "forget_old_code", 1, effect, forget_old_code, "Ends a purge."},
-    {"code", "get_path", 0, effect, get_path, "The folders in which modules are sought."},
-    {"code", "which", 1, effect, locate, "The file of a module, `preloaded` or `non_existing`.",
+    {"erlang:module_loaded(Module) -> Boolean", effect, module_loaded,
+     "Tells whether `Module` is loaded or built in. It loads nothing."},
+    {"erlang:loaded() -> Modules", effect, loaded, "Lists the modules that have been loaded."},
+    {"erlang:is_builtin(Module, Function, Arity) -> Boolean", effect, is_builtin,
+     "Tells whether a function is one of the natives that every program has."},
+    {"erlang:get_module_info(Module) -> [{Item, Value}]", effect, module_items,
+     "Describes a loaded module: its `module`, `exports`, `attributes`, `compile` and `md5`."},
+    {"erlang:get_module_info(Module, Item) -> Value", effect, module_item,
+     "Returns the `module`, `exports`, `functions`, `attributes`, `compile`, `md5`, `nifs` or "
+     "`native` item of a loaded module."},
+    {"erlang:load_nif(Path, LoadInfo) -> {error, {load_failed, Text}}", effect, load_nif,
+     "Always fails, since Joist cannot load NIF libraries."},
+    {"erlang:load_module(Module, Binary) -> {module, Module} | {error, Reason}", effect,
+     in_builtin_module<"code"_atom>,
+     "Loads `Module` from a binary. A version that is loaded already becomes old code."},
+    {"erlang:delete_module(Module) -> true | undefined", effect, delete_module,
+     "Makes the present code of `Module` old code. Returns `undefined` if it is not loaded, and "
+     "raises `badarg` if it has old code already."},
+    {"erlang:purge_module(Module) -> true", effect, in_builtin_module<"code"_atom>,
+     "Kills the processes that run the old code of `Module`, and discards that code."},
+    {"erlang:check_old_code(Module) -> Boolean", effect, has_old_code,
+     "Tells whether `Module` has old code."},
+    {"erlang:check_process_code(Pid, Module) -> Boolean", effect, runs_old_code,
+     "Tells whether a process runs the old code of `Module`, or will return to it."},
+    {"joist_internal:install(Module, FileName, Code) -> ok | nofile | badfile | not_purged | busy",
+     effect, install,
+     "Adds or replaces a module, from a binary, or from its own file if `Code` is `from_file`.",
      work::blocking},
-    {"code", "root_dir", 0, effect, root_dir,
-     "The root of the OTP in use; without one, raises `no_otp`."},
-    {"joist_internal", "load", 1, effect, load,
-     "Tries to load a module, and says how far it has come.", work::blocking},
-    {"joist_internal", "on_load_state", 1, effect, on_load_state,
-     "How far the `on_load` function of a module's latest version has come."},
-    {"joist_internal", "begin_on_load", 1, effect, begin_on_load,
-     "Gives one caller the `on_load` function of a module, and others `false`."},
-    {"joist_internal", "finish_on_load", 2, effect, finish_on_load,
-     "Makes the module callable if its `on_load` gave `ok`."},
-    {"joist_internal", "set_path", 1, effect, set_path,
-     "Sets the folders in which modules are sought, unless a new one is missing."},
+    {"joist_internal:forget_old_code(Module) -> ok", effect, forget_old_code,
+     "Discards the old code of `Module`, as the last step of a purge."},
+    {"code:get_path() -> Directories", effect, get_path,
+     "Lists the directories in which modules are sought, in order."},
+    {"code:which(Module) -> Path | preloaded | non_existing", effect, locate,
+     "Returns the file that `Module` was or would be loaded from. Joist's own are `preloaded`.",
+     work::blocking},
+    {"code:root_dir() -> Path", effect, root_dir,
+     "Returns the root directory of the OTP in use, or raises `no_otp` if there is none."},
+    {"joist_internal:load(Module) -> absent | unfinished | ready", effect, load,
+     "Tries to load `Module`. It is `unfinished` until its `on_load` function has run.",
+     work::blocking},
+    {"joist_internal:on_load_state(Module) -> awaited | running | succeeded | failed", effect,
+     on_load_state,
+     "Tells how far the `on_load` function of the module's latest version has come."},
+    {"joist_internal:begin_on_load(Module) -> Fun | false", effect, begin_on_load,
+     "Hands the `on_load` function of `Module` to the first caller, who must run it."},
+    {"joist_internal:finish_on_load(Module, Outcome) -> ok", effect, finish_on_load,
+     "Makes `Module` callable if the outcome of its `on_load` was `ok`, and otherwise discards "
+     "it."},
+    {"joist_internal:set_path(Directories) -> Boolean", effect, set_path,
+     "Sets the code path. Returns `false`, and changes nothing, if a new directory does not "
+     "exist."},
 });
 
 }  // namespace
 
-Table modules_table() { return modules_natives; }
+NativeGroup groups::modules() { return {"Modules", modules_natives}; }
 
 }  // namespace joist::natives

@@ -4,7 +4,7 @@
 #include "vm/host/host.hpp"
 #include "vm/native_api/context.hpp"
 #include "vm/native_api/default_argument.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/proc/stack_trace.hpp"
 #include "vm/store/shared_state.hpp"
 #include "vm/term/list_building.hpp"
@@ -171,24 +171,24 @@ Result get_monitor(Context& context, Args /*args*/) {
 
 using enum NativeKind;
 constexpr auto schedulers_natives = std::to_array<Native>({
-    {"erlang", "system_flag", 2, effect, system_flag,
-     "Sets `schedulers_online`, `scheduler_wall_time` or `backtrace_depth`, and gives what it "
-     "was."},
-    {"erlang", "statistics", 1, effect, statistics,
-     "One of `reductions`, `context_switches`, `run_queue`, `run_queue_lengths`, `active_tasks`, "
-     "their `total_` forms, "
-     "`scheduler_wall_time`, `garbage_collection`, `wall_clock` and `runtime`. Dirty threads are "
-     "in none of the lists."},
-    {"erlang", "system_monitor", 0, effect, get_monitor, "`{Pid, Options}`, or `undefined`."},
-    {"erlang", "system_monitor", 1, effect, set_monitor_by_pair,
-     "As `system_monitor/2`, from `{Pid, Options}` or `undefined`."},
-    {"erlang", "system_monitor", 2, effect, set_monitor,
-     "Has a process told of `long_schedule`, `long_gc`, `large_heap`, `busy_port` and "
-     "`long_message_queue`; gives the previous setting."},
+    {"erlang:system_flag(Flag, Value) -> Previous", effect, system_flag,
+     "Sets `schedulers_online`, `scheduler_wall_time` or `backtrace_depth` for the whole VM."},
+    {"erlang:statistics(Item) -> Value", effect, statistics,
+     "Reads `reductions`, `exact_reductions`, `context_switches`, `run_queue`, "
+     "`run_queue_lengths`, `total_run_queue_lengths`, `active_tasks`, `total_active_tasks`, "
+     "`scheduler_wall_time`, `garbage_collection`, `wall_clock` or `runtime`. The lists leave out "
+     "dirty threads."},
+    {"erlang:system_monitor() -> {Pid, Options} | undefined", effect, get_monitor,
+     "Returns the process that is the system monitor, and what it is told of."},
+    {"erlang:system_monitor(Setting) -> Previous", effect, set_monitor_by_pair,
+     "Sets the system monitor from `{Pid, Options}`, or turns it off with `undefined`."},
+    {"erlang:system_monitor(Pid, Options) -> Previous", effect, set_monitor,
+     "Makes `Pid` the system monitor, which is sent a message for each `long_schedule`, "
+     "`long_gc`, `large_heap`, `busy_port` or `long_message_queue` that `Options` asks for."},
 });
 
 }  // namespace
 
-Table schedulers_table() { return schedulers_natives; }
+NativeGroup groups::schedulers() { return {"The system", schedulers_natives}; }
 
 }  // namespace joist::natives

@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "vm/native_api/default_argument.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/natives/processes/process_options.hpp"
 #include "vm/store/shared_state.hpp"
 #include "vm/term/bytes.hpp"
@@ -177,41 +177,52 @@ Result nodes(Context& context, Args args) {
 }
 
 using enum NativeKind;
-constexpr std::string_view untraced =
-    "Does nothing, as in an Erlang built without dynamic tracing.";
 constexpr auto system_info_natives = std::to_array<Native>({
-    {"erlang", "system_info", 1, effect, system_info,
-     "A fact of the VM, such as `schedulers`, `process_count`, `atom_count`, `otp_release` or "
-     "`wordsize`. Those of BEAM's own parts raise `badarg`."},
-    {"erlang", "memory", 0, effect, all_memory, "Every kind of `memory/1`."},
-    {"erlang", "memory", 1, effect, memory,
-     "The bytes in `processes` (with their heaps, stacks and messages), `binary`, `atom`, `code` "
-     "or `ets`; "
-     "`total` is the resident size, and `system` that less the processes. Also takes a list."},
-    {"erlang", "is_alive", 0, effect, always<"false"_atom>, "`false`: Joist is one node."},
-    {"erlang", "nodes", 0, effect, always<Term::nil()>, "`[]`."},
-    {"erlang", "nodes", 1, effect, nodes, "This node if it is asked for, and otherwise `[]`."},
-    {"erlang", "get_cookie", 0, effect, always<"nocookie"_atom>, "`nocookie`."},
-    {"erlang", "dt_spread_tag", 1, effect, always<"true"_atom>, untraced},
-    {"erlang", "dt_restore_tag", 1, effect, always<"true"_atom>, untraced},
-    {"erlang", "dt_get_tag_data", 0, effect, always<"undefined"_atom>, untraced},
-    {"erlang", "dt_prepend_vm_tag_data", 1, effect, first_argument, untraced},
-    {"erlang", "dt_append_vm_tag_data", 1, effect, first_argument, untraced},
-    {"erts_internal", "no_aux_work_threads", 0, effect, always<Term::small(2)>,
-     "One more than the answers that `system_info({memory_internal, _, _})` sends."},
-    {"error_logger", "warning_map", 0, effect, always<"warning"_atom>,
-     "`warning`, as in `erl` by default."},
-    {"io", "printable_range", 0, effect, always<"latin1"_atom>,
-     "`latin1`, as in `erl` by default."},
-    {"net_kernel", "monitor_nodes", 1, effect, always<"ok"_atom>,
-     "`ok`: no node ever comes or goes."},
-    {"net_kernel", "monitor_nodes", 2, effect, always<"ok"_atom>, "As `monitor_nodes/1`."},
-    {"net_kernel", "dflag_unicode_io", 1, effect, always<"true"_atom>,
-     "`true`: every I/O server takes Unicode requests."},
+    {"erlang:system_info(Item) -> Value", effect, system_info,
+     "Returns a property of the VM, such as `schedulers`, `process_count`, `atom_count`, "
+     "`otp_release` or `wordsize`. Items about BEAM's own internals raise `badarg`."},
+    {"erlang:memory() -> [{Kind, Bytes}]", effect, all_memory,
+     "Lists the memory in use: the `total`, and that of `processes`, `system`, `atom`, `binary`, "
+     "`code` and `ets`."},
+    {"erlang:memory(Kinds) -> Bytes | [{Kind, Bytes}]", effect, memory,
+     "Returns the memory in use for one kind or a list of kinds: `processes` (with their heaps, "
+     "stacks and messages), `binary`, `atom`, `code` or `ets`. `total` is the resident size, and "
+     "`system` is that minus the processes."},
+    {"erlang:is_alive() -> false", effect, always<"false"_atom>,
+     "Tells that this node is not part of a distributed system."},
+    {"erlang:nodes() -> []", effect, always<Term::nil()>,
+     "Lists the connected nodes, of which there are never any."},
+    {"erlang:nodes(Kinds) -> Nodes", effect, nodes,
+     "Returns a list of this node if `Kinds` has `this` or `known`, and otherwise `[]`."},
+    {"erlang:get_cookie() -> nocookie", effect, always<"nocookie"_atom>,
+     "Tells that this node has no cookie for distribution."},
+    {"erlang:dt_spread_tag(Boolean) -> true", effect, always<"true"_atom>,
+     "Does nothing, as on a BEAM that is built without dynamic tracing."},
+    {"erlang:dt_restore_tag(TagData) -> true", effect, always<"true"_atom>,
+     "Does nothing, as on a BEAM that is built without dynamic tracing."},
+    {"erlang:dt_get_tag_data() -> undefined", effect, always<"undefined"_atom>,
+     "Does nothing, as on a BEAM that is built without dynamic tracing."},
+    {"erlang:dt_prepend_vm_tag_data(IoData) -> IoData", effect, first_argument,
+     "Returns its argument, as on a BEAM that is built without dynamic tracing."},
+    {"erlang:dt_append_vm_tag_data(IoData) -> IoData", effect, first_argument,
+     "Returns its argument, as on a BEAM that is built without dynamic tracing."},
+    {"erts_internal:no_aux_work_threads() -> 2", effect, always<Term::small(2)>,
+     "Returns one more than the number of replies that `system_info({memory_internal, _, _})` "
+     "sends."},
+    {"error_logger:warning_map() -> warning", effect, always<"warning"_atom>,
+     "Tells that warnings are logged as warnings, as in `erl` by default."},
+    {"io:printable_range() -> latin1", effect, always<"latin1"_atom>,
+     "Tells which characters `~p` prints as text: those of Latin-1, as in `erl` by default."},
+    {"net_kernel:monitor_nodes(Boolean) -> ok", effect, always<"ok"_atom>,
+     "Does nothing, since no node ever connects or leaves."},
+    {"net_kernel:monitor_nodes(Boolean, Options) -> ok", effect, always<"ok"_atom>,
+     "Does nothing, since no node ever connects or leaves."},
+    {"net_kernel:dflag_unicode_io(Pid) -> true", effect, always<"true"_atom>,
+     "Tells that the I/O server `Pid` takes Unicode requests, as every one does."},
 });
 
 }  // namespace
 
-Table system_info_table() { return system_info_natives; }
+NativeGroup groups::system_info() { return {"The system", system_info_natives}; }
 
 }  // namespace joist::natives

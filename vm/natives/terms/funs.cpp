@@ -1,7 +1,7 @@
 // Making funs by name, and looking inside them.
 #include "vm/code/code.hpp"
 #include "vm/native_api/context.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/identity.hpp"
 #include "vm/term/list_building.hpp"
@@ -89,18 +89,20 @@ Result make_fun(Context& context, Args args) {
 using enum NativeKind;
 
 constexpr auto funs_natives = std::to_array<Native>({
-    {"erlang", "fun_info", 1, pure, fun_info,
-     "All that is known of a fun, as `{Item, Value}` pairs."},
-    {"erlang", "fun_info", 2, pure, fun_info_item,
-     "One item of `fun_info/1`, such as `arity` or `env`."},
-    {"erlang", "fun_info_mfa", 1, pure, fun_info_mfa, "The `{Module, Name, Arity}` of a fun."},
-    {"erlang", "fun_to_list", 1, pure, fun_to_list, "A fun as it is printed."},
-    {"erlang", "make_fun", 3, pure, make_fun,
-     "The fun that calls a function by its module, name and arity."},
+    {"erlang:fun_info(Fun) -> [{Item, Value}]", pure, fun_info,
+     "Describes `Fun`: its `module`, `name`, `arity`, `env` and `type`, and a closure's identity."},
+    {"erlang:fun_info(Fun, Item) -> {Item, Value}", pure, fun_info_item,
+     "Returns one property of `Fun`, such as `module`, `name`, `arity`, `env` or `type`."},
+    {"erlang:fun_info_mfa(Fun) -> {Module, Name, Arity}", pure, fun_info_mfa,
+     "Names the function that `Fun` calls."},
+    {"erlang:fun_to_list(Fun) -> String", pure, fun_to_list,
+     "Returns the text that `Fun` is printed as."},
+    {"erlang:make_fun(Module, Function, Arity) -> Fun", pure, make_fun,
+     "Creates the external fun `fun Module:Function/Arity`."},
 });
 
 }  // namespace
 
-Table funs_table() { return funs_natives; }
+NativeGroup groups::funs() { return {"Funs", funs_natives}; }
 
 }  // namespace joist::natives

@@ -2,7 +2,7 @@
 #include <charconv>
 
 #include "vm/native_api/context.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/identity.hpp"
 #include "vm/term/node.hpp"
@@ -87,20 +87,26 @@ Result list_to_ref(Context& context, Args args) {
 using enum NativeKind;
 
 constexpr auto identifiers_natives = std::to_array<Native>({
-    {"erlang", "node", 0, guard, this_node,
-     "The name of this node, which is always `nonode@nohost`."},
-    {"erlang", "node", 1, guard, node_of, "The node of a pid, port or reference."},
-    {"erlang", "pid_to_list", 1, pure, to_list<TypeTest::pid>, "A pid as it is printed."},
-    {"erlang", "port_to_list", 1, pure, to_list<TypeTest::port>, "A port as it is printed."},
-    {"erlang", "ref_to_list", 1, pure, to_list<TypeTest::reference>,
-     "A reference as it is printed."},
-    {"erlang", "list_to_pid", 1, pure, list_to_pid, "The pid that is printed as this text."},
-    {"erlang", "list_to_port", 1, pure, list_to_port, "The port that is printed as this text."},
-    {"erlang", "list_to_ref", 1, pure, list_to_ref, "The reference that is printed as this text."},
+    {"erlang:node() -> nonode@nohost", guard, this_node,
+     "Returns the name of this node, which never changes since Joist has no distribution."},
+    {"erlang:node(Identifier) -> Node", guard, node_of,
+     "Returns the node that a pid, a port or a reference belongs to."},
+    {"erlang:pid_to_list(Pid) -> String", pure, to_list<TypeTest::pid>,
+     "Returns the text that `Pid` is printed as."},
+    {"erlang:port_to_list(Port) -> String", pure, to_list<TypeTest::port>,
+     "Returns the text that `Port` is printed as."},
+    {"erlang:ref_to_list(Reference) -> String", pure, to_list<TypeTest::reference>,
+     "Returns the text that `Reference` is printed as."},
+    {"erlang:list_to_pid(String) -> Pid", pure, list_to_pid,
+     "Returns the local pid that is printed as `String`."},
+    {"erlang:list_to_port(String) -> Port", pure, list_to_port,
+     "Returns the local port that is printed as `String`."},
+    {"erlang:list_to_ref(String) -> Reference", pure, list_to_ref,
+     "Returns the reference that is printed as `String`."},
 });
 
 }  // namespace
 
-Table identifiers_table() { return identifiers_natives; }
+NativeGroup groups::identifiers() { return {"Pids, ports and references", identifiers_natives}; }
 
 }  // namespace joist::natives

@@ -2,7 +2,7 @@
 #include <functional>
 
 #include "vm/native_api/context.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/term/compare.hpp"
 #include "vm/term/number.hpp"
 
@@ -56,47 +56,59 @@ Result max(Context& /*context*/, Args args) {
 using enum NativeKind;
 
 constexpr auto operators_natives = std::to_array<Native>({
-    {"erlang", "+", 1, guard, prefix<identity>, "A number, unchanged."},
-    {"erlang", "-", 1, guard, prefix<number::negate>, "A number with the opposite sign."},
-    {"erlang", "+", 2, guard, infix<number::add>, "The sum of two numbers."},
-    {"erlang", "-", 2, guard, infix<number::subtract>, "The difference of two numbers."},
-    {"erlang", "*", 2, guard, infix<number::multiply>, "The product of two numbers."},
-    {"erlang", "/", 2, guard, infix<number::divide>, "The quotient of two numbers, as a float."},
-    {"erlang", "div", 2, guard, infix<number::quotient>,
-     "The quotient of two integers, rounded towards zero."},
-    {"erlang", "rem", 2, guard, infix<number::remainder>,
-     "The remainder of `div`, which has the sign of the dividend."},
-    {"erlang", "band", 2, guard, infix<number::bit_and>, "The bits set in both integers."},
-    {"erlang", "bor", 2, guard, infix<number::bit_or>, "The bits set in either integer."},
-    {"erlang", "bxor", 2, guard, infix<number::bit_xor>, "The bits in which two integers differ."},
-    {"erlang", "bnot", 1, guard, prefix<number::bit_not>, "An integer with every bit flipped."},
-    {"erlang", "bsl", 2, guard, infix<number::shift_left>, "Shifts an integer left."},
-    {"erlang", "bsr", 2, guard, infix<number::shift_right>,
-     "Shifts an integer right, keeping its sign."},
-    {"erlang", "<", 2, guard, ordered<true, false, false>,
-     "Whether the first term sorts before the second."},
-    {"erlang", "=<", 2, guard, ordered<true, true, false>,
-     "Whether the first term sorts no later than the second."},
-    {"erlang", ">", 2, guard, ordered<false, false, true>,
-     "Whether the first term sorts after the second."},
-    {"erlang", ">=", 2, guard, ordered<false, true, true>,
-     "Whether the first term sorts no earlier than the second."},
-    {"erlang", "==", 2, guard, ordered<false, true, false>,
-     "Whether two terms are equal, taking 1 and 1.0 as equal."},
-    {"erlang", "/=", 2, guard, ordered<true, false, true>,
-     "Whether two terms differ, taking 1 and 1.0 as equal."},
-    {"erlang", "=:=", 2, guard, exactly<true>, "Whether two terms are exactly the same."},
-    {"erlang", "=/=", 2, guard, exactly<false>, "Whether two terms differ in any way."},
-    {"erlang", "and", 2, guard, logical<std::logical_and<>>, "Whether both booleans are true."},
-    {"erlang", "or", 2, guard, logical<std::logical_or<>>, "Whether either boolean is true."},
-    {"erlang", "xor", 2, guard, logical<std::not_equal_to<>>, "Whether two booleans differ."},
-    {"erlang", "not", 1, guard, logical_not, "The opposite of a boolean."},
-    {"erlang", "min", 2, guard, min, "The lesser of two terms, or the first if they are equal."},
-    {"erlang", "max", 2, guard, max, "The greater of two terms, or the first if they are equal."},
+    {"erlang:'+'(Number) -> Number", guard, prefix<identity>, "Returns `Number` unchanged."},
+    {"erlang:'-'(Number) -> Number", guard, prefix<number::negate>, "Negates `Number`."},
+    {"erlang:'+'(A, B) -> Number", guard, infix<number::add>, "Adds two numbers."},
+    {"erlang:'-'(A, B) -> Number", guard, infix<number::subtract>, "Subtracts `B` from `A`."},
+    {"erlang:'*'(A, B) -> Number", guard, infix<number::multiply>, "Multiplies two numbers."},
+    {"erlang:'/'(A, B) -> Float", guard, infix<number::divide>, "Divides `A` by `B`."},
+    {"erlang:div(A, B) -> Integer", guard, infix<number::quotient>,
+     "Divides the integer `A` by `B`, rounding towards zero."},
+    {"erlang:rem(A, B) -> Integer", guard, infix<number::remainder>,
+     "Returns the remainder of the integer `A` divided by `B`, with the sign of `A`."},
+    {"erlang:band(A, B) -> Integer", guard, infix<number::bit_and>,
+     "Computes the bitwise and of two integers."},
+    {"erlang:bor(A, B) -> Integer", guard, infix<number::bit_or>,
+     "Computes the bitwise or of two integers."},
+    {"erlang:bxor(A, B) -> Integer", guard, infix<number::bit_xor>,
+     "Computes the bitwise exclusive or of two integers."},
+    {"erlang:bnot(Integer) -> Integer", guard, prefix<number::bit_not>,
+     "Flips every bit of `Integer`."},
+    {"erlang:bsl(Integer, Bits) -> Integer", guard, infix<number::shift_left>,
+     "Shifts `Integer` left by `Bits`."},
+    {"erlang:bsr(Integer, Bits) -> Integer", guard, infix<number::shift_right>,
+     "Shifts `Integer` right by `Bits`, keeping its sign."},
+    {"erlang:'<'(A, B) -> Boolean", guard, ordered<true, false, false>,
+     "Tells whether `A` is less than `B` in the order of terms."},
+    {"erlang:'=<'(A, B) -> Boolean", guard, ordered<true, true, false>,
+     "Tells whether `A` is less than or equal to `B` in the order of terms."},
+    {"erlang:'>'(A, B) -> Boolean", guard, ordered<false, false, true>,
+     "Tells whether `A` is greater than `B` in the order of terms."},
+    {"erlang:'>='(A, B) -> Boolean", guard, ordered<false, true, true>,
+     "Tells whether `A` is greater than or equal to `B` in the order of terms."},
+    {"erlang:'=='(A, B) -> Boolean", guard, ordered<false, true, false>,
+     "Tells whether two terms are equal, taking 1 and 1.0 as equal."},
+    {"erlang:'/='(A, B) -> Boolean", guard, ordered<true, false, true>,
+     "Tells whether two terms differ, taking 1 and 1.0 as equal."},
+    {"erlang:'=:='(A, B) -> Boolean", guard, exactly<true>,
+     "Tells whether two terms are exactly equal, taking 1 and 1.0 as different."},
+    {"erlang:'=/='(A, B) -> Boolean", guard, exactly<false>,
+     "Tells whether two terms differ, taking 1 and 1.0 as different."},
+    {"erlang:and(A, B) -> Boolean", guard, logical<std::logical_and<>>,
+     "Tells whether both of two booleans are true."},
+    {"erlang:or(A, B) -> Boolean", guard, logical<std::logical_or<>>,
+     "Tells whether at least one of two booleans is true."},
+    {"erlang:xor(A, B) -> Boolean", guard, logical<std::not_equal_to<>>,
+     "Tells whether exactly one of two booleans is true."},
+    {"erlang:not(Boolean) -> Boolean", guard, logical_not, "Returns the opposite of a boolean."},
+    {"erlang:min(A, B) -> A | B", guard, min,
+     "Returns the lesser of two terms, or `A` if they are equal."},
+    {"erlang:max(A, B) -> A | B", guard, max,
+     "Returns the greater of two terms, or `A` if they are equal."},
 });
 
 }  // namespace
 
-Table operators_table() { return operators_natives; }
+NativeGroup groups::operators() { return {"Operators", operators_natives}; }
 
 }  // namespace joist::natives

@@ -1,7 +1,7 @@
 // Erlang's type tests, as functions.
 #include "vm/native_api/context.hpp"
 #include "vm/native_api/default_argument.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/term/compare.hpp"
 #include "vm/term/identity.hpp"
 #include "vm/term/integer.hpp"
@@ -13,12 +13,6 @@ namespace {
 template <TypeTest test>
 Result is(Context& /*context*/, Args args) {
     return make_boolean(passes(test, args[0]));
-}
-
-template <TypeTest test>
-constexpr Native type_test(std::string_view summary) {
-    const std::string_view name = type_test_names[static_cast<std::size_t>(test)];
-    return {"erlang", name, 1, NativeKind::guard, is<test>, summary};
 }
 
 Result is_function_of_arity(Context& context, Args args) {
@@ -50,34 +44,46 @@ Result is_record_of_size(Context& context, Args args) {
 using enum NativeKind;
 
 constexpr auto type_tests_natives = std::to_array<Native>({
-    type_test<TypeTest::atom>("Whether a term is an atom."),
-    type_test<TypeTest::binary>("Whether a term is a bitstring of whole bytes."),
-    type_test<TypeTest::bitstring>("Whether a term is a bitstring."),
-    type_test<TypeTest::boolean>("Whether a term is `true` or `false`."),
-    type_test<TypeTest::flonum>("Whether a term is a float."),
-    type_test<TypeTest::function>("Whether a term is a fun."),
-    type_test<TypeTest::integer>("Whether a term is an integer."),
-    type_test<TypeTest::list>("Whether a term is `[]` or a list cell."),
-    type_test<TypeTest::map>("Whether a term is a map."),
-    type_test<TypeTest::number>("Whether a term is an integer or a float."),
-    type_test<TypeTest::pid>("Whether a term is a pid."),
-    type_test<TypeTest::port>("Whether a term is a port."),
-    type_test<TypeTest::reference>("Whether a term is a reference."),
-    type_test<TypeTest::tuple>("Whether a term is a tuple."),
-    {"erlang", "is_function", 2, guard, is_function_of_arity,
-     "Whether a term is a fun that takes so many arguments."},
-    {"erlang", "is_integer", 3, guard, is_integer_between,
-     "Whether a term is an integer between two bounds, both included."},
-    {"erlang", "is_record", 1, guard, always<"false"_atom>,
-     "`false`: Joist has no native records."},
-    {"erlang", "is_record", 2, guard, is_record,
-     "Whether a term is a tuple that starts with an atom given."},
-    {"erlang", "is_record", 3, guard, is_record_of_size,
-     "Whether a term is a tuple of a given tag and size."},
+    {"erlang:is_atom(Term) -> Boolean", guard, is<TypeTest::atom>,
+     "Tells whether `Term` is an atom."},
+    {"erlang:is_binary(Term) -> Boolean", guard, is<TypeTest::binary>,
+     "Tells whether `Term` is a bitstring of whole bytes."},
+    {"erlang:is_bitstring(Term) -> Boolean", guard, is<TypeTest::bitstring>,
+     "Tells whether `Term` is a bitstring, as every binary is."},
+    {"erlang:is_boolean(Term) -> Boolean", guard, is<TypeTest::boolean>,
+     "Tells whether `Term` is `true` or `false`."},
+    {"erlang:is_float(Term) -> Boolean", guard, is<TypeTest::flonum>,
+     "Tells whether `Term` is a float."},
+    {"erlang:is_function(Term) -> Boolean", guard, is<TypeTest::function>,
+     "Tells whether `Term` is a fun."},
+    {"erlang:is_integer(Term) -> Boolean", guard, is<TypeTest::integer>,
+     "Tells whether `Term` is an integer."},
+    {"erlang:is_list(Term) -> Boolean", guard, is<TypeTest::list>,
+     "Tells whether `Term` is `[]` or a list cell."},
+    {"erlang:is_map(Term) -> Boolean", guard, is<TypeTest::map>, "Tells whether `Term` is a map."},
+    {"erlang:is_number(Term) -> Boolean", guard, is<TypeTest::number>,
+     "Tells whether `Term` is an integer or a float."},
+    {"erlang:is_pid(Term) -> Boolean", guard, is<TypeTest::pid>, "Tells whether `Term` is a pid."},
+    {"erlang:is_port(Term) -> Boolean", guard, is<TypeTest::port>,
+     "Tells whether `Term` is a port."},
+    {"erlang:is_reference(Term) -> Boolean", guard, is<TypeTest::reference>,
+     "Tells whether `Term` is a reference."},
+    {"erlang:is_tuple(Term) -> Boolean", guard, is<TypeTest::tuple>,
+     "Tells whether `Term` is a tuple."},
+    {"erlang:is_function(Term, Arity) -> Boolean", guard, is_function_of_arity,
+     "Tells whether `Term` is a fun that takes `Arity` arguments."},
+    {"erlang:is_integer(Term, Low, High) -> Boolean", guard, is_integer_between,
+     "Tells whether `Term` is an integer from `Low` to `High`, both included."},
+    {"erlang:is_record(Term) -> false", guard, always<"false"_atom>,
+     "Tells whether `Term` is a native record, which Joist does not have."},
+    {"erlang:is_record(Term, Tag) -> Boolean", guard, is_record,
+     "Tells whether `Term` is a tuple whose first element is the atom `Tag`."},
+    {"erlang:is_record(Term, Tag, Size) -> Boolean", guard, is_record_of_size,
+     "Tells whether `Term` is a tuple of `Size` elements whose first is the atom `Tag`."},
 });
 
 }  // namespace
 
-Table type_tests_table() { return type_tests_natives; }
+NativeGroup groups::type_tests() { return {"Type tests", type_tests_natives}; }
 
 }  // namespace joist::natives

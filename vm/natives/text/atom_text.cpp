@@ -1,7 +1,7 @@
 // Atoms to and from text.
 #include "vm/native_api/context.hpp"
 #include "vm/native_api/default_argument.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/characters.hpp"
 
@@ -64,27 +64,31 @@ using enum Lookup;
 
 // OTP 29's compiler calls the conversions to an atom as it calls guard functions.
 constexpr auto atom_text_natives = std::to_array<Native>({
-    {"erlang", "atom_to_list", 1, pure, atom_to_list, "The characters of an atom."},
-    {"erlang", "atom_to_binary", 1, pure, with_default<atom_to_binary, "utf8"_atom>,
-     "The text of an atom, in UTF-8."},
-    {"erlang", "atom_to_binary", 2, pure, atom_to_binary,
-     "The text of an atom, in `latin1` or `utf8`."},
-    {"erlang", "list_to_atom", 1, guard, list_to_atom<create>, "The atom with these characters."},
-    {"erlang", "list_to_existing_atom", 1, guard, list_to_atom<existing>,
-     "As `list_to_atom`, but raises `badarg` rather than make a new atom."},
-    {"erlang", "binary_to_atom", 1, guard, with_default<binary_to_atom<create>, "utf8"_atom>,
-     "The atom with this UTF-8 text."},
-    {"erlang", "binary_to_atom", 2, guard, binary_to_atom<create>,
-     "The atom with this text, in `latin1` or `utf8`."},
-    {"erlang", "binary_to_existing_atom", 1, guard,
+    {"erlang:atom_to_list(Atom) -> String", pure, atom_to_list,
+     "Returns the characters of `Atom`."},
+    {"erlang:atom_to_binary(Atom) -> Binary", pure, with_default<atom_to_binary, "utf8"_atom>,
+     "Returns the text of `Atom` in UTF-8."},
+    {"erlang:atom_to_binary(Atom, Encoding) -> Binary", pure, atom_to_binary,
+     "Returns the text of `Atom` in `Encoding`, which is `latin1`, `utf8` or `unicode`."},
+    {"erlang:list_to_atom(String) -> Atom", guard, list_to_atom<create>,
+     "Returns the atom with the characters of `String`, and creates it if it is new."},
+    {"erlang:list_to_existing_atom(String) -> Atom", guard, list_to_atom<existing>,
+     "Returns the atom with the characters of `String`, or raises `badarg` if none exists yet."},
+    {"erlang:binary_to_atom(Binary) -> Atom", guard,
+     with_default<binary_to_atom<create>, "utf8"_atom>,
+     "Returns the atom whose text in UTF-8 is `Binary`, and creates it if it is new."},
+    {"erlang:binary_to_atom(Binary, Encoding) -> Atom", guard, binary_to_atom<create>,
+     "Returns the atom whose text is `Binary` in `latin1` or `utf8`, and creates it if it is new."},
+    {"erlang:binary_to_existing_atom(Binary) -> Atom", guard,
      with_default<binary_to_atom<existing>, "utf8"_atom>,
-     "As `binary_to_atom/1`, but raises `badarg` rather than make a new atom."},
-    {"erlang", "binary_to_existing_atom", 2, guard, binary_to_atom<existing>,
-     "As `binary_to_atom/2`, but raises `badarg` rather than make a new atom."},
+     "Returns the atom whose text in UTF-8 is `Binary`, or raises `badarg` if none exists yet."},
+    {"erlang:binary_to_existing_atom(Binary, Encoding) -> Atom", guard, binary_to_atom<existing>,
+     "Returns the atom whose text is `Binary` in `latin1` or `utf8`, or raises `badarg` if none "
+     "exists yet."},
 });
 
 }  // namespace
 
-Table atom_text_table() { return atom_text_natives; }
+NativeGroup groups::atom_text() { return {"Atoms", atom_text_natives}; }
 
 }  // namespace joist::natives

@@ -4,7 +4,7 @@
 #include "vm/native_api/repeatable.hpp"
 #include "vm/natives/binaries/deep_list.hpp"
 #include "vm/natives/binaries/iodata.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/regex/options.hpp"
 #include "vm/regex/pcre2.hpp"
 #include "vm/store/shared_state.hpp"
@@ -308,18 +308,27 @@ Result version(Context& context, Args /*args*/) {
 using enum NativeKind;
 constexpr WorkEstimate matching = work::times<work::whole_of<0>, 4>;
 constexpr auto regex_natives = std::to_array<Native>({
-    {"re", "compile", 1, effect, with_default<compile, Term::nil()>,
-     "Compiles a regular expression, in PCRE2's syntax."},
-    {"re", "compile", 2, effect, compile, "As `compile/1`, with options."},
-    {"re", "run", 2, effect, with_default<run<false>, Term::nil(), 2>,
-     "Matches a subject against an expression.", matching},
-    {"re", "run", 3, effect, run<false>, "As `run/2`, with options.", matching},
-    {"re", "inspect", 2, effect, inspect, "The names of an expression's groups."},
-    {"re", "version", 0, effect, version, "The version of PCRE2."},
+    {"re:compile(Regexp) -> {ok, Compiled} | {error, {Text, Offset}}", effect,
+     with_default<compile, Term::nil()>, "Compiles a regular expression in PCRE2's syntax."},
+    {"re:compile(Regexp, Options) -> {ok, Compiled} | {error, {Text, Offset}}", effect, compile,
+     "Compiles a regular expression, with options such as `unicode`, `caseless` and `multiline`."},
+    {"re:run(Subject, Regexp) -> {match, [{Start, Length}]} | nomatch", effect,
+     with_default<run<false>, Term::nil(), 2>,
+     "Finds the first match of a regular expression, and returns where it and its groups are.",
+     matching},
+    {"re:run(Subject, Regexp, Options) -> {match, Captured} | match | nomatch | {error, Reason}",
+     effect, run<false>,
+     "Matches a regular expression, with options such as `global`, `offset` and `capture`. It "
+     "returns an error only with `report_errors`.",
+     matching},
+    {"re:inspect(Compiled, namelist) -> {namelist, Names}", effect, inspect,
+     "Lists the names of the groups of a compiled regular expression."},
+    {"re:version() -> Binary", effect, version,
+     "Returns the version of PCRE2, followed by `in Joist`."},
 });
 
 }  // namespace
 
-Table regex_table() { return regex_natives; }
+NativeGroup groups::regex() { return {"Text", regex_natives}; }
 
 }  // namespace joist::natives

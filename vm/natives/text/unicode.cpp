@@ -2,7 +2,7 @@
 #include "vm/native_api/context.hpp"
 #include "vm/native_api/default_argument.hpp"
 #include "vm/natives/binaries/deep_list.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/natives/text/encoding.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/characters.hpp"
@@ -175,24 +175,34 @@ Result bin_is_7bit(Context& context, Args args) {
 using enum NativeKind;
 
 constexpr auto unicode_natives = std::to_array<Native>({
-    {"unicode", "characters_to_list", 1, pure, with_default<convert<ListOutput>, "utf8"_atom>,
-     "Flattens characters and UTF-8 binaries into a list of characters.",
+    {"unicode:characters_to_list(Data) -> String | {error, Converted, Rest} | {incomplete, "
+     "Converted, Rest}",
+     pure, with_default<convert<ListOutput>, "utf8"_atom>,
+     "Flattens nested lists of characters and UTF-8 binaries into a list of characters.",
      work::times<work::whole_of<0>, 4>},
-    {"unicode", "characters_to_list", 2, pure, convert<ListOutput>,
-     "As `characters_to_list/1`, for binaries in the encoding given.",
+    {"unicode:characters_to_list(Data, Encoding) -> String | {error, Converted, Rest} | "
+     "{incomplete, Converted, Rest}",
+     pure, convert<ListOutput>,
+     "Flattens characters and binaries in `latin1`, `utf8`, `utf16` or `utf32` into a list of "
+     "characters.",
      work::times<work::whole_of<0>, 4>},
-    {"unicode", "characters_to_binary", 1, pure, with_default<characters_to_binary, "utf8"_atom>,
-     "Flattens characters and UTF-8 binaries into one UTF-8 binary.",
+    {"unicode:characters_to_binary(Data) -> Binary | {error, Converted, Rest} | {incomplete, "
+     "Converted, Rest}",
+     pure, with_default<characters_to_binary, "utf8"_atom>,
+     "Flattens nested lists of characters and UTF-8 binaries into one UTF-8 binary.",
      work::times<work::whole_of<0>, 4>},
-    {"unicode", "characters_to_binary", 2, pure, characters_to_binary,
-     "As `characters_to_binary/1`, for binaries in the encoding given.",
+    {"unicode:characters_to_binary(Data, Encoding) -> Binary | {error, Converted, Rest} | "
+     "{incomplete, Converted, Rest}",
+     pure, characters_to_binary,
+     "Flattens characters and binaries in `latin1`, `utf8`, `utf16` or `utf32` into one UTF-8 "
+     "binary.",
      work::times<work::whole_of<0>, 4>},
-    {"unicode", "bin_is_7bit", 1, pure, bin_is_7bit, "Whether a term is a binary of ASCII only.",
-     work::over<work::top_of<0>, 8>},
+    {"unicode:bin_is_7bit(Term) -> Boolean", pure, bin_is_7bit,
+     "Tells whether `Term` is a binary that holds only ASCII.", work::over<work::top_of<0>, 8>},
 });
 
 }  // namespace
 
-Table unicode_table() { return unicode_natives; }
+NativeGroup groups::unicode() { return {"Text", unicode_natives}; }
 
 }  // namespace joist::natives

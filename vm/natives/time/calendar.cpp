@@ -5,7 +5,7 @@
 #include "vm/host/host.hpp"
 #include "vm/native_api/context.hpp"
 #include "vm/native_api/default_argument.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/term/number.hpp"
 
 namespace joist::natives {
@@ -99,25 +99,30 @@ Result to_universal(Context& context, Args args) {
 
 using enum NativeKind;
 constexpr auto calendar_natives = std::to_array<Native>({
-    {"erlang", "universaltime", 0, effect, present<Zone::universal>, "`{Date, Time}` in UTC."},
-    {"erlang", "localtime", 0, effect, present<Zone::local>,
-     "`{Date, Time}` in the machine's zone."},
-    {"erlang", "date", 0, effect, present_half<0>, "The local `{Year, Month, Day}`."},
-    {"erlang", "time", 0, effect, present_half<1>, "The local `{Hour, Minute, Second}`."},
-    {"erlang", "posixtime_to_universaltime", 1, pure, from_posix,
-     "Seconds since 1970 as `{Date, Time}`."},
-    {"erlang", "universaltime_to_posixtime", 1, pure, to_posix,
-     "`{Date, Time}` as seconds since 1970."},
-    {"erlang", "universaltime_to_localtime", 1, effect, to_local,
-     "From UTC to the machine's zone."},
-    {"erlang", "localtime_to_universaltime", 1, effect,
-     with_default<to_universal, "undefined"_atom>, "From the machine's zone to UTC."},
-    {"erlang", "localtime_to_universaltime", 2, effect, to_universal,
-     "As with one argument, given whether it is summer time."},
+    {"erlang:universaltime() -> {Date, Time}", effect, present<Zone::universal>,
+     "Returns the present date and time in UTC."},
+    {"erlang:localtime() -> {Date, Time}", effect, present<Zone::local>,
+     "Returns the present date and time in the machine's time zone."},
+    {"erlang:date() -> {Year, Month, Day}", effect, present_half<0>,
+     "Returns the present date in the machine's time zone."},
+    {"erlang:time() -> {Hour, Minute, Second}", effect, present_half<1>,
+     "Returns the present time of day in the machine's time zone."},
+    {"erlang:posixtime_to_universaltime(Seconds) -> {Date, Time}", pure, from_posix,
+     "Converts seconds since 1970 to a date and time in UTC."},
+    {"erlang:universaltime_to_posixtime({Date, Time}) -> Seconds", pure, to_posix,
+     "Converts a date and time in UTC to seconds since 1970."},
+    {"erlang:universaltime_to_localtime(Universal) -> Local", effect, to_local,
+     "Converts a `{Date, Time}` from UTC to the machine's time zone."},
+    {"erlang:localtime_to_universaltime(Local) -> Universal", effect,
+     with_default<to_universal, "undefined"_atom>,
+     "Converts a `{Date, Time}` from the machine's time zone to UTC."},
+    {"erlang:localtime_to_universaltime(Local, IsDst) -> Universal", effect, to_universal,
+     "Converts a `{Date, Time}` from the machine's time zone to UTC. `IsDst` says whether it is "
+     "in daylight saving time: `true`, `false` or `undefined`."},
 });
 
 }  // namespace
 
-Table calendar_table() { return calendar_natives; }
+NativeGroup groups::calendar() { return {"Time", calendar_natives}; }
 
 }  // namespace joist::natives

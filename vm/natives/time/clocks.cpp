@@ -2,7 +2,7 @@
 #include "vm/host/host.hpp"
 #include "vm/native_api/context.hpp"
 #include "vm/native_api/default_argument.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/natives/time/timestamp.hpp"
 #include "vm/store/shared_state.hpp"
 #include "vm/term/integer.hpp"
@@ -92,39 +92,45 @@ Result unique_integer(Context& context, Args args) {
 }
 
 using enum NativeKind;
-constexpr std::string_view in_unit = "As with no argument, in a unit.";
 constexpr auto clocks_natives = std::to_array<Native>({
-    {"erlang", "monotonic_time", 0, effect, read_native<monotonic>,
-     "Nanoseconds on a clock that never goes back."},
-    {"erlang", "monotonic_time", 1, effect, read_clock<monotonic>,
-     "As `monotonic_time/0`, in `second`, `millisecond`, `microsecond`, `nanosecond` or parts of a "
-     "second."},
-    {"erlang", "system_time", 0, effect, read_native<erlang_time>,
-     "Nanoseconds since 1970. It does not jump if the machine's clock is set."},
-    {"erlang", "system_time", 1, effect, read_clock<erlang_time>, in_unit},
-    {"erlang", "time_offset", 0, effect, read_native<offset>,
-     "The system time less the monotonic time."},
-    {"erlang", "time_offset", 1, effect, read_clock<offset>, in_unit},
-    {"erlang", "timestamp", 0, effect, timestamp<erlang_time>,
-     "The system time as `{MegaSeconds, Seconds, MicroSeconds}`."},
-    {"erlang", "now", 0, effect, now, "As `timestamp/0`, but never the same twice."},
-    {"erlang", "convert_time_unit", 3, pure, convert,
-     "A time in one unit as one in another, rounded down."},
-    {"erlang", "unique_integer", 0, effect, with_default<unique_integer, Term::nil(), 0>,
-     "A positive integer that it has not given before."},
-    {"erlang", "unique_integer", 1, effect, unique_integer,
-     "As `unique_integer/0`; with `monotonic`, each is greater than the last."},
-    {"os", "system_time", 0, effect, read_native<os_time>,
-     "Nanoseconds since 1970, by the machine's clock."},
-    {"os", "system_time", 1, effect, read_clock<os_time>, in_unit},
-    {"os", "timestamp", 0, effect, timestamp<os_time>,
-     "As `erlang:timestamp/0`, by the machine's clock."},
-    {"os", "perf_counter", 0, effect, read_native<monotonic>, "As `erlang:monotonic_time/0`."},
-    {"os", "perf_counter", 1, effect, read_clock<monotonic>, in_unit},
+    {"erlang:monotonic_time() -> Nanoseconds", effect, read_native<monotonic>,
+     "Reads a clock that never goes back."},
+    {"erlang:monotonic_time(Unit) -> Time", effect, read_clock<monotonic>,
+     "Reads a clock that never goes back, in `second`, `millisecond`, `microsecond`, "
+     "`nanosecond`, `native` or a number of parts per second."},
+    {"erlang:system_time() -> Nanoseconds", effect, read_native<erlang_time>,
+     "Returns the time since 1970. It does not jump if the machine's clock is set."},
+    {"erlang:system_time(Unit) -> Time", effect, read_clock<erlang_time>,
+     "Returns the time since 1970 in `Unit`. It does not jump if the machine's clock is set."},
+    {"erlang:time_offset() -> Nanoseconds", effect, read_native<offset>,
+     "Returns the system time minus the monotonic time, which never changes."},
+    {"erlang:time_offset(Unit) -> Offset", effect, read_clock<offset>,
+     "Returns the system time minus the monotonic time, in `Unit`."},
+    {"erlang:timestamp() -> {MegaSeconds, Seconds, MicroSeconds}", effect, timestamp<erlang_time>,
+     "Returns the system time, since 1970, in three parts."},
+    {"erlang:now() -> {MegaSeconds, Seconds, MicroSeconds}", effect, now,
+     "Returns the system time in three parts, and never the same value twice."},
+    {"erlang:convert_time_unit(Time, FromUnit, ToUnit) -> Converted", pure, convert,
+     "Converts `Time` from one time unit to another, rounding down."},
+    {"erlang:unique_integer() -> Integer", effect, with_default<unique_integer, Term::nil(), 0>,
+     "Returns a positive integer that it has not returned before."},
+    {"erlang:unique_integer(Options) -> Integer", effect, unique_integer,
+     "Returns a positive integer that no call with the same options has returned. With "
+     "`monotonic` each is greater than the last; `positive` changes nothing."},
+    {"os:system_time() -> Nanoseconds", effect, read_native<os_time>,
+     "Returns the time since 1970 by the machine's clock, which may jump."},
+    {"os:system_time(Unit) -> Time", effect, read_clock<os_time>,
+     "Returns the time since 1970 by the machine's clock, in `Unit`."},
+    {"os:timestamp() -> {MegaSeconds, Seconds, MicroSeconds}", effect, timestamp<os_time>,
+     "Returns the time since 1970 by the machine's clock, in three parts."},
+    {"os:perf_counter() -> Nanoseconds", effect, read_native<monotonic>,
+     "Reads the monotonic clock, for timing code."},
+    {"os:perf_counter(Unit) -> Time", effect, read_clock<monotonic>,
+     "Reads the monotonic clock in `Unit`, for timing code."},
 });
 
 }  // namespace
 
-Table clocks_table() { return clocks_natives; }
+NativeGroup groups::clocks() { return {"Time", clocks_natives}; }
 
 }  // namespace joist::natives

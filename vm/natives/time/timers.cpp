@@ -1,6 +1,6 @@
 // Timers.
 #include "vm/native_api/default_argument.hpp"
-#include "vm/natives/catalogue.hpp"
+#include "vm/natives/groups.hpp"
 #include "vm/signals/outgoing.hpp"
 #include "vm/term/list_building.hpp"
 
@@ -84,27 +84,38 @@ Result sleep(Context& context, Args args) {
 
 using enum NativeKind;
 constexpr auto timers_natives = std::to_array<Native>({
-    {"erlang", "send_after", 3, effect, with_default<start_timer<false>, Term::nil(), 3>,
-     "After some milliseconds, sends a pid or a name a message; gives the timer's reference."},
-    {"erlang", "send_after", 4, effect, start_timer<false>,
-     "As `send_after/3`; with `{abs, true}`, at a monotonic time."},
-    {"erlang", "start_timer", 3, effect, with_default<start_timer<true>, Term::nil(), 3>,
-     "As `send_after/3`, but the message is `{timeout, Reference, Message}`."},
-    {"erlang", "start_timer", 4, effect, start_timer<true>,
-     "As `start_timer/3`, with the option `abs`."},
-    {"erlang", "cancel_timer", 1, effect, with_default<time_left<true>, Term::nil()>,
-     "Stops a timer; gives the milliseconds that were left, or `false` if it was not running."},
-    {"erlang", "cancel_timer", 2, effect, time_left<true>,
-     "As `cancel_timer/1`, with the options `async` and `info`."},
-    {"erlang", "read_timer", 1, effect, with_default<time_left<false>, Term::nil()>,
-     "The milliseconds left on a timer, or `false`."},
-    {"erlang", "read_timer", 2, effect, time_left<false>,
-     "As `read_timer/1`, with the option `async`."},
-    {"timer", "sleep", 1, effect, sleep, "Waits for some milliseconds, or for `infinity`."},
+    {"erlang:send_after(Milliseconds, Destination, Message) -> Timer", effect,
+     with_default<start_timer<false>, Term::nil(), 3>,
+     "Starts a timer that sends `Message` to a pid or a registered name."},
+    {"erlang:send_after(Milliseconds, Destination, Message, Options) -> Timer", effect,
+     start_timer<false>,
+     "Starts a timer that sends `Message` to a pid or a registered name. With `{abs, true}` the "
+     "time is a point on the monotonic clock."},
+    {"erlang:start_timer(Milliseconds, Destination, Message) -> Timer", effect,
+     with_default<start_timer<true>, Term::nil(), 3>,
+     "Starts a timer that sends `{timeout, Timer, Message}` to a pid or a registered name."},
+    {"erlang:start_timer(Milliseconds, Destination, Message, Options) -> Timer", effect,
+     start_timer<true>,
+     "Starts a timer that sends `{timeout, Timer, Message}` to a pid or a registered name. With "
+     "`{abs, true}` the time is a point on the monotonic clock."},
+    {"erlang:cancel_timer(Timer) -> Milliseconds | false", effect,
+     with_default<time_left<true>, Term::nil()>,
+     "Stops a timer, and returns the time that it had left, or `false` if it was not running."},
+    {"erlang:cancel_timer(Timer, Options) -> Milliseconds | false | ok", effect, time_left<true>,
+     "Stops a timer. With `{async, true}` the time that it had left comes as the message "
+     "`{cancel_timer, Timer, Left}`, and with `{info, false}` not at all."},
+    {"erlang:read_timer(Timer) -> Milliseconds | false", effect,
+     with_default<time_left<false>, Term::nil()>,
+     "Returns the time that a timer has left, or `false` if it is not running."},
+    {"erlang:read_timer(Timer, Options) -> Milliseconds | false | ok", effect, time_left<false>,
+     "Returns the time that a timer has left. With `{async, true}` that comes as the message "
+     "`{read_timer, Timer, Left}`."},
+    {"timer:sleep(Milliseconds) -> ok", effect, sleep,
+     "Suspends the caller for that long, or for ever with `infinity`."},
 });
 
 }  // namespace
 
-Table timers_table() { return timers_natives; }
+NativeGroup groups::timers() { return {"Timers", timers_natives}; }
 
 }  // namespace joist::natives

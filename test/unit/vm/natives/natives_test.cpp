@@ -3,9 +3,9 @@
 #include <random>
 #include <set>
 
+#include "vm/natives/core_natives.hpp"
 #include "test/support/caller.hpp"
 #include "test/support/catch.hpp"
-#include "vm/natives/catalogue.hpp"
 #include "vm/term/bit_syntax.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/compare.hpp"
@@ -28,8 +28,8 @@ public:
     // `name` is module:function.
     test::Caller::Outcome call(std::string_view name, std::initializer_list<Term> arguments) {
         const std::size_t colon = name.find(':');
-        const Native* native =
-            find_native(name.substr(0, colon), name.substr(colon + 1), arguments.size());
+        const Native* native = core_natives().find(name.substr(0, colon),
+                                                       name.substr(colon + 1), arguments.size());
         if (native == nullptr) FAIL("no native " << name);
         return caller.call(*native, {arguments.begin(), arguments.size()});
     }
@@ -123,7 +123,7 @@ TEST_CASE_METHOD(Natives, "a native that only computes returns or raises, whatev
     constexpr int calls_each = 1500;
     const std::vector<Term> terms = odd_terms();
     std::mt19937 random(1);
-    for (const Native* native : all_natives()) {
+    for (const Native* native : core_natives().built_in()) {
         const bool needs_process =
             native->module == "erlang" && (native->name == "self" || native->name == "get");
         if (native->kind == NativeKind::effect || needs_process) continue;
@@ -141,8 +141,9 @@ TEST_CASE_METHOD(Natives, "a native that only computes returns or raises, whatev
 }
 
 TEST_CASE("no native is listed twice") {
-    for (const Native* native : all_natives()) {
-        if (find_native(native->module, native->name, native->arity) != native) FAIL(native->name);
+    for (const Native* native : core_natives().built_in()) {
+        if (core_natives().find(native->module, native->name, native->arity) != native)
+            FAIL(native->name);
     }
 }
 
