@@ -16,15 +16,15 @@
 namespace joist {
 namespace {
 
-bool change_environment(Term changes, ChildPlan& plan) {
-    return each_of(changes, [&plan](Term change) {
+bool change_environment(Term changes, ChildOptions& child_options) {
+    return each_of(changes, [&child_options](Term change) {
         const std::optional<std::string> name =
             change.is_tuple(2) ? native_text(change[0]) : std::nullopt;
         if (!name || name->empty() || name->find('=') != std::string::npos) return false;
-        plan.environment.erase(*name);
+        child_options.environment.erase(*name);
         if (change[1] == "false"_atom || change[1].is_nil()) return true;
         const std::optional<std::string> value = native_text(change[1]);
-        if (value) plan.environment.emplace(*name, *value);
+        if (value) child_options.environment.emplace(*name, *value);
         return value.has_value();
     });
 }
@@ -36,11 +36,11 @@ bool names_driver_of_beam(std::string_view command) {
     return std::ranges::count(drivers, command.substr(0, command.find(' '))) != 0;
 }
 
-bool set_arguments(Term list, ChildPlan& plan) {
-    plan.arguments.resize(1);
-    return each_of(list, [&plan](Term argument) {
+bool set_arguments(Term list, ChildOptions& child_options) {
+    child_options.arguments.resize(1);
+    return each_of(list, [&child_options](Term argument) {
         const std::optional<std::string> text = native_text(argument);
-        if (text) plan.arguments.push_back(*text);
+        if (text) child_options.arguments.push_back(*text);
         return text.has_value();
     });
 }
@@ -70,23 +70,25 @@ private:
         const bool is_command = what[0] == "spawn"_atom;
         if (is_command && names_driver_of_beam(*text)) return "notsup"_atom;
         name_ = *text;
-        ChildPlan plan;
-        plan.program = is_command ? "/bin/sh" : name_;
-        plan.arguments =
+        ChildOptions child_options;
+        child_options.program = is_command ? "/bin/sh" : name_;
+        child_options.arguments =
             is_command ? std::vector<std::string>{"sh", "-c", "exec " + name_} : std::vector{name_};
-        plan.pipes_input = plan.pipes_output = false;
+        child_options.pipes_input = child_options.pipes_output = false;
         {
             const std::lock_guard lock(host().shared().environment_mutex);
-            plan.environment = host().shared().environment;
+            child_options.environment = host().shared().environment;
         }
-        if (!each_of(options, [&](Term option) { return read_option(option, plan, is_command); }))
+        if (!each_of(options,
+                     [&](Term option) { return read_option(option, child_options, is_command); }))
             return "badarg"_atom;
         if (longest_line_ != 0) {
             if (type_ != packet::Type::raw) return "badarg"_atom;
             type_ = packet::Type::line;
         }
-        if (!plan.pipes_input && !plan.pipes_output) plan.pipes_input = plan.pipes_output = true;
-        int error = start_child(plan, child_);
+        if (!child_options.pipes_input && !child_options.pipes_output)
+            child_options.pipes_input = child_options.pipes_output = true;
+        int error = start_child(child_options, child_);
         for (Descriptor* descriptor : {&child_.ending, &child_.to, &child_.from}) {
             if (error == 0 && descriptor->is_open())
                 error = descriptor->watch(port_host().reactor(), id);
@@ -95,16 +97,16 @@ private:
         return error == 0 ? "ok"_atom : posix(error);
     }
 
-    bool read_option(Term option, ChildPlan& plan, bool is_command) {
+    bool read_option(Term option, ChildOptions& child_options, bool is_command) {
         for (const auto& [name, flag, value] : std::initializer_list<std::tuple<Term, bool*, bool>>{
                  {"binary"_atom, &is_binary_, true},
                  {"exit_status"_atom, &tells_status_, true},
                  {"eof"_atom, &tells_end_, true},
-                 {"stderr_to_stdout"_atom, &plan.pipes_errors, true},
-                 {"in"_atom, &plan.pipes_output, true},
-                 {"out"_atom, &plan.pipes_input, true},
-                 {"use_stdio"_atom, &plan.keeps_standard_streams, false},
-                 {"nouse_stdio"_atom, &plan.keeps_standard_streams, true}}) {
+                 {"stderr_to_stdout"_atom, &child_options.pipes_errors, true},
+                 {"in"_atom, &child_options.pipes_output, true},
+                 {"out"_atom, &child_options.pipes_input, true},
+                 {"use_stdio"_atom, &child_options.keeps_standard_streams, false},
+                 {"nouse_stdio"_atom, &child_options.keeps_standard_streams, true}}) {
             if (option != name) continue;
             *flag = value;
             return true;
@@ -113,11 +115,11 @@ private:
         if (!option.is_tuple(2)) return option == "stream"_atom || option == "hide"_atom;
         const Term name = option[0];
         const Term value = option[1];
-        if (name == "env"_atom) return change_environment(value, plan);
-        if (name == "cd"_atom) return (plan.folder = native_text(value)).has_value();
-        if (name == "args"_atom) return !is_command && set_arguments(value, plan);
+        if (name == "env"_atom) return change_environment(value, child_options);
+        if (name == "cd"_atom) return (child_options.folder = native_text(value)).has_value();
+        if (name == "args"_atom) return !is_command && set_arguments(value, child_options);
         if (name == "arg0"_atom && !is_command && native_text(value))
-            return !(plan.arguments[0] = *native_text(value)).empty();
+            return !(child_options.arguments[0] = *native_text(value)).empty();
         if (name == "line"_atom && value.is_size() && value.size_value() - 1 < most_packet_bytes) {
             longest_line_ = value.size_value();
             return true;

@@ -3,6 +3,7 @@
 #include <list>
 
 #include "ports/plugins/plugins.hpp"
+#include "vm/assert.hpp"
 #include "vm/native_api/context.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/characters.hpp"
@@ -117,9 +118,11 @@ void add_term_functions(joist_api& api) {
     };
 }
 
-// A dirty native has no reason to give way, and simply goes on.
+// A dirty native that asks to yield is called again at once, since it holds up no scheduler.
 Result run_plugin_native(Context& context, Args args) {
     const joist_native& source = *static_cast<const PluginNative&>(context.native()).source;
+    JOIST_ASSERT(context.native().body == run_plugin_native &&
+                 context.native().arity == source.arity);
     joist_call call{context};
     const Term value =
         term_of(source.body(&plugin_api(), &call, reinterpret_cast<const joist_term*>(args)));

@@ -12,13 +12,15 @@
 
 namespace joist {
 
+// Its body is run_plugin_native(), which calls the C function in `source`.
 struct PluginNative : Native {
     const joist_native* source;
 };
 
 class Plugins {
 public:
-    // Makes its natives callable. Throws std::runtime_error, naming the file and the cause.
+    // Opens the library, and adds its natives to the registry of `code`. Throws std::runtime_error,
+    // naming the file and the cause.
     void load(const std::filesystem::path& file, AtomTable& atoms, CodeTable& code);
 
     // `driver` is {linked_in, Command}. Null if the command's first word names no driver.

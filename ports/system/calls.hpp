@@ -41,10 +41,11 @@ Result system_call(Context& context, Args args) {
     return run != nullptr ? run(context, args, body) : context.error("notsup"_atom);
 }
 
+// {error, Reason}, with the POSIX name of the error.
 inline Term system_failure(Context& context, int error = errno) {
     return error_term(context.heap(), posix_name(context.atoms(), error));
 }
-// For a call that gives 0, or sets errno.
+// `ok` or {error, Reason}, for a system call that gives 0 on success and otherwise sets errno.
 inline Term system_outcome(Context& context, int status) {
     return status == 0 ? "ok"_atom : system_failure(context);
 }

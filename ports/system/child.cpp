@@ -30,17 +30,18 @@ std::vector<char*> pointers_to(const std::vector<std::string>& texts) {
     return pointers;
 }
 
-int spawn(const ChildPlan& plan, const Descriptor& input, const Descriptor& output, pid_t& pid) {
+int spawn(const ChildOptions& options, const Descriptor& input, const Descriptor& output,
+          pid_t& pid) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    const int first = plan.keeps_standard_streams ? 3 : 0;
+    const int first = options.keeps_standard_streams ? 3 : 0;
     if (input.is_open()) posix_spawn_file_actions_adddup2(&actions, input.number(), first);
     if (output.is_open()) posix_spawn_file_actions_adddup2(&actions, output.number(), first + 1);
-    if (plan.pipes_errors)
+    if (options.pipes_errors)
         posix_spawn_file_actions_adddup2(
             &actions, output.is_open() ? output.number() : STDOUT_FILENO, STDERR_FILENO);
-    posix_spawn_file_actions_addclosefrom_np(&actions, plan.keeps_standard_streams ? 5 : 3);
-    if (plan.folder) posix_spawn_file_actions_addchdir_np(&actions, plan.folder->c_str());
+    posix_spawn_file_actions_addclosefrom_np(&actions, options.keeps_standard_streams ? 5 : 3);
+    if (options.folder) posix_spawn_file_actions_addchdir_np(&actions, options.folder->c_str());
 
     // The VM blocks some signals and ignores others, and a child would inherit that.
     posix_spawnattr_t attributes;
@@ -54,10 +55,10 @@ int spawn(const ChildPlan& plan, const Descriptor& input, const Descriptor& outp
                              POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSID);
 
     std::vector<std::string> variables;
-    for (const auto& [name, value] : plan.environment) variables.push_back(name + '=' += value);
+    for (const auto& [name, value] : options.environment) variables.push_back(name + '=' += value);
     const int error =
-        posix_spawn(&pid, plan.program.c_str(), &actions, &attributes,
-                    pointers_to(plan.arguments).data(), pointers_to(variables).data());
+        posix_spawn(&pid, options.program.c_str(), &actions, &attributes,
+                    pointers_to(options.arguments).data(), pointers_to(variables).data());
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return error;
@@ -65,14 +66,14 @@ int spawn(const ChildPlan& plan, const Descriptor& input, const Descriptor& outp
 
 }  // namespace
 
-int start_child(const ChildPlan& plan, Child& child) {
+int start_child(const ChildOptions& options, Child& child) {
     // If whoever started the VM ignored this signal, the kernel would keep no child's status.
     static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
     Descriptor input;
     Descriptor output;
-    int error = plan.pipes_input ? make_pipe(child.to, input, true) : 0;
-    if (error == 0 && plan.pipes_output) error = make_pipe(child.from, output, false);
-    if (error == 0) error = spawn(plan, input, output, child.pid);
+    int error = options.pipes_input ? make_pipe(child.to, input, true) : 0;
+    if (error == 0 && options.pipes_output) error = make_pipe(child.from, output, false);
+    if (error == 0) error = spawn(options, input, output, child.pid);
     if (error != 0) return error;
     input.close();
     child.ending = Descriptor(static_cast<int>(syscall(SYS_pidfd_open, child.pid, 0)));

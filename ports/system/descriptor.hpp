@@ -16,7 +16,7 @@ public:
     Descriptor() = default;
     // A negative number stands for none.
     explicit Descriptor(int number) : number_(number) {}
-    // For a socket of that network.
+    // For a socket, which is closed through `network`: the kernel's, or a simulated one.
     Descriptor(int number, Network& network) : number_(number), network_(&network) {}
     Descriptor(Descriptor&& other) noexcept { *this = std::move(other); }
     Descriptor& operator=(Descriptor&& other) noexcept {
@@ -40,9 +40,10 @@ public:
     // Gives errno, or 0.
     int close();
 
-    // In place of any reactor that watched it before. Gives errno, or 0.
+    // Has `reactor` tell `port` when it is ready, in place of any reactor that watched it before.
+    // Gives errno, or 0.
     int watch(Reactor& reactor, Term port);
-    // Moves the watch, if there is one.
+    // If another reactor watches it, hands it over to this one.
     void follow(Reactor& reactor, Term port) {
         if (watcher_ != nullptr && watcher_ != &reactor) watch(reactor, port);
     }
@@ -54,17 +55,16 @@ private:
     Network* network_ = nullptr;
 };
 
-// Such as `enoent`.
+// Erlang's name for an errno, such as `enoent`.
 Term posix_name(AtomTable& atoms, int error);
 
 inline Term error_term(Arena& arena, Term reason) { return arena.tuple({"error"_atom, reason}); }
 inline Term ok_term(Arena& arena, Term value) { return arena.tuple({"ok"_atom, value}); }
 
-// False, having added some, unless the term is iodata.
+// Adds the bytes of iodata to `out`. False if the term is not iodata, and `out` may then have
+// grown.
 bool append_iodata(std::string& out, Term iodata);
-// How many bytes that would add, or nothing if it would fail.
-std::optional<std::size_t> iodata_bytes(Term iodata);
-// How many bytes that would add, or nothing if it would fail.
+// How many bytes append_iodata() would add, or nothing if the term is not iodata.
 std::optional<std::size_t> iodata_bytes(Term iodata);
 
 // A file name, an argument or a host: a binary as it is, or an atom or a deep list of characters,

@@ -1,4 +1,4 @@
-// The operating system's sockets.
+// The Network whose sockets are the operating system's. Any thread may use it.
 #pragma once
 
 #include "sched/platform/network.hpp"

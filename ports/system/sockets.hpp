@@ -25,14 +25,14 @@ private:
     sockaddr_in6 storage_{};  // which has its port where a sockaddr_in has
 };
 
-// Whether messages go to the owner unasked.
+// The option `active`: whether the owner is sent packets as messages, without calling `recv`.
 class ActiveMode {
 public:
     bool is_active() const { return mode_ != "false"_atom; }
     Term get() const { return mode_; }
     // False if it is not a mode. `ran_out` is set if a count has come to zero.
     bool set(Term mode, bool& ran_out);
-    // After a message. True if a count has run out.
+    // Counts one message as sent. True if that has used up an {active, N}.
     bool use_one();
 
 private:
@@ -43,7 +43,7 @@ private:
 struct SocketOptions {
     bool is_for_stream = true;
     ActiveMode active;
-    bool has_run_out = false;  // the owner has yet to be told
+    bool has_run_out = false;  // an {active, N} is used up, and the owner has yet to be told
     Term mode = "list"_atom;
     Term packet = Term::small(0);
     Term packet_size = Term::small(0);
@@ -68,17 +68,16 @@ struct SocketOptions {
     // Sets them in order. Gives 0, the system's error, or EINVAL for an unknown or wrong option, in
     // which case nothing has changed.
     int set(const Descriptor& socket, std::span<const Term> options);
-    // Likewise for the list of inet:setopts/2, in which the first of two wins.
+    // As set(), for the list that inet:setopts/2 takes. If it has an option twice, the first wins.
     int change(const Descriptor& socket, Term list);
-    // A list of pairs, or none().
+    // The {Name, Value} of each option in the list `names`, or none() if one is unknown.
     Term get(Arena& arena, const Descriptor& socket, Term names) const;
 
 private:
     bool take(Term option);
 };
 
-// Makes a socket that does not block, sets the options, and binds it if `port` or the options say
-// where. `family` is that of the peer, or AF_UNSPEC to go by the options. Gives errno, or 0.
+// The kind of socket that open_socket() makes.
 struct Opening {
     Network& network;
     int type;
@@ -86,6 +85,8 @@ struct Opening {
     Term port = Term::none();
     std::optional<int> backlog{};  // only a listener has one
 };
+// Makes a socket that does not block, sets the options, and binds it if `port` or the options say
+// where. `family` is that of the peer, or AF_UNSPEC to go by the options. Gives errno, or 0.
 int open_socket(Descriptor& socket, Opening& opening, Term list, SocketOptions& options);
 
 // The answer to `sockname`, `peername`, {setopts, List} or {getopts, Names}; none() for any other.

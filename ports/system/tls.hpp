@@ -17,9 +17,10 @@ public:
                                              std::optional<std::string> host_name,
                                              std::string_view read_ahead = {});
 
-    // Gives 0 once it is done.
+    // Advances the handshake. Gives 0 once it is done, and otherwise an error such as EAGAIN.
     virtual int shake_hands() = 0;
-    // Tells the peer that it has had everything. False while the socket has no room for that.
+    // Sends the alert close_notify, which tells the peer that no data was cut off. False while the
+    // socket has no room for that.
     virtual bool say_goodbye() = 0;
     // After EPROTO: {tls_alert, {Name, Text}}.
     virtual Term failure(Arena& arena) const = 0;

@@ -15,10 +15,10 @@ namespace joist {
 struct TlsSettings {
     bool is_server = false;
     bool verifies = !is_server;
-    // Unless an option says, a server that verifies needs one.
+    // Whether a server refuses a client without a certificate. By default it does if it verifies.
     std::optional<bool> needs_certificate{};
-    // A load test must reach whatever curl reaches. So it takes all of OpenSSL's usual ciphers, and
-    // a certificate that has its host only as the common name.
+    // For a client that must reach whatever curl reaches. It accepts all of OpenSSL's usual
+    // ciphers, and a certificate that has its host only as the common name.
     bool is_lenient = false;
     int depth = 10;  // the most authorities between a peer and the trusted one
     // The files, each empty if there is none. A client without authorities trusts the system's.

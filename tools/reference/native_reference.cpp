@@ -117,7 +117,8 @@ std::string native_reference() {
     std::string_view module;
     std::string_view subject;
     for (const FunctionRow& row : all_rows()) {
-        const bool is_new_module = std::exchange(module, row.signature.module) != row.signature.module;
+        const bool is_new_module =
+            std::exchange(module, row.signature.module) != row.signature.module;
         const bool is_new_subject = std::exchange(subject, row.subject) != row.subject;
         if (is_new_module) {
             module_links.push_back(link_to_heading(module));
@@ -129,9 +130,9 @@ std::string native_reference() {
         }
         if (is_new_module || is_new_subject)
             tables += "\n| function | result | kind | meaning |\n|---|---|---|---|\n";
-        tables += fmt::format("| `{}` | `{}` | {} | {} |\n", table_cell(row.signature.call),
-                              table_cell(row.signature.result), row.kind,
-                              table_cell(row.description));
+        tables +=
+            fmt::format("| `{}` | `{}` | {} | {} |\n", table_cell(row.signature.call),
+                        table_cell(row.signature.result), row.kind, table_cell(row.description));
     }
     return fmt::format("{}\nModules:\n{}\n\nThe module `{}` by subject:\n{}\n{}", natives_head,
                        fmt::join(module_links, " ·\n"), module_with_subjects,

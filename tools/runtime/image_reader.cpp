@@ -5,9 +5,9 @@
 
 #include "loader/beam.hpp"
 #include "loader/jbc.hpp"
+#include "ports/system/standard_natives.hpp"
 #include "tools/text/files.hpp"
 #include "tools/text/standard_streams.hpp"
-#include "ports/system/standard_natives.hpp"
 
 namespace joist {
 namespace {
@@ -35,7 +35,8 @@ void report_file_error(const fs::path& path, std::string_view message) {
 std::optional<ImageFile> read_and_verify(const fs::path& path, FileKind kind,
                                          std::string_view bytes, AtomTable& atoms) {
     try {
-        Image image = kind == FileKind::jbc ? jbc::read(bytes, atoms) : beam::read(bytes, atoms, standard_natives());
+        Image image = kind == FileKind::jbc ? jbc::read(bytes, atoms)
+                                            : beam::read(bytes, atoms, standard_natives());
         auto outcome = verify(image);
         if (auto* verified = std::get_if<VerifiedImage>(&outcome))
             return ImageFile{path, std::move(*verified), {}};

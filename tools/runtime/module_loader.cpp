@@ -331,7 +331,8 @@ bool ModuleLoader::Batch::check_import(const ImageFile& file, std::uint32_t inde
     const bool is_checking = loader_.is_checking_;
     const Image::Import& import = file.verified.image().imports[index];
     const std::string_view module = atom_text(import.module);
-    if (loader_.code_.natives().find(import.module, import.name, import.arity) != nullptr) return true;
+    if (loader_.code_.natives().find(import.module, import.name, import.arity) != nullptr)
+        return true;
     const Extension* extension = loader_.extension_with(import);
     if (extension != nullptr && (extension->is_enabled || is_checking ||
                                  (extension->is_meant_for_image != nullptr &&

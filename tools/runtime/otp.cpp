@@ -85,16 +85,16 @@ std::optional<OtpInstall> ask_wrapper(const fs::path& erl) {
     // The wrapper may lead back to Joist, which must not then run it again.
     constexpr const char* is_asking = "JOIST_IS_ASKING_ERL";
     if (std::getenv(is_asking) != nullptr) return std::nullopt;
-    ChildPlan plan;
-    plan.program = erl.string();
-    plan.arguments = {plan.program, "-noinput", "-eval",
-                      "io:setopts([{encoding, file:native_name_encoding()}]), "
-                      "io:put_chars([\"root\", $=, code:root_dir(), 0]), halt()."};
-    plan.pipes_errors = true;
-    plan.environment = environment_variables();
-    plan.environment.emplace(is_asking, "1");
+    ChildOptions child_options;
+    child_options.program = erl.string();
+    child_options.arguments = {child_options.program, "-noinput", "-eval",
+                               "io:setopts([{encoding, file:native_name_encoding()}]), "
+                               "io:put_chars([\"root\", $=, code:root_dir(), 0]), halt()."};
+    child_options.pipes_errors = true;
+    child_options.environment = environment_variables();
+    child_options.environment.emplace(is_asking, "1");
     Child child;
-    if (start_child(plan, child) != 0) return std::nullopt;
+    if (start_child(child_options, child) != 0) return std::nullopt;
     child.to.close();
     const std::optional<std::string> root = read_marked(child.from, "root=");
     kill(child.pid, SIGKILL);

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "ports/system/standard_natives.hpp"
 #include "tools/text/files.hpp"
 #include "vm/assert.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/list_building.hpp"
-#include "ports/system/standard_natives.hpp"
 
 namespace joist {
 namespace {
@@ -38,7 +38,8 @@ bool is_erlang_source(const std::filesystem::path& file) { return file.extension
 }  // namespace
 
 Program::Program(const Sources& sources, bool is_for_simulation)
-    : code(interpreter_stubs(), std::make_shared<NativeRegistry>(standard_natives()), is_for_simulation),
+    : code(interpreter_stubs(), std::make_shared<NativeRegistry>(standard_natives()),
+           is_for_simulation),
       loader(atoms, code, sources),
       is_for_simulation_(is_for_simulation) {}
 

@@ -1,7 +1,7 @@
 // The parts of an ordered table in which a match specification can find anything. The order of
 // terms reads them from left to right, as the steps of a head do. So the keys that agree with the
 // steps before a clause's first wildcard lie side by side, however deep that wildcard is. It must
-// not outlast the program.
+// not outlast the program, and belongs to the same thread.
 #pragma once
 
 #include <span>

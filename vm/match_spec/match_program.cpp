@@ -109,6 +109,8 @@ private:
             return map::from_entries(heap, entries);
         }
         case call: {
+            JOIST_ASSERT(step.native->kind == NativeKind::guard &&
+                         step.native->arity == operands.size());
             std::array<Term, max_guard_arity> arguments{};
             std::ranges::copy(operands, arguments.begin());
             const Result result = step.native->body(context_, arguments.data());

@@ -1,6 +1,6 @@
 // A match specification, compiled to steps for a stack machine, so that one of any depth is
 // compiled and run without recursion. It points into the specification's terms, so it must not
-// outlast the call of the native that made it.
+// outlast the call of the native that made it, and only that native's thread may use it.
 #pragma once
 
 #include <optional>
@@ -63,7 +63,7 @@ struct BodyStep {
 
 struct Clause {
     Term head_term;    // as written
-    Term result_term;  // likewise, the last expression of the body
+    Term result_term;  // the last expression of the body, as written
     std::vector<HeadStep> head{};
     std::vector<BodyStep> body{};      // the conditions, and then the result
     std::vector<std::size_t> slots{};  // in the order of their variables' numbers

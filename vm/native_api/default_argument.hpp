@@ -1,4 +1,5 @@
-// Natives that need no code of their own, such as another with its last argument filled in.
+// Natives that need no code of their own, such as another with its last argument filled in. Any
+// thread may use them.
 #pragma once
 
 #include <algorithm>

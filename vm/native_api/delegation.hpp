@@ -1,5 +1,5 @@
 // Natives whose work is done elsewhere. Being natives, they win over OTP's functions of the same
-// names, and the rest of those modules can be used unchanged.
+// names, and the rest of those modules can be used unchanged. For the thread that owns the context.
 #pragma once
 
 #include "vm/native_api/context.hpp"

@@ -26,8 +26,8 @@ public:
     enum class Other : std::uint8_t {
         raise = 8,  // above the markers that term operations return
         resume,     // yield, and call again with a new state
-        sleep,      // likewise, but wait for a signal first
-        offload,    // likewise, but on a dirty CPU thread
+        sleep,      // wait for a signal, and call again with a new state
+        offload,    // call again with a new state, on a dirty CPU thread
         retry,      // yield, and call again with the same arguments
         await,      // the value will come in a reply signal
         invoke,     // the value is that of calling a fun

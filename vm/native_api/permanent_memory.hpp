@@ -1,5 +1,5 @@
 // For the natives that add to memory which outlasts their caller, and so raise `system_limit`
-// when it is short.
+// when memory is short. For the thread that owns the context.
 #pragma once
 
 #include "vm/host/worker.hpp"

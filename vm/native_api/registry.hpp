@@ -25,7 +25,9 @@ public:
 
     // Adds built-in natives. None may be there already.
     void add(std::initializer_list<NativeGroup> groups);
-    // Adds a native that only this VM has, such as one from a plug-in. It replaces an earlier extension of that name and arity, but must not have those of a built-in native. It is called like any other, but erlang:is_builtin/3 and module_info/1 do not report it.
+    // Adds a native that only this VM has, such as one from a plug-in. It replaces an earlier
+    // extension of that name and arity, but must not have those of a built-in native. It is called
+    // like any other, but erlang:is_builtin/3 and module_info/1 do not report it.
     void add_extension(const Native& native);
 
     // Each gives null if there is no such native.

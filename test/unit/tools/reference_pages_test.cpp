@@ -3,12 +3,12 @@
 #include <set>
 #include <sstream>
 
-#include "test/support/catch.hpp"
-#include "tools/text/files.hpp"
 #include "ports/system/standard_natives.hpp"
+#include "test/support/catch.hpp"
 #include "test/support/simulated_vm.hpp"
-#include "tools/load/natives/natives.hpp"
 #include "tools/builtin_modules/builtin_modules.hpp"
+#include "tools/load/natives/natives.hpp"
+#include "tools/text/files.hpp"
 #include "vm/natives/core_natives.hpp"
 
 namespace joist {
@@ -25,8 +25,8 @@ TEST_CASE("every native has a description that can be read alone") {
     all.insert(all.end(), load::all_natives().begin(), load::all_natives().end());
     for (const Native* native : all) {
         const std::string_view text = native->summary;
-        const bool leans_on_another = text.starts_with("As ") || text.starts_with("Likewise") ||
-                                      text.starts_with("The same");
+        const bool leans_on_another =
+            text.starts_with("As ") || text.starts_with("Likewise") || text.starts_with("The same");
         if (!text.ends_with('.') || leans_on_another) FAIL(native->signature() << ": " << text);
     }
 }

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "vm/assert.hpp"
 #include "vm/term/list_building.hpp"
 
 namespace joist::natives {
@@ -59,15 +60,15 @@ Searcher::Searcher(Context& context, Term pattern) {
                pattern[1].arity() > 1) {
         starts_ = text(pattern[1][0]);
         needles_ = pattern[1].fields().subspan(1);
-        sound_ = starts_.size() == starts_bytes;
+        is_valid_ = starts_.size() == starts_bytes;
     } else {
-        sound_ = false;
+        is_valid_ = false;
     }
 }
 
 std::string_view Searcher::text(Term needle) {
     if (is_needle(needle) && is_aligned(needle)) return aligned_text(needle);
-    sound_ = false;
+    is_valid_ = false;
     return {};
 }
 
@@ -92,7 +93,8 @@ std::size_t Searcher::longest_at_start(std::string_view haystack) {
 }
 
 std::optional<ByteRange> Searcher::find(std::string_view haystack, std::size_t from) {
-    if (!sound_) return std::nullopt;
+    JOIST_ASSERT(from <= haystack.size());
+    if (!is_valid_) return std::nullopt;
     if (needles_.empty()) {
         // Unlike string_view::find, memmem is linear whatever the needle.
         const auto search = [&](std::string_view part) {

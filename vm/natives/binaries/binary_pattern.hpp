@@ -29,8 +29,9 @@ public:
     // The leftmost match that starts at `from` or later, and the longest there.
     std::optional<ByteRange> find(std::string_view haystack, std::size_t from);
 
-    // If false, whatever find() gave means nothing.
-    bool is_sound() const { return sound_; }
+    // False if the pattern has turned out to be invalid, and then the results of find() must be
+    // ignored.
+    bool is_valid() const { return is_valid_; }
 
 private:
     std::string_view text(Term needle);
@@ -39,7 +40,7 @@ private:
     std::string_view only_;  // the needle, if there is just one
     std::string_view starts_;
     std::span<const Term> needles_;
-    bool sound_ = true;
+    bool is_valid_ = true;
 };
 
 }  // namespace joist::natives

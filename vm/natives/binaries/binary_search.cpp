@@ -55,7 +55,7 @@ bool search(Context& context, Term subject, Term pattern, const SearchOptions& o
         ++matches;
     } while (options.global);
     context.charge(from / sizeof(Term) + matches * Context::steps_per_reduction);
-    return searcher.is_sound();
+    return searcher.is_valid();
 }
 
 template <Purpose purpose>

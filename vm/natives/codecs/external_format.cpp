@@ -1,4 +1,5 @@
 // Terms to and from Erlang's external format. The codec itself is in vm/term/.
+#include "vm/assert.hpp"
 #include "vm/native_api/context.hpp"
 #include "vm/native_api/default_argument.hpp"
 #include "vm/native_api/repeatable.hpp"
@@ -98,6 +99,7 @@ Result read_on(Context& context, Args args);
 
 Result read_term(Context& context, std::unique_ptr<Unfinished> state) {
     const AskingForMemory asking(context);
+    JOIST_ASSERT(state != nullptr);
     const auto& reader = static_cast<Reader&>(*state);
     const external::Options options{
         .allows_new_atoms = !reader.is_safe,

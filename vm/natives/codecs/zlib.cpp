@@ -1,6 +1,7 @@
 // The module `zlib`. A stream is a Resource, which only its controlling process may use.
 #include <zlib.h>
 
+#include "vm/assert.hpp"
 #include "vm/host/host.hpp"
 #include "vm/native_api/repeatable.hpp"
 #include "vm/natives/binaries/iodata.hpp"
@@ -204,6 +205,7 @@ Result on_stream(Context& context, Args args) {
 // The arguments that the native lacks have their usual values.
 template <std::size_t count>
 std::array<Term, count> completed(Context& context, Args args, std::array<Term, count> usual) {
+    JOIST_ASSERT(context.native().arity - 1 <= count);
     std::copy_n(args, context.native().arity - 1, usual.begin());
     return usual;
 }

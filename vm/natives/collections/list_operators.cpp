@@ -2,6 +2,7 @@
 #include <map>
 #include <vector>
 
+#include "vm/assert.hpp"
 #include "vm/native_api/context.hpp"
 #include "vm/natives/groups.hpp"
 #include "vm/term/compare.hpp"
@@ -39,12 +40,16 @@ Result append(Context& context, Args args) {
     return copy.finish(args[1]);
 }
 
-// Two bags of terms for `--` to strike from: one that scans, and one that searches.
+// Two multisets for the terms that `--` has yet to remove: a small one that is scanned, and a large
+// one that is searched.
 class SmallBag {
 public:
     static constexpr std::size_t capacity = 16;
 
-    void add(Term term) { terms_[size_++] = term; }
+    void add(Term term) {
+        JOIST_ASSERT(size_ < capacity);
+        terms_[size_++] = term;
+    }
     bool empty() const { return size_ == 0; }
     bool take(Term term) {
         for (std::size_t i = 0; i < size_; ++i) {

@@ -2,6 +2,7 @@
 // are then merged. Runs are kept in descending order, so that consing makes the result ascend.
 #include <vector>
 
+#include "vm/assert.hpp"
 #include "vm/native_api/context.hpp"
 #include "vm/native_api/default_argument.hpp"
 #include "vm/natives/groups.hpp"
@@ -27,6 +28,7 @@ void charge_comparisons(Context& context, std::size_t elements, std::size_t amon
 Result merge_runs(Context& context, Args args) {
     std::vector<Term> runs;
     for (Term rest = args[0]; rest.is_cons(); rest = rest.tail()) runs.push_back(rest.head());
+    JOIST_ASSERT(std::ranges::all_of(runs, &Term::is_cons));
     std::vector<std::size_t> queue;
     for (std::size_t i = 0; i < runs.size(); ++i) queue.push_back(i);
     const auto waits_for = [&](std::size_t a, std::size_t b) {

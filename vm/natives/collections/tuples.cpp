@@ -1,4 +1,5 @@
 // Reading tuples, and making changed copies of them.
+#include "vm/assert.hpp"
 #include "vm/native_api/context.hpp"
 #include "vm/natives/groups.hpp"
 #include "vm/term/bytes.hpp"
@@ -66,6 +67,7 @@ Result make_tuple_with(Context& context, Args args) {
 }
 
 Result insert(Context& context, Term tuple, std::size_t index, Term value) {
+    JOIST_ASSERT(index <= tuple.arity());
     if (tuple.arity() == max_tuple_arity) return context.badarg();
     const Term result = blank_tuple(context, tuple.arity() + 1);
     std::ranges::copy(tuple.fields().first(index), result.fields().begin());

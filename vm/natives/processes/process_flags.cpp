@@ -58,7 +58,8 @@ Result collect_own(Context& context, Args /*args*/) {
     return context.resume(always<"true"_atom>, {});
 }
 
-// The argument is `ok`, or {Pid, Message} for one to be told.
+// Runs in the process that is to collect. `notice` is `ok`, or {Pid, Message} if a message must
+// then be sent.
 Term collect_as_asked(Context& context, Term notice) {
     context.request_full_collection();
     if (notice.is_tuple())
@@ -94,7 +95,8 @@ Result collect(Context& context, Args args) {
     return "async"_atom;
 }
 
-// The state is the module, name and arguments to go on with, or three times [].
+// Ends a hibernation once there is a message. The arguments are the module, name and arguments of
+// the function to call, or for hibernate/0 three times [].
 Result wake(Context& context, Args args) {
     if (const Result alive = context.after_signals(Term::nil()); !alive.is_value()) return alive;
     if (context.process().mailbox.size() == 0)

@@ -1,5 +1,6 @@
 #include "vm/natives/processes/process_options.hpp"
 
+#include "vm/assert.hpp"
 #include "vm/term/list_building.hpp"
 #include "vm/term/map.hpp"
 
@@ -88,6 +89,7 @@ bool Flags::set(Term name, Term value) {
 }
 
 void Flags::apply_to(Process& process) const {
+    JOIST_ASSERT(static_cast<std::size_t>(priority) < priority_names.size());
     process.priority = priority;
     if (settings != process.settings()) process.extension().settings = settings;
 }

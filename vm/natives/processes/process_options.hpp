@@ -5,7 +5,8 @@
 
 namespace joist::natives {
 
-// Adds to `options`. False unless `list` is one of {alias, When} and {tag, Tag}.
+// Reads the options of erlang:monitor/3 into `options`. False unless `list` is a proper list of
+// {alias, When} and {tag, Tag}.
 bool read_monitor_options(Term list, MonitorOptions& options);
 
 // The flags that a process can also be started with.

@@ -10,11 +10,11 @@
 namespace joist::natives {
 namespace {
 
-bool is_task(Term term) { return term.is_pid() || term.is_port(); }
+bool is_pid_or_port(Term term) { return term.is_pid() || term.is_port(); }
 
-// A foreign term that may be sent a signal, though it never arrives. A port of another node may
-// not.
-bool is_foreign_task(Term term) {
+// A pid of another node or run, or a port of another run: a signal may be sent to it, but never
+// arrives. Sending one to a port of another node raises `badarg`.
+bool is_foreign_recipient(Term term) {
     return term.is(Box::foreign_pid) || is_of_other_run(term, Box::foreign_port);
 }
 
@@ -70,7 +70,8 @@ Result unalias(Context& context, Args args) {
 }
 
 Result exit_other(Context& context, Args args) {
-    if (!is_task(args[0])) return is_foreign_task(args[0]) ? Result("true"_atom) : context.badarg();
+    if (!is_pid_or_port(args[0]))
+        return is_foreign_recipient(args[0]) ? Result("true"_atom) : context.badarg();
     const Pid self = context.process().pid;
     const Term order = context.heap().tuple({"EXIT"_atom, self.term(), args[1]});
     context.host().deliver(Pid(args[0]), pack(context, SignalKind::exit, order));
@@ -85,9 +86,9 @@ Result exit_signal(Context& context, Args args) {
 }
 
 Result link_to(Context& context, Args args) {
-    if (is_task(args[0])) {
+    if (is_pid_or_port(args[0])) {
         if (link(context, Pid(args[0]))) return "true"_atom;
-    } else if (!is_foreign_task(args[0])) {
+    } else if (!is_foreign_recipient(args[0])) {
         return context.badarg();
     }
     const Process& self = context.process();
@@ -99,7 +100,8 @@ Result link_to(Context& context, Args args) {
 }
 
 Result unlink_from(Context& context, Args args) {
-    if (!is_task(args[0])) return is_foreign_task(args[0]) ? Result("true"_atom) : context.badarg();
+    if (!is_pid_or_port(args[0]))
+        return is_foreign_recipient(args[0]) ? Result("true"_atom) : context.badarg();
     unlink(context, Pid(args[0]));
     return "true"_atom;
 }

@@ -36,8 +36,8 @@ bool read_option(Term option, Options& options) {
     return !is_for_running_process && options.flags->set(option[0], option[1]);
 }
 
-// Null at the limit. Whatever is wrong with the function is the new process's failure, not its
-// parent's.
+// Makes the child, without starting it. Gives null at the limit on processes. Whatever is wrong
+// with the function is the new process's failure, not its parent's.
 Process* prepare(Context& context, Target target) {
     Host& host = context.host();
     const auto start = [&](const Word* entry, std::span<const Term> arguments,
@@ -71,8 +71,8 @@ Process* prepare(Context& context, Target target) {
     return start_export(target[0], target[1], std::span(arguments).first(count));
 }
 
-// Gives the monitor's reference, if there is to be one.
-Term tie(Context& context, Process& child, const Options& options) {
+// Sets the child's flags, link and monitor. Gives the monitor's reference, or else none().
+Term apply_spawn_options(Context& context, Process& child, const Options& options) {
     Process& parent = context.process();
     if (options.flags) options.flags->apply_to(child);
     if (options.link) link_child(parent, child);
@@ -88,7 +88,7 @@ Result spawn_with(Context& context, Target target, const Options& options) {
     Process* child = prepare(context, target);
     if (child == nullptr) return context.error("system_limit"_atom);
     const Term pid = child->pid.term();
-    const Term reference = tie(context, *child, options);
+    const Term reference = apply_spawn_options(context, *child, options);
     context.host().processes().launch(*child);
     return reference.is_value() ? context.heap().tuple({pid, reference}) : pid;
 }
@@ -142,7 +142,8 @@ Result spawn_request(Context& context, Args args) {
     }
     Process* child = failure.is_value() ? nullptr : prepare(context, target);
     if (child == nullptr && !failure.is_value()) failure = "system_limit"_atom;
-    Term reference = child != nullptr ? tie(context, *child, options) : Term::none();
+    Term reference =
+        child != nullptr ? apply_spawn_options(context, *child, options) : Term::none();
     if (!reference.is_value()) reference = new_reference(context);
     if (reply == "yes"_atom ||
         reply == (child != nullptr ? "success_only"_atom : "error_only"_atom)) {

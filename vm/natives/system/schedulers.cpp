@@ -18,7 +18,8 @@ Result in_next_slice(Context& context, Term value) {
     return context.resume(first_argument, {value});
 }
 
-// A process can take back only its own requests. Gives how many there were in all.
+// A process can take back only its own requests. Gives how many requests all processes had before
+// this call.
 std::size_t request_wall_time(Context& context, bool is_wanted) {
     std::atomic<std::size_t>& all = context.host().shared().wall_time_requests;
     std::size_t& own = context.process().accounting().wall_time_requests;

@@ -1,5 +1,6 @@
 #include "vm/natives/text/encoding.hpp"
 
+#include "vm/assert.hpp"
 #include "vm/term/atom.hpp"
 #include "vm/term/characters.hpp"
 
@@ -66,6 +67,7 @@ std::optional<Encoding> encoding_named(Term name) {
 }
 
 Decoded decode_character(Encoding encoding, std::string_view bytes) {
+    JOIST_ASSERT(!bytes.empty());
     switch (encoding) {
     case Encoding::latin1: return {whole, static_cast<std::uint8_t>(bytes.front()), 1};
     case Encoding::utf8: return decode_utf8(bytes);

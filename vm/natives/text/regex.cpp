@@ -15,7 +15,8 @@
 namespace joist::natives {
 namespace {
 
-// Of steps of backtracking: past the first, a match starts again on a dirty thread.
+// Limits on the steps of backtracking. A match that passes the brief one starts again on a dirty
+// thread, with the usual one.
 constexpr std::uint32_t brief_match_limit = 20'000;
 constexpr std::uint32_t usual_match_limit = 10'000'000;
 constexpr std::uint32_t most_match_kibibytes = 1 << 20;
@@ -239,7 +240,7 @@ private:
     bool has_checked_ = false;
 };
 
-template <bool is_patient>
+template <bool is_on_second_try>
 Result run(Context& context, Args args) {
     const AskingForMemory asking(context);
     Arena& heap = context.heap();
@@ -263,10 +264,10 @@ Result run(Context& context, Args args) {
 
     const std::uint32_t limit = options.match_limit.value_or(usual_match_limit);
     Search search(context, regex, subject, options,
-                  is_patient ? limit : std::min(limit, brief_match_limit));
+                  is_on_second_try ? limit : std::min(limit, brief_match_limit));
     ListBuilder matches(heap);
     const int error = search.run([&] { matches.add(search.captures(*wanted)); });
-    if (error == PCRE2_ERROR_MATCHLIMIT && !is_patient && limit > brief_match_limit)
+    if (error == PCRE2_ERROR_MATCHLIMIT && !is_on_second_try && limit > brief_match_limit)
         return context.offload(run<true>, {subject, args[1], args[2]});
     const bool is_limited = error == PCRE2_ERROR_MATCHLIMIT || error == PCRE2_ERROR_DEPTHLIMIT ||
                             error == PCRE2_ERROR_HEAPLIMIT || error == PCRE2_ERROR_RECURSELOOP;

@@ -1,4 +1,4 @@
-// A time as {MegaSeconds, Seconds, MicroSeconds}.
+// A time as {MegaSeconds, Seconds, MicroSeconds}. For the thread that owns the arena.
 #pragma once
 
 #include <cstdint>

@@ -20,8 +20,9 @@ TEST_CASE("a signature gives the module, the name and the arity") {
 }
 
 TEST_CASE("a malformed signature is refused") {
-    for (const char* text : {"", "self() -> Pid", ":self() -> Pid", "erlang:() -> Pid", "erlang:self/0",
-                             "erlang:self()", "erlang:self() -> ", "m:f({A, B) -> ok"}) {
+    for (const char* text :
+         {"", "self() -> Pid", ":self() -> Pid", "erlang:() -> Pid", "erlang:self/0",
+          "erlang:self()", "erlang:self() -> ", "m:f({A, B) -> ok"}) {
         INFO(text);
         CHECK_THROWS_AS(Signature::parse(text), std::invalid_argument);
     }
@@ -31,7 +32,8 @@ TEST_CASE("a registry finds the natives of its groups and its extensions") {
     constexpr NativeBody body = natives::first_argument;
     static constexpr auto first = std::to_array<Native>(
         {{"m:z(A) -> A", NativeKind::pure, body, ""}, {"m:a(A) -> A", NativeKind::pure, body, ""}});
-    static constexpr auto second = std::to_array<Native>({{"m:a(A, B) -> A", NativeKind::pure, body, ""}});
+    static constexpr auto second =
+        std::to_array<Native>({{"m:a(A, B) -> A", NativeKind::pure, body, ""}});
     NativeRegistry original({NativeGroup{"", first}});
     original.add({NativeGroup{"", second}});
     CHECK((original.built_in() == std::vector{&first[1], second.data(), first.data()}));

@@ -3,9 +3,9 @@
 #include <random>
 #include <set>
 
-#include "vm/natives/core_natives.hpp"
 #include "test/support/caller.hpp"
 #include "test/support/catch.hpp"
+#include "vm/natives/core_natives.hpp"
 #include "vm/term/bit_syntax.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/compare.hpp"
@@ -28,8 +28,8 @@ public:
     // `name` is module:function.
     test::Caller::Outcome call(std::string_view name, std::initializer_list<Term> arguments) {
         const std::size_t colon = name.find(':');
-        const Native* native = core_natives().find(name.substr(0, colon),
-                                                       name.substr(colon + 1), arguments.size());
+        const Native* native =
+            core_natives().find(name.substr(0, colon), name.substr(colon + 1), arguments.size());
         if (native == nullptr) FAIL("no native " << name);
         return caller.call(*native, {arguments.begin(), arguments.size()});
     }
