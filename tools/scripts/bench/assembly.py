@@ -8,7 +8,7 @@ import peers
 from measure import Figure, alternate, counted, resident_bytes, wall_ms
 from workloads import CHECKSUMS, HERE, peer_command
 
-HEAD = ["assembly program", "Joist", "peer", "its figure", "ratio", "target"]
+HEAD = ["assembly program", "Joist", "peer", "its figure", "ratio"]
 
 
 @dataclass(frozen=True)
@@ -17,19 +17,16 @@ class Benchmark:
     program: str  # in programs/ and, if it is a workload, in workloads/
     release: int
     figure: Figure
-    most_ratio: float | None = None
-    most_figure: float | None = None
 
 
 BENCHMARKS = [
-    Benchmark("fib(38)", "fib", 23, counted(CHECKSUMS["fib"]), most_ratio=0.7),
-    Benchmark("ring", "ring", 29, counted(CHECKSUMS["ring"]), most_ratio=0.5),
-    Benchmark("skynet", "skynet", 29, counted(CHECKSUMS["skynet"]), most_ratio=0.5),
-    Benchmark("idle process, counted", "idle_memory", 29, counted(CHECKSUMS["idle_memory"]),
-              most_figure=512),
+    Benchmark("fib(38)", "fib", 23, counted(CHECKSUMS["fib"])),
+    Benchmark("ring", "ring", 29, counted(CHECKSUMS["ring"])),
+    Benchmark("skynet", "skynet", 29, counted(CHECKSUMS["skynet"])),
+    Benchmark("idle process, counted", "idle_memory", 29, counted(CHECKSUMS["idle_memory"])),
     Benchmark("idle process, resident", "idle_memory", 29,
-              resident_bytes(CHECKSUMS["idle_memory"]), most_figure=512),
-    Benchmark("start and exit", "nothing", 25, wall_ms, most_ratio=0.05),
+              resident_bytes(CHECKSUMS["idle_memory"])),
+    Benchmark("start and exit", "nothing", 25, wall_ms),
 ]
 NAMES = {benchmark.program for benchmark in BENCHMARKS}
 
@@ -43,11 +40,4 @@ def rows(names: set[str], joist: Path, rounds: int) -> Iterator[list[str]]:
             peer_command(peer, benchmark.program) if is_workload else peer.command("halt()."),
         ])
         ratio = ours.median / theirs.median
-        if benchmark.most_figure is not None:
-            target = f"{benchmark.most_figure} {ours.unit}"
-            is_met = ours.median <= benchmark.most_figure
-        else:
-            target = str(benchmark.most_ratio)
-            is_met = ratio <= (benchmark.most_ratio or 0)
-        yield [benchmark.name, str(ours), peer.name, str(theirs), f"{ratio:.3f}",
-               f"{target}: {'met' if is_met else 'MISSED'}"]
+        yield [benchmark.name, str(ours), peer.name, str(theirs), f"{ratio:.3f}"]

@@ -7,13 +7,13 @@ import peers
 from measure import alternate, counted
 from workloads import compiled, peer_command
 
-HEAD = ["compiling stdlib", "modules", "Joist", "the same OTP, with its JIT", "ratio", "target"]
-TARGETS = {25: 1.5, 29: None}
-NAMES = {f"stdlib_{release}" for release in TARGETS}
+HEAD = ["compiling stdlib", "modules", "Joist", "the same OTP, with its JIT", "ratio"]
+RELEASES = (25, 29)
+NAMES = {f"stdlib_{release}" for release in RELEASES}
 
 
 def rows(names: set[str], joist: Path, rounds: int) -> Iterator[list[str]]:
-    for release, most in TARGETS.items():
+    for release in RELEASES:
         if f"stdlib_{release}" not in names:
             continue
         peer = peers.install(release)
@@ -25,5 +25,4 @@ def rows(names: set[str], joist: Path, rounds: int) -> Iterator[list[str]]:
             [str(joist), "run", "--otp", peer.root(), program, "--", *arguments],
             peer_command(peer, "compile_library", arguments)])
         ratio = ours.median / theirs.median
-        verdict = "" if most is None else f"{most}: {'met' if ratio <= most else '**missed**'}"
-        yield [peer.name, str(len(sources)), str(ours), str(theirs), f"{ratio:.2f}", verdict]
+        yield [peer.name, str(len(sources)), str(ours), str(theirs), f"{ratio:.2f}"]

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from draw_trace import COLOURS, text
-from workloads import CHECKSUMS, RELEASES
+from workloads import CHECKSUMS, HEAD, RELEASES
 
 LEVEL, PER_DOUBLING, TOP, ROW = 450, 64, 62, 20
 
@@ -15,9 +15,9 @@ def x_of(ratio: float) -> float:
 
 
 def draw(page: str) -> list[str]:
-    cells = ([cell.strip() for cell in line.split("|")[1:]] for line in page.splitlines())
-    rows = {row[0]: (float(row[3]), float(row[5])) for row in cells
-            if len(row) == 8 and row[0] in CHECKSUMS and "OTP" in row[6]}
+    table = page.split(f"| {HEAD[0]} |")[1].split("\n\n")[0]
+    cells = ([cell.strip() for cell in line.split("|")[1:]] for line in table.splitlines())
+    rows = {row[0]: (float(row[3]), float(row[5])) for row in cells if row[0] in CHECKSUMS}
     bottom = TOP + ROW * len(rows)
     shapes = [text(10, 18, "Joist's figure over the peer's: left of 1 is a win")]
     for power in range(-4, 3):

@@ -18,7 +18,7 @@ from measure import Figure, Summary, alternate, run
 from workloads import HERE
 
 NAMES = {"load"}
-HEAD = ["load tests", "Joist", "peer", "its figure", "ratio", "at most"]
+HEAD = ["load tests", "Joist", "peer", "its figure", "ratio"]
 USERS = 10_000
 NGINX = """daemon off; master_process off; pid nginx.pid; error_log stderr;
 events { worker_connections %d; }
@@ -81,9 +81,9 @@ def lateness(command: list[str]) -> tuple[float, str]:
     return json.loads(run(command).output)["lateness_ms"]["p99"] * 1000, "µs"
 
 
-def beside(title: str, peer: str, target: str, both: list[Summary]) -> list[str]:
+def beside(title: str, peer: str, both: list[Summary]) -> list[str]:
     ours, theirs = both
-    return [title, str(ours), peer, str(theirs), f"{ours.median / theirs.median:.2f}", target]
+    return [title, str(ours), peer, str(theirs), f"{ours.median / theirs.median:.2f}"]
 
 
 def rows(_: set[str], joist: Path, rounds: int) -> Iterator[list[str]]:
@@ -93,17 +93,18 @@ def rows(_: set[str], joist: Path, rounds: int) -> Iterator[list[str]]:
     load = [str(joist), "load", "-q", "--json", "-"]
     with tempfile.TemporaryDirectory() as folder, nginx(Path(folder)) as url:
         late, = alternate(lateness, rounds, [[*load, url, "-R", "10000/s", "-d", "3s"]])
-        yield ["p99 lateness at 10,000 a second", str(late), "", "", "", "1 ms"]
+        yield ["p99 lateness at 10,000 a second", str(late), "", "", ""]
         shape = ["-u", "64", "-d", "3s"]
-        yield beside("CPU a request, one URL", "wrk", "1.25", alternate(
+        yield beside("CPU a request, one URL", "wrk", alternate(
             cpu_per_request, rounds, [[*load, url, *shape], ["wrk", "-t1", "-c64", "-d3s", url]]))
         shape += ["-e", f"base={url}"]
-        yield beside("CPU a request, logging in", "k6", "0.2", alternate(cpu_per_request, rounds, [
+        yield beside("CPU a request, logging in", "k6", alternate(cpu_per_request, rounds, [
             [*load, str(HERE / "programs" / "shop.jasm"), *shape],
             [*k6, str(HERE / "programs" / "shop.js"), *shape]]))
-        crowd = [*load, url, "-u", str(USERS), "-d", "3s", "--think", "1s", "--max-lag", "1s"]
-        memory, = alternate(peak_kilobytes(USERS), rounds, [crowd])
-        yield ["peak memory a user, of 10,000", str(memory), "", "", "", "8 KB"]
+        many_users = [*load, url, "-u", str(USERS), "-d", "3s", "--think", "1s",
+                      "--max-lag", "1s"]
+        memory, = alternate(peak_kilobytes(USERS), rounds, [many_users])
+        yield ["peak memory a user, of 10,000", str(memory), "", "", ""]
         steady = [*load, url, "-R", "10000/s", "-u", "64", "-d"]
-        yield beside("peak memory of a 20 s run", "a 2 s run", "the series", alternate(
+        yield beside("peak memory of a 20 s run", "a 2 s run", alternate(
             peak_kilobytes(1), 1, [[*steady, "20s"], [*steady, "2s"]]))

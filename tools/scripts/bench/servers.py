@@ -12,7 +12,7 @@ from pathlib import Path
 
 import peers
 from measure import Figure, alternate
-from workloads import HERE, peer_command
+from workloads import ROOT, peer_command
 
 NAMES = {"http"}
 HEAD = ["HTTP server", "Joist", "OTP 29"]
@@ -75,9 +75,9 @@ def idle_figure(is_memory: bool) -> Figure:
 def rows(_: set[str], joist: Path, rounds: int) -> Iterator[list[str]]:
     most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-    commands = [[str(joist), "run", str(HERE.parents[2] / "samples" / "ports" / "http.jasm")],
+    commands = [[str(joist), "run", str(ROOT / "samples" / "ports" / "http.jasm")],
                 peer_command(peers.install(29), "http")]
     for title, figure in [("under `wrk`, 64 connections", throughput),
                           ("each of 10,000 idle connections, resident", idle_figure(True)),
-                          ("all of those", idle_figure(False))]:
+                          ("all 10,000 of those connections, CPU", idle_figure(False))]:
         yield [title, *map(str, alternate(figure, rounds, commands))]

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from measure import alternate, run
-from workloads import HERE
+from workloads import ROOT
 
-RACES = HERE.parents[2] / "samples" / "races"
+RACES = ROOT / "samples" / "races"
 NAMES = {"explore"}
 HEAD = ["race", "of 1,000 ordinary runs, those that fail", "first failing seed", "the twin's runs"]
 RUNS = 1000

@@ -33,7 +33,7 @@ def stall_rows(_: set[str], joist: Path, rounds: int) -> Iterator[list[str]]:
 
 KINDS = {
     "monitors": "monitors on one process, which dies",
-    "watchers": "the same, one from each process",
+    "watchers": "the same, each monitor from a process of its own",
     "processes": "processes", "timers": "timers", "mailbox": "messages in a mailbox",
     "links": "links", "rows": "ETS rows",
 }

@@ -4,7 +4,6 @@ import functools
 import json
 import statistics
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import peers
@@ -13,39 +12,27 @@ from measure import Figure, alternate, counted, wall_ms
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[2]
 BUILD = ROOT / "build"
-HEAD = ["`.beam` workload", "Joist", "OTP 23", "ratio", "OTP 29", "ratio", "target"]
+HEAD = ["`.beam` workload", "Joist", "OTP 23", "ratio", "OTP 29", "ratio"]
 
-
-@dataclass(frozen=True)
-class Group:
-    release: int  # of the peer that the targets are set against
-    checksums: dict[str, int]
-    most: float = 1.0  # for each ratio
-    most_mean: float | None = None
-
-
+# The programs of each kind, with the checksum that each must print.
 GROUPS = {
-    "sequential": Group(23, {
+    "sequential": {
         "fib": 39088169, "tak": 180, "list_sort": 162634565, "binary_trees": 89538546890,
         "nbody": 19709, "map_ops": 8436509002, "binary_parse": 114061051, "parallel_fib": 59456730,
-    }, most_mean=0.7),
-    "further sequential": Group(23, {
         "json_text": 4036917, "graph_search": 46258597, "calculator": 1710671502,
         "ray_spheres": 5255669,
-    }, most_mean=0.7),
-    "concurrent": Group(29, {
+    },
+    "concurrent": {
         "ring": 600000, "ping_pong": 245001050000, "skynet": 499999500000, "fan_in": 11326500000,
         "big_messages": 228800, "selective_receive": 165000450000, "timers": 12500750000,
-        "ets_contention": 42528631484, "tcp_echo": 5132800,
-    }, most_mean=0.5),
-    "further concurrent": Group(29, {
-        "server_calls": 1800359808, "supervision": 200020000, "pipeline": 100000000,
-    }, most_mean=0.5),
-    "big integers": Group(29, {"bignum": 9990660}),
-    "fairness": Group(23, {"wakeup_latency": 400}),
-    "memory": Group(29, {"idle_memory": 1000000}, most=0.2),
+        "ets_contention": 42528631484, "tcp_echo": 5132800, "server_calls": 1800359808,
+        "supervision": 200020000, "pipeline": 100000000,
+    },
+    "big integers": {"bignum": 9990660},
+    "fairness": {"wakeup_latency": 400},
+    "memory": {"idle_memory": 1000000},
 }
-CHECKSUMS = {name: value for group in GROUPS.values() for name, value in group.checksums.items()}
+CHECKSUMS = {name: value for group in GROUPS.values() for name, value in group.items()}
 NAMES = {*CHECKSUMS, "hello"}
 RELEASES = (23, 29)
 
@@ -73,11 +60,6 @@ def figure_of(name: str) -> Figure:
     return wall_ms if name == "hello" else counted(CHECKSUMS[name])
 
 
-def verdict(ratios: Sequence[float], release: int, most: float) -> str:
-    outcome = "met" if ratios[RELEASES.index(release)] <= most else "**missed**"
-    return f"{most} of OTP {release}: {outcome}"
-
-
 def compare(name: str, joist: Path, rounds: int) -> tuple[list[str], list[float]]:
     commands = [peer_command(peers.install(release), name) for release in RELEASES]
     ours, *theirs = alternate(figure_of(name), rounds, [joist_command(joist, name), *commands])
@@ -89,14 +71,13 @@ def compare(name: str, joist: Path, rounds: int) -> tuple[list[str], list[float]
 def rows(names: set[str], joist: Path, rounds: int) -> Iterator[list[str]]:
     for title, group in GROUPS.items():
         all_ratios = []
-        for name in (name for name in group.checksums if name in names):
+        for name in (name for name in group if name in names):
             cells, ratios = compare(name, joist, rounds)
             all_ratios.append(ratios)
-            yield [*cells, verdict(ratios, group.release, group.most)]
-        if group.most_mean is not None and len(all_ratios) == len(group.checksums):
+            yield cells
+        if len(all_ratios) == len(group) > 1:
             means = [statistics.geometric_mean(column) for column in zip(*all_ratios)]
             yield [f"**{title}, geometric mean**", "",
-                   *(cell for mean in means for cell in ("", f"**{mean:.2f}**")),
-                   verdict(means, group.release, group.most_mean)]
+                   *(cell for mean in means for cell in ("", f"**{mean:.2f}**"))]
     if "hello" in names:
-        yield [*compare("hello", joist, rounds)[0], ""]
+        yield compare("hello", joist, rounds)[0]

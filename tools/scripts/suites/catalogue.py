@@ -84,13 +84,13 @@ def of_gleam(folder: Path) -> Iterator[Job]:
     yield Job("gleam", project / "build" / "dev" / "erlang" / "tour" / "ebin" / "tour.beam", ())
 
 
-# Each with the share of its cases that is to pass.
-GROUPS: dict[str, tuple[int, Callable[[Path], Iterator[Job]]]] = {
-    "emulator": (90, lambda folder: of_otp(folder, "erts/emulator", EMULATOR)),
-    "stdlib": (90, lambda folder: of_otp(folder, "lib/stdlib", STDLIB)),
-    "elixir": (95, of_elixir),
-    "getopt": (100, of_getopt),
-    "compiler_25": (100, lambda folder: of_compiler(folder, 25)),
-    "compiler_29": (100, lambda folder: of_compiler(folder, 29)),
-    "gleam": (100, of_gleam),
+# Each with the function that prepares its jobs in a folder.
+GROUPS: dict[str, Callable[[Path], Iterator[Job]]] = {
+    "emulator": lambda folder: of_otp(folder, "erts/emulator", EMULATOR),
+    "stdlib": lambda folder: of_otp(folder, "lib/stdlib", STDLIB),
+    "elixir": of_elixir,
+    "getopt": of_getopt,
+    "compiler_25": lambda folder: of_compiler(folder, 25),
+    "compiler_29": lambda folder: of_compiler(folder, 29),
+    "gleam": of_gleam,
 }

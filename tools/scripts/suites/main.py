@@ -40,11 +40,11 @@ def main() -> None:
     joist = options.joist.resolve()
 
     failures: dict[str, list[str]] = defaultdict(list)
-    print("| suites | pass on `erl` | of those, on Joist | share | goal |\n|---|---|---|---|---|")
+    print("| group | cases that pass on `erl` | of those, pass on Joist | share |")
+    print("|---|---|---|---|")
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         for group in options.groups or GROUPS:
-            goal, list_jobs = GROUPS[group]
-            jobs = [job for job in list_jobs(folder) if job.suite.startswith(options.only)]
+            jobs = [job for job in GROUPS[group](folder) if job.suite.startswith(options.only)]
             counted = passing_on_erl(jobs, folder / f"{group}.json", pool)
             jobs = [job for job in jobs if counted[job.key]]
             total = passed = 0
@@ -58,8 +58,7 @@ def main() -> None:
                     if options.verbose:
                         print(f"{outcome.seconds:5.1f} s {job.suite}:{case} {cause}",
                               file=sys.stderr)
-            print(f"| {group} | {total} | {passed} | {passed / max(total, 1):.1%} | {goal}% |",
-                  flush=True)
+            print(f"| {group} | {total} | {passed} | {passed / max(total, 1):.1%} |", flush=True)
     print()
     for cause, cases in sorted(failures.items(), key=lambda item: (-len(item[1]), item[0])):
         print(f"{len(cases):4} {cause}: {' '.join(cases)}")
