@@ -56,6 +56,7 @@ joist_script_test(samples programs/programs_test.py samples)
 joist_script_test(programs_in_docs programs/programs_test.py README.md docs/tutorial.md docs/assembly.md
                   docs/ports.md)
 joist_script_test(command_line system/command_line_test.py)
+joist_script_test(manual_page system/manual_page_test.py)
 joist_script_test(survival system/survival_test.py)
 joist_script_test(memory system/memory_test.py)
 joist_script_test(watching system/watching_test.py)

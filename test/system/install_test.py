@@ -23,10 +23,10 @@ class Installed(unittest.TestCase):
         self.assertNotIn(bytes(BUILD), JOIST.read_bytes())
         self.assertTrue((PREFIX / "include/joist_plugin.h").is_file())
 
-    def test_the_manual_page_has_every_command(self):
+    def test_the_manual_page_has_the_version(self):
         page = (PREFIX / "share/man/man1/joist.1").read_text()
-        for text in (".SH JOIST RUN\n", ".SH JOIST REFERENCE\n", r"\-\-max\-processes"):
-            self.assertIn(text, page)
+        self.assertIn(f'"Joist {output(JOIST, "--version").split()[-1]}"', page)
+        self.assertNotIn("@", page)
 
     def complete(self, *words):
         script = ('source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _joist "$1"; '

@@ -1,15 +1,6 @@
 # What is installed beside the program and the plug-in header, and the Debian package of it all.
 set(manual_page ${CMAKE_CURRENT_BINARY_DIR}/joist.1)
-add_custom_command(OUTPUT ${manual_page}
-                   COMMAND ${CMAKE_COMMAND} -DJOIST=$<TARGET_FILE:joist> -DOUTPUT=${manual_page}
-                           -DVERSION=${PROJECT_VERSION} -DDOCS=${CMAKE_INSTALL_DOCDIR}
-                           -P ${CMAKE_CURRENT_SOURCE_DIR}/manual_page.cmake
-                   DEPENDS joist manual_page.cmake VERBATIM)
-# A sanitised program is not for installing, and may not start where the kernel randomises much.
-if(JOIST_SANITIZE)
-    return()
-endif()
-add_custom_target(manual_page ALL DEPENDS ${manual_page})
+configure_file(joist.1.in ${manual_page} @ONLY)
 
 set(data ${CMAKE_INSTALL_DATADIR})
 install(FILES ${manual_page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
