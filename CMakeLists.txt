@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(joist VERSION 0.1.0 LANGUAGES CXX)
 
 option(JOIST_TESTS "Build the tests" OFF)
+option(JOIST_ASSERTIONS "Check assertions in an optimised build too" ${JOIST_TESTS})
 option(JOIST_WERROR "Treat warnings as errors" OFF)
 option(JOIST_FUZZ "Build the fuzzer, with clang and the address sanitiser" OFF)
 set(JOIST_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
@@ -14,7 +15,12 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_FLAGS_RELEASE -O2)
+if(NOT JOIST_ASSERTIONS)
+    string(APPEND CMAKE_CXX_FLAGS_RELEASE " -DNDEBUG")
+endif()
+# A failed check then names its file from the root, and not by its place on the machine that built it.
+add_compile_options($<$<CONFIG:Release>:-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=>)
 
 # Heap words are read as terms, limbs, bytes and doubles, so type-based alias analysis is off.
 add_compile_options(-Wall -Wextra -Wshadow -fno-strict-aliasing)

@@ -1,3 +1,4 @@
+# README.md says what each kind of test is.
 find_package(Catch2 REQUIRED)
 find_package(rapidcheck REQUIRED)
 
@@ -23,6 +24,7 @@ function(joist_unit_tests folder)
 endfunction()
 target_compile_options(test_main PRIVATE -O0)
 
+# Unit tests.
 joist_unit_tests(sched joist_tools)
 # These start no thread, and so have nothing for ThreadSanitizer to find.
 if(NOT JOIST_SANITIZE STREQUAL thread)
@@ -49,26 +51,32 @@ function(joist_script_test name script)
     endif()
 endfunction()
 
+if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT JOIST_SANITIZE)
+    set(is_optimised ON)
+endif()
+
+# Assembly programs.
 foreach(folder failures interpreter language memory processes scheduler)
     joist_script_test(programs_${folder} programs/programs_test.py test/programs/${folder})
 endforeach()
 joist_script_test(samples programs/programs_test.py samples)
 joist_script_test(programs_in_docs programs/programs_test.py README.md docs/tutorial.md docs/assembly.md
                   docs/ports.md)
-joist_script_test(command_line system/command_line_test.py)
-joist_script_test(manual_page system/manual_page_test.py)
-joist_script_test(survival system/survival_test.py)
-joist_script_test(memory system/memory_test.py)
-joist_script_test(watching system/watching_test.py)
-joist_script_test(blocking system/blocking_test.py)
-joist_script_test(stopping system/stopping_test.py)
-joist_script_test(ports system/ports_test.py)
-joist_script_test(delivery system/delivery_test.py)
-joist_script_test(tls system/tls_test.py)
-joist_script_test(simulation system/simulation_test.py)
+
+# The whole system.
+foreach(name blocking command_line delivery manual_page memory ports simulation stopping survival tls
+        watching)
+    joist_script_test(${name} system/${name}_test.py)
+endforeach()
 foreach(part honesty http scripts sessions verdicts)
     joist_script_test(load_${part} system/load/${part}_test.py)
 endforeach()
+if(is_optimised)
+    joist_script_test(install system/install_test.py)
+    joist_script_test(manual system/manual_test.py)
+endif()
+
+# Erlang programs.
 set(releases path)
 if(NOT JOIST_SANITIZE)
     list(APPEND releases 29)
@@ -77,13 +85,8 @@ foreach(release IN LISTS releases)
     joist_script_test(erlang_${release} erlang/erlang_test.py ${release})
     set_tests_properties(erlang_${release} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
-if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT JOIST_SANITIZE)
-    joist_script_test(handlers_jump source/handlers_jump_test.py)
-    joist_script_test(install system/install_test.py)
-    joist_script_test(manual system/manual_test.py)
-endif()
 
-# Without libFuzzer it is only there to be linted.
+# Fuzzing. Without libFuzzer, the program is only there to be linted.
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/fuzzer.cpp)
 target_link_libraries(fuzzer PRIVATE joist_tools)
 if(JOIST_FUZZ)
@@ -92,6 +95,21 @@ if(JOIST_FUZZ)
     joist_script_test(fuzzing fuzz/run_fuzzer.py $<TARGET_FILE:fuzzer>)
 endif()
 
+# The source, and what it compiles to.
+if(is_optimised)
+    joist_script_test(handlers_jump source/handlers_jump_test.py)
+endif()
 add_test(NAME layers_test
          COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}
                  -P ${CMAKE_CURRENT_SOURCE_DIR}/source/layers_test.cmake)
+
+# The longest tests start first, so that no core is idle while one of them ends alone. They are named
+# here from the shortest to the longest.
+set(cost 0)
+foreach(name manual programs_processes memory vm_test survival fuzzing erlang_29 erlang_path
+        programs_scheduler)
+    math(EXPR cost "${cost} + 1")
+    if(TEST ${name})
+        set_tests_properties(${name} PROPERTIES COST ${cost})
+    endif()
+endforeach()

@@ -45,11 +45,17 @@ def joist(*words):
                           stdin=subprocess.DEVNULL, timeout=SECONDS_TO_HANG)
 
 
+def options_of(source):
+    return " ".join(notes(source, "options")).split()
+
+
+def mode_for(source, mode):
+    """Leaves out the mode's number of schedulers if the program has its own."""
+    return tuple(mode[2:] if "-S" in options_of(source) else mode)
+
+
 def faults_in_run(source, program, mode):
-    options = " ".join(notes(source, "options")).split()
-    if "-S" in options:
-        mode = mode[2:]
-    result = joist("run", *mode, program, *options)
+    result = joist("run", *mode_for(source, mode), program, *options_of(source))
     output = result.stdout.decode(errors="replace").splitlines()
     errors = result.stderr.decode(errors="replace")
     faults = []
@@ -105,6 +111,8 @@ def main():
             modes = MODES[1:2] if is_brief else MODES
             if not notes(source, "real") and not is_brief and program.parent.name != "samples":
                 modes = modes + SIMULATIONS[:: 2 if IS_SANITIZED else 1]
+            # Two modes may then be the same, and one run does for both.
+            modes = {mode_for(source, mode): mode for mode in modes}.values()
             faults = [fault for mode in modes for fault in faults_in_run(source, program, mode)]
             if notes(source, "exit") != ["2"] and not is_brief:
                 faults += faults_in_round_trip(source, program, scratch)

@@ -1,4 +1,4 @@
-"""The programs that Joist is compared with."""
+"""The programs that Joist is compared with. As a script, it installs one:  peers.py RELEASE"""
 
 import os
 import shutil
@@ -59,14 +59,22 @@ def _fetch(package: str, prefix: Path) -> None:
                    check=True, stdout=sys.stderr)
 
 
-def install(release: int) -> Peer:
-    """Finds that release, or gets it from conda-forge in $JOIST_PEERS or the user's cache."""
+def _is_cached(release: int) -> bool:
+    return (_prefix(f"otp{release}") / "bin" / "erl").exists()
+
+
+def _install_in_cache(release: int) -> Peer:
     prefix = _prefix(f"otp{release}")
-    if not (prefix / "bin" / "erl").exists():
-        if peer := _on_path(release):
-            return peer
+    if not _is_cached(release):
         _fetch(f"erlang={CONDA_VERSIONS[release]}", prefix)
     return Peer(release, prefix / "bin")
+
+
+def install(release: int) -> Peer:
+    """Finds that release, or gets it from conda-forge in $JOIST_PEERS or the user's cache."""
+    if not _is_cached(release) and (peer := _on_path(release)):
+        return peer
+    return _install_in_cache(release)
 
 
 def install_tool(name: str) -> Path:
@@ -74,3 +82,7 @@ def install_tool(name: str) -> Path:
     if not program.exists():
         _fetch(f"{name}={TOOL_VERSIONS[name]}", _prefix(name))
     return program
+
+
+if __name__ == "__main__":
+    print(_install_in_cache(int(sys.argv[1])).root())
