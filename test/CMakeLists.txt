@@ -76,6 +76,14 @@ if(is_optimised)
     joist_script_test(manual system/manual_test.py)
 endif()
 
+# The sample of a C++ program that embeds Joist.
+if(NOT JOIST_SANITIZE)
+    add_subdirectory(${PROJECT_SOURCE_DIR}/samples/embed embed)
+    target_link_options(embed PRIVATE -fno-lto)
+    add_test(NAME embed COMMAND embed samples/fib.jasm 10 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(embed PROPERTIES PASS_REGULAR_EXPRESSION "^fib\\(10\\) = 55\n$" TIMEOUT 300)
+endif()
+
 # Erlang programs.
 set(releases path)
 if(NOT JOIST_SANITIZE)

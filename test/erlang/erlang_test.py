@@ -334,9 +334,9 @@ class Loading(unittest.TestCase):
         result = joist("check", *files[::20 if IS_SANITIZED else 1])
         self.assertEqual((result.stderr.decode(), result.returncode), ("", 0))
 
-    def test_the_stand_ins_call_only_what_exists(self):
-        stand_ins = ROOT.glob("tools/builtin_modules/*.jasm")
-        self.assertEqual(joist("check", *stand_ins).stderr, b"")
+    def test_the_built_in_modules_call_only_what_exists(self):
+        modules = [*ROOT.glob("tools/builtin_modules/*.jasm"), *ROOT.glob("tools/load/*.jasm")]
+        self.assertEqual(joist("check", *modules).stderr, b"")
 
     def test_assembly_and_erlang_call_each_other(self):
         compiled("callee", "main(Name) -> {caller:twice(21), Name}.")
