@@ -62,7 +62,7 @@ public:
                 module.reporter.error(mistake);
             }
         }
-        module.load_test.finish();
+        for (const ActiveExtension& extension : module.extensions) extension.reader->finish();
     }
 
     std::optional<VerifiedImage> verified() {
@@ -116,7 +116,7 @@ Assembled assemble(std::string_view source, const std::filesystem::path& path, A
     Assembled result;
     try {
         const std::vector<Statement> statements =
-            read_statements(source, path, environment.read_file, sources, reporter);
+            read_statements(source, path, environment.read_file, decimal_word_directives_of(environment.extensions), sources, reporter);
         const auto names_module = [](const Statement& s) { return s.first().is(".module"); };
         if (std::ranges::none_of(statements, names_module)) {
             reporter.error({statements.empty() ? Span{} : statements[0].first().span,

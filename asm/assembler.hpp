@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include <span>
 
 #include "asm/lower/environment.hpp"
 #include "asm/source/diagnostic.hpp"
@@ -25,7 +26,8 @@ struct Assembled {
 Assembled assemble(std::string_view source, const std::filesystem::path& path, AtomTable& atoms,
                    const Environment& environment);
 
-// Source that assembles to the same image, source lines included.
-std::string disassemble(const Image& image);
+// Source that assembles to the same image, source lines included. An attribute that belongs to one
+// of the extensions is written with that extension's directive.
+std::string disassemble(const Image& image, std::span<const LanguageExtension> extensions = {});
 
 }  // namespace joist::assembler

@@ -28,7 +28,7 @@ std::string_view comparison_sign(Opcode opcode) {
 
 class Disassembler {
 public:
-    explicit Disassembler(const Image& image) : image_(image) {}
+    Disassembler(const Image& image, std::span<const LanguageExtension> extensions) : image_(image), extensions_(extensions) {}
 
     std::string run() {
         out_ = fmt::format(".module {}\n", atom_spelling(atom_text(image_.name)));
@@ -47,19 +47,25 @@ public:
             }
         }
         if (image_.erlang) literals_.note(*image_.erlang);
-        if (image_.load_test) literals_.note(*image_.load_test);
+        for (const auto& [name, value] : image_.attributes) literals_.note(value);
         out_ += literals_.definitions();
         if (image_.erlang) {
             out_ += fmt::format(".erlang {}\n", text_of(Operand::constant(*image_.erlang)));
         }
-        if (image_.load_test) {
-            out_ += fmt::format(".load_test {}\n", text_of(Operand::constant(*image_.load_test)));
+        for (const auto& [name, value] : image_.attributes) {
+            out_ += fmt::format("{} {}\n", attribute_directive(name), text_of(Operand::constant(value)));
         }
         for (std::size_t i = 0; i < image_.functions.size(); ++i) function(i);
         return std::move(out_);
     }
 
 private:
+    std::string attribute_directive(std::string_view name) const {
+        const auto owner = std::ranges::find(extensions_, name, &LanguageExtension::attribute);
+        if (owner != extensions_.end()) return std::string(owner->attribute_directive);
+        return ".attribute " + atom_spelling(name);
+    }
+
     std::string function_name(std::size_t index) const {
         return Signature{{}, image_.functions[index].name, image_.functions[index].arity, {}}
             .spelling();
@@ -151,6 +157,7 @@ private:
     }
 
     const Image& image_;
+    std::span<const LanguageExtension> extensions_;
     std::string out_;
     LiteralWriter literals_;
     Image::Location location_;
@@ -159,6 +166,6 @@ private:
 
 }  // namespace
 
-std::string disassemble(const Image& image) { return Disassembler(image).run(); }
+std::string disassemble(const Image& image, std::span<const LanguageExtension> extensions) { return Disassembler(image, extensions).run(); }
 
 }  // namespace joist::assembler

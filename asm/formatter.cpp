@@ -103,14 +103,14 @@ std::string joined(std::span<const SourceLine> lines) {
 
 }  // namespace
 
-Formatted format(std::string_view source, const std::filesystem::path& path) {
+Formatted format(std::string_view source, const std::filesystem::path& path, std::span<const LanguageExtension> extensions) {
     Sources sources;
     Reporter reporter(sources);
     const std::uint32_t index = sources.add(path, source);
     std::vector<Statement> statements;
     try {
         std::size_t token_count = 0;
-        statements = lex(sources, index, reporter, token_count);
+        statements = lex(sources, index, decimal_word_directives_of(extensions), reporter, token_count);
     } catch (const FatalError&) {
         return {std::nullopt, reporter.sorted()};
     }

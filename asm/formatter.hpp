@@ -6,8 +6,10 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include <span>
 
 #include "asm/source/diagnostic.hpp"
+#include "asm/lower/extension.hpp"
 
 namespace joist::assembler {
 
@@ -17,7 +19,8 @@ struct Formatted {
 };
 
 // Changes only the space at the two ends of each line, and runs of empty lines. The source need not
-// assemble, and what it includes is not read.
-Formatted format(std::string_view source, const std::filesystem::path& path);
+// assemble, and what it includes is not read. The extensions only decide how their
+// directives are split into tokens.
+Formatted format(std::string_view source, const std::filesystem::path& path, std::span<const LanguageExtension> extensions = {});
 
 }  // namespace joist::assembler

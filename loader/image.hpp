@@ -7,6 +7,9 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include <algorithm>
+#include <map>
+#include <string_view>
 
 #include "vm/isa/instructions.hpp"
 #include "vm/isa/operand.hpp"
@@ -52,11 +55,19 @@ struct Image {
     // and `md5` for module_info/1, `funs` with a {Name, Arity, Index, Uniq} for each fun, and
     // `on_load` with the name of that function if it has one.
     std::optional<Term> erlang;
-    // For a load test, a list of {Kind, Name, Value, Place}: see docs/file-format.md.
-    std::optional<Term> load_test;
+    // Constants that a tool has attached to the module, by name. They pass unread through the .jbc
+    // file and the linker, and mean something only to that tool. Each name is_attribute_name().
+    std::map<std::string, Term, std::less<>> attributes;
     // Holds every constant that is not immediate. No constant holds a pid, a port, a reference, a
     // closure or a cursor.
     std::unique_ptr<LiteralPool> literals = std::make_unique<LiteralPool>();
 };
+
+// In a .jbc file, the name of an attribute is the tag of an optional section: four printable ASCII
+// characters, of which the first is a lower-case letter. `erlg` is the section of Image::erlang.
+constexpr bool is_attribute_name(std::string_view name) {
+    return name.size() == 4 && name[0] >= 'a' && name[0] <= 'z' && name != "erlg" &&
+           std::ranges::all_of(name, [](char c) { return c > ' ' && c <= '~'; });
+}
 
 }  // namespace joist

@@ -58,11 +58,8 @@ void emit_call(FunctionBuilder& out, const Application& call, bool is_tail) {
     } else if (known) {
         opcode = is_tail ? Opcode::tail_import : Opcode::call_import;
         operands = {out.module().import(*known)};
-        if (known->module == "load"_atom && known->name == "next"_atom && known->arity == 1 &&
-            call.arguments[0].is_constant() && call.arguments[0].value.is_atom()) {
-            out.module().load_test.note_use("feeder"_atom, call.arguments[0].value,
-                                            call.arguments[0].span);
-        }
+        for (const ActiveExtension& extension : out.module().extensions)
+ extension.reader->note_call(*known, call.arguments);
     } else if (call.module) {
         opcode = is_tail ? Opcode::tail_named : Opcode::call_named;
         operands = {kept(out, values.operand(*call.module)), kept(out, values.operand(call.name)),
@@ -124,18 +121,6 @@ void lower_call(Line& line, std::optional<Operand> destination) {
     line.reader.expect_end();
     emit_call(out, call, false);
     if (destination) out.emit(Opcode::move, {*destination, Operand::x(0)});
-}
-
-void lower_param(Line& line, Operand destination) {
-    FunctionBuilder& out = line.out;
-    line.reader.take();
-    const Span span = line.reader.peek().span;
-    const Term name = line.parser.atom("the name of a `.param`");
-    line.reader.expect_end();
-    out.module().load_test.note_use("param"_atom, name, span);
-    pass_arguments(out, {Operand::constant(name)});
-    out.emit(Opcode::call_import, {out.module().import({"load"_atom, "param"_atom, 1, span})});
-    out.emit(Opcode::move, {destination, Operand::x(0)});
 }
 
 void lower_tail_call(Line& line) {

@@ -7,8 +7,6 @@ namespace joist::assembler {
 
 // For each of these, the line is at the keyword.
 void lower_call(Line& line, std::optional<Operand> destination);
-// `D = param name`, which calls load:param/1.
-void lower_param(Line& line, Operand destination);
 void lower_tail_call(Line& line);
 void lower_spawn(Line& line, std::optional<Operand> destination);
 void lower_closure(Line& line, Operand destination);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "asm/syntax/quoted_text.hpp"
+#include "vm/assert.hpp"
 
 namespace joist::assembler {
 namespace {
@@ -65,13 +66,18 @@ void set_line(DirectiveInput& in) {
 
 void mark_as_erlang(DirectiveInput& in) { in.module.image.erlang = in.parser.constant().value; }
 
-void mark_as_load_test(DirectiveInput& in) {
-    in.module.image.load_test = in.parser.constant().value;
+void read_attribute_value(DirectiveInput& in, std::string_view name) {
+    in.module.image.attributes.insert_or_assign(std::string(name), in.parser.constant().value);
 }
 
-template <void (LoadTest::*read)(TokenReader&)>
-void of_load_test(DirectiveInput& in) {
-    (in.module.load_test.*read)(in.reader);
+void set_attribute(DirectiveInput& in) {
+    const Span span = in.reader.peek().span;
+    const std::string_view name = atom_text(in.parser.atom("the name of the attribute"));
+    if (!is_attribute_name(name)) {
+        throw SourceError(span, fmt::format("{} cannot name an attribute", backquoted(name)),
+                          "a name has four ASCII characters, starts in lower case, and is not `erlg`");
+    }
+    read_attribute_value(in, name);
 }
 
 struct Directive {
@@ -88,31 +94,50 @@ constexpr auto directives = std::to_array<Directive>({
     {".file", set_file, true},
     {".line", set_line, true},
     {".erlang", mark_as_erlang},
-    {".load_test", mark_as_load_test},
-    {".param", of_load_test<&LoadTest::read_param>},
-    {".feeder", of_load_test<&LoadTest::read_feeder>},
-    {".setup", of_load_test<&LoadTest::read_setup>},
-    {".scenario", of_load_test<&LoadTest::read_scenario>},
-    {".threshold", of_load_test<&LoadTest::read_threshold>},
-    {".expect", of_load_test<&LoadTest::read_expect>},
+    {".attribute", set_attribute},
 });
+
+// Null if the directive belongs to no extension.
+const ActiveExtension* extension_with(const ModuleScope& module, std::string_view directive) {
+    for (const ActiveExtension& extension : module.extensions) {
+        const LanguageExtension& definition = *extension.definition;
+        if (directive == definition.attribute_directive ||
+            std::ranges::count(definition.directives, directive) != 0) {
+            return &extension;
+        }
+    }
+    return nullptr;
+}
+
+SourceError unknown_directive(const ModuleScope& module, const Token& name) {
+    std::vector<std::string> known{".include", ".macro", ".endmacro"};
+    for (const Directive& other : directives) known.emplace_back(other.name);
+    for (const ActiveExtension& extension : module.extensions) {
+        known.emplace_back(extension.definition->attribute_directive);
+        for (const std::string_view other : extension.definition->directives) known.emplace_back(other);
+    }
+    return {name.span, fmt::format("unknown directive {}", backquoted(name.text)), did_you_mean(name.text, known)};
+}
 
 void lower_directive(ModuleScope& module, const Statement& statement, bool is_inner) {
     TokenReader reader(statement);
     const Token& name = reader.take();
-    const auto* directive = std::ranges::find(directives, name.text, &Directive::name);
-    if (directive == directives.end()) {
-        std::vector<std::string> known{".include", ".macro", ".endmacro"};
-        for (const Directive& other : directives) known.emplace_back(other.name);
-        throw SourceError(name.span, fmt::format("unknown directive {}", backquoted(name.text)),
-                          did_you_mean(name.text, known));
+    const auto* built_in = std::ranges::find(directives, name.text, &Directive::name);
+    const bool is_built_in = built_in != directives.end();
+    const ActiveExtension* extension = extension_with(module, name.text);
+    JOIST_ASSERT(!is_built_in || extension == nullptr);
+    if (!is_built_in && extension == nullptr) throw unknown_directive(module, name);
+    if (is_inner && !(is_built_in && built_in->may_be_inner)) {
+        throw SourceError(name.span, fmt::format("{} belongs outside any function", backquoted(name.text)));
     }
-    if (is_inner && !directive->may_be_inner) {
-        throw SourceError(name.span,
-                          fmt::format("{} belongs outside any function", backquoted(name.text)));
+    DirectiveInput in{module, reader, {reader, module.terms}};
+    if (extension == nullptr) {
+        built_in->read(in);
+    } else if (name.text == extension->definition->attribute_directive) {
+        read_attribute_value(in, extension->definition->attribute);
+    } else {
+        extension->reader->read_directive(name.text, reader);
     }
-    DirectiveInput reading{module, reader, {reader, module.terms}};
-    directive->read(reading);
     reader.expect_end();
 }
 

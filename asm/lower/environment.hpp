@@ -7,9 +7,11 @@
 #include <functional>
 #include <string>
 #include <vector>
+#include <span>
 
 #include "asm/source/diagnostic.hpp"
 #include "vm/term/term.hpp"
+#include "asm/lower/extension.hpp"
 
 namespace joist::assembler {
 
@@ -25,17 +27,13 @@ struct KnownFunction {
 struct Environment {
     // Importing anything else from a module that is named here is an error, unless it
     // `is_exported`.
-    std::vector<KnownFunction> natives;
+    std::span<const KnownFunction> natives;
     // Reads a file for `.include`. Throws std::runtime_error, with the cause, if it cannot.
     std::function<std::string(const std::filesystem::path&)> read_file;
     // Whether a file of that module, such as OTP's, has the function. May be null.
     std::function<bool(Term module, Term name, std::uint32_t arity)> is_exported{};
-    // What is wrong with the keys and values of a `.scenario`, or with a `.threshold`; empty if
-    // nothing is. Any may be null.
-    std::function<std::string(std::span<const std::pair<std::string, std::string>>)>
-        judge_settings{};
-    std::function<std::string(std::string_view)> judge_threshold{};
-    std::function<std::string(std::string_view)> judge_statuses{};
+    // What tools have added to the language.
+    std::vector<LanguageExtension> extensions{};
 };
 
 // Where an import of a module without natives is first used, for the error if it is never found.

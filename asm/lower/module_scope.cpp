@@ -1,4 +1,5 @@
 #include "asm/lower/module_scope.hpp"
+#include "vm/assert.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -12,11 +13,15 @@ ModuleScope::ModuleScope(AtomTable& atoms, const Environment& environment,
       reporter(error_reporter),
       constants(atoms, *image.literals),
       terms{constants, reporter, [this](const Signature& function) { check_exists(function); }},
-      load_test(*this, environment),
+      
       environment_(environment) {
     for (const KnownFunction& native : environment.natives) {
         natives_.emplace(Key{native.module, native.name, native.arity}, &native);
         native_modules_.insert(native.module);
+    }
+    for (const LanguageExtension& extension : environment.extensions) {
+        JOIST_ASSERT(is_attribute_name(extension.attribute));
+        extensions.push_back({&extension, extension.make_reader(*this)});
     }
 }
 

@@ -6,9 +6,18 @@
 #include <set>
 #include <tuple>
 
-#include "asm/lower/load_test.hpp"
+#include "asm/lower/environment.hpp"
+#include "asm/lower/extension.hpp"
+#include "asm/syntax/term_parser.hpp"
+#include "loader/image.hpp"
 
 namespace joist::assembler {
+
+// One of the Environment's extensions, with its reader for this module.
+struct ActiveExtension {
+    const LanguageExtension* definition;
+    std::unique_ptr<ExtensionReader> reader;
+};
 
 // Whatever looks something up throws SourceError.
 class ModuleScope {
@@ -39,7 +48,7 @@ public:
     Reporter& reporter;
     Constants constants;
     const TermContext terms;
-    LoadTest load_test;
+    std::vector<ActiveExtension> extensions;
 
 private:
     using Key = std::tuple<std::string_view, std::string_view, std::uint32_t>;

@@ -6,6 +6,7 @@
 #include "asm/lower/conditions.hpp"
 #include "asm/lower/patterns.hpp"
 #include "asm/lower/primitives.hpp"
+#include "vm/assert.hpp"
 
 namespace joist::assembler {
 namespace {
@@ -96,8 +97,11 @@ void lower_assignment(Line& line, bool captures) {
     if (first.is("call")) return lower_call(line, destinations[0]);
     if (first.is("spawn") || first.is("spawn_link")) return lower_spawn(line, destinations[0]);
     if (first.is("fun") && captures) return lower_closure(line, destinations[0]);
+    for (const ActiveExtension& extension : line.out.module().extensions) {
+        if (extension.reader->lower_assignment(line, destinations[0])) return;
+        JOIST_ASSERT(&line.reader.peek() == &first);
+    }
     const Token& second = line.reader.peek(1);
-    if (first.is("param") && second.is_atom()) return lower_param(line, destinations[0]);
     const bool is_operator = second.kind == TokenKind::symbol && !second.opens();
     if (first.kind == TokenKind::word && !first.is("fun") && !continues_a_term(second) &&
         !is_operator) {

@@ -43,8 +43,8 @@ Arguments read_arguments(TokenReader& reader) {
 // NOLINTBEGIN(misc-no-recursion): no deeper than max_expansion_depth
 class Expander {
 public:
-    Expander(const FileReader& read_file, Sources& sources, Reporter& reporter)
-        : read_file_(read_file), sources_(sources), reporter_(reporter) {}
+    Expander(const FileReader& read_file, const DecimalWordDirectives& decimal_words, Sources& sources, Reporter& reporter)
+        : read_file_(read_file), decimal_words_(decimal_words), sources_(sources), reporter_(reporter) {}
 
     void expand_file(const std::filesystem::path& path, std::string_view bytes) {
         source_bytes_ += bytes.size();
@@ -55,7 +55,7 @@ public:
                              max_source_bytes >> 20)});
         }
         std::vector<Statement> statements =
-            lex(sources_, sources_.add(path, bytes), reporter_, source_tokens_);
+            lex(sources_, sources_.add(path, bytes), decimal_words_, reporter_, source_tokens_);
         files_read_.insert(path.lexically_normal());
         open_files_.push_back(path.lexically_normal());
         for (std::size_t i = 0; i < statements.size(); ++i) {
@@ -233,6 +233,7 @@ private:
     }
 
     const FileReader& read_file_;
+    const DecimalWordDirectives& decimal_words_;
     Sources& sources_;
     Reporter& reporter_;
     std::vector<Statement> result_;
@@ -248,10 +249,9 @@ private:
 
 }  // namespace
 
-std::vector<Statement> read_statements(std::string_view source, const std::filesystem::path& path,
-                                       const FileReader& read_file, Sources& sources,
+std::vector<Statement> read_statements(std::string_view source, const std::filesystem::path& path, const FileReader& read_file, const DecimalWordDirectives& decimal_words, Sources& sources,
                                        Reporter& reporter) {
-    Expander expander(read_file, sources, reporter);
+    Expander expander(read_file, decimal_words, sources, reporter);
     expander.expand_file(path, source);
     return expander.take_result();
 }

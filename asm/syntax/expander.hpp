@@ -8,6 +8,7 @@
 
 #include "asm/source/reporter.hpp"
 #include "asm/syntax/token.hpp"
+#include "asm/syntax/lexer.hpp"
 
 namespace joist::assembler {
 
@@ -17,7 +18,7 @@ using FileReader = std::function<std::string(const std::filesystem::path&)>;
 
 // The result holds no `.include`, no `.macro` and no use of a macro, other than damaged ones.
 std::vector<Statement> read_statements(std::string_view source, const std::filesystem::path& path,
-                                       const FileReader& read_file, Sources& sources,
+                                       const FileReader& read_file, const DecimalWordDirectives& decimal_words, Sources& sources,
                                        Reporter& reporter);
 
 }  // namespace joist::assembler

@@ -42,7 +42,7 @@ SourceError stray_character(Span span, char32_t c) {
 // Splits one line. After a mistake it reads on, so that the names on the line are still known.
 class LineLexer {
 public:
-    LineLexer(std::string_view line, Span start) : line_(line), start_(start) {}
+    LineLexer(std::string_view line, Span start, const DecimalWordDirectives& decimal_words) : line_(line), start_(start), decimal_words_(decimal_words) {}
 
     Statement run(Reporter& reporter) {
         while (at_ < line_.size() && line_[at_] != '%') {
@@ -109,8 +109,8 @@ private:
         return std::nullopt;
     }
 
-    bool is_threshold() const {
-        return !statement_.tokens.empty() && statement_.first().is(".threshold");
+    bool allows_decimal_words() const {
+        return !statement_.tokens.empty() && std::ranges::any_of(decimal_words_, [this](std::string_view directive) { return statement_.first().is(directive); });
     }
 
     bool name() {
@@ -118,8 +118,7 @@ private:
         if (!kind) return false;
         const std::size_t from = at_++;
         while (is_name_character(peek()) || (kind == Token::Kind::word && peek() == '@')) ++at_;
-        // A percentile, such as p99.9.
-        if (is_threshold() && peek() == '.' && is_digit(peek(1))) {
+        if (peek() == '.' && is_digit(peek(1)) && allows_decimal_words()) {
             for (++at_; is_digit(peek());) ++at_;
         }
         add(*kind, from);
@@ -251,6 +250,7 @@ private:
 
     std::string_view line_;
     Span start_;
+    const DecimalWordDirectives& decimal_words_;
     std::size_t at_ = 0;
     Statement statement_;
     std::optional<SourceError> mistake_;
@@ -337,7 +337,7 @@ void check_encoding(std::string_view text, std::uint32_t source, Reporter& repor
 
 }  // namespace
 
-std::vector<Statement> lex(const Sources& sources, std::uint32_t source, Reporter& reporter,
+std::vector<Statement> lex(const Sources& sources, std::uint32_t source, const DecimalWordDirectives& decimal_words, Reporter& reporter,
                            std::size_t& token_count) {
     const std::string_view text = sources.source(source).text;
     check_encoding(text, source, reporter);
@@ -345,7 +345,7 @@ std::vector<Statement> lex(const Sources& sources, std::uint32_t source, Reporte
     for (const std::uint32_t start : sources.source(source).line_starts) {
         std::string_view line = text.substr(start, text.find('\n', start) - start);
         while (!line.empty() && is_blank(line.back())) line.remove_suffix(1);
-        const Statement statement = LineLexer(line, {source, start, 0, 0}).run(reporter);
+        const Statement statement = LineLexer(line, {source, start, 0, 0}, decimal_words).run(reporter);
         if (statement.tokens.empty()) continue;
         token_count += statement.tokens.size();
         if (token_count > max_source_tokens) {

@@ -27,9 +27,9 @@ constexpr std::string_view functions_tag = "FUNS";
 constexpr std::string_view code_tag = "CODE";
 constexpr std::string_view lines_tag = "LINE";
 constexpr std::string_view erlang_tag = "erlg";
-constexpr std::string_view load_test_tag = "load";
 
-// A reader skips such a section if it does not know it.
+// A reader skips such a section if it cannot read it. Those that hold one term, `erlg` aside, are
+// the module's attributes.
 constexpr bool is_optional(std::string_view tag) { return tag[0] >= 'a' && tag[0] <= 'z'; }
 
 // A term is stored as one number: a payload, above two bits that say what it is.

@@ -6,6 +6,7 @@
 #include "loader/jbc/bytes.hpp"
 #include "loader/jbc/layout.hpp"
 #include "loader/jbc/term_reader.hpp"
+#include "vm/assert.hpp"
 
 namespace joist::jbc {
 namespace {
@@ -46,14 +47,29 @@ void read_section(ByteReader& file, std::string_view tag, Read read_contents) {
     if (in.left() != 0) in.fail("the section is longer than its contents");
 }
 
+// Empty unless the section holds exactly one term. That is no error: a later Joist may write
+// optional sections that have any other contents.
+std::optional<Term> read_attribute(ByteReader& in, const TermReader& terms) {
+    try {
+        const Term value = terms.term(in);
+        return in.left() == 0 ? std::optional(value) : std::nullopt;
+    } catch (const FormatError&) {
+        return std::nullopt;
+    }
+}
+
 void read_optional_sections(ByteReader& file, const TermReader& terms, Image& image) {
     while (file.left() != 0) {
         const std::string_view tag = read_tag(file);
         if (!is_optional(tag)) file.fail(fmt::format("unknown section {}", tag));
         const std::string_view contents = file.text();
         ByteReader in(contents, tag, file.offset() - contents.size());
-        if (tag == erlang_tag) image.erlang = terms.term(in);
-        if (tag == load_test_tag) image.load_test = terms.term(in);
+        if (tag == erlang_tag) {
+            image.erlang = terms.term(in);
+        } else if (const std::optional<Term> value = read_attribute(in, terms)) {
+            JOIST_ASSERT(is_attribute_name(tag));
+            image.attributes.insert_or_assign(std::string(tag), *value);
+        }
     }
 }
 

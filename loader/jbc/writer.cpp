@@ -5,6 +5,7 @@
 #include "loader/jbc/layout.hpp"
 #include "loader/jbc/term_reader.hpp"
 #include "loader/jbc/term_writer.hpp"
+#include "vm/assert.hpp"
 
 namespace joist::jbc {
 namespace {
@@ -71,6 +72,22 @@ ByteWriter line_section(const Image& image) {
     return out;
 }
 
+using TaggedSection = std::pair<std::string_view, ByteWriter>;
+
+// Each holds one term. The attributes come last, in the order of their names.
+std::vector<TaggedSection> optional_sections(const Image& image, TermWriter& terms) {
+    std::vector<TaggedSection> sections;
+    const auto add = [&](std::string_view tag, Term value) {
+        sections.emplace_back(tag, ByteWriter()).second.number(terms.term(value));
+    };
+    if (image.erlang) add(erlang_tag, *image.erlang);
+    for (const auto& [name, value] : image.attributes) {
+        JOIST_ASSERT(is_attribute_name(name));
+        add(name, value);
+    }
+    return sections;
+}
+
 // The reader limits what literals may cost, and a file that it would refuse is of no use.
 void check_readable(const ByteWriter& atoms, const ByteWriter& literals) {
     AtomTable table;
@@ -101,10 +118,7 @@ std::string write(const Image& image) {
     const ByteWriter imports = import_section(image, terms);
     const ByteWriter functions = function_section(image, terms);
     const ByteWriter code = code_section(image, terms);
-    ByteWriter erlang;
-    if (image.erlang) erlang.number(terms.term(*image.erlang));
-    ByteWriter load_test;
-    if (image.load_test) load_test.number(terms.term(*image.load_test));
+    const std::vector<TaggedSection> optional = optional_sections(image, terms);
     const ByteWriter atoms = terms.atom_section();
     const ByteWriter literals = terms.literal_section();
     check_readable(atoms, literals);
@@ -124,8 +138,7 @@ std::string write(const Image& image) {
     add_section(functions_tag, functions);
     add_section(code_tag, code);
     add_section(lines_tag, line_section(image));
-    if (image.erlang) add_section(erlang_tag, erlang);
-    if (image.load_test) add_section(load_test_tag, load_test);
+    for (const auto& [tag, contents] : optional) add_section(tag, contents);
     return with_checksum(file.bytes());
 }
 

@@ -57,7 +57,9 @@ std::map<std::pair<std::uint64_t, std::size_t>, Term> table_of_funs(const Image&
     return table;
 }
 
-// Besides its own code, `on_load` and a load test make closures of a module's functions.
+// Which functions a closure can be made of. Besides those that a `closure` instruction names, there
+// is the `on_load` function. And the program around the VM may use any function of an assembled
+// module that takes at most one argument as an entry point, which it calls through a closure.
 std::vector<bool> closure_targets(const Image& image) {
     const Term on_load = property(image.erlang.value_or(Term::nil()), "on_load"_atom);
     std::vector<bool> is_target(image.functions.size());

@@ -50,7 +50,7 @@ std::unique_ptr<Module> link(VerifiedImage verified, CodeTable& code) {
         code.entry(fun[0], fun[1], static_cast<std::uint32_t>(fun_arity(fun)));
 
     module->erlang = image.erlang;
-    module->load_test = image.load_test;
+    module->attributes = image.attributes;
     const Term on_load = property(image.erlang.value_or(Term::nil()), "on_load"_atom);
     for (const Function& function : module->functions) {
         if (function.name == on_load && function.arity == 0) module->on_load = &function;

@@ -5,6 +5,7 @@
 #include "tools/runtime/image_reader.hpp"
 #include "tools/text/files.hpp"
 #include "tools/text/standard_streams.hpp"
+#include "tools/load/settings/directives.hpp"
 
 namespace joist::cli {
 namespace {
@@ -29,7 +30,7 @@ private:
         if (file.extension() != ".jasm")
             throw std::runtime_error(file.string() + " is not a .jasm file");
         const std::string source = read_file(file);
-        const assembler::Formatted formatted = assembler::format(source, file);
+        const assembler::Formatted formatted = assembler::format(source, file, languages_);
         std::ranges::for_each(formatted.diagnostics, report_diagnostic);
         if (!formatted.text) return exit_code::bad_input;
         if (*formatted.text == source) return exit_code::success;
@@ -43,6 +44,7 @@ private:
 
     std::vector<std::filesystem::path> files_;
     bool only_checks_ = false;
+    std::vector<assembler::LanguageExtension> languages_{load::script_language()};
 };
 
 }  // namespace

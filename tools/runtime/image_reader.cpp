@@ -69,11 +69,7 @@ const std::vector<assembler::KnownFunction>& ImageReader::known_natives() const 
 }
 
 assembler::Environment ImageReader::assembler_environment(ExportTest is_exported) const {
-    assembler::Environment environment{known_natives(), read_file, std::move(is_exported)};
-    for (const Extension& extension : extensions_) {
-        if (extension.extend_assembler != nullptr) extension.extend_assembler(environment);
-    }
-    return environment;
+    return {known_natives(), read_file, std::move(is_exported), languages_of(extensions_)};
 }
 
 std::optional<ImageFile> ImageReader::open(const fs::path& path, AtomTable& atoms,

@@ -335,8 +335,7 @@ bool ModuleLoader::Batch::check_import(const ImageFile& file, std::uint32_t inde
         return true;
     const Extension* extension = loader_.extension_with(import);
     if (extension != nullptr && (extension->is_enabled || is_checking ||
-                                 (extension->is_meant_for_image != nullptr &&
-                                  extension->is_meant_for_image(file.verified.image()))))
+                                 extension->is_meant_for(file.verified.image())))
         return true;
     if (is_exported(import)) return true;
     if (extension != nullptr) {

@@ -23,7 +23,7 @@ void check_main(const Module& module, const Sources& sources) {
     const std::filesystem::path& file = sources.files.front();
     if (exports_main(module, 1) || (module.erlang && exports_main(module, 0))) return;
     for (const Extension& extension : sources.extensions) {
-        if (extension.is_meant_for_module != nullptr && extension.is_meant_for_module(module))
+        if (extension.is_meant_for(module))
             throw std::runtime_error(
                 fmt::format("{} {}", file.string(), extension.messages.about_module));
     }

@@ -4,6 +4,8 @@
 #include <memory>
 #include <optional>
 #include <vector>
+#include <map>
+#include <string>
 
 #include "vm/code/code.hpp"
 #include "vm/term/literal_pool.hpp"
@@ -30,9 +32,10 @@ struct Module {
     std::vector<Function> functions;
     std::vector<std::uint32_t> exports;  // indexes into `functions`
     std::vector<Term> files;             // literal character lists, as stack traces hold them
-    // See Image. These two come from a file, so they may be any constants.
+    // These two are as in the module's Image. They come from a file, so whoever reads their terms
+    // must check what shape they have.
     std::optional<Term> erlang;
-    std::optional<Term> load_test;
+    std::map<std::string, Term, std::less<>> attributes;
     const Function* on_load = nullptr;
     std::unique_ptr<LiteralPool> literals;
     // The code, then all that it refers to by offset: see Emitter.

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from support.load_case import GET, LENIENT, LoadCase, script
 from support.skips import need_program
-from support.under_test import IS_SANITIZED, JOIST, SAMPLES
+from support.under_test import IS_SANITIZED, JOIST, ROOT, SAMPLES
 
 FEEDER = '.feeder rows = "rows.csv"'
 
@@ -129,6 +129,17 @@ class Scripts(LoadCase):
         self.assertEqual(*((self.folder / name).read_bytes() for name in ("app.jbc", "again.jbc")))
         report = self.load("app.jbc", "-e", f"base={server.url}")
         self.assertEqual([report["requests"], report["thresholds"][0]["rule"]], [3, "p99.9 < 1h"])
+
+    def test_a_released_file_still_runs_and_is_still_written(self):
+        frozen = ROOT / "test/frozen/bytecode/script-1.jbc"
+        self.joist("asm", frozen.with_suffix(".jasm"), "-o", "script.jbc")
+        self.assertEqual((self.folder / "script.jbc").read_bytes(), frozen.read_bytes())
+        self.assertIn("\n.load_test ", self.joist("dis", frozen).stdout)
+        self.joist("fmt", "--check", frozen.with_suffix(".jasm"))
+        self.write("rows.csv", "name\nada\n")
+        report = self.load(frozen, "-e", f"base={self.serve().url}", "--feeder", "rows=rows.csv")
+        self.assertEqual(report["requests"], 3)
+        self.assertEqual(report["thresholds"][0]["rule"], "page p99.9 < 1h")
 
     def test_a_scenario_can_be_erlang(self):
         server = self.serve()

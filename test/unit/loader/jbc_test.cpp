@@ -275,6 +275,16 @@ TEST_CASE("an unknown section is skipped only if it is optional") {
     CHECK(refusal(repaired(file + "attr\4xyz")) == "at byte 72: too few bytes: 4 needed, 3 left");
 }
 
+TEST_CASE("an optional section is an attribute if it holds exactly one term") {
+    const std::string file = file_with("", "");
+    AtomTable atoms;
+    const Image image = jbc::read(repaired(file + "note\1\3long\2\3\3none\0code\1\12"s), atoms);
+    CHECK(image.attributes.size() == 2);
+    CHECK(image.attributes.at("note") == Term::nil());
+    CHECK(image.attributes.at("code") == Term::small(1));
+    CHECK(jbc::write(image).ends_with("code\1\12note\1\3"));
+}
+
 TEST_CASE("a malformed section is refused with its cause") {
     struct Case {
         const char* tag;

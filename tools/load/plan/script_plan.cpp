@@ -1,4 +1,4 @@
-// A test of a script: what Image::load_test declares, and the flags that change it.
+// A test of a script: what its directives declare, and the flags that change it.
 #include <fmt/format.h>
 
 #include <charconv>
@@ -10,6 +10,7 @@
 #include "vm/term/bytes.hpp"
 #include "vm/term/integer.hpp"
 #include "vm/term/print.hpp"
+#include "tools/load/settings/directives.hpp"
 
 namespace joist::load {
 namespace {
@@ -66,9 +67,9 @@ public:
     void run() {
         plan_.setup = sealed(arena().tuple({"value"_atom, "undefined"_atom}));
         plan_.needs_elixir = atom_text(script_.name).starts_with("Elixir.");
-        for (Term rest = script_.load_test.value_or(Term::nil()); rest.is_cons();
-             rest = rest.tail())
-            declare(rest.head());
+        if (const auto found = script_.attributes.find(attribute_name); found != script_.attributes.end()) {
+for (Term rest = found->second; rest.is_cons(); rest = rest.tail()) declare(rest.head());
+}
         planner_.attempt("joist: error", [this] {
             if (flags_.method || flags_.body || flags_.body_file || !flags_.headers.empty())
                 throw std::runtime_error("-X, -H and --body are for a URL; a script has its own");

@@ -1,4 +1,4 @@
-// Each slip is reported once, at its own place, and nothing else is reported on its account.
+// Each mistake is reported once, at its own place, and nothing else is reported on its account.
 #include <fmt/core.h>
 
 #include "asm/source/limits.hpp"
@@ -15,7 +15,7 @@ using Messages = std::vector<std::string>;
 Messages diagnose(const std::string& source) {
     AtomTable atoms;
     const assembler::Assembled result = assembler::assemble(
-        source, "slips.jasm", atoms, ImageReader({load::extension()}).assembler_environment());
+        source, "wrong.jasm", atoms, ImageReader({load::extension()}).assembler_environment());
     Messages messages;
     for (const assembler::Diagnostic& found : result.diagnostics) {
         messages.push_back(fmt::format("{}:{} {} | {}", found.place.line, found.place.column,
