@@ -4,6 +4,7 @@
 #include "asm/lower/blocks.hpp"
 #include "asm/lower/directives.hpp"
 #include "asm/syntax/expander.hpp"
+#include "vm/assert.hpp"
 
 namespace joist::assembler {
 namespace {
@@ -116,7 +117,8 @@ Assembled assemble(std::string_view source, const std::filesystem::path& path, A
     Assembled result;
     try {
         const std::vector<Statement> statements =
-            read_statements(source, path, environment.read_file, decimal_word_directives_of(environment.extensions), sources, reporter);
+            read_statements(source, path, environment.read_file,
+                            decimal_word_directives_of(environment.extensions), sources, reporter);
         const auto names_module = [](const Statement& s) { return s.first().is(".module"); };
         if (std::ranges::none_of(statements, names_module)) {
             reporter.error({statements.empty() ? Span{} : statements[0].first().span,
@@ -128,6 +130,7 @@ Assembled assemble(std::string_view source, const std::filesystem::path& path, A
     } catch (const FatalError&) {
         result.image.reset();
     }
+    JOIST_ASSERT(result.image.has_value() != reporter.has_errors());
     result.diagnostics = reporter.sorted();
     return result;
 }

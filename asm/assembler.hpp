@@ -1,12 +1,13 @@
-// From assembly source to a verified image. docs/assembly.md describes the language.
+// The assembler, which turns assembly source into a verified image, and the disassembler. Any
+// thread may call them. docs/assembly.md describes the language.
 #pragma once
 
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
-#include <span>
 
 #include "asm/lower/environment.hpp"
 #include "asm/source/diagnostic.hpp"
@@ -21,8 +22,8 @@ struct Assembled {
     std::vector<ImportUse> import_uses;
 };
 
-// `path` names the source in diagnostics and is where includes are sought from. Only its last part
-// goes into the image, so that the result does not depend on the working folder.
+// `path` names the source in diagnostics, and included files are looked for in its folder. Only its
+// file name goes into the image, so that the result does not depend on the working folder.
 Assembled assemble(std::string_view source, const std::filesystem::path& path, AtomTable& atoms,
                    const Environment& environment);
 

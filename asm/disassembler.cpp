@@ -28,7 +28,8 @@ std::string_view comparison_sign(Opcode opcode) {
 
 class Disassembler {
 public:
-    Disassembler(const Image& image, std::span<const LanguageExtension> extensions) : image_(image), extensions_(extensions) {}
+    Disassembler(const Image& image, std::span<const LanguageExtension> extensions)
+        : image_(image), extensions_(extensions) {}
 
     std::string run() {
         out_ = fmt::format(".module {}\n", atom_spelling(atom_text(image_.name)));
@@ -53,7 +54,8 @@ public:
             out_ += fmt::format(".erlang {}\n", text_of(Operand::constant(*image_.erlang)));
         }
         for (const auto& [name, value] : image_.attributes) {
-            out_ += fmt::format("{} {}\n", attribute_directive(name), text_of(Operand::constant(value)));
+            out_ += fmt::format("{} {}\n", attribute_directive(name),
+                                text_of(Operand::constant(value)));
         }
         for (std::size_t i = 0; i < image_.functions.size(); ++i) function(i);
         return std::move(out_);
@@ -166,6 +168,8 @@ private:
 
 }  // namespace
 
-std::string disassemble(const Image& image, std::span<const LanguageExtension> extensions) { return Disassembler(image, extensions).run(); }
+std::string disassemble(const Image& image, std::span<const LanguageExtension> extensions) {
+    return Disassembler(image, extensions).run();
+}
 
 }  // namespace joist::assembler

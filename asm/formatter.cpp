@@ -7,7 +7,8 @@ namespace joist::assembler {
 namespace {
 
 constexpr std::size_t step = 4;
-// Deeper blocks stand no further in, which keeps the result in proportion to the source.
+// Blocks that nest deeper than this are not indented further, which keeps the size of the result in
+// proportion to that of the source.
 constexpr std::size_t deepest = 16;
 
 struct SourceLine {
@@ -30,7 +31,7 @@ std::vector<SourceLine> lines_of(const Source& source) {
     return lines;
 }
 
-// Follows the blocks, and says how many steps in each statement stands.
+// Tracks the open blocks, and says how many levels each statement is indented.
 class Nesting {
 public:
     std::size_t level_of(const Statement& statement) {
@@ -45,7 +46,7 @@ public:
             depth_ = 1;
             return 0;
         }
-        // The statements of a macro stand as they will in a function.
+        // The statements of a macro are indented as they would be in a function.
         if (depth_ == 0 && is_in_macro_ && first.kind != Token::Kind::directive) depth_ = 1;
         if (depth_ == 0) return 0;
         if (statement.is_only("end")) return --depth_;
@@ -60,7 +61,7 @@ private:
     bool is_in_macro_ = false;
 };
 
-// The further lines of a statement keep their places beside its first.
+// Indents one statement. Its continuation lines keep their offsets from its first line.
 void place(std::span<SourceLine> lines, std::size_t indent) {
     const std::size_t old_indent = lines.front().old_indent;
     if (!lines.front().indent) lines.front().indent = indent;
@@ -69,8 +70,8 @@ void place(std::span<SourceLine> lines, std::size_t indent) {
             *lines.front().indent + line.old_indent - std::min(line.old_indent, old_indent);
 }
 
-// A comment stands as the next statement does; before a label or an `end`, it may stay with the
-// last.
+// A comment is indented like the next statement. Before a label, an `end` or a `catch`, a comment
+// that was indented further than that line stays with the statements above it.
 void place_comments(std::span<SourceLine> lines) {
     std::size_t next = 0;
     for (std::size_t i = lines.size(); i-- != 0;) {
@@ -103,14 +104,16 @@ std::string joined(std::span<const SourceLine> lines) {
 
 }  // namespace
 
-Formatted format(std::string_view source, const std::filesystem::path& path, std::span<const LanguageExtension> extensions) {
+Formatted format(std::string_view source, const std::filesystem::path& path,
+                 std::span<const LanguageExtension> extensions) {
     Sources sources;
     Reporter reporter(sources);
     const std::uint32_t index = sources.add(path, source);
     std::vector<Statement> statements;
     try {
         std::size_t token_count = 0;
-        statements = lex(sources, index, decimal_word_directives_of(extensions), reporter, token_count);
+        statements =
+            lex(sources, index, decimal_word_directives_of(extensions), reporter, token_count);
     } catch (const FatalError&) {
         return {std::nullopt, reporter.sorted()};
     }

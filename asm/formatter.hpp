@@ -1,15 +1,15 @@
-// The standard layout of assembly source.
+// Gives assembly source its standard layout, for `joist fmt`. Any thread may use it.
 #pragma once
 
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
-#include <span>
 
-#include "asm/source/diagnostic.hpp"
 #include "asm/lower/extension.hpp"
+#include "asm/source/diagnostic.hpp"
 
 namespace joist::assembler {
 
@@ -21,6 +21,7 @@ struct Formatted {
 // Changes only the space at the two ends of each line, and runs of empty lines. The source need not
 // assemble, and what it includes is not read. The extensions only decide how their
 // directives are split into tokens.
-Formatted format(std::string_view source, const std::filesystem::path& path, std::span<const LanguageExtension> extensions = {});
+Formatted format(std::string_view source, const std::filesystem::path& path,
+                 std::span<const LanguageExtension> extensions = {});
 
 }  // namespace joist::assembler

@@ -12,7 +12,8 @@ namespace joist::assembler {
 
 class LiteralWriter {
 public:
-    // Every constant is noted, then definitions() is called once, and then any may be written.
+    // The order of calls is: note() for every constant, then definitions() once, which gives the
+    // `.const` lines, and then write() for any constant that was noted.
     void note(Term constant);
     std::string definitions();
     void write(std::string& out, Term constant) const;

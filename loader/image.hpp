@@ -2,14 +2,14 @@
 // atoms belong to the AtomTable that it was made with. One thread at a time may use an image.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
-#include <vector>
-#include <algorithm>
-#include <map>
 #include <string_view>
+#include <vector>
 
 #include "vm/isa/instructions.hpp"
 #include "vm/isa/operand.hpp"

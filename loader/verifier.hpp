@@ -1,6 +1,8 @@
-// The verifier. Whatever passes it cannot corrupt memory, and only what passes it can be linked.
+// The verifier. A module that passes it cannot corrupt memory, and only such a module can be
+// linked. Any thread may verify.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -9,10 +11,11 @@
 #include <vector>
 
 #include "loader/image.hpp"
+#include "vm/assert.hpp"
 
 namespace joist {
 
-// The largest functions in Erlang/OTP have some tens of thousands.
+// The largest functions in Erlang/OTP have some tens of thousands of instructions.
 constexpr std::size_t max_function_instructions = std::size_t{1} << 22;
 
 // A function needs a word for every 64 registers, at each of its instructions and label operands.
@@ -46,11 +49,30 @@ struct FunctionFacts {
     std::size_t x_words() const { return (x_count + 63) / 64; }
     std::size_t y_words() const { return (y_count + 63) / 64; }
     std::span<const std::uint64_t> live_x(std::size_t index) const {
+        JOIST_ASSERT(index < instructions.size());
         return std::span(live_words).subspan(index * (x_words() + y_words()), x_words());
     }
     std::span<const std::uint64_t> live_y(std::size_t index) const {
+        JOIST_ASSERT(index < instructions.size());
         return std::span(live_words)
             .subspan(index * (x_words() + y_words()) + x_words(), y_words());
+    }
+
+    // Whether only the first `count` X registers are live before that instruction.
+    bool has_live_x_only_below(std::size_t index, std::size_t count) const {
+        const std::span<const std::uint64_t> live = live_x(index);
+        for (std::size_t x = count; x < x_count; ++x) {
+            if ((live[x / 64] >> x % 64 & 1) != 0) return false;
+        }
+        return true;
+    }
+    // Whether these can be the facts of a function that has passed: there are some for each of its
+    // instructions, and nothing but its arguments is live at its entry.
+    bool fit(const Image::Function& function) const {
+        return !instructions.empty() && instructions.size() == function.code.size() &&
+               live_words.size() == instructions.size() * (x_words() + y_words()) &&
+               instructions[0].reachable && has_live_x_only_below(0, function.arity) &&
+               std::ranges::all_of(live_y(0), [](std::uint64_t word) { return word == 0; });
     }
 };
 
@@ -62,7 +84,8 @@ struct VerifyError {
 
 class VerifiedImage;
 
-// Takes the image if it passes; otherwise leaves it as it is, and gives every independent error.
+// If the image passes, moves it into the result. Otherwise leaves it as it is, and gives every
+// independent error.
 std::variant<VerifiedImage, std::vector<VerifyError>> verify(Image& image);
 
 // The message with its function, and its file and line where they are known.
@@ -72,7 +95,10 @@ class VerifiedImage {
 public:
     const Image& image() const { return image_; }
     const FunctionFacts& facts(std::size_t function) const { return facts_[function]; }
-    std::unique_ptr<LiteralPool> take_literals() { return std::move(image_.literals); }
+    std::unique_ptr<LiteralPool> take_literals() {
+        JOIST_ASSERT(image_.literals != nullptr);
+        return std::move(image_.literals);
+    }
 
 private:
     friend std::variant<VerifiedImage, std::vector<VerifyError>> verify(Image& image);

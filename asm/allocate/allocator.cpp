@@ -4,6 +4,7 @@
 
 #include "asm/allocate/optimisations.hpp"
 #include "asm/allocate/placement.hpp"
+#include "vm/assert.hpp"
 #include "vm/term/atom.hpp"
 
 namespace joist::assembler {
@@ -49,7 +50,11 @@ void allocate(IrFunction& ir, const Image& image, const verification::FlowGraph&
     place_live_ranges(ranges, ir);
     for (Image::Instruction& instruction : code) {
         for (Operand& operand : instruction.operands) {
-            if (is_virtual(operand)) operand = ranges[operand.value - first_virtual].home;
+            if (!is_virtual(operand)) continue;
+            const LiveRange& range = ranges[operand.value - first_virtual];
+            JOIST_ASSERT(!range.outlives_x || range.home.kind == Operand::Kind::y);
+            operand = range.home;
+            JOIST_ASSERT(operand.is_register() && !is_virtual(operand));
         }
     }
     remove_redundant_moves(ir);
@@ -58,6 +63,8 @@ void allocate(IrFunction& ir, const Image& image, const verification::FlowGraph&
 }  // namespace
 
 void allocate_registers(IrFunction& ir, const Image& image, Reporter& reporter) {
+    JOIST_ASSERT(ir.origins.size() == ir.function.code.size());
+    JOIST_ASSERT(ir.past_end < ir.function.code.size());
     shrink_wrap_early_returns(ir);
     verification::ErrorList report;
     verification::FlowGraph graph(report);

@@ -1,4 +1,5 @@
-// Turns a ir into a function of an image.
+// The register allocator: replaces the virtual registers of an IrFunction with X registers and Y
+// slots.
 #pragma once
 
 #include "asm/allocate/ir_function.hpp"
@@ -6,8 +7,9 @@
 
 namespace joist::assembler {
 
-// Reports what is wrong with the flow of control and of values. A function that uses raw registers
-// only is left as it is written. `image` has all the functions and imports that the ir names.
+// Reports code that can run off the function's end, and registers that may be read before they are
+// set. A function that names only X registers and Y slots is left as it is written. `image` has all
+// the functions and imports that the function names.
 void allocate_registers(IrFunction& ir, const Image& image, Reporter& reporter);
 
 }  // namespace joist::assembler

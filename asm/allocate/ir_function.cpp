@@ -1,9 +1,11 @@
 #include "asm/allocate/ir_function.hpp"
+#include "vm/assert.hpp"
 
 namespace joist::assembler {
 
 void IrFunction::keep_only(const std::vector<bool>& kept) {
     std::vector<Image::Instruction>& code = function.code;
+    JOIST_ASSERT(kept.size() == code.size() && origins.size() == code.size());
     std::vector<std::size_t> moved_to(code.size());
     std::size_t count = 0;
     for (std::size_t i = 0; i < code.size(); ++i) {

@@ -1,5 +1,6 @@
-// A function between lowering and register allocation: it is as in an image, except that it may
-// name any number of virtual registers.
+// The assembler's intermediate representation (IR) of a function, between lowering and register
+// allocation. It is like a function of an image, except that it may name any number of virtual
+// registers.
 #pragma once
 
 #include <string_view>

@@ -14,7 +14,8 @@ namespace {
 using isa::Operand;
 using EdgeKind = verification::FlowGraph::EdgeKind;
 
-// Where a register is named; without an operand, it is an argument or the result of a call.
+// One read or write of a register. `operand` is null where the instruction does not name the
+// register, as for the arguments and the result of a call.
 struct Occurrence {
     std::uint32_t instruction;
     Operand* operand;

@@ -1,5 +1,6 @@
-// Finds where each register of a ir is live. A range is a set of writes of one register together
-// with the reads that they may reach; the ranges of a named register are placed independently.
+// Finds where each register of an IrFunction is live. A live range (also known as a web) is a set
+// of writes of one register together with the reads that they may reach; the ranges of a named
+// register are placed independently.
 #pragma once
 
 #include "asm/allocate/ir_function.hpp"
@@ -8,8 +9,9 @@
 
 namespace joist::assembler {
 
-// Point 2i is the start of instruction i, and 2i + 1 its way on to the next. A destination is
-// written at that second point, so it may share a register with what only an `else` label needs.
+// A run of points in the code. Point 2i is the start of instruction i, and point 2i + 1 is the edge
+// from it to the next instruction. A destination is written at that second point, so it may share a
+// register with what only an `else` label needs.
 struct Interval {
     std::uint32_t first;
     std::uint32_t last;
@@ -22,8 +24,9 @@ struct LiveRange {
     Span span;
 };
 
-// Renumbers the ir's virtual registers, so that each is the range of that index. The ranges of raw
-// registers come with their homes. Reports each register that may be read before it is set.
+// Renumbers the function's virtual registers, so that register N is the range at index N. The range
+// of an X register or a Y slot that the source names has that register as its `home` already.
+// Reports each register that may be read before it is set.
 std::vector<LiveRange> find_live_ranges(IrFunction& ir, const Image& image,
                                         const verification::FlowGraph& graph, Reporter& reporter);
 

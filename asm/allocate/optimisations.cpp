@@ -26,8 +26,8 @@ std::vector<std::uint32_t> count_arrivals(const Code& code) {
     return arrivals;
 }
 
-// The end of the code from `first`, if one branch alone leads there and it runs straight out of the
-// function.
+// If only one branch leads to `first`, and the code from there leaves the function without a branch
+// or a call that returns, gives the index just past that code.
 std::optional<std::size_t> end_of_exit(const Code& code, const std::vector<std::uint32_t>& arrivals,
                                        std::size_t first) {
     if (arrivals[first] != 1 || !ends_flow(code[first - 1])) return std::nullopt;

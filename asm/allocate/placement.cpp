@@ -1,4 +1,5 @@
 #include "asm/allocate/placement.hpp"
+#include "vm/assert.hpp"
 
 #include <fmt/core.h>
 
@@ -47,7 +48,7 @@ public:
     }
 
 private:
-    // The other end of a move.
+    // The other end of a move. If the two ends get the same register, the move can be dropped.
     struct Preference {
         Operand partner;
         bool is_destination;
@@ -69,6 +70,7 @@ private:
     }
 
     bool try_home(LiveRange& range, Operand home) {
+        JOIST_ASSERT(is_virtual(range.home) && !range.intervals.empty());
         const Occupied& taken = occupied(home);
         for (const Interval& interval : range.intervals) {
             const auto after = taken.upper_bound(interval.last);

@@ -36,7 +36,8 @@ public:
     void lower(std::span<const Block> blocks) {
         for (const Block& block : blocks) {
             const bool is_sound = lower(block);
-            // A mistake before a label or an `end` was most likely meant to go elsewhere.
+            // A statement with a mistake that stands just before a label or an `end` was most
+            // likely meant to jump or return.
             if (!is_sound &&
                 (&block == &blocks.back() || (&block + 1)->kind == Block::Kind::label)) {
                 out_.emit(Opcode::raise, {nothing, nothing});

@@ -59,7 +59,7 @@ void emit_call(FunctionBuilder& out, const Application& call, bool is_tail) {
         opcode = is_tail ? Opcode::tail_import : Opcode::call_import;
         operands = {out.module().import(*known)};
         for (const ActiveExtension& extension : out.module().extensions)
- extension.reader->note_call(*known, call.arguments);
+            extension.reader->note_call(*known, call.arguments);
     } else if (call.module) {
         opcode = is_tail ? Opcode::tail_named : Opcode::call_named;
         operands = {kept(out, values.operand(*call.module)), kept(out, values.operand(call.name)),
@@ -78,7 +78,8 @@ void emit_with_sources(FunctionBuilder& out, Opcode opcode, std::vector<Operand>
     out.emit(opcode, std::move(operands));
 }
 
-// What is not a function of this module is started by erlang:spawn/3 or erlang:spawn_link/3.
+// Anything but a function of this module, named directly, is started by erlang:spawn/3 or
+// erlang:spawn_link/3.
 Application as_native_spawn(Constants& constants, const Token& keyword, Application start) {
     const Span span = start.span;
     const auto atom = [&](std::string_view text) {

@@ -5,7 +5,7 @@
 
 namespace joist::assembler {
 
-// For each of these, the line is at the keyword.
+// For each of these, the line's next token is the keyword, such as `call`.
 void lower_call(Line& line, std::optional<Operand> destination);
 void lower_tail_call(Line& line);
 void lower_spawn(Line& line, std::optional<Operand> destination);

@@ -7,7 +7,7 @@ namespace joist::assembler {
 
 class Condition {
 public:
-    // Reads one, and emits what builds its operands.
+    // Reads a condition, and emits the instructions that build its operands.
     Condition(Line& line, ValueBuilder values);
 
     void jump_if(FunctionBuilder& out, bool outcome, Operand target) const;
@@ -20,7 +20,7 @@ private:
     std::array<Operand, 2> operands_;
 };
 
-// Throws a SourceError if there is none.
+// Throws a SourceError if there is no type test of that name.
 Operand type_test_named(const Token& name);
 
 }  // namespace joist::assembler

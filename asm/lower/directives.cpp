@@ -74,8 +74,9 @@ void set_attribute(DirectiveInput& in) {
     const Span span = in.reader.peek().span;
     const std::string_view name = atom_text(in.parser.atom("the name of the attribute"));
     if (!is_attribute_name(name)) {
-        throw SourceError(span, fmt::format("{} cannot name an attribute", backquoted(name)),
-                          "a name has four ASCII characters, starts in lower case, and is not `erlg`");
+        throw SourceError(
+            span, fmt::format("{} cannot name an attribute", backquoted(name)),
+            "a name has four ASCII characters, starts in lower case, and is not `erlg`");
     }
     read_attribute_value(in, name);
 }
@@ -114,9 +115,11 @@ SourceError unknown_directive(const ModuleScope& module, const Token& name) {
     for (const Directive& other : directives) known.emplace_back(other.name);
     for (const ActiveExtension& extension : module.extensions) {
         known.emplace_back(extension.definition->attribute_directive);
-        for (const std::string_view other : extension.definition->directives) known.emplace_back(other);
+        for (const std::string_view other : extension.definition->directives)
+            known.emplace_back(other);
     }
-    return {name.span, fmt::format("unknown directive {}", backquoted(name.text)), did_you_mean(name.text, known)};
+    return {name.span, fmt::format("unknown directive {}", backquoted(name.text)),
+            did_you_mean(name.text, known)};
 }
 
 void lower_directive(ModuleScope& module, const Statement& statement, bool is_inner) {
@@ -128,7 +131,8 @@ void lower_directive(ModuleScope& module, const Statement& statement, bool is_in
     JOIST_ASSERT(!is_built_in || extension == nullptr);
     if (!is_built_in && extension == nullptr) throw unknown_directive(module, name);
     if (is_inner && !(is_built_in && built_in->may_be_inner)) {
-        throw SourceError(name.span, fmt::format("{} belongs outside any function", backquoted(name.text)));
+        throw SourceError(name.span,
+                          fmt::format("{} belongs outside any function", backquoted(name.text)));
     }
     DirectiveInput in{module, reader, {reader, module.terms}};
     if (extension == nullptr) {

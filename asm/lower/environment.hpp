@@ -5,13 +5,13 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <span>
 #include <string>
 #include <vector>
-#include <span>
 
+#include "asm/lower/extension.hpp"
 #include "asm/source/diagnostic.hpp"
 #include "vm/term/term.hpp"
-#include "asm/lower/extension.hpp"
 
 namespace joist::assembler {
 
@@ -25,12 +25,12 @@ struct KnownFunction {
 };
 
 struct Environment {
-    // Importing anything else from a module that is named here is an error, unless it
-    // `is_exported`.
+    // If a module has natives in this list, importing any other function of it is an error, unless
+    // `is_exported` finds that function.
     std::span<const KnownFunction> natives;
     // Reads a file for `.include`. Throws std::runtime_error, with the cause, if it cannot.
     std::function<std::string(const std::filesystem::path&)> read_file;
-    // Whether a file of that module, such as OTP's, has the function. May be null.
+    // Whether the module's file, such as one of OTP's, exports the function. May be null.
     std::function<bool(Term module, Term name, std::uint32_t arity)> is_exported{};
     // What tools have added to the language.
     std::vector<LanguageExtension> extensions{};

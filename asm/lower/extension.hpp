@@ -2,8 +2,8 @@
 // they declare in one attribute of the module (Image::attributes), which the tool reads back once
 // the module is loaded. The assembler knows nothing of what the directives mean.
 //
-// A LanguageExtension is only read, so threads may share one. Its ExtensionReader belongs to the thread
-// that is assembling the module.
+// A LanguageExtension is only read, so threads may share one. Its ExtensionReader belongs to the
+// thread that is assembling the module.
 #pragma once
 
 #include <functional>
@@ -29,8 +29,8 @@ public:
 
     // Reads the rest of a statement that starts with one of LanguageExtension::directives.
     virtual void read_directive(std::string_view directive, TokenReader& reader) = 0;
-    // Is offered each `D = ...` that is no instruction, call, spawn or closure, with the line at the
-    // token after `=`. Either lowers it and returns true, or takes no token and returns false.
+    // Is offered each `D = ...` that is no instruction, call, spawn or closure, with the line at
+    // the token after `=`. Either lowers it and returns true, or takes no token and returns false.
     virtual bool lower_assignment(Line& line, isa::Operand destination) = 0;
     // Is told of each call of another module's function whose name is written out.
     virtual void note_call(const Signature& function, std::span<const Expression> arguments) = 0;
@@ -46,15 +46,16 @@ struct LanguageExtension {
     DecimalWordDirectives decimal_word_directives;
     // The name of the attribute that the extension sets.
     std::string_view attribute;
-    // A directive that gives the whole attribute as one term. The assembler reads it itself, and the
-    // disassembler writes it in place of `.attribute NAME`.
+    // A directive that gives the whole attribute as one term. The assembler reads it itself, and
+    // the disassembler writes it in place of `.attribute NAME`.
     std::string_view attribute_directive;
     // Makes the reader for one module.
     std::function<std::unique_ptr<ExtensionReader>(ModuleScope&)> make_reader;
 };
 
 // Those of all the extensions, for the lexer.
-inline DecimalWordDirectives decimal_word_directives_of(std::span<const LanguageExtension> extensions) {
+inline DecimalWordDirectives decimal_word_directives_of(
+    std::span<const LanguageExtension> extensions) {
     DecimalWordDirectives all;
     for (const LanguageExtension& extension : extensions) {
         const DecimalWordDirectives& own = extension.decimal_word_directives;

@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "asm/source/characters.hpp"
+#include "vm/assert.hpp"
 
 namespace joist::assembler {
 
@@ -88,6 +89,7 @@ void FunctionBuilder::name_parameters(std::span<const Token> names) {
 }
 
 FunctionBuilder::Region FunctionBuilder::declare_region(Region parent) {
+    JOIST_ASSERT(parent < parents_.size());
     parents_.push_back(parent);
     return parents_.size() - 1;
 }
@@ -143,15 +145,18 @@ Operand FunctionBuilder::new_label() {
 }
 
 void FunctionBuilder::place(Operand label) {
+    JOIST_ASSERT(label.kind == Operand::Kind::label && label.value < places_.size());
     places_[label.value] = {is_out_of_line_, sections_[is_out_of_line_ ? 1 : 0].code.size()};
 }
 
 void FunctionBuilder::begin_try(Operand handler) {
     emit(Opcode::try_begin, {handler});
     tries_.push_back({++regions_begun_, {}});
+    JOIST_ASSERT(regions_begun_ < parents_.size());
 }
 
 void FunctionBuilder::end_try(Operand after) {
+    JOIST_ASSERT(!tries_.empty());
     const OpenTry ended = std::move(tries_.back());
     tries_.pop_back();
     emit(Opcode::try_end, {});

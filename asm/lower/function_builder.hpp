@@ -15,10 +15,11 @@ using isa::Operand;
 // The register that a name such as `X0` or `Y12` stands for. Throws SourceError past the last one.
 std::optional<Operand> raw_register(std::string_view name, Span span);
 
-// Whatever looks something up throws SourceError.
+// A method that looks up a name throws SourceError if there is no such thing.
 class FunctionBuilder {
 public:
-    // The body of a `try`, by its place among the function's; 0 is all that is outside any.
+    // Numbers the bodies of the function's `try` blocks from 1, in order. Region 0 is the code that
+    // is outside every `try`.
     using Region = std::size_t;
 
     FunctionBuilder(ModuleScope& module, std::uint32_t index);
@@ -39,13 +40,15 @@ public:
     Region declare_region(Region parent);
     void declare_label(const Token& name, Region region);
     void place_named(const Token& name);
-    // Leaves every `try` that the label is outside of.
+    // The operand for a jump to that label. If the label is outside the current `try`, the operand
+    // leads to code that ends the `try` first.
     Operand named_label(const Token& name);
     bool is_label_here(const Token& name) const;
     Operand new_label();
     void place(Operand label);
 
-    // For the next region in the order of declaration. end_try() ends the flow.
+    // begin_try() enters the next region, in the order of declaration. end_try() leaves it, and
+    // jumps to `after`.
     void begin_try(Operand handler);
     void end_try(Operand after);
 
@@ -60,7 +63,8 @@ public:
     IrFunction finish(Span end) &&;
 
 private:
-    // A name belongs to the use of the macro that it is written in.
+    // A name, with the use of a macro that it is written in (Span::expansion). Each use has its own
+    // registers and labels.
     using Key = std::pair<std::string_view, std::uint32_t>;
 
     struct Section {

@@ -1,4 +1,4 @@
-// One statement while it is being lowered. Whatever reads from it throws SourceError.
+// One statement while it is being lowered. Reading from it throws SourceError at a mistake.
 #pragma once
 
 #include "asm/lower/values.hpp"

@@ -13,7 +13,7 @@ ModuleScope::ModuleScope(AtomTable& atoms, const Environment& environment,
       reporter(error_reporter),
       constants(atoms, *image.literals),
       terms{constants, reporter, [this](const Signature& function) { check_exists(function); }},
-      
+
       environment_(environment) {
     for (const KnownFunction& native : environment.natives) {
         natives_.emplace(Key{native.module, native.name, native.arity}, &native);

@@ -19,7 +19,7 @@ struct ActiveExtension {
     std::unique_ptr<ExtensionReader> reader;
 };
 
-// Whatever looks something up throws SourceError.
+// A method that looks up a function throws SourceError if there is no such function.
 class ModuleScope {
 public:
     ModuleScope(AtomTable& atoms, const Environment& environment, const Sources& source_texts,
@@ -27,12 +27,13 @@ public:
 
     // Gives the new function's index.
     std::uint32_t declare_function(const Signature& function);
-    // For a function whose header has a mistake: its callers report nothing more.
+    // For a function whose header has a mistake: calls of it then report no further error.
     void note_damaged_function(std::string_view name) { damaged_functions_.insert(name); }
     isa::Operand function(const Signature& wanted) const;
     void export_function(const Signature& wanted);
 
-    // `function` names its module. One that is declared need not be known to exist.
+    // For these three, the signature must name a module. import() refuses a native that does not
+    // exist, unless declare_import() has been given it.
     void declare_import(const Signature& function);
     isa::Operand import(const Signature& function);
     bool is_guard(const Signature& function) const;

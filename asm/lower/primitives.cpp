@@ -101,7 +101,7 @@ void lower_primitive(Line& line, const isa::InstructionInfo& info,
             fmt::format("the atom is written `'{}'`", name.text));
     }
     const std::size_t given = count_operands(reader);
-    // Of `add A B`, the missing comma is the better thing to say.
+    // For `add A B`, it helps more to report the missing comma than the number of operands.
     if (given == 0) check_count(name, info, given);
 
     std::vector<Operand> operands = std::move(destinations);

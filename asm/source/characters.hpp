@@ -28,7 +28,8 @@ constexpr int digit_value(char c) {
 
 constexpr bool is_code_point(std::uint64_t n) { return n < 0xD800 || (n > 0xDFFF && n < 0x110000); }
 
-// Those that a terminal acts on, the marks that reorder text included.
+// Whether a terminal would act on the character instead of showing it. That includes the marks that
+// reorder text.
 constexpr bool is_control(char32_t c) {
     return c < 0x20 || (c >= 0x7F && c < 0xA0) || (c >= 0x2028 && c <= 0x202E) ||
            (c >= 0x2066 && c <= 0x2069);

@@ -18,7 +18,8 @@ constexpr std::size_t window_width = 120;
 constexpr std::size_t window_lead = 60;
 constexpr std::u32string_view ellipsis = U"...";
 
-// One character for each of the text's, so that columns stay true.
+// The result has one character for each character of the text, so that the caret's column stays
+// right.
 std::u32string harmless(std::string_view text) {
     std::string valid;
     utf8::replace_invalid(text.begin(), text.end(), std::back_inserter(valid));
@@ -51,7 +52,8 @@ Excerpt excerpt(const Place& place) {
     return {to_utf8(shown), indent, std::clamp<std::size_t>(place.width, 1, room)};
 }
 
-// Insertions, deletions, changes and exchanges of neighbours. Case is ignored.
+// The edit distance: the number of insertions, deletions, changes and exchanges of neighbouring
+// characters that turn one word into the other. Case is ignored.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
     const auto alike = [](unsigned char x, unsigned char y) {
         return std::tolower(x) == std::tolower(y);

@@ -1,4 +1,4 @@
-// A message about a place in a source file.
+// An error or a warning about a place in a source file. These are plain values, for any thread.
 #pragma once
 
 #include <cstdint>
@@ -29,7 +29,7 @@ struct Diagnostic {
 // `FILE:LINE:COLUMN: error: message`, the source line, a caret and the suggestion, each on a line.
 std::string render(const Diagnostic& diagnostic, bool colour);
 
-// The candidate that `word` is most likely a mistake for, if any is close.
+// The candidate that `word` is most likely a misspelling of, if any is close.
 std::optional<std::string> nearest(std::string_view word, std::span<const std::string> candidates);
 
 }  // namespace joist::assembler

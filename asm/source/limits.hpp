@@ -1,4 +1,4 @@
-// How much source the assembler takes. docs/assembly.md lists the same figures.
+// How much source the assembler takes. docs/limits.md lists the same figures.
 #pragma once
 
 #include <cstddef>
@@ -12,20 +12,22 @@ constexpr std::size_t max_source_bytes = std::size_t{64} << 20;
 constexpr std::size_t max_source_tokens = 16'000'000;
 constexpr std::size_t max_macro_tokens = 4'000'000;
 
-// Terms within terms, and `try` within `try`. The parser recurses no deeper than this.
+// How deep terms may nest within terms, and `try` within `try`. The parser recurses no deeper than
+// this.
 constexpr std::size_t max_nesting = 200;
 
-// Macros within macros, and includes within includes.
+// How deep macros may nest within macros, and includes within includes.
 constexpr std::size_t max_expansion_depth = 64;
 
-// One constant with its shared parts written out, and all folded binaries together. Without it, a
-// few constants that each double the last would fill memory.
+// The size of one constant with its shared parts written out, and also of all the binaries that are
+// built during assembly. Without this limit, a few constants that each double the last would fill
+// memory.
 constexpr std::size_t max_literal_bytes = std::size_t{256} << 20;
 
 // The sum, over the registers of one function, of the instructions at which each is live.
 constexpr std::size_t max_live_places = 50'000'000;
 
-// More than anyone reads.
+// The assembler stops after this many errors, which is more than anyone reads.
 constexpr std::size_t max_diagnostics = 100;
 
 }  // namespace joist::assembler

@@ -1,4 +1,4 @@
-// Gathers the diagnostics of one run.
+// Gathers the errors and warnings of one run of the assembler, on that run's thread.
 #pragma once
 
 #include <exception>
@@ -18,7 +18,8 @@ struct SourceError : std::exception {
     SourceError(Span place, std::string what, std::string hint = {})
         : span(place), message(std::move(what)), suggestion(std::move(hint)) {}
 
-    // For what follows from a mistake that has been reported already.
+    // An error without a message, for a statement that fails only because of a mistake that has
+    // been reported already. The Reporter ignores it.
     static SourceError consequence() { return {{}, {}}; }
 
     Span span;
@@ -33,14 +34,14 @@ class Reporter {
 public:
     explicit Reporter(const Sources& sources) : sources_(sources) {}
 
-    // Throws FatalError once there are too many.
+    // error() throws FatalError once there are too many errors. fatal_error() always throws it.
     void error(const SourceError& mistake);
     void warning(const SourceError& mistake);
     [[noreturn]] void fatal_error(const SourceError& mistake);
 
     bool has_errors() const { return errors_ > 0; }
 
-    // In the order of their places.
+    // All the diagnostics, in the order of their places in the source.
     std::vector<Diagnostic> sorted() const;
 
 private:
@@ -59,7 +60,7 @@ private:
     std::size_t warnings_ = 0;
 };
 
-// In backquotes, and cut short if it is long.
+// The text as a message quotes it: in backquotes, and cut short if it is long.
 std::string backquoted(std::string_view text);
 
 // "1 operand", "2 operands".

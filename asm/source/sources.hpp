@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "asm/source/diagnostic.hpp"
+#include "vm/assert.hpp"
 
 namespace joist::assembler {
 
@@ -17,11 +18,13 @@ struct Span {
     std::uint32_t source = 0;
     std::uint32_t offset = 0;  // in bytes
     std::uint32_t size = 0;
-    // The use of a macro that the text was copied for, or 0. It also keeps the names of one use
-    // apart from those of every other.
+    // For text that was copied from the body of a macro, the number of that use of the macro;
+    // otherwise 0. It also keeps the registers and labels of one use apart from those of every
+    // other.
     std::uint32_t expansion = 0;
 
-    // From here to the end of `last`, if both are of one stretch of text.
+    // The span from the start of this one to the end of `last`. If the two are not in the same
+    // stretch of text, it is just this span.
     Span through(Span last) const {
         if (last.source != source || last.expansion != expansion || last.offset < offset) {
             return *this;
@@ -47,9 +50,13 @@ public:
     std::uint32_t add_expansion(Expansion expansion);
 
     const Source& source(std::uint32_t index) const { return sources_[index]; }
-    const Expansion& expansion(Span span) const { return expansions_[span.expansion - 1]; }
+    const Expansion& expansion(Span span) const {
+        JOIST_ASSERT(span.expansion != 0 && span.expansion <= expansions_.size());
+        return expansions_[span.expansion - 1];
+    }
 
-    // The use, outside any macro, that `span` came from.
+    // For a span in a macro, the statement outside all macros whose expansion it came from. Any
+    // other span is given back as it is.
     Span outermost(Span span) const;
     std::uint32_t line(Span span) const;
     Place place(Span span) const;

@@ -20,15 +20,17 @@ public:
     Arena& arena() { return pool_.arena(); }
     Term atom(std::string_view text, Span span);
 
-    // `value` is immediate or built in arena(); `part_bytes` is what the terms inside it take.
+    // Makes a constant expression of `value`, which is immediate or was built in arena().
+    // `part_bytes` is the size of the terms inside it.
     Expression make(Term value, Span span, std::size_t part_bytes = 0);
     Expression binary(std::string_view bytes, Span span);
 
     // Replaces a tuple, list, map, bitstring or f-string by its value, if that is known now. Of a
-    // list, the ground end is folded.
+    // list that has registers in it, the constant elements after the last of them are folded.
     Expression fold(Expression expression);
 
-    // Without a value, the definition had a mistake, and its uses report nothing more.
+    // `value` is empty if the definition had a mistake. Uses of the name then report no further
+    // error.
     void define(const Token& name, std::optional<Expression> value);
     Expression named(const Token& use) const;
     bool is_defined(std::string_view name) const { return named_.contains(name); }

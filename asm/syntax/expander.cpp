@@ -43,8 +43,12 @@ Arguments read_arguments(TokenReader& reader) {
 // NOLINTBEGIN(misc-no-recursion): no deeper than max_expansion_depth
 class Expander {
 public:
-    Expander(const FileReader& read_file, const DecimalWordDirectives& decimal_words, Sources& sources, Reporter& reporter)
-        : read_file_(read_file), decimal_words_(decimal_words), sources_(sources), reporter_(reporter) {}
+    Expander(const FileReader& read_file, const DecimalWordDirectives& decimal_words,
+             Sources& sources, Reporter& reporter)
+        : read_file_(read_file),
+          decimal_words_(decimal_words),
+          sources_(sources),
+          reporter_(reporter) {}
 
     void expand_file(const std::filesystem::path& path, std::string_view bytes) {
         source_bytes_ += bytes.size();
@@ -249,7 +253,9 @@ private:
 
 }  // namespace
 
-std::vector<Statement> read_statements(std::string_view source, const std::filesystem::path& path, const FileReader& read_file, const DecimalWordDirectives& decimal_words, Sources& sources,
+std::vector<Statement> read_statements(std::string_view source, const std::filesystem::path& path,
+                                       const FileReader& read_file,
+                                       const DecimalWordDirectives& decimal_words, Sources& sources,
                                        Reporter& reporter) {
     Expander expander(read_file, decimal_words, sources, reporter);
     expander.expand_file(path, source);

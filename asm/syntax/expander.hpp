@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "asm/source/reporter.hpp"
-#include "asm/syntax/token.hpp"
 #include "asm/syntax/lexer.hpp"
+#include "asm/syntax/token.hpp"
 
 namespace joist::assembler {
 
@@ -18,7 +18,8 @@ using FileReader = std::function<std::string(const std::filesystem::path&)>;
 
 // The result holds no `.include`, no `.macro` and no use of a macro, other than damaged ones.
 std::vector<Statement> read_statements(std::string_view source, const std::filesystem::path& path,
-                                       const FileReader& read_file, const DecimalWordDirectives& decimal_words, Sources& sources,
+                                       const FileReader& read_file,
+                                       const DecimalWordDirectives& decimal_words, Sources& sources,
                                        Reporter& reporter);
 
 }  // namespace joist::assembler

@@ -42,7 +42,8 @@ SourceError stray_character(Span span, char32_t c) {
 // Splits one line. After a mistake it reads on, so that the names on the line are still known.
 class LineLexer {
 public:
-    LineLexer(std::string_view line, Span start, const DecimalWordDirectives& decimal_words) : line_(line), start_(start), decimal_words_(decimal_words) {}
+    LineLexer(std::string_view line, Span start, const DecimalWordDirectives& decimal_words)
+        : line_(line), start_(start), decimal_words_(decimal_words) {}
 
     Statement run(Reporter& reporter) {
         while (at_ < line_.size() && line_[at_] != '%') {
@@ -110,7 +111,10 @@ private:
     }
 
     bool allows_decimal_words() const {
-        return !statement_.tokens.empty() && std::ranges::any_of(decimal_words_, [this](std::string_view directive) { return statement_.first().is(directive); });
+        return !statement_.tokens.empty() &&
+               std::ranges::any_of(decimal_words_, [this](std::string_view directive) {
+                   return statement_.first().is(directive);
+               });
     }
 
     bool name() {
@@ -138,7 +142,7 @@ private:
         return true;
     }
 
-    // Takes all that may belong to a number; numbers.cpp judges it.
+    // Takes every character that may belong to a number. numbers.cpp checks that they make one.
     void number() {
         const std::size_t from = at_;
         bool has_point = false;
@@ -260,7 +264,7 @@ bool defines_label(std::span<const Token> tokens) {
     return tokens.size() >= 2 && tokens[0].kind == Token::Kind::label && tokens[1].is(":");
 }
 
-// Joins the lines of a statement, and parts labels from what follows them.
+// Joins the lines of a statement, and separates labels from what follows them.
 class StatementGrouper {
 public:
     explicit StatementGrouper(Reporter& reporter) : reporter_(reporter) {}
@@ -337,7 +341,8 @@ void check_encoding(std::string_view text, std::uint32_t source, Reporter& repor
 
 }  // namespace
 
-std::vector<Statement> lex(const Sources& sources, std::uint32_t source, const DecimalWordDirectives& decimal_words, Reporter& reporter,
+std::vector<Statement> lex(const Sources& sources, std::uint32_t source,
+                           const DecimalWordDirectives& decimal_words, Reporter& reporter,
                            std::size_t& token_count) {
     const std::string_view text = sources.source(source).text;
     check_encoding(text, source, reporter);
@@ -345,7 +350,8 @@ std::vector<Statement> lex(const Sources& sources, std::uint32_t source, const D
     for (const std::uint32_t start : sources.source(source).line_starts) {
         std::string_view line = text.substr(start, text.find('\n', start) - start);
         while (!line.empty() && is_blank(line.back())) line.remove_suffix(1);
-        const Statement statement = LineLexer(line, {source, start, 0, 0}, decimal_words).run(reporter);
+        const Statement statement =
+            LineLexer(line, {source, start, 0, 0}, decimal_words).run(reporter);
         if (statement.tokens.empty()) continue;
         token_count += statement.tokens.size();
         if (token_count > max_source_tokens) {

@@ -15,7 +15,8 @@ std::string token_text(const Token& token);
 // `text` must be valid UTF-8.
 std::string in_quotes(std::string_view text, char quote);
 
-// Bare where that reads back as the same atom in any position.
+// How to write an atom in source. It has no quotes if it reads back as the same atom in any
+// position without them.
 std::string atom_spelling(std::string_view text);
 
 }  // namespace joist::assembler

@@ -16,7 +16,7 @@ struct SegmentLayout {
 
 SegmentLayout read_layout(TokenReader& reader);
 
-// Reads back as the same segment.
+// Text that read_layout() reads back as the same segment.
 std::string layout_spelling(Segment segment);
 
 constexpr bool is_utf(SegmentType type) { return type >= SegmentType::utf8; }

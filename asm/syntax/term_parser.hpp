@@ -20,7 +20,7 @@ struct Signature {
     std::string spelling() const;
 };
 
-// What terms are read against.
+// What a TermParser needs of the module that is being assembled.
 struct TermContext {
     Constants& constants;
     Reporter& reporter;

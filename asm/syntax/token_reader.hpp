@@ -1,5 +1,5 @@
-// Reads the tokens of one statement from left to right. Whatever expects something throws
-// SourceError.
+// Reads the tokens of one statement from left to right. When a token is not what was expected, it
+// throws SourceError.
 #pragma once
 
 #include <span>
@@ -7,12 +7,13 @@
 
 #include "asm/source/reporter.hpp"
 #include "asm/syntax/token.hpp"
+#include "vm/assert.hpp"
 
 namespace joist::assembler {
 
 class TokenReader {
 public:
-    // Throws for a damaged statement.
+    // Throws SourceError::consequence() if a mistake in the statement has been reported already.
     explicit TokenReader(const Statement& statement);
 
     const Token& peek(std::size_t ahead = 0) const {
@@ -28,7 +29,10 @@ public:
     void expect_end() const;
 
     // From `first` to the latest token taken.
-    Span since(Span first) const { return first.through(tokens_[next_ - 1].span); }
+    Span since(Span first) const {
+        JOIST_ASSERT(next_ != 0);
+        return first.through(tokens_[next_ - 1].span);
+    }
 
     // "expected WANTED, found ...", at the next token.
     SourceError unexpected(std::string_view wanted, std::string hint = {}) const;

@@ -1,4 +1,5 @@
-// The Code chunk, decoded but not yet understood. One thread at a time may use it.
+// The Code chunk of a .beam file, decoded into BEAM's instructions and operands but not yet
+// lowered. One thread at a time may use it.
 #pragma once
 
 #include <span>

@@ -10,13 +10,14 @@ enum class Tag : std::uint8_t { number, integer, atom, x, y, label, character, e
 struct Compact {
     Tag tag;
     std::uint64_t value = 0;  // unless it is long
-    // A long one: two's complement, most significant byte first.
+    // The bytes of a long number, in two's complement, most significant byte first.
     std::string_view bytes{};
 
     bool is_negative() const { return !bytes.empty() && (bytes[0] & 0x80) != 0; }
 };
 
-// A value is given if it is from 0 and fits seven bytes; otherwise it is UINT64_MAX.
+// The result's `value` is the number if that is not negative and fits in seven bytes. Otherwise it
+// is UINT64_MAX, and the number is in `bytes`.
 inline Compact read_compact(Chunk& in) {
     const std::uint8_t first = in.byte();
     const auto tag = static_cast<Tag>(first & 7);

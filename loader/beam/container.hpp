@@ -23,12 +23,13 @@ public:
 
     std::string_view take(std::uint64_t size);
     std::uint8_t byte() { return static_cast<std::uint8_t>(take(1)[0]); }
-    // Most significant byte first.
+    // Reads an unsigned number of `width` bytes, most significant byte first.
     std::uint32_t number(std::size_t width = 4);
-    // A number of items to come, refused unless there is room left for them.
+    // Gives back a count of items that was read from the file. Fails unless the rest of the chunk
+    // is long enough to hold that many.
     std::size_t room_for(std::uint64_t count, std::size_t least_item_bytes) const;
 
-    // The rest, which is in the zlib or the gzip format, inflated.
+    // Inflates the rest of the chunk, which is in the zlib or the gzip format.
     std::string inflated();
 
     void require(bool condition, std::string_view problem) const {

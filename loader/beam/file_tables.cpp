@@ -75,8 +75,8 @@ std::vector<Image::Location> read_lines(Chunk in, std::vector<std::string>& file
     return lines;
 }
 
-// Of the chunks that decide what the module does. A lambda's last word is made from this very sum,
-// so it counts as zero.
+// The MD5 of the chunks that decide what the module does. A lambda's last word is made from this
+// very sum, so it counts as zero.
 Term checksum(const Container& file, LiteralPool& pool) {
     MD5_CTX state;
     MD5Init(&state);

@@ -67,7 +67,8 @@ void Lowering::lower_segments(In in) {
     for (auto rest = groups(in, 6); !rest.empty(); rest = rest.subspan(6)) {
         const SegmentType type = type_named(rest[0]);
         const Operand size = value(rest[5]);
-        // The compiler joins constant segments. Empty ones keep the numbers that an error gives.
+        // The compiler joins constant segments. Empty segments are added so that each later one
+        // keeps the number by which an error names it.
         while (rest[1].kind == Arg::Kind::number &&
                operands.size() / 3 + 1 < std::min(rest[1].value, most_numbered))
             operands.insert(operands.end(),
@@ -101,7 +102,7 @@ void Lowering::gather_puts(std::vector<Operand> operands) {
                             {value(put[4]), value(put[1]), layout(*type, put[3], number(put[2]))});
         }
     }
-    // A line that was passed belongs to what follows.
+    // A `line` instruction that was skipped over gives the location of the code that follows.
     while (body_[at_].op == Op::line) --at_;
     emit(Opcode::bits, std::move(operands));
 }

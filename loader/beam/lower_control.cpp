@@ -88,7 +88,7 @@ Operand Lowering::landing_pad_of(const Arg& target) {
     return landing_pads_.try_emplace(label(target).value, new_label()).first->second;
 }
 
-// Those of the labels that lead to the instruction being lowered.
+// Places the landing pads of the labels that lead to the instruction being lowered.
 void Lowering::add_landing_pads() {
     for (std::size_t before = at_; before > 0 && is_marker(body_[--before].op);) {
         if (body_[before].op == Op::label)

@@ -82,9 +82,11 @@ private:
     Operand value(const Arg& arg) const;
     static std::uint64_t number(const Arg& arg);
     static Operand label(const Arg& arg);
-    // For an instruction that raises where BEAM's has no label.
+    // The `else` label for a BEAM fail label. Where BEAM's is 0 it is left out, so that the
+    // instruction raises.
     static Operand else_label(const Arg& arg);
-    // For one that needs a label: where BEAM's has none, one that leads to `badarg`.
+    // The same for an instruction that must have a label. Where BEAM's is 0, the label leads to
+    // code that raises `badarg`.
     Operand required_label(const Arg& arg);
     Operand label_of_badarg();
     void raise_badarg() {
@@ -121,7 +123,8 @@ private:
     std::uint64_t next_label_ = std::uint64_t{1} << 56;  // above any in a file
     // BEAM's `raise` finds the class in the raw stack trace, so there it is {Class, Trace}.
     bool traces_hold_class_ = false;
-    // For the label of a `try` or a `catch`, the one that only an exception leads to.
+    // For the label of each `try` or `catch`, its landing pad: a second label that only an
+    // exception leads to, as the verifier requires of a handler.
     std::map<std::uint64_t, Operand> landing_pads_;
 };
 

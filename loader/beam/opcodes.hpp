@@ -75,7 +75,7 @@ inline constexpr std::array<OpInfo, 256> op_infos = [] {
 
 constexpr const OpInfo& info(Op op) { return op_infos[static_cast<std::size_t>(op)]; }
 
-// Says something of its place in the code, and does nothing when run.
+// Whether the instruction only marks a place in the code, and does nothing when it is run.
 constexpr bool is_marker(Op op) {
     return op == Op::label || op == Op::line || op == Op::executable_line || op == Op::debug_line ||
            op == Op::on_load || op == Op::nif_start;

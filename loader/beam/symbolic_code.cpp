@@ -1,4 +1,5 @@
 #include "loader/beam/symbolic_code.hpp"
+#include "vm/assert.hpp"
 
 #include <fmt/core.h>
 
@@ -51,7 +52,7 @@ void SymbolicCode::walk() {
     const auto follow = [&](std::size_t index, std::uint64_t frame) {
         for (; !items_[index].frame; ++index) {
             if (items_[index].kind == Item::Kind::label && items_[index + 1].frame) {
-                // A way in from above, to what has been reached by a jump.
+                // The code falls through into a label that a jump has reached already.
                 if (items_[index + 1].frame == frame) return;
                 items_[index] = {
                     Item::Kind::code, 0, {isa::Opcode::jump, {isa::Operand::label(index + 1)}, {}}};
@@ -80,6 +81,8 @@ void SymbolicCode::walk() {
 }
 
 std::vector<Image::Instruction> SymbolicCode::finish() && {
+    JOIST_ASSERT(!items_.empty() && items_.back().ends_flow());
+    JOIST_ASSERT(out_of_line_.empty() || out_of_line_.back().ends_flow());
     std::ranges::move(out_of_line_, std::back_inserter(items_));
     most_items_ = 4 * items_.size();
     resolve_labels();

@@ -16,7 +16,7 @@
 
 namespace joist::beam {
 
-// What is wrong with a function. The importer adds where.
+// What is wrong with a function. The importer adds the function's name to the message.
 struct LoweringError : std::runtime_error {
     using std::runtime_error::runtime_error;
 };
@@ -37,8 +37,9 @@ public:
         is_out_of_line_ = was_out_of_line;
     }
 
-    // Leaves out what cannot be reached. Both parts must end in an instruction that ends the flow.
-    // Throws LoweringError.
+    // Resolves the labels and the slots, and leaves out what cannot be reached. The main code and
+    // the out-of-line code must each end in an instruction that ends the flow. Throws
+    // LoweringError.
     std::vector<Image::Instruction> finish() &&;
 
 private:

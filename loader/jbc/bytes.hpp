@@ -44,7 +44,7 @@ public:
     std::uint32_t number32();
     std::string_view text() { return raw(number()); }
     std::string_view utf8_text();
-    // A number of items to come, refused unless there is room left for them.
+    // Reads a count of items. Fails unless the bytes that are left are enough to hold that many.
     std::size_t count(std::size_t least_item_bytes);
 
     template <std::unsigned_integral Word>

@@ -3,12 +3,14 @@
 #include <zlib.h>
 
 #include "loader/jbc.hpp"
+#include "vm/assert.hpp"
 
 namespace joist::jbc {
 
 bool has_magic(std::string_view bytes) { return bytes.starts_with(magic); }
 
 std::uint32_t checksum(std::string_view file) {
+    JOIST_ASSERT(file.size() >= header_size);
     uLong crc = 0;
     for (const std::string_view part :
          {file.substr(0, checksum_offset), file.substr(header_size)}) {

@@ -15,7 +15,8 @@
 namespace joist::jbc {
 namespace {
 
-// Sums stop here: above any limit, and low enough to be multiplied by a logarithm.
+// A sum of weights is capped at this value, which is above any limit, and low enough to be
+// multiplied by a logarithm.
 constexpr std::uint64_t max_weight = std::uint64_t{1} << 56;
 
 std::uint64_t add_weights(std::uint64_t a, std::uint64_t b) { return std::min(a + b, max_weight); }

@@ -16,7 +16,8 @@
 
 namespace joist::jbc {
 
-// The keys of a file may weigh the first, plus the second for each byte of its literal section.
+// The map keys of a file may together weigh key_weight_allowed, plus key_weight_per_byte for each
+// byte of its literal section.
 constexpr std::uint64_t key_weight_allowed = std::uint64_t{1} << 20;
 constexpr std::uint64_t key_weight_per_byte = 64;
 

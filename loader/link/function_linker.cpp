@@ -1,11 +1,24 @@
 #include "loader/link/function_linker.hpp"
 
+#include "vm/assert.hpp"
 #include "vm/interp/select.hpp"
 
 namespace joist {
 
 using isa::Opcode;
 using isa::Operand;
+
+namespace {
+
+// A call destroys every X register but X0, so the collector's maps at its return name only Y slots.
+bool keeps_only_result(const Image::Instruction& instruction, const FunctionFacts& facts,
+                       std::size_t index) {
+    const isa::InstructionInfo& info = isa::info(instruction.opcode);
+    return !info.has(isa::calls) || info.has(isa::ends_flow) ||
+           facts.has_live_x_only_below(index + 1, 1);
+}
+
+}  // namespace
 
 FunctionLinker::FunctionLinker(LinkTargets& targets, std::size_t index,
                                const Image::Function& source, const FunctionFacts& facts)
@@ -14,7 +27,9 @@ FunctionLinker::FunctionLinker(LinkTargets& targets, std::size_t index,
       source_(source),
       facts_(facts),
       plan_(source, facts, *targets.module.literals),
-      offsets_(source.code.size()) {}
+      offsets_(source.code.size()) {
+    JOIST_ASSERT(function_.name == source.name && function_.arity == source.arity);
+}
 
 void FunctionLinker::emit(Emitter& out) {
     out.begin_function(*function_.lasting_name);
@@ -38,6 +53,8 @@ void FunctionLinker::emit_instruction(Emitter& out, std::size_t position) {
     const std::size_t index = step.instruction;
     const Image::Instruction& instruction = source_.code[index];
     const Opcode opcode = instruction.opcode;
+    JOIST_ASSERT(facts_.instructions[index].reachable);
+    JOIST_ASSERT(keeps_only_result(instruction, facts_, index));
     offsets_[position] = out.code_bytes();
     if (opcode == Opcode::try_begin || step.is_absorbed || emit_inverted(out, index)) return;
     if (opcode == Opcode::jump || opcode == Opcode::pass) {
@@ -93,6 +110,7 @@ void FunctionLinker::emit_loop(Emitter& out, std::size_t from, std::size_t to) {
 }
 
 Operand FunctionLinker::direct_label(const Emitter& out, std::size_t to) const {
+    JOIST_ASSERT(to < offsets_.size() && facts_.instructions[to].reachable);
     return Operand::label(out.code_address(offsets_[to]));
 }
 
@@ -101,14 +119,19 @@ void FunctionLinker::resolve_operands(const Emitter& out, std::size_t index) {
     const bool is_safe_point = isa::info(instruction.opcode).has(isa::reduction);
     for (Operand& operand : operands_) {
         const std::size_t value = operand.value;
+        JOIST_ASSERT(operand.kind != Operand::Kind::x || value < facts_.x_count);
+        JOIST_ASSERT(operand.kind != Operand::Kind::y || value < facts_.y_count);
         if (operand.kind == Operand::Kind::absent) {
             operand.value = 0;
         } else if (operand.kind == Operand::Kind::function) {
+            JOIST_ASSERT(value < targets_.module.functions.size());
             const Function& function = targets_.module.functions[value];
+            JOIST_ASSERT(instruction.opcode != Opcode::closure || function.lambda != nullptr);
             operand.value = instruction.opcode == Opcode::closure
                                 ? std::bit_cast<std::uintptr_t>(function.lambda)
                                 : std::bit_cast<std::uintptr_t>(&function);
         } else if (operand.kind == Operand::Kind::import) {
+            JOIST_ASSERT(value < targets_.imports.size());
             operand.value = std::bit_cast<std::uintptr_t>(targets_.imports[value]);
         } else if (operand.kind == Operand::Kind::label) {
             operand = value > index || is_safe_point
@@ -125,6 +148,7 @@ LinkedInstruction FunctionLinker::linked(const Emitter& out, std::size_t index,
     LinkedInstruction in{};
     in.site.function = &function_;
     if (facts.handler) {
+        JOIST_ASSERT(source_.code[*facts.handler].opcode == Opcode::caught);
         in.site.handler =
             std::bit_cast<const CodeSite*>(out.data_address(offsets_[*facts.handler]));
     }

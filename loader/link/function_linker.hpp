@@ -5,7 +5,7 @@
 #include <map>
 #include <vector>
 
-#include "loader/plan/plan.hpp"
+#include "loader/plan/link_plan.hpp"
 
 namespace joist {
 
@@ -22,7 +22,8 @@ public:
     FunctionLinker(LinkTargets& targets, std::size_t index, const Image::Function& source,
                    const FunctionFacts& facts);
 
-    // To be called twice: see Emitter.
+    // Is called twice: first to measure the code and find its labels, and then to write it. See
+    // Emitter.
     void emit(Emitter& out);
     // The offset of the function's code.
     std::size_t entry() const { return entry_; }
@@ -47,7 +48,9 @@ private:
     std::size_t entry_ = 0;
     // For each instruction, the offset of its code; for a `caught`, that of its site.
     std::vector<std::size_t> offsets_;
-    // The offsets of the loops at the function's end, by the instruction that each leads to.
+    // A conditional jump backwards may go through a `loop` operation at the function's end, which
+    // is a safe point. These are the offsets of those operations, by the instruction that each
+    // leads to.
     std::map<std::size_t, std::size_t> loops_;
     std::vector<isa::Operand> operands_;
 };

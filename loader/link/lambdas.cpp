@@ -3,6 +3,7 @@
 #include <cstring>
 #include <map>
 
+#include "vm/assert.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/hash.hpp"
 #include "vm/term/list_building.hpp"
@@ -67,8 +68,9 @@ std::vector<bool> closure_targets(const Image& image) {
         const Image::Function& function = image.functions[i];
         if (function.name == on_load || (!image.erlang && function.arity <= 1)) is_target[i] = true;
         for (const Image::Instruction& instruction : function.code) {
-            if (instruction.opcode == isa::Opcode::closure)
-                is_target[instruction.operands[1].value] = true;
+            if (instruction.opcode != isa::Opcode::closure) continue;
+            JOIST_ASSERT(instruction.operands[1].value < is_target.size());
+            is_target[instruction.operands[1].value] = true;
         }
     }
     return is_target;

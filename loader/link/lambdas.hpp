@@ -10,7 +10,8 @@
 
 namespace joist {
 
-// For each function of a verified image: its name as a fun, unless no closure can be made of it.
+// For each function of a verified image: its name as a fun, or nothing if no closure can be made of
+// it.
 std::vector<std::optional<LambdaName>> lambda_names(const Image& image);
 
 }  // namespace joist

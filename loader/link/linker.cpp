@@ -6,6 +6,7 @@
 
 #include "loader/link/function_linker.hpp"
 #include "loader/link/lambdas.hpp"
+#include "vm/assert.hpp"
 #include "vm/native_api/registry.hpp"
 #include "vm/term/list_building.hpp"
 
@@ -80,6 +81,9 @@ std::unique_ptr<Module> link(VerifiedImage verified, CodeTable& code) {
             std::bit_cast<const Word*>(out.code_address(linkers[i].entry()));
     }
     for (FunctionLinker& linker : linkers) linker.emit(out);
+    // The storage was sized, and every label resolved, by the first pass.
+    JOIST_ASSERT(out.code_bytes() == measure.code_bytes() &&
+                 out.data_bytes() == measure.data_bytes());
     return module;
 }
 

@@ -2,7 +2,8 @@
 // fails, so a run of it is known from its first operand on; multiplying by 1.0 starts one from any
 // number. A result stays a bare double in its X register if only such arithmetic reads it, and no
 // label or safe point comes between.
-#include "loader/plan/plan.hpp"
+#include "loader/plan/link_plan.hpp"
+#include "vm/assert.hpp"
 #include "vm/term/type_test.hpp"
 
 namespace joist {
@@ -28,7 +29,7 @@ bool is_conversion(const Image::Instruction& in) {
            in.operands[2].term().float_value() == 1;
 }
 
-// It names all that it reads, and is no safe point.
+// Whether the instruction names every register that it reads, and is no safe point.
 bool is_plain(Opcode opcode) {
     return opcode <= Opcode::map_update ? !isa::info(opcode).has(isa::ends_flow)
                                         : opcode == Opcode::guard;
@@ -62,7 +63,7 @@ void LinkPlan::plan_floats() {
     }
 }
 
-// Says whether there are any.
+// Marks the arithmetic that is known to be on floats, and says whether there is any.
 bool LinkPlan::mark_floats() {
     bool has_any = false;
     std::vector<Operand> known;
@@ -105,6 +106,7 @@ void LinkPlan::fold_into_user(std::size_t index) {
     const Operand& made = supply.operands[0];
     const Operand& source = supply.operands[1];
     std::size_t user = index + 1;
+    JOIST_ASSERT(user < code_.size());
     if (is_supply(user) && !steps_[user].is_target &&
         code_[user].operands[0].kind == Operand::Kind::x && !reads(code_[user], made) &&
         !writes(code_[user], made) && !writes(code_[user], source) &&

@@ -3,7 +3,8 @@
 // elsewhere is written there at once.
 #include <algorithm>
 
-#include "loader/plan/plan.hpp"
+#include "loader/plan/link_plan.hpp"
+#include "vm/assert.hpp"
 
 namespace joist {
 namespace {
@@ -11,7 +12,8 @@ namespace {
 using isa::Opcode;
 using isa::Operand;
 
-// Keeps the work linear.
+// The most moves that are rearranged together. The limit keeps the work linear in the size of the
+// code.
 constexpr std::size_t longest_run = 12;
 
 struct Move {
@@ -20,7 +22,8 @@ struct Move {
 };
 using Moves = std::vector<Move>;
 
-// Saving comes first, then the arguments with X0 last, and then what closes gaps in the frame.
+// The standard order. Moves that save a value in a Y slot come first, then those that set X
+// registers, with X0 last, and then moves from one Y slot to another.
 int rank(const Move& move) {
     const auto order = [](const Operand& operand) {
         if (operand.kind == Operand::Kind::x) return operand.value == 0 ? 0 : 1;
@@ -31,7 +34,8 @@ int rank(const Move& move) {
                                                         : starts[order(move.to)] + order(move.from);
 }
 
-// Empty if they go round in a circle.
+// Orders the moves so that none overwrites a register that a later one reads. Empty if they form a
+// cycle, so that there is no such order.
 std::optional<Moves> in_sequence(Moves parallel) {
     std::ranges::stable_sort(parallel, {}, rank);
     Moves sequence;
@@ -61,7 +65,8 @@ void LinkPlan::plan_moves() {
     }
 }
 
-// It has one destination, names all that it reads, and is no safe point.
+// Whether the instruction's result may be written straight to another register. That is so if it
+// has one destination, names all that it reads, and is no safe point.
 bool LinkPlan::may_be_redirected(std::size_t index) const {
     const Opcode opcode = code_[index].opcode;
     const bool is_simple =
@@ -72,6 +77,8 @@ bool LinkPlan::may_be_redirected(std::size_t index) const {
 }
 
 void LinkPlan::rearrange(std::size_t first, std::size_t end) {
+    // A move goes on to the next instruction, and no path runs off the end of a function.
+    JOIST_ASSERT(first < end && end < code_.size());
     Moves moves;
     for (std::size_t index = first; index < end; ++index) {
         Move move{code_[index].operands[0], code_[index].operands[1]};
@@ -118,6 +125,7 @@ void LinkPlan::rearrange(std::size_t first, std::size_t end) {
         put(first - 1, std::move(operands), hints);
     }
     for (const Move& move : *sequence) put(first, {move.to, move.from});
+    JOIST_ASSERT(at <= end);
     for (; at < end; ++at) steps_[at].is_absorbed = true;
 }
 

@@ -16,7 +16,7 @@ public:
         return found == facts_.end() ? 0 : found->size;
     }
 
-    // The oldest fact makes way.
+    // When there is no room for another fact, the oldest is forgotten.
     void learn(const Operand& subject, std::size_t size) {
         if (!subject.is_register() || size <= size_of(subject)) return;
         forget(subject);
@@ -45,7 +45,7 @@ private:
     std::array<Fact, 4> facts_;
 };
 
-// The ways into one instruction by label.
+// The label operands that lead to one instruction.
 struct Entries {
     std::uint32_t count = 0;
     Operand subject;  // for a case of switch_arity

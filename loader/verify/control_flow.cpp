@@ -1,4 +1,5 @@
 #include "loader/verify/control_flow.hpp"
+#include "vm/assert.hpp"
 
 namespace joist::verification {
 
@@ -6,6 +7,7 @@ using isa::Opcode;
 
 [[gnu::flatten]] void FlowGraph::build(const Image::Function& function, FunctionFacts& facts) {
     code_ = function.code;
+    JOIST_ASSERT(!code_.empty());
     nodes_.assign(code_.size(), {});
     edges_.clear();
     postorder_.clear();
@@ -79,6 +81,7 @@ FlowGraph::Handler FlowGraph::handler_after(std::uint32_t index) {
 }
 
 void FlowGraph::follow(std::uint32_t from, std::uint32_t to, EdgeKind kind, Handler handler) {
+    JOIST_ASSERT(to < code_.size());
     if (code_[to].opcode == Opcode::caught) {
         report_.add(from, "this leads to a `caught`, which only an exception may reach");
         return;

@@ -26,11 +26,11 @@ public:
 
     explicit FlowGraph(ErrorList& report) : report_(report) {}
 
-    // The operands must have been checked. Fills `reachable` and `handler`, and leaves out each
-    // edge that it reports.
+    // The function's operands must have been checked. Fills `reachable` and `handler` in the facts.
+    // An edge that is reported as an error is left out of the graph.
     void build(const Image::Function& function, FunctionFacts& facts);
 
-    // The reachable instructions, each after all that it leads to, loops aside.
+    // The reachable instructions. Each comes after all those that it leads to, except along a loop.
     std::span<const std::uint32_t> postorder() const { return postorder_; }
     std::span<const Edge> edges() const { return edges_; }
 
@@ -46,7 +46,8 @@ public:
     }
 
 private:
-    // A stack of handlers is named by its innermost `caught`, which has only one stack below it.
+    // The index of the innermost `caught` stands for a whole stack of handlers, since the handlers
+    // below a given `caught` are the same on every path.
     using Handler = std::uint32_t;
 
     static constexpr Handler no_handler = std::numeric_limits<Handler>::max();

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "loader/verify/operands.hpp"
+#include "vm/assert.hpp"
 
 namespace joist::verification {
 namespace {
@@ -29,6 +30,7 @@ bool destroys_x(isa::Opcode opcode) {
 }  // namespace
 
 [[gnu::flatten]] void Liveness::check(const Image::Function& function, FunctionFacts& facts) {
+    JOIST_ASSERT(facts.instructions.size() == function.code.size() && facts.x_count != 0);
     function_ = &function;
     x_words_ = facts.x_words();
     words_ = x_words_ + facts.y_words();

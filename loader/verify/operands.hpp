@@ -1,5 +1,5 @@
-// Checks each instruction by itself, against the instruction table. The later passes rely on it to
-// index freely. One thread at a time may use a checker.
+// Checks each instruction by itself, against the instruction table. The later passes rely on this,
+// and use operands as indexes without checking them. One thread at a time may use a checker.
 #pragma once
 
 #include <algorithm>
@@ -13,7 +13,8 @@
 
 namespace joist::verification {
 
-// How much a function uses, implicit uses included.
+// How many registers and labels a function uses, counting the registers that its calls read without
+// naming them.
 struct Extent {
     std::uint32_t x_count = 0;
     std::uint32_t y_count = 0;

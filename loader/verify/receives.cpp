@@ -1,4 +1,5 @@
 #include "loader/verify/receives.hpp"
+#include "vm/assert.hpp"
 
 #include <algorithm>
 
@@ -91,6 +92,7 @@ std::vector<States> find_states(const Image::Function& function, const FlowGraph
 
 void check_receives(const Image::Function& function, const FlowGraph& graph, FunctionFacts& facts,
                     ErrorList& report) {
+    JOIST_ASSERT(facts.instructions.size() == function.code.size());
     if (std::ranges::none_of(function.code, uses_mailbox)) return;
     const std::vector<States> states = find_states(function, graph);
     for (std::uint32_t i = 0; i < states.size(); ++i) {

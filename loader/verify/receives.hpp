@@ -7,7 +7,7 @@
 
 namespace joist::verification {
 
-// Fills `in_receive`.
+// Also fills `in_receive` in the facts of each instruction.
 void check_receives(const Image::Function& function, const FlowGraph& graph, FunctionFacts& facts,
                     ErrorList& report);
 

@@ -8,6 +8,7 @@
 #include "loader/verify/operands.hpp"
 #include "loader/verify/receives.hpp"
 #include "loader/verify/tables.hpp"
+#include "vm/assert.hpp"
 #include "vm/term/atom.hpp"
 
 namespace joist {
@@ -53,6 +54,7 @@ std::variant<VerifiedImage, std::vector<VerifyError>> verify(Image& image) {
     check_tables(image, report);
     std::vector<FunctionFacts> facts = check_code(image, report);
     if (report.count() != 0) return std::move(report).finish();
+    JOIST_ASSERT(std::ranges::equal(facts, image.functions, &FunctionFacts::fit));
     return VerifiedImage(std::move(image), std::move(facts));
 }
 

@@ -17,7 +17,8 @@ public:
         Program program(sources_);
         const std::optional<ImageFile> file = program.loader.open_alone(sources_.files.front());
         if (!file) return exit_code::bad_input;
-        write_output(assembler::disassemble(file->verified.image(), languages_of(sources_.extensions)));
+        write_output(
+            assembler::disassemble(file->verified.image(), languages_of(sources_.extensions)));
         return exit_code::success;
     }
 

@@ -1,11 +1,11 @@
 // `joist fmt`.
 #include "asm/formatter.hpp"
 #include "tools/cli/commands.hpp"
+#include "tools/load/settings/directives.hpp"
 #include "tools/runtime/exit_code.hpp"
 #include "tools/runtime/image_reader.hpp"
 #include "tools/text/files.hpp"
 #include "tools/text/standard_streams.hpp"
-#include "tools/load/settings/directives.hpp"
 
 namespace joist::cli {
 namespace {

@@ -15,15 +15,14 @@ constexpr auto own_modules = std::to_array<BuiltinModule>({
 }  // namespace
 
 Extension extension() {
-    return {
-        .name = "load",
-        .natives = all_natives(),
-        .modules = own_modules,
-        .language = script_language(),
-        .is_enabled = false,
-        .messages = {.about_native = "is only for load tests",
-                     .native_hint = "declare a `.scenario`, and run it with `joist load`",
-                     .about_module = "is a load test; run it with `joist load`"}};
+    return {.name = "load",
+            .natives = all_natives(),
+            .modules = own_modules,
+            .language = script_language(),
+            .is_enabled = false,
+            .messages = {.about_native = "is only for load tests",
+                         .native_hint = "declare a `.scenario`, and run it with `joist load`",
+                         .about_module = "is a load test; run it with `joist load`"}};
 }
 
 }  // namespace joist::load

@@ -3,9 +3,9 @@
 // it.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string_view>
-#include <optional>
 #include <vector>
 
 #include "asm/lower/extension.hpp"
@@ -27,7 +27,6 @@ struct Extension {
     // be assembled and checked without it, and other programs may give the natives' names to
     // functions of their own.
     bool is_enabled = true;
-    
 
     // What a user is told while the extension is not enabled.
     struct Messages {
@@ -44,7 +43,8 @@ struct Extension {
     }
 };
 
-inline std::vector<assembler::LanguageExtension> languages_of(std::span<const Extension> extensions) {
+inline std::vector<assembler::LanguageExtension> languages_of(
+    std::span<const Extension> extensions) {
     std::vector<assembler::LanguageExtension> languages;
     for (const Extension& extension : extensions) {
         if (extension.language) languages.push_back(*extension.language);

@@ -334,8 +334,8 @@ bool ModuleLoader::Batch::check_import(const ImageFile& file, std::uint32_t inde
     if (loader_.code_.natives().find(import.module, import.name, import.arity) != nullptr)
         return true;
     const Extension* extension = loader_.extension_with(import);
-    if (extension != nullptr && (extension->is_enabled || is_checking ||
-                                 extension->is_meant_for(file.verified.image())))
+    if (extension != nullptr &&
+        (extension->is_enabled || is_checking || extension->is_meant_for(file.verified.image())))
         return true;
     if (is_exported(import)) return true;
     if (extension != nullptr) {

@@ -1,4 +1,5 @@
-// Threaded code, as the linker makes it. It never changes afterwards, so any thread may read it.
+// Threaded code, as the linker makes it. The code never changes afterwards, so any thread may read
+// it.
 //
 // An operation is a word holding its handler, followed by its operands. The word before a
 // function's entry points to its FunctionName, and the word before a return address is a Frame.
@@ -63,7 +64,8 @@ struct InterpreterStubs {
 struct Function : FunctionName {
     const Module* owner;
     const Word* entry;
-    // It outlasts the module, and is the name that the word before the entry points to.
+    // A copy of the name that outlasts the module. It is the one that the word before the entry
+    // points to.
     const FunctionName* lasting_name;
     const Lambda* lambda;  // null if no closure can be made of it
 };
@@ -109,6 +111,7 @@ inline Term make_closure(Arena& arena, const Function& function, std::span<const
 
 // Null if the code that made it is not loaded.
 inline const Word* entry_of_closure(Term closure) {
+    JOIST_ASSERT(closure.is(Box::closure));
     return lambda_of(closure).entry.load(std::memory_order_acquire);
 }
 

@@ -15,6 +15,7 @@ constexpr std::size_t node_bytes = 4 * sizeof(void*);
 }  // namespace
 
 Export& CodeTable::entry_locked(const Key& key) {
+    JOIST_ASSERT(key.module.is_atom() && key.name.is_atom());
     const auto [position, is_new] = exports_.try_emplace(key);
     Export& entry = position->second;
     if (is_new) {
@@ -71,6 +72,8 @@ CodeTable::Replaced CodeTable::replace(std::unique_ptr<Module> module) {
 }
 
 void CodeTable::install_locked(Slot& slot, std::unique_ptr<Module> module) {
+    JOIST_ASSERT(module->name.is_atom() && module->literals != nullptr);
+    JOIST_ASSERT(slot.unfinished == nullptr);
     bytes_ += module->bytes();
     if (module->on_load == nullptr) return publish_locked(slot, std::move(module));
     slot.unfinished = std::move(module);
@@ -88,6 +91,7 @@ void CodeTable::publish_locked(Slot& slot, std::unique_ptr<Module> module) {
     bind_lambdas(slot);
     for (const std::uint32_t index : slot.current->exports) {
         const Function& function = slot.current->functions[index];
+        JOIST_ASSERT(function.owner == slot.current.get() && function.entry != nullptr);
         entry_locked({function.module, function.name, function.arity})
             .entry.store(function.entry, std::memory_order_release);
     }
@@ -139,6 +143,7 @@ std::unique_ptr<Module> CodeTable::purge(Term name) {
 }
 
 std::unique_ptr<Module> CodeTable::give_up_locked(Slot& slot, std::unique_ptr<Module> module) {
+    JOIST_ASSERT(module != nullptr);
     bind_lambdas(slot);
     for (const Function& function : module->functions) {
         if (function.lambda != nullptr && function.lambda->entry.load() == function.entry)
@@ -148,6 +153,7 @@ std::unique_ptr<Module> CodeTable::give_up_locked(Slot& slot, std::unique_ptr<Mo
         kept->second = std::move(module);
         return nullptr;
     }
+    JOIST_ASSERT(bytes_ >= module->bytes());
     bytes_ -= module->bytes();
     return module;
 }
@@ -200,6 +206,7 @@ const Function* CodeTable::begin_on_load(Term name) {
     if (slot_locked(name).on_load != OnLoad::awaited) return nullptr;
     Slot& slot = modules_.at(name.bits());
     slot.on_load = OnLoad::running;
+    JOIST_ASSERT(slot.unfinished != nullptr && slot.unfinished->on_load != nullptr);
     return slot.unfinished->on_load;
 }
 
@@ -207,6 +214,7 @@ std::unique_ptr<Module> CodeTable::finish_on_load(Term name, bool has_succeeded)
     const std::unique_lock lock(mutex_);
     if (slot_locked(name).on_load != OnLoad::running) return nullptr;
     Slot& slot = modules_.at(name.bits());
+    JOIST_ASSERT(slot.unfinished != nullptr);
     if (has_succeeded) {
         publish_locked(slot, std::move(slot.unfinished));
         return nullptr;

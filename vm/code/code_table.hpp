@@ -35,18 +35,20 @@ public:
 
     const InterpreterStubs& stubs() const { return stubs_; }
 
-    // Its code then has a switch point before each operation on shared state.
+    // If so, the linker puts a switch point before each operation on shared state: a place where
+    // the simulator may end the slice.
     bool is_for_simulation() const { return is_for_simulation_; }
 
     // A native wins over a module's function of the same name.
     NativeRegistry& natives() { return *natives_; }
 
-    // Makes the entry if there is none.
+    // The export entry for a function, which is made if there is none yet.
     const Export& entry(Term module, Term name, std::uint32_t arity);
-    // Null if there is none.
+    // As entry(), but gives null instead of making one.
     const Export* find(Term module, Term name, std::uint32_t arity) const;
 
-    // A copy that lasts as long as the table. All versions of a function share one.
+    // A copy of the name that lasts as long as the table, even after the module is purged. All
+    // versions of a function share one.
     const FunctionName& lasting_name(const FunctionName& function);
     LambdaTable& lambdas() { return lambdas_; }
 
@@ -61,36 +63,42 @@ public:
     // Makes the module old code, so that it can no longer be called by name. False if it is not
     // ready, is sticky, or has old code already.
     bool remove(Term name);
-    // Null if there is none.
+    // The module's old version, or null if it has none.
     const Module* old_code(Term name) const;
     // Gives up the old code, if any, whose funs then no longer run. Terms and stacks may still
     // point into it, so the caller must pass it to RetiredLiterals.
     [[nodiscard]] std::unique_ptr<Module> purge(Term name);
-    // For a caller that keeps pointers into the present modules: they are never given up.
+    // Makes sure that the modules which are loaded now are never freed, even if they are purged. It
+    // is for a caller that keeps pointers into them.
     void keep_present_modules();
 
     // A module is ready while any version of it can be called by name.
     enum class State : std::uint8_t { absent, unfinished, ready };
     State state_of(Term name) const;
-    // A program has done more than load modules from their files: it has run an `on_load` function,
-    // or added, replaced or removed a module.
+    // Whether a program has done more than load modules from their files: it has run an `on_load`
+    // function, or added, replaced or removed a module.
     bool has_been_changed() const { return has_been_changed_; }
-    // Null if it is absent.
+    // The current version of the module, or else one whose `on_load` function has yet to finish.
+    // Null if there is neither.
     const Module* added(Term name) const;
-    // Null unless it is ready.
+    // The current version of the module, or null unless it is ready.
     const Module* module(Term name) const;
-    // Those that are ready, in the order of their names.
+    // The modules that are ready, in the order of their names.
     std::vector<const Module*> modules() const;
 
-    // Of the version that came last. One without such a function has succeeded.
+    // How far the `on_load` function of the module's latest version has got. A version without such
+    // a function counts as having succeeded.
     enum class OnLoad : std::uint8_t { awaited, running, succeeded, failed };
     OnLoad on_load_of(Term name) const;
-    // Gives the `on_load` function to one caller, who must then finish; to any other, null.
+    // Gives the `on_load` function to the first caller, who must run it and then call
+    // finish_on_load(). Any other caller gets null.
     const Function* begin_on_load(Term name);
-    // Gives up a version that has failed, as purge() does.
+    // On success, makes the version current and gives null. On failure, gives the version up, as
+    // purge() does.
     [[nodiscard]] std::unique_ptr<Module> finish_on_load(Term name, bool has_succeeded);
 
-    // Of its modules with their literals, and of its own records. It takes no lock.
+    // The memory taken by the modules with their literals, and by the table's own records. It takes
+    // no lock.
     std::size_t bytes() const { return bytes_.load(std::memory_order_relaxed) + lambdas_.bytes(); }
 
 private:

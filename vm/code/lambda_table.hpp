@@ -12,17 +12,20 @@ namespace joist {
 class LambdaTable {
 public:
     using Set = std::unordered_set<const Lambda*>;
-    // Of one Lambda, with the table's own words.
+    // The memory that one Lambda takes, with the table's overhead for it.
     static constexpr std::size_t bytes_each = sizeof(Lambda) + 4 * sizeof(void*);
 
-    // The caller becomes one of its holders.
+    // Finds or makes the Lambda, and counts the caller, a module, as one of its holders. A Lambda
+    // is not freed while it has a holder.
     const Lambda& hold(const LambdaName& name);
-    // For a closure that a process is about to make. Says too whether the Lambda is new.
+    // Finds or makes the Lambda for a closure that a process is about to make, without holding it.
+    // The second result says whether it is new.
     std::pair<const Lambda*, bool> intern(const LambdaName& name);
 
-    // Those that have no holder.
+    // The Lambdas that have no holder.
     Set unheld();
-    // Frees those of them that still have none. No closure may point to any.
+    // Frees the Lambdas in the set that still have no holder. The caller must know that no closure
+    // points to any of them.
     void erase(const Set& unused);
 
     std::size_t bytes() const { return count_.load(std::memory_order_relaxed) * bytes_each; }

@@ -1,4 +1,6 @@
-// Where a VM's modules come from. Any thread may use it. This one has none.
+// Where a VM's modules come from: the part of BEAM's code server that finds and loads files. Any
+// thread may use it. This base class finds no module, and the program around the VM derives one
+// that does.
 #pragma once
 
 #include <optional>
@@ -31,7 +33,7 @@ public:
     }
     // The file that the module came from, or would come from. Empty for one of Joist's own.
     virtual std::optional<std::string> locate(Term /*module*/) { return std::nullopt; }
-    // What to do about a module that load() could not add.
+    // Advice for the user about a module that load() could not add.
     virtual std::string explain_missing(Term /*module*/) { return {}; }
 
     // The folders that are searched, in order.

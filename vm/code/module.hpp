@@ -1,12 +1,13 @@
 // A linked module. Its code never changes once it is in the CodeTable, so any thread may read it.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
-#include <vector>
-#include <map>
 #include <string>
+#include <vector>
 
+#include "vm/assert.hpp"
 #include "vm/code/code.hpp"
 #include "vm/term/literal_pool.hpp"
 
@@ -19,7 +20,9 @@ struct Module {
     // The CodeTable that it was linked for must still exist.
     ~Module() {
         for (const Function& function : functions) {
-            if (function.lambda != nullptr) --function.lambda->holders;
+            if (function.lambda == nullptr) continue;
+            JOIST_ASSERT(function.lambda->holders != 0);
+            --function.lambda->holders;
         }
     }
 
@@ -41,7 +44,8 @@ struct Module {
     // The code, then all that it refers to by offset: see Emitter.
     std::unique_ptr<std::byte[]> storage;
     std::size_t storage_bytes = 0;
-    // It cannot be deleted. Joist's own modules are so, and ports may keep their literals.
+    // A sticky module cannot be deleted. Joist's own modules are sticky, so ports may keep pointers
+    // to their literals.
     bool is_sticky = false;
 };
 

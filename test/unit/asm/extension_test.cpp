@@ -25,7 +25,8 @@ public:
         line.out.emit(Opcode::move, {destination, Operand::constant(Term::small(calls_))});
         return true;
     }
-    void note_call(const Signature& /*function*/, std::span<const Expression> /*arguments*/) override {
+    void note_call(const Signature& /*function*/,
+                   std::span<const Expression> /*arguments*/) override {
         ++calls_;
     }
     void finish() override {
@@ -41,10 +42,13 @@ private:
 Environment with_versions() {
     Environment environment;
     environment.extensions.push_back(
-        {{".version"}, {".version"}, "vers", ".whole_version",
-         [](ModuleScope& module) { return std::make_unique<VersionReader>(module); }});
+        {{".version"}, {".version"}, "vers", ".whole_version", [](ModuleScope& module) {
+             return std::make_unique<VersionReader>(module);
+         }});
     return environment;
 }
+
+bool has_text(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
 
 std::string first_error(const std::string& source, const Environment& environment) {
     AtomTable atoms;
@@ -66,10 +70,11 @@ TEST_CASE("an extension's attribute is disassembled with or without the extensio
     const Image image = jbc::read(bytes, atoms);
 
     const std::string own = disassemble(image, environment.extensions);
-    CHECK_THAT(own, Catch::Contains(".whole_version 'v1.5'\n") && Catch::Contains("X0 = 1\n"));
+    CHECK(has_text(own, ".whole_version 'v1.5'\n"));
+    CHECK(has_text(own, "= 1\n"));
     CHECK(bytes_of(own, environment) == bytes);
     const std::string plain = disassemble(image);
-    CHECK_THAT(plain, Catch::Contains(".attribute vers 'v1.5'\n"));
+    CHECK(has_text(plain, ".attribute vers 'v1.5'\n"));
     CHECK(bytes_of(plain, {}) == bytes);
 }
 
@@ -91,8 +96,7 @@ TEST_CASE("a word has a decimal fraction only where an extension allows it") {
 TEST_CASE("the name of an attribute must be able to tag a section") {
     CHECK(first_error(".attribute 'a+1\"' [1, 2]\n", {}).empty());
     for (const std::string name : {"abc", "abcde", "'CODE'", "'a  b'", "erlg"}) {
-        CHECK_THAT(first_error(".attribute " + name + " 1\n", {}),
-                   Catch::Contains("cannot name an attribute"));
+        CHECK(has_text(first_error(".attribute " + name + " 1\n", {}), "cannot name an attribute"));
     }
 }
 

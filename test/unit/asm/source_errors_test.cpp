@@ -31,16 +31,16 @@ struct Case {
     const char* hint = "";
 };
 
-void check(const std::string& source, const Case& slip) {
+void check(const std::string& source, const Case& mistake) {
     INFO(source);
     const Messages messages = diagnose(source);
     CAPTURE(messages);
     REQUIRE(messages.size() == 1);
-    CHECK(messages[0].starts_with(slip.start));
-    CHECK(messages[0].find(slip.hint, messages[0].find(" | ")) != std::string::npos);
+    CHECK(messages[0].starts_with(mistake.start));
+    CHECK(messages[0].find(mistake.hint, messages[0].find(" | ")) != std::string::npos);
 }
 
-TEST_CASE("a slip in a function") {
+TEST_CASE("a mistake in a function") {
     const std::vector<Case> cases{
         {"B = addd A, 1\nret B", "3:5 unknown instruction `addd`", "`add`"},
         {"rett A", "3:1 unknown instruction `rett`", "`ret`"},
@@ -87,13 +87,13 @@ TEST_CASE("a slip in a function") {
         {"ret ?NOTHING", "3:5 no constant `?NOTHING`"},
         {"ret \"open", "3:5 this quote is not closed"},
     };
-    for (const Case& slip : cases) {
-        check(fmt::format(".module m\nfn f(A)\n{}\nend\nfn helper(A)\nret A\nend\n", slip.body),
-              slip);
+    for (const Case& mistake : cases) {
+        check(fmt::format(".module m\nfn f(A)\n{}\nend\nfn helper(A)\nret A\nend\n", mistake.body),
+              mistake);
     }
 }
 
-TEST_CASE("a slip in the outline of a module") {
+TEST_CASE("a mistake in the structure of a module") {
     const std::vector<Case> cases{
         {"fn f()\nret 1\nend", "1:1 the module has no name"},
         {".module m\n.export f/1\nfn f()\nret 1\nend", "2:9 `f/1` is exported, but not", "`f/0`"},
@@ -106,10 +106,10 @@ TEST_CASE("a slip in the outline of a module") {
         {".module m\n.exprot f/0", "2:1 unknown directive", "`.export`"},
         {".module m\n.macro a()\n?a()\n.endmacro\nfn f()\n?a()\nend", "3:1 the macro `?a` uses"},
     };
-    for (const Case& slip : cases) check(slip.body, slip);
+    for (const Case& mistake : cases) check(mistake.body, mistake);
 }
 
-TEST_CASE("one run reports all independent slips") {
+TEST_CASE("one run reports all independent mistakes") {
     const Messages messages = diagnose(
         ".module m\n.export g/0\nfn f(A)\nB = mull A, 2\nC = call none(B)\nsend D, C\nend\n");
     std::string lines;

@@ -6,11 +6,11 @@
 
 #include "asm/source/diagnostic.hpp"
 #include "tools/load/plan/planner.hpp"
+#include "tools/load/settings/directives.hpp"
 #include "tools/text/files.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/integer.hpp"
 #include "vm/term/print.hpp"
-#include "tools/load/settings/directives.hpp"
 
 namespace joist::load {
 namespace {
@@ -67,9 +67,11 @@ public:
     void run() {
         plan_.setup = sealed(arena().tuple({"value"_atom, "undefined"_atom}));
         plan_.needs_elixir = atom_text(script_.name).starts_with("Elixir.");
-        if (const auto found = script_.attributes.find(attribute_name); found != script_.attributes.end()) {
-for (Term rest = found->second; rest.is_cons(); rest = rest.tail()) declare(rest.head());
-}
+        if (const auto found = script_.attributes.find(attribute_name);
+            found != script_.attributes.end()) {
+            for (Term rest = found->second; rest.is_cons(); rest = rest.tail())
+                declare(rest.head());
+        }
         planner_.attempt("joist: error", [this] {
             if (flags_.method || flags_.body || flags_.body_file || !flags_.headers.empty())
                 throw std::runtime_error("-X, -H and --body are for a URL; a script has its own");

@@ -7,12 +7,12 @@
 #include "asm/lower/line.hpp"
 #include "asm/lower/module_scope.hpp"
 #include "asm/syntax/quoted_text.hpp"
-#include "vm/term/bytes.hpp"
-#include "vm/term/print.hpp"
 #include "tools/load/settings/settings.hpp"
 #include "tools/load/settings/statuses.hpp"
 #include "tools/load/settings/threshold.hpp"
 #include "vm/assert.hpp"
+#include "vm/term/bytes.hpp"
+#include "vm/term/print.hpp"
 
 namespace joist::load {
 namespace {
@@ -41,7 +41,8 @@ public:
 
     void read_directive(std::string_view directive, TokenReader& reader) override;
     bool lower_assignment(assembler::Line& line, isa::Operand destination) override;
-    void note_call(const Signature& function, std::span<const assembler::Expression> arguments) override;
+    void note_call(const Signature& function,
+                   std::span<const assembler::Expression> arguments) override;
     void finish() override;
 
     void read_param(TokenReader& reader);
@@ -105,10 +106,13 @@ bool DirectiveReader::lower_assignment(assembler::Line& line, isa::Operand desti
 }
 
 // `load:next(name)` needs a `.feeder` of that name.
-void DirectiveReader::note_call(const Signature& function, std::span<const assembler::Expression> arguments) {
-    if (function.module != "load"_atom || function.name != "next"_atom || function.arity != 1) return;
+void DirectiveReader::note_call(const Signature& function,
+                                std::span<const assembler::Expression> arguments) {
+    if (function.module != "load"_atom || function.name != "next"_atom || function.arity != 1)
+        return;
     const assembler::Expression& feeder = arguments[0];
-    if (feeder.is_constant() && feeder.value.is_atom()) uses_.push_back({"feeder"_atom, feeder.value, feeder.span});
+    if (feeder.is_constant() && feeder.value.is_atom())
+        uses_.push_back({"feeder"_atom, feeder.value, feeder.span});
 }
 
 void DirectiveReader::declare(Term kind, Term name, Term value, Span span) {
@@ -222,7 +226,8 @@ void DirectiveReader::read_threshold(TokenReader& reader) {
     if (reader.at_end()) throw reader.unexpected("a rule, such as `p99 < 250ms`");
     const std::string rule = read_text(reader, "");
     const Span span = rule.empty() ? first : reader.since(first);
-    if (const auto fault = error_from([&rule] { Threshold::parse(rule); })) throw SourceError(span, *fault);
+    if (const auto fault = error_from([&rule] { Threshold::parse(rule); }))
+        throw SourceError(span, *fault);
     declare("threshold"_atom, module_.constants.binary(rule, span).value, Term::nil(), span);
 }
 
@@ -234,7 +239,8 @@ void DirectiveReader::read_expect(TokenReader& reader) {
     std::string list = read_text(reader, "");
     while (reader.accept(",")) list += ',' + read_text(reader, "");
     const Span span = reader.since(first);
-    if (const auto fault = error_from([&list] { Statuses::parse(list); })) throw SourceError(span, *fault);
+    if (const auto fault = error_from([&list] { Statuses::parse(list); }))
+        throw SourceError(span, *fault);
     declare("expect"_atom, module_.constants.binary(list, span).value, Term::nil(), span);
 }
 
@@ -252,18 +258,23 @@ void DirectiveReader::finish() {
             {span, fmt::format("there is no `.{} {}`", atom_text(kind), to_string(name)),
              assembler::did_you_mean(atom_text(name), others)});
     }
-    module_.image.attributes.insert_or_assign(std::string(attribute_name), module_.image.literals->seal(module_.constants.arena().list(declarations_)));
+    module_.image.attributes.insert_or_assign(
+        std::string(attribute_name),
+        module_.image.literals->seal(module_.constants.arena().list(declarations_)));
 }
 
 }  // namespace
 
 assembler::LanguageExtension script_language() {
     assembler::LanguageExtension extension;
-    for (const ScriptDirective& directive : script_directives) extension.directives.push_back(directive.name);
+    for (const ScriptDirective& directive : script_directives)
+        extension.directives.push_back(directive.name);
     extension.decimal_word_directives = {".threshold"};  // for a percentile, such as p99.9
     extension.attribute = attribute_name;
     extension.attribute_directive = ".load_test";
-    extension.make_reader = [](assembler::ModuleScope& module) { return std::make_unique<DirectiveReader>(module); };
+    extension.make_reader = [](assembler::ModuleScope& module) {
+        return std::make_unique<DirectiveReader>(module);
+    };
     return extension;
 }
 

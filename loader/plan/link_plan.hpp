@@ -1,5 +1,6 @@
-// How the linker is to treat each instruction of a verified function, where that takes a look at
-// more than one. Nothing here changes a result, or the reason of an exception.
+// The linker's peephole optimiser. It decides how each instruction of a verified function is to be
+// linked, where that depends on the instructions around it. One thread at a time may use a plan.
+// Nothing here changes a result, or the reason of an exception.
 #pragma once
 
 #include "loader/verifier.hpp"
@@ -17,7 +18,7 @@ public:
         std::vector<isa::Operand> operands;  // in place of its own, unless this is empty
     };
 
-    // Any constants that it makes go in `literals`.
+    // Makes the plan. Any new constants that the plan needs go in `literals`.
     LinkPlan(const Image::Function& function, const FunctionFacts& facts, LiteralPool& literals);
 
     const Step& operator[](std::size_t index) const { return steps_[index]; }
@@ -28,7 +29,8 @@ public:
 private:
     // plan.cpp
     bool is_live(const isa::Operand& place, std::size_t index) const;
-    // Whether the instruction there is of that kind, and only the one before leads to it.
+    // Whether the instruction at `index` has that opcode, and is reached only from the one before
+    // it.
     bool follows(std::size_t index, isa::Opcode opcode) const;
     void join_record_test(std::size_t index);
     void find_map_shape(std::size_t index, LiteralPool& literals);

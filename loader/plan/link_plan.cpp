@@ -1,6 +1,7 @@
-#include "loader/plan/plan.hpp"
+#include "loader/plan/link_plan.hpp"
 
 #include "loader/plan/tuple_proofs.hpp"
+#include "vm/assert.hpp"
 #include "vm/term/map.hpp"
 
 namespace joist {
@@ -11,6 +12,7 @@ using isa::Operand;
 LinkPlan::LinkPlan(const Image::Function& function, const FunctionFacts& facts,
                    LiteralPool& literals)
     : code_(function.code), facts_(facts), steps_(function.code.size()) {
+    JOIST_ASSERT(facts.fit(function));
     for (const Image::Instruction& instruction : code_) {
         for (const Operand& operand : instruction.operands) {
             if (operand.kind == Operand::Kind::label) steps_[operand.value].is_target = true;
@@ -34,7 +36,9 @@ LinkPlan::LinkPlan(const Image::Function& function, const FunctionFacts& facts,
 }
 
 bool LinkPlan::is_live(const Operand& place, std::size_t index) const {
+    JOIST_ASSERT(place.is_register());
     const auto set = place.kind == Operand::Kind::x ? facts_.live_x(index) : facts_.live_y(index);
+    JOIST_ASSERT(place.value / 64 < set.size());
     return (set[place.value / 64] >> place.value % 64 & 1) != 0;
 }
 
@@ -42,7 +46,8 @@ bool LinkPlan::follows(std::size_t index, Opcode opcode) const {
     return index < code_.size() && code_[index].opcode == opcode && !steps_[index].is_target;
 }
 
-// A test of the size, and then of the first element, which nothing else reads.
+// Joins the three instructions that test for a record: a test of a tuple's size, the read of its
+// first element, and a comparison of that element, which nothing else may read.
 void LinkPlan::join_record_test(std::size_t index) {
     if (!follows(index + 1, Opcode::field) || !follows(index + 2, Opcode::if_not_same)) return;
     const std::vector<Operand>& test = code_[index].operands;
