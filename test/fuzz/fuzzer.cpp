@@ -81,15 +81,19 @@ void fuzz_assembler(std::string_view input) {
     const auto assemble = [&atoms](std::string_view source) {
         return assembler::assemble(source, "fuzzed.jasm", atoms, environment);
     };
+    const auto format = [](std::string_view source) {
+        return assembler::format(source, "fuzzed.jasm", environment.extensions).text;
+    };
     const assembler::Assembled assembled = assemble(input);
     for (const assembler::Diagnostic& diagnostic : assembled.diagnostics) render(diagnostic, false);
-    const std::optional<std::string> tidy = assembler::format(input, "fuzzed.jasm").text;
-    require(!tidy || assembler::format(*tidy, "fuzzed.jasm").text == tidy, "fmt settles at once");
+    const std::optional<std::string> tidy = format(input);
+    require(!tidy || format(*tidy) == tidy, "fmt settles at once");
     require(assembled.image || !assembled.diagnostics.empty(), "a failure has a diagnostic");
     if (!assembled.image) return;
 
     const Image& image = assembled.image->image();
-    const assembler::Assembled again = assemble(assembler::disassemble(image));
+    const assembler::Assembled again =
+        assemble(assembler::disassemble(image, environment.extensions));
     require(again.image && jbc::write(again.image->image()) == jbc::write(image),
             "the disassembly assembles to the same bytes");
     require(tidy && assemble(*tidy).image, "what assembles does so after fmt too");
