@@ -362,7 +362,7 @@ Image frozen_image(AtomTable& atoms) {
 
 TEST_CASE("a file of version 1 is still read") {
     std::ostringstream bytes;
-    bytes << std::ifstream(JOIST_SOURCE_DIR "/test/loader/frozen/version_1.jbc", std::ios::binary)
+    bytes << std::ifstream(JOIST_SOURCE_DIR "/test/frozen/bytecode/version_1.jbc", std::ios::binary)
                  .rdbuf();
     AtomTable atoms;
     Image image = jbc::read(bytes.str(), atoms);
