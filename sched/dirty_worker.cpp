@@ -34,7 +34,7 @@ bool DirtyWorker::step() {
     ticket->thread = number_;
     ticket->start = now();
     if (ticket->process != nullptr) {
-        JOIST_ASSERT(ticket->process->dirty_job != DirtyJob::none);
+        JOIST_ASSERT(ticket->process->dirty_job != DirtyJobKind::none);
         JOIST_ASSERT(!ticket->process->inbox.is_waiting());
         ticket->slice = interpreter_.run_dirty_job(*ticket->process, *this);
     } else if (!ticket->call->is_abandoned) {

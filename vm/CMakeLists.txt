@@ -1,16 +1,19 @@
 joist_library(vm fmt::fmt PkgConfig::GMP PkgConfig::LIBMD PkgConfig::PCRE2 ZLIB::ZLIB Threads::Threads)
-joist_optimise_together(heap/*.cpp proc/*.cpp signals/*.cpp interp/general/*.cpp interp/calling.cpp
-    interp/machine.cpp interp/roots.cpp natives/processes/signals.cpp term/map.cpp
+joist_optimise_together(heap/*.cpp proc/*.cpp signals/*.cpp interp/general/*.cpp
+    interp/ops/whole_bytes.cpp interp/calls.cpp interp/exits.cpp interp/interpreter.cpp
+    interp/machine.cpp interp/native_calls.cpp interp/process_collector.cpp interp/safe_points.cpp
+    interp/signal_intake.cpp interp/slice.cpp natives/processes/signals.cpp term/map.cpp
     term/trie.cpp term/bits.cpp term/bit_matching.cpp term/bit_stream.cpp)
 if(JOIST_FUZZ)
-    file(GLOB fuzzed term/external_*.cpp packet/*.cpp interp/general/*.cpp)
+    file(GLOB fuzzed term/external_*.cpp packet/*.cpp interp/general/*.cpp
+         interp/ops/whole_bytes.cpp)
     set_property(SOURCE ${fuzzed} APPEND PROPERTY COMPILE_OPTIONS ${fuzzer_guidance})
 endif()
 target_compile_definitions(joist_vm PRIVATE ZLIB_CONST)
 # Natives judge a result by its value, and a square root then needs no call.
 target_compile_options(joist_vm PRIVATE -fno-math-errno)
 
-# See interp/handler.hpp. Each handler keeps its own jump to the next, which predicts better, and
+# See interp/ops/handler.hpp. Each handler keeps its own jump to the next, which predicts better, and
 # nothing may stand between its last statement and that jump.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT JOIST_SANITIZE)
     set(is_optimised $<CONFIG:Release,RelWithDebInfo>)
@@ -32,7 +35,7 @@ set_source_files_properties(term/known_atoms.cpp PROPERTIES OBJECT_DEPENDS ${ato
 set_source_files_properties(natives/system/system_info.cpp PROPERTIES COMPILE_DEFINITIONS
     "JOIST_VERSION=\"${PROJECT_VERSION}\";JOIST_ARCHITECTURE=\"${CMAKE_SYSTEM_PROCESSOR}-pc-linux-gnu\"")
 
-# For `tools/dev tune`: see interp/operation_counts.hpp.
+# For `tools/dev tune`: see interp/ops/operation_counts.hpp.
 option(JOIST_COUNT_OPERATIONS "Count operations in place of fusing them" OFF)
 if(JOIST_COUNT_OPERATIONS)
     file(GLOB_RECURSE interpreter CONFIGURE_DEPENDS interp/*.cpp)

@@ -1,7 +1,7 @@
 #include "loader/link/function_linker.hpp"
 
 #include "vm/assert.hpp"
-#include "vm/interp/select.hpp"
+#include "vm/interp/select/select.hpp"
 
 namespace joist {
 

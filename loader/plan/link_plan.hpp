@@ -4,7 +4,7 @@
 #pragma once
 
 #include "loader/verifier.hpp"
-#include "vm/interp/emitter.hpp"
+#include "vm/interp/select/emitter.hpp"
 
 namespace joist {
 

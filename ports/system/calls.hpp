@@ -10,7 +10,6 @@
 #include "vm/host/worker.hpp"
 #include "vm/native_api/context.hpp"
 #include "vm/native_api/registry.hpp"
-#include "vm/native_api/repeatable.hpp"
 #include "vm/native_api/work.hpp"
 #include "vm/store/shared_state.hpp"
 
@@ -37,7 +36,7 @@ JOIST_SYSTEM_NATIVE_GROUPS(JOIST_GROUP)
 template <NativeBody body>
 Result system_call(Context& context, Args args) {
     const auto run = context.worker().shared().run_system_call;
-    const natives::AskingForMemory asking(context);
+    const effort::Killable killable(context);
     return run != nullptr ? run(context, args, body) : context.error("notsup"_atom);
 }
 

@@ -7,7 +7,7 @@
 namespace joist {
 
 void DirtyJobs::send(Process& process, MemoryUsage held, DirtyQueue& queue) {
-    JOIST_ASSERT(process.dirty_job != DirtyJob::none && !away_.contains(process.pid));
+    JOIST_ASSERT(process.dirty_job != DirtyJobKind::none && !away_.contains(process.pid));
     away_.emplace(process.pid, held);
     queue.push({&process, scheduler_});
 }

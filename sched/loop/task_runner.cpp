@@ -63,7 +63,7 @@ void TaskRunner::take_back_dirty_jobs() {
             continue;
         }
         if (ticket.slice.end == Slice::End::yielded &&
-            ticket.process->dirty_job != DirtyJob::restart)
+            ticket.process->dirty_job != DirtyJobKind::mid_instruction)
             ticket.process->set_state(ProcessState::runnable);
         place(*ticket.process, ticket.slice.end);
     }

@@ -72,7 +72,7 @@ LiteralReclaimer::Attempt LiteralReclaimer::attempt(SchedulerState& own) {
         for (const Pid pid : runtime_.processes().pids()) {
             processes.push_back(runtime_.processes().find(pid));
             // It is back from a dirty thread but has yet to thaw, and may be starved for ever.
-            if (processes.back()->dirty_job != DirtyJob::restart) continue;
+            if (processes.back()->dirty_job != DirtyJobKind::mid_instruction) continue;
             own.elevations.add_once(pid);
             has_frozen = true;
         }

@@ -23,13 +23,14 @@ public:
     }
 
     Outcome call(const Native& native, std::span<const Term> arguments) {
-        std::ranges::copy(arguments, x_.begin());
+        std::ranges::copy(arguments, registers_.x.begin());
         NativeBody body = native.body;
-        for (std::size_t yields = 0;; ++yields, body = resume_body_) {
-            fcalls_ = slice_;
-            const Result result = body(*this, x_.data());
+        for (std::size_t yields = 0;; ++yields, body = outcome_.next_body) {
+            registers_.fcalls = slice_;
+            const Result result = body(*this, registers_.x.data());
             if (result.is_value()) return {result.value(), false, yields};
-            if (result.other() == Result::Other::raise) return {exception_.reason, true, yields};
+            if (result.other() == Result::Other::raise)
+                return {outcome_.exception.reason, true, yields};
             // Anything but a resume is a fault, which callers see as a term that is no value.
             const bool goes_on =
                 result.other() == Result::Other::resume || result.other() == Result::Other::offload;

@@ -1,4 +1,7 @@
 // The tables of a VM, with their names, owners and heirs. Any scheduler may use it.
+//
+// Restartable code has it only as const. Each of the other functions commits, so that a refusal of
+// memory cannot stop it half-way.
 #pragma once
 
 #include <map>
@@ -15,18 +18,18 @@ struct Heir {
     std::optional<StoredTerm> data;  // without it, the heir is not told
 };
 
-// What changes seldom.
-struct Particulars {
+// What is known about a table besides its objects, and is kept under the lock of the Catalogue.
+struct Metadata {
     std::shared_ptr<Table> table;
     std::optional<Heir> heir{};
-    std::map<Pid, std::size_t> fixations{};
-    std::int64_t fixed_at = 0;  // in native time
+    std::map<Pid, std::size_t> fixations{};  // how often each process has fixed the table
+    std::int64_t fixed_at = 0;               // in native time
 };
 
 class Catalogue {
 public:
     // `name` is any term. Null if there is no such table. Valid until the cache is next used.
-    Table* find(Term name, TableCache& cache) {
+    Table* find(Term name, TableCache& cache) const {
         const bool is_atom = name.is_atom();
         if (!is_atom && !name.is_reference()) return nullptr;
         std::shared_ptr<Table>& guess =
@@ -39,26 +42,29 @@ public:
     }
 
     // Both are false if the name is taken.
-    bool add(Particulars particulars);
+    bool add(Metadata metadata);
     bool rename(Table& table, Term name);
+    // Deletes the table, and hands back its objects to be freed.
     Contents remove(Table& table);
 
     // Of all tables, roughly.
     std::size_t bytes() const { return words_.load(std::memory_order_relaxed) * sizeof(Term); }
 
     // In the order of their ids.
-    std::vector<std::shared_ptr<Table>> all();
-    std::vector<std::shared_ptr<Table>> owned_by(Pid owner);
+    std::vector<std::shared_ptr<Table>> all() const;
+    std::vector<std::shared_ptr<Table>> owned_by(Pid owner) const;
+    // Whether some process has called ets:safe_fixtable/2 on it.
+    bool is_fixed(const Table& table) const;
 
     // Calls `use` under the lock, unless the table has been deleted. It may change the owner.
-    void with_particulars(Table& table, const std::function<void(Particulars&)>& use);
+    void with_metadata(Table& table, const std::function<void(Metadata&)>& use);
 
 private:
-    std::shared_ptr<Table> look_up(Term name);
+    std::shared_ptr<Table> look_up(Term name) const;
 
     std::atomic<std::size_t> words_ = 0;
-    std::mutex mutex_;
-    std::map<ReferenceId, Particulars> by_id_;
+    mutable std::mutex mutex_;
+    std::map<ReferenceId, Metadata> by_id_;
     std::map<std::uint64_t, ReferenceId> by_name_;
     std::set<std::pair<Pid, ReferenceId>> by_owner_;
 };

@@ -33,24 +33,25 @@ public:
         return nullptr;
     }
 
-    Object::Owner exchange(Key key, Object::Owner object) override {
+    Object::Owner put(const effort::Commit& /*commit*/, Object::Owner object) override {
+        const Key key = object->key;
         Object** link = place_of(key);
-        const bool is_there = *link != nullptr && holds(**link, key);
-        if (is_there && object == nullptr && keys_ == buckets_.size() / 8)
-            effort::expect(keys_ * steps_per_moved_key);
-        Object::Owner previous(is_there ? *link : nullptr);
-        if (previous != nullptr) {
-            *link = previous->next_in_bucket;
-            --keys_;
-        }
-        if (object != nullptr) {
-            object->next_in_bucket = *link;
-            *link = object.release();
-            ++keys_;
-            first_used_ = std::min(first_used_, bucket_of(key));
-        }
-        if (keys_ > buckets_.size()) resize(bits_ + 1);
-        if (keys_ < buckets_.size() / 8) resize(bits_ - 1);
+        Object::Owner previous = *link != nullptr && holds(**link, key) ? unlink(link) : nullptr;
+        object->next_in_bucket = *link;
+        *link = object.release();
+        first_used_ = std::min(first_used_, bucket_of(key));
+        if (++keys_ > buckets_.size()) resize(bits_ + 1);
+        return previous;
+    }
+
+    Object::Owner remove(Key key) override {
+        Object** link = place_of(key);
+        if (*link == nullptr || !holds(**link, key)) return nullptr;
+        const bool shrinks = keys_ <= buckets_.size() / 8;
+        if (shrinks) effort::expect(keys_ * steps_per_moved_key);
+        const effort::Commit commit;
+        Object::Owner previous = unlink(link);
+        if (shrinks) resize(bits_ - 1);
         return previous;
     }
 
@@ -97,8 +98,14 @@ private:
         return link;
     }
 
+    Object::Owner unlink(Object** link) {
+        JOIST_ASSERT(keys_ != 0);
+        --keys_;
+        return Object::Owner(std::exchange(*link, (*link)->next_in_bucket));
+    }
+
     void resize(int bits) {
-        const effort::Unwatched is_mid_change;
+        JOIST_ASSERT(effort::is_committed() && bits >= 1);
         bits_ = bits;
         first_used_ = 0;
         Object* last = nullptr;

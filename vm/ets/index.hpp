@@ -19,8 +19,10 @@ public:
 
     // Null if there is none.
     virtual Object* find(const Key& key) = 0;
-    // Gives the key that object, or none if it is null, and hands back the one that it had.
-    virtual Object::Owner exchange(Key key, Object::Owner object) = 0;
+    // Makes the object the newest of its key, and hands back the one that was.
+    virtual Object::Owner put(const effort::Commit& commit, Object::Owner object) = 0;
+    // Hands back the objects of the key. It may be abandoned until it has found them, and commits.
+    virtual Object::Owner remove(Key key) = 0;
     // The first key past `key`, which need not be there, or the first of all if that is null.
     virtual Object* following(const Key* key, Direction direction) = 0;
     // As following() from the start, but may skip keys that `is_early`. Those come before the rest.

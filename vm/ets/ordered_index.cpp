@@ -33,20 +33,25 @@ class OrderedIndex final : public Index {
 public:
     Object* find(const Key& key) override { return at(entries_.find(key.term)); }
 
-    Object::Owner exchange(Key key, Object::Owner object) override {
-        const auto place = entries_.lower_bound(key.term);
-        if (place == entries_.end() || ByKey()(key.term, *place)) {
-            if (object != nullptr) entries_.insert(place, {object->key.term, std::move(object)});
+    Object::Owner put(const effort::Commit& /*commit*/, Object::Owner object) override {
+        const Term key = object->key.term;
+        const auto place = entries_.lower_bound(key);
+        if (place == entries_.end() || ByKey()(key, *place)) {
+            entries_.insert(place, {key, std::move(object)});
             return nullptr;
         }
-        std::swap(place->object, object);
-        if (place->object != nullptr) {
-            place->key = place->object->key.term;
-        } else {
-            latest_ = entries_.end();
-            entries_.erase(place);
-        }
-        return object;
+        place->key = key;
+        return std::exchange(place->object, std::move(object));
+    }
+
+    Object::Owner remove(Key key) override {
+        const auto place = entries_.find(key.term);
+        if (place == entries_.end()) return nullptr;
+        const effort::Commit commit;
+        Object::Owner previous = std::move(place->object);
+        latest_ = entries_.end();
+        entries_.erase(place);
+        return previous;
     }
 
     Object* following(const Key* key, Direction direction) override {

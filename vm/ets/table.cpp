@@ -35,15 +35,17 @@ void Stripe::count_in(const Object& object) {
 
 void Stripe::count_out(const Object* newest) {
     for (const Object* object = newest; object != nullptr; object = object->older) {
+        JOIST_ASSERT(objects() != 0 && words() >= object->words());
         objects_.subtract();
         if (object->has_binaries()) with_binaries_.subtract();
         set_words(words() - object->words());
     }
 }
 
-Object::Owner Stripe::replace(Object::Owner object) {
+Object::Owner Stripe::replace(const effort::Commit& commit, Object::Owner object) {
+    JOIST_ASSERT(is_held() && object->older == nullptr);
     const Object& added = *object;
-    Object::Owner previous = index_->exchange(added.key, std::move(object));
+    Object::Owner previous = index_->put(commit, std::move(object));
     if (previous == nullptr) {
         count_in(added);
         return previous;
@@ -54,37 +56,34 @@ Object::Owner Stripe::replace(Object::Owner object) {
     return previous;
 }
 
-void Stripe::add(Object::Owner object) {
+void Stripe::add(const effort::Commit& commit, Object::Owner object) {
+    JOIST_ASSERT(is_held() && object->older == nullptr);
     count_in(*object);
     Object& newest = *object;
-    newest.older = index_->exchange(newest.key, std::move(object)).release();
+    newest.older = index_->put(commit, std::move(object)).release();
 }
 
 Object::Owner Stripe::remove(Key key) {
-    Object::Owner previous = index_->exchange(key, nullptr);
+    JOIST_ASSERT(is_held());
+    Object::Owner previous = index_->remove(key);
     count_out(previous.get());
     return previous;
 }
 
-void Stripe::change_each(Key key, const std::function<void(Object::Owner&)>& change) {
+void Stripe::change_each(const effort::Commit& commit, Key key,
+                         const std::function<void(Object::Owner&)>& change) {
     Object* kept = nullptr;
     Object** end = &kept;
-    std::exception_ptr failure;
     for (Object::Owner rest = remove(key); rest != nullptr;) {
         Object::Owner object = std::move(rest);
         rest.reset(std::exchange(object->older, nullptr));
-        try {
-            if (!failure) change(object);
-        } catch (...) {
-            failure = std::current_exception();
-        }
+        change(object);
         if (object == nullptr) continue;
         count_in(*object);
         *end = object.release();
         end = &(*end)->older;
     }
-    if (kept != nullptr) index_->exchange(kept->key, Object::Owner(kept));
-    if (failure) std::rethrow_exception(failure);
+    if (kept != nullptr) index_->put(commit, Object::Owner(kept));
 }
 
 std::size_t Stripe::share_of_binaries() {
@@ -115,15 +114,17 @@ Table::Table(ReferenceId table_id, Term table_name, Pid first_owner, const Optio
     }
 }
 
-Object::Owner Table::insert(Stripe& stripe, Object::Owner object) const {
-    if (!is_bag()) return stripe.replace(std::move(object));
+Object::Owner Table::insert(const effort::Commit& commit, Stripe& stripe,
+                            Object::Owner object) const {
+    JOIST_ASSERT(&stripe == &stripes_[stripe_index(object->key)]);
+    if (!is_bag()) return stripe.replace(commit, std::move(object));
     if (options.type == Type::bag) {
         for (const Object* other = stripe.find(object->key); other != nullptr;
              other = other->older) {
             if (same(other->view(), object->view())) return object;
         }
     }
-    stripe.add(std::move(object));
+    stripe.add(commit, std::move(object));
     return nullptr;
 }
 
@@ -138,10 +139,10 @@ bool Table::insert_all(std::vector<Object::Owner> objects, bool replaces) {
     for (const Object::Owner& object : objects) {
         if (!replaces && stripe_of(object->key).find(object->key) != nullptr) return false;
     }
-    effort::commit();
+    const effort::Commit commit;
     for (Object::Owner& object : objects) {
         Stripe& stripe = stripe_of(object->key);
-        object = insert(stripe, std::move(object));
+        object = insert(commit, stripe, std::move(object));
     }
     return true;
 }
@@ -151,6 +152,7 @@ Contents Table::clear() {
     Contents indexes;
     while (indexes.size() < stripes_.size()) indexes.push_back(make_index());
     const std::vector<std::unique_lock<Lock>> locks(stripes_.begin(), stripes_.end());
+    const effort::Commit commit;
     for (std::size_t i = 0; i < stripes_.size(); ++i) {
         stripes_[i].reset(indexes[i]);
         if (is_deleted) stripes_[i].retire();

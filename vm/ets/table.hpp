@@ -7,6 +7,9 @@
 // A change to several keys takes all its locks before it changes any. So that a reader of several
 // stripes need not do likewise, each stripe counts its changes: if the counts are the same after
 // the reading as before, what was read is a state that the table really had.
+//
+// Whatever changes a table takes an effort::Commit, or makes one once it has its locks and before
+// its first change. So work that is abandoned, or refused memory, never leaves a change half made.
 #pragma once
 
 #include <atomic>
@@ -61,20 +64,26 @@ public:
     }
     // Its words are added to that total whenever they have changed by enough.
     void report_to(std::atomic<std::size_t>& total) { total_ = &total; }
+    // How much rearranging it would take to store an object with that key.
     std::size_t steps_to_store(const Key& key) {
         constexpr std::size_t few = 4096;
         const std::size_t steps = objects() < few ? 0 : index_->steps_to_add();
         return steps != 0 && find(key) == nullptr ? steps : 0;
     }
 
-    Object* find(const Key& key) { return index_->find(key); }
-    // In place of the one with its key, which is handed back to be freed without the lock.
-    Object::Owner replace(Object::Owner object);
-    // Beside those with its key.
-    void add(Object::Owner object);
+    Object* find(const Key& key) {
+        JOIST_ASSERT(is_held());
+        return index_->find(key);
+    }
+    // Stores the object in place of the one with its key, which is handed back so that it can be
+    // freed without the lock.
+    Object::Owner replace(const effort::Commit& commit, Object::Owner object);
+    // Stores the object beside those with its key.
+    void add(const effort::Commit& commit, Object::Owner object);
     // Passes each object of the key to `change`, oldest last, which may replace it or make it null.
-    // If that throws, the others stay as they are.
-    void change_each(Key key, const std::function<void(Object::Owner&)>& change);
+    void change_each(const effort::Commit& commit, Key key,
+                     const std::function<void(Object::Owner&)>& change);
+    // Hands back the objects of the key. It commits, if there are any.
     Object::Owner remove(Key key);
 
     std::size_t objects() const { return objects_.get(); }
@@ -140,10 +149,12 @@ public:
     Stripe& stripe_of(const Key& key) { return stripes_[stripe_index(key)]; }
 
     // As ets:insert/2 does. The stripe must be locked.
-    Object::Owner insert(Stripe& stripe, Object::Owner object) const;
-    // All at once. Unless `replaces`, nothing happens if one of the keys is there already.
+    Object::Owner insert(const effort::Commit& commit, Stripe& stripe, Object::Owner object) const;
+    // Inserts them all at once. Unless `replaces`, nothing happens if one of the keys is there
+    // already.
     bool insert_all(std::vector<Object::Owner> objects, bool replaces);
-    // All at once. `Lock` is Stripe, or SpinLock to wait.
+    // Empties the table at once. `Lock` is Stripe, which may throw Contended, or SpinLock, which
+    // waits.
     template <class Lock>
     Contents clear();
 
@@ -173,10 +184,11 @@ public:
     Totals totals();
     // As they were at one moment between changes. Throws Contended.
     Totals exact_totals();
-    // The sum of those of its stripes.
+    // The sum of changes() over its stripes.
     std::size_t changes() const;
     // Throws Contended.
     std::vector<std::unique_lock<Stripe>> lock_all() { return {stripes_.begin(), stripes_.end()}; }
+    // What the table takes when it is empty.
     std::size_t own_words() const {
         // An empty index, and the entries of the catalogue, with the allocator's headers.
         constexpr std::size_t index_bytes = 96;

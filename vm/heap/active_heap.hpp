@@ -2,8 +2,8 @@
 // that scheduler's thread may touch it.
 //
 // Allocation never collects. When the nursery runs out, it goes on in a new fragment and asks for
-// a safe point, where the roots are known. Before it takes a large fragment or binary it may throw:
-// effort::TooLong, or whatever the Mutator does if the memory cannot be spared.
+// a safe point, where the roots are known. Before it takes a large fragment or binary it may throw
+// effort::Abandoned.
 #pragma once
 
 #include <array>

@@ -20,7 +20,7 @@ constexpr std::size_t copied_words_per_step = 4;
 
 class Copier {
 public:
-    // The words that write() will need. It may throw effort::TooLong, and then leaves no marks.
+    // The words that write() will need. It may throw effort::Abandoned, and then leaves no marks.
     std::size_t measure(std::span<const Term> roots);
     void forget();
 

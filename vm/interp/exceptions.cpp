@@ -1,6 +1,10 @@
-// Raising and catching. Entering a `try` costs nothing: each CodeSite names its handler, and an
-// exception looks for one through the return addresses on the stack.
-#include "vm/interp/execution.hpp"
+#include "vm/interp/exceptions.hpp"
+
+#include "vm/interp/dirty_jobs.hpp"
+#include "vm/interp/exits.hpp"
+#include "vm/interp/receive.hpp"
+#include "vm/interp/restart.hpp"
+#include "vm/interp/safe_points.hpp"
 #include "vm/interp/stubs.hpp"
 #include "vm/proc/stack_trace.hpp"
 #include "vm/store/shared_state.hpp"
@@ -58,9 +62,19 @@ Term explainer_of(Term module) {
     return module == "os"_atom ? "erl_kernel_errors"_atom : Term::none();
 }
 
-}  // namespace
+// The entry of a stack trace for a native that has raised. `cause` may be none().
+Term native_entry(Arena& arena, Term module, Term name, Term arguments, Term cause) {
+    Term location = Term::nil();
+    if (const Term explainer = explainer_of(module); explainer.is_value()) {
+        Term info = map::put(arena, map::empty(arena), "module"_atom, explainer);
+        if (cause.is_value()) info = map::put(arena, info, "cause"_atom, cause);
+        location = arena.list({arena.tuple({"error_info"_atom, info})});
+    }
+    return arena.tuple({module, name, arguments, location});
+}
 
-struct Machine::Unwinding {
+// The search down the stack for a handler.
+struct Unwinding {
     FrameWalk walk;
     const CodeSite* handler;
     bool leaves_receive;
@@ -77,87 +91,98 @@ struct Machine::Unwinding {
     }
 };
 
-const Word* Machine::throw_at(const CodeSite* site, Exception exception, Term culprit) {
-    effort::commit();
-    if (host_ == nullptr) [[unlikely]] {  // on an restart
-        process_->pending().restart->back = [=](Machine& machine) {
-            return machine.throw_at(site, exception, culprit);
-        };
+// Goes on at the handler that was found, or ends the process if there is none.
+const Word* enter_handler(Machine& machine, const Unwinding& unwinding,
+                          const Exception& exception) {
+    if (unwinding.handler == nullptr)
+        return exit_process(machine, uncaught(machine.active_heap(), exception));
+    if (unwinding.leaves_receive) leave_receive(machine);
+    machine.registers().fp = unwinding.walk.fp();
+    const CodeSite& handler = *unwinding.handler;
+    machine.slot(handler.operand_data[0]) = exception.kind;
+    machine.slot(handler.operand_data[1]) = exception.reason;
+    machine.slot(handler.operand_data[2]) = exception.trace;
+    machine.take_reduction();
+    if (machine.registers().fcalls > 0) return handler.next;
+    return safe_point(machine, stubs::resume_caller(), prepare_safe_point(machine, handler));
+}
+
+// Unwinds the rest of a very deep stack.
+class UnwindJob final : public DirtyJob {
+public:
+    UnwindJob(const Unwinding& unwinding, const Exception& exception)
+        : unwinding_(unwinding), exception_(exception) {}
+
+    void run(Machine& /*machine*/) override { unwinding_.go(); }
+    const Word* resume(Machine& machine) override {
+        return enter_handler(machine, unwinding_, exception_);
+    }
+
+private:
+    Unwinding unwinding_;
+    Exception exception_;
+};
+
+}  // namespace
+
+const Word* throw_at(Machine& machine, const CodeSite* site, Exception exception, Term culprit) {
+    JOIST_ASSERT(is_exception_kind(exception.kind) && exception.reason.is_value());
+    effort::last_chance();
+    effort::end_restartable();
+    if (!machine.has_host()) [[unlikely]] {
+        throw_when_thawed(machine, site, exception, culprit);
         return nullptr;
     }
-    Unwinding unwinding{FrameWalk(fp_), site != nullptr ? site->handler : nullptr,
+    Unwinding unwinding{FrameWalk(machine.fp()), site != nullptr ? site->handler : nullptr,
                         site != nullptr && site->in_receive};
-    const bool is_unwound = unwinding.go(long_work) || (!minds_long_work() && unwinding.go());
+    const bool is_unwound =
+        unwinding.go(long_work) || (!machine.should_offload() && unwinding.go());
     const CodeSite* handler = unwinding.handler;
 
     if (!exception.trace.is_value()) {
+        Arena& heap = machine.active_heap();
         const bool is_wanted = handler == nullptr || is_live(*handler, handler->operands()[2]);
-        const std::size_t flag = host_->shared().backtrace_depth.load(std::memory_order_relaxed);
+        const std::size_t flag = machine.shared().backtrace_depth.load(std::memory_order_relaxed);
         const std::size_t depth = is_wanted ? std::max<std::size_t>(flag, 1) : 0;
-        exception.trace = trace_for(active_heap_, site, fp_, depth, culprit, exception);
+        exception.trace = trace_for(heap, site, machine.fp(), depth, culprit, exception);
         // No function is left to name, so BEAM names the one that called the process's fun.
-        if (depth != 0 && exception.trace.is_nil() && process_->was_started_on_fun) {
-            exception.trace = active_heap_.list(
-                {active_heap_.tuple({"erlang"_atom, "apply"_atom, Term::small(2), Term::nil()})});
+        if (depth != 0 && exception.trace.is_nil() && machine.process().was_started_on_fun) {
+            exception.trace =
+                heap.list({heap.tuple({"erlang"_atom, "apply"_atom, Term::small(2), Term::nil()})});
         }
     }
     if (is_unwound) [[likely]]
-        return land(unwinding, exception);
-    fp_ = unwinding.walk.fp();
-    new_restart().aside = [unwinding, exception](Machine&, DirtyRestart& restart) mutable {
-        unwinding.go();
-        restart.back = [=](Machine& machine) { return machine.land(unwinding, exception); };
-    };
-    return freeze(Slice::End::dirty);
+        return enter_handler(machine, unwinding, exception);
+    machine.registers().fp = unwinding.walk.fp();
+    return leave_for(machine, std::make_unique<UnwindJob>(unwinding, exception));
 }
 
-const Word* Machine::land(const Unwinding& unwinding, const Exception& exception) {
-    if (unwinding.handler == nullptr) return exit(uncaught(active_heap_, exception));
-    if (unwinding.leaves_receive) general::abandon_receive(*this);
-    fp_ = unwinding.walk.fp();
-    return catch_at(*unwinding.handler, exception);
-}
-
-const Word* Machine::catch_at(const CodeSite& handler, const Exception& exception) {
-    const Execution caught(*this, handler);
-    caught.set(0, exception.kind);
-    caught.set(1, exception.reason);
-    caught.set(2, exception.trace);
-    take_reduction();
-    return fcalls_ > 0 ? handler.next : safe_point(stubs::resume_caller(), pause(handler));
-}
-
-Term Machine::name_atom(std::string_view text) {
-    const Term interned = atoms_->intern(text);
-    return interned.is_value() ? interned : "undefined"_atom;
-}
-
-Term Machine::native_entry(Term module, Term name, Term arguments, Term cause) {
-    Term location = Term::nil();
-    if (const Term explainer = explainer_of(module); explainer.is_value()) {
-        Term info = map::put(active_heap_, map::empty(active_heap_), "module"_atom, explainer);
-        if (cause.is_value()) info = map::put(active_heap_, info, "cause"_atom, cause);
-        location = active_heap_.list({active_heap_.tuple({"error_info"_atom, info})});
-    }
-    return active_heap_.tuple({module, name, arguments, location});
-}
-
-const Word* Machine::throw_from_native(const CodeSite* site, const Native& native, Args args) {
-    if (exception_.blames_caller || exception_.trace.is_value()) return throw_at(site, exception_);
-    const Term shown = exception_.arguments.is_value() ? exception_.arguments
-                       : args != nullptr ? active_heap_.list(std::span(args, native.arity))
-                                         : Term::from_size(native.arity);
-    const Term entry =
-        native_entry(name_atom(native.module), name_atom(native.name), shown, exception_.detail);
+const Word* throw_from_native(Machine& machine, const CodeSite* site, const Native& native,
+                              Args args) {
+    const Exception& exception = machine.native_outcome().exception;
+    if (exception.blames_caller || exception.trace.is_value())
+        return throw_at(machine, site, exception);
+    Arena& heap = machine.active_heap();
+    const Term shown = exception.arguments.is_value() ? exception.arguments
+                       : args != nullptr              ? heap.list(std::span(args, native.arity))
+                                                      : Term::from_size(native.arity);
+    const Term entry = native_entry(heap, name_as_atom(machine, native.module),
+                                    name_as_atom(machine, native.name), shown, exception.detail);
     // Such a native stands for a function that OTP has in Erlang.
-    if (exception_.reason == "function_clause"_atom) entry.fields()[3] = Term::nil();
-    return throw_at(site, exception_, entry);
+    if (exception.reason == "function_clause"_atom) entry.fields()[3] = Term::nil();
+    return throw_at(machine, site, exception, entry);
 }
 
-const Word* Machine::throw_in_name_of(const CodeSite& site, Term name,
-                                      std::span<const Term> arguments, Term reason) {
-    return throw_at(&site, {"error"_atom, reason},
-                    native_entry("erlang"_atom, name, active_heap_.list(arguments), Term::none()));
+const Word* throw_in_name_of(Machine& machine, const CodeSite* site, Term name,
+                             std::span<const Term> arguments, Term reason) {
+    Arena& heap = machine.active_heap();
+    return throw_at(machine, site, {"error"_atom, reason},
+                    native_entry(heap, "erlang"_atom, name, heap.list(arguments), Term::none()));
+}
+
+Term name_as_atom(Machine& machine, std::string_view text) {
+    const Term interned = machine.atoms().intern(text);
+    return interned.is_value() ? interned : "undefined"_atom;
 }
 
 }  // namespace joist

@@ -1,4 +1,5 @@
-// The only way in to running code. Each scheduler has one Interpreter, for its own thread.
+// The only way in to running code. Each scheduler and each dirty thread has one Interpreter, which
+// only it may use.
 #pragma once
 
 #include <memory>
@@ -12,7 +13,7 @@ struct Slice {
     enum class End : std::uint8_t {
         yielded,
         waiting,  // the scheduler must now try Inbox::begin_waiting()
-        dirty,    // a dirty thread must now do the process's `dirty_job`
+        dirty,    // a dirty thread must now do the process's DirtyJob
         exited,   // the process holds nothing any more
     };
 
@@ -24,6 +25,9 @@ struct InterpreterOptions {
     Reductions slice_reductions = 4000;
     // For tests: collects at every safe point, so that a missing root shows at once.
     bool collect_always = false;
+    // For tests: abandons restartable code at every chance and begins it again on a dirty thread,
+    // so that an effect which comes before a commit shows at once.
+    bool abandon_always = false;
 };
 
 // What a simulation decides about the next slice.
@@ -42,11 +46,12 @@ public:
     // A slice in which the process only handles its signals.
     Slice handle_signals(Process& process, Host& host);
     void plan_slice(SlicePlan plan);
-    // On a dirty thread. Afterwards the process is ready to run, or has another job.
-    Slice run_dirty_job(Process& process, Worker& worker);
     // Collects both generations of a process that no thread is running, if its roots are known.
     void collect_parked(Process& process, Host& host);
-    // Likewise on a dirty thread: rule 2 of DirtyCall.
+
+    // On a dirty thread. The slice ends as `yielded`, or as `dirty` if the job must be run again.
+    Slice run_dirty_job(Process& process, Worker& worker);
+    // On a dirty thread: rule 2 of DirtyCall.
     void run_dirty_call(DirtyCall& call, Worker& worker);
 
 private:

@@ -12,7 +12,7 @@ namespace {
 // One clause on one subject.
 class Attempt {
 public:
-    Attempt(Context& context, const Clause& clause, Term subject, std::span<Term> memory)
+    Attempt(RestartableContext& context, const Clause& clause, Term subject, std::span<Term> memory)
         : context_(context),
           clause_(clause),
           subject_(subject),
@@ -113,7 +113,7 @@ private:
                          step.native->arity == operands.size());
             std::array<Term, max_guard_arity> arguments{};
             std::ranges::copy(operands, arguments.begin());
-            const Result result = step.native->body(context_, arguments.data());
+            const Result result = context_.call_guard(*step.native, arguments.data());
             return result.is_value() ? result.value() : fail();
         }
         default:
@@ -131,7 +131,7 @@ private:
         return "EXIT"_atom;
     }
 
-    Context& context_;
+    RestartableContext& context_;
     const Clause& clause_;
     Term subject_;
     Term* bindings_;
@@ -141,7 +141,7 @@ private:
 
 }  // namespace
 
-Term MatchProgram::run(Context& context, Term subject) {
+Term MatchProgram::run(RestartableContext& context, Term subject) {
     for (const Clause& clause : clauses_) {
         const Term result = Attempt(context, clause, subject, memory_).run();
         if (result.is_value()) return result;

@@ -79,7 +79,7 @@ public:
 
     // What the first clause that matches makes of the term, or none(). The result may point both
     // into the term and into the heap.
-    Term run(Context& context, Term subject);
+    Term run(RestartableContext& context, Term subject);
 
     std::span<const Clause> clauses() const { return clauses_; }
     // The most steps that one run can take.

@@ -5,7 +5,7 @@
 
 namespace joist {
 
-const Node& Context::node() const {
+const Node& RestartableContext::node() const {
     return worker_ != nullptr ? worker_->shared().node : default_node;
 }
 

@@ -1,18 +1,22 @@
-// What a native sees of the process that called it. Only that process's scheduler may touch it.
+// What a native sees of the process that called it. Only the thread that is running that process
+// may touch it. A Context offers everything. Its base, RestartableContext, is what code is given
+// while it may still be abandoned (vm/term/effort.hpp), and offers no effect until commit().
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <memory>
 #include <utility>
+#include <vector>
 
-#include "vm/isa/instructions.hpp"
+#include "vm/assert.hpp"
+#include "vm/host/worker.hpp"
 #include "vm/native_api/native.hpp"
+#include "vm/proc/registers.hpp"
 
 namespace joist {
 
 class ActiveHeap;
-struct Export;
 class Host;
 struct Lambda;
 struct LambdaName;
@@ -20,8 +24,6 @@ struct Module;
 struct Node;
 class Process;
 class ResourceDirectory;
-struct Signal;
-class Worker;
 struct Unfinished;
 
 struct Exception {
@@ -36,57 +38,71 @@ struct Exception {
     Term detail = Term::none();
 };
 
-class Context : public effort::Watcher {
+// What goes with a Result that is not a value.
+struct NativeOutcome {
+    Exception exception{};
+    NativeBody next_body = nullptr;  // its arguments are in the X registers
+    Term fun{};
+    std::array<Term, max_function_arity> fun_arguments;
+    std::size_t passed = 0;  // how many arguments the next body or the fun has
+};
+
+// The whole Context, for code that can no longer be abandoned.
+class [[nodiscard]] Committed : public effort::Commit {
+public:
+    explicit Committed(Context& context) : context_(context) {}
+
+    Context& operator*() const { return context_; }
+    Context* operator->() const { return &context_; }
+
+private:
+    Context& context_;
+};
+
+class RestartableContext : public effort::Supervisor {
 public:
     // A native whose work grows with its input charges one reduction for this many steps, such as
     // list cells or words.
     static constexpr std::size_t steps_per_reduction = 16;
 
-    Context(const Context&) = delete;
-    Context& operator=(const Context&) = delete;
+    RestartableContext(const RestartableContext&) = delete;
+    RestartableContext& operator=(const RestartableContext&) = delete;
 
-    // While one lasts, heap() is an arena that ends with it.
-    class Scratch {
-    public:
-        explicit Scratch(Context& context)
-            : context_(context), previous_(std::exchange(context.heap_, &arena_)) {}
-        Scratch(const Scratch&) = delete;
-        Scratch& operator=(const Scratch&) = delete;
-        ~Scratch() { context_.heap_ = previous_; }
-
-    private:
-        // The context allocates in it, though the Scratch itself is const.
-        mutable LooseArena arena_;
-        Context& context_;
-        Arena* previous_;
-    };
+    // Ends the restartable part of the native. It may be on a dirty thread: see has_host().
+    Committed commit();
 
     Arena& heap() { return *heap_; }
-    // The process's own, even during a Scratch.
-    ActiveHeap& process_heap() { return *process_heap_; }
+    // An atom that is added twice is the same atom.
     AtomTable& atoms() { return *atoms_; }
-    Process& process() { return *process_; }
-    // The one that is running, for a body that several share.
+    Copier& copier() { return worker_->copier(); }
+    ets::TableCache& table_cache() { return worker_->table_cache(); }
+
+    // The process that called the native.
+    const Process& caller() const { return *process_; }
+    const SharedState& shared() const { return worker_->shared(); }
+    std::vector<Pid> all_pids() const { return worker_->all_pids(); }
+    // The native that is running, for a body that several share.
     const Native& native() const { return *native_; }
-    Worker& worker() { return *worker_; }
     // This run of the VM.
     const Node& node() const;
-    // Null outside a VM.
-    ResourceDirectory* resources() const;
-    // Not on a dirty thread.
-    Host& host() { return *host_; }
+    // False on a dirty thread.
     bool has_host() const { return host_ != nullptr; }
+    bool should_offload() override { return false; }
+
+    // Calls a native of the kind `guard`, which has no effects.
+    Result call_guard(const Native& guard, Args args);
 
     void charge(std::size_t steps) {
-        fcalls_ -= static_cast<Reductions>(steps / steps_per_reduction);
+        registers_.fcalls -= static_cast<Reductions>(steps / steps_per_reduction);
     }
     // How many steps to take before yielding through resume(). Never zero.
     std::size_t steps_left() const {
-        return static_cast<std::size_t>(std::max<Reductions>(fcalls_, 1)) * steps_per_reduction;
+        return static_cast<std::size_t>(std::max<Reductions>(registers_.fcalls, 1)) *
+               steps_per_reduction;
     }
 
     Result raise(Exception exception) {
-        exception_ = exception;
+        outcome_.exception = exception;
         return Result(Result::Other::raise);
     }
     Result error(Term reason) { return raise({"error"_atom, reason}); }
@@ -107,9 +123,9 @@ public:
         return resume(body, std::span(state.begin(), state.size()));
     }
     Result resume(NativeBody body, std::span<const Term> state) {
-        resume_body_ = body;
-        std::ranges::copy(state, x_.begin());
-        passed_ = state.size();
+        outcome_.next_body = body;
+        std::ranges::copy(state, registers_.x.begin());
+        outcome_.passed = state.size();
         return Result(Result::Other::resume);
     }
 
@@ -128,14 +144,62 @@ public:
     // For a native that has not resumed: lets other processes run, then calls it again.
     static Result retry() { return Result(Result::Other::retry); }
 
+protected:
+    Registers registers_;
+    Arena* heap_ = nullptr;
+    AtomTable* atoms_ = nullptr;
+    Process* process_ = nullptr;
+    const Native* native_ = nullptr;
+    Worker* worker_ = nullptr;
+    Host* host_ = nullptr;
+    NativeOutcome outcome_;
+
+private:
+    // Every one is the base of a Context.
+    friend class Context;
+    RestartableContext() = default;
+    ~RestartableContext() = default;
+};
+
+class Context : public RestartableContext {
+public:
+    // While one lasts, heap() is an arena that ends with it.
+    class Scratch {
+    public:
+        explicit Scratch(Context& context)
+            : context_(context), previous_(std::exchange(context.heap_, &arena_)) {}
+        Scratch(const Scratch&) = delete;
+        Scratch& operator=(const Scratch&) = delete;
+        ~Scratch() { context_.heap_ = previous_; }
+
+    private:
+        // The context allocates in it, though the Scratch itself is const.
+        mutable LooseArena arena_;
+        Context& context_;
+        Arena* previous_;
+    };
+
+    // The process's own, even during a Scratch.
+    ActiveHeap& process_heap() { return *process_heap_; }
+    Process& process() { return *process_; }
+    Worker& worker() { return *worker_; }
+    // Null outside a VM.
+    ResourceDirectory* resources() const;
+    // Not on a dirty thread, nor in code that may yet be sent to one.
+    Host& host() {
+        JOIST_ASSERT(has_host() && !effort::is_restartable());
+        return *host_;
+    }
+
     // Calls `fun` with the elements of `arguments`; raises `badarg` if that is no proper list.
     Result invoke(Term fun, Term arguments) {
-        for (passed_ = 0; arguments.is_cons(); arguments = arguments.tail()) {
-            if (passed_ == max_function_arity) return error("system_limit"_atom);
-            invoked_with_[passed_++] = arguments.head();
+        std::size_t& count = outcome_.passed;
+        for (count = 0; arguments.is_cons(); arguments = arguments.tail()) {
+            if (count == max_function_arity) return error("system_limit"_atom);
+            outcome_.fun_arguments[count++] = arguments.head();
         }
         if (!arguments.is_nil()) return badarg();
-        invoked_ = fun;
+        outcome_.fun = fun;
         return Result(Result::Other::invoke);
     }
 
@@ -144,14 +208,12 @@ public:
 
     // Handles the signals that have come, and gives `value` unless one of them ends the process.
     Result after_signals(Term value) {
-        accept_signals();
-        return exit_reason_.is_value() ? Result(Result::Other::stop) : Result(value);
+        return survives_signals() ? Result(value) : Result(Result::Other::stop);
     }
 
     // Where a native that resumes can keep more than terms. It must leave this empty when it ends,
     // and have in its state each term that this points into, which may be a literal.
     virtual std::unique_ptr<Unfinished>& unfinished() = 0;
-    bool minds_long_work() override { return false; }
     virtual void request_safe_point() {}
     // Has both generations collected at the next safe point.
     virtual void request_full_collection() {}
@@ -172,31 +234,24 @@ public:
     // For a closure that must be made before the native returns or yields.
     virtual const Lambda* intern_lambda(const LambdaName& /*name*/) { return nullptr; }
 
-    Signal* prepared_signal = nullptr;  // see CopyTooLong
+    // Once a send or a spawn has been restarted: the copy of Abandoned::to_copy, for it to take.
+    Signal* prepared_signal = nullptr;
 
 protected:
     Context() = default;
     ~Context() = default;
 
-    virtual void accept_signals() {}
+    // Handles the signals that have come. Gives false if one has told the process to exit.
+    virtual bool survives_signals() { return true; }
 
-    std::array<Term, isa::x_registers> x_;
-    Reductions fcalls_ = 0;
-    Arena* heap_ = nullptr;
     ActiveHeap* process_heap_ = nullptr;
-    AtomTable* atoms_ = nullptr;
-    Process* process_ = nullptr;
-    const Native* native_ = nullptr;
-    Worker* worker_ = nullptr;
-    Host* host_ = nullptr;
-
-    // What goes with a Result that is not a value.
-    Exception exception_{};
-    NativeBody resume_body_ = nullptr;
-    Term invoked_{};
-    std::array<Term, max_function_arity> invoked_with_;
-    Term exit_reason_ = Term::none();  // a value once a signal has told the process to exit
-    std::size_t passed_ = 0;           // how many terms the state or the arguments are
 };
+
+inline Committed RestartableContext::commit() { return Committed(static_cast<Context&>(*this)); }
+
+inline Result RestartableContext::call_guard(const Native& guard, Args args) {
+    JOIST_ASSERT(guard.kind == NativeKind::guard);
+    return guard.body(static_cast<Context&>(*this), args);
+}
 
 }  // namespace joist

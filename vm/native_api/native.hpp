@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "vm/native_api/signature.hpp"
+#include "vm/proc/registers.hpp"
 #include "vm/term/arena.hpp"
 #include "vm/term/atom_table.hpp"
 #include "vm/term/effort.hpp"
@@ -17,8 +18,6 @@
 namespace joist {
 
 class Context;
-
-using Reductions = std::int64_t;
 
 // What a native returns: a value, or the result of one of Context's other ways to end.
 class [[nodiscard]] Result {
@@ -60,7 +59,7 @@ constexpr std::size_t max_guard_arity = 3;
 
 // For a native that cannot yield: about how many steps it would take on these arguments. From
 // `long_work` on, it runs on a dirty CPU thread, where it may use Context::worker() but not
-// Context::host(). So may any native without effects, since those are effort::Repeatable.
+// Context::host(). So may any native without effects, since those are restartable.
 using WorkEstimate = std::size_t (*)(Context& context, Args args);
 // It may wait for the operating system, and so is a DirtyCall on a dirty I/O thread. Of the calling
 // process it sees only the pid and Attachments::resource.

@@ -22,11 +22,15 @@
 
 #include "vm/code/code.hpp"
 #include "vm/heap/stored_term.hpp"
-#include "vm/native_api/native.hpp"
+#include "vm/proc/registers.hpp"
 #include "vm/proc/signal.hpp"
 #include "vm/term/identity.hpp"
 
 namespace joist {
+
+class Context;
+struct Native;
+class Result;
 
 enum class DirtyKind : std::uint8_t { cpu, io };
 
@@ -40,8 +44,8 @@ struct DirtyCall {
     std::shared_ptr<void> resource;  // the caller's, on loan
 
     Signal* prepared_signal = nullptr;
-    // If there is one, the outcome is not the native's value but a tuple of arguments for this.
-    NativeBody next_body = nullptr;
+    // A NativeBody. If there is one, the outcome is not a value but a tuple of arguments for it.
+    Result (*next_body)(Context&, const Term*) = nullptr;
     std::size_t refused_bytes = 0;  // not zero if the caller must be killed for asking so much
     Reductions used = 0;
 

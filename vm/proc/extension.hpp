@@ -9,7 +9,7 @@
 
 #include "vm/heap/stored_term.hpp"
 #include "vm/proc/dirty_call.hpp"
-#include "vm/proc/dirty_restart.hpp"
+#include "vm/proc/dirty_job.hpp"
 #include "vm/proc/links.hpp"
 #include "vm/proc/monitors.hpp"
 #include "vm/proc/settings.hpp"
@@ -35,7 +35,7 @@ struct Unfinished {
 // Work that spans more than one slice.
 struct PendingWork {
     std::unique_ptr<Unfinished> unfinished;
-    std::unique_ptr<DirtyRestart> restart;
+    std::unique_ptr<DirtyJob> job;  // while the process is frozen
     std::shared_ptr<DirtyCall> dirty_call;
     std::vector<std::pair<Pid, Signal*>> exit_signals;  // see prepare_to_end()
 };

@@ -24,7 +24,7 @@ enum class ProcessState : std::uint8_t {
     exiting,
     garbing,
     suspended,
-    dirty,  // sent to compute on a dirty thread, or frozen by an DirtyRestart
+    dirty,  // frozen for a DirtyJob other than a collection
 };
 
 // Indexed by ProcessState.
@@ -32,12 +32,12 @@ inline constexpr std::array state_names{
     "free"_atom,    "runnable"_atom,           "waiting"_atom,   "running"_atom, "running"_atom,
     "exiting"_atom, "garbage_collecting"_atom, "suspended"_atom, "running"_atom};
 
-// What a process has left its scheduler to have done on a dirty thread.
-enum class DirtyJob : std::uint8_t {
+// Why a process has gone to a dirty thread. The mark stays until its next slice has acted on it.
+enum class DirtyJobKind : std::uint8_t {
     none,
-    restart,  // see DirtyRestart. This stays until the process thaws
-    compute,
-    load_module,  // by a DirtyCall, so the process itself stays
+    mid_instruction,  // it comes back still frozen, and must be thawed: see DirtyJob
+    compute,          // for a native that has yielded; it comes back parked, as after a collection
+    load_module,      // by a DirtyCall, so the process itself stays
     collect_young,
     collect_all
 };
@@ -95,8 +95,8 @@ public:
         heap.release(blocks);
         stack.release(blocks);
         if (extension_ == nullptr) return;
-        if (extension_->pending.restart != nullptr)
-            Signal::destroy_chain(extension_->pending.restart->prepared_signal, blocks);
+        if (extension_->pending.job != nullptr)
+            Signal::destroy_chain(extension_->pending.job->prepared_signal, blocks);
         if (is_in_dirty_call) {
             extension_->pending.dirty_call->is_abandoned = true;
         } else if (extension_->pending.dirty_call != nullptr) {
@@ -132,7 +132,7 @@ public:
     bool was_started_on_fun : 1 = false;
     bool wants_full_collection : 1 = false;
     RpcCooldown rpc_cooldown : 2 = RpcCooldown::none;
-    DirtyJob dirty_job = DirtyJob::none;
+    DirtyJobKind dirty_job = DirtyJobKind::none;
 
 private:
     std::atomic<ProcessState> state_ = ProcessState::free;

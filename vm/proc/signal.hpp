@@ -86,12 +86,4 @@ private:
     Term* room() { return reinterpret_cast<Term*>(this + 1); }
 };
 
-// Thrown by code that has changed nothing yet, and needs a copy that would keep others waiting. A
-// dirty thread makes that signal. The code is then run again, and finds it as
-// Context::prepared_signal.
-struct CopyTooLong {
-    SignalKind kind;
-    Term term;
-};
-
 }  // namespace joist

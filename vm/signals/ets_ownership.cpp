@@ -41,8 +41,8 @@ Term identifier_of(Arena& arena, const Table& table) {
 
 bool give_away(Context& context, Table& table, Pid to, Term data) {
     bool is_given = false;
-    context.host().shared().tables.with_particulars(
-        table, [&](Particulars&) { is_given = hand_over(context, table, to, data); });
+    context.host().shared().tables.with_metadata(
+        table, [&](Metadata&) { is_given = hand_over(context, table, to, data); });
     return is_given;
 }
 
@@ -52,8 +52,8 @@ void delete_heirless_tables(Context& context) {
         // Each is freed as it is done with, since a deleted table gets new, empty indexes.
         const std::shared_ptr<Table> table = std::move(owned);
         bool has_heir = false;
-        catalogue.with_particulars(
-            *table, [&](Particulars& particulars) { has_heir = particulars.heir.has_value(); });
+        catalogue.with_metadata(*table,
+                                [&](Metadata& metadata) { has_heir = metadata.heir.has_value(); });
         if (!has_heir) catalogue.remove(*table);
     }
 }
@@ -64,8 +64,8 @@ void leave_tables(Context& context) {
     Catalogue& catalogue = context.host().shared().tables;
     for (const std::shared_ptr<Table>& table : catalogue.owned_by(context.process().pid)) {
         bool is_given = false;
-        catalogue.with_particulars(*table, [&](Particulars& particulars) {
-            const std::optional<Heir>& heir = particulars.heir;
+        catalogue.with_metadata(*table, [&](Metadata& metadata) {
+            const std::optional<Heir>& heir = metadata.heir;
             if (!heir) return;
             const Term data = heir->data ? heir->data->copy_to(context.heap()) : Term::none();
             is_given = hand_over(context, *table, heir->pid, data);

@@ -6,14 +6,14 @@
 namespace joist {
 
 Signal* pack_measured(Context& context, SignalKind kind, Term term) {
-    if (context.prepared_signal != nullptr) return std::exchange(context.prepared_signal, nullptr);
-    try {
-        const effort::Repeatable repeatable(&context);
-        return Signal::create_measured(context.host().blocks(), context.host().copier(), kind,
-                                       term);
-    } catch (const effort::TooLong&) {
-        throw CopyTooLong{kind, term};
+    if (Signal* signal = std::exchange(context.prepared_signal, nullptr)) {
+        signal->kind = kind;
+        return signal;
     }
+    Host& host = context.host();
+    return effort::copy_or_abandon(
+        context, [&] { return Signal::create_measured(host.blocks(), host.copier(), kind, term); },
+        [term] { return term; });
 }
 
 // Of two servers that start at once, the one that does not get the name ends.

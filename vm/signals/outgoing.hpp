@@ -11,7 +11,7 @@ inline bool signal_to(Host& host, Pid to, SignalKind kind, Term term) {
 }
 
 // As Host::make_signal(), for code that has changed nothing yet, and charges for the copy. It may
-// throw CopyTooLong.
+// abandon that code: see effort::copy_or_abandon().
 Signal* pack_measured(Context& context, SignalKind kind, Term term);
 inline Signal* pack(Context& context, SignalKind kind, Term term) {
     Host& host = context.host();

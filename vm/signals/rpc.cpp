@@ -15,11 +15,11 @@ Result finish_own(Context& context, Args args) {
     return undisguise<RpcFunction>(args[0])(context, args[1]);
 }
 
-// A process's own watcher minds nothing while signals are handled.
-class Bystanders final : public effort::Watcher {
+// A process's own Context abandons nothing while signals are handled, so this stands in for it.
+class Bystanders final : public effort::Supervisor {
 public:
     explicit Bystanders(Host& host) : host_(host) {}
-    bool minds_long_work() override { return host_.has_other_work(); }
+    bool should_offload() override { return host_.has_other_work(); }
 
 private:
     Host& host_;
@@ -56,12 +56,10 @@ Result long_rpc_call(Context& context, Pid other, const LongRpc& question, Term 
     }
     const Result begun = rpc_call(context, other, question.begin, argument, answer_if_dead);
     if (!begun.is_value()) return begun;
-    try {
-        const effort::Repeatable repeatable(&context);
-        return question.finish(context, begun.value());
-    } catch (const effort::TooLong&) {
-        return context.offload(finish_own, {disguise(question.finish), begun.value()});
-    }
+    const std::optional<Term> answer =
+        effort::try_restartable(context, [&] { return question.finish(context, begun.value()); });
+    if (answer) return *answer;
+    return context.offload(finish_own, {disguise(question.finish), begun.value()});
 }
 
 Signal* LongRpcRequest::finish(Context& context, Term begun) const {
@@ -76,13 +74,10 @@ bool LongRpcRequest::try_to_answer(Context& context) const {
     const Context::Scratch scratch(context);
     const Term begun = begin(context);
     Bystanders bystanders(context.host());
-    Signal* reply = nullptr;
-    try {
-        const effort::Repeatable repeatable(&bystanders);
-        reply = finish(context, begun);
-    } catch (const effort::TooLong&) {
-        return false;
-    }
+    Signal* const reply = effort::try_restartable(bystanders, [&] {
+                              return finish(context, begun);
+                          }).value_or(nullptr);
+    if (reply == nullptr) return false;
     context.charge(reply->block_words / copied_words_per_step);
     context.host().deliver(asker(), reply);
     return true;

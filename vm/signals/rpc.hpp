@@ -42,7 +42,7 @@ private:
 struct LongRpc {
     // Quick, and on a scheduler.
     RpcFunction begin;
-    // Is given what `begin` gave. It may throw effort::TooLong, and then runs on a dirty thread.
+    // Is given what `begin` gave. It may be abandoned, and then runs again on a dirty thread.
     RpcFunction finish;
 };
 

@@ -141,7 +141,7 @@ void LiteralSweep::trace_stack(Process& process) {
 }
 
 void LiteralSweep::visit(Process& process) {
-    JOIST_ASSERT(process.dirty_job != DirtyJob::restart);
+    JOIST_ASSERT(process.dirty_job != DirtyJobKind::mid_instruction);
     const std::span<const Term> old = old_generation(process);
     const ProcessExtension* extension = process.extension_if_any();
     if (extension != nullptr && extension->pending.unfinished != nullptr) {
@@ -249,7 +249,7 @@ void LiteralSweep::finish(Copier& copier) {
     areas_ = std::move(staying);
     // Taking an object out and putting it back gives the index its key as it now is.
     for (const auto& [index, object] : indexed_keys_)
-        index->exchange(object->key, index->exchange(object->key, nullptr));
+        index->put(effort::Commit(), index->remove(object->key));
     code_.lambdas().erase(unused_lambdas_);
 }
 

@@ -20,23 +20,27 @@ Term PersistentTerms::all(Arena& arena) const {
     return list;
 }
 
-bool PersistentTerms::put(Copier& copier, Term key, Term value, bool replaces) {
-    if (const Term present = get(key); present.is_value() && same(present, value)) return true;
-    Entry entry{{copier, key}, {copier, value}, 0};
-    entry.value.seal();
-    entry.bytes = sizeof entry + entry.key.bytes() + entry.value.bytes();
+PersistentTerms::Entry::Entry(Copier& copier, Term its_key, Term its_value)
+    : key(copier, its_key), value(copier, its_value) {
+    value.seal();
+    bytes = sizeof(Entry) + key.bytes() + value.bytes();
+}
+
+bool PersistentTerms::put(Entry entry, bool replaces) {
+    JOIST_ASSERT(effort::is_committed());
+    const Term key = entry.key.view();
     const std::unique_lock lock(mutex_);
     const auto found = entries_.find(key);
-    if (found != entries_.end() && !replaces) return same(found->second.value.view(), value);
-    effort::commit();
+    if (found != entries_.end() && !replaces)
+        return same(found->second.value.view(), entry.value.view());
     if (found != entries_.end()) erase_locked(key);
     bytes_ += entry.bytes;
-    const Term stored_key = entry.key.view();
-    entries_.emplace(stored_key, std::move(entry));
+    entries_.emplace(key, std::move(entry));
     return true;
 }
 
 bool PersistentTerms::erase(Term key) {
+    JOIST_ASSERT(effort::is_committed());
     const std::unique_lock lock(mutex_);
     return erase_locked(key);
 }
@@ -44,7 +48,6 @@ bool PersistentTerms::erase(Term key) {
 bool PersistentTerms::erase_locked(Term key) {
     const auto removed = entries_.extract(key);
     if (removed.empty()) return false;
-    effort::commit();
     bytes_ -= removed.mapped().bytes;
     retired_.add(std::move(removed.mapped().value));
     return true;

@@ -15,6 +15,15 @@ namespace joist {
 
 class PersistentTerms {
 public:
+    // Copies of a key and its value. Making them may take long, and changes nothing.
+    struct Entry {
+        Entry(Copier& copier, Term its_key, Term its_value);
+
+        StoredTerm key;
+        StoredTerm value;
+        std::size_t bytes;
+    };
+
     explicit PersistentTerms(RetiredLiterals& retired) : retired_(retired) {}
 
     // Gives none() if there is no such key.
@@ -22,7 +31,7 @@ public:
     // As a list of {Key, Value}.
     Term all(Arena& arena) const;
     // False, changing nothing, if the key has another value and `replaces` is false.
-    bool put(Copier& copier, Term key, Term value, bool replaces);
+    bool put(Entry entry, bool replaces);
     bool erase(Term key);
 
     std::size_t count() const;
@@ -30,11 +39,6 @@ public:
     std::size_t bytes() const { return bytes_.load(std::memory_order_relaxed); }
 
 private:
-    struct Entry {
-        StoredTerm key;
-        StoredTerm value;
-        std::size_t bytes;
-    };
     struct Hash {
         std::size_t operator()(Term key) const { return hash(key); }
     };

@@ -42,7 +42,7 @@ Term AtomTable::intern(std::string_view text, Use use) {
     // A node and a bucket of the index, and the allocator's headers.
     constexpr std::size_t index_bytes = 72;
     // The table must not be left half changed for want of memory.
-    const effort::Unwatched unwatched;
+    const effort::Uninterrupted uninterrupted;
     ++size_;
     text_bytes_ += text.size();
     bytes_ += sizeof(Stored) + index_bytes + text.size();

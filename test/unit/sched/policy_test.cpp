@@ -216,20 +216,21 @@ std::string beside_busy(const std::string& body) {
 }
 
 TEST_CASE("long work leaves the scheduler, and the process says what it is doing") {
-    const auto [body, job, state] = GENERATE(table<std::string, DirtyJob, ProcessState>({
-        {"T = call erlang:make_tuple(200000, a)\nret T", DirtyJob::compute, ProcessState::dirty},
+    const auto [body, job, state] = GENERATE(table<std::string, DirtyJobKind, ProcessState>({
+        {"T = call erlang:make_tuple(200000, a)\nret T", DirtyJobKind::compute,
+         ProcessState::dirty},
         {"L = call lists:seq(1, 900000)\ncall erlang:garbage_collect()\nret L",
-         DirtyJob::collect_young, ProcessState::garbing},
+         DirtyJobKind::collect_young, ProcessState::garbing},
         {"B = call binary:copy(\"ab\", 40000)\ntail erlang:term_to_binary(B, [compressed])",
-         DirtyJob::restart, ProcessState::dirty},
+         DirtyJobKind::mid_instruction, ProcessState::dirty},
         {"L = call lists:seq(1, 1000)\nT = call erlang:make_tuple(1000, L)\n"
          "tail erlang:external_size(T)",
-         DirtyJob::restart, ProcessState::dirty},
+         DirtyJobKind::mid_instruction, ProcessState::dirty},
     }));
     test::SimulatedVm vm(1);
     vm.start(beside_busy(body));
     const Process& main = *vm.runtime.processes().find(vm.runtime.main());
-    for (int steps = 0; steps < 200 && main.dirty_job == DirtyJob::none; ++steps)
+    for (int steps = 0; steps < 200 && main.dirty_job == DirtyJobKind::none; ++steps)
         vm.scheduler(0).step();
     REQUIRE(main.dirty_job == job);
     const Reductions used = main.reductions;
@@ -252,7 +253,7 @@ TEST_CASE("overwriting a key stays on the scheduler, though one more key would g
     tail ets:update_element(Table, 1, {2, [b]}))"));
     const Process& main = *vm.runtime.processes().find(vm.runtime.main());
     while (!vm.runtime.is_stopping()) {
-        REQUIRE(main.dirty_job == DirtyJob::none);
+        REQUIRE(main.dirty_job == DirtyJobKind::none);
         vm.scheduler(0).step();
     }
 }

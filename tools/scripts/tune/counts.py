@@ -1,4 +1,4 @@
-"""Reads the files that a counting build writes: see vm/interp/operation_counts.cpp."""
+"""Reads the files that a counting build writes: see vm/interp/ops/operation_counts.cpp."""
 
 import re
 import subprocess

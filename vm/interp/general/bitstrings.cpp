@@ -1,5 +1,5 @@
 // Building bitstrings, and reading them through a cursor.
-#include "vm/interp/execution.hpp"
+#include "vm/interp/general/forms.hpp"
 #include "vm/term/bit_syntax.hpp"
 #include "vm/term/map.hpp"
 
@@ -15,10 +15,17 @@ Term size_in(const Execution& e, std::size_t index) {
     return e.operand(index).is_register() ? bits::computed_size(e.get(index)) : e.get(index);
 }
 
-const Word* build_bits(Machine& machine, const Word* ip) {
+const Word* build_text(const Execution& e) {
+    const Term text = bits::format(e.heap(), e.values_from(1));
+    if (text.is_value()) e.charge(bits::view(text).size / 8);
+    return e.give_checked(text);
+}
+
+}  // namespace
+
+[[gnu::noinline]] const Word* general::build_bits(const Execution& e) {
     constexpr std::size_t first_piece = 2;
     constexpr std::size_t usual_pieces = 16;
-    const Execution e(machine, ip);
     const std::size_t count = (e.count() - first_piece) / 3;
     std::array<bits::Piece, usual_pieces> few;
     std::vector<bits::Piece> many(count > usual_pieces ? count : 0);
@@ -30,8 +37,7 @@ const Word* build_bits(Machine& machine, const Word* ip) {
     }
     const Term built = bits::build(e.heap(), pieces);
     if (built.is_value()) [[likely]] {
-        general::charge_for_building(machine, built,
-                                     pieces.empty() ? Term::nil() : pieces[0].value);
+        charge_for_building(e, built, pieces.empty() ? Term::nil() : pieces[0].value);
         return e.give(built);
     }
     if (const Word* otherwise = e.else_label()) return otherwise;
@@ -44,32 +50,23 @@ const Word* build_bits(Machine& machine, const Word* ip) {
                                               {"module"_atom, "erl_erts_errors"_atom}}};
         exception.detail = map::from_entries(e.heap(), info);
     }
-    return machine.throw_at(&e.site(), exception);
+    return e.raise(exception);
 }
 
-const Word* build_text(Machine& machine, const Word* ip) {
-    const Execution e(machine, ip);
-    const Term text = bits::format(e.heap(), e.values_from(1));
-    if (text.is_value()) machine.charge(bits::view(text).size / 8);
-    return e.give_checked(text);
-}
-
-}  // namespace
-
-void general::charge_for_building(Machine& machine, Term built, Term first_piece) {
+void general::charge_for_building(const Execution& e, Term built, Term first_piece) {
     constexpr std::size_t bits_per_step = 256;
     if (built.kind() != Box::slice) return;
     const bool is_in_place = first_piece.is(Box::slice) && first_piece[0] == built[0];
-    machine.charge((bits::view(built).size - (is_in_place ? bits::view(first_piece).size : 0)) /
-                   bits_per_step);
+    e.charge((bits::view(built).size - (is_in_place ? bits::view(first_piece).size : 0)) /
+             bits_per_step);
 }
 
-[[gnu::noinline]] const Word* general::bits(Machine& machine, const Word* ip) {
-    return repeatably<build_bits>(machine, ip);
+const Word* general::bits(Machine& machine, const Word* ip) {
+    return run_restartable<build_bits>(machine, ip);
 }
 
 const Word* general::format(Machine& machine, const Word* ip) {
-    return repeatably<build_text>(machine, ip);
+    return run_restartable<build_text>(machine, ip);
 }
 
 const Word* general::bits_open(Machine& machine, const Word* ip) {

@@ -1,6 +1,8 @@
 // Starting processes, sending and receiving.
-#include "vm/interp/execution.hpp"
-#include "vm/interp/ops/branches.hpp"
+#include "vm/interp/exits.hpp"
+#include "vm/interp/general/forms.hpp"
+#include "vm/interp/receive.hpp"
+#include "vm/interp/safe_points.hpp"
 #include "vm/interp/stubs.hpp"
 #include "vm/signals/outgoing.hpp"
 #include "vm/signals/spawn.hpp"
@@ -8,22 +10,14 @@
 namespace joist {
 namespace {
 
-void stop_receive_timer(Machine& machine) {
-    Process& process = machine.process();
-    process.timed_out = false;
-    if (process.receive_timer == TimerId::none) return;
-    machine.host().timers().cancel_timer(std::exchange(process.receive_timer, TimerId::none),
-                                         ReferenceId::none);
-}
-
 // Whether it waits or not, the process goes on at the jump that follows the instruction.
 const Word* wait_at(Machine& machine, const CodeSite& site) {
     machine.take_reduction();
-    const std::size_t live_x = machine.pause(site);
+    const std::size_t live_x = prepare_safe_point(machine, site);
     if (std::exchange(machine.process().has_wake_event, false)) {
-        return machine.safe_point(stubs::resume_caller(), live_x);
+        return safe_point(machine, stubs::resume_caller(), live_x);
     }
-    return machine.suspend(Slice::End::waiting, stubs::resume_caller(), live_x);
+    return suspend(machine, Slice::End::waiting, stubs::resume_caller(), live_x);
 }
 
 const Word* send_value(Machine& machine, const Word* ip) {
@@ -32,8 +26,7 @@ const Word* send_value(Machine& machine, const Word* ip) {
     if (to.is_pid()) [[likely]] {
         post(machine, Pid(to), SignalKind::message, e.get(1));
     } else if (!send_message(machine, to, e.get(1))) {
-        return machine.throw_in_name_of(e.site(), "send"_atom, std::array{to, e.get(1)},
-                                        "badarg"_atom);
+        return e.raise_as("send"_atom, std::array{to, e.get(1)}, "badarg"_atom);
     }
     return e.next();
 }
@@ -44,8 +37,9 @@ const Word* start_process(Machine& machine, const Word* ip) {
     const std::size_t count = e.count() - 2;
     for (std::size_t i = 0; i < count; ++i) arguments[i] = e.get(i + 2);
     const Function* function = address_in<Function>(e.operand(1));
-    Process* child = prepare_child(machine, function->entry, std::span(arguments).first(count));
-    if (child == nullptr) return e.fail("system_limit"_atom);
+    const PreparedChild child =
+        prepare_child(machine, function->entry, std::span(arguments).first(count));
+    if (!child) return e.fail("system_limit"_atom);
     child->descend_from(machine.process(), function);
     if (e.site().opcode == isa::Opcode::start_link) link_child(machine.process(), *child);
     const Term pid = child->pid.term();
@@ -66,15 +60,16 @@ const Word* general::switch_point(Machine& machine, const Word* ip) {
         operation.arguments = {machine.x(), operation.native->arity};
     }
     if (!machine.host().switches_before(operation)) return e.next();
-    return machine.suspend(Slice::End::yielded, stubs::resume_caller(), machine.pause(e.site()));
+    return suspend(machine, Slice::End::yielded, stubs::resume_caller(),
+                   prepare_safe_point(machine, e.site()));
 }
 
 const Word* general::send(Machine& machine, const Word* ip) {
-    return with_dirty_copy<send_value>(machine, ip);
+    return run_copying<send_value>(machine, ip);
 }
 
 const Word* general::start(Machine& machine, const Word* ip) {
-    return with_dirty_copy<start_process>(machine, ip);
+    return run_copying<start_process>(machine, ip);
 }
 
 const Word* general::peek(Machine& machine, const Word* ip) {
@@ -82,8 +77,9 @@ const Word* general::peek(Machine& machine, const Word* ip) {
     Process& process = machine.process();
     // Once the time is up, newer messages must not keep the receive going.
     if (!process.timed_out) {
-        machine.accept_signals_at(e.site());
-        if (machine.is_told_to_exit()) return machine.exit_as_told(&e.site());
+        machine.slice().site = &e.site();
+        machine.signals().accept(process);
+        if (machine.signals().is_told_to_exit()) return exit_as_told(machine, &e.site());
     }
     if (const Signal* message = process.mailbox.peek()) return e.give(message->term);
     process.has_wake_event = false;
@@ -108,7 +104,7 @@ const Word* general::pass_older(Machine& machine, const Word* ip) {
 }
 
 const Word* general::wait(Machine& machine, const Word* ip) {
-    return wait_at(machine, Execution(machine, ip).site());
+    return wait_at(machine, site_of(ip));
 }
 
 const Word* general::wait_for(Machine& machine, const Word* ip) {
@@ -116,12 +112,12 @@ const Word* general::wait_for(Machine& machine, const Word* ip) {
     Process& process = machine.process();
     const Term timeout = e.get(0);
     if (process.timed_out || timeout == Term::small(0)) {
-        abandon_receive(machine);
-        return e.next() + op_words<ops::Jump>;
+        leave_receive(machine);
+        return e.next() + jump_words;
     }
     if (process.receive_timer == TimerId::none && timeout != "infinity"_atom) {
         if (!is_timeout(timeout)) {
-            abandon_receive(machine);
+            leave_receive(machine);
             return e.fail("timeout_value"_atom);
         }
         Host& host = machine.host();
@@ -129,11 +125,6 @@ const Word* general::wait_for(Machine& machine, const Word* ip) {
         process.receive_timer = host.timers().start_timer({deadline, process.pid.term()});
     }
     return wait_at(machine, e.site());
-}
-
-void general::abandon_receive(Machine& machine) {
-    machine.process().mailbox.rewind(machine.active_heap());
-    stop_receive_timer(machine);
 }
 
 }  // namespace joist

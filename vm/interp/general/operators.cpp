@@ -1,5 +1,5 @@
 // Arithmetic, comparisons and tests, on any terms.
-#include "vm/interp/ops/floats.hpp"
+#include "vm/interp/general/forms.hpp"
 #include "vm/term/compare.hpp"
 #include "vm/term/number.hpp"
 
@@ -44,40 +44,37 @@ bool holds(Opcode opcode, Term a, Term b) {
     }
 }
 
-const Word* fail_arithmetic(Machine& machine, const Execution& e, Term outcome,
-                            std::span<const Term> arguments) {
+const Word* fail_arithmetic(const Execution& e, Term outcome, std::span<const Term> arguments) {
     if (const Word* otherwise = e.else_label()) return otherwise;
     const Term reason = outcome == Term::too_large() ? "system_limit"_atom : "badarith"_atom;
-    return machine.throw_in_name_of(e.site(), operator_of(e.site().opcode).name, arguments, reason);
+    return e.raise_as(operator_of(e.site().opcode).name, arguments, reason);
 }
 
-const Word* calculate(Machine& machine, const Word* ip) {
-    const Execution e(machine, ip);
+const Word* calculate(const Execution& e) {
     const Operator op = operator_of(e.site().opcode);
     const std::size_t arity = e.count() - 2;
     const std::array<Term, 2> arguments = {e.get(1), e.get(arity)};
     const Term result = op.apply(e.heap(), arguments[0], arguments[1]);
     if (result.is_value()) {
-        if (result.is_box()) machine.charge(result.fields().size());
+        if (result.is_box()) e.charge(result.fields().size());
         return e.give(result);
     }
-    return fail_arithmetic(machine, e, result, std::span(arguments).first(arity));
+    return fail_arithmetic(e, result, std::span(arguments).first(arity));
 }
 
-const Word* branch_on_order(Machine& machine, const Word* ip) {
-    const Execution e(machine, ip);
+const Word* branch_on_order(const Execution& e) {
     return e.branch(holds(e.site().opcode, e.get(0), e.get(1)), 2);
 }
 
 }  // namespace
 
 const Word* general::arithmetic(Machine& machine, const Word* ip) {
-    return repeatably<calculate>(machine, ip);
+    return run_restartable<calculate>(machine, ip);
 }
 
 const Word* general::float_arithmetic(Machine& machine, const Word* ip) {
     const Execution e(machine, ip);
-    const unsigned unboxed = at_offset<ops::FloatSite>(ip + 1, 0)->unboxed;
+    const unsigned unboxed = at_offset<FloatSite>(ip + 1, 0)->unboxed;
     const auto source = [&](std::size_t index) {
         return (unboxed >> index & 1) != 0 ? e.heap().flonum(std::bit_cast<double>(e.get(index)))
                                            : e.get(index);
@@ -90,13 +87,12 @@ const Word* general::float_arithmetic(Machine& machine, const Word* ip) {
     const Term result =
         first ? operator_of(e.site().opcode).apply(e.heap(), e.heap().flonum(*first), arguments[1])
               : Term::none();
-    if (!result.is_value())
-        return fail_arithmetic(machine, e, result, std::span(arguments).first(arity));
+    if (!result.is_value()) return fail_arithmetic(e, result, std::span(arguments).first(arity));
     return e.give((unboxed & 1) != 0 ? result[0] : result);
 }
 
 const Word* general::comparison(Machine& machine, const Word* ip) {
-    return repeatably<branch_on_order>(machine, ip);
+    return run_restartable<branch_on_order>(machine, ip);
 }
 
 const Word* general::test_fun(Machine& machine, const Word* ip) {

@@ -1,13 +1,12 @@
 // Lists, tuples, closures and maps.
-#include "vm/interp/execution.hpp"
+#include "vm/interp/general/forms.hpp"
 #include "vm/term/map.hpp"
 
 namespace joist {
 namespace {
 
 template <Term (*change)(Arena&, Term, Term, Term)>
-const Word* change_map(Machine& machine, const Word* ip) {
-    const Execution e(machine, ip);
+const Word* change_map(const Execution& e) {
     Term result = e.get(1);
     if (!result.is_map()) return e.fail("badmap"_atom, result);
     for (std::size_t i = 3; i < e.count(); i += 2) {
@@ -17,13 +16,12 @@ const Word* change_map(Machine& machine, const Word* ip) {
     return e.give(result);
 }
 
-const Word* copy_with_fields(Machine& machine, const Word* ip) {
-    const Execution e(machine, ip);
+const Word* copy_with_fields(const Execution& e) {
     const Term source = e.get(1);
     if (!source.is_tuple()) return e.fail("badarg"_atom);
     const Term result = e.heap().box(Box::tuple, source.arity());
     copy_words(source.fields().data(), source.arity(), result.fields().data());
-    machine.charge(source.arity());
+    e.charge(source.arity());
     for (std::size_t i = 3; i < e.count(); i += 2) {
         if (e.number(i) >= source.arity()) return e.fail("badarg"_atom);
         result.fields()[e.number(i)] = e.get(i + 1);
@@ -31,8 +29,7 @@ const Word* copy_with_fields(Machine& machine, const Word* ip) {
     return e.give(result);
 }
 
-const Word* look_up_key(Machine& machine, const Word* ip) {
-    const Execution e(machine, ip);
+const Word* look_up_key(const Execution& e) {
     const Term source = e.get(1);
     if (!source.is_map()) return e.fail("badmap"_atom, source);
     const Term value = map::get(source, e.get(2));
@@ -69,7 +66,7 @@ const Word* general::field(Machine& machine, const Word* ip) {
 }
 
 const Word* general::with_fields(Machine& machine, const Word* ip) {
-    return repeatably<copy_with_fields>(machine, ip);
+    return run_restartable<copy_with_fields>(machine, ip);
 }
 
 const Word* general::closure(Machine& machine, const Word* ip) {
@@ -78,15 +75,15 @@ const Word* general::closure(Machine& machine, const Word* ip) {
 }
 
 const Word* general::map_get(Machine& machine, const Word* ip) {
-    return repeatably<look_up_key>(machine, ip);
+    return run_restartable<look_up_key>(machine, ip);
 }
 
 const Word* general::map_put(Machine& machine, const Word* ip) {
-    return repeatably<change_map<map::put>>(machine, ip);
+    return run_restartable<change_map<map::put>>(machine, ip);
 }
 
 const Word* general::map_update(Machine& machine, const Word* ip) {
-    return repeatably<change_map<map::update>>(machine, ip);
+    return run_restartable<change_map<map::update>>(machine, ip);
 }
 
 }  // namespace joist

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "vm/interp/operands.hpp"
+#include "vm/interp/ops/operands.hpp"
 
 namespace joist::ops {
 
@@ -105,7 +105,7 @@ constexpr bool may_be_floats = !std::is_same_v<A, I> && !std::is_same_v<B, I>;
 }
 
 // There must be room for two words.
-[[gnu::always_inline]] inline Term box_float(Registers& r, double value) {
+[[gnu::always_inline]] inline Term box_float(HandlerState& r, double value) {
     Term* box = r.allocate(2);
     box[0] = Term::header(Box::flonum, 1);
     box[1] = std::bit_cast<Term>(value);
@@ -120,7 +120,7 @@ struct Arithmetic {
     A a;
     B b;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         const Term left = a.get(r);
         const Term right = b.get(r);
         if constexpr (requires { Operator::small; }) {

@@ -1,7 +1,7 @@
 // Reading through a cursor, where the sizes are constants.
 #pragma once
 
-#include "vm/interp/operands.hpp"
+#include "vm/interp/ops/operands.hpp"
 #include "vm/term/bit_stream.hpp"
 
 namespace joist::ops {
@@ -66,7 +66,7 @@ struct BitsOpen {
     D d;
     A a;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         const Term source = a.get(r);
         if (Cursor(source).is_valid()) {
             d.set(r, source);
@@ -93,7 +93,7 @@ struct ReadByte {
     D d;
     A a;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         const Cursor cursor(a.get(r));
         Term to{};
         if (!cursor.reach(byte_word, to)) return r.jump(otherwise);
@@ -115,7 +115,7 @@ struct ReadInteger {
     A a;
     std::uint64_t mask;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         const Cursor cursor(a.get(r));
         Term to{};
         if (!cursor.reach(size, to)) return r.jump(otherwise);
@@ -135,7 +135,7 @@ struct BitsSkip {
     std::uint32_t size;
     A a;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         const Cursor cursor(a.get(r));
         Term to{};
         if (!cursor.reach(size, to)) return r.jump(otherwise);
@@ -152,7 +152,7 @@ struct BitsMatch {
     std::uint64_t mask;
     std::uint64_t expected;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         const Cursor cursor(a.get(r));
         Term to{};
         if (!cursor.reach(size, to) || (cursor.bits_before(to) & mask) != expected)
@@ -170,7 +170,7 @@ struct BitsTest {
     std::int32_t mask;
     A a;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         const Cursor cursor(a.get(r));
         Term to{};
         return r.jump_if(!cursor.reach(least, to) ||
@@ -186,7 +186,7 @@ struct BitsTell {
     D d;
     A a;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         const Cursor cursor(a.get(r));
         if (!cursor.is_valid()) return Flow::slow;
         d.set(r, cursor.position());
@@ -201,7 +201,7 @@ struct BitsSeek {
     A a;
     B b;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         const Cursor cursor(a.get(r));
         const Term to = b.get(r);
         if (!cursor.is_valid() || !to.is_small() || to.bits() > cursor.end().bits())

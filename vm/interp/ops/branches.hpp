@@ -10,8 +10,9 @@ namespace joist::ops {
 struct Jump {
     Label target;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const { return r.jump(target); }
+    [[gnu::always_inline]] Flow run(HandlerState& r) const { return r.jump(target); }
 };
+static_assert(op_words<Jump> == jump_words);
 
 // Every jump backwards goes through one. A Jump to the same place follows, to resume at.
 struct Loop {
@@ -20,7 +21,7 @@ struct Loop {
     Label target;
     Frame frame;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         return --r.fcalls > 0 ? r.jump(target) : Flow::slow;
     }
 };
@@ -34,7 +35,7 @@ struct IfLess {
     A a;
     B b;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         const Term left = a.get(r);
         const Term right = b.get(r);
         if (both_small<A, B>(left, right)) [[likely]]
@@ -53,7 +54,7 @@ struct IfEqual {
     A a;
     B b;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         const Term left = a.get(r);
         const Term right = b.get(r);
         if (left == right) return r.jump_if(When, target);
@@ -70,7 +71,7 @@ struct IfIdentical {
     A a;
     Term constant;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         return r.jump_if((a.get(r) == constant) == When, target);
     }
 };
@@ -80,7 +81,7 @@ struct IfType {
     Label target;
     A a;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         return r.jump_if(passes(Test, a.get(r)) == When, target);
     }
 };
@@ -91,7 +92,7 @@ struct IfTuple {
     A a;
     Term header;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         const Term term = a.get(r);
         return r.jump_if((term.is_box() && *term.words() == header) == When, target);
     }
@@ -105,7 +106,7 @@ struct TestRecord {
     Term header;
     Term tag;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         const Term term = a.get(r);
         return r.jump_if(!term.is_box() || *term.words() != header || term[0] != tag, otherwise);
     }
@@ -117,7 +118,7 @@ struct TestFun {
     std::uint16_t arity;
     A a;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         const Term term = a.get(r);
         return r.jump_if(!term.is_fun() || fun_arity(term) != arity, otherwise);
     }
@@ -138,7 +139,7 @@ struct Switch {
     std::uint8_t shift;
     A a;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         const Term term = a.get(r);
         if (ByHeader && !term.is_box()) return r.jump(otherwise);
         const std::uint64_t key = (ByHeader ? *term.words() : term).bits();
@@ -156,7 +157,7 @@ struct JumpTable {
     std::uint32_t count;
     A a;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         // The rotation takes the tag of anything but a small integer to the top, out of range.
         const std::uint64_t index = std::rotr(a.get(r).bits() - lowest.bits(), Term::small_shift);
         return r.jump(index < count ? tail_of<Label>(*this)[index] : otherwise);

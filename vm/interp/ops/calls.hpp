@@ -1,24 +1,25 @@
 // Calls and returns. An operation that can be returned to ends with its Frame.
 #pragma once
 
+#include "vm/interp/native_calls.hpp"
 #include "vm/interp/ops/structures.hpp"
 
 namespace joist::ops {
 
-[[gnu::always_inline]] inline Flow tail_call(Registers& r, const Word* entry) {
+[[gnu::always_inline]] inline Flow tail_call(HandlerState& r, const Word* entry) {
     r.ip = entry;
     return --r.fcalls > 0 ? Flow::jumped : Flow::entered;
 }
 
-[[gnu::always_inline]] inline Flow call(Registers& r, const Frame& frame, const Word* entry) {
+[[gnu::always_inline]] inline Flow call(HandlerState& r, const Frame& frame, const Word* entry) {
     const Term way_back = FrameWalk::return_address(at_offset<Word>(&frame, sizeof(Frame)));
     r.fp = &slot_at(r.fp, frame.bytes);
     r.fp[-1] = way_back;
     const Flow flow = tail_call(r, entry);
-    return r.fp > r.machine->stack_limit() ? Flow::entered : flow;
+    return r.fp > r.machine->registers().stack_limit ? Flow::entered : flow;
 }
 
-[[gnu::always_inline]] inline Flow pop_frame(Registers& r) {
+[[gnu::always_inline]] inline Flow pop_frame(HandlerState& r) {
     r.ip = FrameWalk::address_in(r.fp[-1]);
     r.fp = FrameWalk::frame_below(r.fp);
     return Flow::jumped;
@@ -28,21 +29,21 @@ struct Call {
     const Word* entry;
     Frame frame;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const { return call(r, frame, entry); }
+    [[gnu::always_inline]] Flow run(HandlerState& r) const { return call(r, frame, entry); }
 };
 
 struct Tail {
     static constexpr bool ends_function = true;
     const Word* entry;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const { return tail_call(r, entry); }
+    [[gnu::always_inline]] Flow run(HandlerState& r) const { return tail_call(r, entry); }
 };
 
 struct CallExport {
     const Export* target;
     Frame frame;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         return call(r, frame, target->entry.load(std::memory_order_acquire));
     }
 };
@@ -51,14 +52,15 @@ struct TailExport {
     static constexpr bool ends_function = true;
     const Export* target;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         return tail_call(r, target->entry.load(std::memory_order_acquire));
     }
 };
 
 // Puts the captured values after the arguments. Null unless it is a closure of that arity, whose
 // code is loaded.
-[[gnu::always_inline]] inline const Word* open_closure(Registers& r, Term fun, std::size_t arity) {
+[[gnu::always_inline]] inline const Word* open_closure(HandlerState& r, Term fun,
+                                                       std::size_t arity) {
     if (!fun.is(Box::closure)) return nullptr;
     const Lambda& lambda = lambda_of(fun);
     const Word* entry = lambda.entry.load(std::memory_order_acquire);
@@ -79,7 +81,7 @@ struct CallFun {
     A a;
     alignas(Word) Frame frame;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         const Word* entry = open_closure(r, a.get(r), arity);
         if (entry == nullptr) return Flow::slow;
         return IsTail ? tail_call(r, entry) : call(r, frame, entry);
@@ -95,14 +97,14 @@ struct CallNative {
     static const Word* slow(Machine& machine, const Word* ip) {
         const auto& op = *at_offset<CallNative>(ip + 1, 0);
         machine.take_reduction();
-        return machine.run_native(at_offset<CodeSite>(ip, op.site.offset), *op.native,
-                                  op.native->body, machine.x());
+        return run_native(machine, at_offset<CodeSite>(ip, op.site.offset), *op.native,
+                          op.native->body, machine.x());
     }
 };
 
 // A call of setelement/3, which is how compilers before OTP 26 change a record.
 struct SetElement : CallNative {
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         const Term tuple = r.machine->x()[1];
         if (!r.x0.is_small() || !tuple.is_tuple() || r.x0.size_value() - 1 >= tuple.arity() ||
             !copy_to_top(r, tuple))
@@ -122,14 +124,14 @@ struct Return {
     static constexpr SlowPath slow = general::before_return;
     A a;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         r.x0 = a.get(r);
         return r.fcalls > 0 ? pop_frame(r) : Flow::slow;
     }
 };
 
 struct Resume {
-    [[gnu::always_inline]] static Flow run(Registers& r) { return pop_frame(r); }
+    [[gnu::always_inline]] static Flow run(HandlerState& r) { return pop_frame(r); }
 };
 
 // An instruction that has only its general form.

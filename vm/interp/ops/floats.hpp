@@ -10,11 +10,11 @@ namespace joist::ops {
 struct F {
     std::uint16_t bytes;
 
-    [[gnu::always_inline]] bool load(const Registers& r, double& value) const {
+    [[gnu::always_inline]] bool load(const HandlerState& r, double& value) const {
         value = std::bit_cast<double>(slot_at(r.machine->x(), bytes));
         return true;
     }
-    [[gnu::always_inline]] bool store(Registers& r, double value) const {
+    [[gnu::always_inline]] bool store(HandlerState& r, double value) const {
         slot_at(r.machine->x(), bytes) = std::bit_cast<Term>(value);
         return true;
     }
@@ -25,7 +25,7 @@ template <class A>
 struct Boxed {
     A a;
 
-    [[gnu::always_inline]] bool load(const Registers& r, double& value) const {
+    [[gnu::always_inline]] bool load(const HandlerState& r, double& value) const {
         const Term term = a.get(r);
         if (term.is_float()) [[likely]] {
             value = term.float_value();
@@ -34,7 +34,7 @@ struct Boxed {
         value = static_cast<double>(term.small_value());
         return term.is_small();
     }
-    [[gnu::always_inline]] bool store(Registers& r, double value) const {
+    [[gnu::always_inline]] bool store(HandlerState& r, double value) const {
         if (!r.has_room(2)) return false;
         a.set(r, box_float(r, value));
         return true;
@@ -42,11 +42,6 @@ struct Boxed {
 };
 
 // What general::float_arithmetic reads of each operation.
-struct FloatSite {
-    SiteRef site;
-    std::uint8_t unboxed;
-};
-
 template <class Operator, class D, class A, class B>
 struct FloatArithmetic {
     static constexpr SlowPath slow = general::float_arithmetic;
@@ -55,7 +50,7 @@ struct FloatArithmetic {
     A a;
     B b;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         double left = 0;
         double right = 0;
         if (!a.load(r, left) || !b.load(r, right)) return Flow::slow;
@@ -71,7 +66,7 @@ struct FloatMove {
     D d;
     A a;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         double value = 0;
         return a.load(r, value) && d.store(r, Negates ? -value : value) ? Flow::next : Flow::slow;
     }
@@ -79,7 +74,7 @@ struct FloatMove {
 
 // A call of math:sqrt/1, which is one instruction of the processor.
 struct SquareRoot : CallNative {
-    [[gnu::always_inline]] static Flow run(Registers& r) {
+    [[gnu::always_inline]] static Flow run(HandlerState& r) {
         if (!r.x0.is_float() || r.x0.float_value() < 0 || !r.has_room(2)) return Flow::slow;
         r.x0 = box_float(r, std::sqrt(r.x0.float_value()));
         --r.fcalls;

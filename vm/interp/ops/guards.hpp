@@ -118,7 +118,7 @@ struct GuardOfOne {
     D d;
     A a;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         Term result{};
         if (!Function::apply(a.get(r), result)) return Flow::slow;
         d.set(r, result);
@@ -134,7 +134,7 @@ struct GuardOfTwo {
     A a;
     B b;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         Term result{};
         if (!Function::apply(a.get(r), b.get(r), result)) return Flow::slow;
         d.set(r, result);

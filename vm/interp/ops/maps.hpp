@@ -25,7 +25,7 @@ struct MapGet {
     A a;
     K key;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         const Term map = a.get(r);
         const Term wanted = key.get(r);
         // A constant key is immediate.
@@ -54,7 +54,7 @@ struct MapUpdate {
 
     std::size_t tail_bytes() const { return count * sizeof(NewValue); }
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         const Term map = a.get(r);
         if (!map.is(Box::flat_map) || !copy_to_top(r, map)) return Flow::slow;
         S::prepare(r);

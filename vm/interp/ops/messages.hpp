@@ -1,7 +1,7 @@
 // What a process can do about itself and its mailbox without leaving the handler.
 #pragma once
 
-#include "vm/interp/operands.hpp"
+#include "vm/interp/ops/operands.hpp"
 
 namespace joist::ops {
 
@@ -9,7 +9,7 @@ template <class D>
 struct Self {
     D d;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         d.set(r, r.machine->process().pid.term());
         return Flow::next;
     }
@@ -21,7 +21,7 @@ struct Peek {
     SiteRef site;
     D d;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         const Signal* message = r.machine->process().mailbox.peek();
         if (message == nullptr) return Flow::slow;
         d.set(r, message->term);

@@ -1,7 +1,7 @@
 // Moves, and building and taking apart lists, tuples and closures.
 #pragma once
 
-#include "vm/interp/operands.hpp"
+#include "vm/interp/ops/operands.hpp"
 
 namespace joist::ops {
 
@@ -10,7 +10,7 @@ struct Move {
     D d;
     A a;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         d.set(r, a.get(r));
         return Flow::next;
     }
@@ -21,7 +21,7 @@ struct Swap {
     A a;
     B b;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         const Term first = a.get(r);
         a.set(r, b.get(r));
         b.set(r, first);
@@ -37,7 +37,7 @@ struct Cons {
     H head;
     T tail;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         if (!r.has_room(2)) return Flow::slow;
         Term* cell = r.allocate(2);
         cell[0] = head.get(r);
@@ -55,7 +55,7 @@ struct Uncons {
     T tail;
     A a;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         const Term list = a.get(r);
         if (!list.is_cons()) return r.jump(otherwise);
         const Term rest = list.tail();
@@ -73,7 +73,7 @@ struct CheckedUncons {
     T tail;
     A a;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         const Term list = a.get(r);
         if (!list.is_cons()) return Flow::slow;
         const Term rest = list.tail();
@@ -90,7 +90,7 @@ struct Field {
     D d;
     A a;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         d.set(r, a.get(r)[index]);
         return Flow::next;
     }
@@ -104,7 +104,7 @@ struct CheckedField {
     D d;
     A a;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         const Term tuple = a.get(r);
         if (!tuple.is_tuple() || index >= tuple.arity()) return Flow::slow;
         d.set(r, tuple[index]);
@@ -117,7 +117,7 @@ constexpr std::size_t most_copied_words = 48;
 
 // Copies a box that has fields to the top of the heap, where it is not allocated yet. False if it
 // is too large, or there is no room.
-[[gnu::always_inline]] inline bool copy_to_top(Registers& r, Term box) {
+[[gnu::always_inline]] inline bool copy_to_top(HandlerState& r, Term box) {
     const std::size_t words = box.arity() + 1;
     if (words > most_copied_words || !r.has_room(words)) return false;
     const Term* from = box.words();
@@ -144,7 +144,7 @@ struct WithFields {
 
     std::size_t tail_bytes() const { return count * sizeof(NewField); }
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         const Term tuple = a.get(r);
         if (!tuple.is_tuple() || highest_index >= tuple.arity() || !copy_to_top(r, tuple))
             return Flow::slow;
@@ -165,7 +165,7 @@ struct Pair {
     A a;
     B b;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         if (!r.has_room(3)) return Flow::slow;
         Term* box = r.allocate(3);
         box[0] = Term::header(Box::tuple, 2);
@@ -183,7 +183,7 @@ struct SmallTuple {
     D d;
     std::array<S, Size> elements;
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         if (!r.has_room(Size + 1)) return Flow::slow;
         S::prepare(r);
         Term* box = r.allocate(Size + 1);
@@ -206,7 +206,7 @@ struct MakeBox {
 
     std::size_t tail_bytes() const { return header.header_size() * sizeof(S); }
 
-    [[gnu::always_inline]] Flow run(Registers& r) const {
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
         const std::size_t size = header.header_size();
         if (!r.has_room(size + 1)) return Flow::slow;
         S::prepare(r);

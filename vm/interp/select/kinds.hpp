@@ -3,7 +3,7 @@
 #pragma once
 
 #include "vm/interp/ops/calls.hpp"
-#include "vm/interp/select.hpp"
+#include "vm/interp/select/select.hpp"
 
 namespace joist::select {
 

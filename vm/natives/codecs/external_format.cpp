@@ -2,7 +2,6 @@
 #include "vm/assert.hpp"
 #include "vm/native_api/context.hpp"
 #include "vm/native_api/default_argument.hpp"
-#include "vm/native_api/repeatable.hpp"
 #include "vm/natives/groups.hpp"
 #include "vm/proc/extension.hpp"
 #include "vm/term/bytes.hpp"
@@ -98,7 +97,7 @@ struct Reader : Unfinished {
 Result read_on(Context& context, Args args);
 
 Result read_term(Context& context, std::unique_ptr<Unfinished> state) {
-    const AskingForMemory asking(context);
+    const effort::Killable killable(context);
     JOIST_ASSERT(state != nullptr);
     const auto& reader = static_cast<Reader&>(*state);
     const external::Options options{

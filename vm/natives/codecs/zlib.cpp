@@ -3,7 +3,7 @@
 
 #include "vm/assert.hpp"
 #include "vm/host/host.hpp"
-#include "vm/native_api/repeatable.hpp"
+#include "vm/native_api/context.hpp"
 #include "vm/natives/binaries/iodata.hpp"
 #include "vm/natives/groups.hpp"
 #include "vm/term/bytes.hpp"
@@ -190,7 +190,7 @@ Result on_stream(Context& context, Args args) {
         if (stream.mode != mode)
             return context.error(mode == Mode::none ? "already_initialized"_atom
                                                     : "not_initialized"_atom);
-        const AskingForMemory asking(context);
+        const effort::Killable killable(context);
         const std::size_t held_before = stream.held_bytes();
         const Result result = operation(context, stream, args + 1);
         // Setting a stream up clears a quarter of a mebibyte.

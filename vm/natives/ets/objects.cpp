@@ -19,8 +19,8 @@ auto with_key(ets::Table& table, Term term, auto use) {
 }
 
 template <bool replaces>
-Result insert(Context& context, ets::Table& table, Args args) {
-    Copier& copier = context.worker().copier();
+Result insert(RestartableContext& context, ets::Table& table, Args args) {
+    Copier& copier = context.copier();
     if (table.can_hold(args[1])) [[likely]] {
         Object::Owner object = table.make_object(copier, args[1]);
         context.charge(object->words());
@@ -28,8 +28,7 @@ Result insert(Context& context, ets::Table& table, Args args) {
         const std::lock_guard lock(stripe);
         if (!replaces && stripe.find(object->key) != nullptr) return "false"_atom;
         effort::expect(stripe.steps_to_store(object->key));
-        effort::commit();
-        object = table.insert(stripe, std::move(object));
+        object = table.insert(context.commit(), stripe, std::move(object));
         return "true"_atom;
     }
     std::vector<Object::Owner> objects;
@@ -45,20 +44,20 @@ Result insert(Context& context, ets::Table& table, Args args) {
     return make_boolean(table.insert_all(std::move(objects), replaces));
 }
 
-Result lookup(Context& context, ets::Table& table, Args args) {
+Result lookup(RestartableContext& context, ets::Table& table, Args args) {
     return with_key(table, args[1], [&](ets::Stripe& stripe, const ets::Key& key) {
         return objects_as_list(context, stripe.find(key));
     });
 }
 
-Result member(Context& /*context*/, ets::Table& table, Args args) {
+Result member(RestartableContext& /*context*/, ets::Table& table, Args args) {
     return with_key(table, args[1], [](ets::Stripe& stripe, const ets::Key& key) {
         return make_boolean(stripe.find(key) != nullptr);
     });
 }
 
 template <bool has_default>
-Result lookup_element(Context& context, ets::Table& table, Args args) {
+Result lookup_element(RestartableContext& context, ets::Table& table, Args args) {
     if (!args[2].is_size() || args[2] == Term::small(0)) return context.badarg();
     const std::size_t index = args[2].size_value() - 1;
     return with_key(table, args[1], [&](ets::Stripe& stripe, const ets::Key& key) -> Result {
@@ -75,13 +74,13 @@ Result lookup_element(Context& context, ets::Table& table, Args args) {
     });
 }
 
-Result remove(Context& /*context*/, ets::Table& table, Args args) {
+Result remove(RestartableContext& /*context*/, ets::Table& table, Args args) {
     with_key(table, args[1],
              [](ets::Stripe& stripe, const ets::Key& key) { return stripe.remove(key); });
     return "true"_atom;
 }
 
-Result take(Context& context, ets::Table& table, Args args) {
+Result take(RestartableContext& context, ets::Table& table, Args args) {
     Object::Owner removed;
     return with_key(table, args[1], [&](ets::Stripe& stripe, const ets::Key& key) {
         const Term objects = objects_as_list(context, stripe.find(key));
@@ -94,7 +93,7 @@ Result remove_object(Context& context, ets::Table& table, Args args) {
     if (!table.can_hold(args[1])) return context.badarg();
     with_key(table, args[1][table.options.key_index],
              [&](ets::Stripe& stripe, const ets::Key& key) {
-                 stripe.change_each(key, [&](Object::Owner& object) {
+                 stripe.change_each(context.commit(), key, [&](Object::Owner& object) {
                      if (same(object->view(), args[1])) object.reset();
                  });
              });
@@ -107,8 +106,8 @@ Result remove_all(Context& context, ets::Table& table, Args /*args*/) {
     return "true"_atom;
 }
 
-Term first_past(Context& context, ets::Table& table, const ets::Key* after, Direction direction,
-                bool with_objects) {
+Term first_past(RestartableContext& context, ets::Table& table, const ets::Key* after,
+                Direction direction, bool with_objects) {
     Term found = end_of_table;
     table.traverse(after, direction, [&](ets::Stripe&, const Object& object) {
         found = copy_out(context, object.key.term);
@@ -119,24 +118,21 @@ Term first_past(Context& context, ets::Table& table, const ets::Key* after, Dire
 }
 
 template <Direction direction, bool with_objects>
-Result first(Context& context, ets::Table& table, Args /*args*/) {
+Result first(RestartableContext& context, ets::Table& table, Args /*args*/) {
     return first_past(context, table, nullptr, direction, with_objects);
 }
 
 template <Direction direction, bool with_objects>
-Result next(Context& context, ets::Table& table, Args args) {
-    bool is_allowed = table.is_ordered() || member(context, table, args).value() == "true"_atom;
-    if (!is_allowed) {
-        context.worker().shared().tables.with_particulars(
-            table,
-            [&](ets::Particulars& particulars) { is_allowed = !particulars.fixations.empty(); });
-    }
+Result next(RestartableContext& context, ets::Table& table, Args args) {
+    const bool is_allowed = table.is_ordered() ||
+                            member(context, table, args).value() == "true"_atom ||
+                            context.shared().tables.is_fixed(table);
     const ets::Key key = table.key(args[1]);
     return is_allowed ? first_past(context, table, &key, direction, with_objects)
                       : context.badarg();
 }
 
-Result slot(Context& context, ets::Table& table, Args args) {
+Result slot(RestartableContext& context, ets::Table& table, Args args) {
     if (!args[1].is_size()) return context.badarg();
     std::size_t left = args[1].size_value();
     effort::expect(8 * std::min(left, table.totals().objects));
@@ -157,59 +153,61 @@ using enum NativeKind;
 using enum Right;
 using enum Direction;
 constexpr auto ets_objects_natives = std::to_array<Native>({
-    {"ets:insert(Table, Objects) -> true", effect, repeatably_on_table<write, insert<true>>,
+    {"ets:insert(Table, Objects) -> true", effect, restartable_on_table<write, insert<true>>,
      "Inserts a tuple, or a list of tuples atomically. In a set, each replaces the object with "
      "its key.",
      insert_work},
-    {"ets:insert_new(Table, Objects) -> Boolean", effect, repeatably_on_table<write, insert<false>>,
+    {"ets:insert_new(Table, Objects) -> Boolean", effect,
+     restartable_on_table<write, insert<false>>,
      "Inserts a tuple or a list of tuples, unless any of their keys is in the table already.",
      insert_work},
-    {"ets:lookup(Table, Key) -> Objects", effect, repeatably_on_table<read, lookup>,
+    {"ets:lookup(Table, Key) -> Objects", effect, restartable_on_table<read, lookup>,
      "Lists the objects with `Key`."},
-    {"ets:member(Table, Key) -> Boolean", effect, repeatably_on_table<read, member>,
+    {"ets:member(Table, Key) -> Boolean", effect, restartable_on_table<read, member>,
      "Tells whether the table has an object with `Key`."},
     {"ets:lookup_element(Table, Key, Position) -> Element", effect,
-     repeatably_on_table<read, lookup_element<false>>,
+     restartable_on_table<read, lookup_element<false>>,
      "Returns one element of the object with `Key`, or in a bag a list with that of each. Raises "
      "`badarg` if the key is missing."},
     {"ets:lookup_element(Table, Key, Position, Default) -> Element", effect,
-     repeatably_on_table<read, lookup_element<true>>,
+     restartable_on_table<read, lookup_element<true>>,
      "Returns one element of the object with `Key`, or `Default` if the key is missing."},
-    {"ets:delete(Table, Key) -> true", effect, repeatably_on_table<write, remove>,
+    {"ets:delete(Table, Key) -> true", effect, restartable_on_table<write, remove>,
      "Removes the objects with `Key`."},
-    {"ets:take(Table, Key) -> Objects", effect, repeatably_on_table<write, take>,
+    {"ets:take(Table, Key) -> Objects", effect, restartable_on_table<write, take>,
      "Removes the objects with `Key`, and returns them."},
     {"ets:delete_object(Table, Object) -> true", effect, on_table<write, remove_object>,
      "Removes exactly `Object`, and leaves other objects with its key."},
     {"ets:delete_all_objects(Table) -> true", effect, on_table<write, remove_all>,
      "Empties the table atomically.", objects_in_table},
     {"ets:first(Table) -> Key | '$end_of_table'", effect,
-     repeatably_on_table<read, first<forwards, false>>,
+     restartable_on_table<read, first<forwards, false>>,
      "Returns the first key in the table's order."},
     {"ets:last(Table) -> Key | '$end_of_table'", effect,
-     repeatably_on_table<read, first<backwards, false>>,
+     restartable_on_table<read, first<backwards, false>>,
      "Returns the last key of an `ordered_set`, and the first key of any other table."},
     {"ets:next(Table, Key) -> Next | '$end_of_table'", effect,
-     repeatably_on_table<read, next<forwards, false>>,
+     restartable_on_table<read, next<forwards, false>>,
      "Returns the key after `Key`, which must be present unless the table is ordered or fixed."},
     {"ets:prev(Table, Key) -> Previous | '$end_of_table'", effect,
-     repeatably_on_table<read, next<backwards, false>>,
+     restartable_on_table<read, next<backwards, false>>,
      "Returns the key before `Key` in an `ordered_set`, and the key after it in any other table."},
     {"ets:first_lookup(Table) -> {Key, Objects} | '$end_of_table'", effect,
-     repeatably_on_table<read, first<forwards, true>>,
+     restartable_on_table<read, first<forwards, true>>,
      "Returns the first key in the table's order, with its objects."},
     {"ets:last_lookup(Table) -> {Key, Objects} | '$end_of_table'", effect,
-     repeatably_on_table<read, first<backwards, true>>,
+     restartable_on_table<read, first<backwards, true>>,
      "Returns the last key of an `ordered_set`, or the first of any other table, with its "
      "objects."},
     {"ets:next_lookup(Table, Key) -> {Next, Objects} | '$end_of_table'", effect,
-     repeatably_on_table<read, next<forwards, true>>,
+     restartable_on_table<read, next<forwards, true>>,
      "Returns the key after `Key`, with its objects."},
     {"ets:prev_lookup(Table, Key) -> {Previous, Objects} | '$end_of_table'", effect,
-     repeatably_on_table<read, next<backwards, true>>,
+     restartable_on_table<read, next<backwards, true>>,
      "Returns the key before `Key` in an `ordered_set`, or else the key after it, with its "
      "objects."},
-    {"ets:slot(Table, Index) -> Objects | '$end_of_table'", effect, repeatably_on_table<read, slot>,
+    {"ets:slot(Table, Index) -> Objects | '$end_of_table'", effect,
+     restartable_on_table<read, slot>,
      "Returns the objects of the key at `Index`, counted from 0. Each call counts from the start."},
 });
 

@@ -32,7 +32,7 @@ enum Field : std::uint8_t {
 inline Job job_of(Term state) { return static_cast<Job>(state[job_field].size_value()); }
 
 // A dirty thread has no slice, but must let go of the table's locks too.
-inline std::size_t steps_in_stretch(Context& context) {
+inline std::size_t steps_in_stretch(RestartableContext& context) {
     return std::min(context.steps_left(), long_work);
 }
 
@@ -44,7 +44,7 @@ constexpr std::size_t short_search_steps = 16'384;
 // One stretch of a search: until the end, the limit, or the end of the slice.
 class Stretch {
 public:
-    Stretch(Context& context, ets::Table& table, MatchProgram& program, Term state)
+    Stretch(RestartableContext& context, ets::Table& table, MatchProgram& program, Term state)
         : context_(context),
           table_(table),
           program_(program),
@@ -204,7 +204,7 @@ private:
         std::size_t words = 0;
         for (const Object* at = &newest; at != nullptr && words < long_work; at = at->older)
             words += at->words();
-        has_met_long_change_ = words >= long_work && context_.minds_long_work();
+        has_met_long_change_ = words >= long_work && context_.should_offload();
         return has_met_long_change_;
     }
 
@@ -236,13 +236,21 @@ private:
         };
         if (newest.older == nullptr && !is_hit(attempt(newest))) return;
         last_effect_ = context_.heap().tuple({copy_out(context_, newest.key.term)});
-        stripe.change_each(newest.key, [&](Object::Owner& object) {
+        // All that may be refused memory comes first, so that a key changes whole or not at all.
+        changes_.clear();
+        for (const Object* object = &newest; object != nullptr; object = object->older) {
             const Term result = attempt(*object);
-            if (!is_hit(result)) return;
+            std::optional<Object::Owner>& successor = changes_.emplace_back();
+            if (!is_hit(result)) continue;
             if (job_ == Job::replace) steps_ += object->words();
-            object = job_ == Job::replace ? table_.make_object(context_.worker().copier(), result)
-                                          : nullptr;
+            successor.emplace(job_ == Job::replace ? table_.make_object(context_.copier(), result)
+                                                   : nullptr);
             count_one();
+        }
+        auto next = changes_.begin();
+        stripe.change_each(context_.commit(), newest.key, [&next](Object::Owner& object) {
+            if (*next) object = std::move(**next);
+            ++next;
         });
     }
 
@@ -254,7 +262,7 @@ private:
 
     void count_one() { found_ = Term::from_size(found_.size_value() + 1); }
 
-    Context& context_;
+    RestartableContext& context_;
     ets::Table& table_;
     MatchProgram& program_;
     Job job_;
@@ -269,6 +277,8 @@ private:
     bool has_met_long_change_ = false;
     bool has_met_held_lock_ = false;
     std::vector<const Object*> row_;
+    // For each object of a key: nothing if it stays, null if it goes, or else its replacement.
+    std::vector<std::optional<Object::Owner>> changes_;
 };
 
 }  // namespace joist::natives::ets_search

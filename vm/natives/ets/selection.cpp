@@ -17,7 +17,7 @@ using ets_search::Stretch;
 using enum ets_search::Field;
 
 // `state` is new, and may still be changed.
-Term conclude(Context& context, Term state) {
+Term conclude(RestartableContext& context, Term state) {
     const Job job = job_of(state);
     Term& found = state.fields()[found_field];
     if (job >= Job::count) return job == Job::remove_quietly ? "true"_atom : found;
@@ -38,10 +38,11 @@ Term conclude(Context& context, Term state) {
     return heap.tuple({results, is_over ? end_of_table : state});
 }
 
-Result go_on(Context& context, Args args) {
+Result go_on(Context& context, Args args);
+
+Result run_stretch(RestartableContext& context, Args args) {
     const Term state = args[0];
     const Job job = job_of(state);
-    const effort::Repeatable scope(job <= Job::count ? &context : nullptr);
     return with_table(context, state[table_field], job > Job::count ? Right::write : Right::read,
                       [&](ets::Table& table) -> Result {
                           std::optional<MatchProgram> program =
@@ -68,6 +69,12 @@ Result go_on(Context& context, Args args) {
                               return context.resume(go_on, {state});
                           }
                       });
+}
+
+// A search that changes objects takes many commits, and so is not restartable between them.
+Result go_on(Context& context, Args args) {
+    return job_of(args[0]) <= Job::count ? restartable<run_stretch>(context, args)
+                                         : run_stretch(context, args);
 }
 
 Result begin(Context& context, Term table, Term specification, Job job, Term limit) {

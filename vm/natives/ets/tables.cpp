@@ -71,6 +71,8 @@ Result create_table(Context& context, Args args) {
     if (!args[0].is_atom() || !each_of(args[1], accepts)) return context.badarg();
     const auto table =
         std::make_shared<ets::Table>(host.new_reference(), args[0], context.process().pid, options);
+    // The owner must learn that it has a table, or its end would leave the table behind.
+    const effort::Commit commit;
     if (!host.shared().tables.add({table, std::move(heir)}))
         return context.badarg("already_exists"_atom);
     ++context.process().accounting().tables_owned;
@@ -110,9 +112,9 @@ Result set_options(Context& context, ets::Table& table, Args args) {
     };
     const bool is_valid = args[1].is_tuple() ? accepts(args[1]) : each_of(args[1], accepts);
     if (!is_valid || table.owner.load() != context.process().pid) return context.badarg();
-    host.shared().tables.with_particulars(table, [&](ets::Particulars& particulars) {
+    host.shared().tables.with_metadata(table, [&](ets::Metadata& metadata) {
         table.access = access;
-        if (sets_heir) particulars.heir = std::move(heir);
+        if (sets_heir) metadata.heir = std::move(heir);
     });
     return "true"_atom;
 }
@@ -120,11 +122,11 @@ Result set_options(Context& context, ets::Table& table, Args args) {
 Result fix(Context& context, ets::Table& table, Args args) {
     if (!is_boolean(args[1])) return context.badarg();
     const Pid self = context.process().pid;
-    context.host().shared().tables.with_particulars(table, [&](ets::Particulars& particulars) {
-        auto& fixations = particulars.fixations;
+    context.host().shared().tables.with_metadata(table, [&](ets::Metadata& metadata) {
+        auto& fixations = metadata.fixations;
         if (args[1] == "true"_atom) {
             if (fixations.empty())
-                particulars.fixed_at = context.host().now().time_since_epoch().count();
+                metadata.fixed_at = context.host().now().time_since_epoch().count();
             ++fixations[self];
         } else if (fixations.contains(self) && --fixations[self] == 0) {
             fixations.erase(self);
@@ -133,20 +135,20 @@ Result fix(Context& context, ets::Table& table, Args args) {
     return "true"_atom;
 }
 
-Term describe_fixations(Context& context, ets::Particulars& particulars, Term item) {
+Term describe_fixations(Context& context, ets::Metadata& metadata, Term item) {
     Arena& heap = context.heap();
     Host& host = context.host();
-    std::erase_if(particulars.fixations, [&host](const auto& entry) {
+    std::erase_if(metadata.fixations, [&host](const auto& entry) {
         return !host.processes().has_process(entry.first);
     });
-    if (item == "fixed"_atom || particulars.fixations.empty())
-        return make_boolean(!particulars.fixations.empty());
+    if (item == "fixed"_atom || metadata.fixations.empty())
+        return make_boolean(!metadata.fixations.empty());
     ListBuilder holders(heap);
-    for (const auto& [pid, count] : particulars.fixations)
+    for (const auto& [pid, count] : metadata.fixations)
         holders.add(heap.tuple({pid.term(), Term::from_size(count)}));
-    const std::int64_t micros = (particulars.fixed_at + host.shared().time_offset.count()) / 1000;
+    const std::int64_t micros = (metadata.fixed_at + host.shared().time_offset.count()) / 1000;
     const Term since = item == "safe_fixed"_atom ? make_timestamp(heap, micros)
-                                                 : number::from_int64(heap, particulars.fixed_at);
+                                                 : number::from_int64(heap, metadata.fixed_at);
     return heap.tuple({since, holders.finish()});
 }
 
@@ -192,12 +194,11 @@ Term describe(Context& context, ets::Table& table, Term item) {
         if (item == name) return value;
     }
     Term answer = Term::none();
-    context.host().shared().tables.with_particulars(table, [&](ets::Particulars& particulars) {
-        if (item == "heir"_atom)
-            answer = particulars.heir ? particulars.heir->pid.term() : "none"_atom;
+    context.host().shared().tables.with_metadata(table, [&](ets::Metadata& metadata) {
+        if (item == "heir"_atom) answer = metadata.heir ? metadata.heir->pid.term() : "none"_atom;
         if (item == "fixed"_atom || item == "safe_fixed"_atom ||
             item == "safe_fixed_monotonic_time"_atom) {
-            answer = describe_fixations(context, particulars, item);
+            answer = describe_fixations(context, metadata, item);
         }
     });
     return answer;
@@ -250,8 +251,8 @@ Result whereis(Context& context, ets::Table& table, Args args) {
     return args[0].is_atom() ? make_reference(context.heap(), table.id) : args[0];
 }
 
-Result all(Context& context, Args /*args*/) {
-    const auto tables = context.worker().shared().tables.all();
+Result all(RestartableContext& context, Args /*args*/) {
+    const auto tables = context.shared().tables.all();
     return make_list(context.heap(), tables.size(),
                      [&](std::size_t i) { return ets::identifier_of(context.heap(), *tables[i]); });
 }
@@ -282,7 +283,7 @@ constexpr auto ets_tables_natives = std::to_array<Native>({
      "table."},
     {"ets:whereis(Name) -> Reference | undefined", effect, if_exists<whereis>,
      "Returns the reference of a named table."},
-    {"ets:all() -> Tables", effect, repeatable<all>,
+    {"ets:all() -> Tables", effect, restartable<all>,
      "Lists every table, by name if it is named and otherwise by reference."},
 });
 

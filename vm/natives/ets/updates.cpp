@@ -13,7 +13,7 @@ namespace {
 class Update {
 public:
     // `initial` is the object to start from if the key is missing, or none().
-    Update(Context& context, ets::Table& table, Term key, Term initial)
+    Update(RestartableContext& context, ets::Table& table, Term key, Term initial)
         : context_(context),
           table_(table),
           key_(table.key(key)),
@@ -49,17 +49,17 @@ public:
     void store() {
         context_.charge(draft_.arity());
         if (is_in_place_) {
+            const effort::Commit commit;
             std::ranges::copy(draft_.fields(), stored_->view().fields().begin());
         } else {
-            ets::Object::Owner object = table_.make_object(context_.worker().copier(), draft_);
+            ets::Object::Owner object = table_.make_object(context_.copier(), draft_);
             effort::expect(stripe_.steps_to_store(key_));
-            effort::commit();
-            stripe_.replace(std::move(object));
+            stripe_.replace(context_.commit(), std::move(object));
         }
     }
 
 private:
-    Context& context_;
+    RestartableContext& context_;
     ets::Table& table_;
     ets::Key key_;
     ets::Stripe& stripe_;
@@ -71,7 +71,8 @@ private:
 };
 
 // The new value, or none().
-Term count(Context& context, Update& update, Term position, std::span<const Term> operation) {
+Term count(RestartableContext& context, Update& update, Term position,
+           std::span<const Term> operation) {
     if (!std::ranges::all_of(operation, &Term::is_integer)) return Term::none();
     Term* counter = update.element(position);
     if (counter != nullptr && !counter->is_integer()) counter = update.refuse("not_integer"_atom);
@@ -88,7 +89,7 @@ Term count(Context& context, Update& update, Term position, std::span<const Term
 }
 
 template <bool has_default>
-Result update_counter(Context& context, ets::Table& table, Args args) {
+Result update_counter(RestartableContext& context, ets::Table& table, Args args) {
     if (table.is_bag()) return context.badarg("table_type"_atom);
     if (has_default && !table.can_hold(args[3])) return context.badarg();
     Update update(context, table, args[1], has_default ? args[3] : Term::none());
@@ -119,7 +120,7 @@ Result update_counter(Context& context, ets::Table& table, Args args) {
 }
 
 template <bool has_default>
-Result update_element(Context& context, ets::Table& table, Args args) {
+Result update_element(RestartableContext& context, ets::Table& table, Args args) {
     if (table.is_bag()) return context.badarg("table_type"_atom);
     if (has_default && !table.can_hold(args[3])) return context.badarg();
     Update update(context, table, args[1], has_default ? args[3] : Term::none());
@@ -138,20 +139,20 @@ using enum NativeKind;
 using enum Right;
 constexpr auto ets_updates_natives = std::to_array<Native>({
     {"ets:update_counter(Table, Key, Operations) -> Value | Values", effect,
-     repeatably_on_table<write, update_counter<false>>,
+     restartable_on_table<write, update_counter<false>>,
      "Adds atomically to integers in the object with `Key`, and returns their new values. It "
      "takes an increment, `{Position, Increment}`, `{Position, Increment, Threshold, Reset}` or a "
      "list of such tuples."},
     {"ets:update_counter(Table, Key, Operations, Default) -> Value | Values", effect,
-     repeatably_on_table<write, update_counter<true>>,
+     restartable_on_table<write, update_counter<true>>,
      "Adds atomically to integers in the object with `Key`, starting from the object `Default` if "
      "the key is missing, and returns their new values."},
     {"ets:update_element(Table, Key, Changes) -> Boolean", effect,
-     repeatably_on_table<write, update_element<false>>,
+     restartable_on_table<write, update_element<false>>,
      "Applies a `{Position, Value}`, or a list of them, to the object with `Key`. Returns `false` "
      "if the key is missing."},
     {"ets:update_element(Table, Key, Changes, Default) -> true", effect,
-     repeatably_on_table<write, update_element<true>>,
+     restartable_on_table<write, update_element<true>>,
      "Applies a `{Position, Value}`, or a list of them, to the object with `Key`, starting from "
      "the object `Default` if the key is missing."},
 });

@@ -7,6 +7,6 @@
 namespace joist::natives {
 
 // The dictionary of the running process, as a list of {Key, Value}.
-Term dictionary_pairs(Context& context);
+Term dictionary_pairs(RestartableContext& context);
 
 }  // namespace joist::natives

@@ -1,7 +1,7 @@
 // What a program can learn about its processes. Each answers for itself: see rpc_call().
 #include "vm/natives/processes/process_info.hpp"
 
-#include "vm/native_api/repeatable.hpp"
+#include "vm/native_api/restartable.hpp"
 #include "vm/natives/groups.hpp"
 #include "vm/natives/processes/dictionary.hpp"
 #include "vm/natives/processes/process_options.hpp"
@@ -366,8 +366,8 @@ Result process_info(Context& context, Args args) {
 
 Result usual_info(Context& context, Args args) { return ask_for(context, args[0], "usual"_atom); }
 
-Result processes(Context& context, Args /*args*/) {
-    const std::vector<Pid> pids = context.worker().all_pids();
+Result processes(RestartableContext& context, Args /*args*/) {
+    const std::vector<Pid> pids = context.all_pids();
     context.charge(pids.size());
     return make_list(context.heap(), pids.size(), [&](std::size_t i) { return pids[i].term(); });
 }
@@ -386,8 +386,8 @@ constexpr auto process_info_natives = std::to_array<Native>({
     {"erlang:process_info(Pid, Items) -> {Item, Value} | [{Item, Value}] | undefined", effect,
      process_info,
      "Returns one item about a process, or a list of items: any of Erlang's but `catchlevel`."},
-    {"erlang:processes() -> Pids", effect, repeatable<processes>, "Lists every process."},
-    {"erlang:processes_iterator() -> Iterator", effect, repeatable<processes>,
+    {"erlang:processes() -> Pids", effect, restartable<processes>, "Lists every process."},
+    {"erlang:processes_iterator() -> Iterator", effect, restartable<processes>,
      "Returns an iterator over the processes that exist now, for `processes_next/1`."},
     {"erlang:processes_next(Iterator) -> {Pid, NewIterator} | none", effect, next_process,
      "Takes the next process from an iterator that `processes_iterator/0` made."},

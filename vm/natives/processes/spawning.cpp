@@ -36,14 +36,14 @@ bool read_option(Term option, Options& options) {
     return !is_for_running_process && options.flags->set(option[0], option[1]);
 }
 
-// Makes the child, without starting it. Gives null at the limit on processes. Whatever is wrong
+// Makes the child, without starting it. Gives none at the limit on processes. Whatever is wrong
 // with the function is the new process's failure, not its parent's.
-Process* prepare(Context& context, Target target) {
+PreparedChild prepare(Context& context, Target target) {
     Host& host = context.host();
     const auto start = [&](const Word* entry, std::span<const Term> arguments,
                            const FunctionName* name) {
-        Process* child = prepare_child(context, entry, arguments);
-        if (child != nullptr) child->descend_from(context.process(), name);
+        PreparedChild child = prepare_child(context, entry, arguments);
+        if (child) child->descend_from(context.process(), name);
         return child;
     };
     const auto start_export = [&](Term module, Term name, std::span<const Term> arguments) {
@@ -58,8 +58,8 @@ Process* prepare(Context& context, Target target) {
         const Word* entry = fun.kind() == Box::closure ? entry_of_closure(fun) : nullptr;
         if (entry == nullptr || fun_arity(fun) != 0)
             return start_export("erlang"_atom, "apply"_atom, std::array{fun, Term::nil()});
-        Process* child = start(entry, closure_captured(fun), entry[-1].function);
-        if (child != nullptr) child->was_started_on_fun = true;
+        PreparedChild child = start(entry, closure_captured(fun), entry[-1].function);
+        if (child) child->was_started_on_fun = true;
         return child;
     }
     std::array<Term, max_function_arity> arguments;
@@ -85,8 +85,8 @@ Term apply_spawn_options(Context& context, Process& child, const Options& option
 
 Result spawn_with(Context& context, Target target, const Options& options) {
     if (!is_valid(target)) return context.badarg();
-    Process* child = prepare(context, target);
-    if (child == nullptr) return context.error("system_limit"_atom);
+    const PreparedChild child = prepare(context, target);
+    if (!child) return context.error("system_limit"_atom);
     const Term pid = child->pid.term();
     const Term reference = apply_spawn_options(context, *child, options);
     context.host().processes().launch(*child);
@@ -140,19 +140,17 @@ Result spawn_request(Context& context, Args args) {
             failure = "badopt"_atom;
         }
     }
-    Process* child = failure.is_value() ? nullptr : prepare(context, target);
-    if (child == nullptr && !failure.is_value()) failure = "system_limit"_atom;
-    Term reference =
-        child != nullptr ? apply_spawn_options(context, *child, options) : Term::none();
+    const PreparedChild child = failure.is_value() ? PreparedChild() : prepare(context, target);
+    if (!child && !failure.is_value()) failure = "system_limit"_atom;
+    Term reference = child ? apply_spawn_options(context, *child, options) : Term::none();
     if (!reference.is_value()) reference = new_reference(context);
-    if (reply == "yes"_atom ||
-        reply == (child != nullptr ? "success_only"_atom : "error_only"_atom)) {
+    if (reply == "yes"_atom || reply == (child ? "success_only"_atom : "error_only"_atom)) {
         const Term message =
-            child != nullptr ? context.heap().tuple({tag, reference, "ok"_atom, child->pid.term()})
-                             : context.heap().tuple({tag, reference, "error"_atom, failure});
+            child ? context.heap().tuple({tag, reference, "ok"_atom, child->pid.term()})
+                  : context.heap().tuple({tag, reference, "error"_atom, failure});
         signal_to(context.host(), context.process().pid, SignalKind::message, message);
     }
-    if (child != nullptr) context.host().processes().launch(*child);
+    if (child) context.host().processes().launch(*child);
     return reference;
 }
 

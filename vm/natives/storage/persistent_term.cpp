@@ -2,7 +2,7 @@
 #include "vm/host/host.hpp"
 #include "vm/native_api/context.hpp"
 #include "vm/native_api/permanent_memory.hpp"
-#include "vm/native_api/repeatable.hpp"
+#include "vm/native_api/restartable.hpp"
 #include "vm/natives/groups.hpp"
 #include "vm/store/shared_state.hpp"
 #include "vm/term/map.hpp"
@@ -10,38 +10,57 @@
 namespace joist::natives {
 namespace {
 
-PersistentTerms& terms(Context& context) { return context.worker().shared().persistent_terms; }
+const PersistentTerms& terms(const RestartableContext& context) {
+    return context.shared().persistent_terms;
+}
+PersistentTerms& terms_to_change(const Committed& context) {
+    return context->worker().shared().persistent_terms;
+}
 
-Result get_term(Context& context, Args args) {
+Result get_term(RestartableContext& context, Args args) {
     return context.checked(terms(context).get(args[0]));
 }
 
-Result get_term_or(Context& context, Args args) {
+Result get_term_or(RestartableContext& context, Args args) {
     const Term value = terms(context).get(args[0]);
     return value.is_value() ? value : args[1];
 }
 
-Result get_all(Context& context, Args /*args*/) { return terms(context).all(context.heap()); }
+Result get_all(RestartableContext& context, Args /*args*/) {
+    return terms(context).all(context.heap());
+}
 
 // For a native that may retire a value.
 template <NativeBody body>
 Result retiring(Context& context, Args args) {
     const RetiredLiterals& retired = context.worker().shared().retired_literals;
     if (retired.is_backed_up) return Context::retry();
-    const Result result = repeatable<body>(context, args);
+    const Result result = body(context, args);
     // A sweep can begin only between slices.
     if (retired.wants_sweep()) context.charge(context.steps_left());
     return result;
 }
 
 template <bool replaces>
-Result put_term(Context& context, Args args) {
-    if (!may_add_permanent_memory(context)) return context.error("system_limit"_atom);
-    if (terms(context).put(context.worker().copier(), args[0], args[1], replaces)) return "ok"_atom;
-    return context.badarg();
+Result store_term(RestartableContext& context, Args args) {
+    const Term present = terms(context).get(args[0]);
+    if (present.is_value() && same(present, args[1])) return "ok"_atom;
+    PersistentTerms::Entry entry(context.copier(), args[0], args[1]);
+    const bool is_stored = terms_to_change(context.commit()).put(std::move(entry), replaces);
+    return is_stored ? Result("ok"_atom) : context.badarg();
 }
 
-Result erase(Context& context, Args args) { return make_boolean(terms(context).erase(args[0])); }
+template <bool replaces>
+Result put_term(Context& context, Args args) {
+    if (!may_add_permanent_memory(context)) return context.error("system_limit"_atom);
+    return restartable<store_term<replaces>>(context, args);
+}
+
+// The search comes first, since a long key makes it long.
+Result erase(RestartableContext& context, Args args) {
+    return make_boolean(terms(context).get(args[0]).is_value() &&
+                        terms_to_change(context.commit()).erase(args[0]));
+}
 
 Result info(Context& context, Args /*args*/) {
     const std::size_t count = terms(context).count();
@@ -53,17 +72,17 @@ Result info(Context& context, Args /*args*/) {
 
 using enum NativeKind;
 constexpr auto persistent_term_natives = std::to_array<Native>({
-    {"persistent_term:get() -> [{Key, Value}]", effect, repeatable<get_all>,
+    {"persistent_term:get() -> [{Key, Value}]", effect, restartable<get_all>,
      "Lists every persistent term."},
-    {"persistent_term:get(Key) -> Value", effect, repeatable<get_term>,
+    {"persistent_term:get(Key) -> Value", effect, restartable<get_term>,
      "Returns the value of `Key` without copying it, or raises `badarg` if it is missing."},
-    {"persistent_term:get(Key, Default) -> Value", effect, repeatable<get_term_or>,
+    {"persistent_term:get(Key, Default) -> Value", effect, restartable<get_term_or>,
      "Returns the value of `Key` without copying it, or `Default` if it is missing."},
     {"persistent_term:put(Key, Value) -> ok", effect, retiring<put_term<true>>,
      "Stores `Value` under `Key`, for every process to read."},
     {"persistent_term:put_new(Key, Value) -> ok", effect, retiring<put_term<false>>,
      "Stores `Value` under `Key`, or raises `badarg` if the key has another value already."},
-    {"persistent_term:erase(Key) -> Boolean", effect, retiring<erase>,
+    {"persistent_term:erase(Key) -> Boolean", effect, retiring<restartable<erase>>,
      "Removes `Key`, and tells whether it was there."},
     {"persistent_term:info() -> Map", effect, info,
      "Returns the `count` of persistent terms, and their `memory` in bytes."},

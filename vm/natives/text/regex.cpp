@@ -1,7 +1,7 @@
 // The natives of the module `re`. OTP's own code does the splitting and the replacing.
 #include "vm/host/worker.hpp"
+#include "vm/native_api/context.hpp"
 #include "vm/native_api/default_argument.hpp"
-#include "vm/native_api/repeatable.hpp"
 #include "vm/natives/binaries/deep_list.hpp"
 #include "vm/natives/binaries/iodata.hpp"
 #include "vm/natives/groups.hpp"
@@ -242,7 +242,7 @@ private:
 
 template <bool is_on_second_try>
 Result run(Context& context, Args args) {
-    const AskingForMemory asking(context);
+    const effort::Killable killable(context);
     Arena& heap = context.heap();
     RegexOptions options;
     if (!options.read(args[2])) return context.badarg("badopt"_atom);

@@ -1,7 +1,7 @@
 // Chooses the operations for an instruction, by its opcode and the kinds of its operands.
 #pragma once
 
-#include "vm/interp/emitter.hpp"
+#include "vm/interp/select/emitter.hpp"
 
 namespace joist {
 

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <vector>
 
-#include "vm/interp/operands.hpp"
+#include "vm/interp/ops/operands.hpp"
 
 namespace joist {
 

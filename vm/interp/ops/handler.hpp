@@ -1,13 +1,13 @@
-// How an operation becomes a handler.
+// How an operation becomes a handler. For the thread that runs the process.
 //
-// An operation is a struct that holds its operands, with a `run(Registers&)` for the usual case.
+// An operation is a struct that holds its operands, with a `run(HandlerState&)` for the usual case.
 // Its handler is `execute<Op>`, which ends by jumping to the next handler. `execute<A, B, C>` is a
 // superinstruction: it runs three operations that lie one after another without dispatching in
 // between. The code of B and C stays as it is, so a jump may still lead to either.
 #pragma once
 
-#include "vm/interp/execution.hpp"
-#include "vm/interp/operation_counts.hpp"
+#include "vm/interp/general/forms.hpp"
+#include "vm/interp/ops/operation_counts.hpp"
 
 // A handler must jump to its successor, not call it. Clang guarantees that. GCC does it when it
 // optimises, since no handler takes the address of a local, and a test reads the machine code to
@@ -23,8 +23,7 @@
 #if defined(__clang__) || defined(JOIST_SIBLING_CALLS)
 #define JOIST_DISPATCH(r) JOIST_JUMP(r).ip->handler(JOIST_PASS(r))
 #else
-#define JOIST_DISPATCH(r) \
-    return (r).machine->store((r).x0, (r).fp, (r).htop, (r).fcalls), (r).machine->bounce((r).ip)
+#define JOIST_DISPATCH(r) return (r).return_to_loop()
 #endif
 
 namespace joist {
@@ -40,7 +39,8 @@ struct Label {
     std::int32_t offset;  // in bytes from the operation
 };
 
-struct Registers {
+// What handlers pass to each other in the CPU's registers. The rest is in the machine's Registers.
+struct HandlerState {
     const Word* ip;
     Term x0;
     Term* fp;
@@ -58,12 +58,22 @@ struct Registers {
 
     [[gnu::always_inline]] bool has_room(std::size_t words) const {
         return std::bit_cast<std::uintptr_t>(htop) + words * sizeof(Term) <=
-               std::bit_cast<std::uintptr_t>(machine->active_heap().limit());
+               std::bit_cast<std::uintptr_t>(machine->registers().heap_limit);
     }
     [[gnu::always_inline]] Term* allocate(std::size_t words) {
         Term* start = htop;
         htop += words;
         return start;
+    }
+
+    // In place of a jump to the next handler, where the compiler cannot be relied on for one.
+    [[gnu::always_inline]] void return_to_loop() const {
+        Registers& registers = machine->registers();
+        registers.x[0] = x0;
+        registers.fp = fp;
+        registers.heap_top = htop;
+        registers.fcalls = fcalls;
+        machine->slice().next_operation = ip;
     }
 };
 
@@ -93,12 +103,18 @@ template <class T, class Op>
 
 template <SlowPath Slow>
 [[gnu::noinline]] void slow_path(JOIST_STATE) {
-    machine->store(Term::from_bits(x0), fp, htop, fcalls);
+    Registers& registers = machine->registers();
+    ActiveHeap& heap = machine->active_heap();
+    JOIST_ASSERT(registers.heap_limit == heap.limit() && htop <= heap.limit());
+    registers.x[0] = Term::from_bits(x0);
+    registers.fp = fp;
+    registers.fcalls = fcalls;
+    heap.set_top(htop);
     const Word* next = Slow(*machine, ip);
     if (next == nullptr) return;
-    const Registers r{
-        next,   machine->x()[0], machine->fp(), machine->active_heap().top(), machine->fcalls(),
-        machine};
+    JOIST_ASSERT(!effort::is_restartable() && !effort::is_committed());
+    registers.heap_limit = heap.limit();
+    const HandlerState r{next, registers.x[0], registers.fp, heap.top(), registers.fcalls, machine};
     JOIST_DISPATCH(r);
 }
 
@@ -116,7 +132,7 @@ template <class Op>
 template <HasFastPath Op, class... Rest>
 [[gnu::always_inline]] inline void run_sequence(JOIST_STATE) {
     operation_counts::note_run(ip);
-    Registers r{ip, Term::from_bits(x0), fp, htop, fcalls, machine};
+    HandlerState r{ip, Term::from_bits(x0), fp, htop, fcalls, machine};
     const Op& op = *at_offset<Op>(ip + 1, 0);
     const Flow flow = op.run(r);
     if constexpr (requires { Op::slow; }) {

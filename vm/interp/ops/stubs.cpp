@@ -5,21 +5,12 @@
 namespace joist {
 namespace {
 
-const Word* finish(Machine& machine, const Word* ip) {
-    if (machine.switches_at(ip, {})) {
-        // A parked process has a return address on top of its stack.
-        machine.store(Term::nil(), machine.fp() + 1, machine.active_heap().top(), machine.fcalls());
-        return machine.suspend(Slice::End::yielded, ip, 0);
-    }
-    return machine.exit({ExitCause::Kind::returned, "normal"_atom});
-}
-
 template <Handler Run>
 constexpr std::array<Word, 2> stub = {Word{.frame = stub_frame}, Word{.handler = Run}};
 
 }  // namespace
 
-const Word* stubs::end_of_process() { return &stub<slow_path<finish>>[1]; }
+const Word* stubs::end_of_process() { return &stub<slow_path<general::end_of_process>>[1]; }
 const Word* stubs::resume_caller() { return &stub<execute<ops::Resume>>[1]; }
 const Word* stubs::return_value() { return &stub<execute<ops::Return<R>>>[1]; }
 const Word* stubs::resume_native() { return &stub<slow_path<general::resume_native>>[1]; }

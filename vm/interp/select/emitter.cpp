@@ -1,6 +1,6 @@
-#include "vm/interp/emitter.hpp"
+#include "vm/interp/select/emitter.hpp"
 
-#include "vm/interp/superinstructions.hpp"
+#include "vm/interp/fusion/superinstructions.hpp"
 
 namespace joist {
 namespace {

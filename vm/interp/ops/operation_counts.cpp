@@ -1,7 +1,7 @@
 // The file has a line for each function that ran, `function HANDLER:RUNS:FALLS...`, and one for
 // each member of a family, `family HANDLER...`. A handler is its distance in bytes from
 // add_function().
-#include "vm/interp/operation_counts.hpp"
+#include "vm/interp/ops/operation_counts.hpp"
 
 #include <algorithm>
 #include <cstdlib>

@@ -1,4 +1,4 @@
-#include "vm/interp/superinstructions.hpp"
+#include "vm/interp/fusion/superinstructions.hpp"
 
 #include "vm/interp/fusion/fusion.hpp"
 

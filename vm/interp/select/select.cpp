@@ -1,4 +1,4 @@
-#include "vm/interp/select.hpp"
+#include "vm/interp/select/select.hpp"
 
 #include "vm/interp/ops/branches.hpp"
 #include "vm/interp/ops/messages.hpp"

@@ -34,10 +34,10 @@ std::size_t bytes_of(const Piece& piece, Term value) {
     return 1 + (code >= 0x80 ? 1 : 0) + (code >= 0x800 ? 1 : 0) + (code >= 0x10000 ? 1 : 0);
 }
 
-void write(std::span<const Piece> pieces, const Registers& r, std::uint8_t* to) {
+void write(std::span<const Piece> pieces, auto read, std::uint8_t* to) {
     std::uint64_t word = 0;
     for (const Piece& piece : pieces) {
-        const Term value = piece.value.read(r);
+        const Term value = read(piece);
         const auto number = static_cast<std::uint64_t>(value.small_value());
         if (piece.kind == Piece::Kind::integer) {
             word |= number << piece.spare_bits >> piece.bits_before;
@@ -55,32 +55,32 @@ void write(std::span<const Piece> pieces, const Registers& r, std::uint8_t* to) 
     }
 }
 
-const Word* build_bytes(Machine& machine, const Word* ip) {
-    const auto& op = *at_offset<ops::WholeBytes>(ip + 1, 0);
-    const Registers r{ip, {}, machine.fp(), nullptr, 0, &machine};
+const Word* build_bytes(const Execution& e) {
+    const auto& op = *at_offset<ops::WholeBytes>(e.ip() + 1, 0);
+    const auto read = [x = e.registers().x.data(), fp = e.registers().fp,
+                       ip = e.ip()](const Piece& piece) { return piece.value.read(x, fp, ip); };
     std::span pieces(tail_of<Piece>(op), op.count);
-    const Term first = pieces[0].value.read(r);
+    const Term first = read(pieces[0]);
     const bool appends = pieces[0].kind == Piece::Kind::binary;
     if (appends) pieces = pieces.subspan(1);
     std::size_t added = 0;
-    for (const Piece& piece : pieces) added += bytes_of(piece, piece.value.read(r));
+    for (const Piece& piece : pieces) added += bytes_of(piece, read(piece));
     if (added == 0 || added > most_bytes || (appends && !is_aligned(first)))
-        return general::bits(machine, ip);
+        return general::build_bits(e);
     const std::size_t size = 8 * added + (appends ? bits::size_of(first) : 0);
-    if (size > max_bitstring_bits) return general::bits(machine, ip);
+    if (size > max_bitstring_bits) return general::build_bits(e);
 
-    const Execution e(machine, ip);
     const bits::Blank blank =
         appends ? bits::extend(e.heap(), first, size) : bits::allocate(e.heap(), size);
-    write(pieces, r, blank.writer.next_byte());
-    if (size > 8 * most_bytes) general::charge_for_building(machine, blank.bitstring, first);
+    write(pieces, read, blank.writer.next_byte());
+    if (size > 8 * most_bytes) general::charge_for_building(e, blank.bitstring, first);
     return e.give(blank.bitstring);
 }
 
 }  // namespace
 
 [[gnu::flatten]] const Word* general::whole_bytes(Machine& machine, const Word* ip) {
-    return repeatably<build_bytes>(machine, ip);
+    return run_restartable<build_bytes>(machine, ip);
 }
 
 }  // namespace joist

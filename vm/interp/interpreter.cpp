@@ -1,0 +1,45 @@
+#include "vm/interp/interpreter.hpp"
+
+#include "vm/interp/dirty_calls.hpp"
+#include "vm/interp/dirty_jobs.hpp"
+#include "vm/interp/safe_points.hpp"
+#include "vm/interp/slice.hpp"
+
+namespace joist {
+
+Interpreter::Interpreter(InterpreterOptions options)
+    : machine_(std::make_unique<Machine>(options)) {}
+
+Interpreter::~Interpreter() = default;
+
+Slice Interpreter::run_slice(Process& process, Host& host) {
+    return joist::run_slice(*machine_, process, host);
+}
+
+Slice Interpreter::handle_signals(Process& process, Host& host) {
+    SliceState& state = machine_->slice();
+    state.is_continuation = false;
+    state.is_for_signals_only = true;
+    const Slice slice = run_slice(process, host);
+    state.is_for_signals_only = false;
+    return slice;
+}
+
+void Interpreter::plan_slice(SlicePlan plan) {
+    machine_->budget().grant(plan.reductions);
+    machine_->slice().is_continuation = plan.is_continuation;
+}
+
+Slice Interpreter::run_dirty_job(Process& process, Worker& worker) {
+    return joist::run_dirty_job(*machine_, process, worker);
+}
+
+void Interpreter::run_dirty_call(DirtyCall& call, Worker& worker) {
+    joist::run_dirty_call(*machine_, call, worker);
+}
+
+void Interpreter::collect_parked(Process& process, Host& host) {
+    joist::collect_parked(*machine_, process, host);
+}
+
+}  // namespace joist
