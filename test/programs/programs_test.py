@@ -26,6 +26,7 @@ MODES = [
     ["-S", "1"],
     ["-S", "4"],
     ["-S", "2", "--collect-always", "--policy", "shared"],
+    ["-S", "2", "--abandon-always"],
 ]
 SIMULATIONS = [
     ["-S", "1", "--sim", "--audit", "--seed", "1"],

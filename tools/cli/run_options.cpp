@@ -58,6 +58,8 @@ void RunOptions::add_to(CLI::App& app) {
                [this](auto& text) { vm.runtime.max_memory = parse_memory(text); });
     app.add_flag("--collect-always", vm.runtime.interpreter.collect_always,
                  "Collect garbage at every safe point, to test the VM");
+    app.add_flag("--abandon-always", vm.runtime.interpreter.abandon_always,
+                 "Restart work on a dirty thread at every chance, to test the VM");
 }
 
 void RunOptions::complete(std::size_t cpus) {
