@@ -10,6 +10,7 @@ they start a module. The comments are:
     % exit: N           the exit code, by default 0
     % options: WORDS    more for the command line; a number of schedulers there wins
     % real: WHY         it cannot be simulated
+    % undisturbed: WHY  it cannot be run with --abandon-always
 
 A file that exports no main/1 is a library for the others.
 """
@@ -110,6 +111,8 @@ def main():
                 continue
             is_brief = IS_SANITIZED and program.parent.name in LONG_RUNNING
             modes = MODES[1:2] if is_brief else MODES
+            if notes(source, "undisturbed"):
+                modes = [mode for mode in modes if "--abandon-always" not in mode]
             if not notes(source, "real") and not is_brief and program.parent.name != "samples":
                 modes = modes + SIMULATIONS[:: 2 if IS_SANITIZED else 1]
             # Two modes may then be the same, and one run does for both.

@@ -41,16 +41,16 @@ public:
         return guess.get();
     }
 
-    // Both are false if the name is taken.
+    // Both give false, and change nothing, if the name is taken.
     bool add(Metadata metadata);
     bool rename(Table& table, Term name);
     // Deletes the table, and hands back its objects to be freed.
     Contents remove(Table& table);
 
-    // Of all tables, roughly.
+    // Roughly the memory of all tables.
     std::size_t bytes() const { return words_.load(std::memory_order_relaxed) * sizeof(Term); }
 
-    // In the order of their ids.
+    // Both give the tables in the order of their ids.
     std::vector<std::shared_ptr<Table>> all() const;
     std::vector<std::shared_ptr<Table>> owned_by(Pid owner) const;
     // Whether some process has called ets:safe_fixtable/2 on it.

@@ -29,7 +29,7 @@ public:
     virtual Object* first_not(const std::function<bool(Term)>& /*is_early*/, Direction direction) {
         return following(nullptr, direction);
     }
-    // How much rearranging one more key would bring about.
+    // How many steps of rearranging it would take to add one more key.
     virtual std::size_t steps_to_add() const { return 0; }
     // Frees up to that many objects, of an index that is good for nothing else afterwards. Says
     // whether it is empty.

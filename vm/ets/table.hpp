@@ -62,7 +62,7 @@ public:
         with_binaries_.set(0);
         set_words(0);
     }
-    // Its words are added to that total whenever they have changed by enough.
+    // Has the stripe keep its words counted in that total, to within a few hundred.
     void report_to(std::atomic<std::size_t>& total) { total_ = &total; }
     // How much rearranging it would take to store an object with that key.
     std::size_t steps_to_store(const Key& key) {
@@ -88,7 +88,8 @@ public:
 
     std::size_t objects() const { return objects_.get(); }
     std::size_t words() const { return words_.get(); }
-    // It grows just after each change to the other two totals, or to the objects that they count.
+    // A count that grows just after each change to objects(), to words() or to the objects
+    // themselves.
     std::size_t changes() const { return changes_.get(); }
     // As share_of(), for all its objects. It takes the lock itself, and gives 0 if that is
     // contended.
@@ -182,7 +183,7 @@ public:
     };
     // For estimates only, since it may count a part of a change.
     Totals totals();
-    // As they were at one moment between changes. Throws Contended.
+    // The totals as they were at one moment between changes. Throws Contended.
     Totals exact_totals();
     // The sum of changes() over its stripes.
     std::size_t changes() const;

@@ -1,4 +1,5 @@
-// Scraps of threaded code that belong to no module.
+// Single operations that belong to no module, at which a process may be parked. They are constant,
+// so any thread may use them. They are made of handlers, and so are defined in ops/stubs.cpp.
 #pragma once
 
 #include "vm/code/code.hpp"

@@ -115,7 +115,7 @@ inline void request_memory(std::size_t bytes) {
         return;
     Supervisor* const supervisor =
         is_restartable() ? thread_state.restartable : thread_state.killable;
-    if (supervisor != nullptr) supervisor->request_memory(bytes);
+    if (supervisor != nullptr && !is_committed()) supervisor->request_memory(bytes);
 }
 
 class Restartable {

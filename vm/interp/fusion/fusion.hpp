@@ -1,4 +1,4 @@
-// A superinstruction, and where the lists of them are. See handler.hpp.
+// A superinstruction, and where the lists of them are. See ops/handler.hpp.
 #pragma once
 
 #include <vector>

@@ -45,7 +45,7 @@ private:
         return {fusion.parts.begin(), std::ranges::find(fusion.parts, nullptr)};
     }
 
-    // Or else the free place for it.
+    // Finds that edge, or else the free place where it would go.
     std::size_t edge_from(std::size_t node, Handler part) const {
         std::size_t at =
             (std::bit_cast<std::uintptr_t>(part) + (node << 32)) * 0x9e3779b97f4a7c15 >>

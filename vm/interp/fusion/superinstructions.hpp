@@ -1,4 +1,4 @@
-// Superinstructions: runs of operations that one handler executes. See handler.hpp.
+// Superinstructions: runs of operations that one handler executes. See ops/handler.hpp.
 #pragma once
 
 #include <span>

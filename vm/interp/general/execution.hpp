@@ -121,7 +121,7 @@ template <RestartableForm form>
         machine,
         [&machine, ip]() __attribute__((always_inline)) {
             const effort::Restartable scope(&machine);
-            return form(Execution(machine, ip));
+            return as_slow_path<form>(machine, ip);
         },
         [ip]() __attribute__((always_inline)) {
             return InstructionCall{as_slow_path<form>, ip, &site_of(ip)};

@@ -89,7 +89,8 @@ struct ShiftRight {
     }
 };
 
-// For terms that come from operands of those kinds.
+// Whether both are small integers. They come from operands of the kinds A and B, and one of the
+// kind I needs no test.
 template <class A = S, class B = S>
 [[gnu::always_inline]] inline bool both_small(Term a, Term b) {
     return Term::from_bits((std::is_same_v<A, I> ? 0 : a.bits()) |
@@ -104,7 +105,7 @@ constexpr bool may_be_floats = !std::is_same_v<A, I> && !std::is_same_v<B, I>;
     return static_cast<std::int64_t>(term.bits());
 }
 
-// There must be room for two words.
+// The caller has made sure that the heap has room for two words.
 [[gnu::always_inline]] inline Term box_float(HandlerState& r, double value) {
     Term* box = r.allocate(2);
     box[0] = Term::header(Box::flonum, 1);

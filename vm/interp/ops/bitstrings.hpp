@@ -9,12 +9,13 @@ namespace joist::ops {
 // The most bits that one load can fetch, wherever they start.
 constexpr std::size_t most_read_bits = 56;
 
-// A term that may be a cursor. Its positions are used as the words that they are.
+// A term that may be a cursor. Its positions are small integers, which are added and compared
+// without removing their tags.
 class Cursor {
 public:
     [[gnu::always_inline]] explicit Cursor(Term term) : term_(term) {}
 
-    // A literal one may not move.
+    // False for anything but a cursor that may be moved, which one among the literals may not.
     [[gnu::always_inline]] bool is_valid() const {
         return ((term_.bits() - box_tag) & 7) == 0 && words()[0] == Term::header(Box::cursor, 3);
     }
@@ -22,7 +23,9 @@ public:
     [[gnu::always_inline]] Term end() const { return words()[3]; }
     [[gnu::always_inline]] void move_to(Term position) const { words()[2] = position; }
 
-    // The position after `size` bits, a small integer's word. False if there are too few.
+    // Sets `to` to the position `size` bits further on, where `size` is the word of a small
+    // integer.
+    // Gives false if too few bits are left.
     [[gnu::always_inline]] bool reach(std::uint32_t size, Term& to) const {
         if (!is_valid()) return false;
         to = Term::from_bits(position().bits() + size);
@@ -84,7 +87,8 @@ struct BitsOpen {
     }
 };
 
-// Unsigned. If `IsUtf8`, a character, of which only ASCII is usual.
+// Reads an unsigned byte. If `IsUtf8` it reads a character, and leaves all but ASCII to the general
+// form.
 template <bool IsUtf8, class D, class A>
 struct ReadByte {
     static constexpr SlowPath slow = general::bits_read;
@@ -105,7 +109,8 @@ struct ReadByte {
     }
 };
 
-// A little-endian one has whole bytes. A signed one has every bit of its mask set.
+// Reads an integer. If it is little-endian, its size is a whole number of bytes. If it is signed,
+// every bit of the mask is set.
 template <bool IsLittle, class D, class A>
 struct ReadInteger {
     Label otherwise;
@@ -162,7 +167,7 @@ struct BitsMatch {
     }
 };
 
-// What is left after `least` must have no bit of the mask.
+// Jumps unless at least `least` bits are left, and the number of further bits has no bit of `mask`.
 template <class A>
 struct BitsTest {
     Label otherwise;

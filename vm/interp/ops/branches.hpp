@@ -6,7 +6,7 @@
 
 namespace joist::ops {
 
-// Forwards only.
+// A jump forwards. It is no safe point, and costs no reduction.
 struct Jump {
     Label target;
 
@@ -14,7 +14,8 @@ struct Jump {
 };
 static_assert(op_words<Jump> == jump_words);
 
-// Every jump backwards goes through one. A Jump to the same place follows, to resume at.
+// A jump backwards, which is a safe point. It is followed by a Jump to the same place, at which a
+// process that was preempted here resumes.
 struct Loop {
     static constexpr SlowPath slow = general::loop;
     SiteRef site;
@@ -64,7 +65,7 @@ struct IfEqual {
     }
 };
 
-// Against an immediate constant.
+// Compares a term with an immediate constant.
 template <bool When, class A>
 struct IfIdentical {
     Label target;
@@ -98,7 +99,7 @@ struct IfTuple {
     }
 };
 
-// A tuple of that size, with that immediate first.
+// Tests for a tuple of that size whose first element is that immediate.
 template <class A>
 struct TestRecord {
     Label otherwise;

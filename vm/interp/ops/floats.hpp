@@ -20,7 +20,7 @@ struct F {
     }
 };
 
-// A number as a term.
+// An operand that holds an integer or a float as an ordinary term.
 template <class A>
 struct Boxed {
     A a;
@@ -41,7 +41,6 @@ struct Boxed {
     }
 };
 
-// What general::float_arithmetic reads of each operation.
 template <class Operator, class D, class A, class B>
 struct FloatArithmetic {
     static constexpr SlowPath slow = general::float_arithmetic;

@@ -15,7 +15,7 @@ namespace joist::ops {
     return 0;
 }
 
-// With an else label.
+// For an instruction that has an else label.
 template <class D, class A, class K>
 struct MapGet {
     static constexpr SlowPath slow = general::map_get;
@@ -43,7 +43,7 @@ struct NewValue {
     S value;
 };
 
-// For keys that the map has already. A NewValue follows for each.
+// Updates keys that the map has already. A NewValue follows for each.
 template <SlowPath Slow, class D, class A>
 struct MapUpdate {
     static constexpr SlowPath slow = Slow;

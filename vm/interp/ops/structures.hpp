@@ -47,7 +47,7 @@ struct Cons {
     }
 };
 
-// With an else label.
+// For an instruction that has an else label.
 template <class H, class T, class A>
 struct Uncons {
     Label otherwise;
@@ -83,7 +83,7 @@ struct CheckedUncons {
     }
 };
 
-// Where the source is known to be a tuple that is large enough.
+// For a source that the verifier has proved to be a tuple that is large enough.
 template <class D, class A>
 struct Field {
     std::uint32_t index;

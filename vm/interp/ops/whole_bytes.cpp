@@ -55,6 +55,9 @@ void write(std::span<const Piece> pieces, auto read, std::uint8_t* to) {
     }
 }
 
+// It takes a copy, so that the usual case need not keep its Execution in memory.
+const Word* build_unusual(Execution e) { return general::build_bits(e); }
+
 const Word* build_bytes(const Execution& e) {
     const auto& op = *at_offset<ops::WholeBytes>(e.ip() + 1, 0);
     const auto read = [x = e.registers().x.data(), fp = e.registers().fp,
@@ -66,9 +69,9 @@ const Word* build_bytes(const Execution& e) {
     std::size_t added = 0;
     for (const Piece& piece : pieces) added += bytes_of(piece, read(piece));
     if (added == 0 || added > most_bytes || (appends && !is_aligned(first)))
-        return general::build_bits(e);
+        return build_unusual(e);
     const std::size_t size = 8 * added + (appends ? bits::size_of(first) : 0);
-    if (size > max_bitstring_bits) return general::build_bits(e);
+    if (size > max_bitstring_bits) return build_unusual(e);
 
     const bits::Blank blank =
         appends ? bits::extend(e.heap(), first, size) : bits::allocate(e.heap(), size);

@@ -1,6 +1,7 @@
 // Writes operations, and the data that they refer to, into a module's storage: first all the code,
 // then all the data. The linker makes the same calls twice. The first time nothing is written, and
-// it learns the sizes and where each label is; so nothing ever needs patching.
+// it learns the sizes and where each label is; so nothing ever needs patching. One thread at a
+// time may use an emitter.
 #pragma once
 
 #include <cstring>
