@@ -108,8 +108,7 @@ if(is_optimised)
     joist_script_test(handlers_jump source/handlers_jump_test.py)
 endif()
 add_test(NAME layers_test
-         COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}
-                 -P ${CMAKE_CURRENT_SOURCE_DIR}/source/layers_test.cmake)
+         COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/source/layers_test.py)
 
 # The longest tests start first, so that no core is idle while one of them ends alone. They are named
 # here from the shortest to the longest.

@@ -1,4 +1,4 @@
-// A figure that one thread at a time changes and any thread may read. It orders nothing, and costs
+// A count that one thread at a time changes and any thread may read. It orders nothing, and costs
 // no more than a plain integer.
 #pragma once
 

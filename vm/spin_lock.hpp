@@ -39,7 +39,7 @@ public:
 private:
     static constexpr int brief_spins = 512;
 
-    // The holder may have lost its core to this very thread.
+    // Yields the core in the end, since the holder may have been preempted by this very thread.
     [[gnu::noinline]] void wait() const {
         constexpr int spins_before_yielding = 64;
         for (int spins = 0; held_.load(std::memory_order_relaxed); ++spins) {

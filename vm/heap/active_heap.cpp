@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "vm/assert.hpp"
 #include "vm/term/effort.hpp"
 
 namespace joist {
@@ -64,6 +65,7 @@ void ActiveHeap::want_collection() {
 }
 
 void ActiveHeap::park() {
+    JOIST_ASSERT(heap_->young == nullptr && top_ <= limit_);
     heap_->young =
         new (blocks_->allocate(sizeof(ParkedYoung))) ParkedYoung{young_, top_, limit_, handles_};
     young_.fragments = nullptr;

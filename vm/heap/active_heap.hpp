@@ -8,6 +8,7 @@
 
 #include <array>
 
+#include "vm/assert.hpp"
 #include "vm/heap/compactor.hpp"
 #include "vm/heap/evacuator.hpp"
 #include "vm/heap/heap.hpp"
@@ -39,6 +40,7 @@ public:
     explicit ActiveHeap(Mutator& mutator) : mutator_(mutator) {}
 
     void attach(Heap& heap, BlockCache& blocks) {
+        JOIST_ASSERT(!has_young() && handles_ == nullptr);
         heap_ = &heap;
         blocks_ = &blocks;
         if (heap.young != nullptr) unpark();
@@ -71,13 +73,13 @@ public:
         while (handles != nullptr) track(std::exchange(handles, handles->next));
     }
 
-    // Of the young generation and of the old.
+    // The handles of the young generation, and those of the old.
     std::array<const SharedHandle*, 2> handle_chains() const {
         return {handles_, heap_->old != nullptr ? heap_->old->handles : nullptr};
     }
 
     bool has_young() const { return young_.words != 0; }
-    // The nursery is of the least size, and holds on to no shared binary.
+    // Whether the nursery is of the least size, and keeps no shared binary alive.
     bool is_light() const {
         return heap_->nursery_log == Heap::first_nursery_log && handles_ == nullptr;
     }
@@ -99,7 +101,9 @@ public:
     std::size_t collect(Generations generations, std::size_t root_words,
                         std::size_t old_root_words = 0);
 
-    // The allocator may have given the old generation a block whose unused part is resident.
+    // Gives the system back the pages of the old generation's block that hold nothing. The
+    // allocator may have
+    // handed them out already resident.
     void discard_unused_pages() {
         if (OldSpace* old = heap_->old)
             discard_pages(old->data() + old->used, (old->capacity - old->used) * sizeof(Term));

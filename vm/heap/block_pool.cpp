@@ -17,14 +17,15 @@ constexpr std::size_t mapped_bytes = std::size_t{32} << 20;
 }  // namespace
 
 BlockCache::BlockCache(BlockDepot& depot) : depot_(depot), ledger_(depot.next_ledger()) {
-    for (std::size_t index = 0; index < shelves_.size(); ++index) {
-        shelves_[index].room = index < size_class::small_count ? batch_blocks : large_blocks_kept;
+    for (std::size_t index = 0; index < free_lists_.size(); ++index) {
+        free_lists_[index].room =
+            index < size_class::small_count ? batch_blocks : large_blocks_kept;
     }
 }
 
 BlockCache::~BlockCache() {
-    for (std::size_t index = size_class::small_count; index < shelves_.size(); ++index) {
-        FreeBlock* block = shelves_[index].first;
+    for (std::size_t index = size_class::small_count; index < free_lists_.size(); ++index) {
+        FreeBlock* block = free_lists_[index].first;
         while (block != nullptr) std::free(std::exchange(block, block->next));
     }
 }
@@ -57,21 +58,21 @@ void* BlockCache::resize(void* block, std::size_t used, std::size_t bytes, std::
     return resized;
 }
 
-void* BlockCache::restock(std::size_t index) {
+void* BlockCache::refill(std::size_t index) {
     const std::size_t bytes = size_class::bytes(index);
     if (index >= size_class::small_count) return allocate_unpooled(bytes);
     FreeBlock* batch = std::exchange(spares_[index], nullptr);
     if (batch == nullptr) batch = depot_.take_batch(index);
     if (batch == nullptr) return cut(bytes);
-    shelves_[index] = {batch->next, 1};
+    free_lists_[index] = {batch->next, 1};
     return batch;
 }
 
 bool BlockCache::make_room(std::size_t index) {
     if (index >= size_class::small_count) return false;
     if (spares_[index] != nullptr) depot_.put_batch(index, spares_[index]);
-    spares_[index] = shelves_[index].first;
-    shelves_[index] = {nullptr, batch_blocks};
+    spares_[index] = free_lists_[index].first;
+    free_lists_[index] = {nullptr, batch_blocks};
     return true;
 }
 

@@ -12,6 +12,7 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "vm/assert.hpp"
 #include "vm/heap/block_depot.hpp"
 
 namespace joist {
@@ -30,31 +31,33 @@ public:
     }
 
     void* allocate(std::size_t bytes) {
+        JOIST_ASSERT(bytes != 0);
         count(static_cast<std::int64_t>(bytes));
         const std::size_t index = size_class::of(bytes);
         if (!pooling || index >= size_class::cached_count) [[unlikely]] {
             return allocate_unpooled(bytes);
         }
-        Shelf& shelf = shelves_[index];
-        if (shelf.first == nullptr) [[unlikely]] {
-            return restock(index);
+        FreeList& list = free_lists_[index];
+        if (list.first == nullptr) [[unlikely]] {
+            return refill(index);
         }
-        ++shelf.room;
-        return std::exchange(shelf.first, shelf.first->next);
+        ++list.room;
+        return std::exchange(list.first, list.first->next);
     }
 
-    // `bytes` is what was asked for.
+    // `bytes` must be the size that was passed to allocate().
     void free(void* block, std::size_t bytes) {
+        JOIST_ASSERT(block != nullptr && bytes != 0);
         count(-static_cast<std::int64_t>(bytes));
         const std::size_t index = size_class::of(bytes);
         if (!pooling || index >= size_class::cached_count ||
-            (shelves_[index].room == 0 && !make_room(index))) [[unlikely]] {
+            (free_lists_[index].room == 0 && !make_room(index))) [[unlikely]] {
             free_unpooled(block, bytes);
             return;
         }
-        Shelf& shelf = shelves_[index];
-        --shelf.room;
-        shelf.first = new (block) FreeBlock{shelf.first};
+        FreeList& list = free_lists_[index];
+        --list.room;
+        list.first = new (block) FreeBlock{list.first};
     }
 
     // As allocate() and free(), for blocks too large to be pooled. It keeps the first `used` bytes.
@@ -63,8 +66,9 @@ public:
     ByteLedger& ledger() { return ledger_; }
     // Corrects the balance, as for the pages of a block that have never been touched.
     void count(std::int64_t bytes) { balance_.store(balance() + bytes, std::memory_order_relaxed); }
-    // Allocated here less freed here: only the sum over all caches means anything. Any thread may
-    // ask.
+    // The bytes allocated through this cache less those freed through it. Blocks move between
+    // caches, so
+    // only the sum over all of them means anything. Any thread may ask.
     std::int64_t balance() const { return balance_.load(std::memory_order_relaxed); }
 
 private:
@@ -77,22 +81,24 @@ private:
     static constexpr std::size_t batch_blocks = BlockDepot::batch_blocks;
     static constexpr std::size_t large_blocks_kept = 2;
 
-    struct Shelf {
+    struct FreeList {
         FreeBlock* first = nullptr;
         std::size_t room = 0;
     };
 
     static void* allocate_unpooled(std::size_t bytes);
     static void free_unpooled(void* block, std::size_t bytes);
-    void* restock(std::size_t index);
+    void* refill(std::size_t index);
     bool make_room(std::size_t index);
     void* cut(std::size_t bytes);
 
     BlockDepot& depot_;
     ByteLedger& ledger_;
     std::atomic<std::int64_t> balance_ = 0;
-    std::array<Shelf, size_class::cached_count> shelves_;
-    // A full batch, held back so that going to and fro at a boundary stays off the depot.
+    std::array<FreeList, size_class::cached_count> free_lists_;
+    // A full batch of each size, held back so that a list that keeps filling and emptying by a few
+    // blocks
+    // need not take the depot's lock each time.
     std::array<FreeBlock*, size_class::small_count> spares_{};
     std::span<std::byte> uncut_;  // the rest of its span
 };

@@ -5,6 +5,8 @@
 
 #include "vm/heap/active_heap.hpp"
 
+#include "vm/assert.hpp"
+
 namespace joist {
 namespace {
 
@@ -33,21 +35,23 @@ std::span<const Term> ActiveHeap::old_range() const {
 
 std::size_t ActiveHeap::collect(Generations generations, std::size_t root_words,
                                 std::size_t old_root_words) {
+    JOIST_ASSERT(heap_->young == nullptr && top_ <= limit_);
     // The least nursery is large enough for a process that takes several slices to fill it.
     const bool was_full =
         wanted_ && !(was_parked_ && heap_->nursery_log == Heap::first_nursery_log &&
                      root_words < heap_->nursery_words());
     // All of the young generation might survive. Where that would not fit the old one but is
     // unlikely, finding out is cheaper than a major collection.
-    bool is_cramped = lacks_room_to_copy(young_words());
-    if (!is_cramped && young_words() > old_room() && young_words() > heap_->old_words() / 4)
+    bool is_short_of_memory = lacks_room_to_copy(young_words());
+    if (!is_short_of_memory && young_words() > old_room() && young_words() > heap_->old_words() / 4)
         compact_young();
     const std::size_t survivors_at_most = young_words();
     const bool major = generations == Generations::all || survivors_at_most > old_room();
-    is_cramped = is_cramped || (major && lacks_room_to_copy(words_to_collect(generations)));
-    const std::size_t copied = is_cramped ? compact_all(old_root_words)
-                               : major    ? collect_all(old_root_words)
-                                          : promote();
+    is_short_of_memory =
+        is_short_of_memory || (major && lacks_room_to_copy(words_to_collect(generations)));
+    const std::size_t copied = is_short_of_memory ? compact_all(old_root_words)
+                               : major            ? collect_all(old_root_words)
+                                                  : promote();
     clear_young();
     if (was_full) resize_nursery(std::min(copied, survivors_at_most), root_words);
     return copied;
@@ -63,12 +67,14 @@ void ActiveHeap::compact_young() {
     mutator_.trace_roots(evacuator, Generations::young);
     top_ = limit_ = evacuator.finish();
     young_.words = static_cast<std::size_t>(top_ - to);
+    JOIST_ASSERT(young_.words <= words);
     Evacuator::sweep(std::exchange(handles_, nullptr), handles_);
     from.free_fragments(*blocks_);
 }
 
 std::size_t ActiveHeap::promote() {
     if (young_words() == 0) return 0;
+    JOIST_ASSERT(young_words() <= old_room());
     OldSpace& old = *heap_->old;
     Term* to = old.data() + old.used;
     Evacuator evacuator(to, old_range());

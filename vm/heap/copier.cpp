@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "vm/assert.hpp"
 #include "vm/term/copy_words.hpp"
 #include "vm/term/effort.hpp"
 
@@ -44,6 +45,7 @@ Term moved_to(Term term, const Term* copy) {
 }  // namespace
 
 std::size_t Copier::measure(std::span<const Term> roots) {
+    JOIST_ASSERT(marked_.empty());
     const std::size_t words = measure_tree(roots);
     return words <= tree_words ? words : measure_graph(roots);
 }
@@ -53,6 +55,7 @@ SharedHandle* Copier::write(std::span<Term> roots, Term* to) {
 }
 
 bool Copier::try_write(Term& root, Term* to, SharedHandle*& handles) const {
+    JOIST_ASSERT(marked_.empty() && root.is_on_heap() && handles == nullptr);
     constexpr std::size_t harmless_waste = 12;
     Term* const limit = to + guess_;
     Term* top = to;

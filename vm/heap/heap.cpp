@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include "vm/assert.hpp"
+
 namespace joist {
 
 OldSpace* OldSpace::create(BlockCache& blocks, std::size_t words) {
@@ -14,6 +16,7 @@ OldSpace* OldSpace::create(BlockCache& blocks, std::size_t words) {
 }
 
 void Heap::start_with(BlockCache& blocks, Fragment* fragment, SharedHandle* handles) {
+    JOIST_ASSERT(young == nullptr && fragment->next == nullptr);
     const YoungSpace space{fragment, fragment->block_words, fragment->block_words};
     young =
         new (blocks.allocate(sizeof(ParkedYoung))) ParkedYoung{space, nullptr, nullptr, handles};

@@ -9,6 +9,7 @@
 
 #include <cstdint>
 
+#include "vm/assert.hpp"
 #include "vm/heap/block_pool.hpp"
 #include "vm/term/shared_bytes.hpp"
 
@@ -54,8 +55,11 @@ struct OldSpace {
         blocks.count(untouched_bytes());
         blocks.free(this, bytes());
     }
-    // The rest of a large block costs nothing yet, and so is kept out of the balance.
+    // Sets how much is used. The unused part of a large block is pages that were never touched, so
+    // it is
+    // left out of the BlockCache's balance.
     void fill_to(BlockCache& blocks, std::size_t words) {
+        JOIST_ASSERT(words <= capacity);
         const std::int64_t before = untouched_bytes();
         used = static_cast<std::uint32_t>(words);
         blocks.count(before - untouched_bytes());
@@ -86,7 +90,7 @@ struct Heap {
     std::size_t nursery_words() const { return std::size_t{1} << nursery_log; }
     std::size_t old_words() const { return old == nullptr ? 0 : old->used; }
 
-    // For a new process, whose arguments are in that fragment.
+    // Gives a new process the fragment that holds its arguments, as its young generation.
     void start_with(BlockCache& blocks, Fragment* fragment, SharedHandle* handles);
     void release(BlockCache& blocks);
 };

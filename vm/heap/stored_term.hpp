@@ -42,10 +42,10 @@ public:
     }
     ~StoredTerm();
 
-    // To be read, never kept.
+    // The result must not be put in a heap, since it lasts only as long as this does.
     Term view() const { return flat_.term; }
     std::size_t words() const { return flat_.words; }
-    // With its large binaries.
+    // Its size in memory, with the large binaries that it holds.
     std::size_t bytes() const {
         std::size_t total = words() * sizeof(Term);
         for (const SharedHandle* handle = flat_.handles; handle != nullptr; handle = handle->next) {
@@ -64,7 +64,7 @@ private:
     bool has_closures_ = false;
 };
 
-// For any term that this thread alone is reading.
+// Copies a term into the arena. No other thread may be reading the term, since the copier marks it.
 Term copy_term(Arena& arena, Copier& copier, Term term);
 
 }  // namespace joist

@@ -30,7 +30,8 @@ public:
     virtual void begin_wait(Pid pid, std::size_t bytes) = 0;
     // Gives `over` once, when all that can be done has been.
     virtual Wait poll_wait(Pid pid) = 0;
-    // Both of those, for a thread that may block and holds no process.
+    // Calls begin_wait() and blocks until the wait is over. The calling thread must hold no
+    // process.
     virtual void await_room(Pid pid, std::size_t bytes) = 0;
 
     // Whether more may be added to the memory that killing a process would not free: code,

@@ -7,7 +7,7 @@
 
 namespace joist::packet {
 
-// zlib's or gzip's, or none at all.
+// Whether the stream starts with a header, which may be zlib's or gzip's.
 enum class Header : bool { either, none };
 
 struct Inflated {

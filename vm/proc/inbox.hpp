@@ -12,6 +12,7 @@
 
 #include <atomic>
 
+#include "vm/assert.hpp"
 #include "vm/proc/signal.hpp"
 
 namespace joist {
@@ -33,6 +34,7 @@ public:
     };
 
     Pushed push(Signal* signal) {
+        JOIST_ASSERT(signal != nullptr);
         std::uintptr_t seen = state_.load();
         do {
             if (seen == closed) return Pushed::refused;
@@ -48,7 +50,7 @@ public:
 
     bool is_waiting() const { return state_.load() == waiting; }
 
-    // These two only while the task cannot run.
+    // These two may be called only while the task cannot run.
     void each_from_newest(auto visit) const {
         for (const Signal* signal = signals_in(state_.load()); signal != nullptr;
              signal = signal->following()) {
@@ -63,11 +65,17 @@ public:
         return count;
     }
 
-    Batch take_all() { return in_order(state_.exchange(empty)); }
+    Batch take_all() {
+        const std::uintptr_t taken = state_.exchange(empty);
+        // A task that is waiting belongs to whoever wakes it, and one that has ended stays closed.
+        JOIST_ASSERT(taken != waiting && taken != closed);
+        return in_order(taken);
+    }
     Batch close() { return in_order(state_.exchange(closed)); }
 
     // Fails if a signal has come. On success the task is no longer the caller's to touch.
     bool begin_waiting() {
+        JOIST_ASSERT(!is_waiting() && !is_closed());
         std::uintptr_t expected = empty;
         return state_.compare_exchange_strong(expected, waiting);
     }

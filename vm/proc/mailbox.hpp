@@ -16,6 +16,7 @@
 #include <memory>
 #include <vector>
 
+#include "vm/assert.hpp"
 #include "vm/heap/active_heap.hpp"
 #include "vm/proc/signal.hpp"
 #include "vm/term/identity.hpp"
@@ -31,8 +32,8 @@ public:
     std::size_t size() const { return size_; }
     const Signal* oldest() const { return static_cast<const Signal*>(first_); }
 
-    // `last->next` must be null.
     void append(Signal* first, Signal* last, std::size_t count) {
+        JOIST_ASSERT(count != 0 && last->next == nullptr && *end_ == nullptr);
         *end_ = first;
         end_ = &last->next;
         size_ += static_cast<std::uint32_t>(count);
@@ -45,9 +46,10 @@ public:
         return message;
     }
 
-    // A receive is on its way past messages that were there already.
+    // Whether a receive has passed over some messages, and has yet to look at others.
     bool is_being_searched() const { return cursor_ != &first_ && *cursor_ != nullptr; }
 
+    // Leaves the current message where it is, and moves on to the next.
     void pass(ActiveHeap& heap) {
         Signal* message = current();
         if (message == nullptr) return;
@@ -55,18 +57,20 @@ public:
         cursor_ = &message->next;
     }
 
+    // Marks where the mailbox ends as the process makes that reference.
     void note_new_reference(ReferenceId id) {
         if (size_ < least_marked_size) return;
         if (marks_ == nullptr) marks_ = std::make_unique<Marks>();
         std::shift_right(marks_->begin(), marks_->end(), 1);
         marks_->front() = {id, end_};
     }
-    // Its mark is then the first to make way.
+    // The process no longer waits for that reference, so its mark is the next to be replaced.
     void note_spent_reference(ReferenceId id) {
         if (marks_ == nullptr) return;
         Mark* mark = std::ranges::find(*marks_, id, &Mark::id);
         if (mark != marks_->end()) std::rotate(mark, mark + 1, marks_->end());
     }
+    // Moves past the messages that came before that reference was made.
     void pass_older(ReferenceId id) { cursor_ = first_that_may_hold(id); }
 
     // Removes the current message and rewinds.
@@ -75,7 +79,8 @@ public:
         cursor_ = &first_;
     }
 
-    // Removes the oldest message that `is_wanted`, if there is one. It holds that reference.
+    // Removes the oldest message that `is_wanted`, if there is one. Only a message that holds the
+    // reference `id` may be wanted.
     void remove_first(ReferenceId id, auto is_wanted, ActiveHeap& heap, BlockCache& blocks) {
         for (Fragment** link = first_that_may_hold(id); *link != nullptr; link = &(*link)->next) {
             if (!is_wanted(static_cast<Signal*>(*link)->term)) continue;
@@ -104,10 +109,10 @@ public:
         }
     }
 
-    // The most that trace() looks at.
+    // The most messages that trace() looks at.
     std::size_t trace_steps() const { return on_heap_ != 0 ? size_ : 0; }
 
-    // The roots of a major collection, those of include_passed() among them.
+    // Gives the tracer each message whose term is on the heap, as the roots of a major collection.
     void trace(auto& tracer) {
         auto* message = static_cast<Signal*>(first_);
         for (std::uint32_t left = on_heap_; left != 0; message = message->following()) {
@@ -117,7 +122,7 @@ public:
         }
     }
 
-    // Of a process that has ended.
+    // Takes the whole chain of messages from a process that has ended.
     Signal* give_up() { return static_cast<Signal*>(std::exchange(first_, nullptr)); }
     void release(BlockCache& blocks) {
         Signal::destroy_chain(give_up(), blocks);
@@ -163,12 +168,15 @@ private:
 
     void remove(Fragment** link, ActiveHeap& heap, BlockCache& blocks) {
         auto* message = static_cast<Signal*>(*link);
+        JOIST_ASSERT(size_ != 0 && message->place != Signal::Place::taken);
         *link = message->next;
         if (message->next == nullptr) end_ = link;
         --size_;
+        JOIST_ASSERT((size_ == 0) == (first_ == nullptr));
         if (marks_ != nullptr) [[unlikely]]
             move_marks(&message->next, link);
         if (message->place == Signal::Place::heap) {
+            JOIST_ASSERT(on_heap_ != 0);
             --on_heap_;
         } else if (message->term.is_on_heap()) {
             message->place = Signal::Place::taken;

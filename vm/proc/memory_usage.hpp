@@ -18,23 +18,24 @@ struct MemoryUsage {
     }
 };
 
-// Its stack, and the part of its heap that is not attached to an ActiveHeap. It takes no time.
+// The process's stack, and the part of its heap that is not attached to an ActiveHeap. It takes
+// constant time.
 std::size_t bytes_of_terms(const Process& process);
 
-// The same, with their binaries.
+// As bytes_of_terms(), with the large binaries that those terms hold.
 MemoryUsage held_in_terms(const Process& process);
 
 // The records of its links, aliases and suspensions, and both ends of the monitors that it has set.
-// It takes no time.
+// It takes constant time.
 std::size_t bytes_of_extension(const Process& process);
 
-// Its terms and ties, with all that those hold.
+// The sum of held_in_terms() and bytes_of_extension(), with the tags of its monitors.
 MemoryUsage held_by(const Process& process);
 
 MemoryUsage held_in(const Signal& signal);
 
-// Its mailbox and inbox. A process that `is_away` on a dirty thread may be moving the binaries of
-// its messages, so those are left out.
+// The signals in the process's mailbox and inbox. A process that `is_away` on a dirty thread may be
+// moving the binaries of its messages, so those are left out.
 MemoryUsage held_in_signals(const Process& process, bool is_away = false);
 
 }  // namespace joist

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <memory>
 
+#include "vm/assert.hpp"
 #include "vm/proc/extension.hpp"
 #include "vm/proc/mailbox.hpp"
 #include "vm/proc/stack.hpp"
@@ -42,8 +43,9 @@ enum class DirtyJobKind : std::uint8_t {
     collect_all
 };
 
-// After a long answer, a process has a slice in which it takes no long question. If a collection on
-// a dirty thread cuts that slice short, it has a second.
+// After a dirty thread has answered a LongRpc for it, a process gets one slice in which it answers
+// no other, so that a stream of them cannot starve it. If a collection on a dirty thread cuts that
+// slice short, it gets a second.
 enum class RpcCooldown : std::uint8_t { none, first, second };
 
 class Process : public Task {
@@ -56,7 +58,8 @@ public:
     bool is_suspended() const {
         return extension_ != nullptr && !extension_->suspensions.suspended_by.empty();
     }
-    // It ended its last slice waiting, and none of the signals that it has accepted ends that.
+    // Whether it ended its last slice waiting, and none of the signals that it has accepted ends
+    // that.
     bool is_left_waiting() const {
         return is_waiting && (is_in_dirty_call || !(has_wake_event || timed_out));
     }
@@ -79,7 +82,7 @@ public:
         return extension_ != nullptr ? extension_->settings : usual;
     }
 
-    // For a new process. `function` is what it was started on.
+    // Has a new process inherit from its parent. `function` is what it was started on.
     void descend_from(const Process& starter, const FunctionName* function) {
         parent = starter.pid;
         group_leader = starter.group_leader;
@@ -87,7 +90,10 @@ public:
     }
 
     // The top frame of a parked process.
-    Term* parked_fp() const { return stack.base() + stack.depth() - saved_x; }
+    Term* parked_fp() const {
+        JOIST_ASSERT(saved_x <= stack.depth());
+        return stack.base() + stack.depth() - saved_x;
+    }
 
     // Frees all that the process holds, its inbox aside.
     void release(BlockCache& blocks) {
@@ -127,7 +133,7 @@ public:
     [[no_unique_address]] Heap heap;
     // These lie in the heap's padding.
     std::atomic<bool> is_named = false;           // see Registry
-    std::atomic<std::uint8_t> replies_taken = 0;  // wraps round; see Host::elevate()
+    std::atomic<std::uint8_t> replies_taken = 0;  // wraps round; see ProcessService::elevate()
     bool is_in_dirty_call : 1 = false;            // until it accepts the outcome
     bool was_started_on_fun : 1 = false;
     bool wants_full_collection : 1 = false;

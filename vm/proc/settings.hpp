@@ -8,7 +8,6 @@
 namespace joist {
 
 // Indexed by Priority.
-
 inline constexpr std::array priority_names{"max"_atom, "high"_atom, "normal"_atom, "low"_atom};
 
 // Every term here is immediate.

@@ -47,7 +47,9 @@ struct Signal : Fragment {
         Signal* signal = try_create(blocks, copier, kind, term);
         return signal != nullptr ? signal : create_measured(blocks, copier, kind, term);
     }
-    // Null unless the term is about as large as the last.
+    // Copies the term in one pass, without measuring it. Gives null unless it is about as large as
+    // the
+    // last one that this copier measured.
     static Signal* try_create(BlockCache& blocks, Copier& copier, SignalKind kind, Term term) {
         if (!term.is_on_heap()) return with_room(blocks, kind, term, 0);
         Signal* signal = with_room(blocks, kind, term, copier.guess());

@@ -10,6 +10,7 @@
 
 #include <array>
 
+#include "vm/assert.hpp"
 #include "vm/code/code.hpp"
 #include "vm/heap/block_pool.hpp"
 #include "vm/term/copy_words.hpp"
@@ -32,12 +33,13 @@ public:
 
     Term* base() const { return base_; }
     Term* limit() const { return base_ + capacity_ - red_zone_words; }
-    // Only while parked.
+    // How many words are in use. It is kept only while the process is parked.
     std::size_t depth() const { return depth_; }
     std::size_t allocated_bytes() const { return is_inline() ? 0 : capacity_ * sizeof(Term); }
 
     // For a new process: parked, with `depth` words for the caller to fill.
     Term* start(BlockCache& blocks, std::size_t depth) {
+        JOIST_ASSERT(is_inline() && depth_ == 0);
         if (depth > inline_.size()) move_to(blocks, 0, depth);
         depth_ = static_cast<std::uint32_t>(depth);
         return base_;
@@ -51,7 +53,9 @@ public:
 
     void unpark(BlockCache& blocks) { reserve(blocks, depth_, depth_); }
 
-    // One that `stays_ready` keeps the least block that it can run in.
+    // Shrinks the stack of a process that stops running. One that `stays_ready` keeps the smallest
+    // block
+    // that it can run in, so that its next slice need not allocate.
     void park(BlockCache& blocks, std::size_t depth, bool stays_ready) {
         depth_ = static_cast<std::uint32_t>(depth);
         if (stays_ready && capacity_ == running_words) return;
@@ -83,6 +87,7 @@ private:
     }
 
     void move_to(BlockCache& blocks, std::size_t used, std::size_t capacity) {
+        JOIST_ASSERT(used <= capacity);
         Term* to = capacity <= inline_.size()
                        ? inline_.data()
                        : static_cast<Term*>(blocks.allocate(capacity * sizeof(Term)));

@@ -1,4 +1,4 @@
-// PCRE2, for bytes.
+// Includes PCRE2, set up for strings of 8-bit code units.
 #pragma once
 
 #define PCRE2_CODE_UNIT_WIDTH 8

@@ -62,7 +62,7 @@ public:
     std::variant<std::shared_ptr<const Regex>, Regex::Error> find(const RegexSource& source);
 
 private:
-    // Past either, it starts afresh.
+    // The cache is emptied when it passes either limit.
     static constexpr std::size_t most_entries = 2000;
     static constexpr std::size_t most_source_bytes = std::size_t{4} << 20;
 

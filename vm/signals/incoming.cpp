@@ -6,19 +6,19 @@
 namespace joist {
 namespace {
 
-class Acceptor {
+class SignalHandler {
 public:
-    Acceptor(Context& context, ActiveHeap& heap, Ending ending)
+    SignalHandler(Context& context, ActiveHeap& heap, Ending ending)
         : context_(context), self_(context.process()), heap_(heap), ending_(ending) {}
 
     Accepted take_accepted() { return std::move(accepted_); }
 
     void accept(Signal* signal) {
-        switch (fate_of(signal)) {
-        case Fate::drop: signal->destroy(context_.host().blocks()); break;
-        case Fate::keep_term: heap_.adopt(signal, signal->handles); break;
-        case Fate::keep_signal: break;
-        case Fate::message:
+        switch (handle(signal)) {
+        case Outcome::drop: signal->destroy(context_.host().blocks()); break;
+        case Outcome::keep_term: heap_.adopt(signal, signal->handles); break;
+        case Outcome::keep_signal: break;
+        case Outcome::message:
             signal->next = nullptr;
             self_.mailbox.append(signal, signal, 1);
             self_.has_wake_event = true;
@@ -27,30 +27,31 @@ public:
     }
 
 private:
-    enum class Fate : std::uint8_t { drop, keep_term, keep_signal, message };
+    enum class Outcome : std::uint8_t { drop, keep_term, keep_signal, message };
 
-    // May put another signal in its place.
-    Fate fate_of(Signal*& signal) {
+    // Acts on the signal, and says what is to become of its block. It may put another signal in its
+    // place.
+    Outcome handle(Signal*& signal) {
         const Term term = signal->term;
         switch (signal->kind) {
-        case SignalKind::message: return Fate::message;
+        case SignalKind::message: return Outcome::message;
         case SignalKind::aliased: signal->term = term[1]; return on_aliased(term[0]);
         case SignalKind::table_gift:
             ++self_.accounting().tables_owned;
-            return term.is_nil() ? Fate::drop : Fate::message;
+            return term.is_nil() ? Outcome::drop : Outcome::message;
         case SignalKind::exit: return on_exit(Pid(term[1]), term[2]);
         case SignalKind::link_exit: return on_link_exit(Pid(term[1]), term[2]);
         case SignalKind::down: return on_down(signal);
         case SignalKind::reply: return on_reply(term);
-        case SignalKind::dirty_call: return on_outcome(signal);
+        case SignalKind::dirty_call: return on_dirty_call_done(signal);
         case SignalKind::link:
-            self_.links().peers.try_emplace(Pid(term), Link{0, is_past_fatal()});
+            self_.links().peers.try_emplace(Pid(term), Link{0, was_killed()});
             break;
         case SignalKind::unlink: on_unlink(Pid(term[0]), term[1]); break;
         case SignalKind::unlink_ack: on_unlink_ack(Pid(term[0]), term[1]); break;
         case SignalKind::monitor:
             self_.monitors().monitored_by.emplace(reference_id(term[1]),
-                                                  Monitor{Pid(term[0]), term[2], is_past_fatal()});
+                                                  Monitor{Pid(term[0]), term[2], was_killed()});
             break;
         case SignalKind::demonitor: self_.monitors().monitored_by.erase(reference_id(term)); break;
         case SignalKind::timeout: on_timeout(TimerId{term.size_value()}); break;
@@ -61,49 +62,49 @@ private:
         case SignalKind::port_call: break;
         case SignalKind::port_event: self_.has_wake_event = true; break;
         }
-        return Fate::drop;
+        return Outcome::drop;
     }
 
-    bool is_past_fatal() const { return ending_ == Ending::by_signal; }
+    bool was_killed() const { return ending_ == Ending::by_signal; }
 
-    Fate die(Term reason) {
-        if (ending_ != Ending::no) return Fate::drop;
+    Outcome die(Term reason) {
+        if (ending_ != Ending::no) return Outcome::drop;
         ending_ = Ending::by_signal;
         accepted_.exit_reason = reason;
-        return Fate::keep_term;
+        return Outcome::keep_term;
     }
 
-    Fate on_exit(Pid from, Term reason) {
+    Outcome on_exit(Pid from, Term reason) {
         if (reason == "kill"_atom) return die("killed"_atom);
-        if (self_.traps_exits) return Fate::message;
-        return reason == "normal"_atom && from != self_.pid ? Fate::drop : die(reason);
+        if (self_.traps_exits) return Outcome::message;
+        return reason == "normal"_atom && from != self_.pid ? Outcome::drop : die(reason);
     }
 
-    Fate on_link_exit(Pid from, Term reason) {
+    Outcome on_link_exit(Pid from, Term reason) {
         const auto removed = self_.links().peers.extract(from);
-        if (removed.empty() || !removed.mapped().is_active()) return Fate::drop;
-        if (self_.traps_exits) return Fate::message;
-        return reason == "normal"_atom ? Fate::drop : die(reason);
+        if (removed.empty() || !removed.mapped().is_active()) return Outcome::drop;
+        if (self_.traps_exits) return Outcome::message;
+        return reason == "normal"_atom ? Outcome::drop : die(reason);
     }
 
-    Fate on_aliased(Term reference) {
-        ProcessExtension& extension = self_.extension();
+    Outcome on_aliased(Term reference) {
+        Monitors& monitors = self_.monitors();
         const ReferenceId id = reference_id(reference);
-        if (const auto watch = extension.monitors.monitoring.find(id);
-            watch != extension.monitors.monitoring.end() && watch->second.alias != Alias::none) {
+        if (const auto watch = monitors.monitoring.find(id);
+            watch != monitors.monitoring.end() && watch->second.alias != Alias::none) {
             if (watch->second.alias == Alias::until_either) demonitor(context_, reference);
-            return Fate::message;
+            return Outcome::message;
         }
-        const auto alias = extension.monitors.aliases.find(id);
-        if (alias == extension.monitors.aliases.end()) return Fate::drop;
-        if (alias->second == Alias::until_reply) extension.monitors.aliases.erase(alias);
-        return Fate::message;
+        const auto alias = monitors.aliases.find(id);
+        if (alias == monitors.aliases.end()) return Outcome::drop;
+        if (alias->second == Alias::until_reply) monitors.aliases.erase(alias);
+        return Outcome::message;
     }
 
-    Fate on_down(Signal*& signal) {
+    Outcome on_down(Signal*& signal) {
         const Term down = signal->term;
         const auto removed = self_.monitors().monitoring.extract(reference_id(down[1]));
-        if (removed.empty()) return Fate::drop;
+        if (removed.empty()) return Outcome::drop;
         // The sender keeps only the id of the reference.
         if (removed.mapped().began_as_alias) set_reference_note(down[1], self_.pid.term());
         if (const std::unique_ptr<StoredTerm>& tag = removed.mapped().tag) {
@@ -112,7 +113,7 @@ private:
             std::exchange(signal, host.make_signal(SignalKind::down, tagged))
                 ->destroy(host.blocks());
         }
-        return Fate::message;
+        return Outcome::message;
     }
 
     void on_unlink(Pid from, Term number) {
@@ -131,28 +132,29 @@ private:
         }
     }
 
-    Fate on_reply(Term value) {
+    Outcome on_reply(Term value) {
+        JOIST_ASSERT(value.is_value());
         accepted_.reply = value;
         self_.has_wake_event = true;
         self_.replies_taken.store(
             static_cast<std::uint8_t>(self_.replies_taken.load(std::memory_order_relaxed) + 1),
             std::memory_order_relaxed);
-        return Fate::keep_term;
+        return Outcome::keep_term;
     }
 
     // Rule 4 of DirtyCall.
-    Fate on_outcome(Signal* signal) {
+    Outcome on_dirty_call_done(Signal* signal) {
         JOIST_ASSERT(self_.is_in_dirty_call);
         self_.is_in_dirty_call = false;
         self_.has_wake_event = true;
         std::shared_ptr<DirtyCall>& call = self_.pending().dirty_call;
         if (call->native == nullptr) {
             call.reset();
-            return Fate::drop;
+            return Outcome::drop;
         }
         signal->next = nullptr;
         call->prepared_signal = signal;
-        return Fate::keep_signal;
+        return Outcome::keep_signal;
     }
 
     // The timer of an earlier receive may have fired just before it was cancelled.
@@ -170,15 +172,15 @@ private:
         if (is_awaited) signal_to(context_.host(), Pid(query[0]), SignalKind::reply, answer);
     }
 
-    Fate on_long_query(Term query) {
+    Outcome on_long_query(Term query) {
         if (ending_ != Ending::no) {
             on_query(query);
         } else if (self_.rpc_cooldown != RpcCooldown::none || !accepted_.long_queries.empty() ||
                    !LongRpcRequest(query).try_to_answer(context_)) {
             accepted_.long_queries.push_back(query);
-            return Fate::keep_term;
+            return Outcome::keep_term;
         }
-        return Fate::drop;
+        return Outcome::drop;
     }
 
     Context& context_;
@@ -192,11 +194,13 @@ private:
 
 Accepted accept_signals(Context& context, ActiveHeap& heap, const Inbox::Batch& batch,
                         Ending ending) {
-    Acceptor acceptor(context, heap, ending);
+    SignalHandler handler(context, heap, ending);
+    JOIST_ASSERT(context.has_host());
+    JOIST_ASSERT((ending != Ending::no) == context.process().inbox.is_closed());
     for (Signal* signal = batch.first; signal != nullptr;) {
-        acceptor.accept(std::exchange(signal, signal->following()));
+        handler.accept(std::exchange(signal, signal->following()));
     }
-    return acceptor.take_accepted();
+    return handler.take_accepted();
 }
 
 }  // namespace joist

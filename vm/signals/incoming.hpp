@@ -1,4 +1,5 @@
-// How the running process handles the signals that have come to it.
+// How the running process handles the signals that have come to it. The sending side is in
+// outgoing.hpp. Only the thread that is running the process may call this.
 #pragma once
 
 #include "vm/host/host.hpp"
@@ -6,7 +7,8 @@
 
 namespace joist {
 
-// What the signals came to, besides messages. The terms are on the process's heap.
+// What the signals mean for the process, besides the messages that are now in its mailbox. The
+// terms are on the process's heap.
 struct Accepted {
     Term exit_reason = Term::none();
     Term reply = Term::none();
@@ -15,10 +17,10 @@ struct Accepted {
     std::vector<Term> long_queries;
 };
 
-// Once a process is ending, only links, monitors and questions matter.
+// Once a process is ending, only the signals of links, monitors and RPCs matter.
 enum class Ending : std::uint8_t { no, by_itself, by_signal };
 
-// Handles each in order.
+// Handles each signal of the batch, in order, and takes ownership of it.
 Accepted accept_signals(Context& context, ActiveHeap& heap, const Inbox::Batch& batch,
                         Ending ending);
 

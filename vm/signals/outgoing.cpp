@@ -1,11 +1,12 @@
 #include "vm/signals/outgoing.hpp"
 
+#include "vm/assert.hpp"
 #include "vm/signals/spawn.hpp"
 #include "vm/term/node.hpp"
 
 namespace joist {
 
-Signal* pack_measured(Context& context, SignalKind kind, Term term) {
+Signal* copy_measured_to_signal(Context& context, SignalKind kind, Term term) {
     if (Signal* signal = std::exchange(context.prepared_signal, nullptr)) {
         signal->kind = kind;
         return signal;
@@ -61,6 +62,7 @@ bool send_message(Context& context, Term to, Term message) {
 }
 
 void send_exit(Context& context, Pid to, SignalKind kind, Pid from, Term reason) {
+    JOIST_ASSERT(kind == SignalKind::exit || kind == SignalKind::link_exit);
     signal_to(context.host(), to, kind, context.heap().tuple({"EXIT"_atom, from.term(), reason}));
 }
 
@@ -79,15 +81,13 @@ bool link(Context& context, Pid other) {
 
 void unlink(Context& context, Pid other) {
     Process& self = context.process();
-    ProcessExtension* extension = self.extension_if_any();
-    if (extension == nullptr) return;
-    const auto position = extension->links.peers.find(other);
-    if (position == extension->links.peers.end() || !position->second.is_active()) return;
-    position->second.unlinking = ++extension->links.unlinks;
-    const Term term =
-        context.heap().tuple({self.pid.term(), Term::small(extension->links.unlinks)});
-    if (!signal_to(context.host(), other, SignalKind::unlink, term))
-        extension->links.peers.erase(position);
+    if (self.extension_if_any() == nullptr) return;
+    Links& links = self.links();
+    const auto position = links.peers.find(other);
+    if (position == links.peers.end() || !position->second.is_active()) return;
+    position->second.unlinking = ++links.unlinks;
+    const Term term = context.heap().tuple({self.pid.term(), Term::small(links.unlinks)});
+    if (!signal_to(context.host(), other, SignalKind::unlink, term)) links.peers.erase(position);
 }
 
 Term down_message(Arena& arena, Term reference, Term watched, Term name, Term reason) {
@@ -98,12 +98,12 @@ Term down_message(Arena& arena, Term reference, Term watched, Term name, Term re
 
 Term begin_monitoring(Context& context, Monitor other, const MonitorOptions& options) {
     const Term reference = new_reference(context, options.alias);
-    OwnMonitor watch{other};
-    watch.began_as_alias = options.alias != Alias::none;
-    if (options.alias != Alias::lasting) watch.alias = options.alias;
+    OwnMonitor own{other};
+    own.began_as_alias = options.alias != Alias::none;
+    if (options.alias != Alias::lasting) own.alias = options.alias;
     if (options.tag.is_value())
-        watch.tag = std::make_unique<StoredTerm>(context.host().copier(), options.tag);
-    context.process().monitors().monitoring.emplace(reference_id(reference), std::move(watch));
+        own.tag = std::make_unique<StoredTerm>(context.host().copier(), options.tag);
+    context.process().monitors().monitoring.emplace(reference_id(reference), std::move(own));
     return reference;
 }
 

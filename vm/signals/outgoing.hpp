@@ -1,4 +1,4 @@
-// What the running process does to others by signal. The receiving side is in acceptance.hpp.
+// What the running process does to others by signal. The receiving side is in incoming.hpp.
 #pragma once
 
 #include "vm/host/host.hpp"
@@ -12,37 +12,38 @@ inline bool signal_to(Host& host, Pid to, SignalKind kind, Term term) {
 
 // As Host::make_signal(), for code that has changed nothing yet, and charges for the copy. It may
 // abandon that code: see effort::copy_or_abandon().
-Signal* pack_measured(Context& context, SignalKind kind, Term term);
-inline Signal* pack(Context& context, SignalKind kind, Term term) {
+Signal* copy_measured_to_signal(Context& context, SignalKind kind, Term term);
+inline Signal* copy_to_signal(Context& context, SignalKind kind, Term term) {
     Host& host = context.host();
     Signal* signal = Signal::try_create(host.blocks(), host.copier(), kind, term);
-    if (signal == nullptr) signal = pack_measured(context, kind, term);
+    if (signal == nullptr) signal = copy_measured_to_signal(context, kind, term);
     context.charge(signal->block_words / copied_words_per_step);
     return signal;
 }
 
 // Packs and delivers a signal, and charges for it.
 inline void post(Context& context, Pid to, SignalKind kind, Term term) {
-    Signal* signal = pack(context, kind, term);
+    Signal* signal = copy_to_signal(context, kind, term);
     context.charge(Context::steps_per_reduction);
     context.host().deliver(to, signal);
 }
 
-// The servers of OTP's kernel that Joist has stand-ins for.
+// The servers of OTP's kernel that the built-in modules provide.
 constexpr bool is_kernel_server(Term name) {
     return name == "user"_atom || name == "standard_error"_atom || name == "kernel_sup"_atom ||
            name == "kernel_safe_sup"_atom || name == "logger_sup"_atom ||
            name == "logger_handler_watcher"_atom || name == "erl_signal_server"_atom;
 }
 
-// As Host::whereis(), but starts a kernel server that is asked for and not running yet.
+// As NameService::whereis(), but starts a kernel server that is asked for and not running yet.
 std::optional<Pid> find_named(Host& host, Term name);
 
 // False if `to` is neither a pid, a port of this node, a reference, a registered name nor
-// {Name, Node}. What is sent to another node or another run is lost. It uses pack().
+// {Name, Node}. What is sent to another node or another run is lost. It uses copy_to_signal().
 bool send_message(Context& context, Term to, Term message);
 
-// Marks the mailbox too. With an alias, the process can be sent messages through it.
+// Makes a reference, and marks the mailbox for a receive that will need it. With an alias, the
+// process can be sent messages through the reference.
 Term new_reference(Context& context, Alias alias = Alias::none);
 
 // `kind` is exit or link_exit.
@@ -67,7 +68,7 @@ bool demonitor(Context& context, Term reference);
 // {'DOWN', Reference, process, Item, Reason}, for a monitor made with `name` on `watched`.
 Term down_message(Arena& arena, Term reference, Term watched, Term name, Term reason);
 
-// That of the running process, or none() if `user` cannot be started.
+// The group leader of the running process, or none() if that is `user` and cannot be started.
 Term group_leader_of(Context& context);
 
 // A C++ address as a word that the collector takes for a small integer.

@@ -3,10 +3,10 @@
 namespace joist {
 namespace {
 
-Result send_query(Context& context, Pid other, SignalKind kind, Term question, Term argument,
+Result send_query(Context& context, Pid other, SignalKind kind, Term function, Term argument,
                   Term answer_if_dead) {
     const Process& self = context.process();
-    const Term query = context.heap().tuple({self.pid.term(), question, argument, answer_if_dead});
+    const Term query = context.heap().tuple({self.pid.term(), function, argument, answer_if_dead});
     if (!signal_to(context.host(), other, kind, query)) return answer_if_dead;
     return await_answer(context, other);
 }
@@ -33,40 +33,40 @@ Result await_answer(Context& context, Pid other) {
     return Context::await();
 }
 
-Result rpc_call(Context& context, Pid other, RpcFunction question, Term argument,
+Result rpc_call(Context& context, Pid other, RpcFunction function, Term argument,
                 Term answer_if_dead) {
     if (other != context.process().pid) {
-        return send_query(context, other, SignalKind::query, disguise(question), argument,
+        return send_query(context, other, SignalKind::query, disguise(function), argument,
                           answer_if_dead);
     }
     const Result alive = context.after_signals(Term::nil());
-    return alive.is_value() ? Result(question(context, argument)) : alive;
+    return alive.is_value() ? Result(function(context, argument)) : alive;
 }
 
-bool rpc_cast(Host& host, Arena& arena, Pid other, RpcFunction question, Term argument) {
+bool rpc_cast(Host& host, Arena& arena, Pid other, RpcFunction function, Term argument) {
     return signal_to(host, other, SignalKind::query,
-                     arena.tuple({Term::nil(), disguise(question), argument, Term::nil()}));
+                     arena.tuple({Term::nil(), disguise(function), argument, Term::nil()}));
 }
 
-Result long_rpc_call(Context& context, Pid other, const LongRpc& question, Term argument,
+Result long_rpc_call(Context& context, Pid other, const LongRpc& function, Term argument,
                      Term answer_if_dead) {
     if (other != context.process().pid) {
-        return send_query(context, other, SignalKind::long_query, disguise(&question), argument,
+        return send_query(context, other, SignalKind::long_query, disguise(&function), argument,
                           answer_if_dead);
     }
-    const Result begun = rpc_call(context, other, question.begin, argument, answer_if_dead);
+    const Result begun = rpc_call(context, other, function.begin, argument, answer_if_dead);
     if (!begun.is_value()) return begun;
     const std::optional<Term> answer =
-        effort::try_restartable(context, [&] { return question.finish(context, begun.value()); });
+        effort::try_restartable(context, [&] { return function.finish(context, begun.value()); });
     if (answer) return *answer;
-    return context.offload(finish_own, {disguise(question.finish), begun.value()});
+    return context.offload(finish_own, {disguise(function.finish), begun.value()});
 }
 
 Signal* LongRpcRequest::finish(Context& context, Term begun) const {
     const Context::Scratch scratch(context);
     Worker& worker = context.worker();
     return Signal::create(worker.blocks(), worker.copier(), SignalKind::reply,
-                          question().finish(context, begun));
+                          function().finish(context, begun));
 }
 
 bool LongRpcRequest::try_to_answer(Context& context) const {

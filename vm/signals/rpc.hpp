@@ -1,27 +1,28 @@
-// How one process has a function run in another, by signal, so that each is touched only by its own
-// scheduler. Being asked changes nothing: the process runs none of its code for it, and is charged
-// no reductions.
+// RPCs: how one process has a C++ function run in another, by signal, so that each process is
+// touched only by its own scheduler. process_info/2 works this way. Being the target changes
+// nothing: the process runs none of its own code for it, and is charged no reductions.
 #pragma once
 
 #include "vm/signals/outgoing.hpp"
 
 namespace joist {
 
-// Runs in the process that is asked, once it has handled the asker's earlier signals.
+// Runs in the target process, once that has handled the caller's earlier signals.
 using RpcFunction = Term (*)(Context& context, Term argument);
 
-// The result for a native that puts a question to a process, which may be the caller.
-Result rpc_call(Context& context, Pid other, RpcFunction question, Term argument,
+// A native returns this to have `function` run in `other`, which may be the caller itself, and to
+// take its answer as the native's value.
+Result rpc_call(Context& context, Pid other, RpcFunction function, Term argument,
                 Term answer_if_dead);
 
 // As rpc_call(), where nobody waits for the answer. It runs even in a process that is ending. False
 // if there is no such process.
-bool rpc_cast(Host& host, Arena& arena, Pid other, RpcFunction question, Term argument);
-inline bool rpc_cast(Context& context, Pid other, RpcFunction question, Term argument) {
-    return rpc_cast(context.host(), context.heap(), other, question, argument);
+bool rpc_cast(Host& host, Arena& arena, Pid other, RpcFunction function, Term argument);
+inline bool rpc_cast(Context& context, Pid other, RpcFunction function, Term argument) {
+    return rpc_cast(context.host(), context.heap(), other, function, argument);
 }
 
-// The result for a native that has sent `other` a signal, and needs its reply.
+// A native that has sent `other` a signal returns this, to take the reply as its value.
 Result await_answer(Context& context, Pid other);
 
 // While one lasts, work shortens the slice as usual, but is not added to the process's reductions.
@@ -37,17 +38,17 @@ private:
     Reductions before_;
 };
 
-// One whose answer may take long to make or to copy. Either part may be run more than once. What
+// An RPC whose answer may take long to make or to copy. Either part may be run more than once. What
 // they make is not on the process's heap, as a rule, so that its size stays as it was.
 struct LongRpc {
-    // Quick, and on a scheduler.
+    // Runs on a scheduler, and so must be quick.
     RpcFunction begin;
     // Is given what `begin` gave. It may be abandoned, and then runs again on a dirty thread.
     RpcFunction finish;
 };
 
-// As rpc_call(). The question must outlive the VM.
-Result long_rpc_call(Context& context, Pid other, const LongRpc& question, Term argument,
+// As rpc_call(). `function` must outlive the VM.
+Result long_rpc_call(Context& context, Pid other, const LongRpc& function, Term argument,
                      Term answer_if_dead);
 
 // The term of a long_query signal, in the process that is asked.
@@ -56,16 +57,16 @@ public:
     explicit LongRpcRequest(Term term) : term_(term) {}
 
     Pid asker() const { return Pid(term_[0]); }
-    Term begin(Context& context) const { return question().begin(context, term_[2]); }
-    // Gives the reply.
+    Term begin(Context& context) const { return function().begin(context, term_[2]); }
+    // Runs the second part, and gives the reply signal.
     Signal* finish(Context& context, Term begun) const;
-    // False, with nothing sent, if that would keep others waiting.
+    // Answers on this scheduler. Gives false, with nothing sent, if that would keep others waiting.
     bool try_to_answer(Context& context) const;
-    // Behind the signals that have come by now.
+    // Puts the request back in the process's inbox, behind the signals that have come by now.
     void put_back(Context& context) const;
 
 private:
-    const LongRpc& question() const { return *undisguise<const LongRpc*>(term_[1]); }
+    const LongRpc& function() const { return *undisguise<const LongRpc*>(term_[1]); }
 
     Term term_;
 };

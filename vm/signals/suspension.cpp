@@ -1,5 +1,6 @@
 #include "vm/signals/suspension.hpp"
 
+#include "vm/assert.hpp"
 #include "vm/signals/rpc.hpp"
 
 namespace joist {
@@ -7,11 +8,11 @@ namespace {
 
 // The request is {From, Notice}.
 Term be_suspended(Context& context, Term request) {
-    ProcessExtension& extension = context.process().extension();
+    Suspensions& suspensions = context.process().suspensions();
     const Pid from(request[0]);
-    ++extension.suspensions.suspended_by[from];
+    ++suspensions.suspended_by[from];
     if (!request[1].is_nil()) {
-        auto& [to, tag] = extension.suspensions.owed_notices.emplace_back(from, std::nullopt);
+        auto& [to, tag] = suspensions.owed_notices.emplace_back(from, std::nullopt);
         if (request[1].is_tuple()) tag.emplace(context.worker().copier(), request[1][0]);
     }
     context.request_safe_point();
@@ -47,6 +48,7 @@ bool resume_other(Context& context, Pid other) {
     auto& suspending = context.process().suspensions().suspending;
     const auto found = suspending.find(other);
     if (found == suspending.end()) return false;
+    JOIST_ASSERT(found->second != 0);
     if (--found->second == 0) suspending.erase(found);
     lower_count(context, other, 1);
     return context.host().processes().has_process(other);
@@ -64,10 +66,10 @@ void resume_writer(Host& host, Pid writer, Term port) {
 
 void tell_suspenders(Context& context, Progress progress) {
     const bool has_ended = progress == Progress::ended;
-    ProcessExtension& extension = context.process().extension();
-    std::erase_if(extension.suspensions.owed_notices, [&](const auto& owed) {
+    Suspensions& suspensions = context.process().suspensions();
+    std::erase_if(suspensions.owed_notices, [&](const auto& owed) {
         const auto& [to, tag] = owed;
-        const bool is_suspended = extension.suspensions.suspended_by.contains(to);
+        const bool is_suspended = suspensions.suspended_by.contains(to);
         if (is_suspended && progress == Progress::running) return false;
         const Term state = has_ended      ? "exited"_atom
                            : is_suspended ? "suspended"_atom

@@ -12,14 +12,15 @@ namespace joist {
 // `false` if `other` has ended. False if there is no such process.
 bool suspend_other(Context& context, Pid other, Term notice);
 
-// Takes one off. False if the count is zero.
+// Takes one off the running process's count on `other`. Gives false if that count is zero, or
+// `other` has ended.
 bool resume_other(Context& context, Pid other);
 
 // For a busy port, which suspends a process that writes to it until there is room.
 void suspend_writer(Host& host, Pid writer, Term port);
 void resume_writer(Host& host, Pid writer, Term port);
 
-// Sends the notices that are due once the running process has come that far.
+// Sends its suspenders the notices that are due, now that the running process has come that far.
 enum class Progress : std::uint8_t { running, stopped, ended };
 void tell_suspenders(Context& context, Progress progress);
 

@@ -1,5 +1,6 @@
 #include "vm/signals/termination.hpp"
 
+#include "vm/assert.hpp"
 #include "vm/native_api/work.hpp"
 #include "vm/signals/ets_ownership.hpp"
 #include "vm/signals/incoming.hpp"
@@ -117,6 +118,7 @@ void prepare_to_end(Context& context, const ExitCause& cause) {
 void terminate(Context& context, ActiveHeap& heap, const ExitCause& cause) {
     Process& self = context.process();
     Host& host = context.host();
+    JOIST_ASSERT(!self.inbox.is_closed() && cause.reason.is_value());
     self.set_state(ProcessState::exiting);
     const Inbox::Batch late = self.inbox.close();
     if (late.first != nullptr) {

@@ -1,4 +1,5 @@
-// The end of the running process.
+// The end of the running process: its exit signals, its tables and its memory. Only the thread that
+// has the process may call these.
 #pragma once
 
 #include "vm/host/host.hpp"

@@ -24,13 +24,14 @@ public:
     LiteralSweep(CodeTable& code, SharedState& shared);
     LiteralSweep(const LiteralSweep&) = delete;
     LiteralSweep& operator=(const LiteralSweep&) = delete;
-    // This is what takes the time to free, and other threads may be running again.
+    // The destructor does the freeing, which is slow, so other threads may be running again by
+    // then.
     ~LiteralSweep();
 
-    // It must be parked, and not frozen for an restart.
+    // It must be parked, and not frozen for a dirty thread.
     void visit(Process& process);
     void visit(const Signal& signal);
-    // Visits the tables itself.
+    // Visits the ETS tables, and then decides the fate of each area.
     void finish(Copier& copier);
 
 private:

@@ -25,7 +25,7 @@ void RetiredLiterals::note(std::size_t bytes) {
 }
 
 void RetiredLiterals::note_locked(std::size_t bytes) {
-    if ((fresh_bytes_ += bytes) >= threshold_) wants_sweep_ = true;
+    if ((fresh_bytes_ += bytes) >= sweep_at_bytes_) wants_sweep_ = true;
 }
 
 void RetiredLiterals::request_sweep() {
@@ -36,15 +36,15 @@ void RetiredLiterals::request_sweep() {
 
 void RetiredLiterals::put_off_until(std::size_t fresh_bytes) {
     const std::lock_guard lock(mutex_);
-    threshold_ = fresh_bytes;
-    wants_sweep_ = is_requested_ || fresh_bytes_ >= threshold_;
+    sweep_at_bytes_ = fresh_bytes;
+    wants_sweep_ = is_requested_ || fresh_bytes_ >= sweep_at_bytes_;
 }
 
 std::vector<LiteralArea> RetiredLiterals::take_all() {
     const std::lock_guard lock(mutex_);
     bytes_ = 0;
     fresh_bytes_ = 0;
-    threshold_ = least_swept_bytes;
+    sweep_at_bytes_ = least_swept_bytes;
     is_requested_ = false;
     wants_sweep_ = false;
     return std::exchange(areas_, {});

@@ -28,15 +28,15 @@ public:
     // Less than this is not worth holding the schedulers for.
     static constexpr std::size_t least_swept_bytes = std::size_t{1} << 20;
 
-    // It may be null.
+    // Does nothing if the module is null.
     void add(std::unique_ptr<Module> module);
     void add(StoredTerm sealed);
     // Counts towards the next sweep something else that only a sweep frees.
     void note(std::size_t bytes);
 
-    // Of the areas that are waiting.
+    // The size of the areas that are waiting.
     std::size_t bytes() const { return bytes_.load(std::memory_order_relaxed); }
-    // What has come since the last sweep.
+    // The bytes that have been retired since the last sweep.
     std::size_t fresh_bytes() const { return fresh_bytes_.load(std::memory_order_relaxed); }
 
     // Asks for a sweep however little it may free, as when memory is short.
@@ -60,7 +60,7 @@ private:
 
     std::mutex mutex_;
     std::vector<LiteralArea> areas_;
-    std::size_t threshold_ = least_swept_bytes;
+    std::size_t sweep_at_bytes_ = least_swept_bytes;
     // These change only under the lock.
     std::atomic<std::size_t> bytes_ = 0;
     std::atomic<std::size_t> fresh_bytes_ = 0;

@@ -17,7 +17,8 @@ struct MonitorSettings {
     std::size_t large_heap_words = 0;
     bool busy_port = false;
     bool busy_dist_port = false;
-    // A mailbox is long from the second of these, until it is down to the first.
+    // A mailbox counts as long once it reaches `long_mailbox` messages, until it is down to
+    // `short_mailbox`.
     std::size_t short_mailbox = 0;
     std::size_t long_mailbox = 0;
 };

@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "vm/assert.hpp"
 #include "vm/term/shared_bytes.hpp"
 #include "vm/term/term.hpp"
 
@@ -23,17 +24,22 @@ public:
     Term* allocate(std::size_t words) {
         if (words > static_cast<std::size_t>(limit_ - top_)) [[unlikely]] {
             refill(words);
+            JOIST_ASSERT(words <= static_cast<std::size_t>(limit_ - top_));
         }
         Term* start = top_;
         top_ += words;
         return start;
     }
 
-    // Before a buffer for a result grows to that size: throws if the result could not be held.
+    // Call this before a buffer for a result grows to that size. It throws if the arena could not
+    // then hold the result.
     virtual void foresee(std::size_t /*bytes*/) {}
 
     // Gives back the words from `end` on, which must lie in the latest allocation.
-    void give_back(Term* end) { top_ = end; }
+    void give_back(Term* end) {
+        JOIST_ASSERT(end <= top_);
+        top_ = end;
+    }
 
     // A box with its header written and its fields left to the caller.
     Term box(Box kind, std::size_t size) {
@@ -94,7 +100,7 @@ public:
         handles_ = handle;
         note_shared(handle->bytes->capacity);
     }
-    // Its handles have come to hold that much more.
+    // Tells the arena that its handles now keep that many more bytes alive.
     virtual void note_shared(std::size_t /*bytes*/) {}
 
 protected:

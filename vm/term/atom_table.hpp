@@ -31,7 +31,7 @@ public:
     std::size_t capacity() const { return capacity_; }
     // About what the entries, their texts and the index take.
     std::size_t bytes() const { return bytes_.load(std::memory_order_relaxed); }
-    // From that many bytes on, the table is full for data.
+    // Once the table takes that many bytes, it refuses new atoms for Use::data.
     void limit_bytes(std::size_t most) { most_bytes_.store(most, std::memory_order_relaxed); }
 
 private:
@@ -41,7 +41,8 @@ private:
     };
 
     using ByText = std::unordered_map<std::string_view, Term>;
-    // Each grows by itself, so that none holds the lock for long.
+    // The index is in this many parts, which grow one at a time, so that no growth holds the lock
+    // for long.
     static constexpr std::size_t parts = 256;
 
     static std::size_t part_of(std::string_view text) { return hash_atom_text(text) % parts; }

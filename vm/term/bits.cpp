@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "vm/assert.hpp"
 #include "vm/term/bit_stream.hpp"
 #include "vm/term/effort.hpp"
 #include "vm/term/limits.hpp"
@@ -24,6 +25,7 @@ Term from_view(Arena& arena, View source) {
 
 [[gnu::flatten]] Term part(Arena& arena, Term bitstring, std::size_t offset, std::size_t size) {
     const View whole = view(bitstring);
+    JOIST_ASSERT(offset <= whole.size && size <= whole.size - offset);
     if (size == whole.size && bitstring.kind() != Box::cursor) return bitstring;
     const std::size_t first = whole.offset + offset;
     if (bytes_for(size) <= max_heap_bytes) return from_view(arena, {whole.data, first, size});

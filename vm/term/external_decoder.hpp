@@ -41,8 +41,8 @@ struct Decoded {
 // of `bytes`.
 Decoded decode(Arena& arena, AtomTable& atoms, std::string_view bytes, const Options& options = {});
 
-// As decode(), a stretch at a time. The bytes, and what it has built, must stay where they are
-// meanwhile. A compressed term is inflated at the start of the first stretch.
+// As decode(), but in steps between which the caller can yield. The bytes, and what it has built,
+// must stay where they are meanwhile. A compressed term is inflated at the start of the first step.
 class Decoding {
 public:
     static std::unique_ptr<Decoding> begin(AtomTable& atoms, std::string_view bytes);

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "vm/assert.hpp"
 #include "vm/term/arena.hpp"
 #include "vm/term/lambda.hpp"
 
@@ -35,7 +36,8 @@ private:
     Term term_;
 };
 
-// From numbers that a program supplied. Both give none() if a number is out of range.
+// These two make a term from numbers that a program supplied. They give none() if a number is out
+// of range.
 constexpr Term pid_numbered(std::uint64_t index, std::uint64_t generation) {
     if (index >> Pid::index_bits != 0 || generation >> Pid::generation_bits != 0)
         return Term::none();
@@ -58,10 +60,13 @@ inline Term make_reference(Arena& arena, ReferenceId id, Term note = Term::small
     result.fields()[1] = note;
     return result;
 }
-inline ReferenceId reference_id(Term reference) { return ReferenceId{reference[0].size_value()}; }
+inline ReferenceId reference_id(Term reference) {
+    JOIST_ASSERT(reference.is_reference());
+    return ReferenceId{reference[0].size_value()};
+}
 inline Term reference_note(Term reference) { return reference[1]; }
 
-// Only for its maker, before anyone else has it.
+// Only the maker of the reference may call this, and only before anyone else has a copy.
 inline void set_reference_note(Term reference, Term note) { reference.fields()[1] = note; }
 
 // A reference prints as #Ref<0.note.high.low>, so that list_to_ref/1 can bring back an alias or a

@@ -32,7 +32,7 @@ struct Lambda : LambdaName {
 
     // Null while no loaded version of the module has this fun. The CodeTable sets it.
     mutable std::atomic<const Word*> entry = nullptr;
-    // The modules and StoredTerms that point to it. Closures anywhere else are not counted, but
+    // How many modules and StoredTerms point to it. Closures anywhere else are not counted, but
     // found by a LiteralSweep.
     mutable std::atomic<std::size_t> holders = 0;
 };

@@ -10,7 +10,8 @@ constexpr std::size_t max_atom_characters = 255;
 constexpr std::size_t max_tuple_arity = (std::size_t{1} << 24) - 1;
 constexpr std::size_t max_function_arity = 255;
 
-// Comparing is quicker on the C++ stack, and uses it down to this depth.
+// A comparison recurses in C++, which is quicker, down to this depth. Below it, it uses a
+// WorkStack.
 constexpr int most_recursion = 16;
 
 // Atoms are never freed; this many take about a gibibyte, and their texts at most as much again.

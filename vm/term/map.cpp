@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "vm/assert.hpp"
 #include "vm/term/compare.hpp"
 #include "vm/term/copy_words.hpp"
 #include "vm/term/trie.hpp"
@@ -10,7 +11,10 @@
 namespace joist::map {
 namespace {
 
-bool is_flat(Term map) { return map.kind() == Box::flat_map; }
+bool is_flat(Term map) {
+    JOIST_ASSERT(map.is_map());
+    return map.kind() == Box::flat_map;
+}
 
 bool key_less(Term a, Term b) { return std::is_lt(compare_keys(a, b)); }
 
@@ -45,6 +49,7 @@ Term allocate_flat(Arena& arena, std::size_t size) {
 
 // There are at most max_flat_size entries, in any order.
 Term make_flat(Arena& arena, std::span<const Entry> entries) {
+    JOIST_ASSERT(entries.size() <= max_flat_size);
     std::array<Entry, max_flat_size> sorted;
     Entry* end = sorted.data();
     for (const Entry& entry : entries) {

@@ -9,12 +9,14 @@
 #include <cstdlib>
 #include <new>
 
+#include "vm/assert.hpp"
 #include "vm/spin_lock.hpp"
 #include "vm/term/term.hpp"
 
 namespace joist {
 
-// A total of SharedBytes. It lasts for as long as its opener, or any bytes that it counts.
+// A running total of the memory in SharedBytes. It deletes itself once its creator has closed it
+// and the last bytes that it counts have been freed.
 class alignas(cache_line_bytes) ByteLedger {
 public:
     struct Close {
@@ -32,7 +34,7 @@ private:
 };
 
 struct SharedBytes {
-    // In place of `used_bits`, for the home of a Resource.
+    // The value of `used_bits` when the bytes are a pointer to a Resource.
     static constexpr std::size_t resource_mark = SIZE_MAX;
 
     std::atomic<std::size_t> holders;
@@ -44,6 +46,7 @@ struct SharedBytes {
     // The caller is the one holder.
     static SharedBytes* create(std::size_t capacity, std::size_t used_bits,
                                ByteLedger* ledger = nullptr) {
+        JOIST_ASSERT(used_bits == resource_mark || used_bits <= 8 * capacity);
         void* block = std::malloc(sizeof(SharedBytes) + capacity);
         if (block == nullptr) throw std::bad_alloc();
         if (ledger != nullptr) ledger->add(sizeof(SharedBytes) + capacity);
@@ -54,7 +57,9 @@ struct SharedBytes {
     bool is_resource() const { return used_bits.load(std::memory_order_relaxed) == resource_mark; }
     void retain() { holders.fetch_add(1, std::memory_order_relaxed); }
     void release() {
-        if (holders.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
+        const std::size_t before = holders.fetch_sub(1, std::memory_order_acq_rel);
+        JOIST_ASSERT(before != 0);
+        if (before != 1) return;
         if (ledger != nullptr) ledger->subtract(sizeof(SharedBytes) + capacity);
         if (is_resource()) [[unlikely]]
             destroy_resource();
@@ -77,7 +82,7 @@ struct SharedHandle {
     static SharedHandle* of(Term handle) { return reinterpret_cast<SharedHandle*>(handle.words()); }
 };
 
-// What a chain answers for, if each holder of some bytes counts for an equal part of them.
+// The bytes to blame on a chain of handles. Bytes that have several holders are divided equally.
 inline std::size_t share_of(const SharedHandle* handle) {
     std::size_t bytes = 0;
     for (; handle != nullptr; handle = handle->next)

@@ -74,7 +74,7 @@ Result exit_other(Context& context, Args args) {
         return is_foreign_recipient(args[0]) ? Result("true"_atom) : context.badarg();
     const Pid self = context.process().pid;
     const Term order = context.heap().tuple({"EXIT"_atom, self.term(), args[1]});
-    context.host().deliver(Pid(args[0]), pack(context, SignalKind::exit, order));
+    context.host().deliver(Pid(args[0]), copy_to_signal(context, SignalKind::exit, order));
     return Pid(args[0]) == self ? context.after_signals("true"_atom) : Result("true"_atom);
 }
 

@@ -33,7 +33,7 @@ Result start_timer(Context& context, Args args) {
     const Term reference = make_reference(context.heap(), id);
     const Term message =
         tagged ? context.heap().tuple({"timeout"_atom, reference, args[2]}) : args[2];
-    Signal* signal = pack(context, SignalKind::message, message);
+    Signal* signal = copy_to_signal(context, SignalKind::message, message);
     const TimerId timer =
         host.timers().start_timer({deadline, args[1], signal, id, context.process().pid});
     // The timer cannot fire during this slice, and nobody else can cancel it yet.
