@@ -86,7 +86,7 @@ private:
                     "Between a user's iterations (keep; at a rate, clear)");
         add("--redirects", flags_.redirects, "N", "How many to follow (10)");
         add("--max-body", flags_.most_body, "SIZE", "A longer reply fails (64MiB)");
-        add("--cacert", flags_.authorities, "FILE", "Trust these certificates, not the system's");
+        add("--cacert", flags_.ca_file, "FILE", "Trust these certificates, not the system's");
         app_.add_flag("-k,--insecure", flags_.is_insecure, "Trust any certificate")->group(group_);
     }
 

@@ -12,6 +12,7 @@
 #include "tools/runtime/exit_code.hpp"
 #include "tools/runtime/machine_limits.hpp"
 #include "tools/runtime/vm.hpp"
+#include "tools/text/printable.hpp"
 #include "tools/text/standard_streams.hpp"
 #include "tools/watch/signal_watch.hpp"
 #include "vm/term/bytes.hpp"
@@ -54,15 +55,15 @@ const Function& function_in(const Module& module, Term name) {
 }
 
 // So that the first requests do not pay for it.
-void look_up_ahead(const LoadPlan& plan, Origins& origins) {
+void look_up_ahead(const LoadPlan& plan, OriginCache& origins) {
     for (const auto& [name, value] : plan.params) {
         if (const std::optional<Url> url = Url::parse(text_of_binary(value).value_or("")))
-            origins.await(url->site);
+            origins.await(url->endpoint);
     }
     if (!plan.url) return;
-    if (const auto origin = origins.await(plan.url->site); origin->addresses.empty()) {
+    if (const auto origin = origins.await(plan.url->endpoint); origin->addresses.empty()) {
         throw std::runtime_error(
-            fmt::format("cannot reach {}: {}", printable(plan.url->site.host), origin->detail));
+            fmt::format("cannot reach {}: {}", printable(plan.url->endpoint.host), origin->detail));
     }
 }
 
@@ -70,25 +71,27 @@ void look_up_ahead(const LoadPlan& plan, Origins& origins) {
 void grow_descriptor_table(const LoadPlan& plan) {
     constexpr std::uint64_t others = 256;
     std::uint64_t wanted = others;
-    for (const Load& load : plan.loads) wanted += plan.shard.share_of(load.most_users);
+    for (const Workload& workload : plan.workloads)
+        wanted += plan.shard.share_of(workload.most_users);
     const auto highest =
         static_cast<int>(std::min<std::uint64_t>(wanted, raise_descriptor_limit() - 1));
     const Descriptor probe(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, highest));
 }
 
 Results blank_results(const LoadPlan& plan, const std::string& target) {
-    std::vector<std::string> loads;
-    for (const Load& load : plan.loads) {
+    std::vector<std::string> workloads;
+    for (const Workload& workload : plan.workloads) {
         std::vector<std::string> names;
-        for (const Scenario& scenario : load.scenarios)
+        for (const Scenario& scenario : workload.scenarios)
             names.push_back(scenario.name.substr(0, scenario.name.rfind('/')));
-        loads.push_back(plan.loads.size() == 1
-                            ? load.description
-                            : fmt::format("{} by {}", fmt::join(names, " and "), load.description));
+        workloads.push_back(
+            plan.workloads.size() == 1
+                ? workload.description
+                : fmt::format("{} by {}", fmt::join(names, " and "), workload.description));
     }
     Results results;
     results.target = url_without_secrets(target);
-    results.load = fmt::format("{}", fmt::join(loads, "; "));
+    results.load = fmt::format("{}", fmt::join(workloads, "; "));
     results.seed = plan.seed;
     results.started_at = std::chrono::floor<std::chrono::milliseconds>(
         std::chrono::system_clock::now().time_since_epoch());
@@ -110,13 +113,14 @@ int run(const LoadRequest& request, LoadPlan& plan, const std::string& target, P
         BoundNatives& natives) {
     CodeTable& code = program.code;
     grow_descriptor_table(plan);
-    Origins origins(plan.trust);
+    OriginCache origins(plan.trust);
     look_up_ahead(plan, origins);
     Vm vm(program, {.schedulers = request.schedulers, .runtime = {.is_frugal = true}});
     Runtime& runtime = vm.runtime();
     // A target that has stopped reading must not hold up the report.
     runtime.final_flush().limit_to(std::chrono::seconds(5));
-    Test test(plan, origins, runtime, function_in(*code.module("joist_load"_atom), "user"_atom));
+    LoadTest test(plan, origins, runtime,
+                  function_in(*code.module("joist_load"_atom), "user"_atom));
     natives.bind_to(test);
     Results results = blank_results(plan, target);
     // The run may use up every other descriptor, and the reports need one.
@@ -134,7 +138,7 @@ int run(const LoadRequest& request, LoadPlan& plan, const std::string& target, P
         return vm.quick_exit(exit_code::failure);
     }
     reserve.close();
-    test.collect_rest(results.metrics);
+    test.collect_final(results.metrics);
     const Instant ended = runtime.now();
     const auto set_up = results.started_at + std::chrono::floor<std::chrono::milliseconds>(
                                                  ended - started - test.time_of(ended));
@@ -180,8 +184,8 @@ int run_load_test(const LoadRequest& request) {
             plan_url(plan, request.flags, first.string(),
                      function_in(*code.module("joist_load"_atom), "fetch"_atom));
         }
-    } catch (const Mistakes& mistakes) {
-        write_error(mistakes.what());
+    } catch (const PlanErrors& errors) {
+        write_error(errors.what());
         return exit_code::bad_input;
     }
     // A script that calls none of Elixir's library runs without it.

@@ -4,7 +4,7 @@
 // Each folder here uses only those before it: settings, metrics, http, plan, run, natives, reports.
 #pragma once
 
-#include "tools/load/plan/plan.hpp"
+#include "tools/load/plan/load_plan.hpp"
 #include "tools/load/reports/reports.hpp"
 #include "tools/runtime/sources.hpp"
 

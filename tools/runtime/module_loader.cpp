@@ -72,7 +72,7 @@ public:
     // The file does not join the batch, though what it imports does.
     std::optional<ImageFile> open_alone(const fs::path& path);
     // Null unless the module has been opened, now or before.
-    const Known* seek(Term name);
+    const ModuleInfo* find_or_open(Term name);
     bool link_opened();
 
 private:
@@ -82,7 +82,7 @@ private:
     bool check_import(const ImageFile& file, std::uint32_t index);
 
     ModuleLoader& loader_;
-    std::map<std::string_view, Known> known_;  // by module name
+    std::map<std::string_view, ModuleInfo> known_;  // by module name
     std::set<std::string, std::less<>> opening_;
     std::set<std::string, std::less<>> broken_;  // found, but reported as unusable
     std::deque<ImageFile> opened_;               // and not yet linked
@@ -127,7 +127,7 @@ void ModuleLoader::load(Term module) {
     };
     const std::unique_ptr<const std::string_view, decltype(end_load)> claim(&name, end_load);
     Batch batch(*this);
-    if (batch.seek(module) != nullptr) batch.link_opened();
+    if (batch.find_or_open(module) != nullptr) batch.link_opened();
 }
 
 Term ModuleLoader::install(Term module, const std::string& file,
@@ -140,7 +140,7 @@ Term ModuleLoader::install(Term module, const std::string& file,
     std::optional<ImageFile> opened =
         bytes ? ImageReader::from_bytecode(*path, *bytes, atoms_) : batch.open_alone(*path);
     if (!opened || opened->verified.image().name != module) return "badfile"_atom;
-    Known facts{*path, exports_of(opened->verified.image()), false, bytes.has_value()};
+    ModuleInfo facts{*path, exports_of(opened->verified.image()), false, bytes.has_value()};
     try {
         std::unique_ptr<Module> linked = link(std::move(opened->verified), code_);
         const std::lock_guard lock(mutex_);
@@ -156,7 +156,7 @@ Term ModuleLoader::install(Term module, const std::string& file,
     return "ok"_atom;
 }
 
-std::optional<ModuleLoader::Known> ModuleLoader::known(Term module) {
+std::optional<ModuleLoader::ModuleInfo> ModuleLoader::known(Term module) {
     const std::lock_guard lock(mutex_);
     const auto found = known_.find(atom_text(module));
     if (found == known_.end() || code_.state_of(module) == CodeTable::State::absent)
@@ -188,7 +188,7 @@ const Extension* ModuleLoader::extension_with(const Image::Import& function) con
 
 std::optional<std::string> ModuleLoader::locate(Term module) {
     const std::string_view name = atom_text(module);
-    if (const std::optional<Known> loaded = known(module)) {
+    if (const std::optional<ModuleInfo> loaded = known(module)) {
         if (loaded->is_from_memory) return loaded->path.empty() ? "." : loaded->path.string();
         return loaded->is_builtin ? "" : fs::absolute(loaded->path).lexically_normal().string();
     }
@@ -265,7 +265,7 @@ bool ModuleLoader::Batch::add(std::optional<ImageFile> file, std::optional<Term>
                                  to_string(image.name), to_string(*expected)));
         return false;
     }
-    const auto [position, is_new] = known_.try_emplace(atom_text(image.name), Known{path, {}});
+    const auto [position, is_new] = known_.try_emplace(atom_text(image.name), ModuleInfo{path, {}});
     if (!is_new && !loader_.is_checking_) {
         report_error(fmt::format("the module {} is in both {} and {}", to_string(image.name),
                                  position->second.path.string(), path.string()));
@@ -286,11 +286,11 @@ bool ModuleLoader::Batch::is_still_broken(std::string_view name, const fs::path&
     return hash_of_file(path) == reported;
 }
 
-const ModuleLoader::Known* ModuleLoader::Batch::seek(Term name) {
+const ModuleLoader::ModuleInfo* ModuleLoader::Batch::find_or_open(Term name) {
     const std::string_view text = atom_text(name);
     if (known_.contains(text)) return &known_.at(text);
     if (broken_.contains(text) || is_native_module(text)) return nullptr;
-    if (std::optional<Known> loaded = loader_.known(name))
+    if (std::optional<ModuleInfo> loaded = loader_.known(name))
         return &(known_[text] = std::move(*loaded));
     const BuiltinModule* builtin = loader_.find_builtin(text);
     // Otherwise a passing lack of descriptors would be remembered as a lack of OTP.
@@ -323,7 +323,7 @@ bool ModuleLoader::Batch::is_exported(const Image::Import& function) {
     // The assembler knows the built-in natives already, but not those of plug-ins.
     if (loader_.code_.natives().find(function.module, function.name, function.arity) != nullptr)
         return true;
-    const Known* module = seek(function.module);
+    const ModuleInfo* module = find_or_open(function.module);
     return module != nullptr && std::ranges::count(module->exports, function) != 0;
 }
 

@@ -47,17 +47,18 @@ public:
     std::optional<Otp> otp() override;
 
 private:
-    struct Known {
+    struct ModuleInfo {
         std::filesystem::path path;
         std::vector<Image::Import> exports;
         bool is_builtin = false;
-        bool is_from_memory = false;  // so its path is only what the program said
+        bool is_from_memory =
+            false;  // loaded from a binary, so the path is only the name it was given
     };
 
     class Batch;
 
     // Empty unless the module is in the CodeTable.
-    std::optional<Known> known(Term module);
+    std::optional<ModuleInfo> known(Term module);
     // One of Joist's own or of an extension's, or null.
     const BuiltinModule* find_builtin(std::string_view name) const;
     // The extension that has a native of that name, or null.
@@ -75,7 +76,7 @@ private:
     // For the members below, which are by module name. A module goes into the CodeTable under this
     // lock, so that whoever finds it there finds it known too.
     std::mutex mutex_;
-    std::map<std::string_view, Known> known_;
+    std::map<std::string_view, ModuleInfo> known_;
     // A hash of the file that was reported as unusable. It is tried again once it has changed.
     std::map<std::string_view, std::size_t> broken_;
     std::set<std::string_view> loading_;

@@ -17,12 +17,12 @@ public:
     // is sought once a module is in none of the folders.
     ModuleSearch(std::vector<Path> folders, const std::optional<Path>& otp_root);
 
-    // In each folder, as NAME.jasm, NAME.jbc and then NAME.beam. A module that OTP's own folders
-    // lack is not sought in them again until the path changes, since `erl` too takes those folders
-    // to be fixed. Every other folder is looked at each time.
+    // Looks in each folder for NAME.jasm, NAME.jbc and then NAME.beam. A module that OTP's own
+    // folders lack is not sought in them again until the path changes, since `erl` too takes those
+    // folders to be fixed. Every other folder is looked at each time.
     std::optional<Path> find(std::string_view module);
 
-    // With OTP's.
+    // The search path, with OTP's folders.
     std::vector<Path> folders();
     void set_folders(const std::vector<Path>& folders);
     const std::optional<Otp>& otp();
@@ -37,7 +37,7 @@ private:
     void add_otp(std::optional<OtpInstall> install);
     Folders current_folders();
 
-    // The two after it are set once, through this flag.
+    // `otp_` and `otp_folders_` are set once, under this flag.
     std::once_flag otp_sought_;
     std::optional<Otp> otp_;
     std::vector<Path> otp_folders_;

@@ -60,9 +60,9 @@ std::map<std::string, std::string> newest_in(const fs::path& folder) {
 // What a child writes, up to the first zero byte after `mark`. Empty if it stops short of that.
 std::optional<std::string> read_marked(const Descriptor& output, std::string_view mark) {
     // A shim may be slow on a busy machine, but one that hangs must not hang Joist.
-    constexpr std::chrono::seconds patience{10};
+    constexpr std::chrono::seconds timeout{10};
     constexpr std::size_t most_bytes = std::size_t{1} << 20;
-    const auto deadline = std::chrono::steady_clock::now() + patience;
+    const auto deadline = std::chrono::steady_clock::now() + timeout;
     for (std::string text; text.size() < most_bytes;) {
         const auto left = std::chrono::ceil<std::chrono::milliseconds>(
             deadline - std::chrono::steady_clock::now());

@@ -74,7 +74,8 @@ std::size_t ProcessMemory::surplus_bytes() {
 
 void ProcessMemory::give_back_surpluses() {
     using Clock = std::chrono::steady_clock;
-    // What the last giving back left is memory in use that the VM does not count.
+    // The surplus that remained after memory was last given back. It is in use, though the VM does
+    // not count it.
     std::size_t kept = 0;
     std::size_t previous = 0;
     Clock::time_point rested_at;

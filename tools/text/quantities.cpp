@@ -1,7 +1,6 @@
 #include "tools/text/quantities.hpp"
 
 #include <fmt/format.h>
-#include <utf8.h>
 
 #include <algorithm>
 #include <array>
@@ -9,6 +8,7 @@
 #include <cmath>
 #include <optional>
 #include <span>
+#include "tools/text/printable.hpp"
 
 namespace joist {
 namespace {
@@ -113,19 +113,6 @@ std::string show_size(std::uint64_t bytes) {
         if (size < 1000) return three_figures(size) + unit;
     }
     return three_figures(size / 1024) + " TiB";
-}
-
-std::string printable(std::string_view text, bool keeps_lines) {
-    std::string shown;
-    for (const char32_t c : utf8::utf8to32(utf8::replace_invalid(std::string(text)))) {
-        const bool is_control = c < ' ' || (c >= 0x7f && c < 0xa0);
-        if (!is_control || (keeps_lines && (c == '\n' || c == '\t'))) {
-            utf8::append(c, shown);
-        } else if (!keeps_lines || c != '\r') {
-            shown += fmt::format("\\x{:02x}", static_cast<unsigned>(c));
-        }
-    }
-    return shown;
 }
 
 }  // namespace joist

@@ -32,7 +32,4 @@ std::string show_rate(double a_second);
 std::string show_share(double share);
 std::string show_size(std::uint64_t bytes);
 
-// Text from a script or a server, as UTF-8 that cannot steer a terminal.
-std::string printable(std::string_view text, bool keeps_lines = false);
-
 }  // namespace joist

@@ -10,7 +10,7 @@ class PolledSignals {
 public:
     PolledSignals();
 
-    // Between steps.
+    // For the simulation's thread, between two steps: acts on the signals that have come.
     void poll(Runtime& runtime) const;
     // For any thread.
     bool is_interrupted() const;

@@ -47,7 +47,7 @@ std::string process_table(std::span<const ProcessRow> rows) {
                                    "mailbox", "function");
     for (const ProcessRow& row : rows) {
         const bool has_ended = row.state == ProcessState::free;
-        const auto figure = [](bool is_known, std::size_t value) {
+        const auto cell = [](bool is_known, std::size_t value) {
             return is_known ? std::to_string(value) : "-";
         };
         std::string place = row.function != nullptr ? function_text(*row.function) : "-";
@@ -56,8 +56,8 @@ std::string process_table(std::span<const ProcessRow> rows) {
             layout, to_string(row.pid.term()),
             has_ended ? "ended" : atom_text(state_names[static_cast<std::size_t>(row.state)]),
             row.is_known ? atom_text(priority_names[index_of(row.priority)]) : "-",
-            figure(row.is_known, row.reductions), figure(row.is_known && !has_ended, row.bytes),
-            figure(row.is_known && !has_ended, row.messages), place);
+            cell(row.is_known, row.reductions), cell(row.is_known && !has_ended, row.bytes),
+            cell(row.is_known && !has_ended, row.messages), place);
     }
     return text;
 }

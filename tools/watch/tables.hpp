@@ -1,4 +1,5 @@
-// A Snapshot as text. Every line ends in a newline, and holds no control character.
+// A Snapshot as text. Every line ends in a newline, and holds no control character. Any thread may
+// use these.
 #pragma once
 
 #include <span>

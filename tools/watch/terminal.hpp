@@ -27,8 +27,9 @@ public:
     static Size size();
     // Shows these lines in place of the last ones.
     static void show(std::string_view text);
-    // Empty once the time is up, or the other descriptor is readable.
-    static std::optional<char> read_key(std::chrono::milliseconds patience, int other);
+    // Waits for a key. It returns nothing once the time is up, or the descriptor `other` is
+    // readable.
+    static std::optional<char> read_key(std::chrono::milliseconds timeout, int other);
     // How many bytes the program has written.
     static std::size_t held_bytes();
 };

@@ -21,13 +21,13 @@ constexpr auto order_names = std::to_array<std::string_view>({"reductions", "mem
 }  // namespace
 
 TopView::TopView(Runtime& runtime)
-    : runtime_(runtime), doorbell_(eventfd(0, EFD_CLOEXEC)), thread_(&TopView::run, this) {}
+    : runtime_(runtime), stop_event_(eventfd(0, EFD_CLOEXEC)), thread_(&TopView::run, this) {}
 
 TopView::~TopView() {
     is_over_ = true;
-    eventfd_write(doorbell_, 1);
+    eventfd_write(stop_event_, 1);
     thread_.join();
-    close(doorbell_);
+    close(stop_event_);
 }
 
 void TopView::run() {
@@ -46,7 +46,7 @@ void TopView::run() {
             snapshot.active, snapshot.online, Terminal::held_bytes(),
             scheduler_lines(snapshot, scheduler_rows, size.columns),
             process_table(snapshot.processes), order_names[static_cast<std::size_t>(order_)]));
-        const char key = Terminal::read_key(interval, doorbell_).value_or(' ');
+        const char key = Terminal::read_key(interval, stop_event_).value_or(' ');
         if (const std::size_t found = std::string_view("rmb").find(key);
             found != std::string_view::npos) {
             order_ = static_cast<ProcessOrder>(found);

@@ -30,7 +30,7 @@ private:
     Snapshot previous_{};
     std::deque<std::vector<double>> loads_;  // of each scheduler, oldest first
     std::atomic<bool> is_over_ = false;
-    int doorbell_;
+    int stop_event_;
     std::thread thread_;
 };
 

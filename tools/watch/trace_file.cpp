@@ -8,6 +8,7 @@
 #include "sched/scheduler.hpp"
 #include "tools/text/files.hpp"
 #include "tools/watch/tables.hpp"
+#include "vm/assert.hpp"
 #include "vm/term/print.hpp"
 
 namespace joist {
@@ -103,6 +104,7 @@ private:
 
 std::size_t write_trace(Runtime& runtime, const std::filesystem::path& path) {
     Writer writer(runtime.shared().started);
+    JOIST_ASSERT(runtime.is_stopping());
     std::size_t lost = 0;
     for (const std::unique_ptr<Scheduler>& scheduler : runtime.schedulers()) {
         const std::size_t index = scheduler->index();

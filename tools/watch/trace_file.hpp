@@ -1,4 +1,5 @@
-// The schedulers' events in Chrome's trace format, which Perfetto opens.
+// The schedulers' events in Chrome's trace format, which Perfetto opens. For the thread that ran
+// the VM.
 #pragma once
 
 #include <filesystem>

@@ -6,7 +6,8 @@
 
 #include "test/support/catch.hpp"
 #include "tools/load/metrics/times.hpp"
-#include "tools/load/settings/profile.hpp"
+#include "tools/load/settings/load_profile.hpp"
+#include "tools/load/settings/shard.hpp"
 
 namespace joist::load {
 
@@ -55,7 +56,7 @@ TEST_CASE("arrivals come in order, and the counts agree with their times") {
         std::vector<Ramp> ramps(*rc::gen::inRange<std::size_t>(0, 5));
         for (Ramp& ramp : ramps)
             ramp = {std::chrono::seconds(*rc::gen::inRange(0, 4)), level(), true};
-        const Profile profile(level(), ramps);
+        const LoadProfile profile(level(), ramps);
         const Seconds end = profile.length() + Seconds(1);
         const Seconds moment(1e-4);
         Seconds last{};

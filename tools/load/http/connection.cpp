@@ -7,7 +7,8 @@
 #include "ports/system/tls.hpp"
 #include "tools/load/http/dialer.hpp"
 #include "tools/load/http/wakeup.hpp"
-#include "tools/load/metrics/metrics.hpp"
+#include "tools/load/metrics/error_causes.hpp"
+#include "vm/assert.hpp"
 
 namespace joist::load {
 namespace {
@@ -16,7 +17,7 @@ using namespace std::chrono_literals;
 
 // Port events from the user, beside the reactor's.
 constexpr unsigned has_request = 1 << 8;
-constexpr unsigned is_dismissed = 1 << 9;
+constexpr unsigned close_requested = 1 << 9;
 
 constexpr std::size_t read_bytes = std::size_t{64} << 10;
 constexpr int reads_per_run = 4;
@@ -31,10 +32,10 @@ constexpr int request_timeout_status = 408;
 
 class HttpPort final : public OwnedPort, private Channel {
 public:
-    HttpPort(Pid owner, Origins& origins, Endpoint site, std::shared_ptr<Exchange> exchange)
+    HttpPort(Pid owner, OriginCache& origins, Endpoint endpoint, std::shared_ptr<Exchange> exchange)
         : OwnedPort(owner),
           origins_(origins),
-          site_(std::move(site)),
+          endpoint_(std::move(endpoint)),
           exchange_(std::move(exchange)) {}
 
 private:
@@ -50,13 +51,13 @@ private:
     Term call(Caller caller, Term /*name*/, std::span<const Term> /*arguments*/) override {
         return caller.if_closed;
     }
-    std::string name() const override { return site_.url(); }
+    std::string name() const override { return endpoint_.url(); }
 
     void become_ready(unsigned events) override {
         may_read_ |= (events & Reactor::readable) != 0 || (tls_ != nullptr && events < has_request);
         has_hung_up_ |= (events & Reactor::hung_up) != 0;
-        is_asked_ |= (events & has_request) != 0;
-        if ((events & is_dismissed) != 0) close();
+        has_new_request_ |= (events & has_request) != 0;
+        if ((events & close_requested) != 0) close();
     }
 
     void time_out(TimerId timer) override {
@@ -65,16 +66,17 @@ private:
     }
 
     void shut() override {
-        if (is_asked_ || is_busy()) finish("connection_closed");
+        if (has_new_request_ || is_busy()) finish("connection_closed");
         if (alarm_ != TimerId::none) host().timers().cancel_timer(alarm_, ReferenceId::none);
         disconnect();
         is_finished = true;
     }
 
-    // What has come is read before the deadline is looked at: the delay may have been ours.
+    // Whatever has arrived is read before the deadline is checked, since the delay may have been
+    // the generator's own.
     void proceed() override {
-        if (!is_busy() && stage_ == Stage::open && may_read_) notice_end();
-        if (std::exchange(is_asked_, false)) {
+        if (!is_busy() && stage_ == Stage::open && may_read_) check_for_close();
+        if (std::exchange(has_new_request_, false)) {
             begin();
             if (stage_ == Stage::open && !exchange_->is_idempotent) {
                 stage_ = Stage::holding_back;
@@ -85,7 +87,7 @@ private:
         }
         const bool has_fired = std::exchange(has_timer_fired_, false);
         if (stage_ == Stage::holding_back) return;
-        if (is_busy() && has_fired && host().now() >= exchange_->deadline) finish(timed_out);
+        if (is_busy() && has_fired && host().now() >= exchange_->deadline) finish(timeout_cause);
         if (is_busy()) wake_by(exchange_->deadline);
     }
 
@@ -99,9 +101,10 @@ private:
     }
 
     void begin() {
-        reader_ = ReplyReader::start(exchange_->reply, exchange_->expectation);
+        JOIST_ASSERT(!exchange_->is_done.load(std::memory_order_relaxed));
+        reader_ = ReplyReader::start(exchange_->reply, exchange_->reply_options);
         written_ = 0;
-        has_heard_ = false;
+        has_received_ = false;
         constexpr std::uint8_t requests_between_moves = 16;
         // As a TCP socket does, it follows its process to another scheduler.
         if (stage_ != Stage::open || ++requests_since_move_ < requests_between_moves) return;
@@ -127,7 +130,7 @@ private:
     bool avoid_closing_connection() {
         const Instant now = host().now();
         stage_ = Stage::open;
-        notice_end();
+        check_for_close();
         if (stage_ == Stage::open && !origin_->keeps_alive) {
             if (now < idle_since_ + time_for_a_close) {
                 stage_ = Stage::holding_back;
@@ -144,7 +147,7 @@ private:
     }
 
     bool open_socket() {
-        if (origin_ == nullptr) origin_ = origins_.find(site_, host().now());
+        if (origin_ == nullptr) origin_ = origins_.find(endpoint_, host().now());
         if (!origin_->is_ready) {
             wake_by(host().now() + lookup_poll_interval);
             return false;
@@ -166,8 +169,9 @@ private:
         address_ = dialer_->address();
         dialer_.reset();
         ++exchange_->connections;
-        if (site_.is_secure) tls_ = TlsSession::start(*origin_->tls, socket_.number(), site_.host);
-        stage_ = site_.is_secure ? Stage::securing : Stage::open;
+        if (endpoint_.is_secure)
+            tls_ = TlsSession::start(*origin_->tls, socket_.number(), endpoint_.host);
+        stage_ = endpoint_.is_secure ? Stage::securing : Stage::open;
         return true;
     }
 
@@ -211,11 +215,12 @@ private:
             const Transfer got = channel().read(room);
             if (got.error == EAGAIN) return may_read_ = false;
             if (got.bytes == 0)
-                return lose(got.error != 0 || write_error == EAGAIN ? got.error : write_error);
+                return handle_disconnect(got.error != 0 || write_error == EAGAIN ? got.error
+                                                                                 : write_error);
             may_read_ = got.bytes == room.size() || has_hung_up_ || tls_ != nullptr;
             bytes_in += got.bytes;
             exchange_->bytes_received += got.bytes;
-            has_heard_ = true;
+            has_received_ = true;
             const std::string_view cause = reader_->take({room.data(), got.bytes});
             if (!cause.empty()) return finish(cause);
             if (reader_->is_done()) return accept_reply();
@@ -227,8 +232,8 @@ private:
     // been closing it as the request came. That looks just like a server that read the request and
     // then failed, so only a request that does no harm twice is sent again. The new connection has
     // not been idle, so there is no third try.
-    bool lose(int error) {
-        if (is_reused_ && !has_heard_) {
+    bool handle_disconnect(int error) {
+        if (is_reused_ && !has_received_) {
             origin_->idle_limit = host().now() - idle_since_;
             if (exchange_->is_idempotent || written_ == 0) return resend();
         }
@@ -286,16 +291,17 @@ private:
         Exchange& exchange = *exchange_;
         idle_since_ = exchange.ended = host().now();
         exchange.error = error;
-        if (is_reused_ && has_heard_ && !origin_->keeps_alive) origin_->keeps_alive = true;
+        if (is_reused_ && has_received_ && !origin_->keeps_alive) origin_->keeps_alive = true;
         // A new connection's first request tells whether its address is alive.
         if (!is_reused_ && socket_.is_open()) {
-            has_heard_ ? origin_->note_alive(address_)
-                       : origin_->pass_over(address_, exchange.ended);
+            has_received_ ? origin_->mark_alive(address_)
+                          : origin_->mark_dead(address_, exchange.ended);
         }
         is_reused_ = error.empty() && reader_->keeps_alive() && !exchange.asks_to_close &&
                      written_ == exchange.request.size();
         if (!is_reused_) disconnect();
         reader_.reset();
+        JOIST_ASSERT(!exchange.is_done.load(std::memory_order_relaxed));
         const Pid waiter = exchange.waiter;
         exchange.is_done.store(true, std::memory_order_release);
         wake(host(), waiter);
@@ -303,7 +309,7 @@ private:
     }
 
     // Between requests, whatever comes is the end of the connection.
-    void notice_end() {
+    void check_for_close() {
         std::array<char, 1> room{};
         may_read_ = false;
         if (channel().read(room).error == EAGAIN) return;
@@ -320,8 +326,8 @@ private:
         is_reused_ = may_read_ = has_hung_up_ = false;
     }
 
-    Origins& origins_;
-    const Endpoint site_;
+    OriginCache& origins_;
+    const Endpoint endpoint_;
     const std::shared_ptr<Exchange> exchange_;
     std::shared_ptr<Origin> origin_;
     std::unique_ptr<Dialer> dialer_;  // while it connects
@@ -336,9 +342,9 @@ private:
     std::size_t address_ = 0;
     Stage stage_ = Stage::closed;
     std::uint8_t requests_since_move_ = 0;
-    bool is_asked_ = false;
+    bool has_new_request_ = false;
     bool is_reused_ = false;
-    bool has_heard_ = false;  // any of this reply
+    bool has_received_ = false;  // any byte of the present reply
     bool may_read_ = false;
     bool has_hung_up_ = false;
     bool has_timer_fired_ = false;
@@ -347,14 +353,15 @@ private:
 }  // namespace
 
 // The main process owns the port, which thus outlives a user's process that crashes.
-Connection::Connection(Runtime& runtime, Origins& origins, const Endpoint& site)
-    : site_(site), prefix_(site.url()) {
+Connection::Connection(Runtime& runtime, OriginCache& origins, const Endpoint& endpoint)
+    : endpoint_(endpoint), prefix_(endpoint.url()) {
     if (const Port* port = runtime.ports().add(
-            std::make_unique<HttpPort>(runtime.main(), origins, site, exchange_)))
+            std::make_unique<HttpPort>(runtime.main(), origins, endpoint, exchange_)))
         port_ = port->id;
 }
 
 void Connection::send(Host& host) {
+    JOIST_ASSERT(exchange_->is_done.load(std::memory_order_relaxed));
     exchange_->is_done.store(false, std::memory_order_relaxed);
     if (port_.is_port() && host.deliver(Pid(port_), host.make_signal(SignalKind::port_event,
                                                                      Term::small(has_request))))
@@ -367,7 +374,7 @@ void Connection::send(Host& host) {
 void Connection::close(Host& host) {
     if (port_.is_port())
         host.deliver(Pid(port_),
-                     host.make_signal(SignalKind::port_event, Term::small(is_dismissed)));
+                     host.make_signal(SignalKind::port_event, Term::small(close_requested)));
 }
 
 std::string_view cause_of(AtomTable& atoms, int error) {
@@ -376,7 +383,7 @@ std::string_view cause_of(AtomTable& atoms, int error) {
     case ECONNRESET:
     case ECONNABORTED:
     case EPIPE: return "connection_reset";
-    case ETIMEDOUT: return timed_out;
+    case ETIMEDOUT: return timeout_cause;
     case ENETUNREACH:
     case EHOSTUNREACH: return "unreachable";
     case EMFILE:

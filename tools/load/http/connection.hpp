@@ -4,15 +4,16 @@
 #pragma once
 
 #include "sched/runtime.hpp"
-#include "tools/load/http/origins.hpp"
+#include "tools/load/http/origin_cache.hpp"
 #include "tools/load/http/reply.hpp"
 
 namespace joist::load {
 
-// The port's from Connection::send() until `is_done`, and the user's at all other times.
+// One request and its reply. Only the port may touch it from Connection::send() until `is_done` is
+// set, and only the user's process at all other times.
 struct Exchange {
     std::string request;
-    Expectation expectation;
+    ReplyOptions reply_options;
     bool asks_to_close = false;
     bool is_idempotent = false;
     Instant deadline;
@@ -29,14 +30,14 @@ struct Exchange {
     std::atomic<bool> is_done = true;
 };
 
-// The user's end. One process at a time may use it.
+// The handle by which a user reaches the port. One process at a time may use it.
 class Connection {
 public:
-    // Without a port if there is no room for one.
-    Connection(Runtime& runtime, Origins& origins, const Endpoint& site);
+    // If the table of ports is full, every request fails with `out_of_descriptors`.
+    Connection(Runtime& runtime, OriginCache& origins, const Endpoint& endpoint);
 
-    const Endpoint& site() const { return site_; }
-    // How every URL of the site starts, when it is written in the usual way.
+    const Endpoint& endpoint() const { return endpoint_; }
+    // How every URL of the endpoint starts, when it is written in the usual way.
     std::string_view prefix() const { return prefix_; }
     Exchange& exchange() const { return *exchange_; }
 
@@ -45,13 +46,13 @@ public:
     void close(Host& host);
 
 private:
-    Endpoint site_;
+    Endpoint endpoint_;
     std::string prefix_;
     std::shared_ptr<Exchange> exchange_ = std::make_shared<Exchange>();
     Term port_ = Term::nil();
 };
 
-// Such as `connection_refused`.
+// The word in reports for a value of errno, such as `connection_refused`.
 std::string_view cause_of(AtomTable& atoms, int error);
 
 }  // namespace joist::load

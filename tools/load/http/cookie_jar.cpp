@@ -99,11 +99,11 @@ std::string_view path_of(std::string_view target) { return target.substr(0, targ
 
 }  // namespace
 
-Endpoint CookieJar::named_by(Endpoint site, std::string_view host_header) {
+Endpoint CookieJar::named_by(Endpoint endpoint, std::string_view host_header) {
     const std::string_view name = take_until(host_header, ',');
-    site.host = in_lower_case(name.starts_with('[') ? name.substr(1, name.find(']') - 1)
-                                                    : name.substr(0, name.find(':')));
-    return site;
+    endpoint.host = in_lower_case(name.starts_with('[') ? name.substr(1, name.find(']') - 1)
+                                                        : name.substr(0, name.find(':')));
+    return endpoint;
 }
 
 // Of two attributes of one name, the last that can be read counts.
@@ -126,15 +126,16 @@ void CookieJar::read_attributes(std::string_view text, Cookie& cookie, Time now)
     if (lifetime) cookie.expiry = now + *lifetime;
 }
 
-void CookieJar::take(std::string_view set_cookie, const Endpoint& site, std::string_view target,
+void CookieJar::take(std::string_view set_cookie, const Endpoint& endpoint, std::string_view target,
                      Time now) {
     std::string_view pair = take_until(set_cookie, ';');
     if (pair.size() + set_cookie.size() > most_cookie_bytes || pair.find('=') == pair.npos) return;
     const std::string_view path = path_of(target);
-    Cookie cookie{std::string(take_until(pair, '=')), std::string(take_until(pair, ';')), site.host,
+    Cookie cookie{std::string(take_until(pair, '=')), std::string(take_until(pair, ';')),
+                  endpoint.host,
                   std::string(path.substr(0, std::max<std::size_t>(path.rfind('/'), 1)))};
     read_attributes(set_cookie, cookie, now);
-    if (cookie.name.empty() || !is_in_domain(site.host, cookie.domain)) return;
+    if (cookie.name.empty() || !is_in_domain(endpoint.host, cookie.domain)) return;
     // One that replaces another takes its place in the order.
     const auto old = std::ranges::find_if(cookies_, [&](const Cookie& other) {
         return other.name == cookie.name && other.domain == cookie.domain &&
@@ -145,14 +146,14 @@ void CookieJar::take(std::string_view set_cookie, const Endpoint& site, std::str
     if (cookies_.size() > most_cookies) cookies_.erase(cookies_.begin());
 }
 
-void CookieJar::append_for(std::string& out, const Endpoint& site, std::string_view target,
+void CookieJar::append_for(std::string& out, const Endpoint& endpoint, std::string_view target,
                            Time now) const {
     std::vector<const Cookie*> sent;
     for (const Cookie& cookie : cookies_) {
-        if ((cookie.is_host_only ? site.host == cookie.domain
-                                 : is_in_domain(site.host, cookie.domain)) &&
+        if ((cookie.is_host_only ? endpoint.host == cookie.domain
+                                 : is_in_domain(endpoint.host, cookie.domain)) &&
             is_under(path_of(target), cookie.path) && now < cookie.expiry &&
-            (site.is_secure || !cookie.is_secure))
+            (endpoint.is_secure || !cookie.is_secure))
             sent.push_back(&cookie);
     }
     std::ranges::sort(sent, {}, [](const Cookie* c) { return std::pair(~c->path.size(), c); });

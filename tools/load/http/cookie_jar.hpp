@@ -13,19 +13,20 @@ class CookieJar {
 public:
     using Time = std::chrono::sys_time<std::chrono::milliseconds>;
 
-    // Past the first, the oldest makes room; past the second, the cookie is ignored.
+    // A full jar drops its oldest cookie to make room. A cookie that is too large is ignored.
     static constexpr std::size_t most_cookies = 200;
     static constexpr std::size_t most_cookie_bytes = 8192;
 
-    // The site as its cookies know it when a request names it by that Host header.
-    static Endpoint named_by(Endpoint site, std::string_view host_header);
+    // The endpoint as its cookies know it when a request names it by that Host header.
+    static Endpoint named_by(Endpoint endpoint, std::string_view host_header);
 
     bool empty() const { return cookies_.empty(); }
-    void take(std::string_view set_cookie, const Endpoint& site, std::string_view target, Time now);
+    void take(std::string_view set_cookie, const Endpoint& endpoint, std::string_view target,
+              Time now);
     // Appends `a=1; b=2`, after `; ` unless `out` is empty.
-    void append_for(std::string& out, const Endpoint& site, std::string_view target,
+    void append_for(std::string& out, const Endpoint& endpoint, std::string_view target,
                     Time now) const;
-    // The value of the newest of that name, or null.
+    // The value of the newest cookie of that name, or null.
     const std::string* find(std::string_view name, Time now) const;
 
 private:

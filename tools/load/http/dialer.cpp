@@ -5,7 +5,7 @@
 namespace joist::load {
 namespace {
 
-// How long an address has to itself, which is what RFC 8305 recommends.
+// How long one address is tried before the next is tried beside it, as RFC 8305 recommends.
 constexpr std::chrono::milliseconds usual_patience{250};
 
 }  // namespace
@@ -14,8 +14,8 @@ constexpr std::chrono::milliseconds usual_patience{250};
 Dialer::Dialer(Origin& origin, Instant now, Instant deadline)
     : origin_(origin),
       order_(origin.next_order(now)),
-      patience_(std::min<Duration>(usual_patience,
-                                   (deadline - now) / static_cast<int>(2 * order_.size()))) {}
+      attempt_delay_(std::min<Duration>(usual_patience,
+                                        (deadline - now) / static_cast<int>(2 * order_.size()))) {}
 
 int Dialer::advance(Reactor& reactor, Term port, Instant now) {
     for (;;) {
@@ -23,7 +23,7 @@ int Dialer::advance(Reactor& reactor, Term port, Instant now) {
             const int status = status_of(attempts_[i]);
             if (status == 0) {
                 for (std::size_t loser = 0; loser < i; ++loser)
-                    origin_.pass_over(attempts_[loser].address, now);
+                    origin_.mark_dead(attempts_[loser].address, now);
                 attempts_.resize(i + 1);
                 return 0;
             }
@@ -36,7 +36,7 @@ int Dialer::advance(Reactor& reactor, Term port, Instant now) {
         }
         if (next_ == order_.size()) return attempts_.empty() ? error_ : EINPROGRESS;
         if (!attempts_.empty() && now < next_try_) return EINPROGRESS;
-        next_try_ = now + patience_;
+        next_try_ = now + attempt_delay_;
         if (const int error = start_next(reactor, port))
             note_failure(order_[next_ - 1], error, now);
     }
@@ -58,7 +58,7 @@ int Dialer::start_next(Reactor& reactor, Term port) {
     return 0;
 }
 
-// Asking again is the one way to tell that cannot be fooled by another socket's event.
+// An event does not say which socket it is for, so this asks by calling connect() again.
 int Dialer::status_of(const Attempt& attempt) const {
     const Address& address = origin_.addresses[attempt.address];
     if (connect(attempt.socket.number(), address.data(), address.size) == 0 || errno == EISCONN)
@@ -67,11 +67,11 @@ int Dialer::status_of(const Attempt& attempt) const {
 }
 
 void Dialer::note_failure(std::size_t address, int error, Instant now) {
-    // A family that this machine lacks is the least telling of errors.
+    // That this machine lacks an address family says little, so any other error is reported first.
     const bool is_telling = error != EAFNOSUPPORT && error != EADDRNOTAVAIL && error != ENETUNREACH;
     if (error_ == 0 || is_telling) error_ = error;
     const bool is_ours = error == EMFILE || error == ENFILE || error == ENOMEM || error == ENOBUFS;
-    if (!is_ours) origin_.pass_over(address, now);
+    if (!is_ours) origin_.mark_dead(address, now);
     next_try_ = now;
 }
 

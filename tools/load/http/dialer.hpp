@@ -4,7 +4,7 @@
 // is tried beside it, as in RFC 8305, and the first to connect is used.
 #pragma once
 
-#include "tools/load/http/origins.hpp"
+#include "tools/load/http/origin_cache.hpp"
 
 namespace joist::load {
 
@@ -19,7 +19,7 @@ public:
     // When to call advance() even if no socket is ready.
     Instant next_try() const { return next_ < order_.size() ? next_try_ : Instant::max(); }
 
-    // Both are for when it has connected.
+    // These two may be called only after advance() has returned 0.
     Descriptor take_socket() { return std::move(attempts_.back().socket); }
     std::size_t address() const { return attempts_.back().address; }
 
@@ -35,7 +35,7 @@ private:
 
     Origin& origin_;
     const std::vector<std::size_t> order_;
-    const Duration patience_;
+    const Duration attempt_delay_;
     std::size_t next_ = 0;  // in that order
     Instant next_try_;
     std::vector<Attempt> attempts_;  // oldest first

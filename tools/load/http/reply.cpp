@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "tools/load/http/codings.hpp"
+#include "tools/load/http/content_encoding.hpp"
 #include "tools/load/http/url.hpp"
 
 namespace joist::load {
@@ -32,7 +32,7 @@ std::string_view Reply::decode_body(std::size_t most_bytes) {
     }
     if (codings.size() > most_codings) return "bad_encoding";
     for (; !codings.empty(); codings.pop_back()) {
-        const std::string_view cause = undo_coding(codings.back(), body, most_bytes);
+        const std::string_view cause = decode_content(codings.back(), body, most_bytes);
         if (!cause.empty()) return cause;
     }
     return "";

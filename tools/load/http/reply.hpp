@@ -8,7 +8,8 @@
 
 namespace joist::load {
 
-// Of the status line and the headers, with those of any 1xx replies and the trailers.
+// The limit on the status line and the headers, together with those of any 1xx replies and the
+// trailers.
 constexpr std::size_t most_head_bytes = std::size_t{64} << 10;
 
 struct Reply {
@@ -21,7 +22,7 @@ struct Reply {
             rest.remove_prefix(end + 1);
         }
     }
-    // Of the last of that name.
+    // The value of the last field of that name.
     std::optional<std::string_view> field(std::string_view name) const;
     // Undoes every coding that the fields name. Gives the cause of an error, or "".
     std::string_view decode_body(std::size_t most_bytes);
@@ -31,7 +32,7 @@ struct Reply {
     std::string body;
 };
 
-struct Expectation {
+struct ReplyOptions {
     bool has_no_body = false;  // as after HEAD
     // Only the status and the fields that the client itself needs are kept.
     bool is_discarded = false;
@@ -41,10 +42,11 @@ struct Expectation {
 class ReplyReader {
 public:
     // `reply` must be empty, and last as long as the reader.
-    static std::unique_ptr<ReplyReader> start(Reply& reply, Expectation expectation);
+    static std::unique_ptr<ReplyReader> start(Reply& reply, ReplyOptions reply_options);
     virtual ~ReplyReader() = default;
 
-    // Both give the cause of an error, or "".
+    // These take the bytes that have arrived, and the end of the connection. Both return the cause
+    // of an error, or "".
     virtual std::string_view take(std::string_view bytes) = 0;
     virtual std::string_view take_end() = 0;
 

@@ -22,11 +22,11 @@ class ParserOfAnyVersion : public http::basic_parser<false> {
 
 class Parser final : public ParserOfAnyVersion {
 public:
-    Parser(Reply& reply, const Expectation& expectation)
-        : reply_(reply), expectation_(expectation) {
+    Parser(Reply& reply, const ReplyOptions& reply_options)
+        : reply_(reply), expectation_(reply_options) {
         header_limit(2 * most_head_bytes);  // which the reader enforces
-        body_limit(expectation.has_no_body ? UINT64_MAX : expectation.most_body_bytes);
-        skip(expectation.has_no_body);
+        body_limit(reply_options.has_no_body ? UINT64_MAX : reply_options.most_body_bytes);
+        skip(reply_options.has_no_body);
         reply.fields.clear();
     }
 
@@ -65,10 +65,11 @@ private:
     void on_finish_impl(Error&) override {}
 
     Reply& reply_;
-    const Expectation& expectation_;
+    const ReplyOptions& expectation_;
 };
 
-// Up to and with the empty line, which does not start before `from`; 0 if there is none yet.
+// The length of the head, with the empty line that ends it, or 0 if that has not arrived. The
+// search starts at `from`.
 std::size_t head_size(std::string_view bytes, std::size_t from) {
     for (std::size_t at = bytes.find('\n', from); at != bytes.npos; at = bytes.find('\n', at + 1)) {
         const std::string_view next = bytes.substr(at + 1);
@@ -108,14 +109,14 @@ std::string_view cause_of(Error error) {
 
 class Reader final : public ReplyReader {
 public:
-    Reader(Reply& reply, Expectation expectation) : reply_(reply), expectation_(expectation) {}
+    Reader(Reply& reply, ReplyOptions reply_options) : reply_(reply), expectation_(reply_options) {}
 
     std::string_view take(std::string_view bytes) override {
         const std::size_t held = pending_.size();
         if (held != 0) bytes = pending_ += bytes;
         // The head is searched from where the last search ended.
         for (std::size_t from = std::max<std::size_t>(held, 3) - 3; !parser_; from = 0) {
-            // Some servers end the body before with a line too many.
+            // Some servers send an extra line end after the previous body.
             bytes.remove_prefix(std::min(bytes.find_first_not_of("\r\n"), bytes.size()));
             if (!std::string_view("HTTP/1.").starts_with(bytes.substr(0, 7))) return "bad_reply";
             const std::size_t size = head_size(bytes, from);
@@ -168,7 +169,7 @@ private:
     }
 
     Reply& reply_;
-    Expectation expectation_;
+    ReplyOptions expectation_;
     std::optional<Parser> parser_;  // once the last head has been read
     std::string pending_;           // part of a head, or of a chunk's size line or the trailers
     std::size_t head_bytes_ = 0;
@@ -176,8 +177,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<ReplyReader> ReplyReader::start(Reply& reply, Expectation expectation) {
-    return std::make_unique<Reader>(reply, expectation);
+std::unique_ptr<ReplyReader> ReplyReader::start(Reply& reply, ReplyOptions reply_options) {
+    return std::make_unique<Reader>(reply, reply_options);
 }
 
 }  // namespace joist::load

@@ -27,7 +27,7 @@ void each_pair(Term pairs, auto visit) {
                    if (pair.is_tuple(2)) visit(pair[0], pair[1]);
                    return pair.is_tuple(2);
                })) {
-        throw Refusal{"not_a_map"_atom, pairs};
+        throw ArgumentError{"not_a_map"_atom, pairs};
     }
 }
 
@@ -60,7 +60,7 @@ void append_text(std::string& out, Term term) {
     if (term.is_atom()) return static_cast<void>(out += atom_text(term));
     if (term.is_number()) return static_cast<void>(print(out, term));
     const std::optional<std::string> text = native_text(term);
-    if (!text) throw Refusal{"not_text"_atom, term};
+    if (!text) throw ArgumentError{"not_text"_atom, term};
     out += *text;
 }
 
@@ -83,10 +83,10 @@ void Request::add_header(Term name_term, Term value_term) {
     append_value(line += ": ", value_term);
     const std::string_view name = std::string_view(line).substr(0, name_size);
     const std::string_view value = std::string_view(line).substr(name_size + 2);
-    // The length is the client's to state.
+    // The client states the length itself, so a script may not.
     if (!is_token(name) || is_named(name, "content-length") || is_named(name, "transfer-encoding"))
-        throw Refusal{"bad_header_name"_atom, name_term};
-    if (!is_header_value(value)) throw Refusal{"bad_header_value"_atom, value_term};
+        throw ArgumentError{"bad_header_name"_atom, name_term};
+    if (!is_header_value(value)) throw ArgumentError{"bad_header_value"_atom, value_term};
     if (is_named(name, "cookie"))
         return static_cast<void>(cookie.append(cookie.empty() ? "" : "; ") += value);
     if (is_named(name, "host")) {
@@ -114,19 +114,20 @@ void Request::expect(Term statuses) {
         try {
             expected = Statuses::parse(*text);
         } catch (const std::runtime_error&) {
-            throw Refusal{"bad_option"_atom, "expect"_atom};
+            throw ArgumentError{"bad_option"_atom, "expect"_atom};
         }
     } else if (!(statuses.is_cons() ? each_of(statuses, add) : add(statuses))) {
-        throw Refusal{"bad_option"_atom, "expect"_atom};
+        throw ArgumentError{"bad_option"_atom, "expect"_atom};
     }
 }
 
 void Request::set_body(Term kind, Term value) {
-    if (std::exchange(has_body, true)) throw Refusal{"second_body"_atom, kind};
+    if (std::exchange(has_body, true)) throw ArgumentError{"second_body"_atom, kind};
     if (kind == "form"_atom) return append_form(body, "", value);
-    if (kind == "body"_atom && !append_iodata(body, value)) throw Refusal{"not_iodata"_atom, value};
+    if (kind == "body"_atom && !append_iodata(body, value))
+        throw ArgumentError{"not_iodata"_atom, value};
     const Term culprit = kind == "json"_atom ? append_json(body, value) : Term::none();
-    if (culprit.is_value()) throw Refusal{"not_json"_atom, culprit};
+    if (culprit.is_value()) throw ArgumentError{"not_json"_atom, culprit};
 }
 
 void Request::read_options(Term options) {
@@ -151,7 +152,7 @@ void Request::read_options(Term options) {
         } else if (key == "discard"_atom && is_boolean(value)) {
             is_discarded = value == "true"_atom;
         } else {
-            throw Refusal{"bad_option"_atom, key};
+            throw ArgumentError{"bad_option"_atom, key};
         }
     });
     if (type != nullptr && body_headers.empty())
@@ -168,14 +169,14 @@ bool Request::survives(int status) const {
     return status == 303 ? method == "HEAD" : status > 303 || method != "POST";
 }
 
-void Request::redirect(int status, bool changes_site) {
+void Request::redirect(int status, bool changes_endpoint) {
     if (!survives(status)) {
         method = "GET";
         body.clear();
         body_headers.clear();
         has_body = false;
     }
-    if (!changes_site) return;
+    if (!changes_endpoint) return;
     const std::string lines = std::exchange(headers, {});
     for (std::string_view rest = lines; !rest.empty();) {
         const std::string_view line = rest.substr(0, rest.find('\n') + 1);

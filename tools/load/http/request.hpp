@@ -9,36 +9,38 @@
 
 namespace joist::load {
 
-// The reason for a script's crash is {What, Culprit}.
-struct Refusal {
+// Thrown for a value from a script that a native cannot take. The script then raises the error
+// {What, Culprit}.
+struct ArgumentError {
     Term what;
     Term culprit;
 };
 
-// A binary as it is; an atom, a number or an Erlang string as UTF-8. Throws Refusal.
+// Appends a binary as it is, and an atom, a number or an Erlang string as UTF-8. Throws
+// ArgumentError.
 void append_text(std::string& out, Term term);
 
-// What can be a method or the name of a header.
+// Whether the text can be a method or the name of a header.
 bool is_token(std::string_view text);
 // False if it could end the header, or is no text.
 bool is_header_value(std::string_view text);
 
 struct Request {
-    // Reads a map of options, once `method` and `target` are set. Throws Refusal.
+    // Reads a map of options, once `method` and `target` are set. Throws ArgumentError.
     void read_options(Term options);
     // Whether a server that gets it twice does no more than for once (RFC 9110, 9.2.2).
     bool is_idempotent() const;
     // Whether it is sent with its method and body to where a redirect of that status points.
     bool survives(int status) const;
-    // Changes it as a browser would for that status. No credential goes to another site.
-    void redirect(int status, bool changes_site);
+    // Changes it as a browser would for that status. No credential goes to another endpoint.
+    void redirect(int status, bool changes_endpoint);
     void write(std::string& out, std::string_view authority, std::string_view jar) const;
     // Empties it, and keeps only a little of its memory.
     void clear();
 
     std::string method;
     std::string target;
-    std::string headers;  // whole lines, as the next are
+    std::string headers;  // this and the next hold whole lines
     std::string body_headers;
     std::string host;  // the value of a Host header that the script gave
     std::string cookie;

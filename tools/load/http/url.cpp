@@ -52,10 +52,10 @@ std::optional<Url> from_uri(const Uri& uri) {
         {in_lower_case(text_of(uri.hostText)), usual_port(scheme == "https"), scheme == "https"},
         {}};
     const std::string_view port = text_of(uri.portText);
-    if ((scheme != "http" && scheme != "https") || url.site.host.empty() ||
+    if ((scheme != "http" && scheme != "https") || url.endpoint.host.empty() ||
         uri.userInfo.first != nullptr ||
         (!port.empty() &&
-         std::from_chars(port.begin(), port.end(), url.site.port).ec != std::errc()))
+         std::from_chars(port.begin(), port.end(), url.endpoint.port).ec != std::errc()))
         return std::nullopt;
     for (const UriPathSegmentA* part = uri.pathHead; part != nullptr; part = part->next)
         (url.target += '/') += text_of(part->text);
@@ -76,7 +76,7 @@ std::optional<Url> Url::parse(std::string_view text, const Url* base) {
     Uri own;
     if (own_text.find('\0') != std::string::npos || !own.parse(own_text)) return std::nullopt;
     if (base == nullptr) return from_uri(own);
-    const std::string base_text = base->site.url() + base->target;
+    const std::string base_text = base->endpoint.url() + base->target;
     Uri start;
     Uri joined;
     if (!start.parse(base_text) || uriAddBaseUriA(&joined, &own, &start) != URI_SUCCESS)

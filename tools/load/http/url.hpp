@@ -12,7 +12,7 @@ namespace joist::load {
 struct Endpoint {
     bool operator==(const Endpoint&) const = default;
 
-    // As the Host header has it.
+    // The host and the port, as the Host header has them.
     std::string authority() const;
     std::string url() const { return (is_secure ? "https://" : "http://") + authority(); }
 
@@ -26,7 +26,7 @@ struct Url {
     // relative. What cannot stand in a URL is percent-encoded.
     static std::optional<Url> parse(std::string_view text, const Url* base = nullptr);
 
-    Endpoint site;
+    Endpoint endpoint;
     std::string target;  // the path and the query
 };
 

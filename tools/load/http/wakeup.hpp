@@ -1,5 +1,6 @@
-// A native of a load test that waits looks at shared state each time that its process is woken. It
-// is woken with a signal that processes ignore, so one that comes late does no harm.
+// How a load test wakes a process that waits in one of its natives, as for a reply. Each time it is
+// woken, the native checks whether what it waits for has happened. The signal is one that processes
+// otherwise ignore, so a late or spare one does no harm. For the scheduler that is the `host`.
 #pragma once
 
 #include "vm/host/host.hpp"

@@ -1,4 +1,4 @@
-// Counts of times, in buckets whose width grows with the time, so that memory is bounded and two
+// Counters of times, in buckets whose width grows with the time, so that memory is bounded and two
 // histograms add up exactly. One thread at a time may use one.
 #pragma once
 
@@ -9,7 +9,7 @@
 
 namespace joist::load {
 
-// The place of that percentile among so many times in order, counted from 1.
+// The position of a percentile in a sorted list of `count` times, counted from 1.
 std::uint64_t rank_of(double percent, std::uint64_t count);
 
 // Each doubling of the time has 2^bits buckets.
@@ -23,7 +23,8 @@ struct BasicHistogram {
     BasicHistogram take_slowest(std::uint64_t wanted);
 
     bool empty() const { return count == 0; }
-    // For one that is not empty. It is never below the true value, and over by 2^-bits at most.
+    // The histogram must not be empty. The result is never below the true value, and over by
+    // 2^-bits at most.
     Duration percentile(double percent) const;
     Duration mean() const { return Duration(static_cast<std::int64_t>(sum / double(count))); }
 

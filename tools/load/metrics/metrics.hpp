@@ -6,13 +6,15 @@
 #include <map>
 #include <string>
 
+#include "tools/load/metrics/error_causes.hpp"
 #include "tools/load/metrics/times.hpp"
 
 namespace joist::load {
 
-// A script chooses the names, so there is a limit on them. Any more are counted under `others`.
+// A script chooses the names, so there is a limit on them. Once there are `most`, any new name is
+// counted under `others`.
 template <class Value, std::size_t most>
-struct ByName : std::map<std::string, Value, std::less<>> {
+struct BoundedMap : std::map<std::string, Value, std::less<>> {
     static constexpr std::string_view others = "(others)";
 
     Value& operator[](std::string_view name) {
@@ -21,12 +23,6 @@ struct ByName : std::map<std::string, Value, std::less<>> {
         return this->try_emplace(std::string(has_room ? name : others)).first->second;
     }
 };
-
-// The causes of failure that are the generator's own.
-constexpr std::string_view out_of_descriptors = "out_of_descriptors";
-constexpr std::string_view out_of_local_ports = "out_of_local_ports";
-constexpr std::string_view out_of_memory = "out_of_memory";
-constexpr std::string_view timed_out = "timeout";
 
 // A request, or another step, that has ended. Times are from the start of the run.
 struct Sample {
@@ -40,11 +36,12 @@ struct Sample {
     int status = 0;  // for a reply in HTTP
     std::string_view error{};
     bool has_wrong_status = false;
-    // The time is taken at the end of a chain of redirects, and covers it all.
+    // A redirect that was followed. It has no time of its own: the last request of the chain has
+    // the time of them all.
     bool is_redirect = false;
-    // No part of the totals: a step with requests inside it, or one of the set-up's.
-    bool is_aside = false;
-    // These two are of a group, and tell of the steps inside it.
+    // It is a group, which is a step with other steps inside it, or it ran during the set-up.
+    bool is_outside_totals = false;
+    // For a group: whether a step inside it failed, and whether one timed out.
     bool holds_failure = false;
     bool holds_timeout = false;
     bool is_cut_short = false;  // by the end of the run
@@ -52,30 +49,31 @@ struct Sample {
     bool fails_alone = false;
 };
 
-struct Tally {
+// The requests of one step, or of the whole run.
+struct StepStats {
     void add(const Sample& sample);
-    void merge(const Tally& other);
+    void merge(const StepStats& other);
 
-    // A chain of redirects counts once in both.
+    // The requests that either succeeded or failed. A chain of redirects counts once.
     std::uint64_t judged() const { return requests - redirects; }
     std::uint64_t succeeded() const { return judged() - failed; }
 
     std::uint64_t requests = 0;
     std::uint64_t failed = 0;
     std::uint64_t redirects = 0;
-    // Of those that were judged, and of those that failed, how many are no part of the totals.
-    std::uint64_t aside = 0;
-    std::uint64_t failed_aside = 0;
+    // How many of the judged requests, and of the failed ones, are left out of the run's totals.
+    std::uint64_t outside_totals = 0;
+    std::uint64_t failed_outside_totals = 0;
     std::uint64_t failed_alone = 0;  // of the latter; see Sample::fails_alone
     std::map<int, std::uint64_t> status;
-    ByName<std::uint64_t, 100> errors;
-    Times latency;
-    Times service;
+    BoundedMap<std::uint64_t, 100> errors;
+    Times latency;  // from when a request was due
+    Times service;  // from when it began
 };
 
 // What ended in one second of the run.
-struct Second {
-    void merge(const Second& other);
+struct SecondStats {
+    void merge(const SecondStats& other);
 
     std::uint64_t requests = 0;
     std::uint64_t failed = 0;
@@ -84,60 +82,60 @@ struct Second {
     CoarseTimes latency;
 };
 
-struct Check {
+struct CheckCounts {
     std::uint64_t passed = 0;
     std::uint64_t failed = 0;
 };
 
-// The reason and the stack are those of the first at its place.
+// The crashes at one place in the script. The reason and the stack are those of the first.
 struct Crash {
     std::uint64_t count = 0;
     std::string reason;
     std::vector<std::string> stack;
 };
 
-struct Counts {
+struct Counters {
     std::uint64_t iterations = 0;  // that ran to their end
-    std::uint64_t cut_short = 0;   // iterations, by the end of the run
-    std::uint64_t dropped = 0;     // arrivals
-    std::uint64_t in_flight = 0;   // requests, when the run was interrupted
+    std::uint64_t cut_short = 0;   // iterations that the end of the run stopped
+    std::uint64_t dropped = 0;     // arrivals that found no user within the timeout
+    std::uint64_t in_flight = 0;   // requests that had not ended when the run was interrupted
     std::uint64_t resent = 0;      // requests that met a connection which the server was closing
     std::uint64_t setup_requests = 0;
     std::uint64_t connections = 0;
     std::uint64_t bytes_sent = 0;
     std::uint64_t bytes_received = 0;
 
-    static constexpr std::array<std::pair<const char*, std::uint64_t Counts::*>, 9> names{
-        {{"iterations", &Counts::iterations},
-         {"cut_short", &Counts::cut_short},
-         {"dropped", &Counts::dropped},
-         {"in_flight", &Counts::in_flight},
-         {"resent", &Counts::resent},
-         {"setup_requests", &Counts::setup_requests},
-         {"connections", &Counts::connections},
-         {"bytes_sent", &Counts::bytes_sent},
-         {"bytes_received", &Counts::bytes_received}}};
+    static constexpr std::array<std::pair<const char*, std::uint64_t Counters::*>, 9> names{
+        {{"iterations", &Counters::iterations},
+         {"cut_short", &Counters::cut_short},
+         {"dropped", &Counters::dropped},
+         {"in_flight", &Counters::in_flight},
+         {"resent", &Counters::resent},
+         {"setup_requests", &Counters::setup_requests},
+         {"connections", &Counters::connections},
+         {"bytes_sent", &Counters::bytes_sent},
+         {"bytes_received", &Counters::bytes_received}}};
 };
 
-struct Metrics : Counts {
+struct Metrics : Counters {
     void add(const Sample& sample);
     void merge(const Metrics& other);
-    Second& second_at(Duration time);
+    SecondStats& second_at(Duration time);
     // Successes a second, for the total or a step. Empty if the run took no time.
-    std::optional<double> rate_of(const Tally& tally) const;
+    std::optional<double> rate_of(const StepStats& stats) const;
 
-    Tally total;
-    ByName<Tally, 500> steps;
-    ByName<Check, 500> checks;
-    ByName<Crash, 20> crashes;  // by place
+    StepStats total;
+    BoundedMap<StepStats, 500> steps;
+    BoundedMap<CheckCounts, 500> checks;
+    BoundedMap<Crash, 20> crashes;  // by place
     // For each scenario, the iterations that reached their end, or that a step's timeout ended.
-    ByName<std::uint64_t, 500> finished;
+    BoundedMap<std::uint64_t, 500> finished;
     // Of the iterations that were cut short, those that had been idle for longer than the timeout.
     std::uint64_t stuck = 0;
-    std::map<std::uint64_t, Second> seconds;
-    // How late the generator itself was: in starting arrivals that had a user to take them, and in
-    // running a process that only watches the clock.
+    std::map<std::uint64_t, SecondStats> seconds;
+    // How late the generator itself started arrivals that had a user to take them.
     Histogram lateness;
+    // How late it woke a process that does nothing but watch the clock.
     Histogram lag;
     Duration duration{};  // up to the last reply
     // The time that rates are taken over, which leaves out the wait for the last replies.

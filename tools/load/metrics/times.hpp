@@ -1,8 +1,9 @@
-// The times of requests, kept apart by how each ended, so that no failure improves a figure. One
-// thread at a time may use these.
+// The times of requests, kept apart by how each ended, so that no failure improves a percentile or
+// a mean. One thread at a time may use these.
 //
-// A figure is that of the successes together with those failures that are at least as slow as the
-// figure itself. A slow failure thus raises it, and any number of quick ones leave it as it is.
+// Such a statistic is taken over the successes, together with those failures that are at least as
+// slow as the statistic itself. A slow failure thus raises it, and any number of quick ones leave
+// it as it is.
 #pragma once
 
 #include <array>
@@ -30,10 +31,10 @@ struct BasicTimes {
     const BasicHistogram<bits>& successes() const { return (*this)[Ending::succeeded]; }
     void merge(const BasicTimes& other);
 
-    // What only broke off has no figures.
+    // Requests that were broken off do not count here, since their times say nothing of the server.
     bool empty() const;
-    // Neither is for times that are empty. A timeout counts with the time for which it waited.
-    // Without a success, the figures are those of the failures.
+    // The times must not be empty. A timeout counts with the time for which it waited.
+    // Without a success, the statistics are those of the failures.
     Duration percentile(double percent) const;
     Duration mean() const;
 

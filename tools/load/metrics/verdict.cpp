@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "tools/runtime/exit_code.hpp"
+#include "tools/text/printable.hpp"
 
 namespace joist::load {
 namespace {
@@ -15,7 +16,7 @@ using Milliseconds = std::chrono::duration<double, std::milli>;
 
 constexpr double judged_percentile = 99;
 // Less lag than this is the noise of any machine, and excuses no missed threshold.
-constexpr Milliseconds least_telling_lag{10};
+constexpr Milliseconds least_significant_lag{10};
 
 std::optional<double> ratio(std::uint64_t part, std::uint64_t whole) {
     if (whole == 0) return std::nullopt;
@@ -30,7 +31,7 @@ std::optional<double> time_in(const auto& times, const Threshold& threshold) {
 }
 
 std::optional<double> check_rate(const Metrics& metrics, auto is_counted) {
-    Check all;
+    CheckCounts all;
     for (const auto& [name, check] : metrics.checks) {
         if (is_counted(name)) all = {all.passed + check.passed, all.failed + check.failed};
     }
@@ -38,53 +39,54 @@ std::optional<double> check_rate(const Metrics& metrics, auto is_counted) {
 }
 
 // Nobody knows how long a request that timed out would have taken, so it is above any limit.
-void measure_time(const Times& times, Verdict::Ruling& ruling) {
-    const Threshold& threshold = *ruling.threshold;
-    ruling.is_unbounded = !times[Ending::timed_out].empty();
-    if (times.successes().empty() && !ruling.is_unbounded) return;
-    ruling.value = time_in(times, threshold);
+void measure_time(const Times& times, Verdict::ThresholdResult& judgement) {
+    const Threshold& threshold = *judgement.threshold;
+    judgement.is_unbounded = !times[Ending::timed_out].empty();
+    if (times.successes().empty() && !judgement.is_unbounded) return;
+    judgement.value = time_in(times, threshold);
     if (times.successes().empty() || threshold.metric == Metric::mean) return;
     if (const auto time = times.percentile_with_endless_timeouts(threshold.percent)) {
-        ruling.value = Milliseconds(*time).count();
-        ruling.is_unbounded = false;
+        judgement.value = Milliseconds(*time).count();
+        judgement.is_unbounded = false;
     }
 }
 
-std::optional<double> measure_count(const Results& results, const Tally& tally, Metric metric) {
-    if (metric == Metric::error_rate) return ratio(tally.failed, tally.judged());
-    if (metric == Metric::failed) return static_cast<double>(tally.failed);
-    // A shard takes the others to have done as much.
+std::optional<double> measure_count(const Results& results, const StepStats& stats, Metric metric) {
+    if (metric == Metric::error_rate) return ratio(stats.failed, stats.judged());
+    if (metric == Metric::failed) return static_cast<double>(stats.failed);
+    // A shard assumes that each of the others has done as much as it has.
     const auto shards = static_cast<double>(results.is_one_shard ? results.shard_count : 1);
-    if (metric == Metric::requests) return static_cast<double>(tally.requests) * shards;
-    const std::optional<double> rate = results.metrics.rate_of(tally);
+    if (metric == Metric::requests) return static_cast<double>(stats.requests) * shards;
+    const std::optional<double> rate = results.metrics.rate_of(stats);
     return rate ? std::optional(*rate * shards) : std::nullopt;
 }
 
-Verdict::Ruling rule_on(const Results& results, const Threshold& threshold) {
+Verdict::ThresholdResult judge_threshold(const Results& results, const Threshold& threshold) {
     const Metrics& metrics = results.metrics;
     const std::string& subject = threshold.subject;
-    Verdict::Ruling ruling{&threshold};
+    Verdict::ThresholdResult judgement{&threshold};
     const auto step = metrics.steps.find(subject);
-    const Tally* tally = subject.empty()               ? &metrics.total
-                         : step != metrics.steps.end() ? &step->second
-                                                       : nullptr;
+    const StepStats* stats = subject.empty()               ? &metrics.total
+                             : step != metrics.steps.end() ? &step->second
+                                                           : nullptr;
     if (threshold.metric == Metric::check_rate) {
-        ruling.value =
+        judgement.value =
             check_rate(metrics, [&](auto& name) { return subject.empty() || name == subject; });
-    } else if (tally != nullptr && threshold.is_of_time()) {
-        measure_time(tally->latency, ruling);
-    } else if (tally != nullptr && tally->requests != 0) {
-        ruling.value = measure_count(results, *tally, threshold.metric);
+    } else if (stats != nullptr && threshold.is_of_time()) {
+        measure_time(stats->latency, judgement);
+    } else if (stats != nullptr && stats->requests != 0) {
+        judgement.value = measure_count(results, *stats, threshold.metric);
     }
-    ruling.has_passed =
-        ruling.value &&
-        threshold.holds_for(ruling.is_unbounded ? std::numeric_limits<double>::infinity()
-                                                : *ruling.value);
-    return ruling;
+    judgement.has_passed =
+        judgement.value &&
+        threshold.holds_for(judgement.is_unbounded ? std::numeric_limits<double>::infinity()
+                                                   : *judgement.value);
+    return judgement;
 }
 
 // Each default covers the steps, or the checks, that no threshold of the test's own does.
-void add_default_rulings(const Results& results, std::vector<Verdict::Ruling>& rulings) {
+void judge_default_thresholds(const Results& results,
+                              std::vector<Verdict::ThresholdResult>& judged_thresholds) {
     static const Threshold on_errors = Threshold::parse("error_rate < 0.01");
     static const Threshold on_checks = Threshold::parse("check_rate > 0.99");
     const auto has_own = [&results](const std::string& name,
@@ -94,16 +96,17 @@ void add_default_rulings(const Results& results, std::vector<Verdict::Ruling>& r
                    std::ranges::count(metrics, own.metric) != 0;
         });
     };
-    const auto add = [&rulings](const Threshold& threshold, std::optional<double> value) {
-        if (value) rulings.push_back({&threshold, value, threshold.holds_for(*value), true});
+    const auto add = [&judged_thresholds](const Threshold& threshold, std::optional<double> value) {
+        if (value)
+            judged_thresholds.push_back({&threshold, value, threshold.holds_for(*value), true});
     };
     const Metrics& metrics = results.metrics;
     std::uint64_t judged = metrics.total.judged();
     std::uint64_t failed = metrics.total.failed;
     for (const auto& [name, step] : metrics.steps) {
         if (!has_own(name, {Metric::error_rate, Metric::failed})) continue;
-        judged -= std::min(judged, step.judged() - step.aside);
-        failed -= std::min(failed, step.failed - step.failed_aside);
+        judged -= std::min(judged, step.judged() - step.outside_totals);
+        failed -= std::min(failed, step.failed - step.failed_outside_totals);
     }
     // A group that failed by itself counts as one more request, which failed.
     for (const auto& [name, step] : metrics.steps) {
@@ -129,7 +132,7 @@ void find_own_errors(const Metrics& metrics, std::vector<std::string>& reasons) 
     }
 }
 
-void find_lag(const Results& results, std::span<const Verdict::Ruling> rulings,
+void find_lag(const Results& results, std::span<const Verdict::ThresholdResult> judged_thresholds,
               std::vector<std::string>& reasons) {
     const std::array own_delays{&results.metrics.lateness, &results.metrics.lag};
     for (const Histogram* delays : own_delays) {
@@ -140,12 +143,12 @@ void find_lag(const Results& results, std::span<const Verdict::Ruling> rulings,
             "or shard it",
             show_duration(delays->percentile(judged_percentile)), show_duration(results.most_lag)));
     }
-    for (const auto& [threshold, value, has_passed, is_default, is_unbounded] : rulings) {
+    for (const auto& [threshold, value, has_passed, is_default, is_unbounded] : judged_thresholds) {
         if (has_passed || !value || is_unbounded || !threshold->is_of_time()) continue;
         Milliseconds lag{};
         for (const Histogram* delays : own_delays)
             lag = std::max(lag, Milliseconds(time_in(*delays, *threshold).value_or(0)));
-        if (lag < least_telling_lag || !threshold->holds_for(*value - lag.count())) continue;
+        if (lag < least_significant_lag || !threshold->holds_for(*value - lag.count())) continue;
         reasons.push_back(fmt::format("`{}` was missed by less than the generator's own lag of {}",
                                       threshold->rule,
                                       show_duration(std::chrono::round<Duration>(lag))));
@@ -165,31 +168,33 @@ void find_unfinished(const Metrics& metrics, std::vector<std::string>& reasons) 
 }
 
 // The server never had the load of shards that did not run together.
-void find_shards_apart(const Results& results, std::span<const Verdict::Ruling> rulings,
+void find_shards_apart(const Results& results,
+                       std::span<const Verdict::ThresholdResult> judged_thresholds,
                        std::vector<std::string>& reasons) {
-    const Overlap& overlap = results.overlap;
+    const ShardOverlap& overlap = results.overlap;
     if (results.shards.size() == 1) return;
     const bool judges_rate =
         std::ranges::count(results.thresholds, Metric::rate, &Threshold::metric) != 0;
     if (overlap.last_start >= overlap.first_end &&
-        (judges_rate || overlap.spread() > Overlap::most_unremarked_spread)) {
+        (judges_rate || overlap.spread() > ShardOverlap::tolerated_spread)) {
         reasons.emplace_back("the shards never all ran at the same time; start them together");
         return;
     }
     const Seconds sending = results.metrics.sending;
-    for (const Verdict::Ruling& ruling : rulings) {
-        if (ruling.has_passed || !ruling.value || ruling.threshold->metric != Metric::rate ||
-            sending <= overlap.spread() ||
-            !ruling.threshold->holds_for(*ruling.value * (sending / (sending - overlap.spread()))))
+    for (const Verdict::ThresholdResult& judgement : judged_thresholds) {
+        if (judgement.has_passed || !judgement.value ||
+            judgement.threshold->metric != Metric::rate || sending <= overlap.spread() ||
+            !judgement.threshold->holds_for(*judgement.value *
+                                            (sending / (sending - overlap.spread()))))
             continue;
         reasons.push_back(fmt::format("`{}` was missed only because the shards started {} apart",
-                                      ruling.threshold->rule, show_duration(overlap.spread())));
+                                      judgement.threshold->rule, show_duration(overlap.spread())));
     }
 }
 
-// Why the figures say nothing sure about the server.
-std::vector<std::string> faults_of_test(const Results& results,
-                                        std::span<const Verdict::Ruling> rulings) {
+// Why the metrics say nothing sure about the server.
+std::vector<std::string> reasons_for_invalidity(
+    const Results& results, std::span<const Verdict::ThresholdResult> judged_thresholds) {
     const Metrics& metrics = results.metrics;
     std::vector<std::string> reasons;
     std::uint64_t crashes = 0;
@@ -213,18 +218,18 @@ std::vector<std::string> faults_of_test(const Results& results,
                         "timeout; allow more with --users",
                         show_count(metrics.dropped)));
     }
-    find_lag(results, rulings, reasons);
+    find_lag(results, judged_thresholds, reasons);
     if (!results.is_one_shard && results.shards.size() < results.shard_count) {
         reasons.push_back(fmt::format("only {} of the {} shards are here", results.shards.size(),
                                       results.shard_count));
     }
-    find_shards_apart(results, rulings, reasons);
+    find_shards_apart(results, judged_thresholds, reasons);
     return reasons;
 }
 
 }  // namespace
 
-void Overlap::merge(const Overlap& other) {
+void ShardOverlap::merge(const ShardOverlap& other) {
     first_start = std::min(first_start, other.first_start);
     last_start = std::max(last_start, other.last_start);
     first_end = std::min(first_end, other.first_end);
@@ -232,18 +237,18 @@ void Overlap::merge(const Overlap& other) {
 
 Verdict::Verdict(const Results& results) {
     for (const Threshold& threshold : results.thresholds)
-        rulings.push_back(rule_on(results, threshold));
-    if (!results.is_debugging) add_default_rulings(results, rulings);
-    reasons = faults_of_test(results, rulings);
+        judged_thresholds.push_back(judge_threshold(results, threshold));
+    if (!results.is_debugging) judge_default_thresholds(results, judged_thresholds);
+    reasons = reasons_for_invalidity(results, judged_thresholds);
     if (!reasons.empty()) kind = Kind::invalid;
     if (results.is_interrupted) kind = Kind::interrupted;
     if (kind != Kind::passed) return;
     if (results.metrics.total.succeeded() == 0) reasons.emplace_back("no request succeeded");
-    for (const Ruling& ruling : rulings) {
-        if (ruling.has_passed) continue;
+    for (const ThresholdResult& judgement : judged_thresholds) {
+        if (judgement.has_passed) continue;
         reasons.push_back(fmt::format(
-            "{}`{}` was missed{}", ruling.is_default ? "the default threshold " : "",
-            ruling.threshold->rule, ruling.is_unbounded ? ", since requests timed out" : ""));
+            "{}`{}` was missed{}", judgement.is_default ? "the default threshold " : "",
+            judgement.threshold->rule, judgement.is_unbounded ? ", since requests timed out" : ""));
     }
     if (!reasons.empty()) kind = Kind::failed;
 }
@@ -261,12 +266,12 @@ int Verdict::exit_code() const {
     return codes[static_cast<std::size_t>(kind)];
 }
 
-std::string Verdict::Ruling::line() const {
+std::string Verdict::ThresholdResult::line() const {
     return fmt::format("{} ({}){}", printable(threshold->rule), shown_value(),
                        is_default ? ", by default" : "");
 }
 
-std::string Verdict::Ruling::shown_value() const {
+std::string Verdict::ThresholdResult::shown_value() const {
     if (!value) return threshold->is_of_time() ? "no successes" : "no samples";
     if (is_unbounded) return "timed out";
     switch (threshold->metric) {

@@ -1,21 +1,21 @@
-// What the figures of a run come to.
+// The results of a run, and whether they pass. One thread at a time may use these.
 #pragma once
 
 #include <optional>
 
 #include "tools/load/metrics/metrics.hpp"
-#include "tools/load/settings/profile.hpp"
+#include "tools/load/settings/load_profile.hpp"
 #include "tools/load/settings/threshold.hpp"
 
 namespace joist::load {
 
 // When the shards sent their load, in Unix time. A set-up is no part of it.
-struct Overlap {
-    void merge(const Overlap& other);
+struct ShardOverlap {
+    void merge(const ShardOverlap& other);
     std::chrono::milliseconds spread() const { return last_start - first_start; }
 
     // Machines' clocks and launches differ by this much even when they are started together.
-    static constexpr std::chrono::seconds most_unremarked_spread{1};
+    static constexpr std::chrono::seconds tolerated_spread{1};
 
     std::chrono::milliseconds first_start{};
     std::chrono::milliseconds last_start{};
@@ -30,10 +30,10 @@ struct Results {
     std::chrono::milliseconds started_at{};  // Unix time
     std::uint64_t shard_count = 1;
     std::vector<std::uint64_t> shards{0};  // those that these results cover
-    bool is_one_shard = false;             // and so is not expected to cover the others
-    Overlap overlap;
+    bool is_one_shard = false;             // made by one run, and not merged by `joist report`
+    ShardOverlap overlap;
     std::vector<Threshold> thresholds;  // the test's own
-    bool is_debugging = false;          // and so is held to no threshold
+    bool is_debugging = false;          // with --debug, no threshold applies
     // False for a report in format 1, whose times of successes have those of failures among them.
     bool has_successes_apart = true;
     Duration most_lag{};
@@ -45,7 +45,7 @@ struct Results {
 struct Verdict {
     enum class Kind : std::uint8_t { passed, failed, invalid, interrupted };
 
-    struct Ruling {
+    struct ThresholdResult {
         const Threshold* threshold;
         std::optional<double> value{};  // empty without samples
         bool has_passed = false;
@@ -58,7 +58,7 @@ struct Verdict {
         std::string line() const;
     };
 
-    // It points into the results.
+    // The verdict points into the results, which must outlast it.
     explicit Verdict(const Results& results);
 
     std::string_view name() const;
@@ -66,7 +66,7 @@ struct Verdict {
 
     Kind kind = Kind::passed;
     std::vector<std::string> reasons;
-    std::vector<Ruling> rulings;
+    std::vector<ThresholdResult> judged_thresholds;
 };
 
 }  // namespace joist::load

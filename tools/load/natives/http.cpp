@@ -4,9 +4,9 @@
 
 #include "tools/load/http/json_terms.hpp"
 #include "tools/load/http/secrets.hpp"
+#include "tools/load/natives/argument_errors.hpp"
 #include "tools/load/natives/natives.hpp"
-#include "tools/load/natives/refusing.hpp"
-#include "tools/load/run/test.hpp"
+#include "tools/load/run/load_test.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/map.hpp"
 
@@ -24,12 +24,12 @@ CookieJar::Time cookie_time(Host& host) {
         host.now().time_since_epoch() + host.shared().time_offset));
 }
 
-Endpoint cookie_site(const User& user) {
-    const Endpoint& site = user.connections.back().site();
-    return user.request.has_host ? CookieJar::named_by(site, user.request.host) : site;
+Endpoint cookie_endpoint(const User& user) {
+    const Endpoint& endpoint = user.connections.back().endpoint();
+    return user.request.has_host ? CookieJar::named_by(endpoint, user.request.host) : endpoint;
 }
 
-std::string marked(const char* mark, std::string_view text) {
+std::string with_line_prefix(const char* mark, std::string_view text) {
     std::string lines = mark;
     for (const char c : text.substr(0, most_shown_bytes)) {
         lines += c;
@@ -40,23 +40,24 @@ std::string marked(const char* mark, std::string_view text) {
     return lines + '\n';
 }
 
-void bring_to_back(User& user, std::vector<Connection>::iterator connection) {
+void mark_as_latest(User& user, std::vector<Connection>::iterator connection) {
     std::rotate(connection, connection + 1, user.connections.end());
 }
 
-void connect_to(Test& test, Host& host, User& user, const Endpoint& site) {
+void connect_to(LoadTest& test, Host& host, User& user, const Endpoint& endpoint) {
     std::vector<Connection>& all = user.connections;
-    if (const auto found = std::ranges::find(all, site, &Connection::site); found != all.end())
-        return bring_to_back(user, found);
+    if (const auto found = std::ranges::find(all, endpoint, &Connection::endpoint);
+        found != all.end())
+        return mark_as_latest(user, found);
     if (all.size() == most_connections) {
         all.front().close(host);
         all.erase(all.begin());
     }
-    all.emplace_back(test.runtime(), test.origins(), site);
+    all.emplace_back(test.runtime(), test.origins(), endpoint);
 }
 
 // A URL that starts as one of the user's connections does needs no parsing.
-void aim_at(Test& test, Host& host, User& user, Term url_term) {
+void select_connection(LoadTest& test, Host& host, User& user, Term url_term) {
     std::string copy;
     if (!bits::is_binary(url_term)) append_text(copy, url_term);
     const std::optional<Bytes> bytes =
@@ -68,36 +69,36 @@ void aim_at(Test& test, Host& host, User& user, Term url_term) {
     });
     if (known != user.connections.end()) {
         append_target(user.request.target, text.substr(known->prefix().size()));
-        return bring_to_back(user, known);
+        return mark_as_latest(user, known);
     }
     const std::optional<Url> url = Url::parse(text);
-    if (!url) throw Refusal{"bad_url"_atom, url_term};
+    if (!url) throw ArgumentError{"bad_url"_atom, url_term};
     user.request.target = url->target;
-    connect_to(test, host, user, url->site);
+    connect_to(test, host, user, url->endpoint);
 }
 
 Result await_reply(Context& context, Args args);
 
-Result send(Context& context, Test& test, User& user) {
+Result send(Context& context, LoadTest& test, User& user) {
     Host& host = context.host();
     const Request& request = user.request;
     Connection& connection = user.connections.back();
     Exchange& exchange = connection.exchange();
     std::string cookies = request.cookie;
     if (!user.cookies.empty())
-        user.cookies.append_for(cookies, cookie_site(user), request.target, cookie_time(host));
+        user.cookies.append_for(cookies, cookie_endpoint(user), request.target, cookie_time(host));
     const std::string_view prefix = connection.prefix();
     request.write(exchange.request, prefix.substr(prefix.find('/') + 2), cookies);
-    exchange.expectation = {request.method == "HEAD",
-                            request.is_discarded && !test.plan().is_debugging,
-                            test.plan().most_body_bytes};
+    exchange.reply_options = {request.method == "HEAD",
+                              request.is_discarded && !test.plan().is_debugging,
+                              test.plan().most_body_bytes};
     exchange.asks_to_close = request.asks_to_close;
     exchange.is_idempotent = request.is_idempotent();
     exchange.deadline = user.request_step->deadline;
     exchange.waiter = context.process().pid;
     test.show(host, [&] {
         return fmt::format("* {}: {}{}\n{}", user.request_step->name, prefix, request.target,
-                           marked("> ", exchange.request));
+                           with_line_prefix("> ", exchange.request));
     });
     context.charge(exchange.request.size() / sizeof(Term));
     connection.send(host);
@@ -151,13 +152,13 @@ bool would_leak(const Request& request, int status, const Endpoint& from, const 
 }
 
 // Keeps the cookies and decodes the body. Gives where to go next, if the reply is a redirect.
-std::optional<Url> digest(Test& test, Host& host, User& user, Exchange& exchange) {
+std::optional<Url> process_reply(LoadTest& test, Host& host, User& user, Exchange& exchange) {
     Reply& reply = exchange.reply;
     if (!exchange.error.empty() || reply.fields.empty()) return std::nullopt;
-    const Endpoint& site = user.connections.back().site();
+    const Endpoint& endpoint = user.connections.back().endpoint();
     reply.each_field([&](std::string_view name, std::string_view value) {
         if (name == "set-cookie")
-            user.cookies.take(value, cookie_site(user), user.request.target, cookie_time(host));
+            user.cookies.take(value, cookie_endpoint(user), user.request.target, cookie_time(host));
     });
     const bool redirects = ((reply.status >= 301 && reply.status <= 303) || reply.status == 307 ||
                             reply.status == 308) &&
@@ -172,16 +173,16 @@ std::optional<Url> digest(Test& test, Host& host, User& user, Exchange& exchange
             reply.decode_body(std::min(test.plan().most_body_bytes, most_decoded_bytes));
         return std::nullopt;
     }
-    const Url here{site, user.request.target};
+    const Url here{endpoint, user.request.target};
     std::optional<Url> next = Url::parse(*location, &here);
     if (!next) exchange.error = "bad_redirect";
-    if (next && would_leak(user.request, reply.status, site, next->site))
+    if (next && would_leak(user.request, reply.status, endpoint, next->endpoint))
         exchange.error = "unsafe_redirect";
     if (user.redirects_left-- == 0) exchange.error = "too_many_redirects";
     return exchange.error.empty() ? next : std::nullopt;
 }
 
-void account_for(Test& test, Host& host, User& user, Exchange& exchange, bool is_redirect) {
+void record_exchange(LoadTest& test, Host& host, User& user, Exchange& exchange, bool is_redirect) {
     OpenStep& step = *user.request_step;
     step.began += exchange.held_back;
     step.deadline += std::exchange(exchange.held_back, {});
@@ -198,11 +199,11 @@ void account_for(Test& test, Host& host, User& user, Exchange& exchange, bool is
     test.show(host, [&] {
         const std::string took = show_duration(exchange.ended - step.began);
         if (!has_reply) return fmt::format("* {} after {}\n\n", exchange.error, took);
-        return marked("< ", fmt::format("{} in {}\n{}\n{}", exchange.reply.status, took,
-                                        exchange.reply.fields, exchange.reply.body)) +
+        return with_line_prefix("< ", fmt::format("{} in {}\n{}\n{}", exchange.reply.status, took,
+                                                  exchange.reply.fields, exchange.reply.body)) +
                '\n';
     });
-    const Test::Recording metrics = test.record(host);
+    const LoadTest::Recording metrics = test.record(host);
     metrics->connections += std::exchange(exchange.connections, 0);
     metrics->resent += std::exchange(exchange.resent, 0);
     metrics->bytes_sent += std::exchange(exchange.bytes_sent, 0);
@@ -210,14 +211,14 @@ void account_for(Test& test, Host& host, User& user, Exchange& exchange, bool is
 }
 
 Result await_reply(Context& context, Args /*args*/) {
-    Test& test = Test::of(context);
+    LoadTest& test = LoadTest::of(context);
     User& user = test.user(context);
     Host& host = context.host();
     Exchange& exchange = user.connections.back().exchange();
     if (!exchange.is_done.load(std::memory_order_acquire))
         return context.resume_when_woken(await_reply, {});
-    const std::optional<Url> next = digest(test, host, user, exchange);
-    account_for(test, host, user, exchange, next.has_value());
+    const std::optional<Url> next = process_reply(test, host, user, exchange);
+    record_exchange(test, host, user, exchange, next.has_value());
     const Term outcome =
         next ? Term::none()
              : outcome_of(context, exchange.reply, exchange.error, user.request.is_discarded);
@@ -228,19 +229,20 @@ Result await_reply(Context& context, Args /*args*/) {
         user.request.clear();
         return outcome;
     }
-    user.request.redirect(exchange.reply.status, next->site != user.connections.back().site());
+    user.request.redirect(exchange.reply.status,
+                          next->endpoint != user.connections.back().endpoint());
     user.request.target = next->target;
-    connect_to(test, host, user, next->site);
+    connect_to(test, host, user, next->endpoint);
     return send(context, test, user);
 }
 
 Result begin(Context& context, Term name, std::string_view method, Term url, Term options) {
-    Test& test = Test::of(context);
+    LoadTest& test = LoadTest::of(context);
     User& user = test.user(context);
     Request& request = user.request;
     if (!request.method.empty()) request.clear();  // after one that was refused
     request.method = method;
-    aim_at(test, context.host(), user, url);
+    select_connection(test, context.host(), user, url);
     request.read_options(options);
     user.redirects_left = request.redirects.value_or(test.plan().redirects);
     user.request_step = test.open_step(context.host(), user, name_in(name), request.timeout);
@@ -258,7 +260,7 @@ Result with_any_method(Context& context, Args args) {
     std::string method;
     append_text(method, args[1]);
     for (char& c : method) c = args[1].is_atom() ? static_cast<char>(std::toupper(c)) : c;
-    if (!is_token(method)) throw Refusal{"bad_method"_atom, args[1]};
+    if (!is_token(method)) throw ArgumentError{"bad_method"_atom, args[1]};
     return begin(context, args[0], method, args[2], args[3]);
 }
 
@@ -269,7 +271,8 @@ Result json_part(Context& context, Args args) {
     std::string pointer;
     append_text(pointer, args[1]);
     if (!bits::is_binary(args[0])) return context.badarg();
-    if (!pointer.empty() && !pointer.starts_with('/')) throw Refusal{"bad_pointer"_atom, args[1]};
+    if (!pointer.empty() && !pointer.starts_with('/'))
+        throw ArgumentError{"bad_pointer"_atom, args[1]};
     const Term document = read_json(context.heap(), Bytes(args[0]).text());
     return or_undefined(follow_pointer(context.heap(), document, pointer));
 }
@@ -281,7 +284,7 @@ Result json_whole(Context& context, Args args) {
 Result to_json(Context& context, Args args) {
     std::string text;
     if (const Term culprit = append_json(text, args[0]); culprit.is_value())
-        throw Refusal{"not_json"_atom, culprit};
+        throw ArgumentError{"not_json"_atom, culprit};
     return context.checked(bits::from_bytes(context.heap(), text));
 }
 
@@ -295,8 +298,8 @@ Result header(Context& context, Args args) {
 }
 
 Result cookie(Context& context, Args args) {
-    const std::string* value =
-        Test::of(context).user(context).cookies.find(name_in(args[0]), cookie_time(context.host()));
+    const std::string* value = LoadTest::of(context).user(context).cookies.find(
+        name_in(args[0]), cookie_time(context.host()));
     return value != nullptr ? bits::from_bytes(context.heap(), *value) : "undefined"_atom;
 }
 
@@ -309,7 +312,7 @@ Result escape(Context& context, Args args) {
 }
 
 Result forget(Context& context, Args /*args*/) {
-    User& user = Test::of(context).user(context);
+    User& user = LoadTest::of(context).user(context);
     user.cookies = {};
     for (Connection& connection : std::exchange(user.connections, {}))
         connection.close(context.host());
@@ -317,7 +320,7 @@ Result forget(Context& context, Args /*args*/) {
 }
 
 using enum NativeKind;
-constexpr NativeBody named = refusing<with_own_method>;
+constexpr NativeBody named = with_argument_errors<with_own_method>;
 constexpr WorkEstimate parsing = natives::work::times<natives::work::top_of<0>, 4>;
 constexpr auto http_natives = std::to_array<Native>({
     {"http:get(Step, Url) -> {ok, Reply} | {error, Cause}", effect, named,
@@ -342,22 +345,22 @@ constexpr auto http_natives = std::to_array<Native>({
     {"http:patch(Step, Url, Options) -> {ok, Reply} | {error, Cause}", effect, named,
      "Sends a PATCH request with options such as `body` or `json`, timed under the name `Step`."},
     {"http:request(Step, Method, Url, Options) -> {ok, Reply} | {error, Cause}", effect,
-     refusing<with_any_method>,
+     with_argument_errors<with_any_method>,
      "Sends a request with any method, given as an atom or as text, timed under the name `Step`."},
-    {"http:json(Binary) -> Term | undefined", pure, refusing<json_whole>,
+    {"http:json(Binary) -> Term | undefined", pure, with_argument_errors<json_whole>,
      "Parses JSON, or returns `undefined` if `Binary` is not JSON.", parsing},
-    {"http:json(Binary, Pointer) -> Term | undefined", pure, refusing<json_part>,
+    {"http:json(Binary, Pointer) -> Term | undefined", pure, with_argument_errors<json_part>,
      "Parses JSON, and returns the value at a JSON pointer such as `\"/items/0/id\"`, if it has "
      "one.",
      parsing},
-    {"http:to_json(Term) -> Binary", pure, refusing<to_json>,
+    {"http:to_json(Term) -> Binary", pure, with_argument_errors<to_json>,
      "Writes `Term` as JSON. Strings are binaries, and `nil` is `null`.",
      natives::work::whole_of<0>},
-    {"http:header(Reply, Name) -> Value | undefined", pure, refusing<header>,
+    {"http:header(Reply, Name) -> Value | undefined", pure, with_argument_errors<header>,
      "Returns a header of a reply, or of the outcome of a request. `Name` may be in any case."},
-    {"http:cookie(Name) -> Value | undefined", effect, refusing<cookie>,
+    {"http:cookie(Name) -> Value | undefined", effect, with_argument_errors<cookie>,
      "Returns the value of one of the calling user's cookies."},
-    {"http:escape(Text) -> Binary", pure, refusing<escape>,
+    {"http:escape(Text) -> Binary", pure, with_argument_errors<escape>,
      "Percent-encodes `Text`, so that it can be one part of a URL.", natives::work::top_of<0>},
     {"http:forget() -> ok", effect, forget,
      "Drops the calling user's cookies and connections, so that it comes back as a new visitor."},

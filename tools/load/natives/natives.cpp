@@ -10,7 +10,7 @@ namespace {
 constexpr std::size_t most_name_bytes = 200;
 
 const NativeRegistry& load_registry() {
-    static const NativeRegistry registry({http_group(), script_group(), pace_group()});
+    static const NativeRegistry registry({http_group(), script_group(), pacing_group()});
     return registry;
 }
 
@@ -22,7 +22,7 @@ std::string name_in(Term term) {
     std::string name;
     append_text(name, term);
     if (name.empty() || name.size() > most_name_bytes || (!term.is_atom() && !is_utf8(name)))
-        throw Refusal{"bad_name"_atom, term};
+        throw ArgumentError{"bad_name"_atom, term};
     // A script may name a step by its URL.
     return name.find('/') != name.npos ? url_without_secrets(name) : name;
 }

@@ -14,9 +14,9 @@ const std::vector<const Native*>& all_natives();
 
 NativeGroup http_group();
 NativeGroup script_group();
-NativeGroup pace_group();
+NativeGroup pacing_group();
 
-// The name of a step or a check. Throws Refusal.
+// The name of a step or a check. Throws ArgumentError.
 std::string name_in(Term term);
 
 }  // namespace joist::load

@@ -2,9 +2,9 @@
 #include <fmt/format.h>
 
 #include "tools/load/http/wakeup.hpp"
+#include "tools/load/natives/argument_errors.hpp"
 #include "tools/load/natives/natives.hpp"
-#include "tools/load/natives/refusing.hpp"
-#include "tools/load/run/test.hpp"
+#include "tools/load/run/load_test.hpp"
 #include "vm/native_api/delegation.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/list_building.hpp"
@@ -14,18 +14,18 @@ namespace {
 
 constexpr std::size_t most_random_bytes = std::size_t{64} << 20;
 
-User& user_of(Context& context) { return Test::of(context).user(context); }
+User& user_of(Context& context) { return LoadTest::of(context).user(context); }
 
 template <bool has_default>
 Result param(Context& context, Args args) {
-    const auto& params = Test::of(context).plan().params;
+    const auto& params = LoadTest::of(context).plan().params;
     const auto found = params.find(name_in(args[0]));
     if (found != params.end()) return found->second;
     return has_default ? args[1] : context.error("no_such_param"_atom, args[0]);
 }
 
 Result next_row(Context& context, Args args) {
-    auto& feeders = Test::of(context).plan().feeders;
+    auto& feeders = LoadTest::of(context).plan().feeders;
     const auto found = feeders.find(name_in(args[0]));
     if (found == feeders.end()) return context.error("no_such_feeder"_atom, args[0]);
     return found->second.next(context.heap());
@@ -35,8 +35,9 @@ Result check(Context& context, Args args) {
     const std::string name = name_in(args[0]);
     if (!is_boolean(args[1])) return context.error("not_boolean"_atom, args[1]);
     const bool has_passed = args[1] == "true"_atom;
-    Test& test = Test::of(context);
-    ++(test.record(context.host())->checks[name].*(has_passed ? &Check::passed : &Check::failed));
+    LoadTest& test = LoadTest::of(context);
+    ++(test.record(context.host())->checks[name].*
+       (has_passed ? &CheckCounts::passed : &CheckCounts::failed));
     test.show(context.host(), [&] {
         return fmt::format("* check {}: {}\n\n", name, has_passed ? "passed" : "FAILED");
     });
@@ -45,7 +46,7 @@ Result check(Context& context, Args args) {
 
 Result fail(Context& context, Args args) {
     if (!args[0].is_atom() || atom_text(args[0]).empty()) return context.badarg();
-    Test& test = Test::of(context);
+    LoadTest& test = LoadTest::of(context);
     if (!test.user(context).fail_last_step(atom_text(args[0])))
         return context.error("no_request_to_fail"_atom);
     test.show(context.host(),
@@ -93,7 +94,7 @@ Result uuid(Context& context, Args /*args*/) {
 }
 
 Result think_to_the_end(Context& context, Args /*args*/) {
-    Test& test = Test::of(context);
+    LoadTest& test = LoadTest::of(context);
     User& user = test.user(context);
     if (test.time_of(context.host().now()) < user.pool->end())
         return context.resume_when_woken(think_to_the_end, {});
@@ -105,12 +106,12 @@ Result think_to_the_end(Context& context, Args /*args*/) {
 Result think(Context& context, Args args) {
     const std::chrono::milliseconds time(args[0].is_size() ? args[0].small_value() : -1);
     if (time.count() < 0 || time > longest_duration) return context.badarg();
-    Test& test = Test::of(context);
+    LoadTest& test = LoadTest::of(context);
     User& user = test.user(context);
     Host& host = context.host();
     const Instant end = host.now() + time;
     test.record_last_step(host, user);
-    test.make_groups(host, user);
+    test.mark_step_as_group(host, user);
     test.note_activity(user, end);
     if (test.plan().is_debugging) {
         test.show(host, [&] { return fmt::format("* would think for {} ms\n\n", time.count()); });
@@ -141,14 +142,14 @@ Result iteration(Context& context, Args /*args*/) {
 
 using enum NativeKind;
 constexpr auto script_natives = std::to_array<Native>({
-    {"load:param(Name) -> Value", effect, refusing<param<false>>,
+    {"load:param(Name) -> Value", effect, with_argument_errors<param<false>>,
      "Returns the value that a `.param` or the flag `-e` gives `Name`, or raises `{no_such_param, "
      "Name}`."},
-    {"load:param(Name, Default) -> Value", effect, refusing<param<true>>,
+    {"load:param(Name, Default) -> Value", effect, with_argument_errors<param<true>>,
      "Returns the value that a `.param` or the flag `-e` gives `Name`, or else `Default`."},
-    {"load:next(Feeder) -> Row", effect, refusing<next_row>,
+    {"load:next(Feeder) -> Row", effect, with_argument_errors<next_row>,
      "Returns the next row of a feeder, as a map from column names to cells, all binaries."},
-    {"load:check(Name, Boolean) -> Boolean", effect, refusing<check>,
+    {"load:check(Name, Boolean) -> Boolean", effect, with_argument_errors<check>,
      "Counts a check under `Name` as passed or failed, and returns the boolean."},
     {"load:fail(Cause) -> ok", effect, fail,
      "Counts the request that has just ended as failed, with the atom `Cause`."},

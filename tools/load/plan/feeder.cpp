@@ -11,6 +11,7 @@
 
 #include "tools/load/http/url.hpp"
 #include "tools/load/plan/tab_separated.hpp"
+#include "tools/text/printable.hpp"
 #include "vm/term/bits.hpp"
 #include "vm/term/map.hpp"
 
@@ -22,7 +23,7 @@ constexpr std::string_view separators = ",;\t|";
 
 using Row = std::vector<std::string>;
 
-struct Mistake {
+struct CsvError {
     std::size_t line;
     std::string what;
 };
@@ -60,23 +61,23 @@ public:
     RowReader& operator=(const RowReader&) = delete;
     ~RowReader() { csv_free(&parser_); }
 
-    // Throws Mistake.
+    // Throws CsvError.
     void read(std::string_view text, std::size_t line) {
         std::size_t first_line = line;
         for (; !text.empty(); ++line) {
             const std::string_view bytes = take_line(text);
             if (!utf8::is_valid(bytes.begin(), bytes.end()))
-                throw Mistake{line, "this is not UTF-8; save the file as CSV UTF-8"};
+                throw CsvError{line, "this is not UTF-8; save the file as CSV UTF-8"};
             if (csv_parse(&parser_, bytes.data(), bytes.size(), on_value, on_end, this) !=
                 bytes.size()) {
-                throw Mistake{line,
-                              "a quote is out of place; put the whole value in quotes, and double "
-                              "those inside it"};
+                throw CsvError{line,
+                               "a quote is out of place; put the whole value in quotes, and double "
+                               "those inside it"};
             }
             if (text.empty() && csv_fini(&parser_, on_value, on_end, this) != 0)
-                throw Mistake{first_line, "a quote is never closed"};
+                throw CsvError{first_line, "a quote is never closed"};
             if (row_.size() > most_columns)
-                throw Mistake{line, fmt::format("there are over {} columns", most_columns)};
+                throw CsvError{line, fmt::format("there are over {} columns", most_columns)};
             if (!std::exchange(has_ended_, false)) continue;
             if (!std::ranges::all_of(row_, is_blank)) take_(row_, first_line);
             row_.clear();
@@ -119,9 +120,10 @@ Dialect dialect_of(std::string_view text, std::optional<char> stated, bool is_na
     }
     if (is_named_tsv && (found.empty() || found.contains('\t'))) found = {'\t'};
     if (found.size() > 1 && !stated) {
-        throw Mistake{line,
-                      "the names of the columns have more than one kind of separator between them; "
-                      "put in quotes a name that has one inside it"};
+        throw CsvError{
+            line,
+            "the names of the columns have more than one kind of separator between them; "
+            "put in quotes a name that has one inside it"};
     }
     const char separator = stated.value_or(found.empty() ? ',' : *found.begin());
     return {separator, header.find(std::string{separator, ' '}) != std::string_view::npos};
@@ -134,9 +136,9 @@ Row column_names(Row names, std::size_t line) {
     for (std::string& name : names) {
         name.erase(name.find_last_not_of(' ') + 1).erase(0, name.find_first_not_of(' '));
         if (name.empty())
-            throw Mistake{line, fmt::format("column {} has no name", seen.size() + 1)};
+            throw CsvError{line, fmt::format("column {} has no name", seen.size() + 1)};
         if (!seen.insert(name).second)
-            throw Mistake{line, fmt::format("two columns are named `{}`", printable(name))};
+            throw CsvError{line, fmt::format("two columns are named `{}`", printable(name))};
     }
     return names;
 }
@@ -145,7 +147,7 @@ Row column_names(Row names, std::size_t line) {
 
 Feeder::Feeder(const std::string& file, std::string_view bytes, Shard shard) try {
     if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff"))
-        throw Mistake{1, "this is UTF-16; save the file as CSV UTF-8"};
+        throw CsvError{1, "this is UTF-16; save the file as CSV UTF-8"};
     if (bytes.starts_with("\xef\xbb\xbf")) bytes.remove_prefix(3);
     // Excel's way to state the separator.
     std::optional<char> stated;
@@ -163,20 +165,20 @@ Feeder::Feeder(const std::string& file, std::string_view bytes, Shard shard) try
         }
         while (row.size() > columns_.size() && is_blank(row.back())) row.pop_back();
         if (row.size() != columns_.size()) {
-            throw Mistake{line,
-                          fmt::format("this row has {} value{}, but the first row, which must name "
-                                      "the columns, has {}",
-                                      row.size(), row.size() == 1 ? "" : "s", columns_.size())};
+            throw CsvError{
+                line, fmt::format("this row has {} value{}, but the first row, which must name "
+                                  "the columns, has {}",
+                                  row.size(), row.size() == 1 ? "" : "s", columns_.size())};
         }
         if (rows++ % shard.count != shard.index) return;
         for (const std::string& value : row)
             ends_.push_back(static_cast<std::uint32_t>((values_ += value).size()));
     }).read(bytes, stated ? 2 : 1);
-    if (rows == 0) throw Mistake{1, "a feeder needs a row that names its columns, and one more"};
+    if (rows == 0) throw CsvError{1, "a feeder needs a row that names its columns, and one more"};
     if (rows < shard.count)
-        throw Mistake{1, fmt::format("{} rows are too few for {} shards", rows, shard.count)};
-} catch (const Mistake& mistake) {
-    throw std::runtime_error(fmt::format("{}:{}: error: {}", file, mistake.line, mistake.what));
+        throw CsvError{1, fmt::format("{} rows are too few for {} shards", rows, shard.count)};
+} catch (const CsvError& error) {
+    throw std::runtime_error(fmt::format("{}:{}: error: {}", file, error.line, error.what));
 }
 
 Term Feeder::next(Arena& arena) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/load/settings/profile.hpp"
+#include "tools/load/settings/shard.hpp"
 #include "vm/term/arena.hpp"
 
 namespace joist::load {

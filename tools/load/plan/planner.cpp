@@ -25,19 +25,22 @@ std::string counted(double count, std::string_view noun) {
 
 std::string time_in_words(Duration time) { return fmt::format("{:g} s", Seconds(time).count()); }
 
-std::string describe(const Load& load, const Settings& settings) {
-    const auto level = [&load](double value) {
-        return load.is_open ? show_rate(value) : counted(value, "user");
+std::string describe(const Workload& workload, const Settings& settings) {
+    const auto level = [&workload](double value) {
+        return workload.is_open ? show_rate(value) : counted(value, "user");
     };
-    std::string text = level(load.profile.level_at(Seconds(0)));
+    std::string text = level(workload.profile.level_at(Seconds(0)));
     for (const Ramp& ramp : settings.ramps)
         text += fmt::format(", to {} in {}", level(ramp.level), time_in_words(ramp.length));
-    if (load.duration && *load.duration != std::chrono::round<Duration>(load.profile.length()))
-        text += (settings.ramps.empty() ? " for " : ", ending at ") + time_in_words(*load.duration);
-    if (load.iterations) text += ", " + counted(static_cast<double>(*load.iterations), "iteration");
-    if (load.think != 0s) text += ", thinking for " + time_in_words(load.think);
-    if (settings.timeout) text += ", timeout " + time_in_words(load.timeout);
-    if (load.is_open && settings.users)
+    if (workload.duration &&
+        *workload.duration != std::chrono::round<Duration>(workload.profile.length()))
+        text +=
+            (settings.ramps.empty() ? " for " : ", ending at ") + time_in_words(*workload.duration);
+    if (workload.iterations)
+        text += ", " + counted(static_cast<double>(*workload.iterations), "iteration");
+    if (workload.think != 0s) text += ", thinking for " + time_in_words(workload.think);
+    if (settings.timeout) text += ", timeout " + time_in_words(workload.timeout);
+    if (workload.is_open && settings.users)
         text += ", with at most " + counted(static_cast<double>(*settings.users), "user");
     return text;
 }
@@ -69,8 +72,8 @@ Planner::Planner(LoadPlan& plan, const Flags& flags) : plan_(plan), flags_(flags
     });
     read("--redirects", flags.redirects,
          [&](auto& text) { plan.redirects = parse_count(text, 0, 100); });
-    plan.trust = {!flags.is_insecure, flags.authorities.value_or("")};
-    read("--cacert", flags.authorities, [&](auto&) { plan.trust.make_context(); });
+    plan.trust = {!flags.is_insecure, flags.ca_file.value_or("")};
+    read("--cacert", flags.ca_file, [&](auto&) { plan.trust.make_context(); });
     plan.is_debugging = flags.is_debugging;
     if (plan.is_debugging) plan.shard = {};
 }
@@ -78,10 +81,10 @@ Planner::Planner(LoadPlan& plan, const Flags& flags) : plan_(plan), flags_(flags
 void Planner::attempt(const std::string& place, const std::function<void()>& action) {
     try {
         action();
-    } catch (const Mistakes& mistakes) {
-        mistakes_ += mistakes.what();
+    } catch (const PlanErrors& errors) {
+        errors_ += errors.what();
     } catch (const std::runtime_error& error) {
-        mistakes_ += fmt::format("{}: {}\n", place, error.what());
+        errors_ += fmt::format("{}: {}\n", place, error.what());
     }
 }
 
@@ -89,48 +92,50 @@ void Planner::with_flag(std::string_view flag, const std::function<void()>& acti
     attempt(fmt::format("joist: error: {}", flag), action);
 }
 
-void Planner::add_load(std::vector<Scenario> scenarios, Settings settings,
-                       const std::string& place) {
+void Planner::add_workload(std::vector<Scenario> scenarios, Settings settings,
+                           const std::string& place) {
     settings.override_with(overrides_);
     if (plan_.is_debugging) settings = for_debugging(scenarios, settings);
     const std::uint64_t first_users =
         settings.users.value_or(settings.ramps.empty() ? default_users : 0);
-    Load load{
-        std::move(scenarios),
-        Profile(settings.is_open() ? settings.rate.value_or(0) : static_cast<double>(first_users),
-                settings.ramps),
-        settings.is_open(),
-        settings.users.value_or(default_most_users * plan_.shard.count),
-        settings.duration,
-        settings.iterations,
-        settings.is_open() ? 0s : settings.think.value_or(0s),
-        settings.timeout.value_or(default_timeout),
-        settings.grace.value_or(default_grace),
-        settings.keeps_cookies.value_or(!settings.is_open()),
-        {}};
-    if (!load.is_open) load.most_users = static_cast<std::uint64_t>(load.profile.peak());
-    if (!load.duration && load.profile.length() > 0s)
-        load.duration = std::chrono::round<Duration>(load.profile.length());
-    if (!load.duration && !load.iterations) load.duration = default_duration;
-    load.description = describe(load, settings);
-    for (Scenario& scenario : load.scenarios) {
+    Workload workload{std::move(scenarios),
+                      LoadProfile(settings.is_open() ? settings.rate.value_or(0)
+                                                     : static_cast<double>(first_users),
+                                  settings.ramps),
+                      settings.is_open(),
+                      settings.users.value_or(default_most_users * plan_.shard.count),
+                      settings.duration,
+                      settings.iterations,
+                      settings.is_open() ? 0s : settings.think.value_or(0s),
+                      settings.timeout.value_or(default_timeout),
+                      settings.grace.value_or(default_grace),
+                      settings.keeps_cookies.value_or(!settings.is_open()),
+                      {}};
+    if (!workload.is_open)
+        workload.most_users = static_cast<std::uint64_t>(workload.profile.peak());
+    if (!workload.duration && workload.profile.length() > 0s)
+        workload.duration = std::chrono::round<Duration>(workload.profile.length());
+    if (!workload.duration && !workload.iterations) workload.duration = default_duration;
+    workload.description = describe(workload, settings);
+    for (Scenario& scenario : workload.scenarios) {
         const std::size_t uses = ++uses_of_names_[scenario.name];
         scenario.label = uses == 1 ? scenario.name : fmt::format("{} ({})", scenario.name, uses);
     }
-    attempt(overrides_.has_level() ? "joist: error" : place, [&] { check(load); });
-    plan_.loads.push_back(std::move(load));
+    attempt(overrides_.has_level() ? "joist: error" : place, [&] { check(workload); });
+    plan_.workloads.push_back(std::move(workload));
 }
 
-void Planner::check(const Load& load) const {
-    const bool ends_idle = !load.duration && load.profile.level_at(load.profile.length()) == 0;
-    if (load.profile.peak() == 0 || load.most_users == 0 || ends_idle)
+void Planner::check(const Workload& workload) const {
+    const bool ends_idle =
+        !workload.duration && workload.profile.level_at(workload.profile.length()) == 0;
+    if (workload.profile.peak() == 0 || workload.most_users == 0 || ends_idle)
         throw std::runtime_error("there is no load: the users or the rate must be above zero");
-    std::uint64_t fewest = std::min(load.most_users, load.iterations.value_or(UINT64_MAX));
-    if (load.is_open && load.duration)
-        fewest = std::min(fewest, load.profile.arrivals_before(*load.duration));
+    std::uint64_t fewest = std::min(workload.most_users, workload.iterations.value_or(UINT64_MAX));
+    if (workload.is_open && workload.duration)
+        fewest = std::min(fewest, workload.profile.arrivals_before(*workload.duration));
     if (fewest < plan_.shard.count) {
         throw std::runtime_error(
-            fmt::format("{} is too little for {} shards", load.description, plan_.shard.count));
+            fmt::format("{} is too little for {} shards", workload.description, plan_.shard.count));
     }
 }
 
@@ -142,7 +147,7 @@ void Planner::finish() {
             plan_.expected = Statuses::parse(fmt::format("{}", fmt::join(flags_.expected, ",")));
         });
     }
-    if (!mistakes_.empty()) throw Mistakes(mistakes_);
+    if (!errors_.empty()) throw PlanErrors(errors_);
     // One iteration is no sample to judge.
     if (plan_.is_debugging) plan_.thresholds.clear();
 }

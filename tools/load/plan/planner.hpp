@@ -1,33 +1,33 @@
-// What planning a test of a URL and planning one of a script share.
+// The part of planning that tests of a URL and tests of a script share. For one thread.
 #pragma once
 
-#include "tools/load/plan/plan.hpp"
+#include "tools/load/plan/load_plan.hpp"
 
 namespace joist::load {
 
-// Gathers every mistake, so that one run reports them all.
+// Gathers every error, so that one run reports them all.
 class Planner {
 public:
     // Reads the flags that every test has.
     Planner(LoadPlan& plan, const Flags& flags);
 
-    // `place` starts the message if `action` throws std::runtime_error.
+    // Calls `action`. If that throws std::runtime_error, the error is kept, with `place` before it.
     void attempt(const std::string& place, const std::function<void()>& action);
     void with_flag(std::string_view flag, const std::function<void()>& action);
 
     // `settings` are the script's own.
-    void add_load(std::vector<Scenario> scenarios, Settings settings, const std::string& place);
-    // Throws Mistakes.
+    void add_workload(std::vector<Scenario> scenarios, Settings settings, const std::string& place);
+    // Throws PlanErrors.
     void finish();
 
 private:
-    void check(const Load& load) const;
+    void check(const Workload& workload) const;
 
     LoadPlan& plan_;
     const Flags& flags_;
     Settings overrides_;
     std::map<std::string, std::size_t> uses_of_names_;  // of scenarios
-    std::string mistakes_;
+    std::string errors_;
 };
 
 }  // namespace joist::load

@@ -8,6 +8,7 @@
 #include "tools/load/plan/planner.hpp"
 #include "tools/load/settings/directives.hpp"
 #include "tools/text/files.hpp"
+#include "tools/text/printable.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/integer.hpp"
 #include "vm/term/print.hpp"
@@ -81,10 +82,10 @@ public:
         if (flags_.setup) planner_.with_flag("--setup", [this] { set_up_with(*flags_.setup); });
         if (!flags_.scenarios.empty()) choose_scenarios();
         for (Group& group : groups_)
-            planner_.add_load(group.scenarios, group.settings, group.place);
+            planner_.add_workload(group.scenarios, group.settings, group.place);
         planner_.finish();
         if (!groups_.empty()) return;
-        throw Mistakes(fmt::format(
+        throw PlanErrors(fmt::format(
             "joist: error: {} has no scenario; {}\n", file_.string(),
             script_.erlang ? "name a function with --scenario module:function"
                            : "declare one, as in `.scenario visit/0, users 10, duration 30s`"));
@@ -239,7 +240,7 @@ private:
                 try {
                     plan_.feeders.try_emplace(feeder.first, file.string(), bytes, plan_.shard);
                 } catch (const std::runtime_error& error) {
-                    throw Mistakes(error.what() + std::string("\n"));
+                    throw PlanErrors(error.what() + std::string("\n"));
                 }
             });
         }

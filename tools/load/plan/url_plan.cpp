@@ -5,6 +5,7 @@
 #include "tools/load/http/secrets.hpp"
 #include "tools/load/plan/planner.hpp"
 #include "tools/text/files.hpp"
+#include "tools/text/printable.hpp"
 #include "vm/term/bits.hpp"
 #include "vm/term/list_building.hpp"
 #include "vm/term/map.hpp"
@@ -55,8 +56,8 @@ void plan_url(LoadPlan& plan, const Flags& flags, const std::string& url, const 
         if (!is_token(method))
             throw std::runtime_error(fmt::format("`{}` is not a method", printable(method)));
     });
-    planner.add_load({{"request", plan.literals.seal(make_closure(arena, fetch, {}))}}, {},
-                     "joist: error");
+    planner.add_workload({{"request", plan.literals.seal(make_closure(arena, fetch, {}))}}, {},
+                         "joist: error");
     planner.finish();
 
     std::vector<map::Entry> options{{"headers"_atom, headers.finish()},
@@ -64,7 +65,7 @@ void plan_url(LoadPlan& plan, const Flags& flags, const std::string& url, const 
     if (body) options.push_back({"body"_atom, bits::from_bytes(arena, *body)});
     const Term request =
         arena.tuple({bits::from_bytes(arena, method),
-                     bits::from_bytes(arena, plan.url->site.url() + plan.url->target),
+                     bits::from_bytes(arena, plan.url->endpoint.url() + plan.url->target),
                      map::from_entries(arena, options)});
     plan.setup = plan.literals.seal(arena.tuple({"value"_atom, request}));
 }

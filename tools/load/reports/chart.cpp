@@ -40,12 +40,12 @@ std::string time_axis(double seconds) {
 
 }  // namespace
 
-std::string chart(std::string_view title, std::span<const Line> lines, double seconds_each,
+std::string chart(std::string_view title, std::span<const Series> lines, double seconds_each,
                   const std::function<std::string(double)>& show) {
     const std::size_t count = std::max<std::size_t>(lines.front().values.size(), 1);
     double highest = 0;
     std::string html = fmt::format("<figure><figcaption><b>{}</b>", title);
-    for (const Line& line : lines) {
+    for (const Series& line : lines) {
         if (lines.size() > 1)
             html += fmt::format(R"(<span class="key {}">{}</span>)", line.colour, line.name);
         for (const std::optional<double>& value : line.values)
@@ -62,7 +62,7 @@ std::string chart(std::string_view title, std::span<const Line> lines, double se
                             left, y_of(i * step), right, left - 8, i == 0 ? "0" : show(i * step));
     }
     html += time_axis(static_cast<double>(count) * seconds_each);
-    for (const Line& line : lines) {
+    for (const Series& line : lines) {
         std::string path;
         std::string dots;
         for (std::size_t i = 0; i < line.values.size(); ++i) {

@@ -7,6 +7,7 @@
 #include "tools/load/reports/chart.hpp"
 #include "tools/load/reports/reports.hpp"
 #include "tools/load/reports/summary.hpp"
+#include "tools/text/printable.hpp"
 
 namespace joist::load {
 namespace {
@@ -71,36 +72,36 @@ std::string charts(const Metrics& metrics) {
     const double length = std::max(Seconds(metrics.duration).count(), 1e-6);
     const auto whole = static_cast<std::uint64_t>(std::max(std::round(length), 1.0));
     const std::uint64_t each = (whole + most_points - 1) / most_points;
-    std::vector<Second> points((whole + each - 1) / each);
+    std::vector<SecondStats> points((whole + each - 1) / each);
     for (const auto& [number, second] : metrics.seconds) {
-        Second& point = points[std::min<std::size_t>(number / each, points.size() - 1)];
+        SecondStats& point = points[std::min<std::size_t>(number / each, points.size() - 1)];
         const std::uint64_t users = std::max(point.users, second.users);
         point.merge(second);
         point.users = users;
     }
     const auto seconds_each = static_cast<double>(each);
     const auto line = [&](const char* name, const char* colour, auto value_of) {
-        Line made{name, colour, {}};
-        for (const Second& point : points) made.values.push_back(value_of(point));
+        Series made{name, colour, {}};
+        for (const SecondStats& point : points) made.values.push_back(value_of(point));
         return made;
     };
-    const auto rate = [&](std::uint64_t Second::* count) {
-        return [&, count](const Second& point) {
+    const auto rate = [&](std::uint64_t SecondStats::* count) {
+        return [&, count](const SecondStats& point) {
             const double rest = length - seconds_each * static_cast<double>(points.size() - 1);
             return static_cast<double>(point.*count) /
                    (&point == &points.back() ? rest : seconds_each);
         };
     };
     const auto percentile = [](double percent) {
-        return [percent](const Second& point) {
+        return [percent](const SecondStats& point) {
             return !point.latency.empty()
                        ? std::optional(Seconds(point.latency.percentile(percent)).count())
                        : std::nullopt;
         };
     };
-    const auto users = [](const Second& point) { return static_cast<double>(point.users); };
+    const auto users = [](const SecondStats& point) { return static_cast<double>(point.users); };
     return R"(<div class="charts">)" +
-           chart("Requests", std::array{line("requests", "blue", rate(&Second::requests))},
+           chart("Requests", std::array{line("requests", "blue", rate(&SecondStats::requests))},
                  seconds_each, show_rate) +
            chart(
                "Latency",
@@ -109,8 +110,8 @@ std::string charts(const Metrics& metrics) {
                seconds_each,
                [](double s) { return show_duration(std::chrono::round<Duration>(Seconds(s))); }) +
            chart("Errors",
-                 std::array{line("dropped", "amber", rate(&Second::dropped)),
-                            line("failed", "red", rate(&Second::failed))},
+                 std::array{line("dropped", "amber", rate(&SecondStats::dropped)),
+                            line("failed", "red", rate(&SecondStats::failed))},
                  seconds_each, show_rate) +
            chart("Users at work", std::array{line("users", "green", users)}, seconds_each,
                  [](double count) { return fmt::format("{:g}", count); }) +
@@ -131,17 +132,17 @@ std::string html_report(const Results& results, const Verdict& verdict) {
         fmt::gmtime(started));
     for (const std::string& reason : verdict.reasons) html += "<p>" + escaped(reason) + "</p>";
     html += "</div>\n" + table(step_table(results)) + charts(results.metrics);
-    if (!verdict.rulings.empty()) {
+    if (!verdict.judged_thresholds.empty()) {
         html += "<h2>Thresholds</h2><dl>";
-        for (const Verdict::Ruling& ruling : verdict.rulings) {
-            html += fmt::format("<dt class=\"{}\">{}</dt><dd>{}</dd>\n",
-                                ruling.has_passed ? "green" : "red",
-                                ruling.has_passed ? "kept" : "missed", escaped(ruling.line()));
+        for (const Verdict::ThresholdResult& judgement : verdict.judged_thresholds) {
+            html += fmt::format(
+                "<dt class=\"{}\">{}</dt><dd>{}</dd>\n", judgement.has_passed ? "green" : "red",
+                judgement.has_passed ? "kept" : "missed", escaped(judgement.line()));
         }
         html += "</dl>\n";
     }
     html += "<h2>Details</h2><dl>";
-    for (const auto& [label, line] : facts(results))
+    for (const auto& [label, line] : summary_lines(results))
         html += fmt::format("<dt>{}</dt><dd>{}</dd>\n", label, escaped(line));
     html += "</dl>\n";
     if (!results.metrics.crashes.empty()) html += "<h2>Crashes</h2>";

@@ -3,6 +3,7 @@
 
 #include "tools/load/http/secrets.hpp"
 #include "tools/load/reports/reports.hpp"
+#include "tools/text/printable.hpp"
 
 namespace joist::load {
 namespace {
@@ -66,30 +67,31 @@ void restore(const Json& from, BasicTimes<bits>& times) {
     }
 }
 
-void restore(const Json& from, const Json& histograms, bool is_format_1, Tally& tally) {
-    tally.requests = count_in(from.at("requests"));
-    tally.failed = count_in(from.at("failed"));
-    tally.redirects = count_in(from.at("redirects"));
+void restore(const Json& from, const Json& histograms, bool is_format_1, StepStats& stats) {
+    stats.requests = count_in(from.at("requests"));
+    stats.failed = count_in(from.at("failed"));
+    stats.redirects = count_in(from.at("redirects"));
     for (const auto& [code, count] : from.at("status").items())
-        tally.status[static_cast<int>(parse_count(code, 0, 999))] = count_in(count);
+        stats.status[static_cast<int>(parse_count(code, 0, 999))] = count_in(count);
     for (const auto& [cause, count] : from.at("errors").items())
-        tally.errors[cause] += count_in(count);
-    restore(histograms.at("latency"), tally.latency);
-    restore(histograms.at("service"), tally.service);
+        stats.errors[cause] += count_in(count);
+    restore(histograms.at("latency"), stats.latency);
+    restore(histograms.at("service"), stats.service);
     if (!is_format_1) {
-        tally.aside = count_in(histograms.at("aside"));
-        tally.failed_aside = count_in(histograms.at("failed_aside"));
-        tally.failed_alone = count_if_any(histograms, "failed_alone");
+        stats.outside_totals = count_in(histograms.at("aside"));
+        stats.failed_outside_totals = count_in(histograms.at("failed_aside"));
+        stats.failed_alone = count_if_any(histograms, "failed_alone");
     }
-    if (tally.failed + tally.redirects > tally.requests || tally.aside > tally.judged() ||
-        tally.failed_aside > tally.failed || tally.failed_alone > tally.failed_aside)
+    if (stats.failed + stats.redirects > stats.requests || stats.outside_totals > stats.judged() ||
+        stats.failed_outside_totals > stats.failed ||
+        stats.failed_alone > stats.failed_outside_totals)
         throw std::runtime_error("its counts do not add up");
     if (!is_format_1) return;
-    const auto found = tally.errors.find(timed_out);
-    const std::uint64_t timeouts = found != tally.errors.end() ? found->second : 0;
-    const bool has_success = tally.succeeded() != 0;
-    restore_mixed(histograms.at("latency").at("whole"), timeouts, has_success, tally.latency);
-    restore_mixed(histograms.at("service").at("whole"), timeouts, has_success, tally.service);
+    const auto found = stats.errors.find(timeout_cause);
+    const std::uint64_t timeouts = found != stats.errors.end() ? found->second : 0;
+    const bool has_success = stats.succeeded() != 0;
+    restore_mixed(histograms.at("latency").at("whole"), timeouts, has_success, stats.latency);
+    restore_mixed(histograms.at("service").at("whole"), timeouts, has_success, stats.service);
 }
 
 Metrics metrics_in(const Json& report, bool is_format_1) {
@@ -101,13 +103,13 @@ Metrics metrics_in(const Json& report, bool is_format_1) {
         for (const auto& [name, count] : report.at("scenarios").items())
             metrics.finished[name] += count_in(count);
     }
-    for (const auto& [name, count] : Counts::names) metrics.*count = count_in(report.at(name));
+    for (const auto& [name, count] : Counters::names) metrics.*count = count_in(report.at(name));
     metrics.stuck = count_if_any(histograms, "stuck");
     restore(report, histograms.at("total"), is_format_1, metrics.total);
     for (const auto& [name, step] : report.at("steps").items()) {
-        Tally tally;
-        restore(step, histograms.at("steps").at(name), is_format_1, tally);
-        metrics.steps[name].merge(tally);
+        StepStats stats;
+        restore(step, histograms.at("steps").at(name), is_format_1, stats);
+        metrics.steps[name].merge(stats);
     }
     for (const auto& [name, check] : report.at("checks").items())
         metrics.checks[name] = {count_in(check.at("passed")), count_in(check.at("failed"))};
@@ -120,7 +122,7 @@ Metrics metrics_in(const Json& report, bool is_format_1) {
     }
     for (const Json& entry : report.at("series")) {
         const std::size_t number = metrics.seconds.size();
-        Second& second = metrics.seconds[number];
+        SecondStats& second = metrics.seconds[number];
         second = {count_in(entry.at("requests")),
                   count_in(entry.at("failed")),
                   count_in(entry.at("dropped")),
@@ -135,7 +137,7 @@ Metrics metrics_in(const Json& report, bool is_format_1) {
     return metrics;
 }
 
-Overlap overlap_in(const Json& from) {
+ShardOverlap overlap_in(const Json& from) {
     const auto time = [&from](const char* key) { return unix_time_in(from.at(key)); };
     return {time("first_start_ms"), time("last_start_ms"), time("first_end_ms")};
 }
@@ -169,7 +171,7 @@ Results read_json_report(std::string_view text) try {
     results.is_interrupted = report.at("verdict") == "interrupted";
     results.metrics = metrics_in(report, format == 1);
     if (format == 1) {
-        const Tally& total = results.metrics.total;
+        const StepStats& total = results.metrics.total;
         results.has_successes_apart = total.latency.successes().count == total.succeeded();
         results.overlap = {results.started_at, results.started_at,
                            results.started_at + std::chrono::ceil<std::chrono::milliseconds>(

@@ -42,41 +42,41 @@ Json stored(const BasicTimes<bits>& times) {
 
 Json or_null(std::optional<double> value) { return value ? Json(*value) : Json(); }
 
-Json stored(const Tally& tally, const Results& results) {
+Json stored(const StepStats& stats, const Results& results) {
     Json status = Json::object();
-    for (const auto& [code, count] : tally.status) status[std::to_string(code)] = count;
+    for (const auto& [code, count] : stats.status) status[std::to_string(code)] = count;
     Json errors = Json::object();
-    for (const auto& [cause, count] : tally.errors) errors[cause] = count;
-    return {{"requests", tally.requests},
-            {"succeeded", tally.succeeded()},
-            {"failed", tally.failed},
-            {"redirects", tally.redirects},
-            {"rate", or_null(results.metrics.rate_of(tally))},
+    for (const auto& [cause, count] : stats.errors) errors[cause] = count;
+    return {{"requests", stats.requests},
+            {"succeeded", stats.succeeded()},
+            {"failed", stats.failed},
+            {"redirects", stats.redirects},
+            {"rate", or_null(results.metrics.rate_of(stats))},
             {"status", status},
             {"errors", errors},
-            {"latency_ms", percentiles(tally.latency)},
+            {"latency_ms", percentiles(stats.latency)},
             {"success_latency_ms",
-             percentiles(results.has_successes_apart ? tally.latency.successes() : Histogram())},
-            {"service_ms", percentiles(tally.service)}};
+             percentiles(results.has_successes_apart ? stats.latency.successes() : Histogram())},
+            {"service_ms", percentiles(stats.service)}};
 }
 
-Json histograms_of(const Tally& tally) {
-    Json all{{"latency", stored(tally.latency)},
-             {"service", stored(tally.service)},
-             {"aside", tally.aside},
-             {"failed_aside", tally.failed_aside}};
-    if (tally.failed_alone != 0) all["failed_alone"] = tally.failed_alone;
+Json histograms_of(const StepStats& stats) {
+    Json all{{"latency", stored(stats.latency)},
+             {"service", stored(stats.service)},
+             {"aside", stats.outside_totals},
+             {"failed_aside", stats.failed_outside_totals}};
+    if (stats.failed_alone != 0) all["failed_alone"] = stats.failed_alone;
     return all;
 }
 
 void add_series(const Metrics& metrics, Json& report, Json& histograms) {
-    const Second quiet;
+    const SecondStats quiet;
     const std::uint64_t end = metrics.seconds.empty() ? 0 : metrics.seconds.rbegin()->first + 1;
     Json& series = report["series"] = Json::array();
     Json& latencies = histograms["series"] = Json::array();
     for (std::uint64_t number = 0; number < end; ++number) {
         const auto found = metrics.seconds.find(number);
-        const Second& second = found != metrics.seconds.end() ? found->second : quiet;
+        const SecondStats& second = found != metrics.seconds.end() ? found->second : quiet;
         series.push_back({{"second", number},
                           {"requests", second.requests},
                           {"failed", second.failed},
@@ -122,7 +122,7 @@ std::string json_report(const Results& results, const Verdict& verdict) {
                 {"started_at_ms", results.started_at.count()},
                 {"duration_s", Seconds(metrics.duration).count()},
                 {"sending_s", Seconds(metrics.sending).count()}};
-    for (const auto& [name, count] : Counts::names) report[name] = metrics.*count;
+    for (const auto& [name, count] : Counters::names) report[name] = metrics.*count;
     report.update(stored(metrics.total, results));
     report["scenarios"] = Json::object();
     for (const auto& [name, count] : metrics.finished) report["scenarios"][name] = count;
@@ -133,19 +133,19 @@ std::string json_report(const Results& results, const Verdict& verdict) {
                     {"lag", stored(metrics.lag)}};
     if (metrics.stuck != 0) histograms["stuck"] = metrics.stuck;
     report["steps"] = report["checks"] = Json::object();
-    for (const auto& [name, tally] : metrics.steps) {
-        report["steps"][name] = stored(tally, results);
-        histograms["steps"][name] = histograms_of(tally);
+    for (const auto& [name, stats] : metrics.steps) {
+        report["steps"][name] = stored(stats, results);
+        histograms["steps"][name] = histograms_of(stats);
     }
     for (const auto& [name, check] : metrics.checks)
         report["checks"][name] = {{"passed", check.passed}, {"failed", check.failed}};
     report["thresholds"] = report["crashes"] = Json::array();
-    for (const Verdict::Ruling& ruling : verdict.rulings) {
-        Json entry{{"rule", ruling.threshold->rule},
-                   {"passed", ruling.has_passed},
-                   {"value", or_null(ruling.value)}};
-        if (ruling.is_default) entry["default"] = true;
-        if (ruling.is_unbounded) entry["timed_out"] = true;
+    for (const Verdict::ThresholdResult& judgement : verdict.judged_thresholds) {
+        Json entry{{"rule", judgement.threshold->rule},
+                   {"passed", judgement.has_passed},
+                   {"value", or_null(judgement.value)}};
+        if (judgement.is_default) entry["default"] = true;
+        if (judgement.is_unbounded) entry["timed_out"] = true;
         report["thresholds"].push_back(std::move(entry));
     }
     for (const auto& [place, crash] : metrics.crashes) {

@@ -72,7 +72,7 @@ Results merge_shards(std::span<const fs::path> files) {
         }
     }
     std::ranges::sort(all->shards);
-    if (const auto spread = all->overlap.spread(); spread > Overlap::most_unremarked_spread) {
+    if (const auto spread = all->overlap.spread(); spread > ShardOverlap::tolerated_spread) {
         all->notes.push_back(fmt::format(
             "the shards started up to {:.1f} s apart, so the load was not whole all the time",
             Seconds(spread).count()));

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include "tools/text/printable.hpp"
 
 namespace joist::load {
 namespace {
@@ -43,24 +44,24 @@ std::string delay_of(const Histogram& delays) {
 std::vector<Row> step_table(const Results& results) {
     const Metrics& metrics = results.metrics;
     std::vector<Row> rows{{"latency", "requests", "failed", "p50", "p90", "p99", "p99.9", "max"}};
-    const auto add = [&](const std::string& name, const Tally& tally) {
+    const auto add = [&](const std::string& name, const StepStats& stats) {
         rows.push_back(
-            with_times({printable(name), show_count(tally.requests), show_count(tally.failed)},
-                       tally.latency));
-        if (tally.failed == 0 || tally.succeeded() == 0 || !results.has_successes_apart) return;
-        rows.push_back(with_times({"- successes", show_count(tally.succeeded()), ""},
-                                  tally.latency.successes()));
+            with_times({printable(name), show_count(stats.requests), show_count(stats.failed)},
+                       stats.latency));
+        if (stats.failed == 0 || stats.succeeded() == 0 || !results.has_successes_apart) return;
+        rows.push_back(with_times({"- successes", show_count(stats.succeeded()), ""},
+                                  stats.latency.successes()));
     };
-    for (const auto& [name, tally] : metrics.steps) add(name, tally);
+    for (const auto& [name, stats] : metrics.steps) add(name, stats);
     if (metrics.steps.size() != 1) add("all", metrics.total);
     if (total_time(metrics.total.latency) != total_time(metrics.total.service))
         rows.push_back(with_times({"service time", "", ""}, metrics.total.service));
     return rows;
 }
 
-std::vector<std::pair<std::string, std::string>> facts(const Results& results) {
+std::vector<std::pair<std::string, std::string>> summary_lines(const Results& results) {
     const Metrics& metrics = results.metrics;
-    const Tally& total = metrics.total;
+    const StepStats& total = metrics.total;
     std::vector<std::pair<std::string, std::string>> all;
     std::string requests = show_count(total.requests);
     if (metrics.duration > Duration::zero()) requests += " in " + show_duration(metrics.duration);

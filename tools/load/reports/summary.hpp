@@ -1,4 +1,5 @@
-// What the text and the HTML report both say. All of it is printable.
+// What the text and the HTML report both say. All of it has been through printable(). Any thread
+// may use these.
 #pragma once
 
 #include "tools/load/metrics/verdict.hpp"
@@ -11,7 +12,7 @@ using Row = std::vector<std::string>;
 std::vector<Row> step_table(const Results& results);
 
 // Each is a label and a line.
-std::vector<std::pair<std::string, std::string>> facts(const Results& results);
+std::vector<std::pair<std::string, std::string>> summary_lines(const Results& results);
 
 // The reason and the count, then the stack.
 std::vector<std::string> crash_lines(const std::string& place, const Crash& crash);

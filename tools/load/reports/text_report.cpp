@@ -5,6 +5,7 @@
 
 #include "tools/load/reports/reports.hpp"
 #include "tools/load/reports/summary.hpp"
+#include "tools/text/printable.hpp"
 
 namespace joist::load {
 namespace {
@@ -45,12 +46,12 @@ std::string text_report(const Results& results, const Verdict& verdict, bool has
     const auto add = [&text](std::string_view label, const std::string& line) {
         text += fmt::format("  {:<11} {}\n", label, line);
     };
-    for (const auto& [label, line] : facts(results)) add(label, line);
-    for (const Verdict::Ruling& ruling : verdict.rulings) {
+    for (const auto& [label, line] : summary_lines(results)) add(label, line);
+    for (const Verdict::ThresholdResult& judgement : verdict.judged_thresholds) {
         add("threshold",
             fmt::format("{} {}",
-                        ruling.has_passed ? painted(green, "kept  ") : painted(red, "MISSED"),
-                        ruling.line()));
+                        judgement.has_passed ? painted(green, "kept  ") : painted(red, "MISSED"),
+                        judgement.line()));
     }
     for (const auto& [place, crash] : results.metrics.crashes) {
         text += '\n';

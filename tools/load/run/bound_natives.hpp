@@ -11,10 +11,10 @@
 
 namespace joist::load {
 
-class Test;
+class LoadTest;
 
 struct BoundNative : Native {
-    Test* test = nullptr;
+    LoadTest* test = nullptr;
 };
 
 class BoundNatives {
@@ -29,7 +29,7 @@ public:
     std::span<const Native* const> natives() const { return addresses_; }
 
     // The script is loaded with the natives before there is a test, so this is a second step.
-    void bind_to(Test& test) {
+    void bind_to(LoadTest& test) {
         for (BoundNative& copy : copies_) {
             JOIST_ASSERT(copy.test == nullptr);
             copy.test = &test;

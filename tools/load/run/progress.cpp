@@ -22,7 +22,7 @@ std::size_t usable_columns() {
 
 }  // namespace
 
-Progress::Progress(Test& test, Metrics& metrics, bool is_quiet)
+Progress::Progress(LoadTest& test, Metrics& metrics, bool is_quiet)
     : test_(test),
       metrics_(metrics),
       is_quiet_(is_quiet),
@@ -50,7 +50,7 @@ std::string Progress::line(Duration now) const {
     if (now == Duration::zero()) return "setting up";
     const auto seconds = static_cast<std::uint64_t>(Seconds(now).count());
     std::optional<Duration> end;
-    for (const Load& load : test_.plan().loads) end = std::max(end, load.duration);
+    for (const Workload& workload : test_.plan().workloads) end = std::max(end, workload.duration);
     std::string text =
         fmt::format("{}{} s  {} requests  {} failed", seconds,
                     end ? fmt::format("/{:g}", Seconds(*end).count()) : "",
@@ -59,7 +59,7 @@ std::string Progress::line(Duration now) const {
     if (!metrics_.crashes.empty()) text += "  CRASHING";
     const auto last = metrics_.seconds.find(seconds - 1);
     if (last == metrics_.seconds.end()) return text;
-    const Second& second = last->second;
+    const SecondStats& second = last->second;
     text += fmt::format("  {}  {} users", show_rate(static_cast<double>(second.requests)),
                         show_count(second.users));
     return !second.latency.empty() ? text + "  p99 " + show_duration(second.latency.percentile(99))

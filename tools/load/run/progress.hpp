@@ -1,23 +1,24 @@
-// For as long as it lives, a thread that gathers a test's figures, and tells of them on standard
-// error: on a terminal in one line that is drawn again and again, and elsewhere now and then.
+// For as long as it lives, a thread that collects a test's metrics and shows its progress on
+// standard error. On a terminal it redraws one line, and elsewhere it adds a line every few
+// seconds.
 #pragma once
 
 #include <thread>
 
-#include "tools/load/run/test.hpp"
+#include "tools/load/run/load_test.hpp"
 
 namespace joist::load {
 
 class Progress {
 public:
-    // The figures are its own until it is destroyed.
-    Progress(Test& test, Metrics& metrics, bool is_quiet);
+    // No other thread may touch the metrics until this is destroyed.
+    Progress(LoadTest& test, Metrics& metrics, bool is_quiet);
 
 private:
     void run(const std::stop_token& stop);
     std::string line(Duration now) const;
 
-    Test& test_;
+    LoadTest& test_;
     Metrics& metrics_;
     bool is_quiet_;
     std::jthread thread_;

@@ -40,13 +40,14 @@ struct OpenStep {
     bool is_group = false;
     bool holds_failure = false;
     bool holds_timeout = false;
-    bool passes_wait = true;  // until a step inside it has begun
+    bool passes_wait = true;  // the first step inside it inherits its `wait`
 };
 
 struct User {
-    enum class State : std::uint8_t { idle, called, working, stopped };
+    enum class State : std::uint8_t { idle, starting, working, stopped };
 
-    // False if there is none that has yet to be recorded. The cause's text must outlast the run.
+    // Marks the step that ended last as failed. False if that has already been recorded. The
+    // cause's text must outlast the run.
     bool fail_last_step(std::string_view cause) {
         if (!last_step) return false;
         if (last_step->error.empty()) last_step->error = cause;
@@ -54,22 +55,22 @@ struct User {
         return true;
     }
 
-    // These two are guarded by the crowd.
+    // These two are guarded by the pool.
     Pid pid = Pid::nobody();
-    State state = State::called;
+    State state = State::starting;
 
-    // The set-up, and a process that a script started, go by the first crowd's rules, with no
-    // turns.
+    // A background process, which is the set-up or one that a script has spawned, gets a User too.
+    // It has the settings of the first pool, and takes no turns.
     UserPool* pool = nullptr;
     bool takes_turns = false;
     bool has_begun = false;
     std::uint64_t number = 0;
     std::uint64_t iteration = 0;
     const Scenario* scenario = nullptr;  // during an iteration
-    // How long the iteration waited to start, until its first step takes that on.
+    // How long the iteration waited to start, which is added to its first step's latency.
     std::optional<Duration> wait;
     Instant thinks_until;
-    Instant active_until;  // see Test::note_activity()
+    Instant active_until;  // see LoadTest::note_activity()
     Random random;
 
     std::vector<OpenStep> steps;  // of load:step/2, outermost first

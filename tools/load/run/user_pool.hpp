@@ -1,11 +1,12 @@
 // The users of one load, and whose turn it is. Any scheduler may use it.
-//
-// Users pull their turns; the conductor only calls idle ones, and adds new ones, while there are
-// turns to take. Arrivals that wait are not stored, since their times follow from their numbers.
+// A turn is the right to run one iteration, and each user asks for its own next turn. The
+// conductor, which is the test's main process, only wakes idle users and adds new ones while there
+// are turns that nobody has taken. Arrivals that wait are not stored, since their times follow from
+// their numbers.
 #pragma once
 
 #include "tools/load/metrics/metrics.hpp"
-#include "tools/load/plan/plan.hpp"
+#include "tools/load/plan/load_plan.hpp"
 #include "tools/load/run/user.hpp"
 #include "vm/spin_lock.hpp"
 
@@ -16,12 +17,13 @@ public:
     struct Turn {
         std::uint64_t iteration;  // among those of all shards
         const Scenario* scenario;
-        Duration wait;                     // since it was due
-        std::optional<Duration> lateness;  // the part of that which no cap on users explains
+        Duration wait;  // since it was due
+        std::optional<Duration>
+            lateness;  // the part of the wait that is not due to the cap on users
     };
 
     // What the conductor is to do.
-    struct Call {
+    struct Actions {
         std::vector<Pid> idle_users;
         std::vector<std::shared_ptr<User>> new_users;
         std::uint64_t dropped = 0;
@@ -31,22 +33,26 @@ public:
     };
 
     // Times are from the start of the run.
-    UserPool(const Load& load, Shard shard);
+    UserPool(const Workload& workload, Shard shard);
 
-    const Load& load() const { return load_; }
+    const Workload& workload() const { return workload_; }
 
     Duration end() const { return end_; }
 
-    // Empty if the user is to wait until it is called. `dropped` is added to.
+    // Empty if the user is to wait until the conductor wakes it. Adds to `dropped` the arrivals
+    // that have waited too long.
     std::optional<Turn> next_turn(User& user, Duration now, std::uint64_t& dropped);
-    void conduct(Duration now, Call& call);
+    // For the conductor.
+    void conduct(Duration now, Actions& actions);
 
     // Whether iterations that have begun may still make requests.
     bool is_open_at(Duration time) const { return time < closing_.load(std::memory_order_relaxed); }
-    // Between iterations. Nobody waits for a turn that will not come.
+    // How long a user pauses between iterations. It is cut short so that no user waits for a turn
+    // that will not come.
     Duration time_to_think(Duration now);
     // The user will take no more turns.
     void retire(User& user);
+    // The user has a new process.
     void move_to(User& user, Pid pid);
     std::uint64_t working();
 
@@ -58,11 +64,11 @@ private:
     bool is_exhausted(Duration now) const;
     void leave_state(User& user, User::State next);
 
-    const Load& load_;
+    const Workload& workload_;
     const Shard shard_;
     const Duration end_;
     const std::uint64_t most_users_;
-    std::uint64_t turns_;  // in all
+    std::uint64_t turns_;  // how many this shard has in the whole run
     std::uint64_t total_weight_ = 0;
     std::uint64_t stride_ = 1;
     std::atomic<Duration> closing_;
@@ -70,12 +76,12 @@ private:
     SpinLock lock_;
     std::uint64_t next_turn_ = 0;
     std::uint64_t users_ = 0;
-    std::uint64_t called_ = 0;
+    std::uint64_t starting_ = 0;  // woken or added, and yet to ask for a turn
     std::uint64_t working_ = 0;
     std::uint64_t most_working_ = 0;  // since the conductor last looked
-    std::uint64_t wanted_ = 0;        // in the closed model
+    std::uint64_t wanted_ = 0;        // how many users the closed model asks for now
     Duration capped_until_{};
-    std::vector<User*> idle_;  // the latest is called first, so that few connections do the work
+    std::vector<User*> idle_;  // the latest is woken first, so that few connections do the work
 };
 
 }  // namespace joist::load

@@ -1,4 +1,5 @@
-// What a `.scenario` line, or the flags, say about a load. Both are read by the same rules.
+// What a `.scenario` line, or the flags, say about a load. Both are read by the same rules. One
+// thread at a time may use these.
 #pragma once
 
 #include <array>
@@ -12,7 +13,7 @@ namespace joist::load {
 constexpr std::uint64_t most_users = 1'000'000;
 constexpr std::uint64_t most_iterations = std::uint64_t{1} << 50;
 
-// A straight line from the level before to this one.
+// A steady change from the previous level to this one.
 struct Ramp {
     Duration length;
     double level;  // users, or arrivals a second

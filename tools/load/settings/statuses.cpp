@@ -6,6 +6,7 @@
 #include <charconv>
 #include <stdexcept>
 
+#include "tools/text/printable.hpp"
 #include "tools/text/quantities.hpp"
 
 namespace joist::load {

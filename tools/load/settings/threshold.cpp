@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 
+#include "tools/text/printable.hpp"
 #include "tools/text/quantities.hpp"
 
 namespace joist::load {

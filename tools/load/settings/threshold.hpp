@@ -1,4 +1,4 @@
-// A rule that a load test must keep to pass, such as `login p99 < 250ms`.
+// A rule that a load test must keep to pass, such as `login p99 < 250ms`. Any thread may read one.
 #pragma once
 
 #include <cstdint>

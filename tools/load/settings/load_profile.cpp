@@ -1,4 +1,4 @@
-#include "tools/load/settings/profile.hpp"
+#include "tools/load/settings/load_profile.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -14,7 +14,7 @@ constexpr std::uint64_t most_shards = 10'000;
 
 }  // namespace
 
-Profile::Profile(double first_level, std::span<const Ramp> ramps)
+LoadProfile::LoadProfile(double first_level, std::span<const Ramp> ramps)
     : points_{{0, first_level, 0, 0}} {
     for (const Ramp& ramp : ramps) {
         Point& last = points_.back();
@@ -25,36 +25,36 @@ Profile::Profile(double first_level, std::span<const Ramp> ramps)
     }
 }
 
-const Profile::Point& Profile::point_before(double time) const {
+const LoadProfile::Point& LoadProfile::point_before(double time) const {
     return *std::prev(std::ranges::upper_bound(points_, std::max(time, 0.0), {}, &Point::time));
 }
 
-double Profile::level_at(Seconds time) const {
+double LoadProfile::level_at(Seconds time) const {
     const Point& point = point_before(time.count());
     return point.level + point.slope * (time.count() - point.time);
 }
 
-double Profile::peak() const { return std::ranges::max(points_, {}, &Point::level).level; }
+double LoadProfile::peak() const { return std::ranges::max(points_, {}, &Point::level).level; }
 
-double Profile::area_at(double time) const {
+double LoadProfile::area_at(double time) const {
     const Point& point = point_before(time);
     const double since = time - point.time;
     return point.area + (point.level + point.slope * since / 2) * since;
 }
 
-std::uint64_t Profile::arrivals_by(Seconds time) const {
+std::uint64_t LoadProfile::arrivals_by(Seconds time) const {
     // Where the rate is zero, the next arrival waits for it to rise.
     if (time.count() < 0 || level_at(time) <= 0) return arrivals_before(time);
     return static_cast<std::uint64_t>(area_at(time.count())) + 1;
 }
 
-std::uint64_t Profile::arrivals_before(Seconds time) const {
+std::uint64_t LoadProfile::arrivals_before(Seconds time) const {
     if (time.count() <= 0) return 0;
     return static_cast<std::uint64_t>(
         std::max(std::ceil(area_at(time.count()) - rounding_slack), 0.0));
 }
 
-Seconds Profile::time_of(std::uint64_t arrival) const {
+Seconds LoadProfile::time_of(std::uint64_t arrival) const {
     const auto area = static_cast<double>(arrival);
     const Point& point = *std::prev(std::ranges::upper_bound(points_, area, {}, &Point::area));
     if (point.level <= 0 && point.slope <= 0)
@@ -64,14 +64,6 @@ Seconds Profile::time_of(std::uint64_t arrival) const {
     const double level =
         std::sqrt(std::max(point.level * point.level + 2 * point.slope * left, 0.0));
     return Seconds(point.time + 2 * left / (point.level + level));
-}
-
-Shard Shard::parse(std::string_view text) {
-    const std::size_t slash = text.find('/');
-    if (slash == std::string_view::npos)
-        throw std::runtime_error("a shard is written I/N, such as 1/3, 2/3 and 3/3");
-    const std::uint64_t count = parse_count(text.substr(slash + 1), 1, most_shards);
-    return {parse_count(text.substr(0, slash), 0, count) % count, count};
 }
 
 }  // namespace joist::load

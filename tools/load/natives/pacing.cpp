@@ -1,8 +1,8 @@
 // The natives that tools/load/joist_load.jasm runs a test with.
 #include "tools/load/http/wakeup.hpp"
+#include "tools/load/natives/argument_errors.hpp"
 #include "tools/load/natives/natives.hpp"
-#include "tools/load/natives/refusing.hpp"
-#include "tools/load/run/test.hpp"
+#include "tools/load/run/load_test.hpp"
 #include "vm/term/print.hpp"
 
 namespace joist::load {
@@ -24,12 +24,12 @@ Result wait_until(Context& context, Instant time, NativeBody body) {
 Result keep_conducting(Context& context, Args args) {
     if (context.host().now() < as_instant(args[0]))
         return context.resume_when_woken(keep_conducting, {args[0]});
-    const std::optional<Instant> next = Test::of(context).conduct(context.host());
+    const std::optional<Instant> next = LoadTest::of(context).conduct(context.host());
     return next ? wait_until(context, *next, keep_conducting) : "ok"_atom;
 }
 
 Result conduct(Context& context, Args args) {
-    Test& test = Test::of(context);
+    LoadTest& test = LoadTest::of(context);
     const Instant now = context.host().now();
     if (context.process().pid != test.runtime().main() || test.time_of(now) != 0s)
         return context.badarg();
@@ -42,7 +42,7 @@ Result keep_watching(Context& context, Args args) {
     const Instant now = context.host().now();
     Instant due = as_instant(args[0]);
     if (now < due) return context.resume_when_woken(keep_watching, {args[0]});
-    const Test::Recording metrics = Test::of(context).record(context.host());
+    const LoadTest::Recording metrics = LoadTest::of(context).record(context.host());
     for (; due <= now; due += lag_probe_interval) metrics->lag.add(now - due);
     return wait_until(context, due, keep_watching);
 }
@@ -52,7 +52,7 @@ Result watch_lag(Context& context, Args /*args*/) {
 }
 
 Result take_turn(Context& context, Args /*args*/) {
-    Test& test = Test::of(context);
+    LoadTest& test = LoadTest::of(context);
     User& user = test.user(context);
     Host& host = context.host();
     const Instant now = host.now();
@@ -61,7 +61,7 @@ Result take_turn(Context& context, Args /*args*/) {
     const std::optional<UserPool::Turn> turn =
         user.pool->next_turn(user, test.time_of(now), dropped);
     if (dropped != 0 || (turn && turn->lateness)) {
-        const Test::Recording metrics = test.record(host);
+        const LoadTest::Recording metrics = test.record(host);
         metrics->dropped += dropped;
         if (dropped != 0) metrics->second_at(test.time_of(now)).dropped += dropped;
         if (turn && turn->lateness) metrics->lateness.add(*turn->lateness);
@@ -71,12 +71,12 @@ Result take_turn(Context& context, Args /*args*/) {
     user.scenario = turn->scenario;
     user.wait = turn->wait;
     test.note_activity(user, now);
-    if (!user.pool->load().keeps_cookies) user.cookies = {};
+    if (!user.pool->workload().keeps_cookies) user.cookies = {};
     // An iteration draws the same numbers whichever user or shard runs it.
     user.random = {};
     for (const std::uint64_t part :
          {test.plan().seed,
-          static_cast<std::uint64_t>(&user.pool->load() - test.plan().loads.data()),
+          static_cast<std::uint64_t>(&user.pool->workload() - test.plan().workloads.data()),
           user.iteration})
         user.random.mix_in(part);
     const Term fun = turn->scenario->fun;
@@ -85,17 +85,17 @@ Result take_turn(Context& context, Args /*args*/) {
 }
 
 Result iterate(Context& context, Args args) {
-    Test& test = Test::of(context);
+    LoadTest& test = LoadTest::of(context);
     User& user = test.user(context);
     if (!user.takes_turns || !user.steps.empty()) return context.badarg();
     test.record_last_step(context.host(), user);
     if (const Scenario* scenario = std::exchange(user.scenario, nullptr)) {
-        const Test::Recording metrics = test.record(context.host());
+        const LoadTest::Recording metrics = test.record(context.host());
         ++metrics->iterations;
         ++metrics->finished[scenario->label];
     }
-    const Load& load = user.pool->load();
-    if (std::exchange(user.has_begun, true) && load.think != 0s) {
+    const Workload& workload = user.pool->workload();
+    if (std::exchange(user.has_begun, true) && workload.think != 0s) {
         const Instant now = context.host().now();
         user.thinks_until = now + user.pool->time_to_think(test.time_of(now));
         wake_at(context.host(), context.process().pid, user.thinks_until);
@@ -106,7 +106,7 @@ Result iterate(Context& context, Args args) {
 // The step's process is killed at the deadline, since it may be waiting for anything at all.
 Result begin_step(Context& context, Args args) {
     constexpr std::size_t deepest_steps = 100;
-    Test& test = Test::of(context);
+    LoadTest& test = LoadTest::of(context);
     User& user = test.user(context);
     Host& host = context.host();
     if (user.steps.size() == deepest_steps) return context.error("system_limit"_atom);
@@ -135,7 +135,7 @@ std::string_view cause_in(AtomTable& atoms, Term outcome) {
 }
 
 Result end_step(Context& context, Args args) {
-    Test& test = Test::of(context);
+    LoadTest& test = LoadTest::of(context);
     User& user = test.user(context);
     if (user.steps.empty()) return context.badarg();
     const std::string_view cause = cause_in(context.atoms(), args[0]);
@@ -155,7 +155,7 @@ Result end_step(Context& context, Args args) {
 }
 
 using enum NativeKind;
-constexpr auto pace_natives = std::to_array<Native>({
+constexpr auto pacing_natives = std::to_array<Native>({
     {"joist_internal:conduct(SetupValue) -> ok", effect, conduct,
      "Runs the load test to its end, from the main process, with the value that its set-up "
      "returned."},
@@ -163,7 +163,7 @@ constexpr auto pace_natives = std::to_array<Native>({
      "Sleeps again and again, and records how late the caller is woken each time."},
     {"joist_internal:iterate() -> Result", effect, iterate,
      "Waits for the calling user's next turn, and then runs one iteration of a scenario."},
-    {"joist_internal:begin_step(Name) -> ok", effect, refusing<begin_step>,
+    {"joist_internal:begin_step(Name) -> ok", effect, with_argument_errors<begin_step>,
      "Starts to time a step. The caller is killed if the step passes its deadline."},
     {"joist_internal:end_step(Outcome) -> Outcome", effect, end_step,
      "Ends the innermost step, and records it as failed if `Outcome` is an error."},
@@ -171,6 +171,6 @@ constexpr auto pace_natives = std::to_array<Native>({
 
 }  // namespace
 
-NativeGroup pace_group() { return {"Load tests", pace_natives}; }
+NativeGroup pacing_group() { return {"Load tests", pacing_natives}; }
 
 }  // namespace joist::load

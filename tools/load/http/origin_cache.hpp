@@ -1,4 +1,5 @@
-// The servers of a run, each looked up once, on a thread of its own. Any thread may use these.
+// The servers of a run. An origin is what is known of one Endpoint: its addresses, which are looked
+// up once, on a thread of their own, and how it treats connections. Any thread may use these.
 #pragma once
 
 #include <atomic>
@@ -14,9 +15,9 @@
 
 namespace joist::load {
 
-struct Trust {
+struct TlsTrust {
     bool verifies = true;
-    std::string authorities;  // a file, or empty for the system's
+    std::string ca_file;  // a file, or empty for the system's
 
     // The context for TlsSession. Throws std::runtime_error.
     std::shared_ptr<const TlsContext> make_context() const;
@@ -25,16 +26,16 @@ struct Trust {
 class Origin {
 public:
     // The addresses to try for a new connection, by index. Those that are alive take turns to be
-    // first, and those that are passed over come last.
+    // first, and those that are marked as dead come last.
     std::vector<std::size_t> next_order(Instant now);
-    // The address is dead. It is tried again after a while, by one connection at a time.
-    void pass_over(std::size_t address, Instant now);
-    void note_alive(std::size_t address);
+    // A dead address is tried again after a while, by one connection at a time.
+    void mark_dead(std::size_t address, Instant now);
+    void mark_alive(std::size_t address);
 
     // Whether the server may be about to close a connection that has been idle for that long.
     bool is_near_idle_limit(Duration idle) const;
 
-    // The next four do not change once this is set.
+    // Set when the lookup has ended. The next four members do not change after that.
     std::atomic<bool> is_ready = false;
     std::vector<Address> addresses;
     std::shared_ptr<const TlsContext> tls;
@@ -53,16 +54,17 @@ private:
     std::size_t turn_ = 0;
 };
 
-class Origins {
+class OriginCache {
 public:
-    explicit Origins(Trust trust) : trust_(std::move(trust)) {}
+    explicit OriginCache(TlsTrust trust) : trust_(std::move(trust)) {}
 
-    std::shared_ptr<Origin> find(const Endpoint& site, Instant now);
-    // Only before the run: looks it up on this thread.
-    std::shared_ptr<Origin> await(const Endpoint& site);
+    // Does not wait: the origin may not be ready yet.
+    std::shared_ptr<Origin> find(const Endpoint& endpoint, Instant now);
+    // Does the lookup on the calling thread. It takes no lock, and so is only for before the run.
+    std::shared_ptr<Origin> await(const Endpoint& endpoint);
 
 private:
-    const Trust trust_;
+    const TlsTrust trust_;
     std::mutex mutex_;
     std::map<std::string, std::shared_ptr<Origin>> known_;
 };

@@ -6,17 +6,19 @@
 #include <functional>
 #include <map>
 
-#include "tools/load/http/origins.hpp"
+#include "tools/load/http/origin_cache.hpp"
 #include "tools/load/plan/feeder.hpp"
+#include "tools/load/settings/load_profile.hpp"
+#include "tools/load/settings/shard.hpp"
 #include "tools/load/settings/statuses.hpp"
 #include "tools/load/settings/threshold.hpp"
 #include "vm/code/code_table.hpp"
 
 namespace joist::load {
 
-// As they were typed.
+// The options of `joist load`, as they were typed.
 struct Flags {
-    std::vector<std::pair<std::string, std::string>> settings;  // each of Settings::keys
+    std::vector<std::pair<std::string, std::string>> settings;  // each key is one of Settings::keys
     std::vector<std::string> scenarios;
     std::optional<std::string> setup;
     std::vector<std::string> params;
@@ -32,22 +34,24 @@ struct Flags {
     std::vector<std::string> headers;
     std::optional<std::string> body;
     std::optional<std::string> body_file;
-    std::optional<std::string> authorities;
+    std::optional<std::string> ca_file;
     bool is_insecure = false;
     bool is_debugging = false;
 };
 
 struct Scenario {
     std::string name;
-    Term fun;  // a literal, which takes nothing or what the set-up gave
+    Term fun;  // a literal; it takes no argument, or the value of the set-up
     std::uint64_t weight = 1;
-    std::string label{};  // in reports, where no other scenario has it
+    std::string label{};  // its name in reports, made unique
 };
 
 // Users that share one profile, and take its scenarios by weight.
-struct Load {
+struct Workload {
     std::vector<Scenario> scenarios;
-    Profile profile;
+    LoadProfile profile;
+    // In the open model, iterations arrive at a rate. In the closed model, each of a number of
+    // users starts an iteration when its last one ends.
     bool is_open = false;
     std::uint64_t most_users = 0;  // in all shards
     std::optional<Duration> duration;
@@ -60,7 +64,7 @@ struct Load {
 };
 
 struct LoadPlan {
-    std::vector<Load> loads;
+    std::vector<Workload> workloads;
     Term setup = Term::nil();  // {call, Fun} or {value, Term}, a literal
     std::vector<Threshold> thresholds;
     std::map<std::string, Term, std::less<>> params;  // literals
@@ -73,20 +77,20 @@ struct LoadPlan {
     std::size_t most_body_bytes = std::size_t{64} << 20;
     std::size_t redirects = 10;
     Statuses expected;
-    Trust trust;
+    TlsTrust trust;
     bool needs_elixir = false;
     bool is_debugging = false;
     LiteralPool literals;
 };
 
-// Mistakes, each as a whole line that names its place.
-struct Mistakes : std::runtime_error {
+// All that is wrong with a script and its flags. Each error is a whole line that names its place.
+struct PlanErrors : std::runtime_error {
     using std::runtime_error::runtime_error;
 };
 
-// Both throw Mistakes. `fetch` is the function that makes a request from {Method, Url, Options}.
+// Both throw PlanErrors. `fetch` is the function that makes a request from {Method, Url, Options}.
 void plan_url(LoadPlan& plan, const Flags& flags, const std::string& url, const Function& fetch);
-// `find_module` loads one, or gives null.
+// `find_module` loads a module by its name, or returns null.
 void plan_script(LoadPlan& plan, const Flags& flags, const Module& script,
                  const std::filesystem::path& file,
                  const std::function<const Module*(std::string_view)>& find_module);

@@ -1,5 +1,5 @@
-// How a load changes with time: users, or arrivals a second, along straight lines. After the last
-// of them the level holds. Any thread may read one.
+// How a load changes with time: users, or arrivals a second, as a series of linear ramps. After the
+// last ramp the level stays as it is. Any thread may read one.
 #pragma once
 
 #include <span>
@@ -8,9 +8,9 @@
 
 namespace joist::load {
 
-class Profile {
+class LoadProfile {
 public:
-    Profile(double first_level, std::span<const Ramp> ramps);
+    LoadProfile(double first_level, std::span<const Ramp> ramps);
 
     double level_at(Seconds time) const;
     double peak() const;
@@ -19,7 +19,7 @@ public:
     // Arrivals are numbered from 0. These count those that are due by that time, and before it.
     std::uint64_t arrivals_by(Seconds time) const;
     std::uint64_t arrivals_before(Seconds time) const;
-    // Infinity for one that never comes.
+    // When that arrival is due, or infinity if it never is.
     Seconds time_of(std::uint64_t arrival) const;
 
 private:
@@ -34,18 +34,6 @@ private:
     double area_at(double time) const;
 
     std::vector<Point> points_;
-};
-
-// One of several machines that share a load. It takes every `count`th user, arrival and row.
-struct Shard {
-    // `I/N`, where I is counted from 0 or from 1: N/N is 0/N. Throws std::runtime_error.
-    static Shard parse(std::string_view text);
-
-    std::uint64_t share_of(std::uint64_t all) const { return (all + count - 1 - index) / count; }
-    std::uint64_t among_all(std::uint64_t own) const { return own * count + index; }
-
-    std::uint64_t index = 0;
-    std::uint64_t count = 1;
 };
 
 }  // namespace joist::load

@@ -1,4 +1,4 @@
-#include "tools/load/http/codings.hpp"
+#include "tools/load/http/content_encoding.hpp"
 
 #include <brotli/decode.h>
 #include <zstd.h>
@@ -6,7 +6,7 @@
 #include <array>
 #include <memory>
 
-#include "tools/load/metrics/metrics.hpp"
+#include "tools/load/metrics/error_causes.hpp"
 #include "vm/packet/inflating.hpp"
 
 namespace joist::load {
@@ -17,8 +17,8 @@ constexpr std::string_view too_large = "body_too_large";
 constexpr std::size_t decoded_at_once = std::size_t{16} << 10;
 
 // gzip may have several members.
-std::string_view undo_deflate(std::string_view packed, packet::Header header, std::string& plain,
-                              std::size_t most_bytes) {
+std::string_view decode_deflate(std::string_view packed, packet::Header header, std::string& plain,
+                                std::size_t most_bytes) {
     while (!packed.empty()) {
         packet::Inflated member = packet::inflate(packed, header, most_bytes - plain.size());
         if (member.status == packet::Inflated::Status::damaged) return damaged;
@@ -29,7 +29,8 @@ std::string_view undo_deflate(std::string_view packed, packet::Header header, st
     return "";
 }
 
-std::string_view undo_brotli(std::string_view packed, std::string& plain, std::size_t most_bytes) {
+std::string_view decode_brotli(std::string_view packed, std::string& plain,
+                               std::size_t most_bytes) {
     const std::unique_ptr<BrotliDecoderState, decltype(&BrotliDecoderDestroyInstance)> decoder(
         BrotliDecoderCreateInstance(nullptr, nullptr, nullptr), BrotliDecoderDestroyInstance);
     if (decoder == nullptr) return out_of_memory;
@@ -49,7 +50,7 @@ std::string_view undo_brotli(std::string_view packed, std::string& plain, std::s
 }
 
 // There may be several frames.
-std::string_view undo_zstd(std::string_view packed, std::string& plain, std::size_t most_bytes) {
+std::string_view decode_zstd(std::string_view packed, std::string& plain, std::size_t most_bytes) {
     const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> decoder(ZSTD_createDCtx(),
                                                                        ZSTD_freeDCtx);
     if (decoder == nullptr) return out_of_memory;
@@ -68,18 +69,19 @@ std::string_view undo_zstd(std::string_view packed, std::string& plain, std::siz
 
 }  // namespace
 
-std::string_view undo_coding(std::string_view coding, std::string& body, std::size_t most_bytes) {
+std::string_view decode_content(std::string_view coding, std::string& body,
+                                std::size_t most_bytes) {
     if (coding == "identity" || body.empty()) return "";
     std::string plain;
     std::string_view cause = "unknown_encoding";
     if (coding == "gzip" || coding == "x-gzip" || coding == "deflate") {
         // `deflate` should have zlib's header, whose method is 8, but some servers leave it out.
         const bool is_bare = coding == "deflate" && (body[0] & 0x0f) != 8;
-        cause = undo_deflate(body, is_bare ? packet::Header::none : packet::Header::either, plain,
-                             most_bytes);
+        cause = decode_deflate(body, is_bare ? packet::Header::none : packet::Header::either, plain,
+                               most_bytes);
     }
-    if (coding == "br") cause = undo_brotli(body, plain, most_bytes);
-    if (coding == "zstd") cause = undo_zstd(body, plain, most_bytes);
+    if (coding == "br") cause = decode_brotli(body, plain, most_bytes);
+    if (coding == "zstd") cause = decode_zstd(body, plain, most_bytes);
     if (cause.empty()) body = std::move(plain);
     return cause;
 }

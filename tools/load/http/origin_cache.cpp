@@ -1,11 +1,12 @@
-#include "tools/load/http/origins.hpp"
+#include "tools/load/http/origin_cache.hpp"
 
 #include <netdb.h>
 
 #include <thread>
 
 #include "ports/system/resolver.hpp"
-#include "tools/load/metrics/metrics.hpp"
+#include "tools/load/metrics/error_causes.hpp"
+#include "vm/assert.hpp"
 #include "vm/term/print.hpp"
 
 namespace joist::load {
@@ -14,17 +15,17 @@ namespace {
 // Past this they are all forgotten, and looked up again when a new connection needs them.
 constexpr std::size_t most_origins = 4096;
 constexpr std::chrono::seconds time_before_retrying{1};
-constexpr std::chrono::seconds time_passed_over{10};
+constexpr std::chrono::seconds time_counted_dead{10};
 
-void look_up(const Endpoint& site, const Trust& trust, Origin& origin) {
+void look_up(const Endpoint& endpoint, const TlsTrust& trust, Origin& origin) {
     try {
-        if (site.is_secure) origin.tls = trust.make_context();
+        if (endpoint.is_secure) origin.tls = trust.make_context();
     } catch (const std::runtime_error& error) {
         origin.cause = "tls_unavailable";
         origin.detail = error.what();
         return;
     }
-    Resolved resolved = resolve(site.host, AF_UNSPEC, site.port);
+    Resolved resolved = resolve(endpoint.host, AF_UNSPEC, endpoint.port);
     if (resolved.status != 0) {
         origin.cause = errno == EMFILE || errno == ENFILE ? out_of_descriptors : "unknown_host";
         origin.detail = gai_strerror(resolved.status);
@@ -35,6 +36,7 @@ void look_up(const Endpoint& site, const Trust& trust, Origin& origin) {
 }  // namespace
 
 std::vector<std::size_t> Origin::next_order(Instant now) {
+    JOIST_ASSERT(is_ready && !addresses.empty());
     if (addresses.size() == 1) return {0};
     std::vector<std::size_t> order;
     std::vector<std::size_t> dead;
@@ -46,23 +48,23 @@ std::vector<std::size_t> Origin::next_order(Instant now) {
     if (order.empty()) order.swap(dead);
     std::ranges::rotate(order, order.begin() + static_cast<std::ptrdiff_t>(turn_++ % order.size()));
     if (const auto found = dead_until_.find(order.front()); found != dead_until_.end())
-        found->second = now + time_passed_over;
+        found->second = now + time_counted_dead;
     order.insert(order.end(), dead.begin(), dead.end());
     return order;
 }
 
-void Origin::pass_over(std::size_t address, Instant now) {
+void Origin::mark_dead(std::size_t address, Instant now) {
     const std::lock_guard lock(mutex_);
-    dead_until_[address] = now + time_passed_over;
+    dead_until_[address] = now + time_counted_dead;
 }
 
-void Origin::note_alive(std::size_t address) {
+void Origin::mark_alive(std::size_t address) {
     const std::lock_guard lock(mutex_);
     dead_until_.erase(address);
 }
 
-// A close that comes at once tells of no limit on idling. The margin is for the server's timer, and
-// for the time that its FIN and our request take to travel.
+// A server that closes at once is not applying an idle timeout, so a tiny limit is ignored. The
+// margin is for the server's timer, and for the time that its FIN and our request take to travel.
 bool Origin::is_near_idle_limit(Duration idle) const {
     constexpr Duration least_margin = std::chrono::milliseconds(20);
     const Duration limit = idle_limit.load(std::memory_order_relaxed);
@@ -70,19 +72,19 @@ bool Origin::is_near_idle_limit(Duration idle) const {
            std::chrono::abs(idle - limit) < std::max(limit / 10, least_margin);
 }
 
-std::shared_ptr<const TlsContext> Trust::make_context() const {
+std::shared_ptr<const TlsContext> TlsTrust::make_context() const {
     LooseArena arena;
-    const TlsContext::Made made = TlsContext::make(
-        arena, {.verifies = verifies, .is_lenient = true, .authorities = authorities});
+    const TlsContext::Made made =
+        TlsContext::make(arena, {.verifies = verifies, .is_lenient = true, .authorities = ca_file});
     if (made.context == nullptr)
         throw std::runtime_error("cannot set up TLS: " + to_string(made.problem[1]));
     return made.context;
 }
 
-std::shared_ptr<Origin> Origins::find(const Endpoint& site, Instant now) {
+std::shared_ptr<Origin> OriginCache::find(const Endpoint& endpoint, Instant now) {
     const std::lock_guard lock(mutex_);
     if (known_.size() == most_origins) known_.clear();
-    std::shared_ptr<Origin>& origin = known_[site.url()];
+    std::shared_ptr<Origin>& origin = known_[endpoint.url()];
     if (origin != nullptr && (!origin->is_ready || !origin->addresses.empty() ||
                               now - origin->sought_at < time_before_retrying))
         return origin;
@@ -90,8 +92,8 @@ std::shared_ptr<Origin> Origins::find(const Endpoint& site, Instant now) {
     origin->sought_at = now;
     // Nothing can interrupt a lookup, so nothing waits for the thread.
     try {
-        std::thread([site, trust = trust_, origin] {
-            look_up(site, trust, *origin);
+        std::thread([endpoint, trust = trust_, origin] {
+            look_up(endpoint, trust, *origin);
             origin->is_ready = true;
         }).detach();
     } catch (const std::system_error&) {
@@ -101,11 +103,11 @@ std::shared_ptr<Origin> Origins::find(const Endpoint& site, Instant now) {
     return origin;
 }
 
-std::shared_ptr<Origin> Origins::await(const Endpoint& site) {
-    std::shared_ptr<Origin>& origin = known_[site.url()];
+std::shared_ptr<Origin> OriginCache::await(const Endpoint& endpoint) {
+    std::shared_ptr<Origin>& origin = known_[endpoint.url()];
     if (origin != nullptr) return origin;
     origin = std::make_shared<Origin>();
-    look_up(site, trust_, *origin);
+    look_up(endpoint, trust_, *origin);
     origin->is_ready = true;
     return origin;
 }

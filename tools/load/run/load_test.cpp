@@ -1,4 +1,4 @@
-#include "tools/load/run/test.hpp"
+#include "tools/load/run/load_test.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -7,6 +7,8 @@
 #include "sched/watching/reports.hpp"
 #include "tools/load/http/secrets.hpp"
 #include "tools/load/http/wakeup.hpp"
+#include "tools/text/printable.hpp"
+#include "vm/assert.hpp"
 #include "vm/signals/spawn.hpp"
 #include "vm/term/bits.hpp"
 #include "vm/term/print.hpp"
@@ -39,13 +41,14 @@ std::string entry_without_secrets(Term entry) {
 
 }  // namespace
 
-Test::Test(LoadPlan& plan, Origins& origins, Runtime& runtime, const Function& user_loop)
+LoadTest::LoadTest(LoadPlan& plan, OriginCache& origins, Runtime& runtime,
+                   const Function& user_loop)
     : plan_(plan),
       origins_(origins),
       runtime_(runtime),
       user_loop_(user_loop),
       recorders_(runtime.schedulers().size()) {
-    for (const Load& load : plan.loads) pools_.emplace_back(load, plan.shard);
+    for (const Workload& workload : plan.workloads) pools_.emplace_back(workload, plan.shard);
     // The plan points to the script's functions and literals, even if the script is purged.
     runtime.code().keep_present_modules();
     runtime.on_process_end = [this](Host& host, Process& process, const ExitCause& cause) {
@@ -53,64 +56,68 @@ Test::Test(LoadPlan& plan, Origins& origins, Runtime& runtime, const Function& u
     };
 }
 
-Test& Test::of(Context& context) { return *static_cast<const BoundNative&>(context.native()).test; }
+LoadTest& LoadTest::of(Context& context) {
+    return *static_cast<const BoundNative&>(context.native()).test;
+}
 
-Duration Test::time_of(Instant instant) const {
+Duration LoadTest::time_of(Instant instant) const {
     return instant - std::min(instant, started_.load(std::memory_order_relaxed));
 }
 
-Test::Recorder& Test::recorder_of(Host& host) {
+LoadTest::Recorder& LoadTest::recorder_of(Host& host) {
     return recorders_[static_cast<Scheduler&>(host).index()];
 }
 
-Test::Recording Test::record(Host& host) {
+LoadTest::Recording LoadTest::record(Host& host) {
     Recorder& recorder = recorder_of(host);
     return {recorder.lock, recorder.metrics};
 }
 
-void Test::write_error(Host& host, std::string_view text) {
+void LoadTest::write_to_console(Host& host, std::string_view text) {
     LooseArena arena;
     host.ports().port_command(host.ports().console(Stream::error),
                               bits::from_bytes(arena, printable(text, true)));
 }
 
-User& Test::user(Context& context) {
+User& LoadTest::user(Context& context) {
     std::shared_ptr<void>& role = context.process().attachments().user_data;
     if (role == nullptr) {
-        auto guest = std::make_shared<User>();
-        guest->pool = &pools_.front();
-        guest->random.mix_in(plan_.seed);
-        guest->random.mix_in(~plan_.shard.among_all(guests_++));
-        role = std::move(guest);
+        auto background = std::make_shared<User>();
+        background->pool = &pools_.front();
+        background->random.mix_in(plan_.seed);
+        background->random.mix_in(~plan_.shard.among_all(background_count_++));
+        role = std::move(background);
     }
     return *static_cast<User*>(role.get());
 }
 
-void Test::start(Host& host, Term setup_value) {
+void LoadTest::start(Host& host, Term setup_value) {
+    JOIST_ASSERT(started_.load() == Instant::max());
     setup_value_ = {host.copier(), setup_value};
     setup_value_.seal();
     started_ = host.now();
 }
 
-std::optional<Instant> Test::conduct(Host& host) {
+std::optional<Instant> LoadTest::conduct(Host& host) {
+    JOIST_ASSERT(started_.load() != Instant::max());
     const Duration now = time_of(host.now());
     Duration next_time = Duration::max();
     std::uint64_t working = 0;
     bool is_over = true;
     for (UserPool& pool : pools_) {
-        pool.conduct(now, call_);
-        for (const Pid pid : call_.idle_users) wake(host, pid);
-        for (std::shared_ptr<User>& user : call_.new_users) launch(host, std::move(user));
-        call_.idle_users.clear();
-        call_.new_users.clear();
-        if (const std::uint64_t dropped = std::exchange(call_.dropped, 0)) {
+        pool.conduct(now, actions_);
+        for (const Pid pid : actions_.idle_users) wake(host, pid);
+        for (std::shared_ptr<User>& user : actions_.new_users) launch(host, std::move(user));
+        actions_.idle_users.clear();
+        actions_.new_users.clear();
+        if (const std::uint64_t dropped = std::exchange(actions_.dropped, 0)) {
             const Recording metrics = record(host);
             metrics->dropped += dropped;
             metrics->second_at(now).dropped += dropped;
         }
-        next_time = std::min(next_time, call_.next_time);
-        working += call_.working;
-        is_over &= call_.is_over;
+        next_time = std::min(next_time, actions_.next_time);
+        working += actions_.working;
+        is_over &= actions_.is_over;
     }
     // Metrics add up, so only the rise in the second's peak is recorded.
     const auto second = std::chrono::floor<std::chrono::seconds>(now);
@@ -121,7 +128,7 @@ std::optional<Instant> Test::conduct(Host& host) {
     return started_.load() + next_time;
 }
 
-void Test::launch(Host& host, std::shared_ptr<User> user) {
+void LoadTest::launch(Host& host, std::shared_ptr<User> user) {
     Process* process = prepare_process(host, user_loop_.entry, {});
     if (process == nullptr) {
         user->pool->retire(*user);
@@ -133,13 +140,13 @@ void Test::launch(Host& host, std::shared_ptr<User> user) {
     host.processes().launch(*process);
 }
 
-void Test::count_open_steps(Host& host, int change) {
+void LoadTest::count_open_steps(Host& host, int change) {
     Recorder& recorder = recorder_of(host);
     const std::lock_guard lock(recorder.lock);
     recorder.open_steps += change;
 }
 
-std::int64_t Test::open_steps() {
+std::int64_t LoadTest::open_steps() {
     std::int64_t count = 0;
     for (Recorder& recorder : recorders_) recorder.lock.lock();
     for (Recorder& recorder : recorders_) {
@@ -149,11 +156,11 @@ std::int64_t Test::open_steps() {
     return count;
 }
 
-std::optional<OpenStep> Test::open_step(Host& host, User& user, std::string name,
-                                        std::optional<Duration> timeout) {
+std::optional<OpenStep> LoadTest::open_step(Host& host, User& user, std::string name,
+                                            std::optional<Duration> timeout) {
     const Instant now = host.now();
     record_last_step(host, user);
-    make_groups(host, user);
+    mark_step_as_group(host, user);
     if (!user.wait && !user.pool->is_open_at(time_of(now))) {
         cut_short(host, user);
         return std::nullopt;
@@ -163,24 +170,26 @@ std::optional<OpenStep> Test::open_step(Host& host, User& user, std::string name
     Duration wait = std::exchange(user.wait, std::nullopt).value_or(Duration::zero());
     if (!user.steps.empty() && std::exchange(user.steps.back().passes_wait, false))
         wait = user.steps.back().wait;
-    return OpenStep{std::move(name), wait, now, now + timeout.value_or(user.pool->load().timeout)};
+    return OpenStep{std::move(name), wait, now,
+                    now + timeout.value_or(user.pool->workload().timeout)};
 }
 
-void Test::make_groups(Host& host, User& user) {
+void LoadTest::mark_step_as_group(Host& host, User& user) {
     if (user.steps.empty() || std::exchange(user.steps.back().is_group, true)) return;
     host.timers().cancel_timer(std::exchange(user.steps.back().timer, TimerId::none),
                                ReferenceId::none);
     count_open_steps(host, -1);
 }
 
-void Test::close_step(Host& host, User& user, const OpenStep& step, Sample sample, Instant ended) {
+void LoadTest::close_step(Host& host, User& user, const OpenStep& step, Sample sample,
+                          Instant ended) {
     if (step.timer != TimerId::none) host.timers().cancel_timer(step.timer, ReferenceId::none);
     record_last_step(host, user);
     sample.wait = step.wait;
     sample.ended = time_of(ended);
     sample.began = sample.ended - (ended - step.began);
     const bool is_of_setup = step.began < started_.load(std::memory_order_relaxed);
-    sample.is_aside = step.is_group || is_of_setup;
+    sample.is_outside_totals = step.is_group || is_of_setup;
     sample.holds_failure = step.holds_failure && !sample.is_cut_short;
     sample.holds_timeout = step.holds_timeout;
     sample.fails_alone =
@@ -200,47 +209,47 @@ void Test::close_step(Host& host, User& user, const OpenStep& step, Sample sampl
     if (!sample.is_redirect) --recorder.open_steps;
 }
 
-void Test::record_last_step(Host& host, User& user) {
+void LoadTest::record_last_step(Host& host, User& user) {
     if (!user.last_step) return;
     user.last_step->step = user.last_step_name;
     record(host)->add(*user.last_step);
     user.last_step.reset();
 }
 
-void Test::cut_groups_short(Host& host, User& user) {
+void LoadTest::cut_groups_short(Host& host, User& user) {
     record_last_step(host, user);
     for (const OpenStep& step : std::exchange(user.steps, {})) {
         if (step.is_group) close_step(host, user, step, {.is_cut_short = true}, host.now());
     }
 }
 
-void Test::cut_short(Host& host, User& user) {
+void LoadTest::cut_short(Host& host, User& user) {
     if (!user.takes_turns) return;
     ++record(host)->cut_short;
     cut_groups_short(host, user);
     user.pool->retire(user);
 }
 
-void Test::note_activity(User& user, Instant until) {
+void LoadTest::note_activity(User& user, Instant until) {
     user.active_until = until;
     if (user.takes_turns) return;
-    Instant known = guests_active_until_.load(std::memory_order_relaxed);
-    while (known < until && !guests_active_until_.compare_exchange_weak(known, until)) {
+    Instant known = background_active_until_.load(std::memory_order_relaxed);
+    while (known < until && !background_active_until_.compare_exchange_weak(known, until)) {
     }
 }
 
 // Whether its iteration had been idle for longer than the timeout when the grace ended. It may be
 // waiting for a process that makes requests on its behalf, so what any such process does counts.
-bool Test::is_stuck(const User& user) const {
+bool LoadTest::is_stuck(const User& user) const {
     if (user.state != User::State::working || user.scenario == nullptr) return false;
     const UserPool& pool = *user.pool;
-    const Instant active_until = std::max(user.active_until, guests_active_until_.load());
+    const Instant active_until = std::max(user.active_until, background_active_until_.load());
     return !pool.is_open_at(time_of(runtime_.now())) &&
-           pool.is_open_at(time_of(active_until) + pool.load().timeout);
+           pool.is_open_at(time_of(active_until) + pool.workload().timeout);
 }
 
 // True if a step had run out of time, which is then why the process was killed.
-bool Test::abandon_steps(Host& host, User& user) {
+bool LoadTest::abandon_steps(Host& host, User& user) {
     const Instant now = host.now();
     if (user.request_step) {
         close_step(host, user, *std::exchange(user.request_step, std::nullopt),
@@ -254,14 +263,14 @@ bool Test::abandon_steps(Host& host, User& user) {
     while (!user.steps.empty()) {
         const OpenStep step = std::move(user.steps.back());
         user.steps.pop_back();
-        close_step(host, user, step, {.error = is_late ? timed_out : "abandoned"}, now);
+        close_step(host, user, step, {.error = is_late ? timeout_cause : "abandoned"}, now);
     }
     record_last_step(host, user);
     return is_late;
 }
 
 // A user goes on with its next iteration, in a new process.
-void Test::end_process(Host& host, Process& process, const ExitCause& cause) {
+void LoadTest::end_process(Host& host, Process& process, const ExitCause& cause) {
     std::shared_ptr<User> user = user_in(process);
     const bool is_main = process.pid == runtime_.main();
     const bool has_timed_out =
@@ -276,14 +285,14 @@ void Test::end_process(Host& host, Process& process, const ExitCause& cause) {
         for (Connection& connection : user->connections) connection.close(host);
         return;
     }
-    // The server is to blame for that, so it fails the test and does not make it invalid.
+    // The server is to blame for a timeout, so it fails the test and does not make it invalid.
     if (has_timed_out && user->scenario != nullptr) ++record(host)->finished[user->scenario->label];
     if (cause.kind == ExitCause::Kind::error || cause.reason != "normal"_atom)
         user->scenario = nullptr;
     launch(host, std::move(user));
 }
 
-void Test::add_crash(Host& host, const User* user, const ExitCause& cause) {
+void LoadTest::add_crash(Host& host, const User* user, const ExitCause& cause) {
     std::string place;
     std::vector<Term> entries;
     for (Term rest = cause.trace; rest.is_cons(); rest = rest.tail()) {
@@ -309,7 +318,7 @@ void Test::add_crash(Host& host, const User* user, const ExitCause& cause) {
     for (const Term entry : entries) crash.stack.push_back(entry_without_secrets(entry));
 }
 
-void Test::collect(Metrics& metrics) {
+void LoadTest::collect(Metrics& metrics) {
     for (Recorder& recorder : recorders_) {
         Metrics taken;
         {
@@ -321,24 +330,24 @@ void Test::collect(Metrics& metrics) {
 }
 
 // Until now, `duration` is when the last request ended, and `sending` when the last one began.
-void Test::measure_run(Metrics& metrics) {
+void LoadTest::measure_run(Metrics& metrics) {
     const Duration elapsed = time_of(runtime_.now());
     // Users who wait for replies send no faster than those come, so a usual reply's time is part of
     // what their last requests took. Without it, ten users with one request each would have no
     // limit.
     const Histogram& service = metrics.total.service.successes();
-    if (!std::ranges::all_of(plan_.loads, &Load::is_open) && !service.empty())
+    if (!std::ranges::all_of(plan_.workloads, &Workload::is_open) && !service.empty())
         metrics.sending = std::min(metrics.sending + service.percentile(50), metrics.duration);
     for (const UserPool& pool : pools_) {
-        const Load& load = pool.load();
-        if (load.duration && (elapsed >= *load.duration || !load.iterations)) {
-            metrics.sending = std::max(metrics.sending, std::min(*load.duration, elapsed));
+        const Workload& workload = pool.workload();
+        if (workload.duration && (elapsed >= *workload.duration || !workload.iterations)) {
+            metrics.sending = std::max(metrics.sending, std::min(*workload.duration, elapsed));
         }
         // The last of so many arrivals has its share of the time too.
-        if (load.is_open && load.iterations &&
-            elapsed >= load.profile.time_of(*load.iterations - 1)) {
+        if (workload.is_open && workload.iterations &&
+            elapsed >= workload.profile.time_of(*workload.iterations - 1)) {
             const Seconds end =
-                std::min<Seconds>(load.profile.time_of(*load.iterations), pool.end());
+                std::min<Seconds>(workload.profile.time_of(*workload.iterations), pool.end());
             metrics.sending = std::max(metrics.sending, std::chrono::round<Duration>(end));
         }
     }
@@ -347,7 +356,8 @@ void Test::measure_run(Metrics& metrics) {
         metrics.duration = std::max(metrics.duration, elapsed);
 }
 
-void Test::collect_rest(Metrics& metrics) {
+void LoadTest::collect_final(Metrics& metrics) {
+    JOIST_ASSERT(runtime_.is_stopping());
     std::vector<std::shared_ptr<User>> users;
     for (const Pid pid : runtime_.processes().pids()) {
         if (std::shared_ptr<User> user = user_in(*runtime_.processes().find(pid)))
@@ -363,7 +373,7 @@ void Test::collect_rest(Metrics& metrics) {
     metrics.in_flight = static_cast<std::uint64_t>(open_steps());
     for (UserPool& pool : pools_) {
         metrics.cut_short += pool.working();
-        for (const Scenario& scenario : pool.load().scenarios)
+        for (const Scenario& scenario : pool.workload().scenarios)
             metrics.finished[scenario.label] += 0;
     }
     measure_run(metrics);

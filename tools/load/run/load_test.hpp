@@ -11,9 +11,9 @@
 
 namespace joist::load {
 
-class Test {
+class LoadTest {
 public:
-    // A scheduler's own figures, for as long as this lasts.
+    // Locked access to the metrics of one scheduler, for as long as this object lives.
     class Recording {
     public:
         Recording(SpinLock& lock, Metrics& metrics) : lock_(lock), metrics_(metrics) {}
@@ -25,15 +25,15 @@ public:
     };
 
     //  `user_loop` is what a user's process runs.
-    Test(LoadPlan& plan, Origins& origins, Runtime& runtime, const Function& user_loop);
+    LoadTest(LoadPlan& plan, OriginCache& origins, Runtime& runtime, const Function& user_loop);
 
     // For a native that has been bound to a test: see BoundNatives.
-    static Test& of(Context& context);
+    static LoadTest& of(Context& context);
 
     LoadPlan& plan() { return plan_; }
-    Origins& origins() { return origins_; }
+    OriginCache& origins() { return origins_; }
     Runtime& runtime() { return runtime_; }
-    // The set-up takes no time on this clock.
+    // The time since the set-up ended, or zero until then.
     Duration time_of(Instant instant) const;
     Term setup_value() const { return setup_value_.view(); }
     Recording record(Host& host);
@@ -41,42 +41,47 @@ public:
     // With --debug, writes what `describe` gives to standard error.
     void show(Host& host, auto describe) {
         if (plan_.is_debugging) [[unlikely]]
-            write_error(host, describe());
+            write_to_console(host, describe());
     }
 
-    // That of the running process, which gets one if it has none.
+    // The User of the running process. A background process gets one on its first call.
     User& user(Context& context);
 
-    // For the main process, once the set-up is done. The second gives when to call it again, or
-    // nothing at the end of the test.
+    // For the main process, once the set-up is done. conduct() wakes and starts users as the pools
+    // ask. It returns when to call it again, or nothing at the end of the test.
     void start(Host& host, Term setup_value);
     std::optional<Instant> conduct(Host& host);
 
-    // A step's life. The first is empty, and the user has been retired, if it is too late for one.
+    // Begins a step. If the run is too near its end for one, this retires the user and returns
+    // nothing.
     std::optional<OpenStep> open_step(Host& host, User& user, std::string name,
                                       std::optional<Duration> timeout);
-    // The script does something that takes time, so no step round it is a single request.
-    void make_groups(Host& host, User& user);
+    // The script is about to do something that takes time. The enclosing step, if there is one, is
+    // therefore a group and not a single request, and loses its deadline.
+    void mark_step_as_group(Host& host, User& user);
     void close_step(Host& host, User& user, const OpenStep& step, Sample sample, Instant ended);
-    // The script can no longer fail the step that ended last.
+    // Adds the step that ended last to the metrics, after which the script can no longer fail it.
     void record_last_step(Host& host, User& user);
+    // The end of the run stops the user's iteration.
     void cut_short(Host& host, User& user);
-    // The user is not stuck before that time: an iteration begins, or a step or thinking ends.
+    // The user does not count as stuck before that time, at which an iteration begins, or a step or
+    // a pause ends.
     void note_activity(User& user, Instant until);
 
     // For one other thread at a time: adds what has been recorded since the last call.
     void collect(Metrics& metrics);
-    // Once the schedulers have stopped.
-    void collect_rest(Metrics& metrics);
+    // Once the schedulers have stopped: adds the rest, and what was left unfinished.
+    void collect_final(Metrics& metrics);
 
 private:
     struct alignas(cache_line_bytes) Recorder {
         SpinLock lock;
         Metrics metrics;
-        std::int64_t open_steps = 0;  // some of which another scheduler closes
+        std::int64_t open_steps =
+            0;  // it may be negative, since a step can end on another scheduler
     };
 
-    static void write_error(Host& host, std::string_view text);
+    static void write_to_console(Host& host, std::string_view text);
     Recorder& recorder_of(Host& host);
     void count_open_steps(Host& host, int change);
     std::int64_t open_steps();
@@ -89,19 +94,19 @@ private:
     void add_crash(Host& host, const User* user, const ExitCause& cause);
 
     LoadPlan& plan_;
-    Origins& origins_;
+    OriginCache& origins_;
     Runtime& runtime_;
     const Function& user_loop_;
 
     std::deque<UserPool> pools_;
     std::vector<Recorder> recorders_;
     std::atomic<Instant> started_ = Instant::max();
-    std::atomic<std::uint64_t> guests_ = 0;
-    std::atomic<Instant> guests_active_until_;
+    std::atomic<std::uint64_t> background_count_ = 0;
+    std::atomic<Instant> background_active_until_;
     StoredTerm setup_value_;
 
     // The conductor's own.
-    UserPool::Call call_;
+    UserPool::Actions actions_;
     std::chrono::seconds present_second_{-1};
     std::uint64_t users_recorded_ = 0;  // for that second
 };
