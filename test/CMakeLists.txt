@@ -107,8 +107,10 @@ endif()
 if(is_optimised)
     joist_script_test(handlers_jump source/handlers_jump_test.py)
 endif()
-add_test(NAME layers_test
-         COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/source/layers_test.py)
+foreach(name layers_test doc_paths_test)
+    add_test(NAME ${name}
+             COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/source/${name}.py)
+endforeach()
 
 # The longest tests start first, so that no core is idle while one of them ends alone. They are named
 # here from the shortest to the longest.
