@@ -1,4 +1,4 @@
-// Ports and sockets. The drivers do the work, and the stand-ins put the requests to them.
+// Ports and sockets. The drivers do the work, and built-in modules send them the requests.
 #include "vm/native_api/delegation.hpp"
 #include "vm/natives/groups.hpp"
 #include "vm/signals/outgoing.hpp"

@@ -1,6 +1,7 @@
 // What a program can learn about its processes. Each answers for itself: see rpc_call().
 #include "vm/natives/processes/process_info.hpp"
 
+#include "vm/assert.hpp"
 #include "vm/native_api/restartable.hpp"
 #include "vm/natives/groups.hpp"
 #include "vm/natives/processes/dictionary.hpp"
@@ -17,9 +18,9 @@
 namespace joist::natives {
 namespace {
 
-// What an item may need to know of the question.
-struct Asked {
-    bool by_itself;
+// What the reader of an item may need to know about the request.
+struct InfoRequest {
+    bool by_itself;                           // the process has asked about itself
     std::size_t heap_words;                   // before any of the answer was put there
     ProcessState state = ProcessState::free;  // as the asker saw it
 };
@@ -28,7 +29,8 @@ bool is_sensitive(Context& context) {
     return context.process().settings().sensitive == "true"_atom;
 }
 
-// A process that is at work can answer only once it has stopped, so only the asker can tell these.
+// A process in one of these states can answer only once it has left it, so only the asker sees
+// them.
 bool is_at_work(ProcessState state) {
     return state == ProcessState::running || state == ProcessState::dirty ||
            state == ProcessState::garbing || state == ProcessState::exiting;
@@ -36,15 +38,16 @@ bool is_at_work(ProcessState state) {
 
 Term status_name(ProcessState state) { return state_names[static_cast<std::size_t>(state)]; }
 
-Term process_status(const Process& self, Asked asked) {
-    if (asked.by_itself) return "running"_atom;
+Term process_status(Context& context, InfoRequest request) {
+    const Process& self = context.process();
+    if (request.by_itself) return "running"_atom;
     if (self.is_suspended()) return "suspended"_atom;
     if (self.is_in_dirty_call) return "running"_atom;
     if (self.is_left_waiting()) return "waiting"_atom;
-    return is_at_work(asked.state) ? status_name(asked.state) : "runnable"_atom;
+    return is_at_work(request.state) ? status_name(request.state) : "runnable"_atom;
 }
 
-// Reading one is a cache miss, as a rule.
+// Reading a link, a monitor or a message is usually a cache miss.
 constexpr std::size_t steps_per_record = 16;
 
 // A list of what `item` makes of each record in one of the process's maps, where that is a value.
@@ -61,18 +64,18 @@ Term list_records(Context& context, auto item) {
     return list.finish();
 }
 
-Term links(Context& context, Asked /*asked*/) {
+Term links(Context& context, InfoRequest /*request*/) {
     return list_records<&ProcessExtension::links, &Links::peers>(
         context,
         [](Pid other, const Link& link) { return link.is_active() ? other.term() : Term::none(); });
 }
 
-Term monitored_by(Context& context, Asked /*asked*/) {
+Term monitored_by(Context& context, InfoRequest /*request*/) {
     return list_records<&ProcessExtension::monitors, &Monitors::monitored_by>(
         context, [](ReferenceId, const Monitor& watcher) { return watcher.other.term(); });
 }
 
-Term monitors(Context& context, Asked /*asked*/) {
+Term monitors(Context& context, InfoRequest /*request*/) {
     Arena& heap = context.heap();
     return list_records<&ProcessExtension::monitors, &Monitors::monitoring>(
         context, [&heap](ReferenceId, const Monitor& watch) {
@@ -84,7 +87,7 @@ Term monitors(Context& context, Asked /*asked*/) {
         });
 }
 
-Term suspending(Context& context) {
+Term suspending(Context& context, InfoRequest /*request*/) {
     if (ProcessExtension* extension = context.process().extension_if_any()) {
         std::erase_if(extension->suspensions.suspending, [&](const auto& entry) {
             return !context.host().processes().has_process(entry.first);
@@ -97,7 +100,7 @@ Term suspending(Context& context) {
 }
 
 // An answer to another process is copied before the mailbox can change.
-Term messages(Context& context, Asked asked) {
+Term messages(Context& context, InfoRequest request) {
     if (is_sensitive(context)) return Term::nil();
     const Mailbox& mailbox = context.process().mailbox;
     effort::expect(mailbox.size() * steps_per_record);
@@ -106,14 +109,14 @@ Term messages(Context& context, Asked asked) {
     for (const Signal* message = mailbox.oldest(); message != nullptr;
          message = message->following()) {
         meter.add(message->block_words);
-        list.add(asked.by_itself
+        list.add(request.by_itself
                      ? copy_term(context.heap(), context.worker().copier(), message->term)
                      : message->term);
     }
     return list.finish();
 }
 
-Term whole_dictionary(Context& context, Asked /*asked*/) {
+Term whole_dictionary(Context& context, InfoRequest /*request*/) {
     const Term dictionary = context.process().dictionary;
     if (dictionary.is_nil() || is_sensitive(context)) return Term::nil();
     effort::expect(map::size(dictionary) * steps_per_record);
@@ -128,20 +131,20 @@ Term dictionary_entry(Context& context, Term key) {
 }
 
 template <std::size_t size>
-Term current_place(Context& context) {
+Term current_place(Context& context, InfoRequest /*request*/) {
     const Term trace = context.current_stack_trace(1);
     return trace.is_cons() ? context.heap().tuple(trace.head().fields().first(size))
                            : "undefined"_atom;
 }
 
-Term initial_call(Context& context) {
+Term initial_call(Context& context, InfoRequest /*request*/) {
     constexpr FunctionName of_fun{"erlang"_atom, "apply"_atom, 2, 0};
     const Process& self = context.process();
     const FunctionName& function = self.was_started_on_fun ? of_fun : *self.initial_call;
     return context.heap().tuple({function.module, function.name, Term::from_size(function.arity)});
 }
 
-Term garbage_collection(Context& context) {
+Term garbage_collection(Context& context, InfoRequest /*request*/) {
     const Flags flags = Flags::of(context.process());
     constexpr std::array names{"max_heap_size"_atom, "min_bin_vheap_size"_atom,
                                "min_heap_size"_atom, "fullsweep_after"_atom};
@@ -156,9 +159,9 @@ std::size_t heap_words(Context& context) {
 }
 
 // Joist's blocks hold no more than they must, and its messages are in the young generation.
-Term garbage_collection_info(Context& context, std::size_t words) {
+Term garbage_collection_info(Context& context, InfoRequest request) {
     const std::size_t old = context.process().heap.old_words();
-    const std::size_t young = words - old;
+    const std::size_t young = request.heap_words - old;
     const std::size_t stack = context.stack_words();
     const auto sizes = std::to_array<std::pair<Term, std::size_t>>({
         {"old_heap_block_size"_atom, old},
@@ -174,7 +177,7 @@ Term garbage_collection_info(Context& context, std::size_t words) {
 }
 
 // {Id, Bytes, Holders} for each. The id is a serial number, since an address would not replay.
-Term shared_binaries(Context& context, Asked /*asked*/) {
+Term shared_binaries(Context& context, InfoRequest /*request*/) {
     ListBuilder list(context.heap());
     std::size_t id = 0;
     effort::Meter meter;
@@ -189,7 +192,7 @@ Term shared_binaries(Context& context, Asked /*asked*/) {
     return list.finish();
 }
 
-Term backtrace(Context& context) {
+Term backtrace(Context& context, InfoRequest /*request*/) {
     std::string text;
     const Term trace =
         is_sensitive(context) ? Term::nil() : context.current_stack_trace(max_stack_trace_depth);
@@ -198,9 +201,9 @@ Term backtrace(Context& context) {
     return bits::from_bytes(context.heap(), text);
 }
 
-Term memory(Context& context, Asked asked) {
+Term memory(Context& context, InfoRequest request) {
     effort::expect(context.process().mailbox.size() * steps_per_record);
-    std::size_t words = sizeof(Process) / sizeof(Term) + asked.heap_words + context.stack_words();
+    std::size_t words = sizeof(Process) / sizeof(Term) + request.heap_words + context.stack_words();
     for (const Signal* message = context.process().mailbox.oldest(); message != nullptr;
          message = message->following()) {
         words += message->block_words;
@@ -208,66 +211,75 @@ Term memory(Context& context, Asked asked) {
     return Term::from_size(words * sizeof(Term));
 }
 
+// How long it takes to read an item. Those that grow with the process are read in a second phase,
+// which may run on a dirty thread: see LongRpc.
+enum class Length : bool { brief, unbounded };
+
 struct Item {
     Term name;
-    Term (*read)(Context& context);
+    Term (*read)(Context& context, InfoRequest request);
+    Length length = Length::brief;
 };
 
-struct LongItem {
-    Term name;
-    Term (*read)(Context& context, Asked asked);
-};
-
-// Those that may be read on a dirty thread. The length is here so that it agrees with the messages.
-constexpr auto long_items = std::to_array<LongItem>({
-    {"binary"_atom, shared_binaries},
-    {"dictionary"_atom, whole_dictionary},
-    {"links"_atom, links},
-    {"memory"_atom, memory},
-    {"message_queue_len"_atom,
-     [](Context& c, Asked) {
-         return Term::from_size(is_sensitive(c) ? 0 : c.process().mailbox.size());
-     }},
-    {"messages"_atom, messages},
-    {"monitored_by"_atom, monitored_by},
-    {"monitors"_atom, monitors},
-});
-
-// Those that value_of() works out itself.
-constexpr std::array own_items{"status"_atom, "heap_size"_atom, "total_heap_size"_atom,
-                               "garbage_collection_info"_atom};
-
-// Besides those, and the flags.
+// Every item but the process flags and {dictionary, Key}.
 constexpr auto items = std::to_array<Item>({
     {"backtrace"_atom, backtrace},
     {"current_function"_atom, current_place<3>},
     {"current_location"_atom, current_place<4>},
     {"current_stacktrace"_atom,
-     [](Context& c) { return c.current_stack_trace(c.host().shared().backtrace_depth); }},
+     [](Context& c, InfoRequest) {
+         return c.current_stack_trace(c.host().shared().backtrace_depth);
+     }},
     {"garbage_collection"_atom, garbage_collection},
     {"group_leader"_atom,
-     [](Context& c) {
+     [](Context& c, InfoRequest) {
          return group_leader_of(c).is_value() ? group_leader_of(c) : "undefined"_atom;
      }},
     {"initial_call"_atom, initial_call},
-    {"label"_atom, [](Context& c) { return dictionary_entry(c, "$process_label"_atom); }},
+    {"label"_atom,
+     [](Context& c, InfoRequest) { return dictionary_entry(c, "$process_label"_atom); }},
     {"parent"_atom,
-     [](Context& c) {
+     [](Context& c, InfoRequest) {
          return c.process().parent == Pid::nobody() ? "undefined"_atom : c.process().parent.term();
      }},
-    {"reductions"_atom, [](Context& c) { return Term::small(c.reductions()); }},
+    {"reductions"_atom, [](Context& c, InfoRequest) { return Term::small(c.reductions()); }},
     {"registered_name"_atom,
-     [](Context& c) { return c.host().names().name_of(c.process().pid).value_or(Term::nil()); }},
-    {"stack_size"_atom, [](Context& c) { return Term::from_size(c.stack_words()); }},
+     [](Context& c, InfoRequest) {
+         return c.host().names().name_of(c.process().pid).value_or(Term::nil());
+     }},
+    {"stack_size"_atom, [](Context& c, InfoRequest) { return Term::from_size(c.stack_words()); }},
     {"suspending"_atom, suspending},
-    {"trap_exit"_atom, [](Context& c) { return make_boolean(c.process().traps_exits); }},
+    {"trap_exit"_atom,
+     [](Context& c, InfoRequest) { return make_boolean(c.process().traps_exits); }},
     // Joist has no tracing and no priority messages.
-    {"last_calls"_atom, [](Context&) { return "false"_atom; }},
-    {"priority_messages"_atom, [](Context&) { return "false"_atom; }},
-    {"sequential_trace_token"_atom, [](Context&) { return Term::nil(); }},
-    {"trace"_atom, [](Context&) { return Term::small(0); }},
+    {"last_calls"_atom, [](Context&, InfoRequest) { return "false"_atom; }},
+    {"priority_messages"_atom, [](Context&, InfoRequest) { return "false"_atom; }},
+    {"sequential_trace_token"_atom, [](Context&, InfoRequest) { return Term::nil(); }},
+    {"trace"_atom, [](Context&, InfoRequest) { return Term::small(0); }},
+    {"binary"_atom, shared_binaries, Length::unbounded},
+    {"dictionary"_atom, whole_dictionary, Length::unbounded},
+    {"links"_atom, links, Length::unbounded},
+    {"memory"_atom, memory, Length::unbounded},
+    // It is read in the same phase as `messages`, so that the two agree.
+    {"message_queue_len"_atom,
+     [](Context& c, InfoRequest) {
+         return Term::from_size(is_sensitive(c) ? 0 : c.process().mailbox.size());
+     },
+     Length::unbounded},
+    {"messages"_atom, messages, Length::unbounded},
+    {"monitored_by"_atom, monitored_by, Length::unbounded},
+    {"monitors"_atom, monitors, Length::unbounded},
+    {"status"_atom, process_status},
+    {"heap_size"_atom,
+     [](Context&, InfoRequest request) { return Term::from_size(request.heap_words); }},
+    {"total_heap_size"_atom,
+     [](Context& c, InfoRequest request) {
+         return Term::from_size(request.heap_words + c.stack_words());
+     }},
+    {"garbage_collection_info"_atom, garbage_collection_info},
 });
 
+// What process_info/1 gives, in this order.
 constexpr std::array usual_items{
     "current_function"_atom,  "initial_call"_atom,    "status"_atom,
     "message_queue_len"_atom, "links"_atom,           "dictionary"_atom,
@@ -278,24 +290,26 @@ constexpr std::array usual_items{
 
 bool is_dictionary_item(Term name) { return name.is_tuple(2) && name[0] == "dictionary"_atom; }
 
-bool is_long_item(Term name) { return std::ranges::count(long_items, name, &LongItem::name) != 0; }
+// Null unless it is in the table.
+const Item* find_item(Term name) {
+    const auto* found = std::ranges::find(items, name, &Item::name);
+    return found != items.end() ? found : nullptr;
+}
 
 bool is_item(Arena& arena, Term name) {
-    return std::ranges::count(own_items, name) != 0 || is_long_item(name) ||
-           is_dictionary_item(name) || std::ranges::count(items, name, &Item::name) != 0 ||
+    return find_item(name) != nullptr || is_dictionary_item(name) ||
            Flags{}.get(arena, name).is_value();
 }
 
-Term value_of(Context& context, Term name, Asked asked) {
-    const Process& self = context.process();
-    const std::size_t words = asked.heap_words;
-    if (name == "heap_size"_atom) return Term::from_size(words);
-    if (name == "total_heap_size"_atom) return Term::from_size(words + context.stack_words());
-    if (name == "garbage_collection_info"_atom) return garbage_collection_info(context, words);
-    if (name == "status"_atom) return process_status(self, asked);
-    if (is_dictionary_item(name)) return dictionary_entry(context, name[1]);
-    const auto* item = std::ranges::find(items, name, &Item::name);
-    return item != items.end() ? item->read(context) : Flags::of(self).get(context.heap(), name);
+// {Name, Value}, or only the name of an item that is left for the second phase.
+Term first_phase_of(Context& context, Term name, InfoRequest request) {
+    const Item* item = find_item(name);
+    if (item != nullptr && item->length == Length::unbounded) return name;
+    const Term value = item != nullptr ? item->read(context, request)
+                       : is_dictionary_item(name)
+                           ? dictionary_entry(context, name[1])
+                           : Flags::of(context.process()).get(context.heap(), name);
+    return context.heap().tuple({name, value});
 }
 
 // What `each` makes of an item, or of every one in a list.
@@ -306,12 +320,10 @@ Term map_items(Arena& arena, Term what, auto each) {
     return made.finish();
 }
 
-// `what` is an item, a list of them, or `usual`. A long item's name stands in for its pair.
-Term outline(Context& context, Term what, Asked asked) {
+// The answer, as far as the first phase goes. `what` is an item, a list of them, or `usual`.
+Term outline(Context& context, Term what, InfoRequest request) {
     Arena& heap = context.heap();
-    const auto pair = [&](Term name) {
-        return is_long_item(name) ? name : heap.tuple({name, value_of(context, name, asked)});
-    };
+    const auto pair = [&](Term name) { return first_phase_of(context, name, request); };
     if (what != "registered_name"_atom && what != "usual"_atom) return map_items(heap, what, pair);
     const Term name = pair("registered_name"_atom);
     if (what != "usual"_atom) return name[1].is_nil() ? Term::nil() : name;
@@ -320,20 +332,23 @@ Term outline(Context& context, Term what, Asked asked) {
     return name[1].is_nil() ? rest : heap.cons(name, rest);
 }
 
-// From {Asker, What, State} to {ByItself, HeapWords, Outline}.
+// The first phase, from {Asker, What, State} to {ByItself, HeapWords, Outline}.
 Term begin_answer(Context& context, Term question) {
-    const Asked asked{Pid(question[0]) == context.process().pid, heap_words(context),
-                      static_cast<ProcessState>(question[2].size_value())};
-    return context.heap().tuple({make_boolean(asked.by_itself), Term::from_size(asked.heap_words),
-                                 outline(context, question[1], asked)});
+    const InfoRequest request{Pid(question[0]) == context.process().pid, heap_words(context),
+                              static_cast<ProcessState>(question[2].size_value())};
+    return context.heap().tuple({make_boolean(request.by_itself),
+                                 Term::from_size(request.heap_words),
+                                 outline(context, question[1], request)});
 }
 
+// The second phase, which reads the items that the outline only names.
 Term finish_answer(Context& context, Term begun) {
-    const Asked asked{begun[0] == "true"_atom, begun[1].size_value()};
+    const InfoRequest request{begun[0] == "true"_atom, begun[1].size_value()};
     return map_items(context.heap(), begun[2], [&](Term entry) {
         if (!entry.is_atom()) return entry;
-        const LongItem& item = *std::ranges::find(long_items, entry, &LongItem::name);
-        return context.heap().tuple({entry, item.read(context, asked)});
+        const Item* item = find_item(entry);
+        JOIST_ASSERT(item != nullptr && item->length == Length::unbounded);
+        return context.heap().tuple({entry, item->read(context, request)});
     });
 }
 
@@ -396,10 +411,7 @@ constexpr auto process_info_natives = std::to_array<Native>({
 }  // namespace
 
 Term process_info_items(Arena& arena) {
-    const auto names = [&arena](const auto& some, Term tail) {
-        return make_list(arena, some.size(), [&](std::size_t i) { return some[i].name; }, tail);
-    };
-    return names(items, names(long_items, arena.list(own_items)));
+    return make_list(arena, items.size(), [](std::size_t i) { return items[i].name; });
 }
 
 NativeGroup groups::process_info() { return {"Inspecting processes", process_info_natives}; }

@@ -1,4 +1,4 @@
-// What is loaded, and what the stand-in for the module `code` is built on.
+// What is loaded, and the natives that the built-in module `code` is written with.
 #include "vm/native_api/context.hpp"
 #include "vm/native_api/delegation.hpp"
 #include "vm/native_api/permanent_memory.hpp"
