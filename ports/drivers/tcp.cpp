@@ -86,7 +86,7 @@ void TcpPort::continue_securing() {
         return close();
     }
     if (unwritten_bytes() != 0) return;
-    const int error = tls_->shake_hands();
+    const int error = tls_->handshake();
     if (error == EAGAIN) return;
     if (error != 0) {
         answer(waiter_, error_term(arena(), reason_for(error)));
@@ -215,7 +215,7 @@ void TcpPort::wind_up() {
 
 void TcpPort::finish_closing() {
     if (stage_ == Stage::connected && !has_delivered()) return;
-    if (tls_ != nullptr) tls_->say_goodbye();
+    if (tls_ != nullptr) tls_->send_close_notify();
     disconnect(Term::none());
     answer(waiter_, "ok"_atom);
     if (flight_timer_ != TimerId::none)
@@ -335,7 +335,7 @@ void TcpPort::tell_of_end() {
         answer(waiter_, error_term(arena(), reason));
         if (is_half_closed || unwritten_bytes() != 0)
             return static_cast<void>(ending_.emplace(host().copier(), reason));
-        if (tls_ != nullptr) tls_->say_goodbye();
+        if (tls_ != nullptr) tls_->send_close_notify();
         return disconnect(Term::none());
     }
     if (reason != "closed"_atom) tell_owner({tag("tcp_error"_atom, "ssl_error"_atom), id, reason});
@@ -359,7 +359,8 @@ void TcpPort::disconnect(Term reason) {
 void TcpPort::fail_output(int error) { disconnect(reason_for(error)); }
 
 void TcpPort::end_output() {
-    if (!ends_output_ || has_ended_output_ || (tls_ != nullptr && !tls_->say_goodbye())) return;
+    if (!ends_output_ || has_ended_output_ || (tls_ != nullptr && !tls_->send_close_notify()))
+        return;
     has_ended_output_ = true;
     socket_.call(&Network::shut_down, SHUT_WR);
 }

@@ -27,7 +27,7 @@ public:
         if (host_name) has_bad_name_ = !expect_host(std::move(*host_name), context.settings());
     }
 
-    int shake_hands() override {
+    int handshake() override {
         if (has_bad_name_) return EINVAL;
         const Transfer outcome = attempt([this](std::size_t* done) {
             *done = 1;
@@ -49,7 +49,7 @@ public:
         return outcome.bytes == 0 && outcome.error == 0 ? Transfer{0, EPIPE} : outcome;
     }
 
-    bool say_goodbye() override {
+    bool send_close_notify() override {
         if (has_said_goodbye_) return true;
         // It gives 0 until the peer has answered, which nothing here waits for.
         const Transfer outcome = attempt(

@@ -18,10 +18,10 @@ public:
                                              std::string_view read_ahead = {});
 
     // Advances the handshake. Gives 0 once it is done, and otherwise an error such as EAGAIN.
-    virtual int shake_hands() = 0;
+    virtual int handshake() = 0;
     // Sends the alert close_notify, which tells the peer that no data was cut off. False while the
     // socket has no room for that.
-    virtual bool say_goodbye() = 0;
+    virtual bool send_close_notify() = 0;
     // After EPROTO: {tls_alert, {Name, Text}}.
     virtual Term failure(Arena& arena) const = 0;
 

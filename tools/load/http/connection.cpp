@@ -117,7 +117,7 @@ private:
         switch (stage_) {
         case Stage::closed: return open_socket();
         case Stage::connecting: return connect();
-        case Stage::securing: return shake_hands();
+        case Stage::securing: return handshake();
         case Stage::holding_back: return avoid_closing_connection();
         case Stage::uploading: return finish_upload();
         case Stage::open: break;
@@ -175,8 +175,8 @@ private:
         return true;
     }
 
-    bool shake_hands() {
-        const int error = tls_->shake_hands();
+    bool handshake() {
+        const int error = tls_->handshake();
         if (error != 0) return error != EAGAIN && fail(error);
         stage_ = Stage::open;
         return true;
@@ -318,7 +318,7 @@ private:
     }
 
     void disconnect() {
-        if (tls_ != nullptr && stage_ == Stage::open) tls_->say_goodbye();
+        if (tls_ != nullptr && stage_ == Stage::open) tls_->send_close_notify();
         tls_.reset();
         dialer_.reset();
         socket_.close();
