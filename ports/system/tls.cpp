@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "ports/system/openssl.hpp"
+#include "vm/term/atom.hpp"
 #include "vm/term/bytes.hpp"
 
 namespace joist {
