@@ -31,7 +31,7 @@ public:
     }
 
 private:
-    Sources sources_;
+    ProgramSources sources_;
     std::filesystem::path output_;
 };
 

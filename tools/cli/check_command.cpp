@@ -16,7 +16,7 @@ public:
     }
 
 private:
-    Sources sources_;
+    ProgramSources sources_;
 };
 
 }  // namespace

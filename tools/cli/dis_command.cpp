@@ -23,7 +23,7 @@ public:
     }
 
 private:
-    Sources sources_;
+    ProgramSources sources_;
 };
 
 }  // namespace

@@ -33,7 +33,7 @@ CLI::Option* add_parsed(CLI::App& app, const char* name, const char* type, const
     return app.add_option_function<std::string>(name, take, help)->type_name(type);
 }
 
-CLI::Option* add_sources(CLI::App& app, Sources& sources) {
+CLI::Option* add_sources(CLI::App& app, ProgramSources& sources) {
     sources.extensions = {load::extension()};
     CLI::Option* files = app.add_option("FILE", sources.files,
                                         "A module, as .jasm, .jbc or .beam; to run, also .erl")
@@ -53,7 +53,7 @@ CLI::Option* add_sources(CLI::App& app, Sources& sources) {
     return files;
 }
 
-void add_one_source(CLI::App& app, Sources& sources) {
+void add_one_source(CLI::App& app, ProgramSources& sources) {
     add_sources(app, sources)->expected(1)->allow_extra_args(false);
 }
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "tools/load/reports/reports.hpp"
-#include "tools/runtime/sources.hpp"
+#include "tools/runtime/program_sources.hpp"
 
 namespace joist::cli {
 
@@ -24,10 +24,10 @@ CLI::Option* add_parsed(CLI::App& app, const char* name, const char* type, const
 
 // FILE..., -L, --plugin and --otp. Returns the first. It also adds to the sources the extensions
 // that `joist` is built with, so that every command can read a script for a load test.
-CLI::Option* add_sources(CLI::App& app, Sources& sources);
+CLI::Option* add_sources(CLI::App& app, ProgramSources& sources);
 
 // As add_sources(), for a command that takes exactly one file.
-void add_one_source(CLI::App& app, Sources& sources);
+void add_one_source(CLI::App& app, ProgramSources& sources);
 
 // --json and --html.
 void add_report_files(CLI::App& app, load::ReportFiles& files);

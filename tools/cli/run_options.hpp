@@ -18,7 +18,7 @@ struct RunOptions {
     // Throws std::runtime_error if the program cannot be simulated.
     void check_simulable() const;
 
-    Sources sources;
+    ProgramSources sources;
     VmOptions vm;
 };
 

@@ -24,7 +24,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // `joist load localhost:8080` is a likely slip.
-bool is_url(const Sources& sources) {
+bool is_url(const ProgramSources& sources) {
     const std::string text = sources.files.front().string();
     if (text.find("://") != std::string::npos) {
         if (sources.files.size() > 1)
@@ -41,7 +41,7 @@ bool is_url(const Sources& sources) {
                     printable(url_without_secrets(text))));
 }
 
-void enable_extension(Sources& sources, const BoundNatives& natives) {
+void enable_extension(ProgramSources& sources, const BoundNatives& natives) {
     Extension enabled = extension();
     enabled.natives = natives.natives();
     enabled.is_enabled = true;
@@ -160,7 +160,7 @@ int run(const LoadRequest& request, LoadPlan& plan, const std::string& target, P
 int run_load_test(const LoadRequest& request) {
     const bool has_script = !is_url(request.sources);
     const fs::path& first = request.sources.files.front();
-    Sources sources = request.sources;
+    ProgramSources sources = request.sources;
     if (!has_script) sources.files.clear();
     BoundNatives natives(all_natives());
     enable_extension(sources, natives);

@@ -6,12 +6,12 @@
 
 #include "tools/load/plan/load_plan.hpp"
 #include "tools/load/reports/reports.hpp"
-#include "tools/runtime/sources.hpp"
+#include "tools/runtime/program_sources.hpp"
 
 namespace joist::load {
 
 struct LoadRequest {
-    Sources sources;  // the one file may be a URL
+    ProgramSources sources;  // the one file may be a URL
     Flags flags;
     ReportFiles report_files;
     std::size_t schedulers = 0;  // zero for one per usable CPU

@@ -41,7 +41,7 @@ std::vector<Image::Import> exports_of(const Image& image) {
     return exports;
 }
 
-std::vector<fs::path> folders_of(const Sources& sources) {
+std::vector<fs::path> folders_of(const ProgramSources& sources) {
     std::vector<fs::path> folders;
     for (const fs::path& file : sources.files) {
         const fs::path folder = file.has_parent_path() ? file.parent_path() : ".";
@@ -88,7 +88,7 @@ private:
     std::deque<ImageFile> opened_;               // and not yet linked
 };
 
-ModuleLoader::ModuleLoader(AtomTable& atoms, CodeTable& code, const Sources& sources)
+ModuleLoader::ModuleLoader(AtomTable& atoms, CodeTable& code, const ProgramSources& sources)
     : atoms_(atoms),
       code_(code),
       files_(sources.files),

@@ -11,7 +11,7 @@
 #include "ports/plugins/plugins.hpp"
 #include "tools/runtime/image_reader.hpp"
 #include "tools/runtime/module_search.hpp"
-#include "tools/runtime/sources.hpp"
+#include "tools/runtime/program_sources.hpp"
 #include "vm/code/code_table.hpp"
 
 namespace joist {
@@ -22,7 +22,7 @@ namespace joist {
 class ModuleLoader final : public Library {
 public:
     // Throws std::runtime_error if the OTP is not one, or a plug-in cannot be loaded.
-    ModuleLoader(AtomTable& atoms, CodeTable& code, const Sources& sources);
+    ModuleLoader(AtomTable& atoms, CodeTable& code, const ProgramSources& sources);
 
     const Plugins& plugins() const { return plugins_; }
     const std::vector<Extension>& extensions() const { return reader_.extensions(); }
@@ -51,8 +51,8 @@ private:
         std::filesystem::path path;
         std::vector<Image::Import> exports;
         bool is_builtin = false;
-        bool is_from_memory =
-            false;  // loaded from a binary, so the path is only the name it was given
+        // It was loaded from a binary, so the path is only the name that it was given.
+bool is_from_memory = false;
     };
 
     class Batch;

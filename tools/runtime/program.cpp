@@ -19,7 +19,7 @@ bool exports_main(const Module& module, std::uint32_t arity) {
 }
 
 // Gleam's main has no arguments.
-void check_main(const Module& module, const Sources& sources) {
+void check_main(const Module& module, const ProgramSources& sources) {
     const std::filesystem::path& file = sources.files.front();
     if (exports_main(module, 1) || (module.erlang && exports_main(module, 0))) return;
     for (const Extension& extension : sources.extensions) {
@@ -37,15 +37,15 @@ bool is_erlang_source(const std::filesystem::path& file) { return file.extension
 
 }  // namespace
 
-Program::Program(const Sources& sources, bool is_for_simulation)
+Program::Program(const ProgramSources& sources, bool is_for_simulation)
     : code(interpreter_stubs(), std::make_shared<NativeRegistry>(standard_natives()),
            is_for_simulation),
       loader(atoms, code, sources),
       is_for_simulation_(is_for_simulation) {}
 
-std::unique_ptr<Program> Program::load(const Sources& sources, bool is_for_simulation) {
+std::unique_ptr<Program> Program::load(const ProgramSources& sources, bool is_for_simulation) {
     JOIST_ASSERT(!sources.files.empty());
-    Sources loadable = sources;
+    ProgramSources loadable = sources;
     std::erase_if(loadable.files, is_erlang_source);
     std::vector<std::string> to_compile;
     for (const std::filesystem::path& file : sources.files) {

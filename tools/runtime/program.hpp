@@ -10,11 +10,11 @@ namespace joist {
 class Program {
 public:
     // Null after errors, which have been reported. Throws std::runtime_error if there is no main/1.
-    static std::unique_ptr<Program> load(const Sources& sources, bool is_for_simulation = false);
+    static std::unique_ptr<Program> load(const ProgramSources& sources, bool is_for_simulation = false);
 
     // A program with no module loaded yet, for a tool that uses the loader itself. Throws
     // std::runtime_error as the ModuleLoader does.
-    explicit Program(const Sources& sources, bool is_for_simulation = false);
+    explicit Program(const ProgramSources& sources, bool is_for_simulation = false);
 
     // Code that is linked for a simulation has switch points, and is for no other kind of VM.
     bool is_for_simulation() const { return is_for_simulation_; }

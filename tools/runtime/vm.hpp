@@ -10,7 +10,7 @@
 #include "ports/simulation/simulated_runtime.hpp"
 #include "sched/runtime.hpp"
 #include "sched/threaded_runner.hpp"
-#include "tools/runtime/process_memory.hpp"
+#include "tools/runtime/resident_memory.hpp"
 #include "tools/runtime/program.hpp"
 
 namespace joist {
@@ -72,7 +72,7 @@ private:
 
     // Only a real VM has these.
     const Console* output_ = nullptr;
-    std::optional<ProcessMemory> memory_;
+    std::optional<ResidentMemory> memory_;
     std::optional<ThreadedRunner> runner_;
 };
 

@@ -77,8 +77,8 @@ private:
     struct alignas(cache_line_bytes) Recorder {
         SpinLock lock;
         Metrics metrics;
-        std::int64_t open_steps =
-            0;  // it may be negative, since a step can end on another scheduler
+        // It may be negative, since a step can end on another scheduler than it began on.
+std::int64_t open_steps = 0;
     };
 
     static void write_to_console(Host& host, std::string_view text);

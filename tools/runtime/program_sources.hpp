@@ -9,7 +9,7 @@
 
 namespace joist {
 
-struct Sources {
+struct ProgramSources {
     // Modules, as .jasm, .jbc, .beam or .erl. The first has the program's main/1.
     std::vector<std::filesystem::path> files{};
     // Where other modules are sought, after the folders of those files.

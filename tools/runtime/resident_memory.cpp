@@ -1,4 +1,4 @@
-#include "tools/runtime/process_memory.hpp"
+#include "tools/runtime/resident_memory.hpp"
 
 #include <fcntl.h>
 #include <malloc.h>
@@ -17,7 +17,7 @@ constexpr int rests_per_giving_back = 50;
 
 }  // namespace
 
-ProcessMemory::ProcessMemory(MemoryMeter& meter) : meter_(meter) {
+ResidentMemory::ResidentMemory(MemoryMeter& meter) : meter_(meter) {
     // A sanitiser keeps what is freed, and adds much of its own.
 #ifndef JOIST_SANITIZED
     statm_ = Descriptor(open("/proc/self/statm", O_RDONLY | O_CLOEXEC));
@@ -30,7 +30,7 @@ ProcessMemory::ProcessMemory(MemoryMeter& meter) : meter_(meter) {
     meter.observe(*this);
 }
 
-ProcessMemory::~ProcessMemory() {
+ResidentMemory::~ResidentMemory() {
     {
         const std::lock_guard lock(mutex_);
         is_ending_ = true;
@@ -39,7 +39,7 @@ ProcessMemory::~ProcessMemory() {
     if (thread_.joinable()) thread_.join();
 }
 
-std::size_t ProcessMemory::resident_bytes() {
+std::size_t ResidentMemory::resident_bytes() {
     std::array<char, 128> text{};
     std::size_t resident = 0;
     std::size_t file_backed = 0;
@@ -49,30 +49,30 @@ std::size_t ProcessMemory::resident_bytes() {
     return (resident - file_backed) * static_cast<std::size_t>(getpagesize());
 }
 
-void ProcessMemory::trim() {
+void ResidentMemory::trim() {
 #ifdef __GLIBC__
     malloc_trim(0);
 #endif
 }
 
-void ProcessMemory::note_activity() {
+void ResidentMemory::note_activity() {
     if (was_active_.load(std::memory_order_relaxed) || was_active_.exchange(true)) return;
     const std::lock_guard lock(mutex_);
     changed_.notify_one();
     if (thread_.joinable() || is_ending_) return;
     try {
-        thread_ = std::thread(&ProcessMemory::give_back_surpluses, this);
+        thread_ = std::thread(&ResidentMemory::give_back_surpluses, this);
     } catch (const std::system_error& error) {
         spdlog::debug("free memory will be given back only near the limit: {}", error.what());
     }
 }
 
-std::size_t ProcessMemory::surplus_bytes() {
+std::size_t ResidentMemory::surplus_bytes() {
     const std::size_t resident = resident_bytes();
     return resident - std::min(resident, meter_.counted_bytes());
 }
 
-void ProcessMemory::give_back_surpluses() {
+void ResidentMemory::give_back_surpluses() {
     using Clock = std::chrono::steady_clock;
     // The surplus that remained after memory was last given back. It is in use, though the VM does
     // not count it.

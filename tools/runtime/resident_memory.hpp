@@ -14,12 +14,12 @@
 
 namespace joist {
 
-class ProcessMemory final : public SystemMemory {
+class ResidentMemory final : public SystemMemory {
 public:
-    explicit ProcessMemory(MemoryMeter& meter);
-    ProcessMemory(const ProcessMemory&) = delete;
-    ProcessMemory& operator=(const ProcessMemory&) = delete;
-    ~ProcessMemory();
+    explicit ResidentMemory(MemoryMeter& meter);
+    ResidentMemory(const ResidentMemory&) = delete;
+    ResidentMemory& operator=(const ResidentMemory&) = delete;
+    ~ResidentMemory();
 
     std::size_t resident_bytes() override;
     void trim() override;
