@@ -10,7 +10,6 @@ namespace {
 
 // 0.1/s for 30 s is three arrivals, though the product is a little over.
 constexpr double rounding_slack = 1e-6;
-constexpr std::uint64_t most_shards = 10'000;
 
 }  // namespace
 

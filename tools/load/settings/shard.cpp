@@ -7,6 +7,11 @@
 #include "tools/text/quantities.hpp"
 
 namespace joist::load {
+namespace {
+
+constexpr std::uint64_t most_shards = 10'000;
+
+}  // namespace
 
 Shard Shard::parse(std::string_view text) {
     const std::size_t slash = text.find('/');
