@@ -52,7 +52,7 @@ private:
         std::vector<Image::Import> exports;
         bool is_builtin = false;
         // It was loaded from a binary, so the path is only the name that it was given.
-bool is_from_memory = false;
+        bool is_from_memory = false;
     };
 
     class Batch;

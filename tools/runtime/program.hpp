@@ -10,7 +10,8 @@ namespace joist {
 class Program {
 public:
     // Null after errors, which have been reported. Throws std::runtime_error if there is no main/1.
-    static std::unique_ptr<Program> load(const ProgramSources& sources, bool is_for_simulation = false);
+    static std::unique_ptr<Program> load(const ProgramSources& sources,
+                                         bool is_for_simulation = false);
 
     // A program with no module loaded yet, for a tool that uses the loader itself. Throws
     // std::runtime_error as the ModuleLoader does.

@@ -10,8 +10,8 @@
 #include "ports/simulation/simulated_runtime.hpp"
 #include "sched/runtime.hpp"
 #include "sched/threaded_runner.hpp"
-#include "tools/runtime/resident_memory.hpp"
 #include "tools/runtime/program.hpp"
+#include "tools/runtime/resident_memory.hpp"
 
 namespace joist {
 

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "sched/runtime.hpp"
 #include "sched/watching/snapshot.hpp"
 
 namespace joist {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include <utility>
 #include "tools/load/http/url.hpp"
 #include "vm/term/atom.hpp"
 #include "vm/term/bytes.hpp"

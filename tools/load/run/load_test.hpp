@@ -78,7 +78,7 @@ private:
         SpinLock lock;
         Metrics metrics;
         // It may be negative, since a step can end on another scheduler than it began on.
-std::int64_t open_steps = 0;
+        std::int64_t open_steps = 0;
     };
 
     static void write_to_console(Host& host, std::string_view text);

@@ -18,8 +18,8 @@ public:
         std::uint64_t iteration;  // among those of all shards
         const Scenario* scenario;
         Duration wait;  // since it was due
-        // The part of the wait that is not due to the cap on users.
-std::optional<Duration> lateness;
+                        // The part of the wait that is not due to the cap on users.
+        std::optional<Duration> lateness;
     };
 
     // What the conductor is to do.
