@@ -89,12 +89,17 @@ class Programs(unittest.TestCase):
                 self.check_run(beam, ["-S", "1"], expected, errors)
             self.check_run(beam, ["-S", "3", "--reductions", "37"], expected, errors)
 
+    def test_natives_can_be_abandoned_at_every_chance(self):
+        for module in ("library", "tables", "exceptions"):
+            self.check_run(BEAMS / f"{module}.beam", ["-S", "2", "--abandon-always"],
+                           erl(f"{module}:main([])"))
+
     def test_random_expressions_give_what_erl_gives(self):
         seeds = [int(seed) for seed in os.environ.get("JOIST_SEEDS", "1").split()]
         for seed in seeds:
             erl(f'expressions:write({seed}, 400, "random_{seed}.erl")')
             erlc(f"random_{seed}.erl")
-            self.check_run(BEAMS / f"random_{seed}.beam", ["--collect-always"],
+            self.check_run(BEAMS / f"random_{seed}.beam", ["--collect-always", "--abandon-always"],
                            erl(f"random_{seed}:main([])"))
 
     def test_a_module_survives_bytecode_and_assembly(self):

@@ -41,6 +41,9 @@ public:
     explicit Machine(InterpreterOptions options);
 
     const InterpreterOptions& options() const { return options_; }
+    // Unlike those of Context, these two may be used on behalf of restartable code.
+    Process& process() { return *process_; }
+    Worker& worker() { return *worker_; }
     Registers& registers() { return registers_; }
     Term* x() { return registers_.x.data(); }
     Term* fp() const { return registers_.fp; }

@@ -52,8 +52,9 @@ public:
 
     void run(Machine& machine) override {
         const Uncharged uncharged(machine);
+        const Context::Scratch scratch(machine);
         machine.signals().is_handling_ = true;
-        prepared_signal = request_.finish(machine, begun_);
+        prepared_signal = request_.finish(machine, machine.worker().blocks(), begun_);
         machine.signals().is_handling_ = false;
     }
 

@@ -79,6 +79,8 @@ public:
 
     // The process that called the native.
     const Process& caller() const { return *process_; }
+    const ActiveHeap& caller_heap() const { return *process_heap_; }
+    virtual std::size_t stack_words() const { return 0; }
     const SharedState& shared() const { return worker_->shared(); }
     std::vector<Pid> all_pids() const { return worker_->all_pids(); }
     // The native that is running, for a body that several share.
@@ -147,6 +149,7 @@ public:
 protected:
     Registers registers_;
     Arena* heap_ = nullptr;
+    ActiveHeap* process_heap_ = nullptr;
     AtomTable* atoms_ = nullptr;
     Process* process_ = nullptr;
     const Native* native_ = nullptr;
@@ -181,8 +184,16 @@ public:
 
     // The process's own, even during a Scratch.
     ActiveHeap& process_heap() { return *process_heap_; }
-    Process& process() { return *process_; }
-    Worker& worker() { return *worker_; }
+    // A native of the kind `pure` or `guard` is restartable though it is given a whole Context, and
+    // so may use neither these two nor host().
+    Process& process() {
+        JOIST_ASSERT(!effort::is_restartable());
+        return *process_;
+    }
+    Worker& worker() {
+        JOIST_ASSERT(!effort::is_restartable());
+        return *worker_;
+    }
     // Null outside a VM.
     ResourceDirectory* resources() const;
     // Not on a dirty thread, nor in code that may yet be sent to one.
@@ -224,7 +235,6 @@ public:
     virtual Term current_stack_trace(std::size_t /*depth*/) { return Term::nil(); }
     // Whether it is running that code, or will return to it.
     virtual bool is_within(const Module& /*module*/) { return false; }
-    virtual std::size_t stack_words() const { return 0; }
     // Once a native has resumed: makes its value the process's last.
     virtual void discard_stack() {}
     // Null unless the function is a native, or loaded code has named it. It loads nothing.
@@ -243,8 +253,6 @@ protected:
 
     // Handles the signals that have come. Gives false if one has told the process to exit.
     virtual bool survives_signals() { return true; }
-
-    ActiveHeap* process_heap_ = nullptr;
 };
 
 inline Committed RestartableContext::commit() { return Committed(static_cast<Context&>(*this)); }

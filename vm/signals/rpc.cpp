@@ -12,7 +12,7 @@ Result send_query(Context& context, Pid other, SignalKind kind, Term function, T
 }
 
 Result finish_own(Context& context, Args args) {
-    return undisguise<RpcFunction>(args[0])(context, args[1]);
+    return undisguise<LongRpc::Finish>(args[0])(context, args[1]);
 }
 
 // A process's own Context abandons nothing while signals are handled, so this stands in for it.
@@ -62,10 +62,8 @@ Result long_rpc_call(Context& context, Pid other, const LongRpc& function, Term 
     return context.offload(finish_own, {disguise(function.finish), begun.value()});
 }
 
-Signal* LongRpcRequest::finish(Context& context, Term begun) const {
-    const Context::Scratch scratch(context);
-    Worker& worker = context.worker();
-    return Signal::create(worker.blocks(), worker.copier(), SignalKind::reply,
+Signal* LongRpcRequest::finish(RestartableContext& context, BlockCache& blocks, Term begun) const {
+    return Signal::create(blocks, context.copier(), SignalKind::reply,
                           function().finish(context, begun));
 }
 
@@ -74,8 +72,9 @@ bool LongRpcRequest::try_to_answer(Context& context) const {
     const Context::Scratch scratch(context);
     const Term begun = begin(context);
     Bystanders bystanders(context.host());
+    BlockCache& blocks = context.worker().blocks();
     Signal* const reply = effort::try_restartable(bystanders, [&] {
-                              return finish(context, begun);
+                              return finish(context, blocks, begun);
                           }).value_or(nullptr);
     if (reply == nullptr) return false;
     context.charge(reply->block_words / copied_words_per_step);

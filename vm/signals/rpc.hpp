@@ -41,10 +41,12 @@ private:
 // An RPC whose answer may take long to make or to copy. Either part may be run more than once. What
 // they make is not on the process's heap, as a rule, so that its size stays as it was.
 struct LongRpc {
+    using Finish = Term (*)(RestartableContext& context, Term begun);
+
     // Runs on a scheduler, and so must be quick.
     RpcFunction begin;
     // Is given what `begin` gave. It may be abandoned, and then runs again on a dirty thread.
-    RpcFunction finish;
+    Finish finish;
 };
 
 // As rpc_call(). `function` must outlive the VM.
@@ -58,8 +60,8 @@ public:
 
     Pid asker() const { return Pid(term_[0]); }
     Term begin(Context& context) const { return function().begin(context, term_[2]); }
-    // Runs the second part, and gives the reply signal.
-    Signal* finish(Context& context, Term begun) const;
+    // Runs the second part, and gives the reply signal. The caller provides a Context::Scratch.
+    Signal* finish(RestartableContext& context, BlockCache& blocks, Term begun) const;
     // Answers on this scheduler. Gives false, with nothing sent, if that would keep others waiting.
     bool try_to_answer(Context& context) const;
     // Puts the request back in the process's inbox, behind the signals that have come by now.

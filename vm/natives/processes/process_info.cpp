@@ -25,8 +25,8 @@ struct InfoRequest {
     ProcessState state = ProcessState::free;  // as the asker saw it
 };
 
-bool is_sensitive(Context& context) {
-    return context.process().settings().sensitive == "true"_atom;
+bool is_sensitive(RestartableContext& context) {
+    return context.caller().settings().sensitive == "true"_atom;
 }
 
 // A process in one of these states can answer only once it has left it, so only the asker sees
@@ -52,8 +52,8 @@ constexpr std::size_t steps_per_record = 16;
 
 // A list of what `item` makes of each record in one of the process's maps, where that is a value.
 template <auto part, auto member>
-Term list_records(Context& context, auto item) {
-    const ProcessExtension* extension = context.process().extension_if_any();
+Term list_records(RestartableContext& context, auto item) {
+    const ProcessExtension* extension = context.caller().extension_if_any();
     if (extension == nullptr) return Term::nil();
     const auto& records = extension->*part.*member;
     effort::expect(records.size() * steps_per_record);
@@ -64,18 +64,18 @@ Term list_records(Context& context, auto item) {
     return list.finish();
 }
 
-Term links(Context& context, InfoRequest /*request*/) {
+Term links(RestartableContext& context, InfoRequest /*request*/) {
     return list_records<&ProcessExtension::links, &Links::peers>(
         context,
         [](Pid other, const Link& link) { return link.is_active() ? other.term() : Term::none(); });
 }
 
-Term monitored_by(Context& context, InfoRequest /*request*/) {
+Term monitored_by(RestartableContext& context, InfoRequest /*request*/) {
     return list_records<&ProcessExtension::monitors, &Monitors::monitored_by>(
         context, [](ReferenceId, const Monitor& watcher) { return watcher.other.term(); });
 }
 
-Term monitors(Context& context, InfoRequest /*request*/) {
+Term monitors(RestartableContext& context, InfoRequest /*request*/) {
     Arena& heap = context.heap();
     return list_records<&ProcessExtension::monitors, &Monitors::monitoring>(
         context, [&heap](ReferenceId, const Monitor& watch) {
@@ -100,24 +100,23 @@ Term suspending(Context& context, InfoRequest /*request*/) {
 }
 
 // An answer to another process is copied before the mailbox can change.
-Term messages(Context& context, InfoRequest request) {
+Term messages(RestartableContext& context, InfoRequest request) {
     if (is_sensitive(context)) return Term::nil();
-    const Mailbox& mailbox = context.process().mailbox;
+    const Mailbox& mailbox = context.caller().mailbox;
     effort::expect(mailbox.size() * steps_per_record);
     effort::Meter meter;
     ListBuilder list(context.heap());
     for (const Signal* message = mailbox.oldest(); message != nullptr;
          message = message->following()) {
         meter.add(message->block_words);
-        list.add(request.by_itself
-                     ? copy_term(context.heap(), context.worker().copier(), message->term)
-                     : message->term);
+        list.add(request.by_itself ? copy_term(context.heap(), context.copier(), message->term)
+                                   : message->term);
     }
     return list.finish();
 }
 
-Term whole_dictionary(Context& context, InfoRequest /*request*/) {
-    const Term dictionary = context.process().dictionary;
+Term whole_dictionary(RestartableContext& context, InfoRequest /*request*/) {
+    const Term dictionary = context.caller().dictionary;
     if (dictionary.is_nil() || is_sensitive(context)) return Term::nil();
     effort::expect(map::size(dictionary) * steps_per_record);
     return dictionary_pairs(context);
@@ -177,11 +176,11 @@ Term garbage_collection_info(Context& context, InfoRequest request) {
 }
 
 // {Id, Bytes, Holders} for each. The id is a serial number, since an address would not replay.
-Term shared_binaries(Context& context, InfoRequest /*request*/) {
+Term shared_binaries(RestartableContext& context, InfoRequest /*request*/) {
     ListBuilder list(context.heap());
     std::size_t id = 0;
     effort::Meter meter;
-    for (const SharedHandle* handle : context.process_heap().handle_chains()) {
+    for (const SharedHandle* handle : context.caller_heap().handle_chains()) {
         for (; handle != nullptr; handle = handle->next) {
             meter.add(steps_per_record);
             list.add(context.heap().tuple({Term::from_size(++id),
@@ -201,24 +200,28 @@ Term backtrace(Context& context, InfoRequest /*request*/) {
     return bits::from_bytes(context.heap(), text);
 }
 
-Term memory(Context& context, InfoRequest request) {
-    effort::expect(context.process().mailbox.size() * steps_per_record);
+Term memory(RestartableContext& context, InfoRequest request) {
+    effort::expect(context.caller().mailbox.size() * steps_per_record);
     std::size_t words = sizeof(Process) / sizeof(Term) + request.heap_words + context.stack_words();
-    for (const Signal* message = context.process().mailbox.oldest(); message != nullptr;
+    for (const Signal* message = context.caller().mailbox.oldest(); message != nullptr;
          message = message->following()) {
         words += message->block_words;
     }
     return Term::from_size(words * sizeof(Term));
 }
 
-// How long it takes to read an item. Those that grow with the process are read in a second phase,
-// which may run on a dirty thread: see LongRpc.
-enum class Length : bool { brief, unbounded };
-
+// An item that grows with the process is read in a second phase, which may begin again on a dirty
+// thread: see LongRpc. The type of its function says so.
 struct Item {
+    using Brief = Term (*)(Context& context, InfoRequest request);
+    using Unbounded = Term (*)(RestartableContext& context, InfoRequest request);
+
+    constexpr Item(Term item_name, Brief read) : name(item_name), read_at_once(read) {}
+    constexpr Item(Term item_name, Unbounded read) : name(item_name), read_later(read) {}
+
     Term name;
-    Term (*read)(Context& context, InfoRequest request);
-    Length length = Length::brief;
+    Brief read_at_once = nullptr;
+    Unbounded read_later = nullptr;
 };
 
 // Every item but the process flags and {dictionary, Key}.
@@ -256,19 +259,18 @@ constexpr auto items = std::to_array<Item>({
     {"priority_messages"_atom, [](Context&, InfoRequest) { return "false"_atom; }},
     {"sequential_trace_token"_atom, [](Context&, InfoRequest) { return Term::nil(); }},
     {"trace"_atom, [](Context&, InfoRequest) { return Term::small(0); }},
-    {"binary"_atom, shared_binaries, Length::unbounded},
-    {"dictionary"_atom, whole_dictionary, Length::unbounded},
-    {"links"_atom, links, Length::unbounded},
-    {"memory"_atom, memory, Length::unbounded},
+    {"binary"_atom, shared_binaries},
+    {"dictionary"_atom, whole_dictionary},
+    {"links"_atom, links},
+    {"memory"_atom, memory},
     // It is read in the same phase as `messages`, so that the two agree.
     {"message_queue_len"_atom,
-     [](Context& c, InfoRequest) {
-         return Term::from_size(is_sensitive(c) ? 0 : c.process().mailbox.size());
-     },
-     Length::unbounded},
-    {"messages"_atom, messages, Length::unbounded},
-    {"monitored_by"_atom, monitored_by, Length::unbounded},
-    {"monitors"_atom, monitors, Length::unbounded},
+     [](RestartableContext& c, InfoRequest) {
+         return Term::from_size(is_sensitive(c) ? 0 : c.caller().mailbox.size());
+     }},
+    {"messages"_atom, messages},
+    {"monitored_by"_atom, monitored_by},
+    {"monitors"_atom, monitors},
     {"status"_atom, process_status},
     {"heap_size"_atom,
      [](Context&, InfoRequest request) { return Term::from_size(request.heap_words); }},
@@ -304,8 +306,8 @@ bool is_item(Arena& arena, Term name) {
 // {Name, Value}, or only the name of an item that is left for the second phase.
 Term first_phase_of(Context& context, Term name, InfoRequest request) {
     const Item* item = find_item(name);
-    if (item != nullptr && item->length == Length::unbounded) return name;
-    const Term value = item != nullptr ? item->read(context, request)
+    if (item != nullptr && item->read_later != nullptr) return name;
+    const Term value = item != nullptr ? item->read_at_once(context, request)
                        : is_dictionary_item(name)
                            ? dictionary_entry(context, name[1])
                            : Flags::of(context.process()).get(context.heap(), name);
@@ -342,13 +344,13 @@ Term begin_answer(Context& context, Term question) {
 }
 
 // The second phase, which reads the items that the outline only names.
-Term finish_answer(Context& context, Term begun) {
+Term finish_answer(RestartableContext& context, Term begun) {
     const InfoRequest request{begun[0] == "true"_atom, begun[1].size_value()};
     return map_items(context.heap(), begun[2], [&](Term entry) {
         if (!entry.is_atom()) return entry;
         const Item* item = find_item(entry);
-        JOIST_ASSERT(item != nullptr && item->length == Length::unbounded);
-        return context.heap().tuple({entry, item->read(context, request)});
+        JOIST_ASSERT(item != nullptr && item->read_later != nullptr);
+        return context.heap().tuple({entry, item->read_later(context, request)});
     });
 }
 

@@ -171,7 +171,7 @@ Result is_process_alive(Context& context, Args args) {
     return rpc_call(context, Pid(args[0]), alive, Term::nil(), "false"_atom);
 }
 
-Result self(Context& context, Args /*args*/) { return context.process().pid.term(); }
+Result self(Context& context, Args /*args*/) { return context.caller().pid.term(); }
 
 Result make_ref(Context& context, Args /*args*/) { return new_reference(context); }
 
