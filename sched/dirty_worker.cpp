@@ -5,7 +5,7 @@
 
 namespace joist {
 
-DirtyWorker::DirtyWorker(Runtime& runtime, DirtyKind kind, std::size_t number)
+DirtyWorker::DirtyWorker(Runtime& runtime, DirtyThreadKind kind, std::size_t number)
     : Worker(runtime.atoms(), runtime.code(), runtime.shared(), runtime.depot()),
       runtime_(runtime),
       kind_(kind),
@@ -29,7 +29,7 @@ MemoryBudget& DirtyWorker::memory_budget() {
 bool DirtyWorker::step() {
     std::optional<DirtyTicket> ticket = runtime_.dirty_queue(kind_).pop();
     if (!ticket) return false;
-    JOIST_ASSERT(kind_ == (ticket->call != nullptr ? ticket->call->kind : DirtyKind::cpu));
+    JOIST_ASSERT(kind_ == (ticket->call != nullptr ? ticket->call->kind : DirtyThreadKind::cpu));
     ticket->kind = kind_;
     ticket->thread = number_;
     ticket->start = now();
@@ -37,7 +37,7 @@ bool DirtyWorker::step() {
         JOIST_ASSERT(ticket->process->dirty_job != DirtyJobKind::none);
         JOIST_ASSERT(!ticket->process->inbox.is_waiting());
         ticket->slice = interpreter_.run_dirty_job(*ticket->process, *this);
-    } else if (!ticket->call->is_abandoned) {
+    } else if (!ticket->call->is_cancelled) {
         interpreter_.run_dirty_call(*ticket->call, *this);
         ticket->slice.used = ticket->call->used;
     }
@@ -52,7 +52,7 @@ bool DirtyWorker::step() {
 
     const std::size_t origin = ticket->origin;
     runtime_.scheduler_states()[origin]->dirty_jobs.hand_back(std::move(*ticket));
-    runtime_.rouse(origin);
+    runtime_.wake_scheduler(origin);
     return true;
 }
 

@@ -8,7 +8,7 @@ namespace joist {
 
 class DirtyWorker final : public Worker {
 public:
-    DirtyWorker(Runtime& runtime, DirtyKind kind, std::size_t number);
+    DirtyWorker(Runtime& runtime, DirtyThreadKind kind, std::size_t number);
 
     // Waits for a job and does it. False once there will be no more.
     bool step();
@@ -23,7 +23,7 @@ private:
     void report_balance();
 
     Runtime& runtime_;
-    DirtyKind kind_;
+    DirtyThreadKind kind_;
     std::size_t number_;
     Interpreter interpreter_;
     std::int64_t reported_balance_ = 0;

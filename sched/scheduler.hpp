@@ -35,8 +35,8 @@ public:
     Reductions last_charge() const { return own_.charge; }
     bool is_searching() const { return idle_.is_searching(); }
 
-    // Between the first and the last of these, the runner lets the reactor sleep, until the alarm
-    // at the latest. If the first gives false, work has come meanwhile, and it must step again.
+    // To sleep, the runner calls fall_asleep(), lets the reactor sleep until alarm() at the latest,
+    // and calls wake_up(). If fall_asleep() gives false, work has come, and it must step instead.
     bool fall_asleep();
     std::optional<Instant> alarm();
     void wake_up();
@@ -65,7 +65,7 @@ public:
     std::vector<Pid> all_pids() override { return runtime_.processes().pids(); }
 
 private:
-    // The steps of the loop. The third and the fourth are the Policy's.
+    // The steps of the loop. Checking the balance and migrating are done by the Policy.
     Reductions update_reduction_counters();
     void check_timers();
     void do_auxiliary_work();

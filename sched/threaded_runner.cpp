@@ -17,7 +17,7 @@ constexpr int pauses_between_searches = 32;
 void loop(Scheduler& scheduler, Inspection& inspection) {
     // A thread that only woke for a timer, and found nothing, goes straight back to sleep.
     int searches_left = 0;
-    const int searches = scheduler.runtime().options().is_frugal ? 0 : searches_before_sleep;
+    const int searches = scheduler.runtime().options().saves_cpu ? 0 : searches_before_sleep;
     while (true) {
         const Scheduler::Step step = scheduler.step();
         if (step == Scheduler::Step::stopped) return;
@@ -39,7 +39,7 @@ void loop(Scheduler& scheduler, Inspection& inspection) {
 
 ThreadedRunner::ThreadedRunner(Runtime& runtime) : runtime_(runtime) {
     sched_getaffinity(0, sizeof all_cpus_, &all_cpus_);
-    for (const DirtyKind kind : {DirtyKind::cpu, DirtyKind::io}) {
+    for (const DirtyThreadKind kind : {DirtyThreadKind::cpu, DirtyThreadKind::io}) {
         runtime.dirty_queue(kind).start_thread = [this, kind](std::size_t number) {
             return start_dirty(kind, number);
         };
@@ -47,7 +47,8 @@ ThreadedRunner::ThreadedRunner(Runtime& runtime) : runtime_(runtime) {
 }
 
 ThreadedRunner::~ThreadedRunner() {
-    for (const DirtyKind kind : {DirtyKind::cpu, DirtyKind::io}) runtime_.dirty_queue(kind).close();
+    for (const DirtyThreadKind kind : {DirtyThreadKind::cpu, DirtyThreadKind::io})
+        runtime_.dirty_queue(kind).close();
 }
 
 void ThreadedRunner::run() {
@@ -67,13 +68,13 @@ void ThreadedRunner::run() {
 
 // Every computation ends, so one thread can do them all. A call to the system may wait for another
 // that is behind it in the queue, so a program must be able to count on the usual I/O threads.
-bool ThreadedRunner::start_dirty(DirtyKind kind, std::size_t number) {
+bool ThreadedRunner::start_dirty(DirtyThreadKind kind, std::size_t number) {
     try {
         const std::lock_guard lock(mutex_);
         dirty_threads_.emplace_back(&ThreadedRunner::run_dirty, this, kind, number);
         return true;
     } catch (const std::system_error& error) {
-        const bool is_io = kind == DirtyKind::io;
+        const bool is_io = kind == DirtyThreadKind::io;
         if (number < (is_io ? RuntimeOptions::dirty_io_threads : 1))
             stop_for_want_of(is_io ? "dirty I/O" : "dirty CPU work", error);
         return false;
@@ -101,7 +102,7 @@ void ThreadedRunner::run_scheduler(std::size_t index) {
 }
 
 // The scheduler that started it may be bound to one CPU.
-void ThreadedRunner::run_dirty(DirtyKind kind, std::size_t number) {
+void ThreadedRunner::run_dirty(DirtyThreadKind kind, std::size_t number) {
     if (!runtime_.options().bindings.empty()) sched_setaffinity(0, sizeof all_cpus_, &all_cpus_);
     DirtyWorker worker(runtime_, kind, number);
     while (worker.step()) {

@@ -27,10 +27,10 @@ public:
     bool has_lacked_thread() const { return has_lacked_thread_; }
 
 private:
-    bool start_dirty(DirtyKind kind, std::size_t number);
+    bool start_dirty(DirtyThreadKind kind, std::size_t number);
     void stop_for_want_of(std::string_view thread, const std::system_error& error);
     void run_scheduler(std::size_t index);
-    void run_dirty(DirtyKind kind, std::size_t number);
+    void run_dirty(DirtyThreadKind kind, std::size_t number);
 
     Runtime& runtime_;
     cpu_set_t all_cpus_{};

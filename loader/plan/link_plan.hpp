@@ -27,7 +27,7 @@ public:
     }
 
 private:
-    // plan.cpp
+    // link_plan.cpp
     bool is_live(const isa::Operand& place, std::size_t index) const;
     // Whether the instruction at `index` has that opcode, and is reached only from the one before
     // it.

@@ -11,7 +11,7 @@ void connect_to_system(Runtime& runtime) {
         if (driver == "udp"_atom) return make_udp_port(owner);
         return driver == "program"_atom ? make_program_port(owner) : nullptr;
     };
-    runtime.shared().run_system_call = [](Context& context, Args args, NativeBody body) {
+    runtime.shared().hooks.run_system_call = [](Context& context, Args args, NativeBody body) {
         return body(context, args);
     };
 }

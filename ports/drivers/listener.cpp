@@ -38,10 +38,10 @@ private:
 
     Term listen(Term port, Term options) {
         constexpr int usual_backlog = 128;
-        Opening opening{.network = port_host().reactor().network(),
-                        .type = SOCK_STREAM,
-                        .port = port,
-                        .backlog = usual_backlog};
+        SocketSpec opening{.network = port_host().reactor().network(),
+                           .type = SOCK_STREAM,
+                           .port = port,
+                           .backlog = usual_backlog};
         int error = open_socket(socket_, opening, options, options_);
         if (error == 0 && socket_.call(&Network::listen, *opening.backlog) != 0) error = errno;
         if (error == 0) error = socket_.watch(port_host().reactor(), id);

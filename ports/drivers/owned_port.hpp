@@ -42,7 +42,7 @@ protected:
     // The answer to the request that has just closed it, or none() to give that later.
     virtual Term answer_closer(Caller /*caller*/) { return "ok"_atom; }
     // The VM has stopped: the driver is to close and write what is left, or else to drop it. See
-    // FinalFlush.
+    // These two are called as the VM stops: see sched/ports/final_flush.hpp.
     virtual void wind_up() {}
     virtual void give_up() {}
     // Whether the end of the VM must wait for it.

@@ -76,8 +76,8 @@ private:
             is_command ? std::vector<std::string>{"sh", "-c", "exec " + name_} : std::vector{name_};
         child_options.pipes_input = child_options.pipes_output = false;
         {
-            const std::lock_guard lock(host().shared().environment_mutex);
-            child_options.environment = host().shared().environment;
+            const std::lock_guard lock(host().shared().os.environment_mutex);
+            child_options.environment = host().shared().os.environment;
         }
         if (!each_of(options,
                      [&](Term option) { return read_option(option, child_options, is_command); }))

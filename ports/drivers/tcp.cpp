@@ -32,7 +32,7 @@ Term TcpPort::call(Caller caller, Term name, std::span<const Term> arguments) {
 Term TcpPort::connect(Caller caller, std::span<const Term> arguments) {
     const std::optional<Address> peer = Address::from_terms(arguments[0], arguments[1]);
     if (!peer) return failure(EINVAL);
-    Opening opening{
+    SocketSpec opening{
         .network = port_host().reactor().network(), .type = SOCK_STREAM, .family = peer->family()};
     int error = open_socket(socket_, opening, arguments[2], options_);
     if (error == 0 && socket_.call(&Network::connect, peer->data(), peer->size) != 0 &&

@@ -19,9 +19,9 @@ private:
             return name == wanted && arguments.size() == count;
         };
         if (is("open"_atom, 2) && !socket_.is_open()) {
-            Opening opening{.network = port_host().reactor().network(),
-                            .type = SOCK_DGRAM,
-                            .port = arguments[0]};
+            SocketSpec opening{.network = port_host().reactor().network(),
+                               .type = SOCK_DGRAM,
+                               .port = arguments[0]};
             const int error = open_socket(socket_, opening, arguments[1], options_);
             return outcome(error != 0 ? error : socket_.watch(port_host().reactor(), id));
         }

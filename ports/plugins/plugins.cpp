@@ -51,7 +51,7 @@ void Plugins::load(const std::filesystem::path& file, AtomTable& atoms, CodeTabl
         const WorkEstimate work = native.kind == JOIST_DIRTY_IO    ? natives::work::blocking
                                   : native.kind == JOIST_DIRTY_CPU ? natives::work::unbounded
                                                                    : nullptr;
-        code.natives().add_extension(
+        code.natives().add_local(
             natives_.emplace_back(PluginNative{{named, run_plugin_native, work}, &native}));
     }
     for (const joist_driver& driver : std::span(plugin->drivers, plugin->driver_count)) {

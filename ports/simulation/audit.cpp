@@ -40,7 +40,7 @@ void Audit::check_places(const Strategy& strategy) {
         scheduler->dirty_jobs.each_finished(add_job);
         if (!is_shared || scheduler->index == 0) scheduler->run_queue.unlocked().each(add);
     }
-    for (const DirtyKind kind : {DirtyKind::cpu, DirtyKind::io})
+    for (const DirtyThreadKind kind : {DirtyThreadKind::cpu, DirtyThreadKind::io})
         runtime_.dirty_queue(kind).each(add_job);
     std::ranges::sort(queued);
 

@@ -23,9 +23,9 @@ bool is_crash(const Process& process, const ExitCause& cause) {
 }
 
 // Follows the end of a process along the links that it will take down.
-class Aftermath {
+class ExitCascade {
 public:
-    Aftermath(Runtime& runtime, const Process& first)
+    ExitCascade(Runtime& runtime, const Process& first)
         : runtime_(runtime), reached_{first.pid}, dying_{&first} {}
 
     bool is_observed() {
@@ -77,7 +77,7 @@ private:
 }  // namespace
 
 bool is_unobserved_crash(Runtime& runtime, const Process& process, const ExitCause& cause) {
-    return is_crash(process, cause) && !Aftermath(runtime, process).is_observed();
+    return is_crash(process, cause) && !ExitCascade(runtime, process).is_observed();
 }
 
 }  // namespace joist

@@ -2,7 +2,7 @@
 
 namespace joist {
 
-Surroundings::Surroundings(World& own_world, NetworkFaults faults)
+SimulatedOs::SimulatedOs(World& own_world, NetworkFaults faults)
     : world(own_world),
       network(own_world, faults),
       first_wall_time(std::chrono::sys_days(std::chrono::year(2030) / 1 / 1) +
@@ -14,7 +14,7 @@ void SimulatedReactor::poll() {
 }
 
 std::error_code SimulatedReactor::watch(int descriptor, Term port) {
-    surroundings_.network.watch(descriptor, *this, [this, port](unsigned readiness) {
+    os_.network.watch(descriptor, *this, [this, port](unsigned readiness) {
         readiness_.emplace_back(port, readiness);
         wake();
     });
@@ -22,7 +22,7 @@ std::error_code SimulatedReactor::watch(int descriptor, Term port) {
 }
 
 void SimulatedReactor::write(Stream stream, std::string bytes, Completion completion) {
-    completions_.emplace_back(std::move(completion), surroundings_.write(stream, bytes));
+    completions_.emplace_back(std::move(completion), os_.write(stream, bytes));
     wake();
 }
 

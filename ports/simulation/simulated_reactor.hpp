@@ -6,8 +6,8 @@
 namespace joist {
 
 // What the reactors of one simulated VM share.
-struct Surroundings {
-    Surroundings(World& own_world, NetworkFaults faults);
+struct SimulatedOs {
+    SimulatedOs(World& own_world, NetworkFaults faults);
 
     World& world;
     SimulatedNetwork network;
@@ -19,12 +19,12 @@ struct Surroundings {
 
 class SimulatedReactor final : public Reactor {
 public:
-    SimulatedReactor(Surroundings& surroundings, std::size_t scheduler)
-        : surroundings_(surroundings), world_(surroundings.world), scheduler_(scheduler) {}
+    SimulatedReactor(SimulatedOs& os, std::size_t scheduler)
+        : os_(os), world_(os.world), scheduler_(scheduler) {}
 
     Instant now() override { return world_.now; }
     std::chrono::system_clock::time_point wall_time() override {
-        return surroundings_.first_wall_time + (world_.now - World::beginning);
+        return os_.first_wall_time + (world_.now - World::beginning);
     }
     ResourceUse resource_use() override { return {world_.now - World::beginning, 0}; }
 
@@ -35,15 +35,15 @@ public:
     bool is_writing() const override { return !completions_.empty(); }
     // Nothing can come from outside, so a socket that is only watched ends no deadlock.
     bool expects_io() const override {
-        return is_writing() || !readiness_.empty() || surroundings_.network.has_traffic();
+        return is_writing() || !readiness_.empty() || os_.network.has_traffic();
     }
     std::error_code watch(int descriptor, Term port) override;
-    void unwatch(int descriptor) override { surroundings_.network.unwatch(descriptor, *this); }
-    Network& network() override { return surroundings_.network; }
+    void unwatch(int descriptor) override { os_.network.unwatch(descriptor, *this); }
+    Network& network() override { return os_.network; }
     void write(Stream stream, std::string bytes, Completion completion) override;
 
 private:
-    Surroundings& surroundings_;
+    SimulatedOs& os_;
     World& world_;
     std::size_t scheduler_;
     std::vector<std::pair<Completion, std::error_code>> completions_;

@@ -6,11 +6,11 @@ namespace joist {
 
 SimulatedRuntime::SimulatedRuntime(RuntimeOptions options, Setup setup, AtomTable& atoms,
                                    CodeTable& code, Library& library)
-    : world_(setup.schedulers, setup.seed), surroundings_(world_, setup.network) {
-    surroundings_.write = std::move(setup.write);
+    : world_(setup.schedulers, setup.seed), os_(world_, setup.network) {
+    os_.write = std::move(setup.write);
     std::vector<std::unique_ptr<Reactor>> reactors;
     for (std::size_t i = 0; i < setup.schedulers; ++i)
-        reactors.push_back(std::make_unique<SimulatedReactor>(surroundings_, i));
+        reactors.push_back(std::make_unique<SimulatedReactor>(os_, i));
     auto output = std::make_unique<Console>(Stream::output);
     output_ = output.get();
     options.usable_cpus = setup.schedulers;
@@ -19,7 +19,7 @@ SimulatedRuntime::SimulatedRuntime(RuntimeOptions options, Setup setup, AtomTabl
                                                           std::make_unique<Console>(Stream::error)},
                      atoms, code);
     runtime_->use_library(library);
-    connect_to_simulation(*runtime_, surroundings_, setup.has_input);
+    connect_to_simulation(*runtime_, os_, setup.has_input);
     simulator_.emplace(*runtime_, world_, setup.options);
 }
 

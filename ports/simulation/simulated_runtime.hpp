@@ -25,7 +25,7 @@ public:
         NetworkFaults network;
         SimulationOptions options;
         bool has_input;  // whether the program may read standard input
-        decltype(Surroundings::write) write;
+        decltype(SimulatedOs::write) write;
     };
 
     // The atoms, the code and the library must outlast it.
@@ -40,7 +40,7 @@ public:
 
 private:
     World world_;
-    Surroundings surroundings_;
+    SimulatedOs os_;
     const Console* output_;
     std::optional<Runtime> runtime_;
     std::optional<Simulator> simulator_;

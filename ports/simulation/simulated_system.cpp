@@ -19,7 +19,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view host_name = "simulated";
 
 Result refusal(Context& context, const std::string& what) {
-    context.worker().shared().refuse(what);
+    context.worker().shared().hooks.refuse(what);
     return system_failure(context, ENOTSUP);
 }
 
@@ -87,21 +87,22 @@ Result simulate_system_call(Context& context, Args args, NativeBody real_call) {
 
 }  // namespace
 
-void connect_to_simulation(Runtime& runtime, Surroundings& surroundings, bool has_input) {
+void connect_to_simulation(Runtime& runtime, SimulatedOs& os, bool has_input) {
     SharedState& shared = runtime.shared();
-    shared.refuse = surroundings.network.refuse = [&runtime](std::string_view what) {
+    shared.hooks.refuse = os.network.refuse = [&runtime](std::string_view what) {
         runtime.stop(
             {Outcome::Kind::refused, 0, fmt::format("joist: error: cannot simulate {}\n", what)});
     };
     connect_to_system(runtime);
     runtime.make_port = [real = runtime.make_port, &shared](Term driver, Pid owner) {
         if (driver != "program"_atom) return real(driver, owner);
-        shared.refuse("a child program");
+        shared.hooks.refuse("a child program");
         return std::unique_ptr<Port>();
     };
-    shared.run_system_call = has_input ? simulate_system_call<true> : simulate_system_call<false>;
-    shared.draw = [&chance = surroundings.world.chance] { return chance.below(UINT64_MAX); };
-    shared.os_pid = 1;
+    shared.hooks.run_system_call =
+        has_input ? simulate_system_call<true> : simulate_system_call<false>;
+    shared.hooks.draw = [&chance = os.world.chance] { return chance.below(UINT64_MAX); };
+    shared.os.pid = 1;
 }
 
 }  // namespace joist

@@ -8,6 +8,6 @@ namespace joist {
 
 // The real socket drivers, over the simulated network, and files to read. Whatever else a program
 // asks for stops the VM, with Outcome::Kind::refused.
-void connect_to_simulation(Runtime& runtime, Surroundings& surroundings, bool has_input);
+void connect_to_simulation(Runtime& runtime, SimulatedOs& os, bool has_input);
 
 }  // namespace joist

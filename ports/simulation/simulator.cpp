@@ -121,12 +121,15 @@ void Simulator::note_queue_lock(std::size_t queue) {
 
 // Plans an event at which all the dirty jobs that are then waiting are done, in no virtual time.
 void Simulator::plan_dirty_job() {
-    const auto has_job = [this](DirtyKind kind) { return !runtime_.dirty_queue(kind).empty(); };
-    if (has_planned_dirty_job_ || !(has_job(DirtyKind::cpu) || has_job(DirtyKind::io))) return;
+    const auto has_job = [this](DirtyThreadKind kind) {
+        return !runtime_.dirty_queue(kind).empty();
+    };
+    if (has_planned_dirty_job_ || !(has_job(DirtyThreadKind::cpu) || has_job(DirtyThreadKind::io)))
+        return;
     has_planned_dirty_job_ = true;
     world_.at(world_.now + world_.chance.up_to(longest_dirty_wait), [this, has_job] {
         has_planned_dirty_job_ = false;
-        for (const DirtyKind kind : {DirtyKind::cpu, DirtyKind::io}) {
+        for (const DirtyThreadKind kind : {DirtyThreadKind::cpu, DirtyThreadKind::io}) {
             std::unique_ptr<DirtyWorker>& worker = dirty_workers_[static_cast<std::size_t>(kind)];
             if (worker == nullptr) worker = std::make_unique<DirtyWorker>(runtime_, kind, 0);
             while (has_job(kind)) worker->step();
@@ -142,7 +145,7 @@ void Simulator::count_step() {
                                options_.most_steps)});
 }
 
-std::optional<SlicePlan> Simulator::begin_slice(std::size_t scheduler, Process& process) {
+std::optional<SliceOptions> Simulator::begin_slice(std::size_t scheduler, Process& process) {
     JOIST_CHECK(scheduler == stepping_);
     if (strategy_->holds(*runtime_.schedulers()[scheduler], process)) return std::nullopt;
     count_step();
@@ -152,8 +155,8 @@ std::optional<SlicePlan> Simulator::begin_slice(std::size_t scheduler, Process& 
     // On a core of its own, a process can do more after a signal to it has been sent.
     const bool is_continuation = switched_.erase(running_) != 0 &&
                                  runtime_.balancer().online() > 1 && world_.chance.one_in(2);
-    return SlicePlan{strategy_->slice_length(runtime_.options().interpreter.slice_reductions),
-                     is_continuation};
+    return SliceOptions{strategy_->slice_length(runtime_.options().interpreter.slice_reductions),
+                        is_continuation};
 }
 
 void Simulator::end_slice(Slice::End end) {

@@ -37,7 +37,7 @@ public:
     bool has_failed_on_crash() const override { return has_failed_on_crash_; }
 
     // Observer.
-    std::optional<SlicePlan> begin_slice(std::size_t scheduler, Process& process) override;
+    std::optional<SliceOptions> begin_slice(std::size_t scheduler, Process& process) override;
     void end_slice(Slice::End end) override;
     bool switches_before(const SharedOperation& operation) override;
     Duration time_for(Reductions reductions) const override {
@@ -90,7 +90,7 @@ private:
     std::optional<Audit> audit_;
     std::vector<Core> cores_;
     std::vector<Lock> locks_;
-    std::array<std::unique_ptr<DirtyWorker>, 2> dirty_workers_;  // by DirtyKind, once needed
+    std::array<std::unique_ptr<DirtyWorker>, 2> dirty_workers_;  // by DirtyThreadKind, once needed
     bool has_planned_dirty_job_ = false;
     std::uint64_t steps_ = 0;
     std::set<Pid> switched_;  // those whose last slice the strategy ended

@@ -14,9 +14,9 @@
 namespace joist {
 
 // The standard fixes the engine's output but not that of the distributions, so none is used.
-class Chance {
+class SeededRandom {
 public:
-    explicit Chance(std::uint64_t seed) : engine_(seed) {}
+    explicit SeededRandom(std::uint64_t seed) : engine_(seed) {}
 
     std::uint64_t below(std::uint64_t end) {
         JOIST_CHECK(end != 0);
@@ -48,7 +48,7 @@ struct World {
     // Plans an event. Those of one instant happen in the order that they were planned.
     void at(Instant time, std::function<void()> event) { events.emplace(time, std::move(event)); }
 
-    Chance chance;
+    SeededRandom chance;
     Instant now = beginning;
     std::multimap<Instant, std::function<void()>> events;
     std::vector<bool> is_woken;  // by scheduler: its sleep is to end

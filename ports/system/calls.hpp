@@ -32,10 +32,10 @@ JOIST_SYSTEM_NATIVE_GROUPS(JOIST_GROUP)
 }  // namespace system_groups
 
 // Wraps the body of each native that reaches outside the VM, so that the VM decides whether it
-// runs: see SharedState::run_system_call.
+// runs: see SystemHooks::run_system_call.
 template <NativeBody body>
 Result system_call(Context& context, Args args) {
-    const auto run = context.worker().shared().run_system_call;
+    const auto run = context.worker().shared().hooks.run_system_call;
     const effort::Killable killable(context);
     return run != nullptr ? run(context, args, body) : context.error("notsup"_atom);
 }

@@ -218,7 +218,7 @@ Result are_equal(Context& context, Args args) {
 Result random_bytes(Context& context, Args args) {
     if (!args[0].is_size() || args[0].size_value() > INT32_MAX) return context.badarg();
     const BlankBinary blank = blank_binary(context.heap(), args[0].size_value());
-    if (const auto& draw = context.worker().shared().draw) {
+    if (const auto& draw = context.worker().shared().hooks.draw) {
         for (std::uint8_t& byte : std::span(blank.data, args[0].size_value()))
             byte = static_cast<std::uint8_t>(draw());
         return blank.term;

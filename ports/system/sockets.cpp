@@ -218,7 +218,7 @@ Term SocketOptions::get(Arena& arena, const Descriptor& socket, Term names) cons
     return is_done ? pairs.finish() : Term::none();
 }
 
-int open_socket(Descriptor& socket, Opening& opening, Term list, SocketOptions& options) {
+int open_socket(Descriptor& socket, SocketSpec& opening, Term list, SocketOptions& options) {
     std::vector<Term> others;
     Term ip = Term::none();
     int family = opening.family;

@@ -78,7 +78,7 @@ private:
 };
 
 // The kind of socket that open_socket() makes.
-struct Opening {
+struct SocketSpec {
     Network& network;
     int type;
     int family = AF_UNSPEC;
@@ -87,7 +87,7 @@ struct Opening {
 };
 // Makes a socket that does not block, sets the options, and binds it if `port` or the options say
 // where. `family` is that of the peer, or AF_UNSPEC to go by the options. Gives errno, or 0.
-int open_socket(Descriptor& socket, Opening& opening, Term list, SocketOptions& options);
+int open_socket(Descriptor& socket, SocketSpec& opening, Term list, SocketOptions& options);
 
 // The answer to `sockname`, `peername`, {setopts, List} or {getopts, Names}; none() for any other.
 Term socket_request(Arena& arena, AtomTable& atoms, const Descriptor& socket,

@@ -40,7 +40,7 @@ std::vector<DirtyTicket> DirtyJobs::take_finished() {
 
 bool DirtyJobs::has_awaited_call() const {
     return std::ranges::any_of(
-        calls_, [](const std::shared_ptr<DirtyCall>& call) { return !call->is_abandoned; });
+        calls_, [](const std::shared_ptr<DirtyCall>& call) { return !call->is_cancelled; });
 }
 
 }  // namespace joist

@@ -4,7 +4,7 @@
 // 1. A process that is sent belongs to the DirtyQueue, then to a dirty thread, and then to the list
 //    of finished jobs. It is *away* all that time, and no scheduler may touch it.
 // 2. Each job comes back to the scheduler that sent it, exactly once.
-// 3. The dirty thread rouses that scheduler after it has handed the job back.
+// 3. The dirty thread wakes that scheduler after it has handed the job back.
 #pragma once
 
 #include <atomic>

@@ -28,7 +28,7 @@ struct DirtyTicket {
     std::shared_ptr<DirtyCall> call{};
     // The dirty thread fills in the rest.
     std::size_t round = 0;  // how often the threads had been found stuck as it began
-    DirtyKind kind = DirtyKind::cpu;
+    DirtyThreadKind kind = DirtyThreadKind::cpu;
     std::size_t thread = 0;
     Instant start{};
     Duration took{};

@@ -53,7 +53,7 @@ bool Elevator::borrow(Pid pid) {
         if (!ahead) continue;
         if (runner_.handle_signals(*process)) {
             queue.locked([&](PriorityQueues& queues) { queues.put_back(*process, *ahead); });
-            if (owner != own_.index) runtime.rouse(owner);
+            if (owner != own_.index) runtime.wake_scheduler(owner);
         }
         return true;
     }

@@ -11,14 +11,14 @@ namespace {
 
 // An inactive scheduler is called back once tasks have been waiting for this long: twenty slices.
 constexpr Reductions lasting_backlog = 80'000;
-// A frugal VM wakes no helper before this: about a thousand requests, or ten milliseconds.
-constexpr Reductions frugal_backlog = 800'000;
+// A VM that saves CPU wakes no helper before this: about a thousand requests, or ten milliseconds.
+constexpr Reductions cpu_saving_backlog = 800'000;
 
 }  // namespace
 
 void IdleControl::ask_for_help() {
     RuntimeState& runtime = own_.runtime;
-    if (backlog_ < frugal_backlog && runtime.options().is_frugal) return;
+    if (backlog_ < cpu_saving_backlog && runtime.options().saves_cpu) return;
     Balancer& balancer = runtime.balancer();
     const std::optional<std::size_t> helper = runtime.idlers().choose_helper(
         backlog_ < lasting_backlog ? balancer.active() : balancer.online());

@@ -14,12 +14,12 @@ bool TaskRunner::is_between_slices(const Process& process) {
 
 void TaskRunner::run_observed(Process& process) {
     JOIST_CHECK(is_between_slices(process));
-    const std::optional<SlicePlan> plan = own_.observer->begin_slice(own_.index, process);
+    const std::optional<SliceOptions> plan = own_.observer->begin_slice(own_.index, process);
     if (!plan) {
         ++held_processes_;
         return;
     }
-    own_.interpreter.plan_slice(*plan);
+    own_.interpreter.set_next_slice(*plan);
     const Slice slice = interpret(process);
     JOIST_CHECK((slice.end == Slice::End::exited) != is_between_slices(process));
     own_.observer->end_slice(slice.end);
@@ -30,7 +30,7 @@ void TaskRunner::take_back_held(Process& process) {
     JOIST_CHECK(held_processes_ != 0 && is_between_slices(process));
     --held_processes_;
     own_.ready.processes.push(process);
-    own_.runtime.rouse(own_.index);
+    own_.runtime.wake_scheduler(own_.index);
 }
 
 bool TaskRunner::handle_signals(Process& process) {
@@ -50,7 +50,7 @@ bool TaskRunner::handle_signals(Process& process) {
 
 void TaskRunner::send_to_dirty_thread(Process& process) {
     own_.dirty_jobs.send(process, memory_.held_on_leaving(process),
-                         own_.runtime.dirty_queue(DirtyKind::cpu));
+                         own_.runtime.dirty_queue(DirtyThreadKind::cpu));
 }
 
 void TaskRunner::take_back_dirty_jobs() {

@@ -33,8 +33,9 @@ void LiteralReclaimer::check(SchedulerState& own) {
     const Instant end = own.reactor->now();
     is_overdue_ = outcome != Attempt::swept && outcome != Attempt::lacked_memory &&
                   fresh >= std::max(least_overdue_bytes, 2 * due);
-    // A process that has yet to thaw may be starved by the very one that would be made to wait.
-    retired.is_backed_up = is_overdue_ && outcome != Attempt::met_restart;
+    // Natives are not made to wait for a sweep that a frozen process is holding up. The waiting
+    // process might have a higher priority, and so keep the frozen one from ever resuming.
+    retired.is_backed_up = is_overdue_ && outcome != Attempt::met_frozen_process;
     if (outcome != Attempt::swept) {
         next_attempt_ = end + std::max(least_retry_interval, 4 * (end - start));
         return;
@@ -71,12 +72,13 @@ LiteralReclaimer::Attempt LiteralReclaimer::attempt(SchedulerState& own) {
         bool has_frozen = false;
         for (const Pid pid : runtime_.processes().pids()) {
             processes.push_back(runtime_.processes().find(pid));
-            // It is back from a dirty thread but has yet to thaw, and may be starved for ever.
+            // A process that is back from a dirty thread but still frozen cannot be swept. It may
+            // be starved for ever, so it is elevated.
             if (processes.back()->dirty_job != DirtyJobKind::mid_instruction) continue;
             own.elevations.add_once(pid);
             has_frozen = true;
         }
-        if (has_frozen) return Attempt::met_restart;
+        if (has_frozen) return Attempt::met_frozen_process;
         sweep.emplace(runtime_.code(), runtime_.shared());
         const auto visit = [&sweep](const Signal& signal) { sweep->visit(signal); };
         for (Process* process : processes) sweep->visit(*process);

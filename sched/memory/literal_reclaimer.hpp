@@ -40,7 +40,7 @@ private:
     enum class Attempt : std::uint8_t {
         swept,
         met_dirty_job,
-        met_restart,
+        met_frozen_process,
         met_long_slice,
         lacked_memory
     };

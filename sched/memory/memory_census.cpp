@@ -244,7 +244,7 @@ MemoryCensus::Verdict MemoryCensus::blame_spawn_loop(const Baseline& baseline,
         if ((is_chain ? is_in_chain : is_child_of_spawner)[i]) holders_[kept++] = holders_[i];
     }
     holders_.resize(kept);
-    // Half of the limit, so that what is left of the loop does not crowd out the next innocent.
+    // Half of the limit, so that the loop's surviving children leave room for other processes.
     verdict.culprits = is_chain ? std::move(holders_)
                                 : enough_of(std::move(holders_), limit_ / 2,
                                             [](const Holder& one) { return one.bytes; });

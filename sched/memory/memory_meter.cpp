@@ -61,7 +61,7 @@ std::size_t MemoryMeter::permanent_bytes() {
 }
 
 std::size_t MemoryMeter::bytes_of_names_and_code() {
-    return runtime_.shared().added_environment_bytes +
+    return runtime_.shared().os.added_environment_bytes +
            (system_ != nullptr ? runtime_.atoms().bytes() + runtime_.code().bytes() : 0);
 }
 
@@ -156,7 +156,7 @@ bool MemoryMeter::reserve(Pid pid, std::size_t bytes, Purpose purpose) {
     if (try_reserve()) return true;
     read_resident();
     if (try_reserve()) return true;
-    // What is resident may be free.
+    // The resident size includes pages that the allocator has freed, so give those back and retry.
     give_back();
     return try_reserve();
 }
@@ -219,7 +219,7 @@ void MemoryMeter::await_room(Pid pid, std::size_t bytes) {
     if (system_ == nullptr) return;
     begin_wait(pid, bytes);
     while (poll_wait(pid) == Wait::pending && !runtime_.is_stopping()) {
-        runtime_.rouse(0);
+        runtime_.wake_scheduler(0);
         std::this_thread::sleep_for(std::chrono::milliseconds(1));
     }
 }

@@ -8,6 +8,10 @@
 //                  DirtyWorker::step() decides what runs where
 //   the observer   this file
 //
+// Running code has a seam of its own, in `vm`. Code that is linked for a simulation has switch
+// points, which reach the observer through Host::switches_before(), and natives reach the operating
+// system only through SystemHooks.
+//
 // An observed VM must be run by one thread, which is the one that calls all of these. Schedulers
 // rely on that: none is in a step while another is, so they never wait for each other.
 #pragma once
@@ -22,7 +26,7 @@ class Observer {
 public:
     // The scheduler has picked this process. Gives nothing to hold it back, and must then pass it
     // to Scheduler::take_back() later. Otherwise end_slice() follows.
-    virtual std::optional<SlicePlan> begin_slice(std::size_t scheduler, Process& process) = 0;
+    virtual std::optional<SliceOptions> begin_slice(std::size_t scheduler, Process& process) = 0;
     virtual void end_slice(Slice::End end) = 0;
     // Whether the running process is to end its slice before this operation.
     virtual bool switches_before(const SharedOperation& operation) = 0;

@@ -110,7 +110,7 @@ private:
             path->evacuates ? TraceEvent::Kind::evacuation : TraceEvent::Kind::emigration,
             path->other, tasks.size());
         queue_of(path->other).push(tasks);
-        runtime_.rouse(path->other);
+        runtime_.wake_scheduler(path->other);
     }
 
     void immigrate(Priority priority) {

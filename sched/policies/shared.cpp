@@ -23,7 +23,7 @@ private:
     // The first scheduler is always online.
     Task* leave_to_others(TaskList tasks) {
         if (!tasks.empty()) queue_.push(tasks);
-        if (queue_.length() != 0) own_.runtime.rouse(0);
+        if (queue_.length() != 0) own_.runtime.wake_scheduler(0);
         return nullptr;
     }
 

@@ -1,5 +1,5 @@
 // PriorityQueues that any scheduler may add to and take from. The lock publishes a task's state to
-// whoever takes it. Whoever adds to the queue of another scheduler must then rouse that one: see
+// whoever takes it. Whoever adds to the queue of another scheduler must then wake that one: see
 // Idlers.
 #pragma once
 

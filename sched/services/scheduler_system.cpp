@@ -6,8 +6,8 @@ SystemInfo SchedulerSystem::info() {
     ProcessTable& table = runtime_.processes();
     return {runtime_.scheduler_states().size(),
             runtime_.balancer().online(),
-            runtime_.dirty_queue(DirtyKind::cpu).usual_threads(),
-            runtime_.dirty_queue(DirtyKind::io).usual_threads(),
+            runtime_.dirty_queue(DirtyThreadKind::cpu).usual_threads(),
+            runtime_.dirty_queue(DirtyThreadKind::io).usual_threads(),
             runtime_.options().usable_cpus,
             own_.index + 1,
             table.count(),

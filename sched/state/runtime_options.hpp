@@ -27,7 +27,7 @@ struct RuntimeOptions {
     std::size_t usable_cpus = 1;
     // Saves CPU time where work comes from sockets in short bursts: a scheduler that runs out of
     // work sleeps at once, and another is woken to help only after a long backlog.
-    bool is_frugal = false;
+    bool saves_cpu = false;
     std::vector<int> bindings{};   // a CPU for each scheduler, or none at all
     std::size_t trace_events = 0;  // how many each scheduler keeps
     // Of the processes that end, each scheduler remembers this many: those with most reductions.

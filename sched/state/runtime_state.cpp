@@ -22,7 +22,7 @@ RuntimeState::RuntimeState(const RuntimeOptions& options, std::size_t schedulers
       dirty_cpu_(schedulers, schedulers),
       ports_(options.max_ports, epochs_) {
     JOIST_ASSERT(schedulers != 0 && schedulers <= RuntimeOptions::most_schedulers);
-    // Its queue has no lock.
+    // The run queue of the policy `single` has no lock, so it allows only one scheduler.
     JOIST_ASSERT(options.policy != PolicyKind::single || schedulers == 1);
 }
 
@@ -74,8 +74,8 @@ void RuntimeState::wake_all() {
     for (const SchedulerState* each : scheduler_states_) each->reactor->wake();
 }
 
-void RuntimeState::rouse(std::size_t scheduler) {
-    if (idlers_.rouse(scheduler)) scheduler_states_[scheduler]->reactor->wake();
+void RuntimeState::wake_scheduler(std::size_t scheduler) {
+    if (idlers_.claim_sleeper(scheduler)) scheduler_states_[scheduler]->reactor->wake();
 }
 
 void RuntimeState::inspect(const std::function<void()>& read) {

@@ -63,7 +63,7 @@ public:
     Instant now();
     std::vector<SchedulerStatistics> scheduler_statistics();
     // Wakes a scheduler that has just been given something to do, if it is asleep.
-    void rouse(std::size_t scheduler);
+    void wake_scheduler(std::size_t scheduler);
     // Calls `read` while no process changes, but for those whose state says that they are running.
     void inspect(const std::function<void()>& read);
     // Calls `read` while every other scheduler is held between two steps. The caller must not be in
@@ -87,8 +87,8 @@ public:
         return run_queues_[options_.policy == PolicyKind::shared ? 0 : scheduler];
     }
     Activity& activity(std::size_t scheduler) { return activities_[scheduler]; }
-    DirtyQueue& dirty_queue(DirtyKind kind) {
-        return kind == DirtyKind::cpu ? dirty_cpu_ : dirty_io_;
+    DirtyQueue& dirty_queue(DirtyThreadKind kind) {
+        return kind == DirtyThreadKind::cpu ? dirty_cpu_ : dirty_io_;
     }
     // In the order of the schedulers' indexes.
     std::span<SchedulerState* const> scheduler_states() const { return scheduler_states_; }

@@ -34,12 +34,12 @@ struct TraceEvent {
 
 class Trace {
 public:
-    // Without room, it is off.
+    // A capacity of zero turns tracing off.
     explicit Trace(std::size_t capacity) : capacity_(capacity) {}
 
     bool is_on() const { return capacity_ != 0; }
 
-    // The oldest event makes way.
+    // Once the trace is full, each new event replaces the oldest.
     void add(const TraceEvent& event) {
         if (events_.size() < capacity_) return events_.push_back(event);
         events_[lost_++ % capacity_] = event;

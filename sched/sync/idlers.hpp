@@ -1,6 +1,6 @@
 // Which schedulers are asleep, and how many are searching for work. Any scheduler may use it.
 //
-// A scheduler that gives another something to do rouses it afterwards, and one that falls asleep
+// A scheduler that gives another something to do wakes it afterwards, and one that falls asleep
 // looks for work once more. Both do so under the lock, so one of them sees what the other did.
 //
 // Asking for help is different: the spare task is in the queue of a scheduler that is awake. A
@@ -53,14 +53,14 @@ public:
         return true;
     }
 
-    // Gives true if another scheduler had roused or chosen it, so that it counts as searching.
+    // Gives true if another scheduler had claimed or chosen it, so that it counts as searching.
     bool wake_up(std::size_t scheduler) {
         const std::lock_guard lock(mutex_);
         return !remove(scheduler);
     }
 
-    // True if it is asleep, and the caller is to wake it.
-    bool rouse(std::size_t scheduler) {
+    // Gives true if that scheduler is asleep, and then the caller must wake it.
+    bool claim_sleeper(std::size_t scheduler) {
         const std::lock_guard lock(mutex_);
         if (!remove(scheduler)) return false;
         searching_.fetch_add(1, std::memory_order_relaxed);

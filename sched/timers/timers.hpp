@@ -65,7 +65,7 @@ public:
     }
 
     // For any thread: removes timers, passing each to `discard`, until it meets one that `matters`.
-    // Says whether it did.
+    // Gives true if it met one.
     bool discard_until(auto matters, auto discard) {
         const std::lock_guard lock(lock_);
         while (const std::optional<TimingWheel::Handle> handle = wheel_.any()) {

@@ -30,7 +30,7 @@ public:
     Handle start(const Timer& timer);
     // Null if it is no longer running. Valid until the wheel changes.
     const Timer* find(Handle handle) const;
-    // It must be running.
+    // Takes out a timer, which must still be running.
     Timer remove(Handle handle);
 
     // No timer is due before this. Empty if there are none.
@@ -39,7 +39,7 @@ public:
     std::optional<Handle> next_due(Instant now);
     // Each call looks at one more node, going round them all, and gives its timer if it has one.
     std::optional<Handle> next_in_turn();
-    // Some running timer.
+    // Gives any one of the running timers, or nothing if there are none.
     std::optional<Handle> any() const;
 
     // `visit` gets a handle and its timer, and may remove that timer.

@@ -60,8 +60,8 @@ void Tracer::note_dirty_job(const DirtyTicket& ticket) {
     own_.activity.reductions.add(static_cast<std::size_t>(ticket.slice.used));
     own_.host.collections().count.add(ticket.collections.size());
     own_.host.collections().freed_words.add(ticket.freed_words);
-    const TraceEvent::Kind kind =
-        ticket.kind == DirtyKind::cpu ? TraceEvent::Kind::dirty_cpu : TraceEvent::Kind::dirty_io;
+    const TraceEvent::Kind kind = ticket.kind == DirtyThreadKind::cpu ? TraceEvent::Kind::dirty_cpu
+                                                                      : TraceEvent::Kind::dirty_io;
     own_.add_to_trace({kind, ticket.start, ticket.took, ticket.pid().term(), function,
                        ticket.thread, ticket.collections.size()});
     monitor_.report_collections(ticket.pid(), ticket.collections);

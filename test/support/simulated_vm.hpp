@@ -44,7 +44,7 @@ public:
     }
 
     const Outcome& run(std::uint64_t seed = 1, StrategyKind strategy = StrategyKind::random) {
-        simulation.chance = Chance(seed);
+        simulation.chance = SeededRandom(seed);
         Simulator(runtime, simulation, {.strategy = strategy, .audits = true}).run();
         return runtime.outcome();
     }
@@ -55,12 +55,12 @@ public:
 private:
     std::vector<std::unique_ptr<Reactor>> make_reactors(std::size_t count) {
         std::vector<std::unique_ptr<Reactor>> reactors;
-        surroundings.write = [this](Stream stream, std::string_view bytes) {
+        os.write = [this](Stream stream, std::string_view bytes) {
             if (stream == Stream::output) output_ += bytes;
             return std::error_code();
         };
         for (std::size_t i = 0; i < count; ++i) {
-            reactors.push_back(std::make_unique<SimulatedReactor>(surroundings, i));
+            reactors.push_back(std::make_unique<SimulatedReactor>(os, i));
         }
         return reactors;
     }
@@ -72,7 +72,7 @@ private:
 public:
     AtomTable atoms;
     World simulation;
-    Surroundings surroundings{simulation, {}};
+    SimulatedOs os{simulation, {}};
     Runtime runtime;
 };
 

@@ -89,7 +89,7 @@ class Blocked(Case):
             call erlang:resume_process(Pid)
             tail show_end(Pid)""", ["{status,suspended}", '{ok,<<"bytes">>}'])
 
-    def test_a_pending_line_holds_up_no_question_and_not_the_end(self):
+    def test_a_pending_line_holds_up_neither_process_info_nor_the_end(self):
         reading, writing = os.pipe()
         self.addCleanup(os.close, reading)
         self.addCleanup(os.close, writing)

@@ -140,7 +140,7 @@ class Memory(Case):
         # Half of them go. Their lists alone would let 3,300 in.
         self.assertLess(int(re.search(r"so were (\d+) smaller", said)[1]), 850)
 
-    def test_a_process_near_the_limit_answers_a_long_question(self):
+    def test_a_process_near_the_limit_answers_a_long_process_info(self):
         source = program("""N = 22
                             @l:
                             Pid = spawn hold(self(), N)

@@ -115,7 +115,7 @@ int run(const LoadRequest& request, LoadPlan& plan, const std::string& target, P
     grow_descriptor_table(plan);
     OriginCache origins(plan.trust);
     look_up_ahead(plan, origins);
-    Vm vm(program, {.schedulers = request.schedulers, .runtime = {.is_frugal = true}});
+    Vm vm(program, {.schedulers = request.schedulers, .runtime = {.saves_cpu = true}});
     Runtime& runtime = vm.runtime();
     // A target that has stopped reading must not hold up the report.
     runtime.final_flush().limit_to(std::chrono::seconds(5));

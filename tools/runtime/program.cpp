@@ -68,7 +68,7 @@ std::unique_ptr<Program> Program::load(const ProgramSources& sources, bool is_fo
 void Program::add_extension_natives() {
     for (const Extension& extension : loader.extensions()) {
         if (!extension.is_enabled) continue;
-        for (const Native* native : extension.natives) code.natives().add_extension(*native);
+        for (const Native* native : extension.natives) code.natives().add_local(*native);
     }
 }
 
@@ -76,7 +76,7 @@ void Program::add_extension_natives() {
 void Program::start(Runtime& runtime, const std::vector<std::string>& arguments) {
     JOIST_ASSERT(first_ != nullptr || !erlang_sources_.empty());
     LooseArena arena;
-    runtime.shared().arguments = arguments;
+    runtime.shared().os.arguments = arguments;
     const auto texts = [&arena](const std::vector<std::string>& words, bool are_lists) {
         return make_list(arena, words.size(), [&](std::size_t i) {
             return are_lists ? foreign_character_list(arena, words[i])

@@ -74,8 +74,8 @@ int Vm::report_outcome() {
 int Vm::quick_exit(int exit_code) {
 #ifdef JOIST_SANITIZED
     // The destructor would wait for a dirty thread, which may be in a call that never returns.
-    if (!runtime().dirty_queue(DirtyKind::io).has_busy_thread() &&
-        !runtime().dirty_queue(DirtyKind::cpu).has_busy_thread())
+    if (!runtime().dirty_queue(DirtyThreadKind::io).has_busy_thread() &&
+        !runtime().dirty_queue(DirtyThreadKind::cpu).has_busy_thread())
         return exit_code;
 #endif
     std::quick_exit(exit_code);

@@ -44,12 +44,12 @@ std::uint32_t new_creation() {
 
 void describe_surroundings(SharedState& shared) {
     shared.node.creation = new_creation();
-    shared.os_pid = getpid();
+    shared.os.pid = getpid();
     utsname names{};
     uname(&names);
-    auto& [major, minor, patch] = shared.os_version;
+    auto& [major, minor, patch] = shared.os.version;
     static_cast<void>(std::sscanf(names.release, "%u.%u.%u", &major, &minor, &patch));
-    shared.environment = environment_variables();
+    shared.os.environment = environment_variables();
 }
 
 }  // namespace

@@ -87,7 +87,7 @@ SignalWatch::SignalWatch(Runtime& runtime, Stops stops)
     if (stops == Stops::on_interrupt) {
         for (const NamedSignal& signal : settable_signals) sigaddset(&watched_, signal.number);
         watched_vm = &runtime;
-        runtime.shared().set_os_signal = set_signal;
+        runtime.shared().hooks.set_os_signal = set_signal;
     }
     pthread_sigmask(SIG_BLOCK, &watched_, nullptr);
     thread_ = std::thread(&SignalWatch::watch, this);

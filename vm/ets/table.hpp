@@ -25,7 +25,8 @@
 namespace joist::ets {
 
 // Thrown by a lock that is being held for long, or whose table has just been deleted. Nothing has
-// been changed, so the native can let other processes run, and then try again.
+// been changed, so the native can let other processes run, and then try again. It is how a
+// try-lock fails, and never leaves the natives of `ets`: no work is abandoned or moved for it.
 struct Contended {};
 
 // As a Counter, but whoever reads a value also sees all that its writer did before, such as taking
@@ -118,7 +119,7 @@ struct Options {
     Access access = Access::others_read;
     std::size_t key_index = 0;
     bool is_named = false;
-    // Either gives a hash table more stripes.
+    // Turning on either of these two gives a hash table more stripes.
     Term read_concurrency = "false"_atom;
     Term write_concurrency = "false"_atom;
     // These change nothing, and are kept only to be read back.

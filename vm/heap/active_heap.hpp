@@ -102,8 +102,7 @@ public:
                         std::size_t old_root_words = 0);
 
     // Gives the system back the pages of the old generation's block that hold nothing. The
-    // allocator may have
-    // handed them out already resident.
+    // allocator may have handed them out already resident.
     void discard_unused_pages() {
         if (OldSpace* old = heap_->old)
             discard_pages(old->data() + old->used, (old->capacity - old->used) * sizeof(Term));

@@ -67,8 +67,7 @@ public:
     // Corrects the balance, as for the pages of a block that have never been touched.
     void count(std::int64_t bytes) { balance_.store(balance() + bytes, std::memory_order_relaxed); }
     // The bytes allocated through this cache less those freed through it. Blocks move between
-    // caches, so
-    // only the sum over all of them means anything. Any thread may ask.
+    // caches, so only the sum over all of them means anything. Any thread may ask.
     std::int64_t balance() const { return balance_.load(std::memory_order_relaxed); }
 
 private:
@@ -97,8 +96,7 @@ private:
     std::atomic<std::int64_t> balance_ = 0;
     std::array<FreeList, size_class::cached_count> free_lists_;
     // A full batch of each size, held back so that a list that keeps filling and emptying by a few
-    // blocks
-    // need not take the depot's lock each time.
+    // blocks need not take the depot's lock each time.
     std::array<FreeBlock*, size_class::small_count> spares_{};
     std::span<std::byte> uncut_;  // the rest of its span
 };

@@ -56,8 +56,7 @@ struct OldSpace {
         blocks.free(this, bytes());
     }
     // Sets how much is used. The unused part of a large block is pages that were never touched, so
-    // it is
-    // left out of the BlockCache's balance.
+    // it is left out of the BlockCache's balance.
     void fill_to(BlockCache& blocks, std::size_t words) {
         JOIST_ASSERT(words <= capacity);
         const std::int64_t before = untouched_bytes();

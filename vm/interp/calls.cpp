@@ -41,8 +41,8 @@ bool loads_on_dirty_thread(Machine& machine) {
     return !machine.host().is_simulated && machine.has_other_work();
 }
 
-// Raises `badfun` if another version of the closure's module is loaded. If none is, the stand-in
-// for `code` loads one and tries again.
+// Raises `badfun` if another version of the closure's module is loaded. If none is, the built-in
+// module `code` loads one and tries again.
 const Word* call_unloaded(Machine& machine, const CodeSite* site, Term closure, std::size_t arity) {
     const Term module = lambda_of(closure).module;
     if (is_native_module(atom_text(module)) || machine.host().code().module(module) != nullptr) {
@@ -52,7 +52,8 @@ const Word* call_unloaded(Machine& machine, const CodeSite* site, Term closure, 
     }
     std::ranges::copy(std::array{module, closure, argument_list(machine, arity)}, machine.x());
     const Term handler = machine.process().settings().error_handler;
-    return call_named(machine, site, handler == Settings{}.error_handler ? "code"_atom : handler,
+    return call_named(machine, site,
+                      handler == ProcessSettings{}.error_handler ? "code"_atom : handler,
                       "undefined_lambda"_atom, 3);
 }
 
@@ -92,7 +93,7 @@ const Word* call_undefined(Machine& machine, const CodeSite* site, Term module, 
         entry = arity == 0
                     ? handled_by("erlang"_atom, "get_module_info"_atom, {module})
                     : handled_by("erlang"_atom, "get_module_info"_atom, {module, machine.x()[0]});
-    } else if (handler != Settings{}.error_handler) {
+    } else if (handler != ProcessSettings{}.error_handler) {
         entry = handled_by(handler, "undefined_function"_atom, {module, name, arguments});
     } else if (state == CodeTable::State::ready) {
         // Another process may have finished loading it just now.

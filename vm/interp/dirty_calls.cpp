@@ -52,7 +52,7 @@ Result prepare_dirty_call(RestartableContext& context, Args args) {
     StoredTerm arguments(context.copier(), context.heap().tuple(std::span(args, native.arity)));
     const Committed committed = context.commit();
     DirtyCall& call = new_dirty_call(committed->process(), std::move(arguments));
-    call.kind = native.work == natives::work::blocking ? DirtyKind::io : DirtyKind::cpu;
+    call.kind = native.work == natives::work::blocking ? DirtyThreadKind::io : DirtyThreadKind::cpu;
     call.native = &native;
     call.resource = std::move(committed->process().attachments().resource);
     return context.has_host() ? submit_and_wait(*committed, args)

@@ -14,7 +14,7 @@ Result call_native_on_dirty_thread(Context& context, Args args);
 const Word* load_on_dirty_thread(Machine& machine, Term module, const Word* resume,
                                  std::size_t live_x);
 
-// On the dirty thread: rule 2.
+// Runs the call on a dirty thread, and leaves its outcome in it: rule 2 of DirtyCall.
 void run_dirty_call(Machine& machine, DirtyCall& call, Worker& worker);
 
 }  // namespace joist

@@ -89,7 +89,7 @@ bool run_with_room(Machine& machine, DirtyJob& job) {
 
 }  // namespace
 
-const Word* leave_for(Machine& machine, std::unique_ptr<DirtyJob> job, DirtyJobKind kind) {
+const Word* freeze_for(Machine& machine, std::unique_ptr<DirtyJob> job, DirtyJobKind kind) {
     JOIST_ASSERT(machine.has_host() && !is_frozen(machine.process()));
     JOIST_ASSERT(kind != DirtyJobKind::none && kind != DirtyJobKind::load_module);
     JOIST_ASSERT(!machine.signals().is_handling() && !machine.signals().is_told_to_exit());
@@ -125,7 +125,7 @@ Slice run_dirty_job(Machine& machine, Process& process, Worker& worker) {
     return {outcome == Outcome::run_again ? Slice::End::dirty : Slice::End::yielded, used};
 }
 
-const Word* thaw(Machine& machine) {
+const Word* resume_frozen(Machine& machine) {
     Process& process = machine.process();
     JOIST_ASSERT(machine.has_host() && is_frozen(process));
     const std::unique_ptr<DirtyJob> job = std::move(process.pending().job);

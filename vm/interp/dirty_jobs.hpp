@@ -1,6 +1,6 @@
 // Sending the running process to a dirty thread with a DirtyJob, doing the job there, and taking
 // the process back. The rules are in vm/proc/dirty_job.hpp. Each kind of job is defined beside the
-// code that it stands in for.
+// code whose work it does.
 #pragma once
 
 #include <memory>
@@ -23,13 +23,14 @@ inline bool is_frozen(const Process& process) {
 }
 
 // On a scheduler: freezes the process and ends its slice.
-const Word* leave_for(Machine& machine, std::unique_ptr<DirtyJob> job,
-                      DirtyJobKind kind = DirtyJobKind::mid_instruction);
+const Word* freeze_for(Machine& machine, std::unique_ptr<DirtyJob> job,
+                       DirtyJobKind kind = DirtyJobKind::mid_instruction);
 
-// On a dirty thread.
+// On a dirty thread: does the job of a frozen process, by rules 2 and 3.
 Slice run_dirty_job(Machine& machine, Process& process, Worker& worker);
 
-// On a scheduler, as a slice begins, for a process that its job has left frozen.
-const Word* thaw(Machine& machine);
+// Runs on a scheduler as a slice begins, if the job has left its process frozen. Gives the
+// operation at which the process goes on, or null if its slice is over.
+const Word* resume_frozen(Machine& machine);
 
 }  // namespace joist

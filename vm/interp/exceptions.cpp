@@ -130,7 +130,7 @@ const Word* throw_at(Machine& machine, const CodeSite* site, Exception exception
     effort::last_chance();
     effort::end_restartable();
     if (!machine.has_host()) [[unlikely]] {
-        throw_when_thawed(machine, site, exception, culprit);
+        throw_on_resume(machine, site, exception, culprit);
         return nullptr;
     }
     Unwinding unwinding{FrameWalk(machine.fp()), site != nullptr ? site->handler : nullptr,
@@ -154,7 +154,7 @@ const Word* throw_at(Machine& machine, const CodeSite* site, Exception exception
     if (is_unwound) [[likely]]
         return enter_handler(machine, unwinding, exception);
     machine.registers().fp = unwinding.walk.fp();
-    return leave_for(machine, std::make_unique<UnwindJob>(unwinding, exception));
+    return freeze_for(machine, std::make_unique<UnwindJob>(unwinding, exception));
 }
 
 const Word* throw_from_native(Machine& machine, const CodeSite* site, const Native& native,

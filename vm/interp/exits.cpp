@@ -34,7 +34,7 @@ const Word* exit_process(Machine& machine, const ExitCause& cause) {
         return exit_at_once(machine, cause);
     machine.discard_stack();
     machine.process().set_state(ProcessState::exiting);
-    return leave_for(machine, std::make_unique<ExitJob>(cause));
+    return freeze_for(machine, std::make_unique<ExitJob>(cause));
 }
 
 const Word* exit_as_told(Machine& machine, const CodeSite* site) {

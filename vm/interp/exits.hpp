@@ -11,7 +11,7 @@ const Word* exit_process(Machine& machine, const ExitCause& cause);
 // For the exit signal that the process has just handled. `site` is as for throw_at().
 const Word* exit_as_told(Machine& machine, const CodeSite* site);
 
-// As exit(Pid, kill) would have it.
+// Ends the process as exit(Pid, kill) would.
 const Word* exit_killed(Machine& machine);
 
 // For work that was abandoned as `out_of_memory`. That may have left the heap in pieces, so it is

@@ -25,7 +25,7 @@ Slice Interpreter::handle_signals(Process& process, Host& host) {
     return slice;
 }
 
-void Interpreter::plan_slice(SlicePlan plan) {
+void Interpreter::set_next_slice(SliceOptions plan) {
     machine_->budget().grant(plan.reductions);
     machine_->slice().is_continuation = plan.is_continuation;
 }

@@ -31,7 +31,7 @@ struct InterpreterOptions {
 };
 
 // What a simulation decides about the next slice.
-struct SlicePlan {
+struct SliceOptions {
     Reductions reductions;
     // The process goes on as if it had never stopped, and so does not yet notice its signals.
     bool is_continuation;
@@ -45,7 +45,7 @@ public:
     Slice run_slice(Process& process, Host& host);
     // A slice in which the process only handles its signals.
     Slice handle_signals(Process& process, Host& host);
-    void plan_slice(SlicePlan plan);
+    void set_next_slice(SliceOptions plan);
     // Collects both generations of a process that no thread is running, if its roots are known.
     void collect_parked(Process& process, Host& host);
 

@@ -58,7 +58,8 @@ Term Machine::current_stack_trace(std::size_t depth) {
     if (!signals_.is_before_resuming() || (!is_in_native && is_stub(at))) return trace;
     FunctionName top{};
     if (is_in_native) {
-        const Native& native = *undisguise<const Native*>(x()[at == stubs::await_reply() ? 0 : 1]);
+        const Native& native =
+            *term_to_pointer<const Native*>(x()[at == stubs::await_reply() ? 0 : 1]);
         top = {name_as_atom(*this, native.module), name_as_atom(*this, native.name), native.arity,
                0};
     } else {

@@ -25,7 +25,7 @@ using SlowPath = const Word* (*)(Machine& machine, const Word* ip);
 
 // How the present slice began, where it has got to, and how it ended.
 struct SliceState {
-    bool is_continuation = false;  // see SlicePlan
+    bool is_continuation = false;  // see SliceOptions
     bool is_for_signals_only = false;
     Slice::End end = Slice::End::yielded;
     // For stack traces: the instruction that is calling a native or handling signals, if its frame

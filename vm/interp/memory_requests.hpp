@@ -41,7 +41,7 @@ public:
         asked_bytes_ = 0;
     }
     void end_attempt() { patience_ = Patience::none; }
-    // In the latest attempt.
+    // How much memory the latest attempt asked for.
     std::size_t asked_bytes() const { return asked_bytes_; }
 
 private:

@@ -28,8 +28,8 @@ std::size_t prepare_to_resume(Machine& machine, const Native& native) {
     JOIST_ASSERT(outcome.passed + first_state_register <= isa::x_registers);
     Term* x = machine.x();
     std::copy_backward(x, x + outcome.passed, x + outcome.passed + first_state_register);
-    x[0] = disguise(outcome.next_body);
-    x[1] = disguise(&native);
+    x[0] = pointer_to_term(outcome.next_body);
+    x[1] = pointer_to_term(&native);
     return outcome.passed + first_state_register;
 }
 
@@ -39,8 +39,8 @@ public:
     explicit OffloadJob(std::size_t live_x) : live_x_(live_x) {}
 
     void run(Machine& machine) override {
-        machine.set_native(*undisguise<const Native*>(machine.x()[1]));
-        body_ = undisguise<NativeBody>(machine.x()[0]);
+        machine.set_native(*term_to_pointer<const Native*>(machine.x()[1]));
+        body_ = term_to_pointer<NativeBody>(machine.x()[0]);
         result_ = run_body(machine, body_, machine.x() + first_state_register);
     }
     bool collect(Machine& machine) override {
@@ -61,7 +61,7 @@ public:
         if (const auto due = collection_due(machine.process(), machine.active_heap()))
             machine.collector().collect(*due, live_x_);
         // A native that asks to be retried stays among the dirty jobs.
-        if (!result.is_value() && undisguise<NativeBody>(machine.x()[0]) == native.body)
+        if (!result.is_value() && term_to_pointer<NativeBody>(machine.x()[0]) == native.body)
             return Outcome::run_again;
         park(machine, result.is_value() ? stubs::return_value() : stubs::resume_native(), live_x_);
         return Outcome::parked;
@@ -112,7 +112,7 @@ const Word* finish_native(Machine& machine, const CodeSite* site, const Native& 
     }
     push_frame_of_caller(machine, site);
     if (result.other() == Other::await) {
-        x[0] = disguise(&native);
+        x[0] = pointer_to_term(&native);
         return suspend(machine, Slice::End::waiting, stubs::await_reply(), 1);
     }
     if (result.other() == Other::retry) {
@@ -126,14 +126,14 @@ const Word* finish_native(Machine& machine, const CodeSite* site, const Native& 
         return suspend(machine, Slice::End::waiting, stubs::resume_native(), live_x);
     if (result.other() == Other::offload && machine.has_other_work()) {
         machine.process().resume_at = stubs::resume_native();
-        return leave_for(machine, std::make_unique<OffloadJob>(live_x), DirtyJobKind::compute);
+        return freeze_for(machine, std::make_unique<OffloadJob>(live_x), DirtyJobKind::compute);
     }
     return safe_point(machine, stubs::resume_native(), live_x);
 }
 
 Result run_body(Machine& machine, NativeBody body, Args args) {
     JOIST_ASSERT(!machine.has_host());
-    const effort::Restartable scope(supervisor_for(machine, machine.native()));
+    const effort::Restartable scope(abandon_policy_for(machine, machine.native()));
     const Result result = body(machine, args);
     if (result.is_value()) effort::last_chance();
     return result;

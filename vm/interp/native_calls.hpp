@@ -14,8 +14,8 @@ namespace joist {
 constexpr std::size_t first_state_register = 2;
 
 // A native without effects may always be restarted. Any other says where it may: see restartable().
-[[gnu::always_inline]] inline effort::Supervisor* supervisor_for(Machine& machine,
-                                                                 const Native& native) {
+[[gnu::always_inline]] inline effort::AbandonPolicy* abandon_policy_for(Machine& machine,
+                                                                        const Native& native) {
     return native.kind != NativeKind::effect ? &machine : nullptr;
 }
 
@@ -45,7 +45,7 @@ inline const Word* run_native(Machine& machine, const CodeSite* site, const Nati
         [&machine, &native, site, body, args]() __attribute__((always_inline)) {
             Result result = Term::nil();
             {
-                const effort::Restartable scope(supervisor_for(machine, native));
+                const effort::Restartable scope(abandon_policy_for(machine, native));
                 result = native.work != nullptr && args == machine.x()
                              ? run_unless_long(machine, native)
                              : body(machine, args);

@@ -120,7 +120,7 @@ void ProcessCollector::collect_for_testing(std::size_t live_x) {
 // A process is collected nearly each time that it waits, which is too often to report it.
 bool ProcessCollector::is_past_max_heap_size(Report report) {
     Process& process = machine_.process();
-    const Settings::HeapLimit& limit = process.settings().max_heap;
+    const ProcessSettings::HeapLimit& limit = process.settings().max_heap;
     if (limit.size == Term::small(0)) return false;
     std::size_t words = process.heap.old_words() + machine_.stack_words();
     if (limit.include_shared_binaries == "true"_atom) {

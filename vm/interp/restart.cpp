@@ -103,8 +103,8 @@ template <class Job, class Call>
 const Word* restart_as(Machine& machine, const effort::Abandoned& why, const Call& call) {
     if (why.is_fatal()) return kill_for_memory(machine, why);
     if (why.to_copy.is_value())
-        return leave_for(machine, std::make_unique<CopyJob<Call>>(why.to_copy, call));
-    return leave_for(machine, std::make_unique<Job>(call));
+        return freeze_for(machine, std::make_unique<CopyJob<Call>>(why.to_copy, call));
+    return freeze_for(machine, std::make_unique<Job>(call));
 }
 
 }  // namespace
@@ -117,8 +117,8 @@ const Word* restart(Machine& machine, const effort::Abandoned& why, const Native
     return restart_as<NativeJob>(machine, why, call);
 }
 
-void throw_when_thawed(Machine& machine, const CodeSite* site, const Exception& exception,
-                       Term culprit) {
+void throw_on_resume(Machine& machine, const CodeSite* site, const Exception& exception,
+                     Term culprit) {
     DirtyJob* job = machine.process().pending().job.get();
     JOIST_ASSERT(dynamic_cast<InstructionJob*>(job) != nullptr);
     static_cast<InstructionJob*>(job)->thrown = {site, exception, culprit};

@@ -38,7 +38,7 @@ template <class Run, class Describe>
 }
 
 // On a dirty thread, for a restarted instruction: has a scheduler call throw_at() with these.
-void throw_when_thawed(Machine& machine, const CodeSite* site, const Exception& exception,
-                       Term culprit);
+void throw_on_resume(Machine& machine, const CodeSite* site, const Exception& exception,
+                     Term culprit);
 
 }  // namespace joist

@@ -33,7 +33,7 @@ private:
                                                                  const Word* resume,
                                                                  std::size_t live_x) {
     machine.process().resume_at = resume;
-    return leave_for(
+    return freeze_for(
         machine, std::make_unique<CollectionJob>(generations, live_x),
         generations == Generations::all ? DirtyJobKind::collect_all : DirtyJobKind::collect_young);
 }
@@ -132,7 +132,7 @@ const Word* suspend(Machine& machine, Slice::End end, const Word* resume, std::s
     }
     const bool is_suspended = process.is_suspended();
     if (is_suspended) [[unlikely]]
-        tell_suspenders(machine, Progress::stopped);
+        tell_suspenders(machine, SuspendeeState::stopped);
     park(machine, resume, live_x, stays_ready);
     process.set_state(is_suspended         ? ProcessState::suspended
                       : process.is_waiting ? ProcessState::waiting

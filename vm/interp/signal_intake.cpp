@@ -11,13 +11,13 @@ void SignalIntake::handle(const Inbox::Batch& batch) {
     JOIST_ASSERT(!is_handling_ && !effort::is_restartable());
     const Uncharged uncharged(machine_);
     is_handling_ = true;
-    const Accepted accepted = accept_signals(machine_, machine_.active_heap(), batch, Ending::no);
+    const Accepted accepted = accept_signals(machine_, machine_.active_heap(), batch, Exiting::no);
     is_handling_ = false;
     machine_.charge(batch.count * Context::steps_per_reduction);
     exit_reason_ = accepted.exit_reason;
     reply_ = accepted.reply;
-    if (!accepted.long_queries.empty()) [[unlikely]]
-        postpone(accepted.long_queries);
+    if (!accepted.long_rpcs.empty()) [[unlikely]]
+        postpone(accepted.long_rpcs);
 }
 
 void SignalIntake::handle_before_resuming(const Inbox::Batch& batch) {
@@ -87,7 +87,7 @@ const Word* SignalIntake::answer_on_dirty_thread() {
     is_handling_ = is_before_resuming_ = false;
     auto job = std::make_unique<AnswerJob>(machine_.process(), request, begun, reply_);
     job->is_own_work = false;
-    return leave_for(machine_, std::move(job));
+    return freeze_for(machine_, std::move(job));
 }
 
 }  // namespace joist

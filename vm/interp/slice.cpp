@@ -65,7 +65,7 @@ template <bool is_back_from_dirty_thread>
 }
 
 [[gnu::noinline]] const Word* resume_after_dirty_work(Machine& machine, Process& process) {
-    if (process.dirty_job == DirtyJobKind::mid_instruction) return thaw(machine);
+    if (process.dirty_job == DirtyJobKind::mid_instruction) return resume_frozen(machine);
     const bool was_cut_short =
         process.rpc_cooldown == RpcCooldown::first && is_collection(process.dirty_job);
     process.rpc_cooldown = was_cut_short ? RpcCooldown::second : RpcCooldown::none;

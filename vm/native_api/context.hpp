@@ -59,7 +59,7 @@ private:
     Context& context_;
 };
 
-class RestartableContext : public effort::Supervisor {
+class RestartableContext : public effort::AbandonPolicy {
 public:
     // A native whose work grows with its input charges one reduction for this many steps, such as
     // list cells or words.
@@ -72,7 +72,7 @@ public:
     Committed commit();
 
     Arena& heap() { return *heap_; }
-    // An atom that is added twice is the same atom.
+    // Restartable code may add atoms, since adding one a second time changes nothing.
     AtomTable& atoms() { return *atoms_; }
     Copier& copier() { return worker_->copier(); }
     ets::TableCache& table_cache() { return worker_->table_cache(); }
@@ -158,7 +158,7 @@ protected:
     NativeOutcome outcome_;
 
 private:
-    // Every one is the base of a Context.
+    // Only a Context can construct one, which makes the cast in commit() safe.
     friend class Context;
     RestartableContext() = default;
     ~RestartableContext() = default;
@@ -182,7 +182,7 @@ public:
         Arena* previous_;
     };
 
-    // The process's own, even during a Scratch.
+    // The process's own heap, even while a Scratch has replaced heap().
     ActiveHeap& process_heap() { return *process_heap_; }
     // A native of the kind `pure` or `guard` is restartable though it is given a whole Context, and
     // so may use neither these two nor host().
@@ -235,7 +235,8 @@ public:
     virtual Term current_stack_trace(std::size_t /*depth*/) { return Term::nil(); }
     // Whether it is running that code, or will return to it.
     virtual bool is_within(const Module& /*module*/) { return false; }
-    // Once a native has resumed: makes its value the process's last.
+    // For a native that has resumed: drops every frame, so that the process ends when the native
+    // returns.
     virtual void discard_stack() {}
     // Null unless the function is a native, or loaded code has named it. It loads nothing.
     virtual const Export* find_export(Term /*module*/, Term /*name*/, std::size_t /*arity*/) {

@@ -23,7 +23,7 @@ const Native* find_in_sorted(const std::vector<const Native*>& natives, const Na
 }  // namespace
 
 void NativeRegistry::add(std::initializer_list<NativeGroup> groups) {
-    JOIST_ASSERT(extensions_.empty());
+    JOIST_ASSERT(local_.empty());
     const auto sorted = std::ssize(built_in_);
     groups_.insert(groups_.end(), groups);
     for (const NativeGroup& group : groups) {
@@ -35,20 +35,20 @@ void NativeRegistry::add(std::initializer_list<NativeGroup> groups) {
     JOIST_ASSERT(std::ranges::adjacent_find(built_in_, {}, key_of_native) == built_in_.end());
 }
 
-void NativeRegistry::add_extension(const Native& native) {
+void NativeRegistry::add_local(const Native& native) {
     JOIST_ASSERT(native.body != nullptr);
     JOIST_ASSERT(find_built_in(native.module, native.name, native.arity) == nullptr);
     // The verifier knows only the guards that every VM has.
     JOIST_ASSERT(native.kind != NativeKind::guard);
     const NativeKey key = key_of_native(&native);
-    std::erase_if(extensions_, [&key](const Native* other) { return key_of_native(other) == key; });
-    extensions_.insert(std::ranges::lower_bound(extensions_, key, {}, key_of_native), &native);
+    std::erase_if(local_, [&key](const Native* other) { return key_of_native(other) == key; });
+    local_.insert(std::ranges::lower_bound(local_, key, {}, key_of_native), &native);
 }
 
 const Native* NativeRegistry::find(std::string_view module, std::string_view name,
                                    std::size_t arity) const {
     const Native* native = find_built_in(module, name, arity);
-    return native != nullptr ? native : find_in_sorted(extensions_, {module, name, arity});
+    return native != nullptr ? native : find_in_sorted(local_, {module, name, arity});
 }
 
 const Native* NativeRegistry::find_built_in(std::string_view module, std::string_view name,

@@ -26,9 +26,9 @@ public:
     // Adds built-in natives. None may be there already.
     void add(std::initializer_list<NativeGroup> groups);
     // Adds a native that only this VM has, such as one from a plug-in. It replaces an earlier
-    // extension of that name and arity, but must not have those of a built-in native. It is called
+    // local one of that name and arity, but must not have those of a built-in native. It is called
     // like any other, but erlang:is_builtin/3 and module_info/1 do not report it.
-    void add_extension(const Native& native);
+    void add_local(const Native& native);
 
     // Each gives null if there is no such native.
     const Native* find(std::string_view module, std::string_view name, std::size_t arity) const;
@@ -46,7 +46,7 @@ public:
 private:
     std::vector<NativeGroup> groups_;
     std::vector<const Native*> built_in_;
-    std::vector<const Native*> extensions_;  // sorted in the same way
+    std::vector<const Native*> local_;  // sorted in the same way
 };
 
 // Whether the module consists of natives alone, so that no file is ever sought for it.

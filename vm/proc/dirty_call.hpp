@@ -3,13 +3,12 @@
 // caller therefore handles its signals as usual: it can be asked, suspended and killed.
 //
 // 1. The caller fills the call in, and gives it to Host::begin_dirty_call(). From then until the
-//    caller accepts the signal of rule 3, it touches nothing here but `is_abandoned`.
+//    caller accepts the signal of rule 3, it touches nothing here but `is_cancelled`.
 // 2. A dirty thread reads `arguments`, and leaves the outcome in `prepared_signal`.
 // 3. The scheduler that began the call takes `prepared_signal`, and delivers it to the caller.
 // 4. The caller puts that signal back in `prepared_signal`, where it stays for as long as the
-// caller is
-//    suspended.
-// 5. A caller that ends before rule 4 sets `is_abandoned`. The call is then skipped if it has not
+//    caller is suspended.
+// 5. A caller that ends before rule 4 sets `is_cancelled`. The call is then skipped if it has not
 //    begun, and otherwise runs to its end, with `resource` kept open. Its outcome is dropped.
 // 6. Neither the arguments nor the outcome point to a module's literals, so purged code is freed
 //    without regard to calls.
@@ -32,11 +31,11 @@ class Context;
 struct Native;
 class Result;
 
-enum class DirtyKind : std::uint8_t { cpu, io };
+enum class DirtyThreadKind : std::uint8_t { cpu, io };
 
 struct DirtyCall {
     Pid caller = Pid::nobody();
-    DirtyKind kind = DirtyKind::io;
+    DirtyThreadKind kind = DirtyThreadKind::io;
     const FunctionName* calling_function = nullptr;  // for the trace
     // With no native, the call loads the module that `arguments` is, and its outcome is [].
     const Native* native = nullptr;
@@ -49,7 +48,7 @@ struct DirtyCall {
     std::size_t refused_bytes = 0;  // not zero if the caller must be killed for asking so much
     Reductions used = 0;
 
-    std::atomic<bool> is_abandoned = false;
+    std::atomic<bool> is_cancelled = false;
 };
 
 }  // namespace joist

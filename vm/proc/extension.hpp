@@ -18,7 +18,7 @@ namespace joist {
 
 // For erlang:suspend_process/2, and for busy ports, which suspend their writers.
 struct Suspensions {
-    // How often each other has suspended this process, and how often this one has suspended each.
+    // How many times each other process has suspended this one, and this one each other process.
     std::map<Pid, std::size_t> suspended_by;
     std::map<Pid, std::size_t> suspending;
     // The suspenders that are to be told once this process has really stopped. Each gets a message
@@ -63,7 +63,7 @@ struct ProcessExtension {
     PendingWork pending;
     Attachments attachments;
     Accounting accounting;
-    Settings settings;
+    ProcessSettings settings;
 };
 
 }  // namespace joist

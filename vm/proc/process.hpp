@@ -13,7 +13,7 @@
 
 namespace joist {
 
-// Fits a small integer.
+// Names a timer. It fits a small integer, so that a signal can carry it as a term.
 enum class TimerId : std::uint64_t { none };
 
 enum class ProcessState : std::uint8_t {
@@ -36,7 +36,7 @@ inline constexpr std::array state_names{
 // Why a process has gone to a dirty thread. The mark stays until its next slice has acted on it.
 enum class DirtyJobKind : std::uint8_t {
     none,
-    mid_instruction,  // it comes back still frozen, and must be thawed: see DirtyJob
+    mid_instruction,  // it comes back still frozen, for DirtyJob::resume()
     compute,          // for a native that has yielded; it comes back parked, as after a collection
     load_module,      // by a DirtyCall, so the process itself stays
     collect_young,
@@ -77,8 +77,8 @@ public:
     // Null if the process has never needed it. Each accessor above allocates it.
     ProcessExtension* extension_if_any() const { return extension_.get(); }
 
-    const Settings& settings() const {
-        static constexpr Settings usual;
+    const ProcessSettings& settings() const {
+        static constexpr ProcessSettings usual;
         return extension_ != nullptr ? extension_->settings : usual;
     }
 
@@ -104,7 +104,7 @@ public:
         if (extension_->pending.job != nullptr)
             Signal::destroy_chain(extension_->pending.job->prepared_signal, blocks);
         if (is_in_dirty_call) {
-            extension_->pending.dirty_call->is_abandoned = true;
+            extension_->pending.dirty_call->is_cancelled = true;
         } else if (extension_->pending.dirty_call != nullptr) {
             Signal::destroy_chain(extension_->pending.dirty_call->prepared_signal, blocks);
         }
@@ -131,7 +131,7 @@ public:
     Term dictionary = Term::nil();  // a map, once anything is put
     Mailbox mailbox;
     [[no_unique_address]] Heap heap;
-    // These lie in the heap's padding.
+    // These small fields fill the padding at the end of `heap`, and so add nothing to the size.
     std::atomic<bool> is_named = false;           // see Registry
     std::atomic<std::uint8_t> replies_taken = 0;  // wraps round; see ProcessService::elevate()
     bool is_in_dirty_call : 1 = false;            // until it accepts the outcome

@@ -11,7 +11,7 @@ namespace joist {
 inline constexpr std::array priority_names{"max"_atom, "high"_atom, "normal"_atom, "low"_atom};
 
 // Every term here is immediate.
-struct Settings {
+struct ProcessSettings {
     Term error_handler = "error_handler"_atom;
 
     struct HeapLimit {
@@ -34,7 +34,7 @@ struct Settings {
     Term save_calls = Term::small(0);
     Term async_dist = "false"_atom;
 
-    bool operator==(const Settings&) const = default;
+    bool operator==(const ProcessSettings&) const = default;
 };
 
 }  // namespace joist

@@ -7,7 +7,7 @@
 
 namespace joist {
 
-// Each with the shape of its term.
+// The comment beside each kind gives the shape of the term that such a signal carries.
 enum class SignalKind : std::uint8_t {
     message,       // any term
     aliased,       // {Reference, Message}, sent to an alias
@@ -21,8 +21,8 @@ enum class SignalKind : std::uint8_t {
     demonitor,     // Reference
     down,          // {'DOWN', Reference, process, Item, Reason}
     timeout,       // the TimerId of a receive
-    query,         // {From, RpcFunction, Argument, AnswerIfDead}: see rpc_call(). From may be []
-    long_query,    // as a query, with a LongRpc: see long_rpc_call()
+    rpc,           // {From, RpcFunction, Argument, AnswerIfDead}: see rpc_call(). From may be []
+    long_rpc,      // as `rpc`, with a LongRpc: see long_rpc_call()
     reply,         // the value that a native awaits
     dirty_call,    // the outcome of a DirtyCall
     port_command,  // a binary
@@ -48,8 +48,7 @@ struct Signal : Fragment {
         return signal != nullptr ? signal : create_measured(blocks, copier, kind, term);
     }
     // Copies the term in one pass, without measuring it. Gives null unless it is about as large as
-    // the
-    // last one that this copier measured.
+    // the last one that this copier measured.
     static Signal* try_create(BlockCache& blocks, Copier& copier, SignalKind kind, Term term) {
         if (!term.is_on_heap()) return with_room(blocks, kind, term, 0);
         Signal* signal = with_room(blocks, kind, term, copier.guess());

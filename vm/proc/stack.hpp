@@ -54,8 +54,7 @@ public:
     void unpark(BlockCache& blocks) { reserve(blocks, depth_, depth_); }
 
     // Shrinks the stack of a process that stops running. One that `stays_ready` keeps the smallest
-    // block
-    // that it can run in, so that its next slice need not allocate.
+    // block that it can run in, so that its next slice need not allocate.
     void park(BlockCache& blocks, std::size_t depth, bool stays_ready) {
         depth_ = static_cast<std::uint32_t>(depth);
         if (stays_ready && capacity_ == running_words) return;

@@ -20,9 +20,9 @@ bool hand_over(Context& context, Table& table, Pid to, Term data) {
     return false;
 }
 
-class Clearing final : public SystemTask {
+class FreeTableTask final : public SystemTask {
 public:
-    explicit Clearing(Contents contents) : contents_(std::move(contents)) {}
+    explicit FreeTableTask(Contents contents) : contents_(std::move(contents)) {}
 
     bool take_turn(Host& /*host*/) override {
         if (!contents_.empty() && contents_.back()->free_some(most_items)) contents_.pop_back();
@@ -77,7 +77,7 @@ void leave_tables(Context& context) {
     }
     if (!left.empty())
         context.host().processes().schedule_system_task(
-            std::make_unique<Clearing>(std::move(left)));
+            std::make_unique<FreeTableTask>(std::move(left)));
 }
 
 }  // namespace joist::ets

@@ -12,16 +12,17 @@ namespace joist {
 struct Accepted {
     Term exit_reason = Term::none();
     Term reply = Term::none();
-    // The first LongRpcRequest that proved too long to answer here, and all behind it. In a
-    // RpcCooldown, every one.
-    std::vector<Term> long_queries;
+    // The LongRpcRequests that are still unanswered: the first that proved too long for a
+    // scheduler, and all that came after it. During an RpcCooldown none is answered, so all are
+    // here.
+    std::vector<Term> long_rpcs;
 };
 
 // Once a process is ending, only the signals of links, monitors and RPCs matter.
-enum class Ending : std::uint8_t { no, by_itself, by_signal };
+enum class Exiting : std::uint8_t { no, by_itself, by_signal };
 
 // Handles each signal of the batch, in order, and takes ownership of it.
 Accepted accept_signals(Context& context, ActiveHeap& heap, const Inbox::Batch& batch,
-                        Ending ending);
+                        Exiting ending);
 
 }  // namespace joist

@@ -61,11 +61,6 @@ bool send_message(Context& context, Term to, Term message) {
     return pid.has_value() || has_node;
 }
 
-void send_exit(Context& context, Pid to, SignalKind kind, Pid from, Term reason) {
-    JOIST_ASSERT(kind == SignalKind::exit || kind == SignalKind::link_exit);
-    signal_to(context.host(), to, kind, context.heap().tuple({"EXIT"_atom, from.term(), reason}));
-}
-
 bool link(Context& context, Pid other) {
     Process& self = context.process();
     if (other == self.pid) return true;

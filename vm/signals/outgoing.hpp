@@ -46,9 +46,6 @@ bool send_message(Context& context, Term to, Term message);
 // process can be sent messages through the reference.
 Term new_reference(Context& context, Alias alias = Alias::none);
 
-// `kind` is exit or link_exit.
-void send_exit(Context& context, Pid to, SignalKind kind, Pid from, Term reason);
-
 // False if there is no such process.
 bool link(Context& context, Pid other);
 void unlink(Context& context, Pid other);
@@ -73,11 +70,11 @@ Term group_leader_of(Context& context);
 
 // A C++ address as a word that the collector takes for a small integer.
 template <class Pointer>
-Term disguise(Pointer pointer) {
+Term pointer_to_term(Pointer pointer) {
     return Term::from_size(std::bit_cast<std::uintptr_t>(pointer));
 }
 template <class Pointer>
-Pointer undisguise(Term word) {
+Pointer term_to_pointer(Term word) {
     return std::bit_cast<Pointer>(word.size_value());
 }
 

@@ -53,7 +53,7 @@ struct LongRpc {
 Result long_rpc_call(Context& context, Pid other, const LongRpc& function, Term argument,
                      Term answer_if_dead);
 
-// The term of a long_query signal, in the process that is asked.
+// The term of a long_rpc signal, in the process that is asked.
 class LongRpcRequest {
 public:
     explicit LongRpcRequest(Term term) : term_(term) {}
@@ -68,7 +68,7 @@ public:
     void put_back(Context& context) const;
 
 private:
-    const LongRpc& function() const { return *undisguise<const LongRpc*>(term_[1]); }
+    const LongRpc& function() const { return *term_to_pointer<const LongRpc*>(term_[1]); }
 
     Term term_;
 };

@@ -25,7 +25,7 @@ Term be_resumed(Context& context, Term request) {
     const auto found = suspenders.find(Pid(request[0]));
     if (found != suspenders.end() && (found->second -= request[1].size_value()) == 0)
         suspenders.erase(found);
-    tell_suspenders(context, Progress::running);
+    tell_suspenders(context, SuspendeeState::running);
     return Term::nil();
 }
 
@@ -64,13 +64,13 @@ void resume_writer(Host& host, Pid writer, Term port) {
     rpc_cast(host, arena, writer, be_resumed, arena.tuple({port, Term::small(1)}));
 }
 
-void tell_suspenders(Context& context, Progress progress) {
-    const bool has_ended = progress == Progress::ended;
+void tell_suspenders(Context& context, SuspendeeState reached) {
+    const bool has_ended = reached == SuspendeeState::ended;
     Suspensions& suspensions = context.process().suspensions();
     std::erase_if(suspensions.owed_notices, [&](const auto& owed) {
         const auto& [to, tag] = owed;
         const bool is_suspended = suspensions.suspended_by.contains(to);
-        if (is_suspended && progress == Progress::running) return false;
+        if (is_suspended && reached == SuspendeeState::running) return false;
         const Term state = has_ended      ? "exited"_atom
                            : is_suspended ? "suspended"_atom
                                           : "not_suspended"_atom;

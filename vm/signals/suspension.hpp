@@ -20,9 +20,10 @@ bool resume_other(Context& context, Pid other);
 void suspend_writer(Host& host, Pid writer, Term port);
 void resume_writer(Host& host, Pid writer, Term port);
 
-// Sends its suspenders the notices that are due, now that the running process has come that far.
-enum class Progress : std::uint8_t { running, stopped, ended };
-void tell_suspenders(Context& context, Progress progress);
+enum class SuspendeeState : std::uint8_t { running, stopped, ended };
+// Tells the processes that have suspended the running one, and asked to be told, that it has
+// reached this state.
+void tell_suspenders(Context& context, SuspendeeState reached);
 
 // For a process that is ending: undoes all that it has suspended.
 void resume_all(Context& context);

@@ -124,7 +124,7 @@ void terminate(Context& context, ActiveHeap& heap, const ExitCause& cause) {
     if (late.first != nullptr) {
         accept_signals(
             context, heap, late,
-            cause.kind == ExitCause::Kind::signal ? Ending::by_signal : Ending::by_itself);
+            cause.kind == ExitCause::Kind::signal ? Exiting::by_signal : Exiting::by_itself);
     }
     if (self.receive_timer != TimerId::none)
         host.timers().cancel_timer(self.receive_timer, ReferenceId::none);
@@ -133,7 +133,7 @@ void terminate(Context& context, ActiveHeap& heap, const ExitCause& cause) {
     host.processes().process_ended(self, cause);
 
     if (extension != nullptr) {
-        tell_suspenders(context, Progress::ended);
+        tell_suspenders(context, SuspendeeState::ended);
         resume_all(context);
         if (extension->accounting.wall_time_requests != 0)
             host.shared().wall_time_requests -= extension->accounting.wall_time_requests;

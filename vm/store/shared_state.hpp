@@ -2,30 +2,22 @@
 // thread that sets it up has done so.
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <chrono>
-#include <functional>
-#include <map>
-#include <mutex>
-#include <string>
-#include <vector>
+#include <memory>
 
 #include "vm/ets/catalogue.hpp"
 #include "vm/regex/regex.hpp"
+#include "vm/store/os_process.hpp"
 #include "vm/store/persistent_terms.hpp"
+#include "vm/store/system_hooks.hpp"
 #include "vm/store/system_monitor.hpp"
 #include "vm/term/node.hpp"
 #include "vm/term/resource_directory.hpp"
 
 namespace joist {
 
-class Context;
-class Result;
-
 struct SharedState {
-    using NativeBody = Result (*)(Context& context, const Term* args);
-
     Node node = default_node;  // first, since the terms in the others may point to it
     RetiredLiterals retired_literals;
     PersistentTerms persistent_terms{retired_literals};
@@ -36,23 +28,8 @@ struct SharedState {
     // How often living processes have turned scheduler_wall_time on, and not off again.
     std::atomic<std::size_t> wall_time_requests = 0;
 
-    // The VM's own copy, which its child programs get.
-    std::mutex environment_mutex;
-    std::map<std::string, std::string> environment;
-    std::atomic<std::size_t> added_environment_bytes = 0;  // about what the program has added
-    std::vector<std::string> arguments;
-    std::int64_t os_pid = 0;
-    std::array<unsigned, 3> os_version{};
-    // Every native that calls the operating system goes through this. In a real VM it calls `body`;
-    // a simulation may refuse the call or do something else. While it is null they raise `notsup`.
-    Result (*run_system_call)(Context& context, const Term* args, NativeBody body) = nullptr;
-    // The body of os:set_signal/2, from whoever watches the OS process's signals, or else null.
-    NativeBody set_os_signal = nullptr;
-    // In a simulation: ends the run, since the program has asked for something that is not
-    // simulated.
-    std::function<void(std::string_view what)> refuse;
-    // In a simulation: gives the bits that stand in for the system's random ones.
-    std::function<std::uint64_t()> draw;
+    OsProcess os;
+    SystemHooks hooks;
 
     std::chrono::steady_clock::time_point started;
     // Erlang's system time is the monotonic time plus this, so it never jumps.

@@ -56,7 +56,7 @@ struct Abandoned {
 };
 
 // Decides whether the work in a scope is abandoned.
-class Supervisor {
+class AbandonPolicy {
 public:
     // Whether long work should leave this thread, since it would keep others waiting.
     virtual bool should_offload() = 0;
@@ -66,15 +66,15 @@ public:
     virtual bool abandons_for_test() { return false; }
 
 protected:
-    ~Supervisor() = default;
+    ~AbandonPolicy() = default;
 };
 
 // Only the scopes and functions of this file change it.
 struct ThreadState {
-    Supervisor* restartable = nullptr;
-    Supervisor* killable = nullptr;
+    AbandonPolicy* restartable = nullptr;
+    AbandonPolicy* killable = nullptr;
     std::size_t commits = 0;  // how many Commit objects there are
-    // Work of fewer steps is not reported to the supervisor.
+    // Work of fewer steps is not reported to the policy.
     std::size_t least_reported_steps = long_work;
 };
 // NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables): too deep to be passed down
@@ -87,10 +87,10 @@ inline bool is_committed() { return thread_state.commits != 0; }
 inline void end_restartable() { thread_state.restartable = nullptr; }
 
 [[gnu::noinline, gnu::cold]] inline void report(std::size_t steps) {
-    Supervisor* const supervisor = thread_state.restartable;
-    if (supervisor == nullptr) return;
+    AbandonPolicy* const policy = thread_state.restartable;
+    if (policy == nullptr) return;
     JOIST_ASSERT(!is_committed());
-    if (steps >= long_work ? supervisor->should_offload() : supervisor->abandons_for_test())
+    if (steps >= long_work ? policy->should_offload() : policy->abandons_for_test())
         throw Abandoned{Abandoned::Reason::too_long};
 }
 
@@ -113,17 +113,17 @@ inline void last_chance() {
 inline void request_memory(std::size_t bytes) {
     if (bytes < large_request_bytes) [[likely]]
         return;
-    Supervisor* const supervisor =
+    AbandonPolicy* const policy =
         is_restartable() ? thread_state.restartable : thread_state.killable;
-    if (supervisor != nullptr && !is_committed()) supervisor->request_memory(bytes);
+    if (policy != nullptr && !is_committed()) policy->request_memory(bytes);
 }
 
 class Restartable {
 public:
-    // With a null supervisor, the scope does nothing.
-    explicit Restartable(Supervisor* supervisor) {
+    // With a null policy, the scope does nothing.
+    explicit Restartable(AbandonPolicy* policy) {
         JOIST_ASSERT(!is_committed());
-        thread_state.restartable = supervisor;
+        thread_state.restartable = policy;
     }
     Restartable(const Restartable&) = delete;
     Restartable& operator=(const Restartable&) = delete;
@@ -134,8 +134,8 @@ public:
 // It ends the Restartable around it.
 class Killable {
 public:
-    explicit Killable(Supervisor& supervisor)
-        : outer_(std::exchange(thread_state.killable, &supervisor)) {
+    explicit Killable(AbandonPolicy& policy)
+        : outer_(std::exchange(thread_state.killable, &policy)) {
         end_restartable();
     }
     Killable(const Killable&) = delete;
@@ -143,7 +143,7 @@ public:
     ~Killable() { thread_state.killable = outer_; }
 
 private:
-    Supervisor* outer_;
+    AbandonPolicy* outer_;
 };
 
 // The proof that running code can no longer be abandoned: see rules 2 and 3. No limit on memory
@@ -173,11 +173,11 @@ public:
     }
 
 private:
-    Supervisor* restartable_ = std::exchange(thread_state.restartable, nullptr);
-    Supervisor* killable_ = std::exchange(thread_state.killable, nullptr);
+    AbandonPolicy* restartable_ = std::exchange(thread_state.restartable, nullptr);
+    AbandonPolicy* killable_ = std::exchange(thread_state.killable, nullptr);
 };
 
-// While one lasts, work of any length is reported, so that the supervisor may abandon it as a test.
+// While one lasts, work of any length is reported, so that the policy may abandon it as a test.
 class EveryChance {
 public:
     EveryChance() { thread_state.least_reported_steps = 0; }
@@ -198,11 +198,11 @@ template <class Work, class Recover>
 
 // Runs `work` in a Restartable of its own. Gives nothing if it was abandoned and may begin again.
 template <class Work>
-auto try_restartable(Supervisor& supervisor, Work work) {
+auto try_restartable(AbandonPolicy& policy, Work work) {
     using Outcome = std::optional<decltype(work())>;
     return attempt(
         [&] {
-            const Restartable scope(&supervisor);
+            const Restartable scope(&policy);
             return Outcome(work());
         },
         [](const Abandoned& why) {
@@ -214,10 +214,10 @@ auto try_restartable(Supervisor& supervisor, Work work) {
 // Runs `copy`, which copies a term for code that needs a scheduler and has had no effect yet. If
 // the copy is abandoned then so is that code, and `term()` becomes Abandoned::to_copy.
 template <class Copy>
-auto copy_or_abandon(Supervisor& supervisor, Copy copy, auto term) {
+auto copy_or_abandon(AbandonPolicy& policy, Copy copy, auto term) {
     return attempt(
         [&] {
-            const Restartable scope(&supervisor);
+            const Restartable scope(&policy);
             expect(0);
             return copy();
         },

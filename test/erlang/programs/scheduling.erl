@@ -1,8 +1,8 @@
-%% Suspension, the scheduler's figures and the system monitor.
+%% Suspension, the scheduler's statistics and the system monitor.
 -module(scheduling).
 -include("show.hrl").
 
-main(_) -> suspending(), figures(), monitoring().
+main(_) -> suspending(), scheduler_statistics(), monitoring().
 
 idle() -> receive {From, Message} -> From ! Message, idle() end.
 spin() -> id(again), spin().
@@ -27,7 +27,7 @@ suspending() ->
     timer:sleep(5),
     ?SHOW({status(Busy), element(2, process_info(Busy, reductions)) - element(2, Before) < 100, exit(Busy, kill)}).
 
-figures() ->
+scheduler_statistics() ->
     All = erlang:system_info(schedulers),
     ?SHOW({erlang:system_flag(schedulers_online, 1) =< All, erlang:system_info(schedulers_online),
            until(fun() -> erlang:system_info(scheduler_id) =:= 1 end), erlang:system_flag(schedulers_online, All)}),

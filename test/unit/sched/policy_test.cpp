@@ -55,8 +55,8 @@ public:
 
     Lengths lengths() {
         Lengths all;
-        for (const SchedulerStatistics& figures : runtime.scheduler_statistics())
-            all.push_back(figures.queue_length);
+        for (const SchedulerStatistics& statistics : runtime.scheduler_statistics())
+            all.push_back(statistics.queue_length);
         return all;
     }
 

@@ -32,8 +32,8 @@ const Word* general::call_loaded(Machine& machine, const Word* /*ip*/) {
 
 const Word* general::resume_native(Machine& machine, const Word* /*ip*/) {
     const Term* x = machine.x();
-    return run_native(machine, nullptr, *undisguise<const Native*>(x[1]),
-                      undisguise<NativeBody>(x[0]), x + first_state_register);
+    return run_native(machine, nullptr, *term_to_pointer<const Native*>(x[1]),
+                      term_to_pointer<NativeBody>(x[0]), x + first_state_register);
 }
 
 const Word* general::await_reply(Machine& machine, const Word* ip) {

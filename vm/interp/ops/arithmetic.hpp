@@ -30,7 +30,7 @@ struct Times {
     static double real(double a, double b) { return a * b; }
 };
 
-struct Over {
+struct Divide {
     static double real(double a, double b) { return a / b; }
 };
 

@@ -141,7 +141,7 @@ struct General {
     SiteRef site;
 };
 
-// Likewise, and it can be returned to.
+// As General, for an instruction that a call may return to, which therefore needs a Frame.
 template <SlowPath Slow>
 struct GeneralWithFrame {
     static constexpr SlowPath slow = Slow;
@@ -149,7 +149,7 @@ struct GeneralWithFrame {
     alignas(Word) Frame frame;
 };
 
-// Likewise, and it has no operands and cannot fail.
+// As General, for an instruction that has no operands and cannot fail, and so needs no site.
 template <SlowPath Slow>
 struct Bare {
     static constexpr SlowPath slow = Slow;

@@ -38,7 +38,7 @@ void arithmetic(Emitter& out, const LinkedInstruction& in) {
     case Opcode::add: return frequent<ops::Plus, true>(out, in);
     case Opcode::sub: return frequent<ops::Minus>(out, in);
     case Opcode::mul: return frequent<ops::Times, true>(out, in);
-    case Opcode::fdiv: return occasional<ops::Over>(out, in);
+    case Opcode::fdiv: return occasional<ops::Divide>(out, in);
     case Opcode::div: return occasional<ops::Quotient>(out, in);
     case Opcode::rem: return frequent<ops::Remainder>(out, in);
     case Opcode::band: return frequent<ops::And, true>(out, in);

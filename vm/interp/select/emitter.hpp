@@ -41,7 +41,7 @@ struct LinkedInstruction {
 
 class Emitter {
 public:
-    // Only measures.
+    // Makes an emitter that writes nothing, and only measures how large the code would be.
     Emitter() = default;
     Emitter(std::byte* storage, std::size_t code_bytes)
         : storage_(storage), data_start_(code_bytes) {}

@@ -55,7 +55,7 @@ void float_arithmetic(Emitter& out, const LinkedInstruction& in) {
     switch (in.site.opcode) {
     case Opcode::add: return of_two<ops::Plus, true>(out, in);
     case Opcode::sub: return of_two<ops::Minus>(out, in);
-    case Opcode::fdiv: return of_two<ops::Over>(out, in);
+    case Opcode::fdiv: return of_two<ops::Divide>(out, in);
     case Opcode::neg: return of_one<true>(out, in);
     case Opcode::move: return of_one<false>(out, in);
     default: break;

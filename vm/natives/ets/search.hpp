@@ -1,4 +1,4 @@
-// The state of a search of an ETS table, and one stretch of its work. For the thread that owns the
+// The state of a search of an ETS table, and one pass of its work. For the thread that owns the
 // context.
 //
 // A search that yields, or that a program continues, is the tuple
@@ -41,10 +41,10 @@ inline std::size_t steps_in_stretch(RestartableContext& context) {
 // search of no more steps than this neither yields nor sees a part of a change.
 constexpr std::size_t short_search_steps = 16'384;
 
-// One stretch of a search: until the end, the limit, or the end of the slice.
-class Stretch {
+// One pass of a search: until the end, the limit, or the end of the slice.
+class SearchPass {
 public:
-    Stretch(RestartableContext& context, ets::Table& table, MatchProgram& program, Term state)
+    SearchPass(RestartableContext& context, ets::Table& table, MatchProgram& program, Term state)
         : context_(context),
           table_(table),
           program_(program),

@@ -12,8 +12,8 @@ namespace {
 using ets::MatchProgram;
 using ets_search::Job;
 using ets_search::job_of;
+using ets_search::SearchPass;
 using ets_search::steps_in_stretch;
-using ets_search::Stretch;
 using enum ets_search::Field;
 
 // `state` is new, and may still be changed.
@@ -43,32 +43,29 @@ Result go_on(Context& context, Args args);
 Result run_stretch(RestartableContext& context, Args args) {
     const Term state = args[0];
     const Job job = job_of(state);
-    return with_table(context, state[table_field], job > Job::count ? Right::write : Right::read,
-                      [&](ets::Table& table) -> Result {
-                          std::optional<MatchProgram> program =
-                              MatchProgram::compile(state[specification_field], core_natives());
-                          if (!program) return context.badarg();
-                          if (job == Job::replace) {
-                              if (table.options.type == ets::Type::bag)
-                                  return context.badarg("table_type"_atom);
-                              if (!program->keeps_key(table.options.key_index))
-                                  return context.badarg();
-                          }
-                          Stretch stretch(context, table, *program, state);
-                          try {
-                              const Term next = stretch.run();
-                              // A dirty thread keeps trying a lock. Going back would let a reader
-                              // on the same scheduler have it again each time.
-                              if (stretch.has_met_long_change() ||
-                                  (stretch.has_met_held_lock() && !context.has_host()))
-                                  return context.offload(go_on, {next});
-                              return stretch.has_enough() ? conclude(context, next)
-                                                          : context.resume(go_on, {next});
-                          } catch (const ets::Contended&) {
-                              context.charge(steps_in_stretch(context));
-                              return context.resume(go_on, {state});
-                          }
-                      });
+    return with_table(
+        context, state[table_field], job > Job::count ? Right::write : Right::read,
+        [&](ets::Table& table) -> Result {
+            std::optional<MatchProgram> program =
+                MatchProgram::compile(state[specification_field], core_natives());
+            if (!program) return context.badarg();
+            if (job == Job::replace) {
+                if (table.options.type == ets::Type::bag) return context.badarg("table_type"_atom);
+                if (!program->keeps_key(table.options.key_index)) return context.badarg();
+            }
+            SearchPass pass(context, table, *program, state);
+            try {
+                const Term next = pass.run();
+                // A dirty thread keeps trying a lock. Going back would let a reader
+                // on the same scheduler have it again each time.
+                if (pass.has_met_long_change() || (pass.has_met_held_lock() && !context.has_host()))
+                    return context.offload(go_on, {next});
+                return pass.has_enough() ? conclude(context, next) : context.resume(go_on, {next});
+            } catch (const ets::Contended&) {
+                context.charge(steps_in_stretch(context));
+                return context.resume(go_on, {state});
+            }
+        });
 }
 
 // A search that changes objects takes many commits, and so is not restartable between them.

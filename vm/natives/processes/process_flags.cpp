@@ -11,7 +11,7 @@ namespace {
 
 // Gives the value that the flag had, or none().
 Term set_flag(Context& context, Term name, Term value) {
-    Flags flags = Flags::of(context.process());
+    ProcessFlags flags = ProcessFlags::of(context.process());
     const Term previous = flags.get(context.heap(), name);
     if (!flags.set(name, value)) return Term::none();
     flags.apply_to(context.process());
@@ -28,7 +28,7 @@ Result process_flag(Context& context, Args args) {
 }
 
 Result flag_of_other(Context& context, Args args) {
-    if (!args[0].is_pid() || args[1] != "save_calls"_atom || !Flags{}.set(args[1], args[2]))
+    if (!args[0].is_pid() || args[1] != "save_calls"_atom || !ProcessFlags{}.set(args[1], args[2]))
         return "badarg"_atom;
     const RpcFunction set = [](Context& other, Term count) {
         return set_flag(other, "save_calls"_atom, count);

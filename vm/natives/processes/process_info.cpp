@@ -144,7 +144,7 @@ Term initial_call(Context& context, InfoRequest /*request*/) {
 }
 
 Term garbage_collection(Context& context, InfoRequest /*request*/) {
-    const Flags flags = Flags::of(context.process());
+    const ProcessFlags flags = ProcessFlags::of(context.process());
     constexpr std::array names{"max_heap_size"_atom, "min_bin_vheap_size"_atom,
                                "min_heap_size"_atom, "fullsweep_after"_atom};
     Arena& heap = context.heap();
@@ -300,7 +300,7 @@ const Item* find_item(Term name) {
 
 bool is_item(Arena& arena, Term name) {
     return find_item(name) != nullptr || is_dictionary_item(name) ||
-           Flags{}.get(arena, name).is_value();
+           ProcessFlags{}.get(arena, name).is_value();
 }
 
 // {Name, Value}, or only the name of an item that is left for the second phase.
@@ -310,7 +310,7 @@ Term first_phase_of(Context& context, Term name, InfoRequest request) {
     const Term value = item != nullptr ? item->read_at_once(context, request)
                        : is_dictionary_item(name)
                            ? dictionary_entry(context, name[1])
-                           : Flags::of(context.process()).get(context.heap(), name);
+                           : ProcessFlags::of(context.process()).get(context.heap(), name);
     return context.heap().tuple({name, value});
 }
 
@@ -335,12 +335,12 @@ Term outline(Context& context, Term what, InfoRequest request) {
 }
 
 // The first phase, from {Asker, What, State} to {ByItself, HeapWords, Outline}.
-Term begin_answer(Context& context, Term question) {
-    const InfoRequest request{Pid(question[0]) == context.process().pid, heap_words(context),
-                              static_cast<ProcessState>(question[2].size_value())};
+Term begin_answer(Context& context, Term asked) {
+    const InfoRequest request{Pid(asked[0]) == context.process().pid, heap_words(context),
+                              static_cast<ProcessState>(asked[2].size_value())};
     return context.heap().tuple({make_boolean(request.by_itself),
                                  Term::from_size(request.heap_words),
-                                 outline(context, question[1], request)});
+                                 outline(context, asked[1], request)});
 }
 
 // The second phase, which reads the items that the outline only names.
@@ -355,12 +355,12 @@ Term finish_answer(RestartableContext& context, Term begun) {
 }
 
 Result ask_for(Context& context, Term process, Term what) {
-    static constexpr LongRpc question{begin_answer, finish_answer};
+    static constexpr LongRpc rpc{begin_answer, finish_answer};
     if (is_of_other_run(process, Box::foreign_pid)) return "undefined"_atom;
     if (!process.is_pid()) return context.badarg();
     const auto state = static_cast<std::size_t>(context.host().processes().state_of(Pid(process)));
     return long_rpc_call(
-        context, Pid(process), question,
+        context, Pid(process), rpc,
         context.heap().tuple({context.process().pid.term(), what, Term::from_size(state)}),
         "undefined"_atom);
 }

@@ -16,21 +16,23 @@ struct Setting {
 
 constexpr bool is_count(Term term) { return term.is_size(); }
 
-constexpr auto plain_flags = std::to_array<Setting<Settings>>({
-    {"error_handler"_atom, &Settings::error_handler, [](Term value) { return value.is_atom(); }},
-    {"min_heap_size"_atom, &Settings::min_heap_size, is_count},
-    {"min_bin_vheap_size"_atom, &Settings::min_bin_vheap_size, is_count},
-    {"fullsweep_after"_atom, &Settings::fullsweep_after, is_count},
-    {"scheduler"_atom, &Settings::scheduler, is_count},
+constexpr auto plain_flags = std::to_array<Setting<ProcessSettings>>({
+    {"error_handler"_atom, &ProcessSettings::error_handler,
+     [](Term value) { return value.is_atom(); }},
+    {"min_heap_size"_atom, &ProcessSettings::min_heap_size, is_count},
+    {"min_bin_vheap_size"_atom, &ProcessSettings::min_bin_vheap_size, is_count},
+    {"fullsweep_after"_atom, &ProcessSettings::fullsweep_after, is_count},
+    {"scheduler"_atom, &ProcessSettings::scheduler, is_count},
     // Saving calls is tracing, which is not implemented, so it can only be turned off.
-    {"save_calls"_atom, &Settings::save_calls, [](Term value) { return value == Term::small(0); }},
-    {"sensitive"_atom, &Settings::sensitive, is_boolean},
-    {"async_dist"_atom, &Settings::async_dist, is_boolean},
-    {"message_queue_data"_atom, &Settings::message_queue_data,
+    {"save_calls"_atom, &ProcessSettings::save_calls,
+     [](Term value) { return value == Term::small(0); }},
+    {"sensitive"_atom, &ProcessSettings::sensitive, is_boolean},
+    {"async_dist"_atom, &ProcessSettings::async_dist, is_boolean},
+    {"message_queue_data"_atom, &ProcessSettings::message_queue_data,
      [](Term value) { return value == "on_heap"_atom || value == "off_heap"_atom; }},
 });
 
-using HeapLimit = Settings::HeapLimit;
+using HeapLimit = ProcessSettings::HeapLimit;
 constexpr auto limit_fields = std::to_array<Setting<HeapLimit>>({
     {"size"_atom, &HeapLimit::size, is_count},
     {"kill"_atom, &HeapLimit::kill, is_boolean},
@@ -46,7 +48,7 @@ bool read_heap_limit(Term value, HeapLimit& limit) {
         if (given.is_value()) limit.*field.member = given;
         if (!field.accepts(limit.*field.member)) return false;
     }
-    return limit.size.size_value() - 1 >= Settings{}.min_heap_size.size_value() - 1;
+    return limit.size.size_value() - 1 >= ProcessSettings{}.min_heap_size.size_value() - 1;
 }
 
 }  // namespace
@@ -63,7 +65,7 @@ bool read_monitor_options(Term list, MonitorOptions& options) {
     });
 }
 
-Term Flags::get(Arena& arena, Term name) const {
+Term ProcessFlags::get(Arena& arena, Term name) const {
     if (name == "priority"_atom) return priority_names[static_cast<std::size_t>(priority)];
     if (name == "max_heap_size"_atom) {
         std::vector<map::Entry> entries;
@@ -71,24 +73,24 @@ Term Flags::get(Arena& arena, Term name) const {
             entries.push_back({field.name, settings.max_heap.*field.member});
         return map::from_entries(arena, entries);
     }
-    const auto* flag = std::ranges::find(plain_flags, name, &Setting<Settings>::name);
+    const auto* flag = std::ranges::find(plain_flags, name, &Setting<ProcessSettings>::name);
     return flag != plain_flags.end() ? settings.*flag->member : Term::none();
 }
 
-bool Flags::set(Term name, Term value) {
+bool ProcessFlags::set(Term name, Term value) {
     if (name == "priority"_atom) {
         const auto* found = std::ranges::find(priority_names, value);
         priority = static_cast<Priority>(found - priority_names.begin());
         return found != priority_names.end();
     }
     if (name == "max_heap_size"_atom) return read_heap_limit(value, settings.max_heap);
-    const auto* flag = std::ranges::find(plain_flags, name, &Setting<Settings>::name);
+    const auto* flag = std::ranges::find(plain_flags, name, &Setting<ProcessSettings>::name);
     if (flag == plain_flags.end() || !flag->accepts(value)) return false;
     settings.*flag->member = value;
     return true;
 }
 
-void Flags::apply_to(Process& process) const {
+void ProcessFlags::apply_to(Process& process) const {
     JOIST_ASSERT(static_cast<std::size_t>(priority) < priority_names.size());
     process.priority = priority;
     if (settings != process.settings()) process.extension().settings = settings;

@@ -10,16 +10,18 @@ namespace joist::natives {
 bool read_monitor_options(Term list, MonitorOptions& options);
 
 // The flags that a process can also be started with.
-struct Flags {
+struct ProcessFlags {
     Priority priority;
-    Settings settings;
+    ProcessSettings settings;
 
     // Gives none() if there is no such flag.
     Term get(Arena& arena, Term name) const;
     // False if there is no such flag, or the value is wrong.
     bool set(Term name, Term value);
 
-    static Flags of(const Process& process) { return {process.priority, process.settings()}; }
+    static ProcessFlags of(const Process& process) {
+        return {process.priority, process.settings()};
+    }
     void apply_to(Process& process) const;
 };
 

@@ -12,7 +12,7 @@ struct Options {
     bool link = false;
     bool monitor = false;
     MonitorOptions monitoring{};
-    std::optional<Flags> flags{};
+    std::optional<ProcessFlags> flags{};
 };
 
 // A fun, or a module, a name and a list of arguments.

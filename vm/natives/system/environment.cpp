@@ -25,9 +25,9 @@ Result get_variable(Context& context, Args args) {
     const std::optional<std::string> name = read_name(args[0]);
     if (!name) return context.badarg();
     SharedState& shared = context.host().shared();
-    const std::lock_guard lock(shared.environment_mutex);
-    const auto found = shared.environment.find(*name);
-    return found == shared.environment.end()
+    const std::lock_guard lock(shared.os.environment_mutex);
+    const auto found = shared.os.environment.find(*name);
+    return found == shared.os.environment.end()
                ? args[1]
                : foreign_character_list(context.heap(), found->second);
 }
@@ -39,15 +39,15 @@ Result change_variable(Context& context, Args args) {
     if (!name || !value) return context.badarg();
     SharedState& shared = context.host().shared();
     if (sets && !may_add_permanent_memory(context)) return context.error("system_limit"_atom);
-    const std::lock_guard lock(shared.environment_mutex);
+    const std::lock_guard lock(shared.os.environment_mutex);
     const auto bytes_with = [&name](const std::string& text) {
         constexpr std::size_t node_bytes = 128;
         return node_bytes + name->size() + text.size();
     };
-    std::atomic<std::size_t>& added = shared.added_environment_bytes;
-    if (const auto removed = shared.environment.extract(*name))
+    std::atomic<std::size_t>& added = shared.os.added_environment_bytes;
+    if (const auto removed = shared.os.environment.extract(*name))
         added -= std::min(added.load(), bytes_with(removed.mapped()));
-    if (sets) added += bytes_with(shared.environment.emplace(*name, *value).first->second);
+    if (sets) added += bytes_with(shared.os.environment.emplace(*name, *value).first->second);
     return "true"_atom;
 }
 
@@ -55,9 +55,9 @@ template <bool as_pairs>
 Result all_variables(Context& context, Args /*args*/) {
     Arena& heap = context.heap();
     SharedState& shared = context.host().shared();
-    const std::lock_guard lock(shared.environment_mutex);
+    const std::lock_guard lock(shared.os.environment_mutex);
     ListBuilder list(heap);
-    for (const auto& [name, value] : shared.environment) {
+    for (const auto& [name, value] : shared.os.environment) {
         list.add(as_pairs ? heap.tuple({foreign_character_list(heap, name),
                                         foreign_character_list(heap, value)})
                           : foreign_character_list(heap, name + '=' + value));
@@ -66,11 +66,11 @@ Result all_variables(Context& context, Args /*args*/) {
 }
 
 Result os_pid(Context& context, Args /*args*/) {
-    return byte_list(context.heap(), std::to_string(context.host().shared().os_pid));
+    return byte_list(context.heap(), std::to_string(context.host().shared().os.pid));
 }
 
 Result set_os_signal(Context& context, Args args) {
-    const NativeBody body = context.worker().shared().set_os_signal;
+    const NativeBody body = context.worker().shared().hooks.set_os_signal;
     return body != nullptr ? body(context, args) : context.error("notsup"_atom);
 }
 
@@ -79,13 +79,13 @@ Result os_type(Context& context, Args /*args*/) {
 }
 
 Result os_version(Context& context, Args /*args*/) {
-    const std::array<unsigned, 3>& numbers = context.host().shared().os_version;
+    const std::array<unsigned, 3>& numbers = context.host().shared().os.version;
     return context.heap().tuple(
         {Term::small(numbers[0]), Term::small(numbers[1]), Term::small(numbers[2])});
 }
 
 Result arguments(Context& context, Args /*args*/) {
-    const std::vector<std::string>& words = context.host().shared().arguments;
+    const std::vector<std::string>& words = context.host().shared().os.arguments;
     return make_list(context.heap(), words.size(), [&](std::size_t i) {
         return foreign_character_list(context.heap(), words[i]);
     });

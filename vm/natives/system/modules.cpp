@@ -141,11 +141,11 @@ Result has_old_code(Context& context, Args args) {
 Result runs_old_code(Context& context, Args args) {
     if (is_of_other_run(args[0], Box::foreign_pid) && args[1].is_atom()) return "false"_atom;
     if (!args[0].is_pid() || !args[1].is_atom()) return context.badarg();
-    const RpcFunction question = [](Context& own, Term name) {
+    const RpcFunction check = [](Context& own, Term name) {
         const Module* old = own.host().code().old_code(name);
         return make_boolean(old != nullptr && own.is_within(*old));
     };
-    return rpc_call(context, Pid(args[0]), question, args[1], "false"_atom);
+    return rpc_call(context, Pid(args[0]), check, args[1], "false"_atom);
 }
 
 Result forget_old_code(Context& context, Args args) {

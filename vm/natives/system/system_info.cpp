@@ -68,23 +68,23 @@ Term figure_item(Context& context, Term item) {
         return number::from_int64(context.heap(), host.shared().started.time_since_epoch().count());
     if (item == "context_reductions"_atom) return Term::small(context.slice_reductions());
     if (item == "backtrace_depth"_atom) return Term::from_size(host.shared().backtrace_depth);
-    const SystemInfo figures = host.system().info();
-    if (item == "schedulers"_atom) return Term::from_size(figures.schedulers);
-    if (item == "schedulers_online"_atom) return Term::from_size(figures.online);
+    const SystemInfo info = host.system().info();
+    if (item == "schedulers"_atom) return Term::from_size(info.schedulers);
+    if (item == "schedulers_online"_atom) return Term::from_size(info.online);
     if (item == "dirty_cpu_schedulers"_atom || item == "dirty_cpu_schedulers_online"_atom)
-        return Term::from_size(figures.dirty_cpu_threads);
-    if (item == "dirty_io_schedulers"_atom) return Term::from_size(figures.dirty_io_threads);
+        return Term::from_size(info.dirty_cpu_threads);
+    if (item == "dirty_io_schedulers"_atom) return Term::from_size(info.dirty_io_threads);
     if (item == "logical_processors"_atom || item == "logical_processors_online"_atom ||
         item == "logical_processors_available"_atom)
-        return Term::from_size(figures.usable_cpus);
+        return Term::from_size(info.usable_cpus);
     if (item == "multi_scheduling"_atom)
-        return figures.schedulers > 1 ? "enabled"_atom : "disabled"_atom;
+        return info.schedulers > 1 ? "enabled"_atom : "disabled"_atom;
     if (item == "scheduler_bindings"_atom) return bindings(context);
-    if (item == "scheduler_id"_atom) return Term::from_size(figures.scheduler_id);
-    if (item == "process_count"_atom) return Term::from_size(figures.process_count);
+    if (item == "scheduler_id"_atom) return Term::from_size(info.scheduler_id);
+    if (item == "process_count"_atom) return Term::from_size(info.process_count);
     if (item == "port_count"_atom) return Term::from_size(host.ports().open_ports().size());
-    if (item == "port_limit"_atom) return Term::from_size(figures.port_limit);
-    if (item == "process_limit"_atom) return Term::from_size(figures.process_limit);
+    if (item == "port_limit"_atom) return Term::from_size(info.port_limit);
+    if (item == "process_limit"_atom) return Term::from_size(info.process_limit);
     return Term::none();
 }
 
@@ -111,12 +111,12 @@ Result system_info(Context& context, Args args) {
     const auto* fixed = std::ranges::find(fixed_items, item, &std::pair<Term, Term>::first);
     if (fixed != fixed_items.end()) return fixed->second;
     if (const Term text = text_item(context, item); text.is_value()) return text;
-    if (item == "message_queue_data"_atom) return Settings{}.message_queue_data;
+    if (item == "message_queue_data"_atom) return ProcessSettings{}.message_queue_data;
     if (item == "min_heap_size"_atom || item == "min_bin_vheap_size"_atom ||
         item == "fullsweep_after"_atom) {
-        return context.heap().tuple({item, Flags{}.get(context.heap(), item)});
+        return context.heap().tuple({item, ProcessFlags{}.get(context.heap(), item)});
     }
-    if (item == "max_heap_size"_atom) return Flags{}.get(context.heap(), item);
+    if (item == "max_heap_size"_atom) return ProcessFlags{}.get(context.heap(), item);
     return context.checked(figure_item(context, item));
 }
 

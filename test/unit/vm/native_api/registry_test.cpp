@@ -40,7 +40,7 @@ TEST_CASE("a registry finds the natives of its groups and its extensions") {
 
     const Native extension(Signature{"m", "b", 1}, body, nullptr);
     NativeRegistry copy = original;
-    copy.add_extension(extension);
+    copy.add_local(extension);
     CHECK(copy.find("m", "a", 2) == second.data());
     CHECK(copy.find("m", "a", 3) == nullptr);
     CHECK(copy.find("m", "b", 1) == &extension);

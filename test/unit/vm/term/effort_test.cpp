@@ -9,7 +9,7 @@ namespace {
 using Reason = effort::Abandoned::Reason;
 
 // Abandons all that it is asked about.
-struct Refuser final : effort::Supervisor {
+struct Refuser final : effort::AbandonPolicy {
     bool should_offload() override { return true; }
     bool abandons_for_test() override { return true; }
     void request_memory(std::size_t bytes) override {
