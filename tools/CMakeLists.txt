@@ -27,6 +27,7 @@ function(joist_embed_modules target output)
 endfunction()
 
 # Each may use only those before it.
+add_subdirectory(allocation)
 add_subdirectory(text)
 add_subdirectory(builtin_modules)
 add_subdirectory(runtime)

@@ -1,8 +1,10 @@
 // Runs a Joist program inside a C++ one: see docs/embedding.md.
 // Usage: embed FILE [ARG...]
+#include <iostream>
+
 #include "tools/runtime/vm.hpp"
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
     if (argc < 2) return 2;
     const auto program = joist::Program::load({.files = {argv[1]}});
     if (program == nullptr) return 2;  // the errors are on standard error
@@ -10,4 +12,7 @@ int main(int argc, char** argv) {
     vm.start({argv + 2, argv + argc});
     vm.run();
     return vm.report_outcome();
+} catch (const std::runtime_error& error) {
+    std::cerr << error.what() << '\n';
+    return 2;
 }

@@ -25,7 +25,7 @@ MAY_INCLUDE = {
 ORDERS = {
     "vm": ["", "term", "isa", "heap", "code", "packet", "regex", "proc", "ets", "host", "store",
            "native_api", "signals", "match_spec", "natives", "interp"],
-    "tools": ["text", "builtin_modules", "runtime", "watch", "load", "reference", "cli"],
+    "tools": ["allocation", "text", "builtin_modules", "runtime", "watch", "load", "reference", "cli"],
 }
 
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*(["<])([^">\n]+)', re.MULTILINE)

@@ -67,6 +67,21 @@ killed() -> [
         Table = ets:new(t, []),
         ets:insert(Table, [{N} || N <- lists:seq(1, 100000)]),
         ets:select(Table, [{'_', [], [{list_to_tuple(lists:duplicate(1000, '$_'))}]}]) end},
+    {one_replace, fun(_) ->
+        Table = ets:new(t, []),
+        ets:insert(Table, [{N, 0} || N <- lists:seq(1, 100)]),
+        ets:select_replace(Table, [{{'$1', '_'}, [], [{{'$1', {const, large()}}}]}]) end},
+
+    {heirs_data, fun(_) -> with_large(fun(Data) -> ets:new(t, [{heir, self(), Data}]) end) end},
+    {gifts_data, fun(_) ->
+        Taker = spawn_link(fun idle/0),
+        with_large(fun(Data) -> ets:give_away(ets:new(t, []), Taker, Data) end) end},
+    {large_monitor_tags, fun(Other) ->
+        with_large(fun(Tag) -> monitor(process, Other, [{tag, Tag}]) end) end},
+    {large_spawn_tags, fun(_) ->
+        with_large(fun(Tag) -> spawn_opt(fun idle/0, [link, {monitor, [{tag, Tag}]}]) end) end},
+    {large_reply_tags, fun(_) ->
+        with_large(fun(Tag) -> spawn_request(fun() -> ok end, [{reply_tag, Tag}]) end) end},
 
     {monitors, fun(Other) -> forever(fun(_) -> monitor(process, Other) end) end},
     {tagged_monitors, fun(Other) ->
@@ -138,6 +153,9 @@ fold(Step, State) -> fold(Step, State, 1).
 fold(Step, State, N) -> fold(Step, Step(N, State), N + 1).
 forever(Step) -> fold(fun(N, none) -> Step(N), none end, none).
 hoard(Make) -> fold(fun(N, Rest) -> [Make(N) | Rest] end, []).
+large() -> lists:seq(1, 500000).
+with_large(Use) -> Large = large(), forever(fun(_) -> Use(Large) end).
+
 fill(Table, Make) -> forever(fun(N) -> ets:insert(Table, Make(N)) end).
 
 %% A small term that holds the part 2^Levels times.

@@ -67,7 +67,7 @@ void leave_tables(Context& context) {
         catalogue.with_metadata(*table, [&](Metadata& metadata) {
             const std::optional<Heir>& heir = metadata.heir;
             if (!heir) return;
-            const Term data = heir->data ? heir->data->copy_to(context.heap()) : Term::none();
+            const Term data = heir->data ? heir->data->view() : Term::none();
             is_given = hand_over(context, *table, heir->pid, data);
         });
         if (is_given) continue;

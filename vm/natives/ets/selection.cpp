@@ -68,10 +68,12 @@ Result run_stretch(RestartableContext& context, Args args) {
         });
 }
 
-// A search that changes objects takes many commits, and so is not restartable between them.
+// A search that changes objects takes many commits, and so is not restartable between them. Its
+// process may still be killed for memory before each.
 Result go_on(Context& context, Args args) {
-    return job_of(args[0]) <= Job::count ? restartable<run_stretch>(context, args)
-                                         : run_stretch(context, args);
+    if (job_of(args[0]) <= Job::count) return restartable<run_stretch>(context, args);
+    const effort::Killable killable(context);
+    return run_stretch(context, args);
 }
 
 Result begin(Context& context, Term table, Term specification, Job job, Term limit) {

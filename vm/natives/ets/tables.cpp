@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "vm/native_api/admit_copy.hpp"
 #include "vm/natives/ets/access.hpp"
 #include "vm/natives/groups.hpp"
 #include "vm/natives/time/timestamp.hpp"
@@ -260,7 +261,7 @@ Result all(RestartableContext& context, Args /*args*/) {
 using enum NativeKind;
 using enum Right;
 constexpr auto ets_tables_natives = std::to_array<Native>({
-    {"ets:new(Name, Options) -> Table", effect, create_table,
+    {"ets:new(Name, Options) -> Table", effect, copying<create_table, 1>,
      "Creates a table that the caller owns. The options are its type (`set`, `ordered_set`, "
      "`bag`, `duplicate_bag`), its access (`public`, `protected`, `private`), `named_table`, "
      "`keypos`, `heir`, `compressed` and BEAM's options for concurrency."},
@@ -268,10 +269,10 @@ constexpr auto ets_tables_natives = std::to_array<Native>({
      objects_in_table},
     {"ets:rename(Table, Name) -> Table", effect, on_table<write, rename>,
      "Gives the table a new name, and returns the name or reference that now identifies it."},
-    {"ets:give_away(Table, Pid, Data) -> true", effect, on_table<write, give_away>,
+    {"ets:give_away(Table, Pid, Data) -> true", effect, copying<on_table<write, give_away>, 2>,
      "Makes `Pid` the owner of the caller's table, and sends it `{'ETS-TRANSFER', Table, From, "
      "Data}`."},
-    {"ets:setopts(Table, Options) -> true", effect, on_table<write, set_options>,
+    {"ets:setopts(Table, Options) -> true", effect, copying<on_table<write, set_options>, 1>,
      "Sets the `heir` or the `protection` of a table that the caller owns."},
     {"ets:safe_fixtable(Table, Boolean) -> true", effect, on_table<read, fix>,
      "Fixes or releases the table. While it is fixed, `next/2` accepts a key that has been "

@@ -1,4 +1,5 @@
 // What can be set on a process, and what it can be made to do.
+#include "vm/native_api/admit_copy.hpp"
 #include "vm/native_api/delegation.hpp"
 #include "vm/natives/groups.hpp"
 #include "vm/natives/processes/process_options.hpp"
@@ -147,7 +148,7 @@ constexpr auto process_flags_natives = std::to_array<Native>({
     {"erlang:garbage_collect() -> true", effect, collect_own, "Collects the caller's whole heap."},
     {"erlang:garbage_collect(Pid) -> Boolean", effect, with_default<collect, Term::nil()>,
      "Has a process collect its whole heap. Returns `false` if it has ended."},
-    {"erlang:garbage_collect(Pid, Options) -> Boolean | async", effect, collect,
+    {"erlang:garbage_collect(Pid, Options) -> Boolean | async", effect, copying<collect, 1>,
      "Has a process collect its whole heap, whatever the option `type` says. With `{async, Id}` "
      "the outcome comes as the message `{garbage_collect, Id, Boolean}`."},
     {"erlang:hibernate() -> ok", effect, hibernate_in_place,

@@ -1,4 +1,5 @@
 // Messages, links, monitors and exit signals.
+#include "vm/native_api/admit_copy.hpp"
 #include "vm/native_api/default_argument.hpp"
 #include "vm/natives/groups.hpp"
 #include "vm/natives/processes/process_options.hpp"
@@ -200,7 +201,7 @@ constexpr auto signals_natives = std::to_array<Native>({
     {"erlang:demonitor(Reference, Options) -> Boolean", effect, stop_monitor,
      "Removes a monitor. `flush` also removes its `'DOWN'` message, and with `info` the result "
      "tells whether the monitor was still active."},
-    {"erlang:monitor(Type, Target, Options) -> Reference", effect, start_monitor,
+    {"erlang:monitor(Type, Target, Options) -> Reference", effect, copying<start_monitor, 2>,
      "Asks for a message when a `process` or a `port` ends. `{alias, Mode}` also makes the "
      "reference an alias, and `{tag, Tag}` replaces `'DOWN'` in the message."},
     {"erlang:alias() -> Alias", effect, with_default<alias, Term::nil(), 0>,

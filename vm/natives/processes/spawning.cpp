@@ -1,4 +1,5 @@
 // Starting processes.
+#include "vm/native_api/admit_copy.hpp"
 #include "vm/native_api/default_argument.hpp"
 #include "vm/natives/groups.hpp"
 #include "vm/natives/processes/process_options.hpp"
@@ -104,6 +105,7 @@ Result spawn_opt(Context& context, Args args) {
     if (!each_of(args[size], [&options](Term option) { return read_option(option, options); })) {
         return context.badarg("badopt"_atom);
     }
+    if (options.monitoring.tag.is_value()) admit_copy(context, options.monitoring.tag);
     return spawn_with(context, {args, size}, options);
 }
 
@@ -140,6 +142,7 @@ Result spawn_request(Context& context, Args args) {
             failure = "badopt"_atom;
         }
     }
+    admit_copy(context, list);
     const PreparedChild child = failure.is_value() ? PreparedChild() : prepare(context, target);
     if (!child && !failure.is_value()) failure = "system_limit"_atom;
     Term reference = child ? apply_spawn_options(context, *child, options) : Term::none();

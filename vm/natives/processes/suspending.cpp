@@ -1,4 +1,5 @@
 // Suspending and resuming processes.
+#include "vm/native_api/admit_copy.hpp"
 #include "vm/native_api/default_argument.hpp"
 #include "vm/natives/groups.hpp"
 #include "vm/signals/rpc.hpp"
@@ -47,7 +48,7 @@ constexpr auto suspending_natives = std::to_array<Native>({
     {"erlang:suspend_process(Pid) -> Boolean", effect, with_default<suspend, Term::nil()>,
      "Suspends a process until the caller has resumed it as many times, or has ended. Returns "
      "`false` if the process ends first."},
-    {"erlang:suspend_process(Pid, Options) -> Boolean", effect, suspend,
+    {"erlang:suspend_process(Pid, Options) -> Boolean", effect, copying<suspend, 1>,
      "Suspends a process. With `asynchronous` or `{asynchronous, Tag}` the caller does not wait, "
      "and with `unless_suspending` it returns `false` if the caller has suspended it already."},
     {"erlang:resume_process(Pid) -> true", effect, resume,
