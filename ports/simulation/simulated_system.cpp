@@ -95,8 +95,14 @@ void connect_to_simulation(Runtime& runtime, SimulatedOs& os, bool has_input) {
     };
     connect_to_system(runtime);
     runtime.make_port = [real = runtime.make_port, &shared](Term driver, Pid owner) {
-        if (driver != "program"_atom) return real(driver, owner);
-        shared.hooks.refuse("a child program");
+        // These reach the outside only through the Network, which is simulated.
+        if (driver == "tcp"_atom || driver == "listener"_atom || driver == "udp"_atom)
+            return real(driver, owner);
+        if (driver == "program"_atom) {
+            shared.hooks.refuse("a child program");
+        } else if (real(driver, owner) != nullptr) {
+            shared.hooks.refuse(fmt::format("the driver {}", atom_text(driver)));
+        }
         return std::unique_ptr<Port>();
     };
     shared.hooks.run_system_call =

@@ -68,7 +68,10 @@ int spawn(const ChildOptions& options, const Descriptor& input, const Descriptor
 
 int start_child(const ChildOptions& options, Child& child) {
     // If whoever started the VM ignored this signal, the kernel would keep no child's status.
-    static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
+    // The handler of a program that embeds the VM is left alone.
+    struct sigaction action{};
+    if (sigaction(SIGCHLD, nullptr, &action) == 0 && action.sa_handler == SIG_IGN)
+        static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
     Descriptor input;
     Descriptor output;
     int error = options.pipes_input ? make_pipe(child.to, input, true) : 0;

@@ -41,8 +41,8 @@ class ManualPage(Case):
 
     def test_it_has_the_usual_sections(self):
         self.assertEqual(list(self.sections), ["NAME", "SYNOPSIS", "DESCRIPTION", "COMMANDS",
-                                               "OPTIONS", "EXIT STATUS", "ENVIRONMENT", "EXAMPLES",
-                                               "SEE ALSO"])
+                                               "OPTIONS", "EXIT STATUS", "SIGNALS", "ENVIRONMENT",
+                                               "EXAMPLES", "SEE ALSO"])
 
     def test_it_has_every_command(self):
         self.assertEqual(entries(self.sections["COMMANDS"]), self.commands)

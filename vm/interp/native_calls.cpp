@@ -89,6 +89,9 @@ Result run_unless_long(Machine& machine, const Native& native) {
             machine, [&] { return call_native_on_dirty_thread(machine, machine.x()); });
         return result ? *result : offload_with_arguments(machine, call_native_on_dirty_thread);
     }
+    // This shows up a body that could not run on a dirty thread, however small its input.
+    if (machine.options().abandon_always && machine.abandons_for_test()) [[unlikely]]
+        return offload_with_arguments(machine, native.body);
     // An estimate may take a walk of its own, so it is made only if it matters.
     if (!machine.has_other_work() || native.work(machine, machine.x()) < long_work)
         return native.body(machine, machine.x());

@@ -46,4 +46,8 @@ monitoring() ->
     Large = spawn(fun() -> List = lists:seq(1, 200000), garbage_collect(), id(List) end),
     ?SHOW(receive {monitor, Large, large_heap, Sizes} -> lists:sort([Name || {Name, _} <- Sizes]) end),
     ?SHOW({erlang:system_monitor(undefined), erlang:system_monitor()}),
+    {Ended, EndedRef} = spawn_monitor(fun() -> ok end),
+    receive {'DOWN', EndedRef, _, _, _} -> ok end,
+    ?SHOW(erlang:system_monitor(Ended, [busy_port])),
+    ?SHOW(erlang:system_info(os_type)),
     ?SHOW(erlang:system_monitor(self(), [{long_gc, soon}])).

@@ -154,7 +154,9 @@ Result set_monitor(Context& context, Args args) {
         const auto accepts = [&settings](Term option) {
             return read_monitor_option(option, settings);
         };
-        if (!args[0].is_pid() || !each_of(args[1], accepts)) return context.badarg();
+        if (!args[0].is_pid() || !context.host().processes().has_process(Pid(args[0])) ||
+            !each_of(args[1], accepts))
+            return context.badarg();
         settings.monitor = Pid(args[0]);
     }
     return in_next_slice(

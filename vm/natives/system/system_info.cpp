@@ -45,6 +45,7 @@ Term text_item(Context& context, Term item) {
     if (item == "machine"_atom) return byte_list(heap, "Joist");
     if (item == "otp_release"_atom) return byte_list(heap, otp_of(context).release);
     if (item == "version"_atom) return byte_list(heap, otp_of(context).erts_version);
+    if (item == "os_type"_atom) return heap.tuple({"unix"_atom, "linux"_atom});
     if (item == "system_architecture"_atom) return byte_list(heap, JOIST_ARCHITECTURE);
     if (item != "system_version"_atom) return Term::none();
     return byte_list(
