@@ -61,11 +61,14 @@ foreach(folder failures interpreter language memory processes scheduler)
 endforeach()
 joist_script_test(samples programs/programs_test.py samples)
 joist_script_test(programs_in_docs programs/programs_test.py README.md docs/tutorial.md docs/assembly.md
-                  docs/ports.md)
+                  docs/ports.md docs/library.md)
 
 # The whole system.
 foreach(name blocking command_line delivery manual_page memory ports simulation stopping survival tls
         watching)
+    joist_script_test(${name} system/${name}_test.py)
+endforeach()
+foreach(name build library)
     joist_script_test(${name} system/${name}_test.py)
 endforeach()
 foreach(part honesty http scripts sessions verdicts)
@@ -93,6 +96,7 @@ foreach(release IN LISTS releases)
     joist_script_test(erlang_${release} erlang/erlang_test.py ${release})
     set_tests_properties(erlang_${release} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
+joist_script_test(json erlang/json_test.py)
 
 # Fuzzing. Without libFuzzer, the program is only there to be linted.
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/fuzzer.cpp)

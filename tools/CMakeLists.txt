@@ -26,11 +26,35 @@ function(joist_embed_modules target output)
     target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()
 
+# Adds to the target the function `std::string_view joist::FUNCTION()`, which gives the bytes of a
+# file that the build makes. The assembler reads the file, which is far quicker than compiling it.
+function(joist_embed_file target function file)
+    set(source ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
+    file(CONFIGURE OUTPUT ${source} @ONLY CONTENT [[
+#include <string_view>
+
+asm(".pushsection .rodata\n"
+    "joist_@function@_start: .incbin \"@file@\"\n"
+    "joist_@function@_end: .popsection");
+extern "C" __attribute__((visibility("hidden"))) const char joist_@function@_start[],
+    joist_@function@_end[];
+
+namespace joist {
+std::string_view @function@() { return {joist_@function@_start, joist_@function@_end}; }
+}
+]])
+    target_sources(${target} PRIVATE ${source})
+    set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS ${file} COMPILE_OPTIONS -fno-lto)
+endfunction()
+
 # Each may use only those before it.
 add_subdirectory(allocation)
 add_subdirectory(text)
 add_subdirectory(builtin_modules)
+add_subdirectory(standard_library)
 add_subdirectory(runtime)
+add_subdirectory(launcher)
+add_subdirectory(executable)
 add_subdirectory(watch)
 add_subdirectory(load)
 add_subdirectory(reference)

@@ -15,6 +15,12 @@ constexpr std::string_view magic = "\x89JBC\r\n\x1a\n";
 constexpr std::size_t checksum_offset = magic.size() + sizeof(std::uint32_t);
 constexpr std::size_t header_size = checksum_offset + sizeof(std::uint32_t);
 
+// Version 1 holds one module, and version 2 a bundle of them.
+constexpr std::uint32_t bundle_version = 2;
+constexpr std::uint32_t newest_version = bundle_version;
+// The most modules in a bundle, and the most things that it may need an installed OTP for.
+constexpr std::size_t most_bundle_entries = 65'536;
+
 // The CRC-32 of a file that has a whole header, but for the checksum's own bytes.
 std::uint32_t checksum(std::string_view file);
 
@@ -27,6 +33,8 @@ constexpr std::string_view functions_tag = "FUNS";
 constexpr std::string_view code_tag = "CODE";
 constexpr std::string_view lines_tag = "LINE";
 constexpr std::string_view erlang_tag = "erlg";
+constexpr std::string_view otp_needs_tag = "NEED";
+constexpr std::string_view modules_tag = "MODS";
 
 // A reader skips such a section if it cannot read it. Those that hold one term, `erlg` aside, are
 // the module's attributes.

@@ -1,10 +1,7 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "loader/jbc.hpp"
-#include "loader/jbc/bytes.hpp"
-#include "loader/jbc/layout.hpp"
+#include "loader/jbc/sections.hpp"
 #include "loader/jbc/term_reader.hpp"
 #include "vm/assert.hpp"
 
@@ -12,40 +9,6 @@ namespace joist::jbc {
 namespace {
 
 using Kind = isa::Operand::Kind;
-
-void read_header(ByteReader& in, std::string_view file) {
-    if (!has_magic(file)) throw FormatError("not a .jbc file: it lacks the magic number");
-    if (file.size() < header_size) throw FormatError("the file is cut short in its header");
-    in.raw(magic.size());
-    const auto version = in.fixed<std::uint32_t>();
-    const bool is_intact = in.fixed<std::uint32_t>() == checksum(file);
-    if (version > format_version) {
-        throw FormatError(fmt::format("the file {}has format version {}; this Joist reads up to {}",
-                                      is_intact ? "" : "is damaged, or ", version, format_version));
-    }
-    if (!is_intact) throw FormatError("the file is damaged or cut short: its checksum is wrong");
-    if (version == 0) throw FormatError("there is no format version 0");
-}
-
-std::string_view read_tag(ByteReader& file) {
-    const std::string_view tag = file.raw(tag_size);
-    if (!std::ranges::all_of(tag, [](char c) { return c > ' ' && c <= '~'; })) {
-        file.fail("a section's tag is not printable");
-    }
-    return tag;
-}
-
-// Hands the next section, which must have that tag, to `read_contents`, which must read all of it.
-template <typename Read>
-void read_section(ByteReader& file, std::string_view tag, Read read_contents) {
-    if (file.left() == 0 || read_tag(file) != tag) {
-        file.fail(fmt::format("section {} is missing", tag));
-    }
-    const std::string_view contents = file.text();
-    ByteReader in(contents, tag, file.offset() - contents.size());
-    read_contents(in);
-    if (in.left() != 0) in.fail("the section is longer than its contents");
-}
 
 // Empty unless the section holds exactly one term. That is no error: a later Joist may write
 // optional sections that have any other contents.
@@ -60,8 +23,7 @@ std::optional<Term> read_attribute(ByteReader& in, const TermReader& terms) {
 
 void read_optional_sections(ByteReader& file, const TermReader& terms, Image& image) {
     while (file.left() != 0) {
-        const std::string_view tag = read_tag(file);
-        if (!is_optional(tag)) file.fail(fmt::format("unknown section {}", tag));
+        const std::string_view tag = read_optional_tag(file);
         const std::string_view contents = file.text();
         ByteReader in(contents, tag, file.offset() - contents.size());
         if (tag == erlang_tag) {
@@ -134,7 +96,8 @@ void read_lines(ByteReader& in, Image& image) {
 
 Image read(std::string_view bytes, AtomTable& atoms) {
     ByteReader file(bytes);
-    read_header(file, bytes);
+    if (read_header(file, bytes) == bundle_version)
+        throw FormatError("this is a bundle from `joist build`, where a single module is needed");
     Image image;
     TermReader terms(atoms, *image.literals);
     read_section(file, atoms_tag, [&](ByteReader& in) { terms.read_atoms(in); });

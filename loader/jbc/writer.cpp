@@ -1,8 +1,7 @@
 #include <fmt/core.h>
 
 #include "loader/jbc.hpp"
-#include "loader/jbc/bytes.hpp"
-#include "loader/jbc/layout.hpp"
+#include "loader/jbc/sections.hpp"
 #include "loader/jbc/term_reader.hpp"
 #include "loader/jbc/term_writer.hpp"
 #include "vm/assert.hpp"
@@ -103,13 +102,6 @@ void check_readable(const ByteWriter& atoms, const ByteWriter& literals) {
     }
 }
 
-std::string with_checksum(std::string file) {
-    ByteWriter sum;
-    sum.fixed(checksum(file));
-    file.replace(checksum_offset, sum.bytes().size(), sum.bytes());
-    return file;
-}
-
 }  // namespace
 
 std::string write(const Image& image) {
@@ -123,23 +115,16 @@ std::string write(const Image& image) {
     const ByteWriter literals = terms.literal_section();
     check_readable(atoms, literals);
 
-    ByteWriter file;
-    file.raw(magic);
-    file.fixed(format_version);
-    file.fixed(std::uint32_t{0});
-    const auto add_section = [&file](std::string_view tag, const ByteWriter& contents) {
-        file.raw(tag);
-        file.text(contents.bytes());
-    };
-    add_section(atoms_tag, atoms);
-    add_section(literals_tag, literals);
-    add_section(imports_tag, imports);
-    add_section(exports_tag, export_section(image));
-    add_section(functions_tag, functions);
-    add_section(code_tag, code);
-    add_section(lines_tag, line_section(image));
-    for (const auto& [tag, contents] : optional) add_section(tag, contents);
-    return with_checksum(file.bytes());
+    ByteWriter file = start_file(format_version);
+    write_section(file, atoms_tag, atoms);
+    write_section(file, literals_tag, literals);
+    write_section(file, imports_tag, imports);
+    write_section(file, exports_tag, export_section(image));
+    write_section(file, functions_tag, functions);
+    write_section(file, code_tag, code);
+    write_section(file, lines_tag, line_section(image));
+    for (const auto& [tag, contents] : optional) write_section(file, tag, contents);
+    return finish_file(file);
 }
 
 }  // namespace joist::jbc

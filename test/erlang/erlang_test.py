@@ -364,8 +364,8 @@ class Loading(unittest.TestCase):
                          "undef", "erlang:trace_delivered([])")
         self.assert_ends(joist("run", beam, "--", "erts_debug", "disassemble"), 1,
                          "undef", "erts_debug:disassemble")
-        self.assert_ends(run(JOIST, "run", beam, "--", "queue", "len", env={"PATH": ""}), 1,
-                         "no module queue was found", "--otp")
+        self.assert_ends(run(JOIST, "run", beam, "--", "compile", "forms", env={"PATH": ""}), 1,
+                         "no module compile was found", "--otp")
         self.assert_ends(run(JOIST, "run", "--otp", BEAMS, beam), 2, "no Erlang/OTP in")
         on_path = {**ENVIRONMENT, "PATH": str(Path(ERL).parent)}
         self.assert_ends(run(JOIST, "run", beam, "--", "lists", "usort", env=on_path), 0)

@@ -25,7 +25,8 @@ MAY_INCLUDE = {
 ORDERS = {
     "vm": ["", "term", "isa", "heap", "code", "packet", "regex", "proc", "ets", "host", "store",
            "native_api", "signals", "match_spec", "natives", "interp"],
-    "tools": ["allocation", "text", "builtin_modules", "runtime", "watch", "load", "reference", "cli"],
+    "tools": ["allocation", "text", "builtin_modules", "standard_library", "runtime", "launcher",
+              "executable", "watch", "load", "reference", "cli"],
 }
 
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*(["<])([^">\n]+)', re.MULTILINE)

@@ -22,6 +22,7 @@ class Installed(unittest.TestCase):
         self.assertEqual(output(JOIST, "check", samples / "load/server.jasm", cwd="/"), "")
         self.assertNotIn(bytes(BUILD), JOIST.read_bytes())
         self.assertTrue((PREFIX / "include/joist_plugin.h").is_file())
+        self.assertIn("Ericsson", (PREFIX / "share/doc/joist/otp/copyright").read_text())
 
     def test_the_manual_page_has_the_version(self):
         page = (PREFIX / "share/man/man1/joist.1").read_text()
@@ -60,7 +61,8 @@ class Installed(unittest.TestCase):
         for library in ("libuv1", "libgmp10", "libssl3"):
             self.assertIn(library, needs)
         files = output("dpkg-deb", "--contents", package)
-        for file in ("usr/bin/joist", "usr/include/joist_plugin.h", "man1/joist.1", "hello.jasm"):
+        for file in ("usr/bin/joist", "usr/include/joist_plugin.h", "man1/joist.1", "hello.jasm",
+                     "otp/copyright", "otp/Apache-2.0"):
             self.assertIn(file, files)
 
 

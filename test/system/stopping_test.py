@@ -1,6 +1,7 @@
 """Signals, stopping in order, standard input and the search for OTP:  stopping_test.py JOIST"""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -63,6 +64,10 @@ handle_event(sigterm, State) -> init:stop(5), {ok, State};
 handle_event(Signal, State) -> io:format("~w~n", [Signal]), {ok, State}.
 """
 IN_ORDER = "second shutdown\nfirst shutdown\n"
+
+
+def without_times(log):
+    return re.sub("==== .* ===", "", log)
 
 
 class Started(Case):
@@ -140,15 +145,17 @@ class WithoutOtp(Started):
         body = ('call logger:error("broken")\ncall logger:warning(c"at ~p", [1])\n'
                 'call logger:info("unseen")\ntail logger:notice(#{a => 1})')
         result = self.joist("run", self.app(body), env=WITHOUT_OTP)
-        self.assertEqual(result.stderr, "error: broken\nwarning: at ~p [1]\nnotice: #{a => 1}\n")
+        self.assertEqual(without_times(result.stderr),
+                         "=ERROR REPORT\nbroken\n=WARNING REPORT\nat 1\n"
+                         "=NOTICE REPORT\n    a: 1\n")
 
     def test_a_filter_that_fails_is_named_and_removed(self):
         body = ('call logger:add_primary_filter(broken, {fun fail/2, []})\n'
                 'call logger:error("one")\ntail logger:error("two")')
         source = self.app(body, more="fn fail(_, _)\nraise error, no\nend\n")
-        self.assertEqual(self.joist("run", source, env=WITHOUT_OTP).stderr,
+        self.assertEqual(without_times(self.joist("run", source, env=WITHOUT_OTP).stderr),
                          "joist: the log filter broken failed with no, and is removed\n"
-                         "error: one\nerror: two\n")
+                         "=ERROR REPORT\none\n=ERROR REPORT\ntwo\n")
 
     def test_a_simulation_takes_no_signals(self):
         source = self.app("tail os:set_signal(sighup, handle)")

@@ -13,6 +13,7 @@
     COMMAND(explore_command)    \
     COMMAND(load_command)       \
     COMMAND(report_command)     \
+    COMMAND(build_command)      \
     COMMAND(asm_command)        \
     COMMAND(dis_command)        \
     COMMAND(check_command)      \

@@ -1,9 +1,12 @@
 // `joist dis`.
+#include <fmt/format.h>
+
 #include "asm/assembler.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/options.hpp"
 #include "tools/runtime/exit_code.hpp"
 #include "tools/runtime/program.hpp"
+#include "tools/text/files.hpp"
 #include "tools/text/standard_streams.hpp"
 
 namespace joist::cli {
@@ -15,14 +18,39 @@ public:
 
     int run(const Arguments& /*arguments*/) override {
         Program program(sources_);
-        const std::optional<ImageFile> file = program.loader.open_alone(sources_.files.front());
-        if (!file) return exit_code::bad_input;
-        write_output(
-            assembler::disassemble(file->verified.image(), languages_of(sources_.extensions)));
-        return exit_code::success;
+        const std::filesystem::path& path = sources_.files.front();
+        std::error_code ignored;
+        // What comes from a pipe can be read only once.
+        const std::string bytes =
+            std::filesystem::is_regular_file(path, ignored) ? read_file(path) : "";
+        const bool is_printed = jbc::is_bundle(bytes) ? print_bundle(path, bytes, program.atoms)
+                                                      : print(program.loader.open_alone(path));
+        return is_printed ? exit_code::success : exit_code::bad_input;
     }
 
 private:
+    bool print(const std::optional<ImageFile>& file) const {
+        if (!file) return false;
+        write_output(
+            assembler::disassemble(file->verified.image(), languages_of(sources_.extensions)));
+        return true;
+    }
+
+    bool print_bundle(const std::filesystem::path& path, std::string_view bytes,
+                      AtomTable& atoms) const {
+        const std::optional<jbc::Bundle> bundle = ImageReader::bundle_from(path, bytes);
+        if (!bundle) return false;
+        for (const std::string& need : bundle->otp_needs)
+            write_output(
+                fmt::format("% This bundle needs an installed Erlang/OTP, for {}.\n", need));
+        for (std::size_t i = 0; i < bundle->modules.size(); ++i) {
+            write_output(fmt::format("{}% Module {} of {}.\n", i == 0 ? "" : "\n", i + 1,
+                                     bundle->modules.size()));
+            if (!print(ImageReader::from_jbc(path, bundle->modules[i], atoms))) return false;
+        }
+        return true;
+    }
+
     ProgramSources sources_;
 };
 

@@ -11,6 +11,7 @@
 #include <system_error>
 
 #include "tools/cli/command_line.hpp"
+#include "tools/cli/launched_program.hpp"
 #include "tools/runtime/exit_code.hpp"
 #include "tools/text/standard_streams.hpp"
 
@@ -89,7 +90,9 @@ int main(int argc, char** argv) {
     try {
         spdlog::set_default_logger(spdlog::stderr_logger_mt("joist"));
         spdlog::cfg::load_env_levels();
-        return joist::cli::parse_and_run({argv + 1, argv + argc});
+        const std::vector<std::string> words(argv + 1, argv + argc);
+        return joist::cli::is_launched(words) ? joist::cli::run_launched(argv[0], words)
+                                              : joist::cli::parse_and_run(words);
     } catch (const std::system_error& error) {
         joist::end_if_out_of_threads(error);
         joist::report_error(error.what());

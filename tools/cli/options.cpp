@@ -48,7 +48,7 @@ CLI::Option* add_sources(CLI::App& app, ProgramSources& sources) {
         ->allow_extra_args(false)
         ->type_name("FILE");
     app.add_option("--otp", sources.otp,
-                   "The root of Erlang/OTP; by default, that of `erl` on PATH")
+                   "Use the Erlang/OTP with this root, and not Joist's own standard library")
         ->type_name("DIR");
     return files;
 }

@@ -9,6 +9,17 @@ install(DIRECTORY vim/ DESTINATION ${data}/vim/vimfiles)
 install(DIRECTORY ../../docs ../../samples TYPE DOC)
 install(FILES ../../README.md TYPE DOC)
 
+# The program carries OTP's standard library, so OTP's notices and licence go with it.
+set(JOIST_OTP_LICENCES /usr/share/doc/erlang-base/copyright /usr/share/common-licenses/Apache-2.0
+    CACHE STRING "The files with the copyright and the licence of the OTP that is built into Joist")
+foreach(file IN LISTS JOIST_OTP_LICENCES)
+    if(NOT EXISTS ${file})
+        message(WARNING "Joist can be built, but not installed, since there is no ${file}. "
+                        "Set JOIST_OTP_LICENCES to the licence of your Erlang/OTP.")
+    endif()
+endforeach()
+install(FILES ${JOIST_OTP_LICENCES} DESTINATION ${CMAKE_INSTALL_DOCDIR}/otp)
+
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The Joist project")
@@ -20,5 +31,6 @@ set(CPACK_DEBIAN_PACKAGE_SECTION interpreters)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # OpenSSL is loaded on first use, so it is not among the libraries that are found.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libssl3 | libssl3t64")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, erlang-base")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS erlang-base)
 include(CPack)

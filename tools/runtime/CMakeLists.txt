@@ -1,4 +1,5 @@
-joist_tool_library(runtime joist_asm joist_ports joist_builtin_modules joist_text)
+joist_tool_library(runtime joist_asm joist_ports joist_builtin_modules joist_standard_library
+                   joist_text)
 
 # What a program that embeds Joist needs in order to compile the headers.
 target_include_directories(joist_runtime INTERFACE ${PROJECT_SOURCE_DIR})

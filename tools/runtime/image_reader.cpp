@@ -75,16 +75,22 @@ assembler::Environment ImageReader::assembler_environment(ExportTest is_exported
 std::optional<ImageFile> ImageReader::open(const fs::path& path, AtomTable& atoms,
                                            const ExportTest& is_exported) const {
     try {
-        const std::string bytes = read_file(path);
-        const FileKind kind = kind_of_file(path, bytes);
-        if (kind == FileKind::assembly) return from_source(path, bytes, atoms, is_exported);
-        if (kind != FileKind::erlang_source) return read_and_verify(path, kind, bytes, atoms);
-        report_file_error(path,
-                          "this is Erlang source, which only `joist run` and `joist explore` "
-                          "compile; use `erlc`, and give Joist the .beam file");
+        return from_bytes(path, read_file(path), atoms, is_exported);
     } catch (const std::runtime_error& error) {
         report_error(error.what());
     }
+    return std::nullopt;
+}
+
+std::optional<ImageFile> ImageReader::from_bytes(const fs::path& path, std::string_view bytes,
+                                                 AtomTable& atoms,
+                                                 const ExportTest& is_exported) const {
+    const FileKind kind = kind_of_file(path, bytes);
+    if (kind == FileKind::assembly) return from_source(path, bytes, atoms, is_exported);
+    if (kind != FileKind::erlang_source) return read_and_verify(path, kind, bytes, atoms);
+    report_file_error(path,
+                      "this is Erlang source, which only `joist run` and `joist explore` "
+                      "compile; use `erlc`, and give Joist the .beam file");
     return std::nullopt;
 }
 
@@ -102,6 +108,20 @@ std::optional<ImageFile> ImageReader::from_source(const fs::path& path, std::str
 std::optional<ImageFile> ImageReader::from_bytecode(const fs::path& path, std::string_view bytes,
                                                     AtomTable& atoms) {
     return read_and_verify(path, kind_of_file(path, bytes), bytes, atoms);
+}
+
+std::optional<ImageFile> ImageReader::from_jbc(const fs::path& path, std::string_view bytes,
+                                               AtomTable& atoms) {
+    return read_and_verify(path, FileKind::jbc, bytes, atoms);
+}
+
+std::optional<jbc::Bundle> ImageReader::bundle_from(const fs::path& path, std::string_view bytes) {
+    try {
+        return jbc::read_bundle(bytes);
+    } catch (const jbc::FormatError& error) {
+        report_file_error(path, error.what());
+    }
+    return std::nullopt;
 }
 
 void report_import(const ImageFile& file, std::uint32_t import, assembler::Severity severity,

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "asm/assembler.hpp"
+#include "loader/bundle.hpp"
 #include "tools/runtime/extension.hpp"
 
 namespace joist {
@@ -32,14 +33,21 @@ public:
     // outlast the reader.
     assembler::Environment assembler_environment(ExportTest is_exported = {}) const;
 
-    // Each of these gives nothing after an error. The first takes a file of any kind.
+    // Each of these gives nothing after an error. The first two take a module of any kind.
     std::optional<ImageFile> open(const std::filesystem::path& path, AtomTable& atoms,
                                   const ExportTest& is_exported = {}) const;
+    std::optional<ImageFile> from_bytes(const std::filesystem::path& path, std::string_view bytes,
+                                        AtomTable& atoms, const ExportTest& is_exported) const;
     std::optional<ImageFile> from_source(const std::filesystem::path& path, std::string_view text,
                                          AtomTable& atoms, const ExportTest& is_exported) const;
     // The bytes are those of a .jbc or a .beam file.
     static std::optional<ImageFile> from_bytecode(const std::filesystem::path& path,
                                                   std::string_view bytes, AtomTable& atoms);
+    // The bytes are those of a module of the bundle that `path` names.
+    static std::optional<ImageFile> from_jbc(const std::filesystem::path& path,
+                                             std::string_view bytes, AtomTable& atoms);
+    static std::optional<jbc::Bundle> bundle_from(const std::filesystem::path& path,
+                                                  std::string_view bytes);
 
 private:
     const std::vector<assembler::KnownFunction>& known_natives() const;

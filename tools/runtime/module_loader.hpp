@@ -16,8 +16,9 @@
 
 namespace joist {
 
-// A module that is not among the files is sought among the built-in modules, beside each
-// file, in the libraries, and then in OTP. What an assembled module imports is loaded with it; what
+// A module that is not among the files is sought among the built-in modules, beside each file, in
+// the libraries, and then in the standard library, which is either the one that Joist carries or an
+// installed OTP's (library_choice.cpp). What an assembled module imports is loaded with it; what
 // one compiled from Erlang imports, only when it is called.
 class ModuleLoader final : public Library {
 public:
@@ -27,12 +28,21 @@ public:
     const Plugins& plugins() const { return plugins_; }
     const std::vector<Extension>& extensions() const { return reader_.extensions(); }
 
+    // For a program that needs an installed OTP though its files do not show it. Call it first.
+    void use_installed_otp() { search_.use_installed_otp(); }
+
     // Gives the name of the first file's module, or nothing after an error.
     std::optional<Term> load_files();
 
     // As load_files(), for files that need not make up one whole program: a module may be there
     // twice, and one that is not found is only warned of. Says whether all is well.
     bool check_files();
+
+    // As load_files(), and gives the files with the modules that they name from the program's
+    // folders. Throws jbc::FormatError for a module that cannot be written.
+    std::optional<jbc::Bundle> bundle_files();
+    // Whether a module that is loaded came from that file.
+    bool has_read(const std::filesystem::path& file);
 
     // Reads and verifies one file, and links nothing.
     std::optional<ImageFile> open_alone(const std::filesystem::path& path);
@@ -53,6 +63,19 @@ private:
         bool is_builtin = false;
         // It was loaded from a binary, so the path is only the name that it was given.
         bool is_from_memory = false;
+        bool is_carried = false;  // it is of the standard library inside Joist
+        bool is_bundled = false;
+    };
+
+    // Where a module is to be read from: the file, unless `source` or `beam` holds it.
+    struct Origin {
+        std::filesystem::path path;
+        std::string_view source{};
+        std::string_view beam{};
+        bool is_builtin = false;
+        bool is_carried = false;
+
+        bool is_file() const { return !is_builtin && !is_carried; }
     };
 
     class Batch;
@@ -61,6 +84,7 @@ private:
     std::optional<ModuleInfo> known(Term module);
     // One of Joist's own or of an extension's, or null.
     const BuiltinModule* find_builtin(std::string_view name) const;
+    std::optional<Origin> origin_of(std::string_view name);
     // The extension that has a native of that name, or null.
     const Extension* extension_with(const Image::Import& function) const;
     std::string advice_on_missing();
@@ -68,6 +92,7 @@ private:
     AtomTable& atoms_;
     CodeTable& code_;
     std::vector<std::filesystem::path> files_;
+    std::optional<std::string> contents_;  // as in ProgramSources
     ImageReader reader_;
     bool is_checking_ = false;
     ModuleSearch search_;

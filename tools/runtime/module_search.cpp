@@ -25,7 +25,8 @@ std::optional<std::filesystem::path> module_file_in(const std::filesystem::path&
 
 }  // namespace
 
-ModuleSearch::ModuleSearch(std::vector<Path> folders, const std::optional<Path>& otp_root) {
+ModuleSearch::ModuleSearch(std::vector<Path> folders, const std::optional<Path>& otp_root)
+    : uses_installed_otp_(otp_root.has_value()) {
     std::vector<Folder> own;
     for (Path& folder : folders) own.push_back({std::move(folder), false});
     folders_ = std::make_shared<const std::vector<Folder>>(std::move(own));
@@ -36,6 +37,15 @@ ModuleSearch::ModuleSearch(std::vector<Path> folders, const std::optional<Path>&
         "there is no Erlang/OTP in {}: it has no lib/stdlib-*. Give --otp the folder that "
         "`erl -noshell -eval 'io:put_chars(code:root_dir()), halt().'` prints",
         otp_root->string()));
+}
+
+void ModuleSearch::use_installed_otp() {
+    uses_installed_otp_ = true;
+    missing_from_otp_.clear();
+}
+
+bool ModuleSearch::is_in_otp(const Path& file) const {
+    return std::ranges::count(otp_folders_, file.parent_path()) != 0;
 }
 
 void ModuleSearch::add_otp(std::optional<OtpInstall> install) {
@@ -49,7 +59,7 @@ void ModuleSearch::add_otp(std::optional<OtpInstall> install) {
 }
 
 const std::optional<Otp>& ModuleSearch::otp() {
-    std::call_once(otp_sought_, [this] { add_otp(otp_on_path()); });
+    if (uses_installed_otp_) std::call_once(otp_sought_, [this] { add_otp(otp_on_path()); });
     return otp_;
 }
 

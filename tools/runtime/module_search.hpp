@@ -13,9 +13,16 @@ class ModuleSearch {
 public:
     using Path = std::filesystem::path;
 
-    // Throws std::runtime_error if `otp_root` is given and holds no OTP. Without it, that of `erl`
-    // is sought once a module is in none of the folders.
+    // Throws std::runtime_error if `otp_root` is given and holds no OTP. Without it, the search
+    // knows of no OTP until use_installed_otp().
     ModuleSearch(std::vector<Path> folders, const std::optional<Path>& otp_root);
+
+    // From now on, the OTP of `erl` is sought once a module is in none of the folders. This must be
+    // called before a second thread uses the search.
+    void use_installed_otp();
+    bool uses_installed_otp() const { return uses_installed_otp_; }
+    // Whether the file is in one of OTP's folders. It is only for the time before a program runs.
+    bool is_in_otp(const Path& file) const;
 
     // Looks in each folder for NAME.jasm, NAME.jbc and then NAME.beam. A module that OTP's own
     // folders lack is not sought in them again until the path changes, since `erl` too takes those
@@ -37,6 +44,7 @@ private:
     void add_otp(std::optional<OtpInstall> install);
     Folders current_folders();
 
+    bool uses_installed_otp_;
     // `otp_` and `otp_folders_` are set once, under this flag.
     std::once_flag otp_sought_;
     std::optional<Otp> otp_;

@@ -55,6 +55,7 @@ std::unique_ptr<Program> Program::load(const ProgramSources& sources, bool is_fo
         loadable.libraries.push_back(file.has_parent_path() ? file.parent_path() : ".");
     }
     auto program = std::make_unique<Program>(loadable, is_for_simulation);
+    if (!to_compile.empty()) program->loader.use_installed_otp();
     program->erlang_sources_ = std::move(to_compile);
     if (loadable.files.empty()) return program;
     const std::optional<Term> name = program->loader.load_files();

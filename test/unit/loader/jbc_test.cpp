@@ -262,10 +262,10 @@ TEST_CASE("the header says what is wrong") {
     CHECK(refusal("FOR1") == "not a .jbc file: it lacks the magic number");
     CHECK(refusal(file.substr(0, 12)) == "the file is cut short in its header");
     CHECK(refusal(file + "x") == "the file is damaged or cut short: its checksum is wrong");
-    file[jbc::magic.size()] = 2;
-    CHECK(refusal(repaired(file)) == "the file has format version 2; this Joist reads up to 1");
+    file[jbc::magic.size()] = 3;
+    CHECK(refusal(repaired(file)) == "the file has format version 3; this Joist reads up to 2");
     CHECK(refusal(file) ==
-          "the file is damaged, or has format version 2; this Joist reads up to 1");
+          "the file is damaged, or has format version 3; this Joist reads up to 2");
 }
 
 TEST_CASE("an unknown section is skipped only if it is optional") {

@@ -185,7 +185,9 @@ Result set_path(Context& context, Args args) {
 
 Result root_dir(Context& context, Args /*args*/) {
     const std::optional<Otp> otp = context.host().library().otp();
-    return otp ? foreign_character_list(context.heap(), otp->root) : context.error("no_otp"_atom);
+    // The standard library that Joist carries has a release, but no root.
+    if (!otp || otp->root.empty()) return context.error("no_otp"_atom);
+    return foreign_character_list(context.heap(), otp->root);
 }
 
 using enum NativeKind;

@@ -1,0 +1,171 @@
+"""`joist build`, and the files that it writes:  build_test.py JOIST"""
+
+import os
+import re
+import shutil
+import subprocess
+import unittest
+import zlib
+from pathlib import Path
+
+from support.assembly import program
+from support.case import Case
+from support.skips import need_of_kernel
+from support.under_test import IS_SANITIZED, JOIST, ROOT, SECONDS_TO_HANG
+
+NO_ERLANG = {**os.environ, "PATH": ""}
+FROZEN = ROOT / "test" / "frozen" / "bytecode"
+
+# `helper` is imported, and `worker` is named only by an atom.
+APP = program("""Started = call gen_server:start(worker, Args, [])
+match Started, {ok, Server}
+Answer = call gen_server:call(Server, state)
+call helper:main(Answer)
+tail erlang:halt(7)""")
+HELPER = program('Text = call json:encode(Args)\ntail io:format("~s~n", [Text])', "helper")
+WORKER = (".module worker\n.export init/1, handle_call/3\nfn init(State)\nret {ok, State}\nend\n"
+          "fn handle_call(_, _, State)\nret {reply, State, State}\nend\n")
+
+
+class Built(Case):
+    def build_service(self, *words):
+        """Builds a program of three modules, and removes its source."""
+        self.write("src/app.jasm", APP)
+        self.write("src/helper.jasm", HELPER)
+        self.write("src/unrelated.jasm", "this is not assembly")
+        self.write("lib/worker.jasm", WORKER)
+        result = self.joist("build", "src/app.jasm", "-L", "lib", *words, env=NO_ERLANG)
+        self.assertEqual((result.stdout, result.stderr), ("", ""))
+        for folder in "src", "lib":
+            shutil.rmtree(self.folder / folder)
+
+
+class Bundles(Built):
+    def test_it_holds_the_modules_that_the_program_names(self):
+        self.build_service("-o", "out.jbc")
+        self.assertEqual(self.joist("run", "out.jbc", "--", "a", code=7, env=NO_ERLANG).stdout,
+                         '["a"]\n')
+        self.joist("check", "out.jbc")
+        modules = re.findall(r"^\.module (.*)", self.joist("dis", "out.jbc").stdout, re.MULTILINE)
+        self.assertEqual((modules[0], sorted(modules)), ("app", ["app", "helper", "worker"]))
+
+    def test_the_same_modules_give_the_same_bytes(self):
+        self.build_service("-o", "first.jbc")
+        self.build_service("-o", "second.jbc")
+        self.joist("build", "first.jbc", "-o", "third.jbc")
+        self.assertEqual(len({path.read_bytes() for path in self.folder.glob("*.jbc")}), 1)
+
+    def test_a_bundle_is_found_by_the_name_of_its_first_module(self):
+        self.write("src/inner.jasm", program("tail console:print(inner)", "inner"))
+        outer = self.write("src/outer.jasm", program("tail inner:main([])", "outer"))
+        self.joist("build", outer, "-o", "outer.jbc")
+        self.assertEqual(self.output_of("tail outer:main([])"), "inner\n")
+
+    def test_a_file_of_version_2_is_still_read(self):
+        self.assertEqual(self.joist("run", FROZEN / "bundle-2.jbc", env=NO_ERLANG).stdout,
+                         "[1,2,3]\n")
+        self.refuses("run", FROZEN / "bundle-needing-otp-2.jbc", env=NO_ERLANG,
+                     saying="needs an installed Erlang/OTP, for compile:forms/1")
+
+    def test_one_that_needs_an_installed_otp_says_so(self):
+        app = self.app("Outcome = call compile:forms([{attribute, 1, module, m}])\n"
+                       "match Outcome, {ok, Name, _}\ntail console:print(Name)")
+        needs = "needs an installed Erlang/OTP, for compile:forms/1"
+        self.assertIn(needs, self.joist("build", app, "-o", "out.jbc").stderr)
+        self.assertEqual(self.joist("run", "out.jbc").stdout, "m\n")
+        self.refuses("run", "out.jbc", env=NO_ERLANG, saying=f"out.jbc {needs}")
+        self.refuses("build", app, "--executable", "-o", "out", saying=needs)
+        self.refuses("build", app, "-o", "out", env=NO_ERLANG, saying="app.jasm:4:")
+        self.assertFalse((self.folder / "out").exists())
+
+    def test_erlang_needs_no_installed_otp_if_joist_has_what_it_calls(self):
+        head = "-module(app). -export([main/1]).\n"
+        beam = self.erlc(self.write("app.erl", head + "main([]) -> io:write(code:which(lists));\n"
+                                                      "main(_) -> optional:f()."))
+        self.assertEqual(self.joist("build", beam, "-o", "out.jbc").stderr,
+                         "app.beam: warning: optional:f/0 was not found, so a call of it raises "
+                         "undef\n")
+        self.assertEqual(self.joist("run", "out.jbc").stdout, "preloaded")
+        self.erlc(self.write("app.erl", head + "main(File) -> compile:file(File)."))
+        self.assertIn("for compile:file/1", self.joist("build", beam, "-o", "out.jbc").stderr)
+
+    def test_a_mistake_writes_nothing(self):
+        helper = self.write("helper.jasm", HELPER)
+        app = self.app("tail helper:main([])")
+        for source in app, helper:
+            self.refuses("build", app, "-o", source, saying="is one of the sources")
+        self.assertEqual((self.folder / helper).read_text(), HELPER)
+        self.refuses("build", app, "-o", "nowhere/out", saying="cannot write nowhere/out")
+        self.refuses("build", self.app("tail helper:other()"), "-o", "out", saying="helper:other/0")
+        self.write("worker.jasm", "nonsense")
+        self.refuses("build", self.app("ret worker"), "-o", "out", saying="worker.jasm:1:")
+        self.refuses("build", self.write("worker.jasm", WORKER), "--executable", "-o", "out",
+                     saying="does not export main/1")
+        self.assertFalse((self.folder / "out").exists())
+
+    def test_a_damaged_bundle_is_refused(self):
+        whole = (FROZEN / "bundle-2.jbc").read_bytes()
+
+        def with_sections(sections):
+            checksum = zlib.crc32(whole[:12] + sections).to_bytes(4, "little")
+            return self.write("bad.jbc", whole[:12] + checksum + sections)
+
+        self.refuses("run", self.write("bad.jbc", whole[:-1]), saying="checksum is wrong")
+        nested = whole[:16]
+        for sections, saying in [(b"", "section NEED is missing"),
+                                 (b"NEED\1\0MODS\1\0", "it has no module"),
+                                 (b"NEED\1\0MODS\2\x7f\0", "cannot fit"),
+                                 (b"NEED\1\0MODS\x12\1\x10" + nested, "bad.jbc: error:"),
+                                 (whole[16:] + b"MORE\0", "unknown section MORE")]:
+            self.refuses("run", with_sections(sections), saying=saying)
+        self.joist("run", with_sections(whole[16:] + b"more\1\0"))
+        self.refuses("asm", "bad.jbc", "-o", "out", saying="a single module is needed")
+
+
+@unittest.skipIf(IS_SANITIZED, "a sanitiser's runtime cannot be loaded from memory")
+class Executables(Built):
+    def execute(self, *command, code=0, env=NO_ERLANG):
+        result = subprocess.run(command, cwd=self.folder, env=env, text=True, capture_output=True,
+                                timeout=SECONDS_TO_HANG)
+        self.assertEqual(result.returncode, code, result.stderr)
+        return result
+
+    def test_every_argument_is_the_program_s(self):
+        self.build_service("--executable", "-o", "app")
+        self.write("io.jasm", "no module is sought beside the executable")
+        self.assertEqual(self.execute("./app", "--help", "--", "", "a b", code=7).stdout,
+                         '["--help","--","","a b"]\n')
+
+    def test_it_needs_only_the_c_library(self):
+        apart = [shutil.which("unshare") or "unshare", "--map-root-user", "--mount", "--pid",
+                 "--fork", "--mount-proc", "--root"]
+        works = shutil.which("unshare") and subprocess.run([*apart, "/", "true"],
+                                                           capture_output=True).returncode == 0
+        need_of_kernel(works, "a namespace of mounts")
+        self.build_service("--executable", "-o", "app")
+        linked = subprocess.run(["ldd", JOIST], capture_output=True, text=True, check=True).stdout
+        for file in re.findall(r"/\S*/(?:ld-|libc\.|libm\.)\S+", linked):
+            copy = self.folder / Path(file).relative_to("/")
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(file, copy)
+        (self.folder / "proc").mkdir()
+        self.assertEqual(self.execute(*apart, self.folder, "/app", "a", code=7, env={}).stdout,
+                         '["a"]\n')
+
+    def test_its_children_inherit_nothing_of_the_launcher(self):
+        app = self.app('Text = call os:cmd("/usr/bin/env; /bin/ls -l /proc/$PPID/fd")\n'
+                       'tail io:put_chars(Text)')
+        self.joist("build", app, "--executable", "-o", "app")
+        output = self.execute("./app", env={"MARK": "1"}).stdout
+        self.assertIn("MARK=1", output)
+        self.assertIn("pipe:", output)
+        self.assertNotRegex(output, "LD_|memfd")
+
+    def test_a_file_that_is_cut_short_says_so(self):
+        self.joist("build", self.app("ret ok"), "--executable", "-o", "app")
+        os.truncate(self.folder / "app", (self.folder / "app").stat().st_size - 1000)
+        self.assertIn("this file is damaged", self.execute("./app", code=2).stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,77 @@
+// The modules that one thread opens together, since they import each other, and then links. Should
+// two batches open the same module, the first to link it wins. Only the ModuleLoader uses this, and
+// only the thread that made a batch may touch it.
+#pragma once
+
+#include <deque>
+
+#include "tools/runtime/module_loader.hpp"
+
+namespace joist {
+
+// As MODULE:NAME/ARITY.
+std::string name_of(const Image::Import& function);
+std::vector<Image::Import> exports_of(const Image& image);
+
+class ModuleLoader::Batch {
+public:
+    // Only a batch that is opened before the program runs may choose the standard library.
+    enum class Purpose : std::uint8_t { whole_program, one_file, running_program };
+
+    explicit Batch(ModuleLoader& loader, Purpose purpose = Purpose::running_program)
+        : loader_(loader), purpose_(purpose) {}
+
+    // Gives the names of those that could be opened. That of a bundle is its first module's.
+    std::vector<Term> open_files(const std::vector<std::filesystem::path>& paths);
+    // The file does not join the batch, though what it imports does.
+    std::optional<ImageFile> open_alone(const Origin& origin);
+    // Null unless the module has been opened, now or before.
+    const ModuleInfo* find_or_open(Term name);
+    bool link_opened();
+
+    // In library_choice.cpp. Turns to an installed OTP if the opened modules need one. False after
+    // an error.
+    bool choose_library();
+    // In bundling.cpp. Takes the place of choose_library() and link_opened(), and gives the
+    // program's own modules, with the one named `first` in front.
+    std::optional<jbc::Bundle> bundle(Term first);
+
+private:
+    // What a bundle that has been opened says that it needs an installed OTP for.
+    struct OtpNeed {
+        std::filesystem::path bundle;
+        std::string what;
+    };
+
+    // These give the name of the module, or of a bundle's first, or nothing after an error.
+    std::optional<Term> add_file(const std::filesystem::path& path, std::optional<Term> expected);
+    std::optional<Term> add_bytes(const std::filesystem::path& path, std::string_view bytes,
+                                  std::optional<Term> expected);
+    std::optional<Term> add_bundle(const std::filesystem::path& path, std::string_view bytes,
+                                   std::optional<Term> expected);
+    std::optional<Term> add(std::optional<ImageFile> file, std::optional<Term> expected);
+    bool is_still_broken(std::string_view name, const std::filesystem::path& path);
+    bool is_exported(const Image::Import& function);
+    bool check_import(const ImageFile& file, std::uint32_t index);
+
+    // In library_choice.cpp.
+    ExportTest export_test();
+    bool is_of_program(const ImageFile& file) const;
+    bool is_lacking(const Image::Import& function);
+    bool needs_installed_otp();
+    void turn_to_installed_otp();
+
+    // In bundling.cpp.
+    void open_mentioned_modules();
+    std::vector<std::string> find_otp_needs();
+
+    ModuleLoader& loader_;
+    Purpose purpose_;
+    std::map<std::string_view, ModuleInfo> known_;  // by module name
+    std::set<std::string, std::less<>> opening_;
+    std::set<std::string, std::less<>> broken_;  // found, but reported as unusable
+    std::deque<ImageFile> opened_;               // and not yet linked
+    std::vector<OtpNeed> otp_needs_;
+};
+
+}  // namespace joist
