@@ -3,59 +3,24 @@
 #include "asm/allocate/allocator.hpp"
 #include "asm/lower/blocks.hpp"
 #include "asm/lower/directives.hpp"
+#include "asm/lower/function_head.hpp"
 #include "asm/syntax/expander.hpp"
 #include "vm/assert.hpp"
 
 namespace joist::assembler {
 namespace {
 
-// `fn name(A, B)`, or `fn name/2` for one that takes its arguments from X0 upwards.
-struct Header {
-    std::optional<std::uint32_t> index;  // empty after a mistake
-    std::vector<Token> parameters;
-};
-
-Header read_header(ModuleScope& module, const Statement& statement) {
-    TokenReader reader(statement);
-    TermParser parser(reader, module.terms);
-    reader.take();
-    Header header;
-    Signature function;
-    if (reader.peek(1).is("/")) {
-        function = parser.signature();
-    } else {
-        function.span = reader.peek().span;
-        function.name = parser.atom("the name of the function");
-        reader.expect("(");
-        reader.list_until(")", [&] {
-            if (reader.peek().kind != Token::Kind::name) {
-                throw reader.unexpected("a parameter, such as `Count`",
-                                        "take an argument apart with `match`");
-            }
-            header.parameters.push_back(reader.take());
-        });
-        if (header.parameters.size() > max_function_arity) {
-            throw SourceError(function.span, "a function takes at most " +
-                                                 count_of(max_function_arity, "argument"));
-        }
-        function.arity = static_cast<std::uint32_t>(header.parameters.size());
-    }
-    reader.expect_end();
-    header.index = module.declare_function(function);
-    return header;
-}
-
 class Assembly {
 public:
     Assembly(ModuleScope& module, std::span<const Block> blocks) : module_(module) {
-        std::vector<Header> headers(blocks.size());
+        std::vector<std::optional<std::uint32_t>> indexes(blocks.size());
         for (std::size_t i = 0; i < blocks.size(); ++i) {
-            if (blocks[i].kind == Block::Kind::function) headers[i] = declare(*blocks[i].head);
+            if (blocks[i].kind == Block::Kind::function) indexes[i] = declare(*blocks[i].head);
         }
         places_.resize(module.image.functions.size());
         for (std::size_t i = 0; i < blocks.size(); ++i) {
             try {
-                if (headers[i].index) define(blocks[i], headers[i]);
+                if (indexes[i]) define(blocks[i], *indexes[i]);
                 if (blocks[i].kind == Block::Kind::directive) {
                     lower_outer_directive(module, *blocks[i].head);
                 }
@@ -80,9 +45,10 @@ public:
     }
 
 private:
-    Header declare(const Statement& head) {
+    // Gives the index of the function, or nothing after a mistake.
+    std::optional<std::uint32_t> declare(const Statement& head) {
         try {
-            return read_header(module_, head);
+            return module_.declare_function(read_function_head(module_, head));
         } catch (const SourceError& mistake) {
             module_.reporter.error(mistake);
             if (head.tokens.size() > 1) module_.note_damaged_function(head.tokens[1].text);
@@ -90,17 +56,16 @@ private:
         }
     }
 
-    void define(const Block& function, const Header& header) {
-        FunctionBuilder out(module_, *header.index);
-        out.begin_statement(function.head->first().span);
-        out.name_parameters(header.parameters);
+    void define(const Block& function, std::uint32_t index) {
+        FunctionBuilder out(module_, index);
+        lower_parameters(out, *function.head);
         lower_body(out, function);
         if (function.end == nullptr) return;
         IrFunction ir = std::move(out).finish(function.end->first().span);
         allocate_registers(ir, module_.image, module_.reporter);
-        module_.image.functions[*header.index] = std::move(ir.function);
+        module_.image.functions[index] = std::move(ir.function);
         for (const IrFunction::Origin& origin : ir.origins) {
-            places_[*header.index].push_back(origin.statement);
+            places_[index].push_back(origin.statement);
         }
     }
 

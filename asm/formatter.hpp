@@ -18,9 +18,9 @@ struct Formatted {
     std::vector<Diagnostic> diagnostics;
 };
 
-// Changes only the space at the two ends of each line, and runs of empty lines. The source need not
-// assemble, and what it includes is not read. The extensions only decide how their
-// directives are split into tokens.
+// Changes only the space around tokens, and runs of empty lines; formatting the result changes
+// nothing more. The source need not assemble, and what it includes is not read. The extensions only
+// decide how their directives are split into tokens.
 Formatted format(std::string_view source, const std::filesystem::path& path,
                  std::span<const LanguageExtension> extensions = {});
 

@@ -20,8 +20,9 @@ constexpr bool is_virtual(const isa::Operand& operand) {
 
 struct IrFunction {
     struct Register {
-        std::string_view name;      // empty for one that lowering made up
-        bool may_be_unset = false;  // a statement with a mistake in it may have meant to set it
+        std::string_view name;       // empty for one that lowering made up
+        bool may_be_unset = false;   // a statement with a mistake in it may have meant to set it
+        bool is_loop_state = false;  // it holds the rest of the list of a `for`
     };
 
     // Where an instruction came from.

@@ -142,9 +142,13 @@ private:
 
     void report_unset(Operand name, std::uint32_t instruction) {
         const IrFunction::Register& unset = ir_.registers[name.value - first_virtual];
-        // A temporary can only be unset on account of a mistake that has been reported.
-        if (unset.may_be_unset || unset.name.empty()) return;
         const IrFunction::Origin& origin = ir_.origins[instruction];
+        if (unset.is_loop_state) {
+            return reporter_.error({origin.statement, "a jump from outside leads into this `for`",
+                                    "a `for` can only be entered at its top"});
+        }
+        // Any other temporary can only be unset on account of a mistake that has been reported.
+        if (unset.may_be_unset || unset.name.empty()) return;
         Span span = origin.statement;
         for (const auto& [read, place] : origin.reads) span = read == name.value ? place : span;
         const bool is_written = std::ranges::any_of(

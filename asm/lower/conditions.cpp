@@ -1,88 +1,95 @@
 #include "asm/lower/conditions.hpp"
 
-#include <fmt/core.h>
-
-#include "vm/term/type_test.hpp"
+#include "asm/syntax/test_syntax.hpp"
+#include "vm/assert.hpp"
 
 namespace joist::assembler {
 namespace {
 
-struct Comparison {
-    std::string_view spelling;
+struct Branch {
     Opcode opcode;
-    bool is_mirrored;
+    std::array<Operand, 2> operands;
+    bool jumps_if_true = true;  // whether the instruction jumps when the condition holds
 };
 
-constexpr auto comparisons = std::to_array<Comparison>({
-    {"<", Opcode::if_lt, false},
-    {">=", Opcode::if_ge, false},
-    {">", Opcode::if_lt, true},
-    {"=<", Opcode::if_ge, true},
-    {"==", Opcode::if_eq, false},
-    {"/=", Opcode::if_ne, false},
-    {"=:=", Opcode::if_same, false},
-    {"=/=", Opcode::if_not_same, false},
-});
+// NOLINTBEGIN(misc-no-recursion): expressions nest no deeper than max_nesting
+
+// Emits the instructions that build the branch's operands.
+Branch branch_for(ValueBuilder values, const Expression& condition) {
+    const bool is_negated = condition.kind == Expression::Kind::negation;
+    const Expression& test = is_negated ? condition.parts[0] : condition;
+    if (!test.is_test()) {
+        const Term wanted = is_negated ? "false"_atom : "true"_atom;
+        return {Opcode::if_same, {values.operand(test), Operand::constant(wanted)}};
+    }
+    JOIST_ASSERT(test.kind != Expression::Kind::negation);
+    const std::vector<Operand> sides = values.operands(test.parts);
+    if (test.kind == Expression::Kind::comparison) {
+        const Comparison& comparison = *find_comparison(test.name);
+        const std::size_t first = comparison.is_mirrored ? 1 : 0;
+        return {comparison.opcode, {sides[first], sides[1 - first]}, !is_negated};
+    }
+    if (sides.size() == 2) return {Opcode::test_fun, {sides[0], sides[1]}, is_negated};
+    return {Opcode::if_type, {Operand::number(test.value.size_value()), sides[0]}, !is_negated};
+}
+
+void emit_branch(ValueBuilder values, const Expression& condition, bool outcome, Operand target) {
+    FunctionBuilder& out = values.builder();
+    const auto [opcode, operands, jumps_if_true] = branch_for(values, condition);
+    const std::optional<Opcode> direct = outcome == jumps_if_true ? opcode : opposite(opcode);
+    if (direct) return out.emit(*direct, {operands[0], operands[1], target});
+    const Operand past = out.new_label();
+    out.emit(opcode, {operands[0], operands[1], past});
+    out.emit(Opcode::jump, {target});
+    out.place(past);
+}
+
+Expression read_condition(Line& line) {
+    Expression condition = line.parser.value();
+    if (condition.is_test()) return condition;
+    const Token& next = line.reader.peek();
+    const bool may_be_boolean = condition.kind == Expression::Kind::name ||
+                                (condition.is_constant() && is_boolean(condition.value));
+    if (may_be_boolean && (next.kind != Token::Kind::symbol || next.is(",") || next.is("->"))) {
+        return condition;
+    }
+    throw line.reader.unexpected("a comparison, such as `<` or `=:=`",
+                                 next.is("=") ? "write `=:=`, or `==`" : "");
+}
 
 }  // namespace
 
-Operand type_test_named(const Token& name) {
-    const auto* test = std::ranges::find(type_test_names, name.text);
-    if (test != type_test_names.end()) {
-        return Operand::number(static_cast<std::uint64_t>(test - type_test_names.begin()));
-    }
-    const std::vector<std::string> known(type_test_names.begin(), type_test_names.end());
-    throw SourceError(name.span, fmt::format("unknown type test {}", backquoted(name.text)),
-                      did_you_mean(name.text, known));
+void build_boolean(ValueBuilder values, Operand destination, const Expression& test) {
+    FunctionBuilder& out = values.builder();
+    const Operand fails = out.new_label();
+    const Operand done = out.new_label();
+    emit_branch(values, test, false, fails);
+    out.emit(Opcode::move, {destination, Operand::constant("true"_atom)});
+    out.emit(Opcode::jump, {done});
+    out.place(fails);
+    out.emit(Opcode::move, {destination, Operand::constant("false"_atom)});
+    out.place(done);
 }
 
-Condition::Condition(Line& line, ValueBuilder values) {
-    TokenReader& reader = line.reader;
-    const auto is_test = [&](std::size_t ahead) {
-        return reader.peek(ahead).kind == Token::Kind::word && !reader.peek(ahead).is("self") &&
-               reader.peek(ahead + 1).is("(");
-    };
-    if (is_test(1) && reader.accept("not")) jumps_if_true_ = false;
-    if (is_test(0)) {
-        read_test(line, values);
-        return;
-    }
-    const Operand left = values.operand(line.parser.value());
-    const auto* comparison = std::ranges::find_if(
-        comparisons, [&](const Comparison& known) { return reader.peek().is(known.spelling); });
-    if (comparison == comparisons.end()) {
-        throw reader.unexpected("a comparison, such as `<` or `=:=`",
-                                reader.peek().is("=") ? "write `=:=`, or `==`" : "");
-    }
-    reader.take();
-    const Operand right = values.operand(line.parser.value());
-    opcode_ = comparison->opcode;
-    operands_ = comparison->is_mirrored ? std::array{right, left} : std::array{left, right};
+// NOLINTEND(misc-no-recursion)
+
+std::vector<Expression> read_conditions(Line& line) {
+    std::vector<Expression> conditions;
+    do {
+        conditions.push_back(read_condition(line));
+    } while (line.reader.accept(","));
+    return conditions;
 }
 
-void Condition::read_test(Line& line, ValueBuilder& values) {
-    const Token& name = line.reader.take();
-    const Operand test = type_test_named(name);
-    const std::vector<Operand> arguments = values.operands(line.parser.arguments());
-    if (name.is("is_function") && arguments.size() == 2) {
-        opcode_ = Opcode::test_fun;
-        jumps_if_true_ = !jumps_if_true_;
-        operands_ = {arguments[0], arguments[1]};
-    } else if (arguments.size() == 1) {
-        operands_ = {test, arguments[0]};
-    } else {
-        throw SourceError(name.span, fmt::format("{} takes 1 argument, not {}",
-                                                 backquoted(name.text), arguments.size()));
+void jump_if(ValueBuilder values, std::span<const Expression> conditions, bool outcome,
+             Operand target) {
+    JOIST_ASSERT(!conditions.empty());
+    const Operand fails = outcome ? values.builder().new_label() : target;
+    for (const Expression& condition : conditions.first(conditions.size() - 1)) {
+        emit_branch(values, condition, false, fails);
     }
-}
-
-void Condition::jump_if(FunctionBuilder& out, bool outcome, Operand target) const {
-    const std::optional<Opcode> opcode = outcome == jumps_if_true_ ? opcode_ : opposite(opcode_);
-    if (opcode) return out.emit(*opcode, {operands_[0], operands_[1], target});
-    const Operand past = out.new_label();
-    out.emit(opcode_, {operands_[0], operands_[1], past});
-    out.emit(Opcode::jump, {target});
-    out.place(past);
+    emit_branch(values, conditions.back(), outcome, target);
+    if (outcome) values.builder().place(fails);
 }
 
 }  // namespace joist::assembler

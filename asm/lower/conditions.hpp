@@ -1,26 +1,22 @@
-// The comparisons and type tests of `if` and `when`.
+// Tests: those that `if`, `while` and `when` branch on, and those that stand for a boolean.
 #pragma once
+
+#include <span>
+#include <vector>
 
 #include "asm/lower/line.hpp"
 
 namespace joist::assembler {
 
-class Condition {
-public:
-    // Reads a condition, and emits the instructions that build its operands.
-    Condition(Line& line, ValueBuilder values);
+// Reads `TEST, TEST, ...`. Each is a test, or a register or a constant that should hold a boolean.
+std::vector<Expression> read_conditions(Line& line);
 
-    void jump_if(FunctionBuilder& out, bool outcome, Operand target) const;
+// Jumps to the target if all the conditions hold, when `outcome` is true, and otherwise if one of
+// them does not. Those after the first that fails are not tried.
+void jump_if(ValueBuilder values, std::span<const Expression> conditions, bool outcome,
+             Operand target);
 
-private:
-    void read_test(Line& line, ValueBuilder& values);
-
-    Opcode opcode_ = Opcode::if_type;
-    bool jumps_if_true_ = true;  // whether `opcode_` jumps when the condition holds
-    std::array<Operand, 2> operands_;
-};
-
-// Throws a SourceError if there is no type test of that name.
-Operand type_test_named(const Token& name);
+// Puts `true` or `false` in the destination.
+void build_boolean(ValueBuilder values, Operand destination, const Expression& test);
 
 }  // namespace joist::assembler

@@ -67,25 +67,16 @@ void FunctionBuilder::allow_unset(const Token& name) {
     ir_.registers[entry->second.value - first_virtual].may_be_unset = true;
 }
 
-void FunctionBuilder::name_parameters(std::span<const Token> names) {
-    for (std::size_t i = 0; i < names.size(); ++i) {
-        const Token& name = names[i];
-        if (name.text == "_") continue;
-        if (registers_.contains({name.text, name.span.expansion})) {
-            module_.reporter.error(
-                {name.span, fmt::format("the parameter {} is named twice", backquoted(name.text))});
-        }
-        const Operand parameter = written(name.text, name.span);
-        if (parameter == Operand::x(i)) continue;
-        if (!is_virtual(parameter)) {
-            throw SourceError(name.span,
-                              fmt::format("{} is a raw register, and this argument is in `X{}`",
-                                          backquoted(name.text), i),
-                              "give the parameter another name");
-        }
-        emit(Opcode::move, {parameter, Operand::x(i)});
-        ++ir_.parameter_moves;
-    }
+Operand FunctionBuilder::loop_state() {
+    const Operand result = temporary();
+    ir_.registers.back().is_loop_state = true;
+    return result;
+}
+
+void FunctionBuilder::take_argument(Operand destination, std::size_t index) {
+    JOIST_ASSERT(is_virtual(destination) && sections_[0].code.size() == ir_.parameter_moves);
+    emit(Opcode::move, {destination, Operand::x(index)});
+    ++ir_.parameter_moves;
 }
 
 FunctionBuilder::Region FunctionBuilder::declare_region(Region parent) {

@@ -31,10 +31,13 @@ public:
     void emit(Opcode opcode, std::vector<Operand> operands);
 
     Operand temporary() { return ir_.add_register(); }
+    // A temporary that the head of a `for` sets, and that each later round reads.
+    Operand loop_state();
     Operand read(std::string_view name, Span span);
     Operand written(std::string_view name, Span span);
     void allow_unset(const Token& name);
-    void name_parameters(std::span<const Token> names);
+    // Moves that argument into a virtual register. Nothing else may have been emitted yet.
+    void take_argument(Operand destination, std::size_t index);
 
     // All the function's labels and regions are declared before any statement is lowered.
     Region declare_region(Region parent);

@@ -13,12 +13,15 @@ struct Line {
     Operand label() {
         return out.named_label(reader.expect(Token::Kind::label, "a label, such as `@done`"));
     }
-    // Absent unless `else @label` comes next.
-    Operand else_label() { return reader.accept("else") ? label() : Operand{}; }
+    // The label of the `else @label` that comes next, or else `otherwise`.
+    Operand else_label() { return reader.accept("else") ? label() : otherwise; }
 
     FunctionBuilder& out;
     TokenReader reader;
     TermParser parser;
+    // Absent, except on the right of a pattern's `=`, where it is the label of the pattern's
+    // `else`.
+    Operand otherwise;
 };
 
 }  // namespace joist::assembler

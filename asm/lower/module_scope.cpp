@@ -33,8 +33,10 @@ ModuleScope::Key ModuleScope::key_of(const Signature& function) {
 std::uint32_t ModuleScope::declare_function(const Signature& function) {
     const auto index = static_cast<std::uint32_t>(image.functions.size());
     if (!functions_.emplace(key_of(function), index).second) {
-        reporter.error({function.span, fmt::format("the function {} is defined twice",
-                                                   backquoted(function.spelling()))});
+        reporter.error(
+            {function.span,
+             fmt::format("the function {} is defined twice", backquoted(function.spelling())),
+             "a function has one head; choose between patterns with `switch`"});
     }
     image.functions.push_back({function.name, function.arity, {}});
     return index;

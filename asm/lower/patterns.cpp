@@ -138,4 +138,24 @@ void match_pattern(FunctionBuilder& out, const Expression& pattern, Operand subj
     Matcher(out, otherwise, bindings).match(pattern, subject);
 }
 
+void match_and_assign(FunctionBuilder& out, const Expression& pattern, Operand subject,
+                      Operand otherwise) {
+    if (otherwise.kind == Operand::Kind::absent) {
+        otherwise = out.new_label();
+        out.out_of_line([&] {
+            out.place(otherwise);
+            raise_tagged(out, "badmatch"_atom, subject);
+        });
+    }
+    Bindings bindings;
+    match_pattern(out, pattern, subject, otherwise, bindings);
+    bindings.assign(out);
+}
+
+void raise_tagged(FunctionBuilder& out, Term tag, Operand culprit) {
+    const Operand reason = out.temporary();
+    out.emit(Opcode::tuple, {reason, Operand::constant(tag), culprit});
+    out.emit(Opcode::raise, {Operand::constant("error"_atom), reason});
+}
+
 }  // namespace joist::assembler

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "asm/lower/conditions.hpp"
 #include "asm/lower/instruction_form.hpp"
 #include "asm/syntax/segment_syntax.hpp"
+#include "asm/syntax/test_syntax.hpp"
 
 namespace joist::assembler {
 namespace {
@@ -33,8 +33,8 @@ Operand operand(Line& line, Role role) {
     case Role::label: return line.label();
     case Role::number: return Operand::number(line.parser.number("a count", max_tuple_arity));
     case Role::type_test:
-        return type_test_named(
-            line.reader.expect(Token::Kind::word, "a type test, such as `is_atom`"));
+        return Operand::number(static_cast<std::uint64_t>(type_test_named(
+            line.reader.expect(Token::Kind::word, "a type test, such as `is_atom`"))));
     case Role::segment: return Operand::number(read_layout(line.reader).segment.pack());
     case Role::function:
     case Role::import: return function(line, role);
@@ -86,6 +86,18 @@ const isa::InstructionInfo* find_instruction(std::string_view name) {
     return found != isa::instructions.end() ? found : nullptr;
 }
 
+SourceError unknown_instruction(const Token& word) {
+    std::vector<std::string> known{"if",    "else",  "while",      "for",     "goto",
+                                   "match", "spawn", "spawn_link", "receive", "switch",
+                                   "try",   "catch", "end"};
+    for (const isa::InstructionInfo& info : isa::instructions) known.emplace_back(info.name);
+    std::string hint = did_you_mean(word.text, known);
+    if (word.is("return")) hint = "did you mean `ret`?";
+    if (word.is("elif") || word.is("elsif") || word.is("elseif")) hint = "write `else if`";
+    if (word.is("break") || word.is("continue")) hint = "write `goto @label`";
+    return {word.span, fmt::format("unknown instruction {}", backquoted(word.text)), hint};
+}
+
 void lower_primitive(Line& line, const isa::InstructionInfo& info,
                      std::vector<Operand> destinations) {
     TokenReader& reader = line.reader;
@@ -118,10 +130,10 @@ void lower_primitive(Line& line, const isa::InstructionInfo& info,
     if (!is_all_read) throw reader.unexpected("`,` or the end of the line");
 
     if (info.has_else()) {
-        if (info.role(else_index) == Role::required_else && !reader.peek().is("else")) {
+        operands[else_index] = line.else_label();
+        if (info.role(else_index) == Role::required_else && operands[else_index] == Operand{}) {
             throw reader.unexpected("`else` and a label");
         }
-        operands[else_index] = line.else_label();
     }
     reader.expect_end();
     line.out.emit(info.opcode, std::move(operands));

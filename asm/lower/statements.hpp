@@ -11,7 +11,4 @@ void lower_statement(FunctionBuilder& out, const Statement& statement);
 // Whether `D = word` would be read as something other than giving D that atom.
 bool starts_a_computation(std::string_view word);
 
-// Emits what raises the error `{Tag, Culprit}`.
-void raise_tagged(FunctionBuilder& out, Term tag, Operand culprit);
-
 }  // namespace joist::assembler

@@ -1,5 +1,7 @@
 #include "asm/lower/values.hpp"
 
+#include "asm/lower/conditions.hpp"
+
 namespace joist::assembler {
 
 using Kind = Expression::Kind;
@@ -38,6 +40,9 @@ void ValueBuilder::build(Operand destination, const Expression& value) {
     case Kind::map: return map(destination, value);
     case Kind::bits: return bits(destination, value);
     case Kind::self: return out_.emit(Opcode::self, {destination});
+    case Kind::comparison:
+    case Kind::type_test:
+    case Kind::negation: return build_boolean(*this, destination, value);
     case Kind::local_fun: {
         const auto arity = static_cast<std::uint32_t>(value.parts[0].value.size_value());
         return out_.emit(

@@ -36,10 +36,12 @@ public:
     explicit ValueBuilder(FunctionBuilder& out, const Bindings* bindings = nullptr)
         : out_(out), bindings_(bindings) {}
 
+    FunctionBuilder& builder() const { return out_; }
+
     // A constant, or a register that holds the value.
     Operand operand(const Expression& value);
     std::vector<Operand> operands(std::span<const Expression> values);
-    // Only the last instruction writes to the destination.
+    // The destination is written last, when all that the value needs has been read.
     void build(Operand destination, const Expression& value);
 
 private:

@@ -58,8 +58,8 @@ std::vector<Diagnostic> Reporter::sorted() const {
 
 std::string backquoted(std::string_view text) {
     constexpr std::size_t longest = 80;  // bytes
-    if (text.size() <= longest) return fmt::format("`{}`", text);
-    std::size_t cut = longest;
+    std::size_t cut = std::min(longest, text.find('\n'));
+    if (text.size() <= cut) return fmt::format("`{}`", text);
     while (cut > 0 && (static_cast<unsigned char>(text[cut]) & 0xC0) == 0x80) --cut;
     return fmt::format("`{}...`", text.substr(0, cut));
 }

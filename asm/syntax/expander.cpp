@@ -76,12 +76,21 @@ public:
 
 private:
     void add(Statement statement) {
+        const std::vector<Token>& tokens = statement.tokens;
+        const std::size_t after_arrow = find_outside_brackets(tokens, "->") + 1;
+        const bool is_clause = after_arrow <= tokens.size();
         try {
+            if (after_arrow < tokens.size() && tokens[after_arrow].kind != Token::Kind::label &&
+                statement.first().kind != Token::Kind::directive) {
+                split_clause(statement, after_arrow);
+                return;
+            }
             if (statement.first().is(".include")) {
                 include(statement);
                 return;
             }
-            if (statement.first().kind == Token::Kind::defined_name) {
+            const bool is_pattern = is_clause || (tokens.size() > 1 && tokens[1].is("="));
+            if (statement.first().kind == Token::Kind::defined_name && !is_pattern) {
                 use_macro(statement);
                 return;
             }
@@ -93,6 +102,19 @@ private:
             statement.is_damaged = true;
         }
         result_.push_back(std::move(statement));
+    }
+
+    // What follows the `->` becomes a statement of its own, so that it may use a macro.
+    void split_clause(const Statement& clause, std::size_t after_arrow) {
+        Statement rest = clause.part(after_arrow, clause.tokens.size());
+        const Token& first = rest.first();
+        if (first.kind == Token::Kind::directive || first.is("end") || first.is("catch") ||
+            first.is("else") || first.is("fn") ||
+            find_outside_brackets(rest.tokens, "->") != rest.tokens.size()) {
+            throw TokenReader(rest).unexpected("a label or one statement after `->`");
+        }
+        result_.push_back(clause.part(0, after_arrow));
+        add(std::move(rest));
     }
 
     void check_depth(Span span) {
@@ -193,7 +215,6 @@ private:
     void use_macro(const Statement& statement) {
         TokenReader reader(statement);
         const Token& name = reader.take();
-        if (reader.peek().is("=")) throw SourceError(name.span, "a constant cannot be assigned to");
         Macro& macro = find_macro(name);
         if (macro.is_damaged) throw SourceError::consequence();
         const Arguments arguments = read_arguments(reader);

@@ -16,7 +16,8 @@ namespace joist::assembler {
 // cannot.
 using FileReader = std::function<std::string(const std::filesystem::path&)>;
 
-// The result holds no `.include`, no `.macro` and no use of a macro, other than damaged ones.
+// The result holds no `.include`, no `.macro` and no use of a macro, other than damaged ones. A
+// clause that has a statement after its `->` comes as two statements, the first ending in `->`.
 std::vector<Statement> read_statements(std::string_view source, const std::filesystem::path& path,
                                        const FileReader& read_file,
                                        const DecimalWordDirectives& decimal_words, Sources& sources,

@@ -29,6 +29,9 @@ struct Expression {
         format,       // parts: what to join
         local_fun,    // `value` is the name; parts: the arity
         self,
+        comparison,  // `name` is the operator; parts: its two sides
+        type_test,   // `value` is the number of the TypeTest; parts: the arguments
+        negation,    // parts: what follows `not`
     };
 
     Kind kind = Kind::constant;
@@ -48,6 +51,9 @@ struct Expression {
     }
 
     bool is_constant() const { return kind == Kind::constant; }
+    bool is_test() const {
+        return kind == Kind::comparison || kind == Kind::type_test || kind == Kind::negation;
+    }
 };
 
 }  // namespace joist::assembler

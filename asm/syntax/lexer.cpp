@@ -7,6 +7,8 @@
 
 #include "asm/source/characters.hpp"
 #include "asm/source/limits.hpp"
+#include "asm/syntax/long_text.hpp"
+#include "asm/syntax/statement_grouper.hpp"
 
 namespace joist::assembler {
 namespace {
@@ -39,13 +41,30 @@ SourceError stray_character(Span span, char32_t c) {
             c == ';' || c == '.' ? "a statement ends with its line, and `%` starts a comment" : ""};
 }
 
-// Splits one line. After a mistake it reads on, so that the names on the line are still known.
+// The text up to the end of the line that holds that offset, without the space that ends the line.
+std::string_view through_line_at(std::string_view text, std::size_t offset) {
+    text = text.substr(0, text.find('\n', offset));
+    while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+    return text;
+}
+
+// Splits one line, together with the further lines of any long text that starts on it. After a
+// mistake it reads on, so that the names on the line are still known.
 class LineLexer {
 public:
-    LineLexer(std::string_view line, Span start, const DecimalWordDirectives& decimal_words)
-        : line_(line), start_(start), decimal_words_(decimal_words) {}
+    // `rest` is the source from the start of the line.
+    LineLexer(std::string_view rest, Span start, const DecimalWordDirectives& decimal_words,
+              Reporter& reporter)
+        : rest_(rest),
+          line_(through_line_at(rest, 0)),
+          start_(start),
+          decimal_words_(decimal_words),
+          reporter_(reporter) {}
 
-    Statement run(Reporter& reporter) {
+    // After run(), how many bytes belong to the line.
+    std::size_t size() const { return line_.size(); }
+
+    Statement run() {
         while (at_ < line_.size() && line_[at_] != '%') {
             if (statement_.tokens.size() > max_source_tokens) break;
             if (is_blank(line_[at_])) {
@@ -54,7 +73,7 @@ public:
                 token();
             }
         }
-        if (mistake_) reporter.error(*mistake_);
+        if (mistake_) reporter_.error(*mistake_);
         statement_.is_damaged = mistake_.has_value();
         if (mistake_ && statement_.tokens.empty()) add(Token::Kind::symbol, 0);
         return std::move(statement_);
@@ -83,7 +102,10 @@ private:
 
     void token() {
         const char c = peek();
-        if (c == 'f' && peek(1) == '"') {
+        const std::size_t prefix = c == 'f' || c == 'c' ? 1 : 0;
+        if (peek(prefix) == '"' && starts_long_text(line_.substr(at_ + prefix))) {
+            long_text(prefix);
+        } else if (c == 'f' && peek(1) == '"') {
             format();
         } else if (c == 'c' && peek(1) == '"') {
             quoted(Token::Kind::char_list, 1);
@@ -145,14 +167,14 @@ private:
     // Takes every character that may belong to a number. numbers.cpp checks that they make one.
     void number() {
         const std::size_t from = at_;
-        bool has_point = false;
+        bool has_base = false;
         while (true) {
             const char c = peek();
             const bool point = c == '.' && is_digit(peek(1));
-            const bool sign = has_point && (c == '-' || c == '+') && is_digit(peek(1)) &&
+            const bool sign = !has_base && (c == '-' || c == '+') && is_digit(peek(1)) &&
                               (line_[at_ - 1] == 'e' || line_[at_ - 1] == 'E');
             if (!is_name_character(c) && c != '#' && !point && !sign) break;
-            has_point = has_point || point;
+            has_base = has_base || c == '#';
             ++at_;
         }
         add(Token::Kind::number, from);
@@ -252,75 +274,57 @@ private:
         }
     }
 
+    void long_text(std::size_t prefix) {
+        const std::size_t from = at_;
+        const LongText text = split_long_text(rest_.substr(from + prefix));
+        at_ += prefix + text.quotes;
+        if (text.fault == LongText::Fault::not_closed) {
+            reporter_.fatal_error({span_from(from), "this text is not closed",
+                                   "end it with a line that starts with as many quotes"});
+        }
+        if (text.fault == LongText::Fault::starts_on_first_line) {
+            fail(from, "nothing may follow these quotes on their line",
+                 "start the text on the next line");
+            at_ = line_.size();
+            return;
+        }
+        const std::size_t end = from + prefix + text.size;
+        line_ = through_line_at(rest_, end);
+        if (text.fault == LongText::Fault::indented_less) {
+            at_ = from + prefix + text.fault_offset;
+            fail(at_, "this line is not indented as far as the closing quotes",
+                 "every line of the text starts with the same spaces and tabs as they do");
+        }
+        if (line_[from] == 'f' && text.fault == LongText::Fault::none) {
+            add(Token::Kind::format_open, from);
+            for (const std::string_view line : text.lines) long_format_line(line);
+            at_ = end;
+            add(Token::Kind::format_close, end - text.quotes);
+        } else {
+            at_ = end;
+            add(line_[from] == 'c' ? Token::Kind::char_list : Token::Kind::text, from);
+        }
+    }
+
+    void long_format_line(std::string_view line) {
+        at_ = static_cast<std::size_t>(line.data() - line_.data());
+        const auto is_brace = [this] { return peek() == '{' || peek() == '}'; };
+        for (const std::size_t end = at_ + line.size(); at_ < end;) {
+            const std::size_t from = at_;
+            while (at_ < end && (!is_brace() || peek(1) == peek())) at_ += is_brace() ? 2 : 1;
+            if (at_ > from) add(Token::Kind::format_line, from);
+            if (at_ < end) format_hole();
+        }
+    }
+
+    std::string_view rest_;
     std::string_view line_;
     Span start_;
     const DecimalWordDirectives& decimal_words_;
+    Reporter& reporter_;
     std::size_t at_ = 0;
     Statement statement_;
     std::optional<SourceError> mistake_;
-};
-
-bool defines_label(std::span<const Token> tokens) {
-    return tokens.size() >= 2 && tokens[0].kind == Token::Kind::label && tokens[1].is(":");
-}
-
-// Joins the lines of a statement, and separates labels from what follows them.
-class StatementGrouper {
-public:
-    explicit StatementGrouper(Reporter& reporter) : reporter_(reporter) {}
-
-    void add(const Statement& line) {
-        std::span<const Token> tokens = line.tokens;
-        if (!carries_on(line)) {
-            finish_statement();
-            for (; tokens.size() > 2 && defines_label(tokens); tokens = tokens.subspan(2)) {
-                statements_.push_back({{tokens[0], tokens[1]}, false});
-            }
-            statements_.emplace_back();
-        }
-        Statement& statement = statements_.back();
-        statement.is_damaged = statement.is_damaged || line.is_damaged;
-        statement.tokens.insert(statement.tokens.end(), tokens.begin(), tokens.end());
-        for (const Token& token : tokens) {
-            if (token.opens()) open_.push_back(token);
-            if (token.closes() && !open_.empty()) close(token);
-        }
-    }
-
-    std::vector<Statement> finish() {
-        finish_statement();
-        return std::move(statements_);
-    }
-
-private:
-    bool carries_on(const Statement& line) const {
-        if (open_.empty() || defines_label(line.tokens) || line.is_only("end")) return false;
-        const Token& last = statements_.back().tokens.back();
-        return last.opens() || last.is(",") || last.is("|") || last.is("=>") || last.is(":=") ||
-               line.first().closes() || line.first().is("|");
-    }
-
-    void close(const Token& closer) {
-        constexpr std::string_view openers = "([{<";
-        constexpr std::string_view closers = ")]}>";
-        if (openers.find(open_.back().text[0]) != closers.find(closer.text[0])) report_unclosed();
-        open_.pop_back();
-    }
-
-    void report_unclosed() {
-        if (std::exchange(statements_.back().is_damaged, true)) return;
-        reporter_.error({open_.back().span,
-                         fmt::format("this {} is not closed", backquoted(open_.back().text))});
-    }
-
-    void finish_statement() {
-        if (!open_.empty()) report_unclosed();
-        open_.clear();
-    }
-
-    Reporter& reporter_;
-    std::vector<Statement> statements_;
-    std::vector<Token> open_;
 };
 
 void check_encoding(std::string_view text, std::uint32_t source, Reporter& reporter) {
@@ -347,11 +351,13 @@ std::vector<Statement> lex(const Sources& sources, std::uint32_t source,
     const std::string_view text = sources.source(source).text;
     check_encoding(text, source, reporter);
     StatementGrouper grouper(reporter);
+    // A first line that starts with `#!` is for the operating system.
+    std::size_t next = text.starts_with("#!") ? 1 : 0;
     for (const std::uint32_t start : sources.source(source).line_starts) {
-        std::string_view line = text.substr(start, text.find('\n', start) - start);
-        while (!line.empty() && is_blank(line.back())) line.remove_suffix(1);
-        const Statement statement =
-            LineLexer(line, {source, start, 0, 0}, decimal_words).run(reporter);
+        if (start < next) continue;
+        LineLexer lexer(text.substr(start), {source, start, 0, 0}, decimal_words, reporter);
+        const Statement statement = lexer.run();
+        next = start + lexer.size();
         if (statement.tokens.empty()) continue;
         token_count += statement.tokens.size();
         if (token_count > max_source_tokens) {

@@ -84,7 +84,6 @@ Term flonum(Arena& arena, const Token& token, const std::string& text) {
 std::string hint_for(std::string_view whole, std::string_view rest) {
     if (whole == "0" && rest.starts_with('x')) return "hexadecimal is written as 16#ff";
     if (whole == "0" && rest.starts_with('b')) return "binary is written as 2#101";
-    if (rest.starts_with('e') || rest.starts_with('E')) return "a float needs a point, as in 1.0e3";
     if (rest.starts_with('_')) return "an underscore goes between two digits";
     return "the units of a duration are ms, s, m and h";
 }
@@ -104,8 +103,9 @@ Term number_value(Arena& arena, const Token& token) {
     if (const auto* unit = std::ranges::find(units, rest, &Unit::suffix); unit != units.end()) {
         return duration(arena, token, whole, fraction, *unit);
     }
-    if (fraction.empty()) throw malformed(token, hint_for(whole, rest));
-    return flonum(arena, token, fmt::format("{}.{}{}", whole, fraction, rest));
+    const bool has_exponent = rest.starts_with('e') || rest.starts_with('E');
+    if (fraction.empty() && !has_exponent) throw malformed(token, hint_for(whole, rest));
+    return flonum(arena, token, fmt::format("{}.{}0{}", whole, fraction, rest));
 }
 
 }  // namespace joist::assembler

@@ -6,6 +6,7 @@
 
 #include "asm/source/characters.hpp"
 #include "asm/source/reporter.hpp"
+#include "asm/syntax/long_text.hpp"
 
 namespace joist::assembler {
 namespace {
@@ -73,6 +74,13 @@ std::string_view inside(const Token& token) {
 
 std::string token_text(const Token& token) {
     std::string result;
+    const std::string_view quoted = token.text.substr(token.kind == Token::Kind::char_list ? 1 : 0);
+    const bool is_in_format =
+        token.kind == Token::Kind::format_text || token.kind == Token::Kind::format_line;
+    if (!is_in_format && starts_long_text(quoted)) {
+        for (const std::string_view line : split_long_text(quoted).lines) result += line;
+        return result;
+    }
     std::string_view rest = inside(token);
     while (!rest.empty()) {
         const char c = rest[0];
@@ -80,11 +88,11 @@ std::string token_text(const Token& token) {
         span.offset += static_cast<std::uint32_t>(rest.data() - token.text.data());
         span.size = 2;
         rest.remove_prefix(1);
-        if (c == '\\') {
+        if (c == '\\' && token.kind != Token::Kind::format_line) {
             utf8::unchecked::append(take_escape(rest, span), std::back_inserter(result));
             continue;
         }
-        if (token.kind == Token::Kind::format_text && (c == '{' || c == '}')) take(rest, c);
+        if (is_in_format && (c == '{' || c == '}')) take(rest, c);
         result += c;
     }
     return result;

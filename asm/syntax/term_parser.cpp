@@ -7,6 +7,7 @@
 #include "asm/syntax/numbers.hpp"
 #include "asm/syntax/quoted_text.hpp"
 #include "asm/syntax/segment_syntax.hpp"
+#include "asm/syntax/test_syntax.hpp"
 #include "vm/term/bits.hpp"
 #include "vm/term/identity.hpp"
 #include "vm/term/map.hpp"
@@ -57,7 +58,7 @@ std::string Signature::spelling() const {
                        atom_spelling(atom_text(name)), arity);
 }
 
-// NOLINTBEGIN(misc-no-recursion): primary() goes no deeper than max_nesting
+// NOLINTBEGIN(misc-no-recursion): check_depth() allows no more than max_nesting
 
 Expression TermParser::constant() {
     Expression result = value();
@@ -119,11 +120,17 @@ std::vector<Expression> TermParser::arguments() {
 }
 
 Expression TermParser::term(Mode mode) {
-    Expression result = primary(mode);
     if (mode == Mode::value) {
-        if (!reader_.peek().is("#") || !reader_.peek(1).is("{")) return result;
-        return map(mode, std::move(result));
+        Expression left = side();
+        if (!is_comparison(reader_.peek())) return left;
+        const std::string_view spelling = reader_.take().text;
+        Expression right = side();
+        const Span span = left.span.through(right.span);
+        Expression test = pair_of(Kind::comparison, span, std::move(left), std::move(right));
+        test.name = spelling;
+        return test;
     }
+    Expression result = primary(mode);
     if (!reader_.peek().is("=")) return result;
     Expression alias = Expression::of(Kind::alias, result.span);
     alias.parts.push_back(std::move(result));
@@ -131,12 +138,44 @@ Expression TermParser::term(Mode mode) {
     return alias;
 }
 
-Expression TermParser::primary(Mode mode) {
-    const Token& next = reader_.peek();
-    if (depth_ > max_nesting) {
-        throw SourceError(next.span, fmt::format("terms nest more than {} deep", max_nesting),
-                          "name an inner part with `.const`, or build it in a register");
+Expression TermParser::side() {
+    const Token& first = reader_.peek();
+    if (first.kind == TokenKind::word) {
+        if (first.text.starts_with("is_") && reader_.peek(1).is("(")) return type_test();
+        if (is_negation(first, reader_.peek(1), reader_.peek(2))) {
+            Expression negation = Expression::of(Kind::negation, reader_.take().span);
+            negation.parts.push_back(side());
+            return negation;
+        }
     }
+    Expression result = primary(Mode::value);
+    if (!reader_.peek().is("#") || !reader_.peek(1).is("{")) return result;
+    return map(Mode::value, std::move(result));
+}
+
+Expression TermParser::type_test() {
+    check_depth();
+    const Token& word = reader_.take();
+    const TypeTest test = type_test_named(word);
+    ++depth_;
+    Expression result = Expression::of(Kind::type_test, word.span, arguments());
+    --depth_;
+    result.value = Term::small(static_cast<std::int64_t>(test));
+    const std::size_t count = result.parts.size();
+    if (count == 1 || (count == 2 && test == TypeTest::function)) return result;
+    throw SourceError(word.span,
+                      fmt::format("{} takes 1 argument, not {}", backquoted(word.text), count));
+}
+
+void TermParser::check_depth() const {
+    if (depth_ <= max_nesting) return;
+    throw SourceError(reader_.peek().span, fmt::format("terms nest more than {} deep", max_nesting),
+                      "name an inner part with `.const`, or build it in a register");
+}
+
+Expression TermParser::primary(Mode mode) {
+    check_depth();
+    const Token& next = reader_.peek();
     if (next.kind == TokenKind::name || next.is("^")) return name(mode);
     if (next.kind == TokenKind::word) return word(mode);
     if (next.kind == TokenKind::format_open) {
@@ -347,8 +386,12 @@ Expression TermParser::format() {
             parts.push_back(value());
             reader_.expect("}");
         } else {
-            const Token& text = reader_.expect(TokenKind::format_text, "text");
-            parts.push_back(constants_.binary(token_text(text), text.span));
+            const Span span = reader_.peek().span;
+            std::string text;
+            while (reader_.peek().kind == TokenKind::format_line)
+                text += token_text(reader_.take());
+            if (text.empty()) text = token_text(reader_.expect(TokenKind::format_text, "text"));
+            parts.push_back(constants_.binary(text, span));
         }
     }
     --depth_;

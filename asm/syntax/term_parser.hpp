@@ -33,6 +33,7 @@ public:
     TermParser(TokenReader& reader, const TermContext& context)
         : reader_(reader), context_(context), constants_(context.constants) {}
 
+    // A term, or a test, which stands for `true` or `false`.
     Expression value() { return term(Mode::value); }
     Expression pattern() { return term(Mode::pattern); }
     // A value without registers.
@@ -50,6 +51,10 @@ private:
     enum class Mode : std::uint8_t { value, pattern };
 
     Expression term(Mode mode);
+    // One side of a comparison, or a whole value that is no comparison.
+    Expression side();
+    Expression type_test();
+    void check_depth() const;
     Expression primary(Mode mode);
     Expression scalar();
     Expression name(Mode mode);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -24,6 +25,7 @@ struct Token {
         char_list,     // c"text"
         format_open,   // f"
         format_text,   // between the braces of an f-string
+        format_line,   // the same in a long text, where a backslash is no escape
         format_close,  // "
         symbol,
         end,  // of the statement
@@ -43,11 +45,31 @@ struct Token {
     bool closes() const { return is(")") || is("]") || is("}") || is(">>"); }
 };
 
+// The index of the first token from `start` on that has this spelling and is outside all brackets,
+// or the number of tokens if there is none. `start` must itself be outside all brackets.
+inline std::size_t find_outside_brackets(std::span<const Token> tokens, std::string_view spelling,
+                                         std::size_t start = 0) {
+    std::size_t depth = 0;
+    for (std::size_t i = start; i < tokens.size(); ++i) {
+        if (depth == 0 && tokens[i].is(spelling)) return i;
+        if (tokens[i].kind != Token::Kind::symbol) continue;
+        if (tokens[i].opens()) ++depth;
+        if (tokens[i].closes() && depth > 0) --depth;
+    }
+    return tokens.size();
+}
+
 struct Statement {
     std::vector<Token> tokens;  // at least one
     bool is_damaged = false;    // a mistake in it has been reported
 
     const Token& first() const { return tokens.front(); }
+    Span span() const { return first().span.through(tokens.back().span); }
+    // The tokens from `start` up to `end`, as a statement of their own.
+    Statement part(std::size_t start, std::size_t end) const {
+        const std::span kept = std::span(tokens).subspan(start, end - start);
+        return {{kept.begin(), kept.end()}, is_damaged};
+    }
     bool is_only(std::string_view word) const { return tokens.size() == 1 && first().is(word); }
     bool contains(std::string_view spelling) const {
         return std::ranges::any_of(tokens, [&](const Token& token) { return token.is(spelling); });

@@ -16,6 +16,10 @@ std::string habit_hint(const Token& token) {
         {"!", "a message is sent with `send Pid, Message`"},
         {"<=", "write `=<`"},
         {"!=", "write `/=`, or `=/=` to compare exactly"},
+        {"and", "tests that must all hold have commas between them"},
+        {"andalso", "tests that must all hold have commas between them"},
+        {"or", "give each test an `if`, an `else if` or a clause of its own"},
+        {"orelse", "give each test an `if`, an `else if` or a clause of its own"},
         {"#", "a comment starts with `%`"},
         {"with", "a fun that captures values needs its own line: `F = fun f/2 with A`"},
     });

@@ -137,5 +137,18 @@ end
 )");
 }
 
+TEST_CASE("a pattern and an `if` block cost no more than `match` and `goto`") {
+    const auto code_of = [](const std::string& body) {
+        AtomTable atoms;
+        const std::string source = ".module m\n.line 1\nfn f(N)\n" + body + "\nend\n";
+        return assembler::disassemble(test::assemble_or_throw(source, atoms).image());
+    };
+    const std::string calls = "A = call f(1)\nA = add A, N\nret A\n";
+    CHECK(code_of("if N < 2\nret N\nend\n" + calls) ==
+          code_of("if N < 2 goto @small\n" + calls + "@small:\nret N"));
+    CHECK(code_of("{A, [B | _]} = N\nret {N, A, B}") ==
+          code_of("match N, {A, [B | _]}\nret {N, A, B}"));
+}
+
 }  // namespace
 }  // namespace joist

@@ -74,7 +74,44 @@ TEST_CASE("a mistake in a function") {
         {"done:\nret A", "3:1 a label starts with `@`"},
         {"total = 1\nret A", "3:1 the name of a register starts with a capital"},
         {"helper(A)\nret A", "3:1 a call starts with `call`"},
-        {"{B, C} = A\nret B", "3:1 only a register", "match"},
+        {"?LIMIT = 1\nret A", "3:1 no constant `?LIMIT`"},
+        {"{B, C} = A else @l\nret {B, C}\n@l:\nret B", "6:5 `B` may be read"},
+        {"{B} = A else done\nret B", "3:14 expected a label", "`@done`"},
+        {"{B} =\nret B", "3:6 expected a term"},
+        {"{B}, C = uncons A\nret B", "3:4 expected `=`"},
+        {"{B} = peek\nret B", "3:11 expected `else`"},
+        {"{B > 1} = A\nret B", "3:4 expected `,` or `}`"},
+        {"ret A < 1 < 2", "3:11 expected `,` or the end"},
+        {"ret is_atom(A, A)", "3:5 `is_atom` takes 1 argument, not 2"},
+        {"if 1\nend\nret A", "3:5 expected a comparison"},
+        {"if A <= 1\nend\nret A", "3:6 expected a comparison", "=<"},
+        {"if A > 1 and A < 5\nend\nret A", "3:10 expected the end", "commas"},
+        {"if A > 1 goto done\nret A", "3:15 expected a label", "`@done`"},
+        {"if A == \"open goto @l\n@l:\nret A", "3:9 this quote is not closed"},
+        {"if A\nB = 1\nend\nret B", "6:5 `B` may be read"},
+        {"if A\nelse\nelse\nend\nret A", "5:1 this `if` has had its `else`"},
+        {"if A\nelse A\nend\nret A", "4:6 expected `if` or the end"},
+        {"if A\nelif A\nend\nret A", "4:1 unknown instruction", "`else if`"},
+        {"else\nret A", "3:1 this `else` has no `if`"},
+        {"try\nif A\ncatch\nend\nret A", "4:1 this `if` has no `end`"},
+        {"while A\nbreak\nend\nret A", "4:1 unknown instruction", "goto"},
+        {"while\nend\nret A", "3:6 expected a term"},
+        {"for B of A\ncall helper(B)\nend\nret A", "3:7 expected `in`"},
+        {"for B in A\nend\nret B", "5:5 `B` may be read"},
+        {"goto @in\nfor _ in A\n@in:\nend\nret A", "4:1 a jump from outside leads into"},
+        {"switch A\n1 ->\n2 -> ret A\nend", "4:5 expected a label or a statement", "`-> ok`"},
+        {"switch A\n1 -> end\nend", "4:6 expected a label or one statement"},
+        {"switch A\n1 -> 2 -> ret A\nend", "4:6 expected a label or one statement"},
+        {"switch A\n1 -> finished\nend", "4:6 unknown instruction", "`@finished`"},
+        {"switch A\n{B, f()} -> ret B\nend", "4:5 a call cannot be part"},
+        {"switch A\n1 -> B = A\nend", "6:1 the code can fall off the end"},
+        {"1 -> ret A", "3:1 a clause belongs in"},
+        {"ret \"\"\"text\"\"\"", "3:5 nothing may follow these quotes"},
+        {"ret \"\"\"\ntext", "3:5 this text is not closed"},
+        {"ret f\"\"\"\n  a\n b\n  \"\"\"", "5:1 this line is not indented"},
+        {"ret f\"\"\"\n a\n {Other}\n \"\"\"", "5:3 `Other` is read before it is set"},
+        {"ret 1e", "3:5 `1e` is not a number"},
+        {"ret 1e999", "3:5 `1e999` is out of a float's range"},
         {"receive\nB -> @l\n@l:\nret B", "3:1 this `receive` has no `end`"},
         {"receive\nend", "3:1 this `receive` has no clauses"},
         {"receive\nafter 1 -> @l\n_ -> @l\nend\n@l:\nret A", "4:1 `after` must be the last"},
@@ -99,9 +136,13 @@ TEST_CASE("a mistake in the structure of a module") {
         {".module m\n.export f/1\nfn f()\nret 1\nend", "2:9 `f/1` is exported, but not", "`f/0`"},
         {".module m\nfn f()\nret 1\nend\nfn f()\nret 2\nend", "5:4 the function `f/0` is defined"},
         {".module m\nfn f()\nret 1\nfn g()\nret 2\nend", "2:1 this `fn` has no `end`"},
-        {".module m\nfn f(A, A)\nret A\nend", "2:9 the parameter `A` is named twice"},
+        {".module m\n.const N = 1\nfn f()\n?N = 2\nret 1\nend",
+         "4:1 a constant cannot be assigned"},
+        {".module m\nfn f(A) when A > 1\nret A\nend", "2:9 expected the end", "`if`"},
+        {".module m\nfn f({A, g()})\nret A\nend", "2:10 a call cannot be part"},
+        {"\n#!/bin/joist\n.module m", "2:1 expected `fn` or a directive"},
         {".module m\nfn f(X1, Y1)\nret X1\nend", "2:6 `X1` is a raw register"},
-        {".module m\nfn f({A})\nret A\nend\nfn g()\ntail f(1)\nend", "2:6 expected a parameter"},
+        {".module m\nfn f(A,)\nret A\nend\nfn g()\ntail f(1)\nend", "2:8 expected a parameter"},
         {".module m\nret 1\nret 2", "2:1 expected `fn` or a directive"},
         {".module m\n.exprot f/0", "2:1 unknown directive", "`.export`"},
         {".module m\n.macro a()\n?a()\n.endmacro\nfn f()\n?a()\nend", "3:1 the macro `?a` uses"},
@@ -118,11 +159,15 @@ TEST_CASE("one run reports all independent mistakes") {
 }
 
 TEST_CASE("nesting past the limit is refused") {
-    const std::size_t depth = 50 * assembler::max_nesting;
-    std::string tries;
-    for (std::size_t i = 0; i < depth; ++i) tries += "try\n";
+    constexpr std::size_t depth = 50 * assembler::max_nesting;
+    const auto repeated = [](std::string_view text) {
+        std::string result;
+        for (std::size_t i = 0; i < depth; ++i) result += text;
+        return result;
+    };
     for (const std::string& body :
-         {"ret " + std::string(depth, '{') + std::string(depth, '}'), tries}) {
+         {"ret " + repeated("{") + repeated("}"), "ret " + repeated("is_atom(") + repeated(")"),
+          repeated("try\n"), repeated("if true\n"), repeated("switch 1\n_ -> ")}) {
         const Messages messages = diagnose(".module m\nfn f()\n" + body + "\nend\n");
         REQUIRE(messages.size() == 1);
         CHECK(messages[0].find("nest more than") != std::string::npos);
