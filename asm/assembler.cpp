@@ -1,6 +1,9 @@
 #include "asm/assembler.hpp"
 
+#include <fmt/core.h>
+
 #include "asm/allocate/allocator.hpp"
+#include "asm/lint/module_linter.hpp"
 #include "asm/lower/blocks.hpp"
 #include "asm/lower/directives.hpp"
 #include "asm/lower/function_head.hpp"
@@ -10,9 +13,21 @@
 namespace joist::assembler {
 namespace {
 
+// The verifier says `X1 may be read before it is set` also to one who took `X1` for a plain name.
+std::string hint_for_verifier(std::string_view message) {
+    const std::size_t space = message.find(" may be read");
+    if (!message.starts_with('X') || space == std::string_view::npos) return {};
+    return fmt::format(
+        "`X{0}` is one of the machine's own registers, which do not last across a call; "
+        "an ordinary name, such as `X_{0}`, does",
+        message.substr(1, space - 1));
+}
+
 class Assembly {
 public:
-    Assembly(ModuleScope& module, std::span<const Block> blocks) : module_(module) {
+    // `linter` may be null.
+    Assembly(ModuleScope& module, std::span<const Block> blocks, ModuleLinter* linter)
+        : module_(module), linter_(linter) {
         std::vector<std::optional<std::uint32_t>> indexes(blocks.size());
         for (std::size_t i = 0; i < blocks.size(); ++i) {
             if (blocks[i].kind == Block::Kind::function) indexes[i] = declare(*blocks[i].head);
@@ -29,6 +44,7 @@ public:
             }
         }
         for (const ActiveExtension& extension : module.extensions) extension.reader->finish();
+        note_roots();
     }
 
     std::optional<VerifiedImage> verified() {
@@ -39,7 +55,7 @@ public:
         for (const VerifyError& error : std::get<std::vector<VerifyError>>(outcome)) {
             const Span span =
                 error.function ? places_[*error.function][error.instruction.value_or(0)] : Span{};
-            module_.reporter.error({span, error.message});
+            module_.reporter.error({span, error.message, hint_for_verifier(error.message)});
         }
         return std::nullopt;
     }
@@ -56,12 +72,24 @@ private:
         }
     }
 
+    // Between two functions, only directives can have named any.
+    void note_roots() {
+        const std::vector<std::uint32_t> named = module_.take_named_functions();
+        if (linter_ != nullptr) linter_->add_roots(named);
+    }
+
     void define(const Block& function, std::uint32_t index) {
-        FunctionBuilder out(module_, index);
+        note_roots();
+        FunctionNotes notes;
+        FunctionBuilder out(module_, index, linter_ != nullptr ? &notes : nullptr);
         lower_parameters(out, *function.head);
         lower_body(out, function);
         if (function.end == nullptr) return;
-        IrFunction ir = std::move(out).finish(function.end->first().span);
+        IrFunction ir = std::move(out).finish(*function.end);
+        if (linter_ != nullptr) {
+            linter_->add_function(function.head->tokens[1].span, ir, std::move(notes),
+                                  module_.take_named_functions());
+        }
         allocate_registers(ir, module_.image, module_.reporter);
         module_.image.functions[index] = std::move(ir.function);
         for (const IrFunction::Origin& origin : ir.origins) {
@@ -70,14 +98,13 @@ private:
     }
 
     ModuleScope& module_;
+    ModuleLinter* linter_;
     std::vector<std::vector<Span>> places_;  // of each instruction of each function
 };
 
-}  // namespace
-
-Assembled assemble(std::string_view source, const std::filesystem::path& path, AtomTable& atoms,
-                   const Environment& environment) {
-    Sources sources;
+Assembled assemble_into(Sources& sources, std::string_view source,
+                        const std::filesystem::path& path, AtomTable& atoms,
+                        const Environment& environment, ModuleLinter* linter) {
     Reporter reporter(sources);
     Assembled result;
     try {
@@ -90,13 +117,38 @@ Assembled assemble(std::string_view source, const std::filesystem::path& path, A
                             "the module has no name", "start the file with `.module NAME`"});
         }
         ModuleScope module(atoms, environment, sources, reporter);
-        result.image = Assembly(module, parse_blocks(statements, reporter)).verified();
+        result.image = Assembly(module, parse_blocks(statements, reporter), linter).verified();
         result.import_uses = std::move(module.import_uses);
     } catch (const FatalError&) {
         result.image.reset();
     }
     JOIST_ASSERT(result.image.has_value() != reporter.has_errors());
     result.diagnostics = reporter.sorted();
+    return result;
+}
+
+}  // namespace
+
+Assembled assemble(std::string_view source, const std::filesystem::path& path, AtomTable& atoms,
+                   const Environment& environment) {
+    Sources sources;
+    return assemble_into(sources, source, path, atoms, environment, nullptr);
+}
+
+Linted lint(std::string_view source, const std::filesystem::path& path, AtomTable& atoms,
+            const Environment& environment) {
+    Sources sources;
+    ModuleLinter linter;
+    Linted result{assemble_into(sources, source, path, atoms, environment, &linter), {}};
+    if (!result.assembled.image) return result;
+    Reporter reporter(sources);
+    try {
+        linter.report(result.assembled.image->image(), reporter);
+        result.warnings = reporter.sorted();
+    } catch (const FatalError&) {
+        // A function at the very limit of its size is valid, but cannot be analysed.
+        result.warnings.clear();
+    }
     return result;
 }
 

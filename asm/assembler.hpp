@@ -27,6 +27,15 @@ struct Assembled {
 Assembled assemble(std::string_view source, const std::filesystem::path& path, AtomTable& atoms,
                    const Environment& environment);
 
+struct Linted {
+    Assembled assembled;
+    std::vector<Diagnostic> warnings;  // besides those of `assembled`; none if that has an error
+};
+
+// As assemble(), and then looks for what is valid but probably a mistake, which takes longer.
+Linted lint(std::string_view source, const std::filesystem::path& path, AtomTable& atoms,
+            const Environment& environment);
+
 // Source that assembles to the same image, source lines included. An attribute that belongs to one
 // of the extensions is written with that extension's directive.
 std::string disassemble(const Image& image, std::span<const LanguageExtension> extensions = {});

@@ -25,6 +25,9 @@ void declare_labels(FunctionBuilder& out, std::span<const Block> blocks,
 // False if it is a line with a mistake.
 bool lower_block(FunctionBuilder& out, const Block& block) {
     const Statement& head = *block.head;
+    if (block.kind != Block::Kind::label && block.kind != Block::Kind::directive) {
+        out.note_start(head);
+    }
     switch (block.kind) {
     case Block::Kind::label: out.place_named(head.first()); break;
     case Block::Kind::try_block: lower_try(out, block); break;

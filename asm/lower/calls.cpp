@@ -70,6 +70,7 @@ void emit_call(FunctionBuilder& out, const Application& call, bool is_tail) {
     }
     pass_arguments(out, values.operands(call.arguments));
     out.emit(opcode, std::move(operands));
+    out.note_written_arguments();
 }
 
 void emit_with_sources(FunctionBuilder& out, Opcode opcode, std::vector<Operand> operands,

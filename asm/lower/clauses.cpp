@@ -43,6 +43,16 @@ Expression exception_class(Line& line) {
                       "write `error:Reason`, `exit:Reason`, `throw:Value` or `Class:Reason`");
 }
 
+// The name, if any, in the place where a message says whose it is: first in a tuple, or second
+// after 'DOWN' or 'EXIT'.
+const Expression* name_as_tag(const Expression& pattern) {
+    if (pattern.kind != Expression::Kind::tuple || pattern.parts.size() < 2) return nullptr;
+    const Term first = pattern.parts[0].value;
+    const bool is_signal = first == "DOWN"_atom || first == "EXIT"_atom;
+    const Expression& tag = pattern.parts[is_signal ? 1 : 0];
+    return tag.kind == Expression::Kind::name ? &tag : nullptr;
+}
+
 // Lowers one block.
 // NOLINTBEGIN(misc-no-recursion): blocks nest no deeper than max_nesting
 class ClauseLowering {
@@ -131,7 +141,7 @@ public:
 private:
     bool is_receive() const { return block_.kind == Block::Kind::receive; }
     // The instructions that follow belong to the block's first line.
-    void return_to_head() { out_.begin_statement(block_.head->span()); }
+    void return_to_head() { out_.begin_statement(*block_.head); }
 
     void lone_keyword() {
         guarded(out_, *block_.head, [&] {
@@ -145,11 +155,14 @@ private:
     // clause does not apply, it goes to `next`.
     template <class ReadPatterns>
     void lower_clause(const Block& clause, Operand next, ReadPatterns read_patterns) {
+        out_.note_start(*clause.head);
         const bool is_sound = guarded(out_, *clause.head, [&] {
             Line line(out_, *clause.head);
-            Bindings bindings;
+            Bindings bindings(is_receive() ? Mention::Use::received : Mention::Use::bound);
             read_patterns(line, [&](const Expression& pattern, Operand subject) {
                 match_pattern(out_, pattern, subject, next, bindings);
+                const Expression* tag = is_receive() ? name_as_tag(pattern) : nullptr;
+                if (tag != nullptr) bindings.note_tag(*tag);
             });
             if (line.reader.accept("when")) {
                 jump_if(ValueBuilder(out_, &bindings), read_conditions(line), false, next);
@@ -168,7 +181,7 @@ private:
         if (clause.body.empty()) return;
         const bool does_nothing = clause.body.size() == 1 && clause.body[0].head->is_only("ok");
         if (!does_nothing) lower_blocks(out_, clause.body);
-        out_.begin_statement(clause.head->span());
+        out_.begin_statement(*clause.head);
         out_.emit(Opcode::jump, {done_});
     }
 
@@ -213,6 +226,7 @@ private:
     void table(Operand subject, std::span<const Block> entries) {
         std::vector<Operand> operands{subject, out_.new_label()};
         std::vector<Operand> starts;  // of each entry's own statements
+        out_.note_start(*entries.front().head);
         for (const Block& entry : entries) {
             starts.push_back(out_.new_label());
             guarded(out_, *entry.head, [&] {

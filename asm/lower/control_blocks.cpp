@@ -73,7 +73,7 @@ void lower_if_block(FunctionBuilder& out, const Block& block) {
                 {block.clauses[i].head->first().span, "this `if` has had its `else` already"});
         }
         lower_blocks(out, branch.body);
-        out.begin_statement(branch.head->span());
+        out.begin_statement(*branch.head);
         if (!is_last) out.emit(Opcode::jump, {done});
         out.place(next);
     }
@@ -86,13 +86,13 @@ void lower_while(FunctionBuilder& out, const Block& block) {
     const bool is_endless = head.tokens.size() == 2 && head.tokens[1].is("true");
     const Operand body = out.new_label();
     const Operand tests = out.new_label();
-    out.begin_statement(head.span());
+    out.begin_statement(head);
     out.emit(Opcode::jump, {is_endless ? body : tests});
     out.place(body);
     lower_blocks(out, block.body);
     out.place(tests);
     if (!is_endless) return branch_on(out, head, true, body);
-    out.begin_statement(head.span());
+    out.begin_statement(head);
     out.emit(Opcode::jump, {body});
 }
 
@@ -110,7 +110,7 @@ void lower_for(FunctionBuilder& out, const Block& block) {
         may_jump(out, exhausted);
     }
     lower_blocks(out, block.body);
-    out.begin_statement(head.span());
+    out.begin_statement(head);
     out.emit(Opcode::jump, {again});
     out.place(exhausted);
     if (!is_sound) return;

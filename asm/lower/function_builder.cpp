@@ -25,13 +25,15 @@ std::optional<Operand> raw_register(std::string_view name, Span span) {
     return name[0] == 'X' ? Operand::x(number) : Operand::y(number);
 }
 
-FunctionBuilder::FunctionBuilder(ModuleScope& module, std::uint32_t index) : module_(module) {
+FunctionBuilder::FunctionBuilder(ModuleScope& module, std::uint32_t index, FunctionNotes* notes)
+    : module_(module), notes_(notes) {
     ir_.function = module.image.functions[index];
 }
 
-void FunctionBuilder::begin_statement(Span span) {
-    statement_ = span;
-    location_ = module_.location(span);
+void FunctionBuilder::begin_statement(const Statement& statement) {
+    statement_ = statement.span();
+    location_ = module_.location(statement_);
+    if (notes_ != nullptr) pending_notes_.enter(statement);
 }
 
 void FunctionBuilder::emit(Opcode opcode, std::vector<Operand> operands) {
@@ -45,15 +47,35 @@ void FunctionBuilder::emit(Opcode opcode, std::vector<Operand> operands) {
     }
     section.origins.push_back(std::move(origin));
     section.code.push_back({opcode, std::move(operands), location_});
+    if (notes_ == nullptr) return;
+    section.notes.push_back(pending_notes_.take(section.code.back(), is_out_of_line_));
+}
+
+void FunctionBuilder::note_start(const Statement& statement) {
+    if (notes_ != nullptr) pending_notes_.start(statement, is_out_of_line_);
+}
+
+void FunctionBuilder::note_written_arguments() {
+    if (notes_ == nullptr) return;
+    sections_[is_out_of_line_ ? 1 : 0].notes.back().has_written_arguments = true;
 }
 
 Operand FunctionBuilder::read(std::string_view name, Span span) {
-    const Operand result = written(name, span);
+    const Operand result = register_named(name, span);
     reads_.insert_or_assign(result.value, span);
+    if (notes_ != nullptr && !is_virtual(result)) pending_notes_.mention(result, {name, span});
     return result;
 }
 
-Operand FunctionBuilder::written(std::string_view name, Span span) {
+Operand FunctionBuilder::written(const Mention& mention) {
+    const Operand result = register_named(mention.name, mention.span);
+    if (notes_ == nullptr) return result;
+    pending_notes_.mention(result, mention);
+    notes_->names_parameter_x0 |= mention.use == Mention::Use::parameter && result == Operand::x(0);
+    return result;
+}
+
+Operand FunctionBuilder::register_named(std::string_view name, Span span) {
     if (name == "_") return temporary();
     if (const std::optional<Operand> raw = raw_register(name, span)) return *raw;
     const auto [entry, is_new] = registers_.try_emplace({name, span.expansion});
@@ -116,6 +138,7 @@ Operand FunctionBuilder::named_label(const Token& name) {
         throw SourceError(name.span, fmt::format("unknown label {}", backquoted(name.text)),
                           did_you_mean(name.text, known));
     }
+    found->second.is_used = true;
     Region region = current_region();
     if (found->second.region == region) return found->second.label;
     while (region != 0 && region != found->second.region) region = parents_[region];
@@ -159,10 +182,21 @@ void FunctionBuilder::end_try(Operand after) {
     }
 }
 
-IrFunction FunctionBuilder::finish(Span end) && {
+void FunctionBuilder::finish_notes() {
+    for (Section& section : sections_) {
+        std::ranges::move(section.notes, std::back_inserter(notes_->instructions));
+    }
+    for (const auto& [key, label] : labels_) {
+        if (label.is_used || label.span.expansion != 0) continue;
+        notes_->unused_labels.emplace_back(key.first, label.span);
+    }
+}
+
+IrFunction FunctionBuilder::finish(const Statement& end) && {
     begin_statement(end);
     ir_.past_end = sections_[0].code.size();
     emit(Opcode::ret, {Operand::constant(Term::nil())});
+    if (notes_ != nullptr) finish_notes();
     std::vector<Image::Instruction>& code = ir_.function.code;
     for (Section& section : sections_) {
         std::ranges::move(section.code, std::back_inserter(code));

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "asm/allocate/ir_function.hpp"
+#include "asm/lint/notes.hpp"
 #include "asm/lower/module_scope.hpp"
 
 namespace joist::assembler {
@@ -22,19 +23,28 @@ public:
     // is outside every `try`.
     using Region = std::size_t;
 
-    FunctionBuilder(ModuleScope& module, std::uint32_t index);
+    // Unless `notes` is null, it is filled in for the linter.
+    FunctionBuilder(ModuleScope& module, std::uint32_t index, FunctionNotes* notes);
 
     ModuleScope& module() const { return module_; }
 
     // The instructions that follow belong to this statement.
-    void begin_statement(Span span);
+    void begin_statement(const Statement& statement);
     void emit(Opcode opcode, std::vector<Operand> operands);
+
+    // For the linter: the next instruction is the first of a statement or a clause; the latest one
+    // is a call whose arguments were written out.
+    void note_start(const Statement& statement);
+    void note_written_arguments();
 
     Operand temporary() { return ir_.add_register(); }
     // A temporary that the head of a `for` sets, and that each later round reads.
     Operand loop_state();
     Operand read(std::string_view name, Span span);
-    Operand written(std::string_view name, Span span);
+    Operand written(std::string_view name, Span span) {
+        return written({name, span, Mention::Use::assigned});
+    }
+    Operand written(const Mention& mention);
     void allow_unset(const Token& name);
     // Moves that argument into a virtual register. Nothing else may have been emitted yet.
     void take_argument(Operand destination, std::size_t index);
@@ -63,7 +73,7 @@ public:
         is_out_of_line_ = was_out_of_line;
     }
 
-    IrFunction finish(Span end) &&;
+    IrFunction finish(const Statement& end) &&;
 
 private:
     // A name, with the use of a macro that it is written in (Span::expansion). Each use has its own
@@ -73,6 +83,7 @@ private:
     struct Section {
         std::vector<Image::Instruction> code;
         std::vector<IrFunction::Origin> origins;
+        std::vector<InstructionNotes> notes;
     };
     struct LabelPosition {
         bool is_out_of_line = false;
@@ -82,6 +93,7 @@ private:
         Operand label;
         Region region;
         Span span;
+        bool is_used = false;
     };
     struct Exit {
         Operand from;
@@ -92,9 +104,13 @@ private:
         std::map<Key, Exit> exits;
     };
 
+    Operand register_named(std::string_view name, Span span);
+    void finish_notes();
     Region current_region() const { return tries_.empty() ? 0 : tries_.back().region; }
 
     ModuleScope& module_;
+    FunctionNotes* notes_;
+    PendingNotes pending_notes_;
     IrFunction ir_;
     std::array<Section, 2> sections_;  // in line, and aside
     bool is_out_of_line_ = false;

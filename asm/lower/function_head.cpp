@@ -36,7 +36,8 @@ void name_arguments(FunctionBuilder& out, std::span<const Expression> parameters
     for (std::size_t i = 0; i < parameters.size(); ++i) {
         const Expression& parameter = parameters[i];
         if (parameter.kind == Expression::Kind::ignored) continue;
-        const Operand named = out.written(parameter.name, parameter.span);
+        const Operand named =
+            out.written({parameter.name, parameter.span, Mention::Use::parameter});
         if (named == Operand::x(i)) continue;
         if (!is_virtual(named)) {
             throw SourceError(parameter.span,
@@ -61,7 +62,7 @@ void match_arguments(FunctionBuilder& out, std::span<const Expression> parameter
         }
         out.emit(Opcode::no_clause, {});
     });
-    Bindings bindings;
+    Bindings bindings(Mention::Use::parameter);
     for (std::size_t i = 0; i < parameters.size(); ++i) {
         if (parameters[i].kind == Expression::Kind::name &&
             bindings.find(parameters[i]) == nullptr) {

@@ -42,8 +42,9 @@ std::uint32_t ModuleScope::declare_function(const Signature& function) {
     return index;
 }
 
-isa::Operand ModuleScope::function(const Signature& wanted) const {
+isa::Operand ModuleScope::function(const Signature& wanted) {
     if (const auto found = functions_.find(key_of(wanted)); found != functions_.end()) {
+        named_.push_back(found->second);
         return isa::Operand::function(found->second);
     }
     const std::string_view name = atom_text(wanted.name);

@@ -29,7 +29,9 @@ public:
     std::uint32_t declare_function(const Signature& function);
     // For a function whose header has a mistake: calls of it then report no further error.
     void note_damaged_function(std::string_view name) { damaged_functions_.insert(name); }
-    isa::Operand function(const Signature& wanted) const;
+    isa::Operand function(const Signature& wanted);
+    // The indexes that function() has given since this was last called.
+    std::vector<std::uint32_t> take_named_functions() { return std::exchange(named_, {}); }
     void export_function(const Signature& wanted);
 
     // For these three, the signature must name a module. import() refuses a native that does not
@@ -64,6 +66,7 @@ private:
     std::map<Key, const KnownFunction*> natives_;
     std::set<std::string_view> native_modules_;
     std::map<Key, std::uint32_t> functions_;
+    std::vector<std::uint32_t> named_;
     std::set<std::string_view> damaged_functions_;
     std::set<std::uint32_t> exported_;
     std::map<Key, std::uint32_t> imports_;

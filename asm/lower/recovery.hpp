@@ -18,7 +18,7 @@ inline void may_jump(FunctionBuilder& out, Operand label) {
 // is reported on its account.
 template <class Lower>
 bool guarded(FunctionBuilder& out, const Statement& statement, Lower lower) {
-    out.begin_statement(statement.span());
+    out.begin_statement(statement);
     try {
         lower();
         return true;

@@ -8,32 +8,46 @@ namespace joist::assembler {
 // The names that a pattern has bound so far. They are held in temporaries until it has matched.
 class Bindings {
 public:
-    struct Binding {
-        Span span;
-        Operand value;
-    };
+    explicit Bindings(Mention::Use use = Mention::Use::bound) : use_(use) {}
 
-    const Operand* find(const Expression& name) const {
-        const auto found = by_name_.find({name.name, name.span.expansion});
-        return found != by_name_.end() ? &found->second.value : nullptr;
+    // Null if the name is not bound. Otherwise the pattern counts as having read it.
+    const Operand* find(const Expression& name) {
+        const auto found = by_name_.find(key_of(name));
+        if (found == by_name_.end()) return nullptr;
+        found->second.mention.is_read_by_pattern = true;
+        return &found->second.value;
     }
     void add(const Expression& name, Operand value) {
-        by_name_.try_emplace({name.name, name.span.expansion}, Binding{name.span, value});
+        by_name_.try_emplace(key_of(name), Binding{{name.name, name.span, use_}, value});
+    }
+    // Tells the linter that this name, which is bound, stands where a message has its tag.
+    void note_tag(const Expression& name) {
+        by_name_.at(key_of(name)).mention.use = Mention::Use::received_tag;
     }
     void assign(FunctionBuilder& out) const {
         for (const auto& [key, binding] : by_name_) {
-            out.emit(Opcode::move, {out.written(key.first, binding.span), binding.value});
+            out.emit(Opcode::move, {out.written(binding.mention), binding.value});
         }
     }
 
 private:
-    std::map<std::pair<std::string_view, std::uint32_t>, Binding> by_name_;
+    using Key = std::pair<std::string_view, std::uint32_t>;
+
+    struct Binding {
+        Mention mention;
+        Operand value;
+    };
+
+    static Key key_of(const Expression& name) { return {name.name, name.span.expansion}; }
+
+    Mention::Use use_;
+    std::map<Key, Binding> by_name_;
 };
 
 class ValueBuilder {
 public:
     // A name in `bindings` stands for what it is bound to.
-    explicit ValueBuilder(FunctionBuilder& out, const Bindings* bindings = nullptr)
+    explicit ValueBuilder(FunctionBuilder& out, Bindings* bindings = nullptr)
         : out_(out), bindings_(bindings) {}
 
     FunctionBuilder& builder() const { return out_; }
@@ -51,7 +65,7 @@ private:
     void bits(Operand destination, const Expression& value);
 
     FunctionBuilder& out_;
-    const Bindings* bindings_;
+    Bindings* bindings_;
 };
 
 }  // namespace joist::assembler

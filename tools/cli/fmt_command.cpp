@@ -49,9 +49,10 @@ private:
 
 }  // namespace
 
-const CommandDefinition fmt_command{.name = "fmt",
-                                    .summary = "Indent assembly files in the standard way",
-                                    .footer = "Example:\n  joist fmt samples/*.jasm",
-                                    .make = make_command<FmtCommand>};
+const CommandDefinition fmt_command{
+    .name = "fmt",
+    .summary = "Indent and space assembly files in the standard way",
+    .footer = "Example:\n  joist fmt samples/*.jasm",
+    .make = make_command<FmtCommand>};
 
 }  // namespace joist::cli

@@ -64,7 +64,7 @@ TEST_CASE("a mistake in a function") {
         {"if A < 1 goto @l\nB = 1\n@l:\nret {A, B}", "6:9 `B` may be read before it is set"},
         {"match A, {B} else @l\nret B\n@l:\nret B", "6:5 `B` may be read"},
         {"try\nB = call helper(A)\ncatch\n_:_ -> @l\nend\n@l:\nret B", "9:5 `B` may be read"},
-        {"X1 = 1\ncall helper(A)\nret X1", "5:1 X1 may be read before it is set"},
+        {"X1 = 1\ncall helper(A)\nret X1", "5:1 X1 may be read before it is set", "`X_1`"},
         {"ret X2048", "3:5 there is no register `X2048`"},
         {"B = A", "4:1 the code can fall off the end of `f/1`"},
         {"if A < 1 goto @l\nret A\n@l:", "6:1 the code can fall off the end"},
