@@ -53,6 +53,22 @@ std::string advice_on(RuntimeState& runtime, const ExitCause& cause) {
     return advice.empty() ? advice : fmt::format("joist: {}\n", advice);
 }
 
+// In assembly, "HOME" is a binary, which the functions of the environment refuse as Erlang's do.
+std::string advice_on_binary(const ExitCause& cause) {
+    if (cause.reason != "badarg"_atom || !cause.trace.is_cons()) return {};
+    const Term top = cause.trace.head();
+    if (!top.is_tuple(4) || !top[0].is_atom() || !top[1].is_atom() || !top[2].is_cons()) return {};
+    const std::string_view name = atom_text(top[1]);
+    if (atom_text(top[0]) != "os" || !name.ends_with("env")) return {};
+    const Term more = top[2].tail();
+    const bool sets_binary = name == "putenv" && more.is_cons() && more.head().is_bitstring();
+    if (!top[2].head().is_bitstring() && !sets_binary) return {};
+    return fmt::format(
+        "joist: os:{} takes a list of characters, not a binary: in assembly, write "
+        "c\"...\", or convert it with unicode:characters_to_list/1\n",
+        name);
+}
+
 std::string describe_waiting(RuntimeState& runtime, const Process& process) {
     LooseArena arena;
     const Term trace = make_stack_trace(arena, nullptr, process.parked_fp(), 1);
@@ -104,7 +120,7 @@ std::string exit_report(RuntimeState& runtime, const Process& process, const Exi
     for (Term rest = cause.trace; rest.is_cons(); rest = rest.tail()) {
         text += fmt::format("    in {}\n", describe_entry(rest.head()));
     }
-    return text + advice_on(runtime, cause);
+    return text + advice_on(runtime, cause) + advice_on_binary(cause);
 }
 
 std::optional<FunctionName> started_in(const Process& process) {

@@ -27,6 +27,28 @@ class Usage(Case):
         for count in ("0", "1025", "two", "1.5", "99999999999999999999999"):
             self.refuses("run", "-S", count, FIB, saying="from 1 to 1024")
 
+    def test_help_is_also_a_word(self):
+        self.assertEqual(self.joist("help").stdout, self.joist("--help").stdout)
+        self.assertEqual(self.joist("help", "run").stdout, self.joist("run", "--help").stdout)
+
+    def test_ordinary_slips_are_explained(self):
+        self.refuses("rnu", FIB, saying="`joist run`?")
+        self.refuses(FIB, saying=f"`joist run {FIB}`")
+        for stray in "1.5", ".", "-x", "missing.txt", self.write("data.txt", "words"):
+            self.refuses("run", FIB, stray, saying="go after `--`")
+        other = self.write("other.txt", ".module other")
+        self.assertEqual(self.output_of("tail console:print(Args)", other), "[]\n")
+        for empty in ["--otp", ""], ["--otp="]:
+            self.refuses("run", *empty, FIB, saying="--otp is empty")
+        crash = self.joist("run", self.app('tail os:getenv("HOME")'), code=1).stderr
+        self.assertIn('os:getenv takes a list of characters, not a binary', crash)
+
+    def test_a_script_gets_every_word_after_its_name(self):
+        source = "#!/usr/bin/env joist\n" + program("tail console:print(Args)")
+        script = self.write("script", source)
+        self.assertEqual(self.joist(script, "-S", "a.jasm", "--").stdout,
+                         '[<<"-S">>,<<"a.jasm">>,<<"--">>]\n')
+
     def test_a_limit_on_memory_is_a_size(self):
         self.refuses("run", "--max-memory", "512", FIB, saying="not a size, such as")
         self.refuses("run", "--max-memory", "4KiB", FIB, saying="at least 1MiB")
@@ -161,6 +183,32 @@ class Output(Case):
             self.assertEqual(child.stdout.readline(), "line\n")
             child.send_signal(signal.SIGINT)
             self.assertEqual(child.wait(SECONDS_TO_HANG), 130)
+
+
+class Warnings(Case):
+    def test_check_gives_them_and_strict_fails_on_them(self):
+        for body, saying in (("ret ok", "app.jasm:3:9: warning: the parameter `Args` is never read"),
+                             ("ret {Args, self}", "`self` is an atom here"),
+                             ("tail absent:f(Args)", "no module absent was found")):
+            app = self.app(body)
+            self.assertEqual(self.joist("check", app).stderr.count(saying), 1)
+            self.refuses("check", "--strict", app, saying=saying)
+        self.joist("asm", app, "-o", "app.jbc")
+        self.refuses("check", "--strict", "app.jbc", saying="no module absent was found")
+        self.assertEqual(self.joist("run", self.app("ret ok")).stderr, "")
+
+    def test_a_file_that_two_include_is_warned_of_once(self):
+        self.write("shared.jasm", "fn f(Unused)\nret ok\nend\n")
+        files = [self.write(f"{name}.jasm", f'.module {name}\n.include "shared.jasm"')
+                 for name in "ab"]
+        self.assertEqual(self.joist("check", *files).stderr.count("warning"), 1)
+
+    def test_our_own_programs_have_none(self):
+        texts = {file: file.read_text() for folder in ("samples", "test/programs", "tools/scripts")
+                 for file in ROOT.glob(f"{folder}/**/*.jasm") if file.parent.name != "plugin"}
+        files = [file for file, text in texts.items()
+                 if ".module" in text and "% exit: 2" not in text]
+        self.assertEqual(self.joist("check", "--strict", *files).stderr, "")
 
 
 class Formatting(Case):

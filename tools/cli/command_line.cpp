@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <fstream>
 #include <iostream>
 
+#include "asm/source/diagnostic.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/runtime/exit_code.hpp"
 #include "tools/text/standard_streams.hpp"
@@ -37,6 +39,64 @@ Arguments take_arguments(std::vector<std::string>& words) {
     return arguments;
 }
 
+bool starts_with_shebang(const std::filesystem::path& file) {
+    std::error_code ignored;
+    if (!std::filesystem::is_regular_file(file, ignored)) return false;
+    std::ifstream input(file);
+    return input.get() == '#' && input.get() == '!';
+}
+
+// Rewrites `joist help [COMMAND]`, and `joist SCRIPT ARG...`, which is how the system starts a file
+// whose first line is `#!/usr/bin/env joist`. Refuses any other first word that is no command.
+void resolve_first_word(std::vector<std::string>& words) {
+    if (words.empty() || words.front().starts_with('-')) return;
+    const std::string first = words.front();
+    std::vector<std::string> names;
+    for (const CommandDefinition* command : commands) names.emplace_back(command->name);
+    if (std::ranges::count(names, first) != 0) return;
+    if (first == "help") {
+        words.erase(words.begin());
+        words.emplace_back("--help");
+        return;
+    }
+    if (starts_with_shebang(first)) {
+        words.insert(words.begin() + 1, "--");
+        words.insert(words.begin(), "run");
+        return;
+    }
+    std::string hint = "See `joist --help`.";
+    if (const std::optional<std::string> meant = assembler::nearest(first, names)) {
+        hint = fmt::format("Did you mean `joist {}`?", *meant);
+    } else if (std::filesystem::path(first).has_extension()) {
+        hint = fmt::format("To run that file: `joist run {}`.", first);
+    }
+    throw std::runtime_error(fmt::format("there is no command `{}`\n{}", first, hint));
+}
+
+// An unset shell variable leaves `--otp ""` or `--otp=`. For the second, CLI11 would take the next
+// word as the folder.
+void refuse_empty_otp(const std::vector<std::string>& words) {
+    for (std::size_t i = 0; i < words.size(); ++i) {
+        if (words[i] == "--otp=" || (i > 0 && words[i].empty() && words[i - 1] == "--otp")) {
+            throw std::runtime_error(
+                "--otp is empty: give it the root folder of an Erlang/OTP, or leave it out");
+        }
+    }
+}
+
+std::string explain(const CLI::ParseError& error, const CLI::App& app) {
+    const std::vector<CLI::App*> chosen = app.get_subcommands();
+    if (chosen.empty()) return fmt::format("{}\nSee `joist --help`.", error.what());
+    const std::string& name = chosen.front()->get_name();
+    const bool may_lack_dashes =
+        error.get_exit_code() == static_cast<int>(CLI::ExitCodes::ExtrasError) &&
+        std::ranges::any_of(commands, [&name](const CommandDefinition* command) {
+            return command->takes_arguments && name == command->name;
+        });
+    return fmt::format("{}\n{}See `joist {} --help`.", error.what(),
+                       may_lack_dashes ? "Arguments for the program go after `--`. " : "", name);
+}
+
 }  // namespace
 
 int parse_and_run(std::vector<std::string> words) {
@@ -44,7 +104,9 @@ int parse_and_run(std::vector<std::string> words) {
     app.footer(main_footer)->require_subcommand(0, 1);
     app.set_version_flag("--version", "joist " JOIST_VERSION);
 
+    resolve_first_word(words);
     const Arguments arguments = take_arguments(words);
+    refuse_empty_otp(words);
     // Adding options takes time at every start, so only the commands that are named get theirs.
     std::vector<std::pair<const CLI::App*, std::unique_ptr<Command>>> named;
     for (const CommandDefinition* command : commands) {
@@ -60,9 +122,7 @@ int parse_and_run(std::vector<std::string> words) {
     } catch (const CLI::Success& request_for_help) {
         return app.exit(request_for_help);
     } catch (const CLI::ParseError& error) {
-        const std::vector<CLI::App*> chosen = app.get_subcommands();
-        report_error(fmt::format("{}\nSee `joist {}--help`.", error.what(),
-                                 chosen.empty() ? "" : chosen.front()->get_name() + ' '));
+        report_error(explain(error, app));
         return exit_code::bad_input;
     }
     for (const auto& [parser, command] : named) {

@@ -5,7 +5,10 @@
 #include <map>
 #include <span>
 
+#include "loader/beam.hpp"
+#include "loader/jbc.hpp"
 #include "tools/cli/options.hpp"
+#include "tools/text/files.hpp"
 #include "tools/text/quantities.hpp"
 
 namespace joist::cli {
@@ -20,13 +23,32 @@ std::size_t parse_memory(const std::string& text) {
     return bytes;
 }
 
-// `joist run fib.jasm 30` is a likely mistake.
+// A module's file may have any name, so one with an unusual name is judged by what it holds.
+bool may_be_module(const std::filesystem::path& file) {
+    const std::filesystem::path extension = file.extension();
+    if (extension == ".jasm" || extension == ".jbc" || extension == ".beam" ||
+        extension == ".erl") {
+        return true;
+    }
+    std::error_code ignored;
+    if (!std::filesystem::is_regular_file(file, ignored)) {
+        return std::filesystem::exists(file, ignored) &&
+               !std::filesystem::is_directory(file, ignored);
+    }
+    if (std::filesystem::file_size(file, ignored) > max_file_bytes) return false;
+    const std::string bytes = read_file(file);
+    return jbc::has_magic(bytes) || beam::has_magic(bytes) ||
+           bytes.find(".module") != std::string::npos ||
+           bytes.find(".include") != std::string::npos;
+}
+
+// `joist run fib.jasm 30` and `joist run count.jasm data.txt` are likely mistakes.
 void refuse_stray_argument(const std::vector<std::filesystem::path>& files) {
     for (const std::filesystem::path& file : std::span(files).subspan(1)) {
-        std::error_code ignored;
-        if (file.has_extension() || std::filesystem::exists(file, ignored)) continue;
-        throw std::runtime_error(fmt::format(
-            "there is no file {}; arguments for the program go after `--`", file.string()));
+        if (may_be_module(file)) continue;
+        throw std::runtime_error(
+            fmt::format("{} is not the file of a module; arguments for the program go after `--`",
+                        file.string()));
     }
 }
 
