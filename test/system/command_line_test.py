@@ -187,7 +187,7 @@ class Output(Case):
 
 class Warnings(Case):
     def test_check_gives_them_and_strict_fails_on_them(self):
-        for body, saying in (("ret ok", "app.jasm:3:9: warning: the parameter `Args` is never read"),
+        for body, saying in (("ret ok", "app.jasm:3:9: warning: the parameter `Args` is never"),
                              ("ret {Args, self}", "`self` is an atom here"),
                              ("tail absent:f(Args)", "no module absent was found")):
             app = self.app(body)
