@@ -2,6 +2,7 @@
 #include <set>
 #include <tuple>
 
+#include "loader/bundle.hpp"
 #include "loader/jbc.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/options.hpp"
@@ -46,8 +47,11 @@ private:
         try {
             bytes = read_file(file);
             if (jbc::has_magic(bytes)) {
-                return is_strict_ &&
-                       lacks_a_module(jbc::read(bytes, program.atoms), reader, program);
+                const std::vector<std::string> modules =
+                    jbc::is_bundle(bytes) ? jbc::read_bundle(bytes).modules : std::vector{bytes};
+                return is_strict_ && std::ranges::any_of(modules, [&](const std::string& module) {
+                           return lacks_a_module(jbc::read(module, program.atoms), reader, program);
+                       });
             }
         } catch (const std::runtime_error&) {
             return false;  // the loader has said what is wrong with the file
