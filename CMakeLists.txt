@@ -86,19 +86,32 @@ function(joist_library name)
     add_library(joist_${name} STATIC ${sources})
     target_link_libraries(joist_${name} PUBLIC ${ARGN})
     target_precompile_headers(joist_${name} PRIVATE ${common_headers})
-    # What is inlined in these two is tuned file by file: see joist_optimise_together.
-    if(CMAKE_BUILD_TYPE STREQUAL Debug OR NOT name MATCHES "^(vm|sched)$")
-        joist_compile_by_folder(joist_${name})
+    joist_compile_by_folder(joist_${name})
+endfunction()
+
+# The compiler limits how much a unit may grow by inlining, so an optimised build compiles these hot
+# sources one by one.
+function(joist_compile_alone)
+    if(NOT CMAKE_BUILD_TYPE STREQUAL Debug)
+        file(GLOB sources ${ARGN})
+        set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
     endif()
 endfunction()
 
+# For code that takes long to compile and little time to run.
+function(joist_optimise_lightly target)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endfunction()
+
 # The path of a message goes through many small functions in many files. These sources are optimised
-# together as `joist` is linked. They keep their machine code too, which is what the tests link.
+# together as `joist` is linked. They keep their machine code too where other programs link them.
 function(joist_optimise_together)
-    if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT JOIST_SANITIZE)
+    if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_BUILD_TYPE STREQUAL Release AND NOT JOIST_SANITIZE)
         file(GLOB sources ${ARGN})
-        set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS
-                     $<$<CONFIG:Release>:-flto> $<$<CONFIG:Release>:-ffat-lto-objects>)
+        set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -flto)
+        if(JOIST_TESTS OR NOT joist_IS_TOP_LEVEL)
+            set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -ffat-lto-objects)
+        endif()
     endif()
 endfunction()
 

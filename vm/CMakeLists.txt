@@ -4,6 +4,7 @@ joist_optimise_together(heap/*.cpp proc/*.cpp signals/*.cpp interp/general/*.cpp
     interp/machine.cpp interp/native_calls.cpp interp/process_collector.cpp interp/safe_points.cpp
     interp/signal_intake.cpp interp/slice.cpp natives/processes/signals.cpp term/map.cpp
     term/trie.cpp term/bits.cpp term/bit_matching.cpp term/bit_stream.cpp)
+joist_compile_alone(term/*.cpp ets/*.cpp interp/fusion/*.cpp interp/ops/*.cpp interp/select/*.cpp)
 if(JOIST_FUZZ)
     file(GLOB fuzzed term/external_*.cpp packet/*.cpp interp/general/*.cpp
          interp/ops/whole_bytes.cpp)

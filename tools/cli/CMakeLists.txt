@@ -2,6 +2,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(joist ${sources})
 joist_compile_by_folder(joist)
+joist_optimise_lightly(joist)
 target_link_libraries(joist PRIVATE joist_allocation joist_tools joist_executable CLI11::CLI11)
 target_compile_definitions(joist PRIVATE JOIST_VERSION="${PROJECT_VERSION}")
 set_target_properties(joist PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,2 +1,3 @@
 joist_tool_library(watch joist_runtime)
 target_link_libraries(joist_watch PRIVATE nlohmann_json::nlohmann_json)
+joist_optimise_lightly(joist_watch)

@@ -13,8 +13,12 @@ program() ->
     Port = open_port({spawn_executable, "/bin/sh"}, [{args, ["-c", Script]}, eof]),
     receive {Port, {data, _}} -> ok end,
     {os_pid, Child} = erlang:port_info(Port, os_pid),
-    [Writer, Victim] = [writer(fun() -> port_command(Port, ?BLOCK) end, 3) || _ <- [1, 2]],
-    Statuses = [await_status(Pid, suspended) || Pid <- [Writer, Victim]],
+    %% One after the other: on BEAM, a writer that meets another in the port may wait for its reply.
+    Start = fun() ->
+        Pid = writer(fun() -> port_command(Port, ?BLOCK) end, 3),
+        {Pid, await_status(Pid, suspended)}
+    end,
+    {[Writer, Victim], Statuses} = lists:unzip([Start() || _ <- [1, 2]]),
     Offered = port_command(Port, "x", [nosuspend]),
     exit(Victim, kill),
     Killed = end_of(Victim),
