@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <utility>
+#include <vector>
 
 #include "asm/lower/instruction_form.hpp"
 #include "tools/reference/table_cell.hpp"

@@ -165,7 +165,7 @@ bool ModuleLoader::has_read(const fs::path& file) {
 
 std::string ModuleLoader::advice_on_missing() {
     if (contents_) return "name the module's file too when the executable is built";
-    const std::string advice = "name the module's file too, or give its folder with -L";
+    std::string advice = "name the module's file too, or give its folder with -L";
     if (search_.otp()) return advice;
     return advice + ". If it is one of OTP's, " +
            (search_.uses_installed_otp()

@@ -104,7 +104,7 @@ TEST_CASE("sound code gets no warning") {
              "X0 = A\ncall f/1\ncall f(X0)\nret X0",
          }) {
         INFO(body);
-        CHECK(warnings_in(module_with_body(body)) == std::vector<std::string>{});
+        CHECK(warnings_in(module_with_body(body)).empty());
     }
     for (const char* source : {
              ".module m\n.include \"library.jasm\"",
@@ -113,7 +113,7 @@ TEST_CASE("sound code gets no warning") {
              "fn f()\n?m(A)\nend",
          }) {
         INFO(source);
-        CHECK(warnings_in(source) == std::vector<std::string>{});
+        CHECK(warnings_in(source).empty());
     }
 }
 

@@ -55,8 +55,8 @@ TEST_CASE("a real VM and a simulated one, side by side, have an extension's nati
 
 TEST_CASE("the manual shows the embedding sample as it is") {
     const std::string sample = read_file(JOIST_SOURCE_DIR "/samples/embed/embed.cpp");
-    CHECK_THAT(read_file(JOIST_SOURCE_DIR "/docs/embedding.md"),
-               Catch::Contains(sample.substr(sample.find("#include"))));
+    const std::string page = read_file(JOIST_SOURCE_DIR "/docs/embedding.md");
+    CHECK(page.find(sample.substr(sample.find("#include"))) != std::string::npos);
 }
 
 }  // namespace
