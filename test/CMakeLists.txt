@@ -68,7 +68,7 @@ foreach(name blocking command_line delivery manual_page memory ports simulation 
         watching)
     joist_script_test(${name} system/${name}_test.py)
 endforeach()
-foreach(name build library)
+foreach(name build library testing)
     joist_script_test(${name} system/${name}_test.py)
 endforeach()
 foreach(part honesty http scripts sessions verdicts)

@@ -20,6 +20,7 @@ constexpr const char* main_footer = R"(Examples:
   joist run app.beam                       run a module that erlc compiled
   joist load http://127.0.0.1:8080/ -u 50  put a server under load
   joist explore app.beam                   look for races, under many seeds
+  joist test                               run the tests in this folder
   joist asm samples/fib.jasm -o fib.jbc    assemble to bytecode
   joist dis fib.jbc                        print bytecode as assembly
   joist check samples/*.jasm               report mistakes, and run nothing

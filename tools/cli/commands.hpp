@@ -11,6 +11,7 @@
 #define JOIST_COMMANDS(COMMAND) \
     COMMAND(run_command)        \
     COMMAND(explore_command)    \
+    COMMAND(test_command)       \
     COMMAND(load_command)       \
     COMMAND(report_command)     \
     COMMAND(build_command)      \

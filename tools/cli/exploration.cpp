@@ -18,7 +18,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::uint64_t usual_most_steps = 1'000'000;
-constexpr std::size_t usual_events = 25;
 constexpr std::size_t most_output_bytes = 2000;
 constexpr auto progress_interval = 200ms;
 constexpr std::size_t intervals_per_logged_line = 25;
@@ -26,17 +25,6 @@ constexpr std::size_t intervals_per_logged_line = 25;
 bool is_failure(const Outcome& outcome) {
     return outcome.kind != Outcome::Kind::returned && outcome.kind != Outcome::Kind::interrupted &&
            (outcome.kind != Outcome::Kind::halted || outcome.halt_code != 0);
-}
-
-std::string for_shell(const std::string& word) {
-    const auto is_plain = [](unsigned char c) {
-        return std::isalnum(c) != 0 ||
-               std::string_view("-_./=:,+@%").find(static_cast<char>(c)) != std::string::npos;
-    };
-    if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
-    std::string quoted = "'";
-    for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-    return quoted + '\'';
 }
 
 class Exploration {
@@ -88,14 +76,7 @@ private:
     }
 
     SimulatedRuntime::Setup simulation_for(std::uint64_t run) const {
-        SimulatedRuntime::Setup simulation = request_.simulation.setup;
-        simulation.seed = request_.simulation.seed.value_or(1) + run;
-        simulation.options.strategy = request_.simulation.strategy.value_or(
-            simulation.seed % 2 == 1 ? StrategyKind::random : StrategyKind::pct);
-        if (simulation.options.most_steps == UINT64_MAX)
-            simulation.options.most_steps = usual_most_steps;
-        simulation.has_input = false;
-        return simulation;
+        return explored_simulation(request_.simulation, run);
     }
 
     std::unique_ptr<Program> load() const {
@@ -194,6 +175,28 @@ private:
 };
 
 }  // namespace
+
+std::string for_shell(const std::string& word) {
+    const auto is_plain = [](unsigned char c) {
+        return std::isalnum(c) != 0 ||
+               std::string_view("-_./=:,+@%").find(static_cast<char>(c)) != std::string::npos;
+    };
+    if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
+    std::string quoted = "'";
+    for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+    return quoted + '\'';
+}
+
+SimulatedRuntime::Setup explored_simulation(const SimulationFlags& flags, std::uint64_t run) {
+    SimulatedRuntime::Setup simulation = flags.setup;
+    simulation.seed = flags.seed.value_or(1) + run;
+    simulation.options.strategy = flags.strategy.value_or(
+        simulation.seed % 2 == 1 ? StrategyKind::random : StrategyKind::pct);
+    if (simulation.options.most_steps == UINT64_MAX)
+        simulation.options.most_steps = usual_most_steps;
+    simulation.has_input = false;
+    return simulation;
+}
 
 int explore(const ExplorationRequest& request) {
     Vm::fix_time_zone();

@@ -1,0 +1,18 @@
+// Runs one test in a VM of its own, and words its failure. For the main thread of the child that
+// run_isolated() makes.
+#pragma once
+
+#include "tools/cli/run_options.hpp"
+#include "tools/cli/test_isolation.hpp"
+#include "tools/cli/test_search.hpp"
+
+namespace joist::cli {
+
+// On real schedulers. It may end the OS process, once it has given its verdict.
+void run_test(const TestFunction& test, const RunOptions& options, const TestProgress& progress);
+
+// In simulations, under one seed after another, until one fails or `runs` have passed.
+void explore_test(const TestFunction& test, const RunOptions& options, const SimulationFlags& flags,
+                  std::uint64_t runs, const TestProgress& progress);
+
+}  // namespace joist::cli

@@ -1,0 +1,112 @@
+#include "tools/cli/test_search.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "tools/text/files.hpp"
+#include "tools/text/printable.hpp"
+#include "vm/term/print.hpp"
+
+namespace joist::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A file with no line that starts with `.module` is there to be included.
+bool declares_module(std::string_view text) {
+    constexpr std::string_view directive = ".module";
+    constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+    if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+    for (std::size_t at = text.find(directive); at != std::string_view::npos;
+         at = text.find(directive, at + 1)) {
+        const std::size_t before = text.substr(0, at).find_last_not_of(" \t");
+        if (before == std::string_view::npos || text[before] == '\n' || text[before] == '\r')
+            return true;
+    }
+    return false;
+}
+
+// Links to folders are not followed, since they may lead in a circle.
+void add_modules_under(const fs::path& folder, std::vector<fs::path>& files) {
+    std::error_code error;
+    std::vector<fs::directory_entry> entries(fs::directory_iterator(folder, error), {});
+    if (error)
+        throw std::runtime_error(
+            fmt::format("cannot read {}: {}", folder.string(), error.message()));
+    std::sort(entries.begin(), entries.end());
+    for (const fs::directory_entry& entry : entries) {
+        const fs::path path = folder == "." ? entry.path().filename() : entry.path();
+        if (path.filename().string().starts_with('.')) continue;
+        if (entry.is_directory(error)) {
+            if (!entry.is_symlink(error)) add_modules_under(path, files);
+        } else if (path.extension() == ".jasm" && entry.is_regular_file(error) &&
+                   declares_module(read_file(path))) {
+            files.push_back(path);
+        }
+    }
+}
+
+std::vector<fs::path> files_to_test(const std::vector<fs::path>& paths) {
+    std::vector<fs::path> files;
+    for (const fs::path& path : paths) {
+        std::error_code error;
+        const fs::file_status status = fs::status(path, error);
+        if (fs::is_directory(status)) {
+            add_modules_under(path, files);
+        } else if (fs::is_regular_file(status)) {
+            files.push_back(path);
+        } else {
+            throw std::runtime_error(
+                fmt::format("cannot read {}: {}", path.string(),
+                            error ? error.message() : "it is not a regular file or a folder"));
+        }
+    }
+    std::set<fs::path> seen;
+    std::vector<fs::path> distinct;
+    for (const fs::path& file : files) {
+        if (seen.insert(fs::canonical(file)).second) distinct.push_back(file);
+    }
+    return distinct;
+}
+
+// In the order of their definitions.
+void add_tests_of(const Module& module, const fs::path& file, std::vector<TestFunction>& tests) {
+    for (const std::uint32_t index : std::set(module.exports.begin(), module.exports.end())) {
+        const Function& function = module.functions[index];
+        if (function.arity != 0 || !atom_text(function.name).ends_with("_test")) continue;
+        tests.push_back(
+            {file, std::string(atom_text(module.name)), std::string(atom_text(function.name)),
+             printable(fmt::format("{}:{}/0", to_string(module.name), to_string(function.name)))});
+    }
+}
+
+}  // namespace
+
+std::unique_ptr<Program> load_test_file(ProgramSources sources, const fs::path& file,
+                                        bool is_for_simulation) {
+    sources.files = {file};
+    auto program = std::make_unique<Program>(sources, is_for_simulation);
+    if (!program->loader.load_files()) return nullptr;
+    return program;
+}
+
+std::optional<std::vector<TestFunction>> find_tests(const ProgramSources& sources) {
+    std::vector<TestFunction> tests;
+    bool all_are_valid = true;
+    ProgramSources one = sources;
+    for (const fs::path& file : files_to_test(sources.files)) {
+        one.files = {file};
+        Program program(one);
+        if (const std::optional<Term> name = program.loader.load_files()) {
+            add_tests_of(*program.code.added(*name), file, tests);
+        } else {
+            all_are_valid = false;
+        }
+    }
+    if (!all_are_valid) return std::nullopt;
+    return tests;
+}
+
+}  // namespace joist::cli
