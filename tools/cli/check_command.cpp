@@ -47,11 +47,12 @@ private:
         try {
             bytes = read_file(file);
             if (jbc::has_magic(bytes)) {
+                if (!is_strict_) return false;
                 const std::vector<std::string> modules =
                     jbc::is_bundle(bytes) ? jbc::read_bundle(bytes).modules : std::vector{bytes};
-                return is_strict_ && std::ranges::any_of(modules, [&](const std::string& module) {
-                           return lacks_a_module(jbc::read(module, program.atoms), reader, program);
-                       });
+                return std::ranges::any_of(modules, [&](const std::string& module) {
+                    return lacks_a_module(jbc::read(module, program.atoms), reader, program);
+                });
             }
         } catch (const std::runtime_error&) {
             return false;  // the loader has said what is wrong with the file

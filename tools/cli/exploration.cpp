@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <future>
-
 #include <atomic>
+#include <future>
 #include <mutex>
+
 #include "tools/runtime/exit_code.hpp"
 #include "tools/runtime/machine_limits.hpp"
 #include "tools/text/standard_streams.hpp"
@@ -30,9 +30,7 @@ bool is_failure(const Outcome& outcome) {
 class Exploration {
 public:
     explicit Exploration(const ExplorationRequest& request)
-        : request_(request),
-
-          end_(request.runs) {}
+        : request_(request), end_(request.runs) {}
 
     int run(std::unique_ptr<Program> first_program) {
         const std::size_t jobs = std::min<std::uint64_t>(

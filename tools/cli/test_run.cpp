@@ -100,7 +100,7 @@ std::string statement_and_value(const ExitCause& cause, Library& library) {
     for (Term rest = cause.trace; rest.is_cons() && text.empty(); rest = rest.tail())
         text = source_of_entry(rest.head(), library);
     const Term reason = cause.reason;
-    if (reason.is_tuple(2) && reason[0].is_atom() && atom_text(reason[0]) == "badmatch")
+    if (reason.is_tuple(2) && reason[0] == "badmatch"_atom)
         text += fmt::format("the value is {}\n", to_string(reason[1], most_value_bytes));
     return text;
 }
