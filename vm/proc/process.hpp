@@ -132,13 +132,15 @@ public:
     Mailbox mailbox;
     [[no_unique_address]] Heap heap;
     // These small fields fill the padding at the end of `heap`, and so add nothing to the size.
-    std::atomic<bool> is_named = false;           // see Registry
-    std::atomic<std::uint8_t> replies_taken = 0;  // wraps round; see ProcessService::elevate()
-    bool is_in_dirty_call : 1 = false;            // until it accepts the outcome
+    bool is_in_dirty_call : 1 = false;  // until it accepts the outcome
     bool was_started_on_fun : 1 = false;
     bool wants_full_collection : 1 = false;
     RpcCooldown rpc_cooldown : 2 = RpcCooldown::none;
     DirtyJobKind dirty_job = DirtyJobKind::none;
+    // The compiler may test neighbouring fields with one wide load, which must not cover a field
+    // that other threads write. So the atomics have four aligned bytes to themselves.
+    alignas(4) std::atomic<bool> is_named = false;  // see Registry
+    std::atomic<std::uint8_t> replies_taken = 0;    // wraps round; see ProcessService::elevate()
 
 private:
     std::atomic<ProcessState> state_ = ProcessState::free;
