@@ -143,7 +143,7 @@ private:
         }
         if ((is_closed || has_all_input_) && unwritten_bytes() == 0) child_.to.close();
         if (is_closed && !child_.to.is_open()) child_.from.close();
-        if (is_closed && child_.from.is_open()) discard_input(*this);
+        if (is_closed && child_.from.is_open() && !awaits_wind_up()) discard_input(*this);
         is_finished = is_closed && !child_.to.is_open() && !child_.ending.is_open();
     }
 

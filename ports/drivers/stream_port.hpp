@@ -53,6 +53,12 @@ protected:
     // For a port that is closed: a reader that answers would stop once its answers had filled the
     // channel. Says whether there was anything.
     bool discard_input(Channel& from);
+    // Between the end of the program and wind_up(), a closed port with queued bytes leaves its
+    // input alone. A reader that went on and then left would seem to have left while the program
+    // ran.
+    bool awaits_wind_up() const {
+        return !output_.empty() && !is_winding_up_ && port_host().is_stopping();
+    }
     // What has been read and has made no packet yet, for a channel that takes over the input.
     ByteQueue take_input();
     // Adds the length that the type wants. Gives 0, EINVAL, EMSGSIZE, or ENOMEM; an error of the

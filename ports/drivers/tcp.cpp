@@ -2,6 +2,8 @@
 
 #include <sys/socket.h>
 
+#include <algorithm>
+
 #include "ports/drivers/drivers.hpp"
 #include "vm/packet/http.hpp"
 #include "vm/term/list_building.hpp"
@@ -205,11 +207,25 @@ Term TcpPort::answer_closer(Caller caller) {
     return Term::none();
 }
 
+// The two addresses, in an order that is the same at both ends. Empty if the peer is gone.
+std::string TcpPort::connection_name() const {
+    std::array<std::string, 2> ends;
+    for (const bool of_peer : {false, true}) {
+        Address address;
+        if (socket_.call(&Network::get_name, of_peer, address.data(), &address.size) != 0)
+            return {};
+        ends[of_peer ? 1 : 0].assign(reinterpret_cast<const char*>(address.data()), address.size);
+    }
+    std::ranges::sort(ends);
+    return ends[0] + ends[1];
+}
+
 void TcpPort::wind_up() {
     socket_.follow(port_host().reactor(), id);
     // The timer may be that of a scheduler which has stopped.
     flight_timer_ = TimerId::none;
     last_in_flight_.reset();
+    if (unwritten_bytes() != 0) port_host().final_flush().note_socket(id, connection_name());
     StreamPort::wind_up();
 }
 
@@ -228,6 +244,7 @@ void TcpPort::finish_closing() {
 // socket stays open while its bytes are in flight, for as long as they make headway.
 bool TcpPort::has_delivered() {
     constexpr std::chrono::seconds time_for_headway{5};
+    if (awaits_wind_up()) return false;
     if (tls_ != nullptr || has_discarded_input_ || unwritten_bytes() != 0)
         has_discarded_input_ |= discard_input(*this);
     if (unwritten_bytes() != 0) return false;
@@ -245,7 +262,9 @@ bool TcpPort::has_delivered() {
 }
 
 void TcpPort::report_loss(std::size_t bytes) {
-    port_host().final_flush().note_loss(bytes, "a socket's peer", FinalFlush::Loss::fails_run);
+    FinalFlush& flush = port_host().final_flush();
+    if (!flush.has_peer_of(id))
+        flush.note_loss(bytes, "a socket's peer", FinalFlush::Loss::fails_run);
 }
 
 Channel* TcpPort::channel() {

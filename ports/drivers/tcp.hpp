@@ -76,6 +76,7 @@ private:
     void continue_securing();
     void finish_closing();
     bool has_delivered();
+    std::string connection_name() const;
     void choose_kind_of_close();
     void follow_sender();
     void hand_on(Term packet, bool is_http);

@@ -9,7 +9,9 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "vm/assert.hpp"
@@ -55,6 +57,15 @@ public:
     }
     bool has_timed_out() const { return has_timed_out_; }
 
+    // Both ends of a connection give it the same name. If both are ports of this VM, then no
+    // process is left to read what they have queued, and dropping it is no loss.
+    void note_socket(Term port, const std::string& connection) {
+        if (connection.empty()) return;
+        const auto [other, is_first] = first_ends_.emplace(connection, port.bits());
+        if (!is_first) inner_sockets_.insert({other->second, port.bits()});
+    }
+    bool has_peer_of(Term port) const { return inner_sockets_.contains(port.bits()); }
+
     void note_loss(std::size_t bytes, const std::string& reader, Loss loss) {
         if (losses_++ == 0) first_reader_ = reader;
         lost_bytes_ += bytes;
@@ -71,6 +82,8 @@ private:
     std::atomic<std::size_t> schedulers_left_;
     std::atomic<Duration> limit_ = Duration::max();
     std::atomic<bool> is_interrupted_ = false;
+    std::map<std::string, std::uint64_t> first_ends_;
+    std::set<std::uint64_t> inner_sockets_;
     std::size_t losses_ = 0;
     std::size_t lost_bytes_ = 0;
     std::string first_reader_;

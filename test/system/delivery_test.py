@@ -113,6 +113,12 @@ class Delivery(Case):
             LISTEN + FILL + connect + send + "R = call gen_tcp:accept(L)\n" + send +
             connect + send + "R = call gen_tcp:accept(L)\n" + connect + send + END)), 0)
 
+    def test_both_ends_in_the_vm_may_have_queues_of_different_lengths(self):
+        self.ends(self.start(program(
+            LISTEN + FILL + "R = call gen_tcp:connect({127, 0, 0, 1}, Port, [{active, false}])\n"
+            "match R, {ok, S}\nR = call gen_tcp:accept(L)\nmatch R, {ok, Other}\n"
+            "call gen_tcp:send(S, All)\ncall gen_tcp:send(Other, [All, All, All])\n" + END)), 0)
+
 
 class Programs(Case):
     def test_signals_that_the_vm_was_told_to_ignore(self):
