@@ -64,20 +64,15 @@ joist_script_test(programs_in_docs programs/programs_test.py README.md docs/tuto
                   docs/ports.md docs/library.md)
 
 # The whole system.
-foreach(name blocking command_line delivery manual_page memory ports simulation stopping survival tls
-        watching)
-    joist_script_test(${name} system/${name}_test.py)
-endforeach()
-foreach(name build library testing)
-    joist_script_test(${name} system/${name}_test.py)
-endforeach()
-foreach(part honesty http scripts sessions verdicts)
-    joist_script_test(load_${part} system/load/${part}_test.py)
-endforeach()
-if(is_optimised)
-    joist_script_test(install system/install_test.py)
-    joist_script_test(manual system/manual_test.py)
+file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} system/*_test.py)
+if(NOT is_optimised)
+    list(REMOVE_ITEM scripts system/install_test.py system/manual_test.py)
 endif()
+foreach(script IN LISTS scripts)
+    string(REGEX REPLACE "^system/(.*)_test.py$" "\\1" name ${script})
+    string(REPLACE "/" "_" name ${name})
+    joist_script_test(${name} ${script})
+endforeach()
 
 # The sample of a C++ program that embeds Joist.
 if(NOT JOIST_SANITIZE)
