@@ -3,7 +3,7 @@
     erlang_test.py JOIST RELEASE [unittest's arguments]
 
 RELEASE is `path` for the `erl` on PATH, or the number of one in $JOIST_PEERS or the user's cache,
-where `tools/dev otp` puts OTP 29. Every module under programs/ that has a main/1 must print the
+where `tools/dev peers` puts OTP 29. Every module under programs/ that has a main/1 must print the
 same on both. Standard error must hold the text of its `%% error:` comments, or else be empty.
 """
 
@@ -17,6 +17,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from support.peers import PEERS
 from support.skips import need_program
 from support.under_test import IS_SANITIZED, JOIST, ROOT, SECONDS_TO_HANG
 
@@ -29,9 +30,7 @@ ENVIRONMENT = {**os.environ, "TZ": "CET-1CEST,M3.5.0,M10.5.0/3", "LC_ALL": "C.UT
 def find_erl(release):
     if release == "path":
         return shutil.which("erl")
-    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
-    peers = Path(os.environ.get("JOIST_PEERS", cache / "joist-peers"))
-    return shutil.which(peers / f"otp{release}" / "bin" / "erl")
+    return shutil.which(PEERS / f"otp{release}" / "bin" / "erl")
 
 
 def run(*words, **options):
@@ -402,7 +401,7 @@ if __name__ == "__main__":
     ERL = find_erl(WANTED)
     try:
         need_program(ERL, "an `erl` on PATH" if WANTED == "path" else
-                     f"Erlang/OTP {WANTED}, which `tools/dev otp` installs")
+                     f"Erlang/OTP {WANTED}, which `tools/dev peers` installs")
     except unittest.SkipTest as reason:
         print(f"skipped: {reason}")
         sys.exit(SKIPPED)

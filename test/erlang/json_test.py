@@ -1,18 +1,17 @@
 """Compares Joist's own `json` with OTP 29's:  json_test.py JOIST [unittest's arguments]"""
 
-import os
 import shutil
 import subprocess
 import unittest
 from pathlib import Path
 
 from support.case import Case
+from support.peers import PEERS
 from support.skips import need_program
 from support.under_test import ROOT, SECONDS_TO_HANG
 
 HERE = Path(__file__).resolve().parent
-CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
-OTP_29 = Path(os.environ.get("JOIST_PEERS", CACHE / "joist-peers")) / "otp29"
+OTP_29 = PEERS / "otp29"
 
 
 class Json(Case):
@@ -25,7 +24,7 @@ class Json(Case):
 
     def test_it_gives_and_raises_what_otp_s_does(self):
         need_program(shutil.which(OTP_29 / "bin" / "erl"),
-                     "Erlang/OTP 29, which `tools/dev otp` installs")
+                     "Erlang/OTP 29, which `tools/dev peers` installs")
         self.otp("erlc", "-I", HERE / "programs", HERE / "json_cases.erl")
         root = self.otp("erl", "-noshell", "-eval", "io:put_chars(code:root_dir()), halt().")
         expected = self.otp("erl", "-noshell", "-eval", "json_cases:main([]), halt().").split("\n")

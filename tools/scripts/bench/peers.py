@@ -1,4 +1,4 @@
-"""The programs that Joist is compared with. As a script, it installs one:  peers.py RELEASE"""
+"""The programs that Joist is compared with. As a script, it installs those that the tests use."""
 
 import os
 import shutil
@@ -10,6 +10,7 @@ from pathlib import Path
 # OTP 23 is the last release that only interprets. A release that is on PATH is used as it is.
 CONDA_VERSIONS = {23: "23.3.4.10", 25: "25", 29: "29.0.1"}
 TOOL_VERSIONS = {"k6": "1.2.3", "gleam": "1.14"}
+SERVICES = ("etcd", "kubernetes-client", "kubernetes-server", "prometheus")
 
 
 @dataclass(frozen=True)
@@ -49,13 +50,14 @@ def _prefix(name: str) -> Path:
     return Path(os.environ.get("JOIST_PEERS", cache / "joist-peers")) / name
 
 
-def _fetch(package: str, prefix: Path) -> None:
+def _fetch(prefix: Path, *packages: str) -> None:
+    package = ", ".join(packages)
     installer = next(filter(shutil.which, ["micromamba", "mamba", "conda"]), None)
     if installer is None:
         sys.exit(f"{package} is needed. Install micromamba, mamba or conda, so that it can be "
                  f"fetched from conda-forge, or put it in {prefix}.")
     print(f"installing {package} in {prefix}", file=sys.stderr)
-    subprocess.run([installer, "create", "-q", "-y", "-p", prefix, "-c", "conda-forge", package],
+    subprocess.run([installer, "create", "-q", "-y", "-p", prefix, "-c", "conda-forge", *packages],
                    check=True, stdout=sys.stderr)
 
 
@@ -66,7 +68,7 @@ def _is_cached(release: int) -> bool:
 def _install_in_cache(release: int) -> Peer:
     prefix = _prefix(f"otp{release}")
     if not _is_cached(release):
-        _fetch(f"erlang={CONDA_VERSIONS[release]}", prefix)
+        _fetch(prefix, f"erlang={CONDA_VERSIONS[release]}")
     return Peer(release, prefix / "bin")
 
 
@@ -80,9 +82,11 @@ def install(release: int) -> Peer:
 def install_tool(name: str) -> Path:
     program = _prefix(name) / "bin" / name
     if not program.exists():
-        _fetch(f"{name}={TOOL_VERSIONS[name]}", _prefix(name))
+        _fetch(_prefix(name), f"{name}={TOOL_VERSIONS[name]}")
     return program
 
 
 if __name__ == "__main__":
-    print(_install_in_cache(int(sys.argv[1])).root())
+    _install_in_cache(29)
+    if not (_prefix("services") / "bin" / "kube-apiserver").exists():
+        _fetch(_prefix("services"), *SERVICES)
