@@ -10,22 +10,41 @@ Ending Sample::ending() const {
     return has_failed() ? Ending::failed : Ending::succeeded;
 }
 
-void StepStats::add(const Sample& sample) {
-    if (!sample.is_cut_short) ++requests;
-    if (sample.has_failed()) ++failed;
-    if (sample.status != 0) ++status[sample.status];
-    if (!sample.error.empty()) ++errors[sample.error];
-    if (sample.is_redirect) ++redirects;
-    if (sample.is_redirect) return;
-    if (sample.is_outside_totals && !sample.is_cut_short) ++outside_totals;
-    if (sample.is_outside_totals && sample.has_failed()) ++failed_outside_totals;
-    if (sample.fails_alone) ++failed_alone;
-    const Ending ending = sample.ending();
-    latency[ending].add(sample.wait + sample.ended - sample.began);
-    service[ending].add(sample.ended - sample.began);
+void Failures::merge(const Failures& other) {
+    count += other.count;
+    if (other.example && (!example || other.example->ended < example->ended))
+        example = other.example;
 }
 
-void StepStats::merge(const StepStats& other) {
+FailureExample* StepStats::add(const Sample& sample) {
+    if (!sample.is_cut_short) ++requests;
+    if (sample.status != 0) ++status[sample.status];
+    ++protocols[std::size_t(sample.protocol)];
+    const Ending ending = sample.ending();
+    for (std::size_t i = 0; i < phases.size(); ++i) {
+        if (sample.phases.has(Phase(i))) phases[i][ending].add(sample.phases[Phase(i)]);
+    }
+    if (sample.is_redirect) {
+        ++redirects;
+    } else {
+        if (sample.is_outside_totals && !sample.is_cut_short) ++outside_totals;
+        latency[ending].add(sample.latency());
+        service[ending].add(sample.ended - sample.began);
+    }
+    if (!sample.has_failed()) return nullptr;
+    ++failed;
+    if (sample.is_outside_totals) ++failed_outside_totals;
+    if (sample.fails_alone) ++failed_alone;
+    if (sample.error.empty() && !sample.has_wrong_status) return nullptr;
+    if (!sample.error.empty()) ++errors[sample.error];
+    Failures& alike = !sample.error.empty() ? failures[sample.error]
+                                            : failures["status " + std::to_string(sample.status)];
+    if (alike.count++ != 0) return nullptr;
+    alike.example = {.ended = sample.ended, .latency = sample.latency(), .status = sample.status};
+    return &*alike.example;
+}
+
+void StepStats::merge(const StepStats& other, std::chrono::seconds delay) {
     requests += other.requests;
     failed += other.failed;
     redirects += other.redirects;
@@ -34,45 +53,33 @@ void StepStats::merge(const StepStats& other) {
     failed_alone += other.failed_alone;
     for (const auto& [code, count] : other.status) status[code] += count;
     for (const auto& [cause, count] : other.errors) errors[cause] += count;
+    for (auto [cause, alike] : other.failures) {
+        if (alike.example) alike.example->ended += delay;
+        failures[cause].merge(alike);
+    }
+    for (std::size_t i = 0; i < protocols.size(); ++i) protocols[i] += other.protocols[i];
     latency.merge(other.latency);
     service.merge(other.service);
+    for (std::size_t i = 0; i < phases.size(); ++i) phases[i].merge(other.phases[i]);
+    series.merge(other.series, second_of(delay));
 }
 
-void SecondStats::merge(const SecondStats& other) {
-    requests += other.requests;
-    failed += other.failed;
-    dropped += other.dropped;
-    users += other.users;
-    latency.merge(other.latency);
-}
-
-SecondStats& Metrics::second_at(Duration time) {
-    const auto whole = std::chrono::floor<std::chrono::seconds>(std::max(time, Duration::zero()));
-    return seconds[static_cast<std::uint64_t>(whole.count())];
-}
-
-std::optional<double> Metrics::rate_of(const StepStats& stats) const {
+std::optional<double> Metrics::rate_of(std::uint64_t count) const {
     if (sending == Duration::zero()) return std::nullopt;
-    return static_cast<double>(stats.succeeded()) / Seconds(sending).count();
+    return static_cast<double>(count) / Seconds(sending).count();
 }
 
-void Metrics::add(const Sample& sample) {
-    steps[sample.step].add(sample);
-    if (sample.is_outside_totals) return;
-    total.add(sample);
-    duration = std::max(duration, sample.ended);
-    sending = std::max(sending, sample.began);
-    SecondStats& second = second_at(sample.ended);
-    ++second.requests;
-    if (sample.has_failed()) ++second.failed;
-    if (!sample.is_redirect)
-        second.latency[sample.ending()].add(sample.wait + sample.ended - sample.began);
+void Metrics::add_to_counter(std::string_view name, std::uint64_t amount) {
+    std::uint64_t& count = custom_counters[name];
+    count += std::min(amount, highest_count - count);
 }
 
-void Metrics::merge(const Metrics& other) {
+void Metrics::merge(const Metrics& other, std::chrono::seconds delay) {
     for (const auto& [name, count] : names) this->*count += other.*count;
-    total.merge(other.total);
-    for (const auto& [name, stats] : other.steps) steps[name].merge(stats);
+    total.merge(other.total, delay);
+    for (const auto& [name, stats] : other.steps) steps[name].merge(stats, delay);
+    for (const auto& [name, count] : other.custom_counters) add_to_counter(name, count);
+    for (const auto& [name, times] : other.custom_timers) custom_timers[name].merge(times);
     for (const auto& [name, check] : other.checks) {
         checks[name].passed += check.passed;
         checks[name].failed += check.failed;
@@ -84,10 +91,11 @@ void Metrics::merge(const Metrics& other) {
     }
     for (const auto& [name, count] : other.finished) finished[name] += count;
     stuck += other.stuck;
-    for (const auto& [number, second] : other.seconds) seconds[number].merge(second);
+    for (const auto& [number, second] : other.seconds)
+        seconds[number + second_of(delay)].merge(second);
     lateness.merge(other.lateness);
     lag.merge(other.lag);
-    duration = std::max(duration, other.duration);
+    duration = std::max(duration, other.duration + delay);
     sending = std::max(sending, other.sending);
 }
 

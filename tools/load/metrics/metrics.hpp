@@ -4,12 +4,20 @@
 
 #include <array>
 #include <map>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "tools/load/metrics/error_causes.hpp"
-#include "tools/load/metrics/times.hpp"
+#include "tools/load/metrics/phases.hpp"
+#include "tools/load/metrics/series.hpp"
 
 namespace joist::load {
+
+constexpr std::size_t most_names = 500;  // of steps, and of each other kind of thing that has one
+constexpr std::size_t most_causes = 100;
+// A custom counter stops here, where JSON still has it exactly.
+constexpr std::uint64_t highest_count = std::uint64_t{1} << 53;
 
 // A script chooses the names, so there is a limit on them. Once there are `most`, any new name is
 // counted under `others`.
@@ -28,6 +36,7 @@ struct BoundedMap : std::map<std::string, Value, std::less<>> {
 struct Sample {
     bool has_failed() const { return !error.empty() || has_wrong_status || holds_failure; }
     Ending ending() const;
+    Duration latency() const { return wait + ended - began; }
 
     std::string_view step{};
     Duration wait{};  // from when it was due until it began
@@ -47,12 +56,34 @@ struct Sample {
     bool is_cut_short = false;  // by the end of the run
     // A group of the run failed though nothing inside it did, so the totals do not show it.
     bool fails_alone = false;
+    Protocol protocol = Protocol::none;
+    Phases phases{};
+};
+
+// One request that failed. Nothing in it is secret.
+struct FailureExample {
+    Duration ended{};
+    Duration latency{};
+    int status = 0;
+    std::uint64_t user = 0;  // zero for a process that is no user, such as the set-up
+    std::uint64_t iteration = 0;
+    std::string request{};  // the method and the URL, if the step has them
+};
+
+// The failures of a step that have one cause.
+struct Failures {
+    void merge(const Failures& other);
+
+    std::uint64_t count = 0;
+    std::optional<FailureExample> example;  // an early one
 };
 
 // The requests of one step, or of the whole run.
 struct StepStats {
-    void add(const Sample& sample);
-    void merge(const StepStats& other);
+    // If it is the first failure of its kind, gives the example for the caller to finish.
+    FailureExample* add(const Sample& sample);
+    // The other's times are taken to be `delay` later than it says.
+    void merge(const StepStats& other, std::chrono::seconds delay = {});
 
     // The requests that either succeeded or failed. A chain of redirects counts once.
     std::uint64_t judged() const { return requests - redirects; }
@@ -66,20 +97,15 @@ struct StepStats {
     std::uint64_t failed_outside_totals = 0;
     std::uint64_t failed_alone = 0;  // of the latter; see Sample::fails_alone
     std::map<int, std::uint64_t> status;
-    BoundedMap<std::uint64_t, 100> errors;
+    BoundedMap<std::uint64_t, most_causes> errors;
+    // By the error, or else by the status, as in `status 503`. A group that fails only by what is
+    // inside it has no cause of its own.
+    BoundedMap<Failures, most_causes> failures;
+    std::array<std::uint64_t, protocol_names.size()> protocols{};
     Times latency;  // from when a request was due
     Times service;  // from when it began
-};
-
-// What ended in one second of the run.
-struct SecondStats {
-    void merge(const SecondStats& other);
-
-    std::uint64_t requests = 0;
-    std::uint64_t failed = 0;
-    std::uint64_t dropped = 0;
-    std::uint64_t users = 0;  // the most that were at work at once
-    CoarseTimes latency;
+    std::array<Times, phase_names.size()> phases;
+    StepSeries series;  // empty for the whole run, which has Metrics::seconds
 };
 
 struct CheckCounts {
@@ -118,18 +144,25 @@ struct Counters {
 };
 
 struct Metrics : Counters {
-    void add(const Sample& sample);
-    void merge(const Metrics& other);
-    SecondStats& second_at(Duration time);
+    // The other's run is taken to have started `delay` after this one.
+    void merge(const Metrics& other, std::chrono::seconds delay = {});
+    void add_to_counter(std::string_view name, std::uint64_t amount);
+    void add_to_timer(std::string_view name, Duration time) { custom_timers[name].add(time); }
+    SecondStats& second_at(Duration time) { return seconds[second_of(time)]; }
     // Successes a second, for the total or a step. Empty if the run took no time.
-    std::optional<double> rate_of(const StepStats& stats) const;
+    std::optional<double> rate_of(const StepStats& stats) const {
+        return rate_of(stats.succeeded());
+    }
+    std::optional<double> rate_of(std::uint64_t count) const;
 
     StepStats total;
-    BoundedMap<StepStats, 500> steps;
-    BoundedMap<CheckCounts, 500> checks;
+    BoundedMap<StepStats, most_names> steps;
+    BoundedMap<CheckCounts, most_names> checks;
+    BoundedMap<std::uint64_t, most_names> custom_counters;
+    BoundedMap<Histogram, most_names> custom_timers;
     BoundedMap<Crash, 20> crashes;  // by place
     // For each scenario, the iterations that reached their end, or that a step's timeout ended.
-    BoundedMap<std::uint64_t, 500> finished;
+    BoundedMap<std::uint64_t, most_names> finished;
     // Of the iterations that were cut short, those that had been idle for longer than the timeout.
     std::uint64_t stuck = 0;
     std::map<std::uint64_t, SecondStats> seconds;

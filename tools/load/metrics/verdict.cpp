@@ -51,14 +51,36 @@ void measure_time(const Times& times, Verdict::ThresholdResult& judgement) {
     }
 }
 
+// A shard assumes that each of the others has done as much as it has.
+std::optional<double> count_or_rate(const Results& results, std::uint64_t count, Metric metric) {
+    const auto shards = static_cast<double>(results.is_one_shard ? results.shard_count : 1);
+    if (metric != Metric::rate) return static_cast<double>(count) * shards;
+    const std::optional<double> rate = results.metrics.rate_of(count);
+    return rate ? std::optional(*rate * shards) : std::nullopt;
+}
+
 std::optional<double> measure_count(const Results& results, const StepStats& stats, Metric metric) {
     if (metric == Metric::error_rate) return ratio(stats.failed, stats.judged());
     if (metric == Metric::failed) return static_cast<double>(stats.failed);
-    // A shard assumes that each of the others has done as much as it has.
-    const auto shards = static_cast<double>(results.is_one_shard ? results.shard_count : 1);
-    if (metric == Metric::requests) return static_cast<double>(stats.requests) * shards;
-    const std::optional<double> rate = results.metrics.rate_of(stats);
-    return rate ? std::optional(*rate * shards) : std::nullopt;
+    return count_or_rate(results, metric == Metric::rate ? stats.succeeded() : stats.requests,
+                         metric);
+}
+
+// For a subject that is no step. A counter to which nothing was added stands at zero, unless it may
+// be among those for whose names there was no room.
+std::optional<double> measure_custom(const Results& results, const Threshold& threshold) {
+    const auto& counters = results.metrics.custom_counters;
+    const auto& timers = results.metrics.custom_timers;
+    const auto timer = timers.find(threshold.subject);
+    if (threshold.is_of_time())
+        return timer != timers.end() ? time_in(timer->second, threshold) : std::nullopt;
+    if (threshold.metric != Metric::count && threshold.metric != Metric::rate) return std::nullopt;
+    if (const auto counter = counters.find(threshold.subject); counter != counters.end())
+        return count_or_rate(results, counter->second, threshold.metric);
+    if (timer != timers.end()) return count_or_rate(results, timer->second.count, threshold.metric);
+    const bool is_zero = threshold.metric == Metric::count && !counters.contains(counters.others) &&
+                         !timers.contains(timers.others);
+    return is_zero ? std::optional(0.0) : std::nullopt;
 }
 
 Verdict::ThresholdResult judge_threshold(const Results& results, const Threshold& threshold) {
@@ -72,9 +94,11 @@ Verdict::ThresholdResult judge_threshold(const Results& results, const Threshold
     if (threshold.metric == Metric::check_rate) {
         judgement.value =
             check_rate(metrics, [&](auto& name) { return subject.empty() || name == subject; });
-    } else if (stats != nullptr && threshold.is_of_time()) {
+    } else if (stats == nullptr) {
+        judgement.value = measure_custom(results, threshold);
+    } else if (threshold.is_of_time()) {
         measure_time(stats->latency, judgement);
-    } else if (stats != nullptr && stats->requests != 0) {
+    } else if (stats->requests != 0) {
         judgement.value = measure_count(results, *stats, threshold.metric);
     }
     judgement.has_passed =
@@ -167,12 +191,27 @@ void find_unfinished(const Metrics& metrics, std::vector<std::string>& reasons) 
         reasons.push_back(fmt::format("no iteration finished; {}", advice));
 }
 
+void find_ambiguous(const Results& results, std::vector<std::string>& reasons) {
+    const Metrics& metrics = results.metrics;
+    for (const Threshold& threshold : results.thresholds) {
+        const bool is_count = threshold.metric == Metric::count || threshold.metric == Metric::rate;
+        if (!is_count && !threshold.is_of_time()) continue;
+        const std::string& name = threshold.subject;
+        const std::size_t meanings = metrics.steps.count(name) + metrics.custom_timers.count(name) +
+                                     (is_count ? metrics.custom_counters.count(name) : 0);
+        if (meanings < 2) continue;
+        reasons.push_back(fmt::format(
+            "`{}` cannot be judged, since steps, counters or timers share that name; rename one",
+            threshold.rule));
+    }
+}
+
 // The server never had the load of shards that did not run together.
 void find_shards_apart(const Results& results,
                        std::span<const Verdict::ThresholdResult> judged_thresholds,
                        std::vector<std::string>& reasons) {
     const ShardOverlap& overlap = results.overlap;
-    if (results.shards.size() == 1) return;
+    if (results.shards.size() <= 1) return;
     const bool judges_rate =
         std::ranges::count(results.thresholds, Metric::rate, &Threshold::metric) != 0;
     if (overlap.last_start >= overlap.first_end &&
@@ -196,7 +235,7 @@ void find_shards_apart(const Results& results,
 std::vector<std::string> reasons_for_invalidity(
     const Results& results, std::span<const Verdict::ThresholdResult> judged_thresholds) {
     const Metrics& metrics = results.metrics;
-    std::vector<std::string> reasons;
+    std::vector<std::string> reasons = results.faults;
     std::uint64_t crashes = 0;
     for (const auto& [place, crash] : metrics.crashes) crashes += crash.count;
     if (crashes != 0) {
@@ -212,6 +251,7 @@ std::vector<std::string> reasons_for_invalidity(
             show_count(metrics.stuck), metrics.stuck == 1 ? "iteration was" : "iterations were"));
     }
     find_own_errors(metrics, reasons);
+    find_ambiguous(results, reasons);
     if (metrics.dropped != 0) {
         reasons.push_back(
             fmt::format("the generator dropped {} arrivals, which found no free user within the "
@@ -280,6 +320,7 @@ std::string Verdict::ThresholdResult::shown_value() const {
     case Metric::error_rate:
     case Metric::check_rate: return show_share(*value);
     case Metric::rate: return show_rate(*value);
+    case Metric::count:
     case Metric::requests:
     case Metric::failed: break;
     }

@@ -39,6 +39,8 @@ struct Results {
     Duration most_lag{};
     bool is_interrupted = false;
     std::vector<std::string> notes;
+    // What went wrong outside the run, such as a shard that died. Each makes the test invalid.
+    std::vector<std::string> faults;
     Metrics metrics;
 };
 

@@ -1,6 +1,7 @@
 #include "tools/load/reports/merging.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -13,16 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Results read_results(const fs::path& file) {
-    const std::string text = read_file(file);
-    try {
-        return read_json_report(text);
-    } catch (const std::runtime_error& error) {
-        throw std::runtime_error(fmt::format("{} is not a summary from `joist load --json`: {}",
-                                             file.string(), error.what()));
-    }
-}
-
 // Null if they are of one test.
 const char* difference(const Results& a, const Results& b) {
     if (a.shard_count != b.shard_count) return "the number of shards";
@@ -33,55 +24,88 @@ const char* difference(const Results& a, const Results& b) {
     return agree ? nullptr : "the thresholds";
 }
 
-// Rates are taken from the first shard's start to the last one's end.
-void add_shard(Results& all, Results one) {
-    const auto first_start = std::min(all.overlap.first_start, one.overlap.first_start);
-    for (Results* part : {&all, &one})
-        part->metrics.sending += part->overlap.first_start - first_start;
-    all.overlap.merge(one.overlap);
+// `names` are what an error calls the parts.
+void check_one_test(std::span<const Results> parts, std::span<const std::string> names) {
+    std::map<std::uint64_t, std::size_t> sources;
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+        if (const char* what = difference(parts.front(), parts[i])) {
+            throw std::runtime_error(fmt::format("{} and {} are not of one test: they differ in {}",
+                                                 names.front(), names[i], what));
+        }
+        for (const std::uint64_t shard : parts[i].shards) {
+            if (sources.emplace(shard, i).second) continue;
+            throw std::runtime_error(
+                fmt::format("{} and {} are the same shard; give each run its own --shard I/N",
+                            names[sources[shard]], names[i]));
+        }
+    }
+}
+
+// Rates are taken from the first shard's start to the last one's end. The series are lined up by
+// the clock, so that each second shows the load that the server had then. Shards that never ran
+// together are not lined up, since they may be years apart.
+void add_shard(Results& all, Results& one) {
+    const auto delay = one.overlap.first_start - all.overlap.first_start;
+    const bool have_met = all.overlap.last_start < all.overlap.first_end;
+    one.metrics.sending += delay;
     all.shards.insert(all.shards.end(), one.shards.begin(), one.shards.end());
     all.started_at = std::min(all.started_at, one.started_at);
     all.most_lag = std::min(all.most_lag, one.most_lag);
     all.is_interrupted |= one.is_interrupted;
     all.has_successes_apart &= one.has_successes_apart;
-    all.metrics.merge(one.metrics);
+    for (const std::string& fault : one.faults) {
+        if (std::ranges::count(all.faults, fault) == 0) all.faults.push_back(fault);
+    }
+    all.metrics.merge(one.metrics, have_met ? std::chrono::round<std::chrono::seconds>(delay)
+                                            : std::chrono::seconds());
+}
+
+Results merge_named(std::vector<Results> parts, std::span<const std::string> names) {
+    JOIST_ASSERT(!parts.empty() && parts.size() == names.size());
+    check_one_test(parts, names);
+    Results all = parts.front();
+    all.metrics = {};
+    all.shards.clear();
+    all.notes.clear();
+    all.is_one_shard = false;
+    for (const Results& one : parts) all.overlap.merge(one.overlap);
+    for (Results& one : parts) add_shard(all, one);
+    std::ranges::sort(all.shards);
+    if (const auto spread = all.overlap.spread(); spread > ShardOverlap::tolerated_spread) {
+        all.notes.push_back(fmt::format(
+            "the shards started up to {:.1f} s apart, so the load was not whole all the time",
+            Seconds(spread).count()));
+    }
+    if (!all.has_successes_apart) {
+        all.notes.emplace_back(
+            "an older Joist timed failures together with successes, so the percentiles may be low");
+    }
+    return all;
 }
 
 }  // namespace
 
+Results read_results(const fs::path& file) {
+    const std::string text = read_file(file);
+    try {
+        return read_json_report(text);
+    } catch (const std::runtime_error& error) {
+        throw std::runtime_error(fmt::format("{} is not a summary from `joist load --json`: {}",
+                                             file.string(), error.what()));
+    }
+}
+
 Results merge_shards(std::span<const fs::path> files) {
-    JOIST_ASSERT(!files.empty());
-    std::optional<Results> all;
-    std::map<std::uint64_t, fs::path> sources;
-    for (const fs::path& file : files) {
-        Results one = read_results(file);
-        if (const char* what = all ? difference(*all, one) : nullptr) {
-            throw std::runtime_error(fmt::format("{} and {} are not of one test: they differ in {}",
-                                                 files[0].string(), file.string(), what));
-        }
-        for (const std::uint64_t shard : one.shards) {
-            if (sources.emplace(shard, file).second) continue;
-            throw std::runtime_error(
-                fmt::format("{} and {} are the same shard; give each run its own --shard I/N",
-                            sources[shard].string(), file.string()));
-        }
-        if (all) {
-            add_shard(*all, std::move(one));
-        } else {
-            all = std::move(one);
-        }
-    }
-    std::ranges::sort(all->shards);
-    if (const auto spread = all->overlap.spread(); spread > ShardOverlap::tolerated_spread) {
-        all->notes.push_back(fmt::format(
-            "the shards started up to {:.1f} s apart, so the load was not whole all the time",
-            Seconds(spread).count()));
-    }
-    if (!all->has_successes_apart) {
-        all->notes.emplace_back(
-            "an older Joist timed failures together with successes, so the percentiles may be low");
-    }
-    return std::move(*all);
+    std::vector<Results> parts;
+    for (const fs::path& file : files) parts.push_back(read_results(file));
+    return merge_named(std::move(parts), std::vector<std::string>(files.begin(), files.end()));
+}
+
+Results merge_shards(std::vector<Results> shards) {
+    std::vector<std::string> names;
+    for (const Results& one : shards)
+        names.push_back(fmt::format("the report of shard {}", fmt::join(one.shards, ", ")));
+    return merge_named(std::move(shards), names);
 }
 
 }  // namespace joist::load

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <span>
+#include <vector>
 
 #include "tools/load/metrics/verdict.hpp"
 
@@ -11,5 +12,10 @@ namespace joist::load {
 // The files, of which there is at least one, are JSON reports. Throws std::runtime_error if one
 // cannot be read, or if they are not different shards of the same test.
 Results merge_shards(std::span<const std::filesystem::path> files);
+// The same for results that have been read, of which there is at least one.
+Results merge_shards(std::vector<Results> shards);
+
+// Reads a JSON report. Throws std::runtime_error, which names the file.
+Results read_results(const std::filesystem::path& file);
 
 }  // namespace joist::load

@@ -182,7 +182,7 @@ void LoadTest::mark_step_as_group(Host& host, User& user) {
 }
 
 void LoadTest::close_step(Host& host, User& user, const OpenStep& step, Sample sample,
-                          Instant ended) {
+                          Instant ended, RequestLine request) {
     if (step.timer != TimerId::none) host.timers().cancel_timer(step.timer, ReferenceId::none);
     record_last_step(host, user);
     sample.wait = step.wait;
@@ -201,6 +201,12 @@ void LoadTest::close_step(Host& host, User& user, const OpenStep& step, Sample s
     }
     user.last_step = sample;
     user.last_step_name = step.name;
+    user.last_request.clear();
+    // Only a script can still fail a request that has succeeded.
+    if (!request.method.empty() && (!plan_.url || sample.has_failed())) {
+        user.last_request.append(request.method).append(" ").append(request.origin);
+        user.last_request += request.target;
+    }
     if (step.is_group || sample.is_redirect) record_last_step(host, user);
     if (step.is_group) return;
     Recorder& recorder = recorder_of(host);
@@ -212,7 +218,12 @@ void LoadTest::close_step(Host& host, User& user, const OpenStep& step, Sample s
 void LoadTest::record_last_step(Host& host, User& user) {
     if (!user.last_step) return;
     user.last_step->step = user.last_step_name;
-    record(host)->add(*user.last_step);
+    const Recording metrics = record(host);
+    if (FailureExample* example = metrics->add(*user.last_step)) {
+        example->user = user.number;
+        example->iteration = user.iteration;
+        example->request = url_without_secrets(user.last_request);
+    }
     user.last_step.reset();
 }
 
@@ -320,12 +331,12 @@ void LoadTest::add_crash(Host& host, const User* user, const ExitCause& cause) {
 
 void LoadTest::collect(Metrics& metrics) {
     for (Recorder& recorder : recorders_) {
-        Metrics taken;
+        MetricsBuffer taken;
         {
             const std::lock_guard lock(recorder.lock);
             std::swap(taken, recorder.metrics);
         }
-        metrics.merge(taken);
+        taken.add_to(metrics);
     }
 }
 

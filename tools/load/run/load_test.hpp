@@ -4,6 +4,7 @@
 
 #include <deque>
 
+#include "tools/load/metrics/metrics_buffer.hpp"
 #include "tools/load/run/bound_natives.hpp"
 #include "tools/load/run/user_pool.hpp"
 #include "vm/heap/stored_term.hpp"
@@ -16,12 +17,12 @@ public:
     // Locked access to the metrics of one scheduler, for as long as this object lives.
     class Recording {
     public:
-        Recording(SpinLock& lock, Metrics& metrics) : lock_(lock), metrics_(metrics) {}
-        Metrics* operator->() const { return &metrics_; }
+        Recording(SpinLock& lock, MetricsBuffer& metrics) : lock_(lock), metrics_(metrics) {}
+        MetricsBuffer* operator->() const { return &metrics_; }
 
     private:
         std::lock_guard<SpinLock> lock_;
-        Metrics& metrics_;
+        MetricsBuffer& metrics_;
     };
 
     //  `user_loop` is what a user's process runs.
@@ -59,7 +60,8 @@ public:
     // The script is about to do something that takes time. The enclosing step, if there is one, is
     // therefore a group and not a single request, and loses its deadline.
     void mark_step_as_group(Host& host, User& user);
-    void close_step(Host& host, User& user, const OpenStep& step, Sample sample, Instant ended);
+    void close_step(Host& host, User& user, const OpenStep& step, Sample sample, Instant ended,
+                    RequestLine request = {});
     // Adds the step that ended last to the metrics, after which the script can no longer fail it.
     void record_last_step(Host& host, User& user);
     // The end of the run stops the user's iteration.
@@ -76,7 +78,7 @@ public:
 private:
     struct alignas(cache_line_bytes) Recorder {
         SpinLock lock;
-        Metrics metrics;
+        MetricsBuffer metrics;
         // It may be negative, since a step can end on another scheduler than it began on.
         std::int64_t open_steps = 0;
     };

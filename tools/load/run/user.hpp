@@ -43,6 +43,13 @@ struct OpenStep {
     bool passes_wait = true;  // the first step inside it inherits its `wait`
 };
 
+// What a request asked for, as it was sent. The reports and the log show it without its secrets.
+struct RequestLine {
+    std::string_view method{};
+    std::string_view origin{};  // such as https://example.com
+    std::string_view target{};  // the path and the query
+};
+
 struct User {
     enum class State : std::uint8_t { idle, starting, working, stopped };
 
@@ -79,6 +86,7 @@ struct User {
     // the script can still fail it.
     std::optional<Sample> last_step;
     std::string last_step_name;
+    std::string last_request;  // its method and URL, with their secrets, if they may be needed
     Request request;
     std::size_t redirects_left = 0;
     CookieJar cookies;

@@ -28,7 +28,8 @@ void read_metric(std::string_view name, Threshold& threshold) {
                                                             {"check_rate", Metric::check_rate},
                                                             {"requests", Metric::requests},
                                                             {"failed", Metric::failed},
-                                                            {"rate", Metric::rate}});
+                                                            {"rate", Metric::rate},
+                                                            {"count", Metric::count}});
     for (const auto& [known, metric] : named) {
         if (name != known) continue;
         threshold.metric = metric;
@@ -43,7 +44,7 @@ void read_metric(std::string_view name, Threshold& threshold) {
     }
     throw std::runtime_error(
         fmt::format("`{}` is not a figure; there are percentiles such as p99 and p99.9, max, mean, "
-                    "error_rate, check_rate, requests, failed and rate",
+                    "error_rate, check_rate, requests, failed, rate and count",
                     printable(name)));
 }
 
@@ -54,6 +55,7 @@ double read_limit(std::string_view text, Metric metric) {
     case Metric::error_rate:
     case Metric::check_rate: return parse_share(text);
     case Metric::rate: return parse_rate(text);
+    case Metric::count:
     case Metric::requests:
     case Metric::failed: break;
     }

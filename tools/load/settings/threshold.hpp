@@ -15,7 +15,8 @@ struct Threshold {
         check_rate,
         requests,
         failed,
-        rate
+        rate,
+        count
     };
     enum class Relation : std::uint8_t { below, at_most, above, at_least, equal };
 
@@ -26,7 +27,7 @@ struct Threshold {
     bool holds_for(double value) const;
 
     std::string rule;     // as it was written
-    std::string subject;  // a step or a check; empty for all of them
+    std::string subject;  // a step, check, counter or timer; empty for all steps or checks
     Metric metric = Metric::percentile;
     double percent = 100;
     Relation relation = Relation::below;
