@@ -22,6 +22,8 @@ namespace joist {
     X(SSL_CTX_set_num_tickets) X(SSL_new) X(SSL_free) X(SSL_ctrl) X(SSL_set_fd) X(SSL_set_rfd) \
     X(SSL_set0_rbio) X(SSL_set1_host) X(SSL_set_hostflags) X(SSL_set_accept_state) \
     X(SSL_set_connect_state) X(SSL_do_handshake) X(SSL_read_ex) X(SSL_write_ex) X(SSL_shutdown) \
+    X(SSL_set_alpn_protos) X(SSL_get0_alpn_selected) X(SSL_set_read_ahead) X(SSL_has_pending) \
+    X(SSL_get_rbio) X(BIO_number_read) \
     X(SSL_get_error) X(SSL_get_verify_result) X(BIO_new) X(BIO_s_mem) X(BIO_write_ex) \
     X(ERR_clear_error) X(ERR_peek_error) X(ERR_reason_error_string) \
     X(X509_verify_cert_error_string) X(X509_get_default_cert_file) \

@@ -28,6 +28,30 @@ public:
         if (host_name) has_bad_name_ = !expect_host(std::move(*host_name), context.settings());
     }
 
+    void offer_protocols(std::string_view list) override {
+        if (openssl().SSL_set_alpn_protos(ssl_.get(),
+                                          reinterpret_cast<const unsigned char*>(list.data()),
+                                          static_cast<unsigned>(list.size())) != 0)
+            throw std::bad_alloc();
+    }
+
+    std::string_view chosen_protocol() const override {
+        const unsigned char* name = nullptr;
+        unsigned size = 0;
+        openssl().SSL_get0_alpn_selected(ssl_.get(), &name, &size);
+        return {reinterpret_cast<const char*>(name), size};
+    }
+
+    void buffer_reads() override { openssl().SSL_set_read_ahead(ssl_.get(), 1); }
+
+    // The buffer has room for the largest record. If less than that has come since it was last
+    // empty, then no read from the socket was cut short for lack of room.
+    bool is_drained() override {
+        if (openssl().SSL_has_pending(ssl_.get()) != 0) return false;
+        const std::uint64_t total = openssl().BIO_number_read(openssl().SSL_get_rbio(ssl_.get()));
+        return total - std::exchange(read_when_empty_, total) < SSL3_RT_MAX_PLAIN_LENGTH;
+    }
+
     int handshake() override {
         if (has_bad_name_) return EINVAL;
         const Transfer outcome = attempt([this](std::size_t* done) {
@@ -133,6 +157,7 @@ private:
         case SSL_R_SSLV3_ALERT_CERTIFICATE_EXPIRED: return "certificate_expired"_atom;
         case SSL_R_PEER_DID_NOT_RETURN_A_CERTIFICATE:
         case SSL_R_TLSV13_ALERT_CERTIFICATE_REQUIRED: return "certificate_required"_atom;
+        case SSL_R_TLSV1_ALERT_NO_APPLICATION_PROTOCOL: return "no_application_protocol"_atom;
         default: return "handshake_failure"_atom;
         }
     }
@@ -141,7 +166,8 @@ private:
     int socket_;
     int reason_ = 0;
     std::string problem_;
-    bool reads_from_memory_ = false;  // until what was read ahead is used up
+    std::uint64_t read_when_empty_ = 0;  // bytes from the socket, in all
+    bool reads_from_memory_ = false;     // until what was read ahead is used up
     bool has_bad_name_ = false;
     bool has_said_goodbye_ = false;
 };

@@ -17,6 +17,18 @@ public:
                                              std::optional<std::string> host_name,
                                              std::string_view read_ahead = {});
 
+    // For a client, before the handshake: the protocols to offer by ALPN, best first, each after a
+    // byte with its length.
+    virtual void offer_protocols(std::string_view list) = 0;
+    // After the handshake: the one that the server chose, or "".
+    virtual std::string_view chosen_protocol() const = 0;
+
+    // From now on it takes many records from the socket at a time, which saves system calls.
+    virtual void buffer_reads() = 0;
+    // After a read that gave bytes, if it buffers reads: whether it has handed over all that the
+    // socket held when it last read from there.
+    virtual bool is_drained() = 0;
+
     // Advances the handshake. Gives 0 once it is done, and otherwise an error such as EAGAIN.
     virtual int handshake() = 0;
     // Sends the alert close_notify, which tells the peer that no data was cut off. False while the

@@ -11,3 +11,7 @@ SAMPLES = ROOT / "samples"
 IS_SANITIZED = "JOIST_SANITIZE" in os.environ
 # Anything that takes longer than this has hung, even on a busy machine.
 SECONDS_TO_HANG = 300
+
+# A proxy that the machine uses must not come between a test and its own servers.
+for variable in [name for name in os.environ if name.lower().endswith("_proxy")]:
+    del os.environ[variable]

@@ -1,6 +1,7 @@
 // `joist load`. The values of its options stay text here. They are read when the test is planned,
 // by the same rules as a script's directives.
 #include "tools/cli/commands.hpp"
+#include "tools/cli/load_network_options.hpp"
 #include "tools/cli/options.hpp"
 #include "tools/load/load_tester.hpp"
 #include "tools/runtime/vm.hpp"
@@ -30,6 +31,7 @@ public:
         add_sources(app, request_.sources)->description("A URL; or a script, and other modules");
         add_load_options();
         add_request_options();
+        add_network_options(app, flags_);
         add_script_options();
         add_report_options();
         add_number(app, "-S,--schedulers", request_.schedulers, RuntimeOptions::most_schedulers,
@@ -86,8 +88,6 @@ private:
                     "Between a user's iterations (keep; at a rate, clear)");
         add("--redirects", flags_.redirects, "N", "How many to follow (10)");
         add("--max-body", flags_.most_body, "SIZE", "A longer reply fails (64MiB)");
-        add("--cacert", flags_.ca_file, "FILE", "Trust these certificates, not the system's");
-        app_.add_flag("-k,--insecure", flags_.is_insecure, "Trust any certificate")->group(group_);
     }
 
     void add_script_options() {

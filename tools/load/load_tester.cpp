@@ -113,7 +113,7 @@ int run(const LoadRequest& request, LoadPlan& plan, const std::string& target, P
         BoundNatives& natives) {
     CodeTable& code = program.code;
     grow_descriptor_table(plan);
-    OriginCache origins(plan.trust);
+    OriginCache origins(plan.network);
     look_up_ahead(plan, origins);
     Vm vm(program, {.schedulers = request.schedulers, .runtime = {.saves_cpu = true}});
     Runtime& runtime = vm.runtime();
@@ -149,6 +149,10 @@ int run(const LoadRequest& request, LoadPlan& plan, const std::string& target, P
     const bool has_halted = outcome.kind == Outcome::Kind::halted;
     results.is_interrupted = has_halted || outcome.kind == Outcome::Kind::interrupted;
     if (has_halted) results.notes.emplace_back("the script called erlang:halt");
+    for (const Proxy* proxy : origins.proxies_in_use()) {
+        results.notes.push_back(fmt::format("requests went through the proxy {}, which {} names",
+                                            proxy->endpoint.url(), proxy->source));
+    }
     const int code_to_exit_with = request.report_files.write(results);
     // A script may choose its own code for failure, but cannot make an unfinished test a success.
     return vm.quick_exit(has_halted && outcome.halt_code != 0 ? outcome.halt_code

@@ -177,7 +177,7 @@ class Secrets(LoadCase):
             (f"R = {GET}\nmatch R, wrong", "status => 200"),
             (get("a", 200, "#{headers => #{authorization => hunter2}, typo => 1}"), "typo"),
             (get("a", 200, '#{headers => #{x => "hunter2\\n"}}'), "bad_header_value"),
-            ('call http:get(a, "http://ada:hunter2@127.0.0.1/")', "bad_url"),
+            ('call http:get(a, "ftp://ada:hunter2@127.0.0.1/")', "bad_url"),
             ('L = call erlang:binary_to_list("hunter2")\nraise error, {no, L, 271828}', "{no,"),
             ('call erlang:binary_to_integer("hunter2")', "binary_to_integer(<<...>>)"),
             ("raise error, #{password => hunter2}", "password"),

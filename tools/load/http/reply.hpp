@@ -1,4 +1,4 @@
-// Reading a reply in HTTP/1.1. One thread at a time may use each of these.
+// A reply, and the reading of one in HTTP/1.1. One thread at a time may use each of these.
 #pragma once
 
 #include <memory>
@@ -50,7 +50,11 @@ public:
     virtual std::string_view take(std::string_view bytes) = 0;
     virtual std::string_view take_end() = 0;
 
+    // The status and the fields have been read.
+    virtual bool has_head() const = 0;
     virtual bool is_done() const = 0;
+    // Once it is done: the bytes that came after the reply.
+    virtual std::string_view rest() const = 0;
     // Once it is done: the connection can carry another request.
     virtual bool keeps_alive() const = 0;
 };

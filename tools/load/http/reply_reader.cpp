@@ -148,6 +148,8 @@ public:
         return cause_of(error);
     }
 
+    bool has_head() const override { return parser_.has_value(); }
+    std::string_view rest() const override { return pending_; }
     bool is_done() const override { return parser_ && parser_->is_done(); }
     bool keeps_alive() const override {
         return parser_->keep_alive() && pending_.empty() && reply_.status != switching_protocols;
@@ -157,11 +159,11 @@ private:
     std::string_view read_head(std::string_view head) {
         head_bytes_ += head.size();
         if (head_bytes_ > most_head_bytes) return "header_too_large";
-        std::string_view rest = head;
-        Error error = parser_.emplace(reply_, expectation_).feed(rest);
-        if (error || !rest.empty()) {
+        std::string_view unread = head;
+        Error error = parser_.emplace(reply_, expectation_).feed(unread);
+        if (error || !unread.empty()) {
             const std::string tidy = tidied(head);
-            error = parser_.emplace(reply_, expectation_).feed(rest = tidy);
+            error = parser_.emplace(reply_, expectation_).feed(unread = tidy);
         }
         if (error) return error == http::error::need_more ? "bad_reply" : cause_of(error);
         if (reply_.status < 200 && reply_.status != switching_protocols) parser_.reset();

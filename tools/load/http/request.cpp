@@ -95,8 +95,25 @@ void Request::add_header(Term name_term, Term value_term) {
         return;
     }
     has_agent |= is_named(name, "user-agent");
+    has_authorization |= is_named(name, "authorization");
     asks_to_close |= is_named(name, "connection") && is_named(value, "close");
     (is_named(name, "content-type") ? body_headers : headers).append(line) += "\r\n";
+}
+
+// The error names only the option, since its value is a secret.
+void Request::add_basic_auth(Term credentials) {
+    const ArgumentError refusal{"bad_option"_atom, "basic_auth"_atom};
+    if (!credentials.is_tuple(2) || std::exchange(has_authorization, true))
+        throw ArgumentError(refusal);
+    std::string text;
+    append_value(text, credentials[0]);
+    if (text.find(':') != text.npos) throw ArgumentError(refusal);
+    append_value(text += ':', credentials[1]);
+    headers.append("Authorization: ").append(basic_authorization(text)) += "\r\n";
+}
+
+void Request::use_credentials(std::string_view credentials) {
+    if (!credentials.empty()) url_authorization = basic_authorization(credentials);
 }
 
 // A status, a range as {First, Last} or as Elixir's, or a list of those; or text as for --expect.
@@ -132,6 +149,7 @@ void Request::set_body(Term kind, Term value) {
 
 void Request::read_options(Term options) {
     const char* type = nullptr;
+    Term credentials = Term::none();
     each_pair(options, [&](Term key, Term value) {
         if (key == "headers"_atom) {
             each_pair(value, [this](Term name, Term text) { add_header(name, text); });
@@ -147,6 +165,8 @@ void Request::read_options(Term options) {
         } else if (key == "redirects"_atom && value.is_size() &&
                    value.size_value() <= most_redirects) {
             redirects = value.size_value();
+        } else if (key == "basic_auth"_atom) {
+            credentials = value;
         } else if (key == "expect"_atom) {
             expect(value);
         } else if (key == "discard"_atom && is_boolean(value)) {
@@ -155,6 +175,7 @@ void Request::read_options(Term options) {
             throw ArgumentError{"bad_option"_atom, key};
         }
     });
+    if (credentials.is_value()) add_basic_auth(credentials);
     if (type != nullptr && body_headers.empty())
         body_headers.append("Content-Type: ").append(type) += "\r\n";
 }
@@ -184,13 +205,16 @@ void Request::redirect(int status, bool changes_endpoint) {
         if (!names_secret(line.substr(0, line.find(':')))) headers += line;
     }
     cookie.clear();
-    has_host = false;
+    url_authorization.clear();
+    has_host = has_authorization = false;
 }
 
 void Request::write(std::string& out, std::string_view authority, std::string_view jar) const {
     out.append(method).append(" ").append(target) += " HTTP/1.1\r\n";
     out.append("Host: ").append(has_host ? host : authority) += "\r\n";
     if (!has_agent) out += "User-Agent: joist\r\n";
+    if (!has_authorization && !url_authorization.empty())
+        out.append("Authorization: ").append(url_authorization) += "\r\n";
     out.append(headers) += body_headers;
     if (!jar.empty()) out.append("Cookie: ").append(jar) += "\r\n";
     if (has_body || method.starts_with('P'))
@@ -201,10 +225,11 @@ void Request::write(std::string& out, std::string_view authority, std::string_vi
 void Request::clear() {
     for (std::string* buffer : {&method, &target, &headers, &host, &body_headers, &cookie, &body})
         recycle(*buffer);
+    recycle(url_authorization);
     timeout.reset();
     redirects.reset();
     expected = {};
-    has_body = has_host = has_agent = asks_to_close = is_discarded = false;
+    has_body = has_host = has_agent = has_authorization = asks_to_close = is_discarded = false;
 }
 
 }  // namespace joist::load

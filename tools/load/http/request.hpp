@@ -28,6 +28,9 @@ bool is_header_value(std::string_view text);
 struct Request {
     // Reads a map of options, once `method` and `target` are set. Throws ArgumentError.
     void read_options(Term options);
+    // Takes the `user:password` of its URL, if that is not empty. They are sent as basic
+    // authentication, unless it has an Authorization header.
+    void use_credentials(std::string_view credentials);
     // Whether a server that gets it twice does no more than for once (RFC 9110, 9.2.2).
     bool is_idempotent() const;
     // Whether it is sent with its method and body to where a redirect of that status points.
@@ -42,7 +45,8 @@ struct Request {
     std::string target;
     std::string headers;  // this and the next hold whole lines
     std::string body_headers;
-    std::string host;  // the value of a Host header that the script gave
+    std::string host;               // the value of a Host header that the script gave
+    std::string url_authorization;  // see use_credentials()
     std::string cookie;
     std::string body;
     std::optional<Duration> timeout;
@@ -51,11 +55,13 @@ struct Request {
     bool has_body = false;
     bool has_host = false;
     bool has_agent = false;
+    bool has_authorization = false;  // among the headers
     bool asks_to_close = false;
     bool is_discarded = false;
 
 private:
     void add_header(Term name, Term value);
+    void add_basic_auth(Term credentials);
     void expect(Term statuses);
     void set_body(Term kind, Term value);
 };

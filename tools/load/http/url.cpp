@@ -5,6 +5,8 @@
 
 #include <charconv>
 
+#include "tools/text/base64.hpp"
+
 namespace joist::load {
 namespace {
 
@@ -34,6 +36,21 @@ struct Uri : UriUriA {
         return uriParseSingleUriA(this, text.c_str(), nullptr) == URI_SUCCESS;
     }
 };
+
+// Takes `user:password@` out of an absolute URL, and gives it decoded. As in a browser, the
+// password may hold an `@` that is not encoded.
+std::string take_credentials(std::string& url) {
+    const std::size_t slashes = url.find("://");
+    if (slashes == url.npos) return "";
+    const std::size_t start = slashes + 3;
+    const std::size_t sign = url.rfind('@', url.find_first_of("/?#", start));
+    if (sign == url.npos || sign < start) return "";
+    std::string text = url.substr(start, sign - start);
+    url.erase(start, sign + 1 - start);
+    if (!text.empty() && text.find(':') == text.npos) text += ':';
+    text.resize(static_cast<std::size_t>(uriUnescapeInPlaceA(text.data()) - text.data()));
+    return text;
+}
 
 // The brackets of an IPv6 address are left as they are.
 std::string encoded(std::string_view text) {
@@ -72,10 +89,16 @@ std::string Endpoint::authority() const {
 }
 
 std::optional<Url> Url::parse(std::string_view text, const Url* base) {
-    const std::string own_text = encoded(text);
+    std::string own_text = encoded(text);
+    if (own_text.find('\0') != std::string::npos) return std::nullopt;
+    std::string credentials = base == nullptr ? take_credentials(own_text) : "";
     Uri own;
-    if (own_text.find('\0') != std::string::npos || !own.parse(own_text)) return std::nullopt;
-    if (base == nullptr) return from_uri(own);
+    if (!own.parse(own_text)) return std::nullopt;
+    if (base == nullptr) {
+        std::optional<Url> url = from_uri(own);
+        if (url) url->credentials = std::move(credentials);
+        return url;
+    }
     const std::string base_text = base->endpoint.url() + base->target;
     Uri start;
     Uri joined;
@@ -102,6 +125,10 @@ void append_target(std::string& out, std::string_view text) {
 
 void append_escaped(std::string& out, std::string_view text) {
     for (const char c : text) is_unreserved(c) ? out.push_back(c) : append_encoded(out, c);
+}
+
+std::string basic_authorization(std::string_view credentials) {
+    return "Basic " + encode_base64(credentials);
 }
 
 std::string in_lower_case(std::string_view text) {

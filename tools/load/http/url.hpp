@@ -22,12 +22,14 @@ struct Endpoint {
 };
 
 struct Url {
-    // Empty unless it is an http or https URL with a host and no password. With a base, it may be
-    // relative. What cannot stand in a URL is percent-encoded.
+    // Empty unless it is an http or https URL with a host. With a base, it may be relative, but may
+    // have no password. What cannot stand in a URL is percent-encoded.
     static std::optional<Url> parse(std::string_view text, const Url* base = nullptr);
 
     Endpoint endpoint;
     std::string target;  // the path and the query
+    // `user:password`, decoded, if the URL has a user. No other member holds them.
+    std::string credentials{};
 };
 
 // Appends the part of a URL after its authority, up to any fragment. No byte of the result can end
@@ -36,6 +38,9 @@ void append_target(std::string& out, std::string_view text);
 
 // Appends text so that it is one value in a path, a query or a form.
 void append_escaped(std::string& out, std::string_view text);
+
+// The value of an Authorization header for `user:password`, by RFC 7617.
+std::string basic_authorization(std::string_view credentials);
 
 inline char in_lower_case(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c | 0x20) : c; }
 std::string in_lower_case(std::string_view text);

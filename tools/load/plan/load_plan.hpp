@@ -6,8 +6,8 @@
 #include <functional>
 #include <map>
 
-#include "tools/load/http/origin_cache.hpp"
 #include "tools/load/plan/feeder.hpp"
+#include "tools/load/plan/network_plan.hpp"
 #include "tools/load/settings/load_profile.hpp"
 #include "tools/load/settings/shard.hpp"
 #include "tools/load/settings/statuses.hpp"
@@ -34,8 +34,8 @@ struct Flags {
     std::vector<std::string> headers;
     std::optional<std::string> body;
     std::optional<std::string> body_file;
-    std::optional<std::string> ca_file;
-    bool is_insecure = false;
+    std::optional<std::string> basic_auth;
+    NetworkFlags network;
     bool is_debugging = false;
 };
 
@@ -77,7 +77,7 @@ struct LoadPlan {
     std::size_t most_body_bytes = std::size_t{64} << 20;
     std::size_t redirects = 10;
     Statuses expected;
-    TlsTrust trust;
+    NetworkSettings network;
     bool needs_elixir = false;
     bool is_debugging = false;
     LiteralPool literals;

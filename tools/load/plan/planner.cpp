@@ -72,8 +72,7 @@ Planner::Planner(LoadPlan& plan, const Flags& flags) : plan_(plan), flags_(flags
     });
     read("--redirects", flags.redirects,
          [&](auto& text) { plan.redirects = parse_count(text, 0, 100); });
-    plan.trust = {!flags.is_insecure, flags.ca_file.value_or("")};
-    read("--cacert", flags.ca_file, [&](auto&) { plan.trust.make_context(); });
+    plan.network = plan_network(*this, flags.network);
     plan.is_debugging = flags.is_debugging;
     if (plan.is_debugging) plan.shard = {};
 }

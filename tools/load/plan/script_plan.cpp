@@ -76,6 +76,7 @@ public:
         planner_.attempt("joist: error", [this] {
             if (flags_.method || flags_.body || flags_.body_file || !flags_.headers.empty())
                 throw std::runtime_error("-X, -H and --body are for a URL; a script has its own");
+            if (flags_.basic_auth) throw std::runtime_error("--basic-auth is for a URL");
         });
         set_params();
         read_feeders();

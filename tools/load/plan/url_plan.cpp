@@ -36,17 +36,19 @@ void plan_url(LoadPlan& plan, const Flags& flags, const std::string& url, const 
     planner.attempt("joist: error", [&] {
         plan.url = Url::parse(url);
         if (!plan.url) {
-            throw std::runtime_error(fmt::format(
-                "`{}` is not a URL such as http://127.0.0.1:8080/path{}",
-                printable(url_without_secrets(url)),
-                url.find('@') != url.npos ? "; give a password with -H 'Authorization: ...'" : ""));
+            // A password with a slash in it cannot be told from a path, and so could not be hidden.
+            if (url.find('@') != url.npos)
+                throw std::runtime_error("the URL is not valid; percent-encode any password in it");
+            throw std::runtime_error(
+                fmt::format("`{}` is not a URL such as http://127.0.0.1:8080/path",
+                            printable(url_without_secrets(url))));
         }
         if (!flags.scenarios.empty() || flags.setup || !flags.params.empty() ||
             !flags.feeders.empty())
             throw std::runtime_error("-e, --scenario, --setup and --feeder are for a script");
     });
     ListBuilder headers(arena);
-    for (const std::string& line : flags.headers)
+    for (const std::string& line : header_lines(planner, flags, plan.url))
         planner.with_flag("-H", [&] { headers.add(header_pair(arena, line)); });
     std::optional<std::string> body = flags.body;
     if (flags.body_file)

@@ -174,6 +174,13 @@ std::optional<OpenStep> LoadTest::open_step(Host& host, User& user, std::string 
                     now + timeout.value_or(user.pool->workload().timeout)};
 }
 
+OpenStep LoadTest::open_step_beside(Host& host, User& user, const OpenStep& first, std::string name,
+                                    std::optional<Duration> timeout) {
+    count_open_steps(host, 1);
+    return {std::move(name), first.wait, first.began,
+            first.began + timeout.value_or(user.pool->workload().timeout)};
+}
+
 void LoadTest::mark_step_as_group(Host& host, User& user) {
     if (user.steps.empty() || std::exchange(user.steps.back().is_group, true)) return;
     host.timers().cancel_timer(std::exchange(user.steps.back().timer, TimerId::none),
@@ -259,15 +266,19 @@ bool LoadTest::is_stuck(const User& user) const {
            pool.is_open_at(time_of(active_until) + pool.workload().timeout);
 }
 
+// The port may still be using the exchange, so the user gives up both.
+void LoadTest::abandon_fetch(Host& host, User& user, Fetch& fetch) {
+    if (!fetch.step) return;
+    close_step(host, user, *fetch.step, {.error = "abandoned"}, host.now());
+    if (std::erase(user.connections, fetch.connection) != 0) fetch.connection.close(host);
+    fetch = {};
+}
+
 // True if a step had run out of time, which is then why the process was killed.
 bool LoadTest::abandon_steps(Host& host, User& user) {
     const Instant now = host.now();
-    if (user.request_step) {
-        close_step(host, user, *std::exchange(user.request_step, std::nullopt),
-                   {.error = "abandoned"}, now);
-        user.connections.back().close(host);
-        user.connections.pop_back();
-    }
+    abandon_fetch(host, user, user.fetch);
+    for (Fetch& fetch : std::exchange(user.batch, {})) abandon_fetch(host, user, fetch);
     const bool is_late =
         !user.steps.empty() && !user.steps.back().is_group && now >= user.steps.back().deadline;
     // The innermost goes first, so that each group knows of the failure inside it.

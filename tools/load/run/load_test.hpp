@@ -57,6 +57,9 @@ public:
     // nothing.
     std::optional<OpenStep> open_step(Host& host, User& user, std::string name,
                                       std::optional<Duration> timeout);
+    // Begins a step together with one that has just begun, and as late as that one.
+    OpenStep open_step_beside(Host& host, User& user, const OpenStep& first, std::string name,
+                              std::optional<Duration> timeout);
     // The script is about to do something that takes time. The enclosing step, if there is one, is
     // therefore a group and not a single request, and loses its deadline.
     void mark_step_as_group(Host& host, User& user);
@@ -90,6 +93,7 @@ private:
     void launch(Host& host, std::shared_ptr<User> user);
     void end_process(Host& host, Process& process, const ExitCause& cause);
     void cut_groups_short(Host& host, User& user);
+    void abandon_fetch(Host& host, User& user, Fetch& fetch);
     bool abandon_steps(Host& host, User& user);
     bool is_stuck(const User& user) const;
     void measure_run(Metrics& metrics);

@@ -2,7 +2,7 @@
 // replaced. Only that process's scheduler may touch it, but for what its UserPool guards.
 #pragma once
 
-#include "tools/load/http/connection.hpp"
+#include "tools/load/client/connection.hpp"
 #include "tools/load/http/cookie_jar.hpp"
 #include "tools/load/http/request.hpp"
 #include "tools/load/metrics/metrics.hpp"
@@ -50,6 +50,15 @@ struct RequestLine {
     std::string_view target{};  // the path and the query
 };
 
+// A script's HTTP request, with the redirects that follow from it.
+struct Fetch {
+    Request request;
+    std::optional<OpenStep> step;  // while it is under way
+    std::size_t redirects_left = 0;
+    Connection connection;
+    SharedExchange exchange;  // made when it is first needed
+};
+
 struct User {
     enum class State : std::uint8_t { idle, starting, working, stopped };
 
@@ -81,14 +90,13 @@ struct User {
     Random random;
 
     std::vector<OpenStep> steps;  // of load:step/2, outermost first
-    std::optional<OpenStep> request_step;
     // A request that has ended is recorded only when the script goes on to something else, so that
     // the script can still fail it.
     std::optional<Sample> last_step;
     std::string last_step_name;
     std::string last_request;  // its method and URL, with their secrets, if they may be needed
-    Request request;
-    std::size_t redirects_left = 0;
+    Fetch fetch;
+    std::vector<Fetch> batch;  // during http:batch/1
     CookieJar cookies;
     std::vector<Connection> connections;  // the latest to be used is last
 };

@@ -1,10 +1,11 @@
-// Makes one TCP connection to an origin, for the scheduler that is running its port.
+// Connects one socket to an origin, for the scheduler that is running its port.
 //
 // It starts with the address whose turn it is. If that one refuses, or is slow to answer, the next
 // is tried beside it, as in RFC 8305, and the first to connect is used.
 #pragma once
 
-#include "tools/load/http/origin_cache.hpp"
+#include "ports/system/descriptor.hpp"
+#include "tools/load/transport/origin_cache.hpp"
 
 namespace joist::load {
 
@@ -17,7 +18,7 @@ public:
     // The port is told when a socket is ready.
     int advance(Reactor& reactor, Term port, Instant now);
     // When to call advance() even if no socket is ready.
-    Instant next_try() const { return next_ < order_.size() ? next_try_ : Instant::max(); }
+    Instant next_try(Instant now) const;
 
     // These two may be called only after advance() has returned 0.
     Descriptor take_socket() { return std::move(attempts_.back().socket); }
@@ -31,6 +32,7 @@ private:
 
     int start_next(Reactor& reactor, Term port);
     int status_of(const Attempt& attempt) const;
+    bool is_unix() const { return origin_.addresses.front().storage.ss_family == AF_UNIX; }
     void note_failure(std::size_t address, int error, Instant now);
 
     Origin& origin_;

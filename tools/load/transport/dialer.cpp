@@ -1,12 +1,17 @@
-#include "tools/load/http/dialer.hpp"
+#include "tools/load/transport/dialer.hpp"
 
+#include <netinet/in.h>
 #include <netinet/tcp.h>
+
+#include <algorithm>
 
 namespace joist::load {
 namespace {
 
 // How long one address is tried before the next is tried beside it, as RFC 8305 recommends.
 constexpr std::chrono::milliseconds usual_patience{250};
+// No event tells when the full backlog of a Unix socket has room again.
+constexpr std::chrono::milliseconds backlog_poll_interval{1};
 
 }  // namespace
 
@@ -42,15 +47,20 @@ int Dialer::advance(Reactor& reactor, Term port, Instant now) {
     }
 }
 
+Instant Dialer::next_try(Instant now) const {
+    if (is_unix()) return now + backlog_poll_interval;
+    return next_ < order_.size() ? next_try_ : Instant::max();
+}
+
 // Gives 0 if the attempt is under way.
 int Dialer::start_next(Reactor& reactor, Term port) {
     const std::size_t address = order_[next_++];
-    Attempt attempt{Descriptor(socket(origin_.addresses[address].family(),
+    Attempt attempt{Descriptor(socket(origin_.addresses[address].storage.ss_family,
                                       SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)),
                     address};
     if (!attempt.socket.is_open()) return errno;
     const int on = 1;
-    setsockopt(attempt.socket.number(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+    if (!is_unix()) setsockopt(attempt.socket.number(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     if (const int status = status_of(attempt); status != 0 && status != EINPROGRESS) return status;
     if (const int error = attempt.socket.watch(reactor, port))
         return error == ENOSPC ? ENOMEM : error;
@@ -60,9 +70,11 @@ int Dialer::start_next(Reactor& reactor, Term port) {
 
 // An event does not say which socket it is for, so this asks by calling connect() again.
 int Dialer::status_of(const Attempt& attempt) const {
-    const Address& address = origin_.addresses[attempt.address];
+    const SocketAddress& address = origin_.addresses[attempt.address];
     if (connect(attempt.socket.number(), address.data(), address.size) == 0 || errno == EISCONN)
         return 0;
+    if (is_unix() && errno == EAGAIN) return EINPROGRESS;
+    if (is_unix() && errno == ENOENT) return ECONNREFUSED;
     return errno == EALREADY ? EINPROGRESS : errno;
 }
 

@@ -1,13 +1,15 @@
-#include "tools/load/http/origin_cache.hpp"
+#include "tools/load/transport/origin_cache.hpp"
 
 #include <netdb.h>
+#include <sys/un.h>
 
+#include <algorithm>
+#include <cstring>
 #include <thread>
 
 #include "ports/system/resolver.hpp"
 #include "tools/load/metrics/error_causes.hpp"
 #include "vm/assert.hpp"
-#include "vm/term/print.hpp"
 
 namespace joist::load {
 namespace {
@@ -17,20 +19,57 @@ constexpr std::size_t most_origins = 4096;
 constexpr std::chrono::seconds time_before_retrying{1};
 constexpr std::chrono::seconds time_counted_dead{10};
 
-void look_up(const Endpoint& endpoint, const TlsTrust& trust, Origin& origin) {
+SocketAddress socket_address(const void* bytes, std::size_t size) {
+    JOIST_ASSERT(size <= sizeof(sockaddr_storage));
+    SocketAddress address{.size = static_cast<socklen_t>(size)};
+    std::memcpy(&address.storage, bytes, size);
+    return address;
+}
+
+SocketAddress unix_address(const std::string& path) {
+    sockaddr_un address{};
+    address.sun_family = AF_UNIX;
+    JOIST_ASSERT(path.size() < sizeof address.sun_path);
+    path.copy(address.sun_path, sizeof address.sun_path - 1);
+    return socket_address(&address, sizeof address);
+}
+
+void add_addresses(const std::string& host, std::uint16_t port, Origin& origin) {
+    const Resolved resolved = resolve(host, AF_UNSPEC, port);
+    if (resolved.status != 0) {
+        origin.cause = errno == EMFILE || errno == ENFILE ? out_of_descriptors : "unknown_host";
+        origin.detail = gai_strerror(resolved.status);
+    }
+    for (const Address& address : resolved.addresses)
+        origin.addresses.push_back(socket_address(address.data(), address.size));
+}
+
+void look_up_host(const Endpoint& endpoint, const NetworkSettings& settings, Origin& origin) {
+    const FixedHost* fixed = settings.fixed_host_for(endpoint);
+    if (fixed == nullptr) return add_addresses(endpoint.host, endpoint.port, origin);
+    for (const std::string& address : fixed->addresses)
+        add_addresses(address, endpoint.port, origin);
+}
+
+void look_up_proxy(const Proxy& proxy, const NetworkSettings& settings, Origin& origin) {
+    if (proxy.problem.empty()) look_up_host(proxy.endpoint, settings, origin);
+    if (!origin.addresses.empty()) return;
+    if (origin.cause != out_of_descriptors) origin.cause = proxy_unreachable;
+    origin.detail = "the proxy in " + proxy.source + ": " + proxy.problem + origin.detail;
+}
+
+void look_up(const Endpoint& endpoint, const NetworkSettings& settings, Origin& origin) {
     try {
-        if (endpoint.is_secure) origin.tls = trust.make_context();
+        if (endpoint.is_secure) origin.tls = settings.trust.make_context();
     } catch (const std::runtime_error& error) {
         origin.cause = "tls_unavailable";
         origin.detail = error.what();
         return;
     }
-    Resolved resolved = resolve(endpoint.host, AF_UNSPEC, endpoint.port);
-    if (resolved.status != 0) {
-        origin.cause = errno == EMFILE || errno == ENFILE ? out_of_descriptors : "unknown_host";
-        origin.detail = gai_strerror(resolved.status);
-    }
-    origin.addresses = std::move(resolved.addresses);
+    origin.proxy = settings.proxy_for(endpoint);
+    if (origin.proxy != nullptr) return look_up_proxy(*origin.proxy, settings, origin);
+    if (settings.unix_socket.empty()) return look_up_host(endpoint, settings, origin);
+    origin.addresses.push_back(unix_address(settings.unix_socket));
 }
 
 }  // namespace
@@ -72,15 +111,6 @@ bool Origin::is_near_idle_limit(Duration idle) const {
            std::chrono::abs(idle - limit) < std::max(limit / 10, least_margin);
 }
 
-std::shared_ptr<const TlsContext> TlsTrust::make_context() const {
-    LooseArena arena;
-    const TlsContext::Made made =
-        TlsContext::make(arena, {.verifies = verifies, .is_lenient = true, .authorities = ca_file});
-    if (made.context == nullptr)
-        throw std::runtime_error("cannot set up TLS: " + to_string(made.problem[1]));
-    return made.context;
-}
-
 std::shared_ptr<Origin> OriginCache::find(const Endpoint& endpoint, Instant now) {
     const std::lock_guard lock(mutex_);
     if (known_.size() == most_origins) known_.clear();
@@ -92,8 +122,8 @@ std::shared_ptr<Origin> OriginCache::find(const Endpoint& endpoint, Instant now)
     origin->sought_at = now;
     // Nothing can interrupt a lookup, so nothing waits for the thread.
     try {
-        std::thread([endpoint, trust = trust_, origin] {
-            look_up(endpoint, trust, *origin);
+        std::thread([endpoint, network = settings_, origin] {
+            look_up(endpoint, *network, *origin);
             origin->is_ready = true;
         }).detach();
     } catch (const std::system_error&) {
@@ -103,11 +133,22 @@ std::shared_ptr<Origin> OriginCache::find(const Endpoint& endpoint, Instant now)
     return origin;
 }
 
+std::vector<const Proxy*> OriginCache::proxies_in_use() {
+    std::vector<const Proxy*> proxies;
+    const std::lock_guard lock(mutex_);
+    for (const auto& [url, origin] : known_) {
+        if (origin->is_ready && origin->proxy != nullptr &&
+            std::ranges::find(proxies, origin->proxy) == proxies.end())
+            proxies.push_back(origin->proxy);
+    }
+    return proxies;
+}
+
 std::shared_ptr<Origin> OriginCache::await(const Endpoint& endpoint) {
     std::shared_ptr<Origin>& origin = known_[endpoint.url()];
     if (origin != nullptr) return origin;
     origin = std::make_shared<Origin>();
-    look_up(endpoint, trust_, *origin);
+    look_up(endpoint, *settings_, *origin);
     origin->is_ready = true;
     return origin;
 }

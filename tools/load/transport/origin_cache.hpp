@@ -2,25 +2,26 @@
 // up once, on a thread of their own, and how it treats connections. Any thread may use these.
 #pragma once
 
+#include <sys/socket.h>
+
 #include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <vector>
 
-#include "ports/system/sockets.hpp"
-#include "ports/system/tls_context.hpp"
-#include "tools/load/http/url.hpp"
+#include "tools/load/transport/network.hpp"
 #include "tools/text/quantities.hpp"
+#include "vm/host/host.hpp"
 
 namespace joist::load {
 
-struct TlsTrust {
-    bool verifies = true;
-    std::string ca_file;  // a file, or empty for the system's
+// Of IPv4, IPv6 or a Unix socket.
+struct SocketAddress {
+    const sockaddr* data() const { return reinterpret_cast<const sockaddr*>(&storage); }
 
-    // The context for TlsSession. Throws std::runtime_error.
-    std::shared_ptr<const TlsContext> make_context() const;
+    sockaddr_storage storage{};
+    socklen_t size = 0;
 };
 
 class Origin {
@@ -35,9 +36,10 @@ public:
     // Whether the server may be about to close a connection that has been idle for that long.
     bool is_near_idle_limit(Duration idle) const;
 
-    // Set when the lookup has ended. The next four members do not change after that.
+    // Set when the lookup has ended. The next five members do not change after that.
     std::atomic<bool> is_ready = false;
-    std::vector<Address> addresses;
+    std::vector<SocketAddress> addresses;  // those of the proxy, if there is one
+    const Proxy* proxy = nullptr;
     std::shared_ptr<const TlsContext> tls;
     std::string_view cause;  // of the error, if there are no addresses
     std::string detail;
@@ -46,6 +48,10 @@ public:
     std::atomic<Duration> idle_limit = Duration::zero();
     // It has been seen to leave a connection open after a reply.
     std::atomic<bool> keeps_alive = false;
+    // Whether it chose HTTP/1.1 the last time that it was offered HTTP/2 as well.
+    std::atomic<bool> prefers_http1 = false;
+    // The streams that it last allowed on a connection, which a new one assumes until it is told.
+    std::atomic<std::uint32_t> stream_limit = 1;
     Instant sought_at;
 
 private:
@@ -56,15 +62,20 @@ private:
 
 class OriginCache {
 public:
-    explicit OriginCache(TlsTrust trust) : trust_(std::move(trust)) {}
+    explicit OriginCache(const NetworkSettings& network)
+        : settings_(std::make_shared<NetworkSettings>(network)) {}
+
+    const NetworkSettings& settings() const { return *settings_; }
 
     // Does not wait: the origin may not be ready yet.
     std::shared_ptr<Origin> find(const Endpoint& endpoint, Instant now);
     // Does the lookup on the calling thread. It takes no lock, and so is only for before the run.
     std::shared_ptr<Origin> await(const Endpoint& endpoint);
+    // Those of the origins that have been looked up.
+    std::vector<const Proxy*> proxies_in_use();
 
 private:
-    const TlsTrust trust_;
+    const std::shared_ptr<const NetworkSettings> settings_;  // a lookup may outlast the cache
     std::mutex mutex_;
     std::map<std::string, std::shared_ptr<Origin>> known_;
 };
