@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "tools/text/printable.hpp"
+#include "vm/term/atom.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/print.hpp"
 
