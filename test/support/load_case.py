@@ -36,3 +36,21 @@ class LoadCase(Case):
     def printed(self):
         """What the script wrote before the summary."""
         return self.last.stdout.split("app.jasm: ")[0].splitlines()
+
+
+class ScriptCase(LoadCase):
+    """For scripts that are written out whole, with the server as their base URL."""
+
+    def source(self, server, text):
+        return self.write("app.jasm", f'.module app\n.base "{server.url}"\n{text}')
+
+    def run_text(self, server, text, *words, code=0):
+        return self.load(self.source(server, text), *words, code=code)
+
+    def run_once(self, server, body, *words, head="", code=0):
+        """Runs one iteration of a scenario with that body."""
+        text = f"{head}\n.scenario visit/0, users 1, iterations 1\nfn visit()\n{body}\nret ok\nend"
+        return self.run_text(server, text, *words, code=code)
+
+    def targets(self, server):
+        return [request.target for request in server.requests]

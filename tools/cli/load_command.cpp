@@ -19,7 +19,7 @@ Examples:
   joist load http://127.0.0.1:8080/ -R 500/s -d 1m -t 'p99 < 100ms' --html report.html
   joist load http://127.0.0.1:8080/ --ramp 1m:2000/s
   joist load journey.jasm -e base=http://127.0.0.1:8080 --debug
-  joist load shop.beam --scenario shop:visit -u 100
+  joist load shop.exs --base http://127.0.0.1:8080 -u 100
 
 Exit codes: 0 passed; 2 wrong usage or a bad file; 3 invalid, since the script
 crashed or never finished, or the load was not delivered; 99 a missed threshold,
@@ -28,7 +28,8 @@ or no request succeeded; 130 interrupted.)";
 class LoadCommand final : public Command {
 public:
     explicit LoadCommand(CLI::App& app) : app_(app) {
-        add_sources(app, request_.sources)->description("A URL; or a script, and other modules");
+        add_sources(app, request_.sources)
+            ->description("A URL; or a script (also .erl, .ex or .exs), and other modules");
         add_load_options();
         add_request_options();
         add_network_options(app, flags_);
@@ -70,6 +71,7 @@ private:
         add_setting("-d,--duration", "D", "When to stop, such as 30s or 5m");
         add_setting("-n,--iterations", "N", "Stop after this many in all");
         add_setting("--think", "D", "A user's pause between iterations");
+        add_setting("--pace", "D", "The least time between the starts of a user's iterations");
         add_setting("--grace", "D",
                     "How long after the stop an iteration may start requests (30s)");
         add("--shard", flags_.shard, "I/N", "Take one machine's share; see `joist report`");
@@ -80,12 +82,13 @@ private:
         add_setting("--timeout", "D",
                     "The deadline for a whole request, connecting included (10s)");
         add("-X,--method", flags_.method, "M", "For a URL: GET, or POST with a body");
-        add("-H,--header", flags_.headers, "TEXT", "For a URL: 'Name: value'; repeatable");
+        add("-H,--header", flags_.headers, "TEXT", "'Name: value', for every request; repeatable");
         CLI::Option* body = add("--body", flags_.body, "TEXT", "For a URL");
         add("--body-file", flags_.body_file, "FILE", "For a URL")->excludes(body);
         add("--expect", flags_.expected, "LIST", "The statuses that succeed, such as 200-299,401");
         add_setting("--cookies", "keep|clear",
                     "Between a user's iterations (keep; at a rate, clear)");
+        add_setting("--connections", "keep|new", "For each of a user's iterations (keep)");
         add("--redirects", flags_.redirects, "N", "How many to follow (10)");
         add("--max-body", flags_.most_body, "SIZE", "A longer reply fails (64MiB)");
     }
@@ -93,9 +96,14 @@ private:
     void add_script_options() {
         group_ = "Scripts";
         add("-e,--param", flags_.params, "KEY=VALUE", "Set a .param; repeatable");
-        add("--feeder", flags_.feeders, "NAME=FILE", "Feed from this CSV or TSV file; repeatable");
+        add("--feeder", flags_.feeders, "NAME=FILE",
+            "Feed from this CSV, TSV or JSON file; repeatable");
+        add("--asset", flags_.assets, "NAME=FILE", "Give an .asset this file; repeatable");
+        add("--base", flags_.base, "URL", "Replace the script's .base");
         add("--scenario", flags_.scenarios, "[M:]F[=WEIGHT]", "Run this function; repeatable");
         add("--setup", flags_.setup, "[M:]F", "Run this function once, first");
+        add("--user-setup", flags_.user_setup, "[M:]F", "Run this function once for each user");
+        add("--teardown", flags_.teardown, "[M:]F", "Run this function once, last");
         add("--seed", flags_.seed, "N", "For the script's random data");
         app_.add_flag("--debug", flags_.is_debugging,
                       "Run one iteration, and show every request and reply")

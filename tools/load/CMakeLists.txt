@@ -8,3 +8,12 @@ foreach(name brotlidec brotlicommon nghttp2 zstd)
     find_library(${name}_LIBRARY NAMES lib${name}.a ${name} REQUIRED)
     target_link_libraries(joist_load PRIVATE ${${name}_LIBRARY})
 endforeach()
+
+# A copy of gumbo whose failed assertions go to html/tree_search.cpp, and do not abort.
+find_library(gumbo_LIBRARY NAMES libgumbo.a REQUIRED)
+set(gumbo_copy ${CMAKE_CURRENT_BINARY_DIR}/libgumbo.a)
+if(${gumbo_LIBRARY} IS_NEWER_THAN ${gumbo_copy})
+    execute_process(COMMAND ${CMAKE_OBJCOPY} --redefine-sym __assert_fail=joist_gumbo_assertion_failed
+                    ${gumbo_LIBRARY} ${gumbo_copy} COMMAND_ERROR_IS_FATAL ANY)
+endif()
+target_link_libraries(joist_load PRIVATE ${gumbo_copy})

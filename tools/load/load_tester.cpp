@@ -8,6 +8,9 @@
 #include "tools/load/extension.hpp"
 #include "tools/load/http/secrets.hpp"
 #include "tools/load/natives/natives.hpp"
+#include "tools/load/plan/compiled_sources.hpp"
+#include "tools/load/plan/script_code.hpp"
+#include "tools/load/run/early_stop.hpp"
 #include "tools/load/run/progress.hpp"
 #include "tools/runtime/exit_code.hpp"
 #include "tools/runtime/machine_limits.hpp"
@@ -29,12 +32,14 @@ bool is_url(const ProgramSources& sources) {
     if (text.find("://") != std::string::npos) {
         if (sources.files.size() > 1)
             throw std::runtime_error("a test has one URL; for more, write a script");
+        if (!sources.libraries.empty() || !sources.plugins.empty() || sources.otp)
+            throw std::runtime_error("-L, --plugin and --otp are for a script");
         return true;
     }
     std::error_code ignored;
     const fs::path extension = sources.files.front().extension();
     if (fs::exists(text, ignored) || extension == ".jasm" || extension == ".jbc" ||
-        extension == ".beam")
+        extension == ".beam" || needs_compiling(text))
         return false;
     throw std::runtime_error(
         fmt::format("there is no file {}; a URL starts with http:// or https://",
@@ -54,12 +59,23 @@ const Function& function_in(const Module& module, Term name) {
     return *std::ranges::find(module.functions, name, &Function::name);
 }
 
+void list_code_files(LoadPlan& plan, const ProgramSources& given, const CompiledSources& compiled,
+                     const ScriptCode& script) {
+    for (const auto* files :
+         {&given.files, &compiled.files_read(), &script.files(), &given.plugins}) {
+        for (const fs::path& file : *files) {
+            if (!compiled.has_made(file)) plan.add_file(file);
+        }
+    }
+}
+
 // So that the first requests do not pay for it.
 void look_up_ahead(const LoadPlan& plan, OriginCache& origins) {
     for (const auto& [name, value] : plan.params) {
         if (const std::optional<Url> url = Url::parse(text_of_binary(value).value_or("")))
             origins.await(url->endpoint);
     }
+    if (plan.base) origins.await(plan.base->endpoint);
     if (!plan.url) return;
     if (const auto origin = origins.await(plan.url->endpoint); origin->addresses.empty()) {
         throw std::runtime_error(
@@ -101,6 +117,7 @@ Results blank_results(const LoadPlan& plan, const std::string& target) {
     results.thresholds = plan.thresholds;
     results.is_debugging = plan.is_debugging;
     results.most_lag = plan.most_lag;
+    results.notes = plan.notes;
     if (plan.shard.count > 1) {
         results.notes.push_back(
             fmt::format("this is one shard of {}; `joist report` gives the verdict on them all",
@@ -128,9 +145,17 @@ int run(const LoadRequest& request, LoadPlan& plan, const std::string& target, P
     const Instant started = runtime.now();
     const Term entry = plan.needs_elixir ? "main_with_elixir"_atom : "main"_atom;
     runtime.start_main(code.entry("joist_load"_atom, entry, 1), plan.setup);
+    bool was_interrupted = false;
     {
-        const SignalWatch watch(runtime, SignalWatch::Stops::on_terminate_too);
-        const Progress progress(test, results.metrics, request.is_quiet || plan.is_debugging);
+        const SignalWatch watch(runtime, SignalWatch::Stops::on_terminate_too, [&] {
+            if (!plan.teardown || !test.stop_early()) return false;
+            write_error(
+                "\njoist: stopping, and then tearing down; interrupt again to stop at once\n");
+            return was_interrupted = true;
+        });
+        const Progress progress(
+            test, results.metrics, request.is_quiet || plan.is_debugging,
+            {[&](const Metrics&, Duration now) { stop_if_missed(test, results, now); }});
         vm.run();
     }
     if (vm.has_lacked_thread()) {
@@ -139,6 +164,7 @@ int run(const LoadRequest& request, LoadPlan& plan, const std::string& target, P
     }
     reserve.close();
     test.collect_final(results.metrics);
+    results.faults = test.faults();
     const Instant ended = runtime.now();
     const auto set_up = results.started_at + std::chrono::floor<std::chrono::milliseconds>(
                                                  ended - started - test.time_of(ended));
@@ -147,7 +173,8 @@ int run(const LoadRequest& request, LoadPlan& plan, const std::string& target, P
         set_up + std::chrono::ceil<std::chrono::milliseconds>(results.metrics.sending)};
     const Outcome& outcome = runtime.outcome();
     const bool has_halted = outcome.kind == Outcome::Kind::halted;
-    results.is_interrupted = has_halted || outcome.kind == Outcome::Kind::interrupted;
+    results.is_interrupted =
+        has_halted || was_interrupted || outcome.kind == Outcome::Kind::interrupted;
     if (has_halted) results.notes.emplace_back("the script called erlang:halt");
     for (const Proxy* proxy : origins.proxies_in_use()) {
         results.notes.push_back(fmt::format("requests went through the proxy {}, which {} names",
@@ -168,6 +195,7 @@ int run_load_test(const LoadRequest& request) {
     if (!has_script) sources.files.clear();
     BoundNatives natives(all_natives());
     enable_extension(sources, natives);
+    std::optional<CompiledSources> compiled(std::in_place, sources);
     Program program(sources);
     ModuleLoader& loader = program.loader;
     CodeTable& code = program.code;
@@ -183,7 +211,9 @@ int run_load_test(const LoadRequest& request) {
     LoadPlan plan;
     try {
         if (has_script) {
-            plan_script(plan, request.flags, *code.added(*name), first, find_module);
+            const ScriptCode script(sources, modules_named_by(request.flags), program.atoms);
+            list_code_files(plan, request.sources, *compiled, script);
+            plan_script(plan, request.flags, {*code.added(*name), first, script, find_module});
         } else {
             plan_url(plan, request.flags, first.string(),
                      function_in(*code.module("joist_load"_atom), "fetch"_atom));
@@ -194,10 +224,8 @@ int run_load_test(const LoadRequest& request) {
     }
     // A script that calls none of Elixir's library runs without it.
     plan.needs_elixir = plan.needs_elixir && find_module("elixir") != nullptr;
-    std::vector<fs::path> inputs = sources.files;
-    inputs.insert(inputs.end(), plan.feeder_files.begin(), plan.feeder_files.end());
-    if (request.flags.body_file) inputs.emplace_back(*request.flags.body_file);
-    request.report_files.check(inputs);
+    compiled.reset();  // the run ends without destructors
+    request.report_files.check(plan.files);
     const std::string target = has_script             ? first.filename().string()
                                : request.flags.method ? *request.flags.method + ' ' + first.string()
                                                       : first.string();

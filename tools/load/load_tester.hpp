@@ -1,8 +1,8 @@
 // The way in to the load tester: plans a test, runs it in a VM of its own, and reports on it. For
 // the main thread, before it has started any other.
 //
-// Each folder here uses only those before it: settings, metrics, http, transport, client, plan,
-// run, natives, reports.
+// Each folder here uses only those before it: settings, metrics, http, html, transport, client,
+// plan, run, natives, reports.
 #pragma once
 
 #include "tools/load/plan/load_plan.hpp"

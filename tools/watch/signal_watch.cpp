@@ -82,8 +82,11 @@ void pass_to_system(int signal) {
 
 }  // namespace
 
-SignalWatch::SignalWatch(Runtime& runtime, Stops stops)
-    : runtime_(runtime), stops_(stops), watched_(set_of({SIGINT, SIGTERM, SIGUSR1})) {
+SignalWatch::SignalWatch(Runtime& runtime, Stops stops, std::function<bool()> winds_down)
+    : runtime_(runtime),
+      stops_(stops),
+      winds_down_(std::move(winds_down)),
+      watched_(set_of({SIGINT, SIGTERM, SIGUSR1})) {
     if (stops == Stops::on_interrupt) {
         for (const NamedSignal& signal : settable_signals) sigaddset(&watched_, signal.number);
         watched_vm = &runtime;
@@ -105,7 +108,8 @@ SignalWatch::~SignalWatch() {
 
 void SignalWatch::watch() {
     int received = 0;
-    while (sigwait(&watched_, &received) == 0 && respond_to(received)) {
+    while (sigwait(&watched_, &received) == 0 &&
+           (respond_to(received) || (!is_over_ && winds_down_ && winds_down_()))) {
     }
     if (is_over_) return;
     runtime_.stop({Outcome::Kind::interrupted});

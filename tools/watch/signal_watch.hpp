@@ -9,6 +9,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <functional>
 #include <thread>
 
 #include "sched/runtime.hpp"
@@ -20,7 +21,10 @@ public:
     // With `on_interrupt`, SIGTERM goes to the program, which may also call os:set_signal/2.
     enum class Stops : std::uint8_t { on_interrupt, on_terminate_too };
 
-    explicit SignalWatch(Runtime& runtime, Stops stops = Stops::on_interrupt);
+    // `winds_down` is offered each signal that would stop the VM, on the watch's thread. If it
+    // gives true, it has had the program begin to end by itself, and the VM goes on.
+    explicit SignalWatch(Runtime& runtime, Stops stops = Stops::on_interrupt,
+                         std::function<bool()> winds_down = {});
     SignalWatch(const SignalWatch&) = delete;
     SignalWatch& operator=(const SignalWatch&) = delete;
     ~SignalWatch();
@@ -33,6 +37,7 @@ private:
 
     Runtime& runtime_;
     const Stops stops_;
+    const std::function<bool()> winds_down_;
     sigset_t watched_;
     std::atomic<bool> is_over_ = false;
     // A report may wait for a reader, and Ctrl-C must work meanwhile.

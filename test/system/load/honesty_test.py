@@ -194,7 +194,8 @@ class Verdicts(LoadCase):
             "check_rate > 0": False,
         }
         head = "".join(f".threshold {rule}\n" for rule in rules)
-        report = self.run_script(server, GET, "-n", "8", head=head, code=99)
+        unused = "fn unused()\ncall http:get(absent, a)\ntail load:check(absent, true)\nend\n"
+        report = self.run_script(server, GET, "-n", "8", head=head, more=unused, code=99)
         self.assertEqual({t["rule"]: t["passed"] for t in report["thresholds"]}, rules)
         self.assertEqual([report["failed"], report["status"]], [2, {"200": 6, "500": 2}])
 

@@ -136,7 +136,21 @@ void CookieJar::take(std::string_view set_cookie, const Endpoint& endpoint, std:
                   std::string(path.substr(0, std::max<std::size_t>(path.rfind('/'), 1)))};
     read_attributes(set_cookie, cookie, now);
     if (cookie.name.empty() || !is_in_domain(endpoint.host, cookie.domain)) return;
-    // One that replaces another takes its place in the order.
+    keep(std::move(cookie), now);
+}
+
+void CookieJar::set(std::string_view name, std::string_view value, const Endpoint& endpoint,
+                    std::string_view target) {
+    keep({std::string(name), std::string(value), endpoint.host, std::string(path_of(target))},
+         Time::min());
+}
+
+void CookieJar::clear(std::string_view name) {
+    std::erase_if(cookies_, [name](const Cookie& cookie) { return cookie.name == name; });
+}
+
+// One that replaces another takes its place in the order.
+void CookieJar::keep(Cookie cookie, Time now) {
     const auto old = std::ranges::find_if(cookies_, [&](const Cookie& other) {
         return other.name == cookie.name && other.domain == cookie.domain &&
                other.path == cookie.path;

@@ -23,6 +23,11 @@ public:
     bool empty() const { return cookies_.empty(); }
     void take(std::string_view set_cookie, const Endpoint& endpoint, std::string_view target,
               Time now);
+    // For the endpoint's host alone, and the path of the target. It lasts as long as the jar.
+    void set(std::string_view name, std::string_view value, const Endpoint& endpoint,
+             std::string_view target);
+    // Drops those of that name, of every host.
+    void clear(std::string_view name);
     // Appends `a=1; b=2`, after `; ` unless `out` is empty.
     void append_for(std::string& out, const Endpoint& endpoint, std::string_view target,
                     Time now) const;
@@ -41,6 +46,7 @@ private:
     };
 
     static void read_attributes(std::string_view text, Cookie& cookie, Time now);
+    void keep(Cookie cookie, Time now);
 
     std::vector<Cookie> cookies_;  // oldest first
 };

@@ -5,6 +5,7 @@
 
 #include "ports/system/descriptor.hpp"
 #include "tools/load/http/json_terms.hpp"
+#include "tools/load/http/multipart.hpp"
 #include "tools/load/http/secrets.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/list_building.hpp"
@@ -53,6 +54,35 @@ bool is_named(std::string_view name, std::string_view lower) {
     return std::ranges::equal(name, lower, {}, [](char c) { return in_lower_case(c); });
 }
 
+// A part is text, or else options with its `body`, and perhaps a `filename` and a `type`.
+void append_part(std::string& body, std::string_view boundary, Term name, Term part) {
+    PartHead head;
+    append_value(head.name, name);
+    if (!part.is_map() && !(part.is_cons() && part.head().is_tuple())) {
+        begin_part(body, boundary, head);
+        return append_value(body, part);
+    }
+    Term content = Term::none();
+    each_pair(part, [&](Term key, Term value) {
+        if (key == "body"_atom) {
+            content = value;
+        } else if (key == "filename"_atom) {
+            append_value(head.filename.emplace(), value);
+        } else if (key == "type"_atom) {
+            append_value(head.type, value);
+            if (!is_header_value(head.type)) throw ArgumentError{"bad_header_value"_atom, value};
+        } else {
+            throw ArgumentError{"bad_option"_atom, key};
+        }
+    });
+    if (!content.is_value()) throw ArgumentError{"part_without_body"_atom, name};
+    // With room for the lines round it, so that a large file is copied only once.
+    constexpr std::size_t room_for_lines = 1024;
+    if (bits::is_binary(content)) body.reserve(body.size() + byte_count(content) + room_for_lines);
+    begin_part(body, boundary, head);
+    if (!append_iodata(body, content)) throw ArgumentError{"not_iodata"_atom, content};
+}
+
 }  // namespace
 
 void append_text(std::string& out, Term term) {
@@ -71,6 +101,11 @@ bool is_token(std::string_view text) {
     });
 }
 
+bool is_header_name(std::string_view text) {
+    return is_token(text) && !is_named(text, "content-length") &&
+           !is_named(text, "transfer-encoding");
+}
+
 bool is_header_value(std::string_view text) {
     return std::ranges::all_of(
         text, [](unsigned char c) { return c == '\t' || (c >= ' ' && c != 0x7f); });
@@ -83,10 +118,24 @@ void Request::add_header(Term name_term, Term value_term) {
     append_value(line += ": ", value_term);
     const std::string_view name = std::string_view(line).substr(0, name_size);
     const std::string_view value = std::string_view(line).substr(name_size + 2);
-    // The client states the length itself, so a script may not.
-    if (!is_token(name) || is_named(name, "content-length") || is_named(name, "transfer-encoding"))
-        throw ArgumentError{"bad_header_name"_atom, name_term};
+    if (!is_header_name(name)) throw ArgumentError{"bad_header_name"_atom, name_term};
     if (!is_header_value(value)) throw ArgumentError{"bad_header_value"_atom, value_term};
+    add_checked_header(name, value);
+}
+
+void Request::add_default(std::string_view name, std::string_view value) {
+    if ((is_named(name, "content-type") && (!has_body || !body_headers.empty())) ||
+        (is_named(name, "host") && has_host) || (is_named(name, "cookie") && !cookie.empty()) ||
+        (is_named(name, "authorization") && !url_authorization.empty()))
+        return;
+    const auto lower = [](char c) { return in_lower_case(c); };
+    for (std::string_view rest = headers; !rest.empty(); rest.remove_prefix(rest.find('\n') + 1)) {
+        if (std::ranges::equal(rest.substr(0, rest.find(':')), name, {}, lower, lower)) return;
+    }
+    add_checked_header(name, value);
+}
+
+void Request::add_checked_header(std::string_view name, std::string_view value) {
     if (is_named(name, "cookie"))
         return static_cast<void>(cookie.append(cookie.empty() ? "" : "; ") += value);
     if (is_named(name, "host")) {
@@ -97,7 +146,10 @@ void Request::add_header(Term name_term, Term value_term) {
     has_agent |= is_named(name, "user-agent");
     has_authorization |= is_named(name, "authorization");
     asks_to_close |= is_named(name, "connection") && is_named(value, "close");
-    (is_named(name, "content-type") ? body_headers : headers).append(line) += "\r\n";
+    (is_named(name, "content-type") ? body_headers : headers)
+        .append(name)
+        .append(": ")
+        .append(value) += "\r\n";
 }
 
 // The error names only the option, since its value is a secret.
@@ -147,9 +199,21 @@ void Request::set_body(Term kind, Term value) {
     if (culprit.is_value()) throw ArgumentError{"not_json"_atom, culprit};
 }
 
+// The script may have given a type of its own, such as multipart/mixed, but not the boundary.
+void Request::set_multipart(Term parts) {
+    if (in_lower_case(body_headers).find("boundary=") != std::string::npos)
+        throw ArgumentError{"bad_header_value"_atom, "boundary"_atom};
+    const std::string boundary = new_boundary();
+    each_pair(parts, [&](Term name, Term part) { append_part(body, boundary, name, part); });
+    end_parts(body, boundary);
+    if (body_headers.empty()) body_headers = "Content-Type: multipart/form-data\r\n";
+    body_headers.insert(body_headers.size() - 2, "; boundary=" + boundary);
+}
+
 void Request::read_options(Term options) {
     const char* type = nullptr;
     Term credentials = Term::none();
+    Term parts = Term::none();
     each_pair(options, [&](Term key, Term value) {
         if (key == "headers"_atom) {
             each_pair(value, [this](Term name, Term text) { add_header(name, text); });
@@ -157,6 +221,8 @@ void Request::read_options(Term options) {
             set_body(key, value);
             if (key == "json"_atom) type = "application/json";
             if (key == "form"_atom) type = "application/x-www-form-urlencoded";
+        } else if (key == "multipart"_atom) {
+            set_body(key, parts = value);
         } else if (key == "query"_atom) {
             append_form(target, target.find('?') == std::string::npos ? "?" : "&", value);
         } else if (key == "timeout"_atom && value.is_size() && value != Term::small(0) &&
@@ -176,6 +242,7 @@ void Request::read_options(Term options) {
         }
     });
     if (credentials.is_value()) add_basic_auth(credentials);
+    if (parts.is_value()) set_multipart(parts);
     if (type != nullptr && body_headers.empty())
         body_headers.append("Content-Type: ").append(type) += "\r\n";
 }

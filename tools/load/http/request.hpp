@@ -22,6 +22,8 @@ void append_text(std::string& out, Term term);
 
 // Whether the text can be a method or the name of a header.
 bool is_token(std::string_view text);
+// Whether a script may give a header of that name. The client states a body's length itself.
+bool is_header_name(std::string_view text);
 // False if it could end the header, or is no text.
 bool is_header_value(std::string_view text);
 
@@ -31,6 +33,8 @@ struct Request {
     // Takes the `user:password` of its URL, if that is not empty. They are sent as basic
     // authentication, unless it has an Authorization header.
     void use_credentials(std::string_view credentials);
+    // Adds a header, which must be fit to send, unless the options gave one of that name.
+    void add_default(std::string_view name, std::string_view value);
     // Whether a server that gets it twice does no more than for once (RFC 9110, 9.2.2).
     bool is_idempotent() const;
     // Whether it is sent with its method and body to where a redirect of that status points.
@@ -62,7 +66,9 @@ struct Request {
 private:
     void add_header(Term name, Term value);
     void add_basic_auth(Term credentials);
+    void add_checked_header(std::string_view name, std::string_view value);
     void expect(Term statuses);
+    void set_multipart(Term parts);
     void set_body(Term kind, Term value);
 };
 

@@ -243,7 +243,14 @@ std::vector<std::string> reasons_for_invalidity(
                               ? "the script crashed"
                               : fmt::format("the script crashed {} times", show_count(crashes)));
     }
-    if (crashes == 0 && !results.is_interrupted) find_unfinished(metrics, reasons);
+    if (crashes == 0 && !results.is_interrupted && results.stopped_by.empty())
+        find_unfinished(metrics, reasons);
+    if (!results.stopped_by.empty() &&
+        std::ranges::all_of(judged_thresholds, &Verdict::ThresholdResult::has_passed)) {
+        reasons.push_back(
+            fmt::format("a miss of `{}` cut the load short, though it holds for all that was sent",
+                        results.stopped_by.front()));
+    }
     if (metrics.stuck != 0 && !results.is_interrupted) {
         reasons.push_back(fmt::format(
             "{} {} stuck at the end, with no request, step or thinking for longer than the "

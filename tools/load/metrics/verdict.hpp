@@ -41,6 +41,8 @@ struct Results {
     std::vector<std::string> notes;
     // What went wrong outside the run, such as a shard that died. Each makes the test invalid.
     std::vector<std::string> faults;
+    // The rules of the thresholds whose miss stopped the run, or a shard of it, before its time.
+    std::vector<std::string> stopped_by;
     Metrics metrics;
 };
 

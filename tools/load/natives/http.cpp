@@ -2,8 +2,10 @@
 // fetching.hpp.
 #include "tools/load/http/json_terms.hpp"
 #include "tools/load/natives/argument_errors.hpp"
+#include "tools/load/natives/defaults.hpp"
 #include "tools/load/natives/fetching.hpp"
 #include "tools/load/natives/natives.hpp"
+#include "tools/load/natives/reply_body.hpp"
 #include "tools/load/run/load_test.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/map.hpp"
@@ -37,11 +39,18 @@ Term or_undefined(Term value) { return value.is_value() ? value : "undefined"_at
 Result json_part(Context& context, Args args) {
     std::string pointer;
     append_text(pointer, args[1]);
-    if (!bits::is_binary(args[0])) return context.badarg();
+    const Term body = body_in(args[0]);
+    if (!body.is_value()) return context.badarg();
     if (!pointer.empty() && !pointer.starts_with('/'))
         throw ArgumentError{"bad_pointer"_atom, args[1]};
-    const Term document = read_json(context.heap(), Bytes(args[0]).text());
+    if (body.is_nil()) return "undefined"_atom;
+    const Term document = read_json(context.heap(), Bytes(body).text());
     return or_undefined(follow_pointer(context.heap(), document, pointer));
+}
+
+std::size_t size_of_body(Context& /*context*/, Args args) {
+    const Term body = body_in(args[0]);
+    return body.is_value() ? natives::work::top_size(body) : 0;
 }
 
 Result json_whole(Context& context, Args args) {
@@ -80,15 +89,14 @@ Result escape(Context& context, Args args) {
 
 Result forget(Context& context, Args /*args*/) {
     User& user = LoadTest::of(context).user(context);
-    user.cookies = {};
-    for (Connection& connection : std::exchange(user.connections, {}))
-        connection.close(context.host());
+    user.forget_session();
+    user.close_connections(context.host());
     return "ok"_atom;
 }
 
 using enum NativeKind;
 constexpr NativeBody named = with_argument_errors<with_own_method>;
-constexpr WorkEstimate parsing = natives::work::times<natives::work::top_of<0>, 4>;
+constexpr WorkEstimate parsing = natives::work::times<size_of_body, 4>;
 constexpr auto http_natives = std::to_array<Native>({
     {"http:get(Step, Url) -> {ok, Reply} | {error, Cause}", effect, named,
      "Sends a GET request, timed under the name `Step`. [Replies and causes](load-tests.md#http) "
@@ -119,9 +127,11 @@ constexpr auto http_natives = std::to_array<Native>({
      "Sends [several requests at once](load-protocols.md#requests-in-parallel), and returns their "
      "outcomes in the same order. Each is `{Step, Url}`, `{Step, Url, Options}` or `{Step, Method, "
      "Url, Options}`."},
-    {"http:json(Binary) -> Term | undefined", pure, with_argument_errors<json_whole>,
-     "Parses JSON, or returns `undefined` if `Binary` is not JSON.", parsing},
-    {"http:json(Binary, Pointer) -> Term | undefined", pure, with_argument_errors<json_part>,
+    {"http:json(Body) -> Term | undefined", pure, with_argument_errors<json_whole>,
+     "Parses JSON, or returns `undefined` if there is none. `Body` is a binary, a reply, or the "
+     "outcome of a request.",
+     parsing},
+    {"http:json(Body, Pointer) -> Term | undefined", pure, with_argument_errors<json_part>,
      "Parses JSON, and returns the value at a JSON pointer such as `\"/items/0/id\"`, if it has "
      "one.",
      parsing},
@@ -135,7 +145,9 @@ constexpr auto http_natives = std::to_array<Native>({
     {"http:escape(Text) -> Binary", pure, with_argument_errors<escape>,
      "Percent-encodes `Text`, so that it can be one part of a URL.", natives::work::top_of<0>},
     {"http:forget() -> ok", effect, forget,
-     "Drops the calling user's cookies and connections, so that it comes back as a new visitor."},
+     "Drops the calling user's cookies, default headers and connections, so that it comes back as "
+     "a new "
+     "visitor."},
 });
 
 }  // namespace
@@ -158,9 +170,12 @@ void prepare_fetch(Context& context, User& user, Fetch& fetch, std::string_view 
     if (!bits::is_binary(url)) append_text(copy, url);
     const std::optional<Bytes> bytes =
         bits::is_binary(url) ? std::optional<Bytes>(std::in_place, url) : std::nullopt;
-    if (!aim(test, context.host(), user, fetch, bytes ? bytes->text() : copy))
+    std::string whole;
+    if (!aim(test, context.host(), user, fetch,
+             with_base(test.plan(), bytes ? bytes->text() : copy, whole)))
         throw ArgumentError{"bad_url"_atom, url};
     request.read_options(options);
+    add_default_headers(test.plan(), user, fetch.connection.endpoint(), request);
     fetch.redirects_left = request.redirects.value_or(test.plan().redirects);
 }
 

@@ -13,6 +13,8 @@ namespace joist::load {
 const std::vector<const Native*>& all_natives();
 
 NativeGroup http_group();
+NativeGroup session_group();
+NativeGroup html_group();
 NativeGroup script_group();
 NativeGroup pacing_group();
 

@@ -3,6 +3,7 @@
 #include "tools/load/natives/argument_errors.hpp"
 #include "tools/load/natives/natives.hpp"
 #include "tools/load/run/load_test.hpp"
+#include "vm/term/identity.hpp"
 #include "vm/term/print.hpp"
 
 namespace joist::load {
@@ -21,11 +22,22 @@ Result wait_until(Context& context, Instant time, NativeBody body) {
     return context.resume_when_woken(body, {as_term(time)});
 }
 
+// For a function of the script, which takes that value or no argument.
+Term arguments_for(Context& context, Term fun, Term value) {
+    return fun_arity(fun) == 0 ? Term::nil() : context.heap().list({value});
+}
+
+Result tear_down(Context& context) {
+    LoadTest& test = LoadTest::of(context);
+    const std::optional<Term> fun = test.plan().teardown;
+    return fun ? context.invoke(*fun, arguments_for(context, *fun, test.setup_value())) : "ok"_atom;
+}
+
 Result keep_conducting(Context& context, Args args) {
     if (context.host().now() < as_instant(args[0]))
         return context.resume_when_woken(keep_conducting, {args[0]});
     const std::optional<Instant> next = LoadTest::of(context).conduct(context.host());
-    return next ? wait_until(context, *next, keep_conducting) : "ok"_atom;
+    return next ? wait_until(context, *next, keep_conducting) : tear_down(context);
 }
 
 Result conduct(Context& context, Args args) {
@@ -42,6 +54,7 @@ Result keep_watching(Context& context, Args args) {
     const Instant now = context.host().now();
     Instant due = as_instant(args[0]);
     if (now < due) return context.resume_when_woken(keep_watching, {args[0]});
+    if (LoadTest::of(context).has_ended()) return Context::await();
     const LoadTest::Recording metrics = LoadTest::of(context).record(context.host());
     for (; due <= now; due += lag_probe_interval) metrics->lag.add(now - due);
     return wait_until(context, due, keep_watching);
@@ -49,6 +62,33 @@ Result keep_watching(Context& context, Args args) {
 
 Result watch_lag(Context& context, Args /*args*/) {
     return wait_until(context, context.host().now() + lag_probe_interval, keep_watching);
+}
+
+// `number` is that of an iteration, which so draws the same numbers whichever user or shard runs
+// it.
+void seed_user(const LoadPlan& plan, User& user, std::uint64_t number) {
+    user.random = {};
+    for (const std::uint64_t part :
+         {plan.seed, static_cast<std::uint64_t>(&user.pool->workload() - plan.workloads.data()),
+          number})
+        user.random.mix_in(part);
+}
+
+Result run_scenario(Context& context, LoadTest& test, User& user) {
+    seed_user(test.plan(), user, user.iteration);
+    const Term fun = user.scenario->fun;
+    const Term value = user.setup_value && fun_arity(fun) != 0
+                           ? user.setup_value->copy_to(context.heap())
+                           : test.setup_value();
+    return context.invoke(fun, arguments_for(context, fun, value));
+}
+
+Result set_up_user(Context& context, LoadTest& test, User& user, Term fun) {
+    seed_user(test.plan(), user,
+              ~(user.pool->workload().keeps_cookies ? user.number : user.iteration));
+    Arena& heap = context.heap();
+    return context.invoke(make_external_fun(heap, "joist_load"_atom, "set_up_user"_atom, 2),
+                          heap.list({fun, arguments_for(context, fun, test.setup_value())}));
 }
 
 Result take_turn(Context& context, Args /*args*/) {
@@ -71,17 +111,11 @@ Result take_turn(Context& context, Args /*args*/) {
     user.scenario = turn->scenario;
     user.wait = turn->wait;
     test.note_activity(user, now);
-    if (!user.pool->workload().keeps_cookies) user.cookies = {};
-    // An iteration draws the same numbers whichever user or shard runs it.
-    user.random = {};
-    for (const std::uint64_t part :
-         {test.plan().seed,
-          static_cast<std::uint64_t>(&user.pool->workload() - test.plan().workloads.data()),
-          user.iteration})
-        user.random.mix_in(part);
-    const Term fun = turn->scenario->fun;
-    return context.invoke(
-        fun, fun_arity(fun) == 0 ? Term::nil() : context.heap().list({test.setup_value()}));
+    user.turn_was_due = now - turn->wait;
+    if (!user.pool->workload().keeps_cookies) user.forget_session();
+    const std::optional<Term> user_setup = test.plan().user_setup;
+    return user_setup && !user.setup_value ? set_up_user(context, test, user, *user_setup)
+                                           : run_scenario(context, test, user);
 }
 
 Result iterate(Context& context, Args args) {
@@ -95,9 +129,11 @@ Result iterate(Context& context, Args args) {
         ++metrics->finished[scenario->label];
     }
     const Workload& workload = user.pool->workload();
-    if (std::exchange(user.has_begun, true) && workload.think != 0s) {
+    if (workload.reconnects) user.close_connections(context.host());
+    if (std::exchange(user.has_begun, true) && workload.think + workload.pace != 0s) {
         const Instant now = context.host().now();
-        user.thinks_until = now + user.pool->time_to_think(test.time_of(now));
+        const Duration pause = std::max(workload.think, user.turn_was_due + workload.pace - now);
+        user.thinks_until = now + user.pool->time_to_think(test.time_of(now), pause);
         wake_at(context.host(), context.process().pid, user.thinks_until);
     }
     return take_turn(context, args);
@@ -117,6 +153,18 @@ Result begin_step(Context& context, Args args) {
     step->timer = host.timers().start_timer(
         {step->deadline, self, host.make_signal(SignalKind::exit, order)});
     user.steps.push_back(std::move(*step));
+    return "ok"_atom;
+}
+
+Result begin_user_setup(Context& context, Args /*args*/) {
+    LoadTest& test = LoadTest::of(context);
+    User& user = test.user(context);
+    if (user.scenario == nullptr || !user.steps.empty()) return context.badarg();
+    std::optional<OpenStep> step =
+        test.open_step(context.host(), user, std::string(user_setup_step), std::nullopt);
+    if (!step) return Context::await();
+    user.steps.push_back(std::move(*step));
+    test.mark_step_as_group(context.host(), user);
     return "ok"_atom;
 }
 
@@ -154,17 +202,33 @@ Result end_step(Context& context, Args args) {
     return args[0];
 }
 
+// A slow server makes a load at a rate take on new users. If the scenario's first request were not
+// late by the time of their set-up, it would show nothing of that.
+Result after_user_setup(Context& context, Args args) {
+    LoadTest& test = LoadTest::of(context);
+    User& user = test.user(context);
+    if (user.scenario == nullptr) return context.badarg();
+    if (!cause_in(context.atoms(), args[0]).empty()) return args[0];
+    user.setup_value = std::make_unique<StoredTerm>(context.copier(), args[0]);
+    if (user.pool->workload().is_open) user.wait = context.host().now() - user.turn_was_due;
+    return run_scenario(context, test, user);
+}
+
 using enum NativeKind;
 constexpr auto pacing_natives = std::to_array<Native>({
-    {"joist_internal:conduct(SetupValue) -> ok", effect, conduct,
+    {"joist_internal:conduct(SetupValue) -> Result", effect, conduct,
      "Runs the load test to its end, from the main process, with the value that its set-up "
-     "returned."},
+     "returned, and then runs its tear-down."},
     {"joist_internal:watch_lag() -> no_return", effect, watch_lag,
      "Sleeps again and again, and records how late the caller is woken each time."},
     {"joist_internal:iterate() -> Result", effect, iterate,
      "Waits for the calling user's next turn, and then runs one iteration of a scenario."},
     {"joist_internal:begin_step(Name) -> ok", effect, with_argument_errors<begin_step>,
      "Starts to time a step. The caller is killed if the step passes its deadline."},
+    {"joist_internal:begin_user_setup() -> ok", effect, begin_user_setup,
+     "Starts to time the calling user's set-up, as a group."},
+    {"joist_internal:after_user_setup(Value) -> Result", effect, after_user_setup,
+     "Keeps what the user's set-up returned and runs the scenario, unless `Value` is an error."},
     {"joist_internal:end_step(Outcome) -> Outcome", effect, end_step,
      "Ends the innermost step, and records it as failed if `Outcome` is an error."},
 });

@@ -28,7 +28,47 @@ Result next_row(Context& context, Args args) {
     auto& feeders = LoadTest::of(context).plan().feeders;
     const auto found = feeders.find(name_in(args[0]));
     if (found == feeders.end()) return context.error("no_such_feeder"_atom, args[0]);
-    return found->second.next(context.heap());
+    if (const Term row = found->second.next(context.heap()); row.is_value()) return row;
+    User& user = user_of(context);
+    LoadTest::of(context).run_out_of_rows(context.host(), user, found->first);
+    return user.takes_turns ? Context::await() : context.error("out_of_rows"_atom, args[0]);
+}
+
+Result asset(Context& context, Args args) {
+    const auto& assets = LoadTest::of(context).plan().assets;
+    const auto found = assets.find(name_in(args[0]));
+    return found != assets.end() ? found->second : context.error("no_such_asset"_atom, args[0]);
+}
+
+Result add_to_counter(Context& context, Args args) {
+    const std::string name = name_in(args[0]);
+    const Term amount = context.native().arity == 2 ? args[1] : Term::small(1);
+    if (!amount.is_size() || amount.size_value() > highest_count) return context.badarg();
+    LoadTest& test = LoadTest::of(context);
+    test.record(context.host())->add_to_counter(name, amount.size_value());
+    test.show(context.host(),
+              [&] { return fmt::format("* count {}: {}\n\n", name, amount.size_value()); });
+    return "ok"_atom;
+}
+
+Result add_to_timer(Context& context, Args args) {
+    const std::string name = name_in(args[0]);
+    const std::chrono::duration<double, std::milli> given(
+        args[1].is_small()   ? static_cast<double>(args[1].small_value())
+        : args[1].is_float() ? args[1].float_value()
+                             : -1);
+    if (given.count() < 0 || given > longest_duration) return context.badarg();
+    const auto time = std::chrono::round<Duration>(given);
+    LoadTest& test = LoadTest::of(context);
+    test.record(context.host())->add_to_timer(name, time);
+    test.show(context.host(),
+              [&] { return fmt::format("* time {}: {}\n\n", name, show_duration(time)); });
+    return "ok"_atom;
+}
+
+Result milliseconds_now(Context& context, Args /*args*/) {
+    const std::chrono::duration<double, std::milli> now = context.host().now().time_since_epoch();
+    return context.heap().flonum(now.count());
 }
 
 Result check(Context& context, Args args) {
@@ -117,7 +157,7 @@ Result think(Context& context, Args args) {
         test.show(host, [&] { return fmt::format("* would think for {} ms\n\n", time.count()); });
         return "ok"_atom;
     }
-    if (!user.pool->is_open_at(test.time_of(end))) {
+    if (!test.may_go_on(user, end)) {
         wake_at(host, context.process().pid, end + (user.pool->end() - test.time_of(end)));
         return context.resume_when_woken(think_to_the_end, {});
     }
@@ -142,19 +182,30 @@ Result iteration(Context& context, Args /*args*/) {
 
 using enum NativeKind;
 constexpr auto script_natives = std::to_array<Native>({
-    {"load:param(Name) -> Value", effect, with_argument_errors<param<false>>,
-     "Returns the value that a `.param` or the flag `-e` gives `Name`, or raises `{no_such_param, "
-     "Name}`."},
-    {"load:param(Name, Default) -> Value", effect, with_argument_errors<param<true>>,
-     "Returns the value that a `.param` or the flag `-e` gives `Name`, or else `Default`."},
+    {"load:param(Param) -> Value", effect, with_argument_errors<param<false>>,
+     "Returns the value that a `.param` or the flag `-e` gives `Param`, or raises `{no_such_param, "
+     "Param}`."},
+    {"load:param(Param, Default) -> Value", effect, with_argument_errors<param<true>>,
+     "Returns the value that a `.param` or the flag `-e` gives `Param`, or else `Default`."},
     {"load:next(Feeder) -> Row", effect, with_argument_errors<next_row>,
-     "Returns the next row of a feeder, as a map from column names to cells, all binaries."},
-    {"load:check(Name, Boolean) -> Boolean", effect, with_argument_errors<check>,
-     "Counts a check under `Name` as passed or failed, and returns the boolean."},
+     "Returns the next row of a feeder. That of a table is a map from column names to cells, all "
+     "binaries."},
+    {"load:asset(Asset) -> Binary", effect, with_argument_errors<asset>,
+     "Returns the bytes of a file that the script declares with `.asset`."},
+    {"load:count(Counter) -> ok", effect, with_argument_errors<add_to_counter>,
+     "Adds one to the counter of that name."},
+    {"load:count(Counter, Amount) -> ok", effect, with_argument_errors<add_to_counter>,
+     "Adds a whole number, which is not negative, to the counter of that name."},
+    {"load:time(Timer, Milliseconds) -> ok", effect, with_argument_errors<add_to_timer>,
+     "Adds a time, as an integer or a float, to the timer of that name."},
+    {"load:now() -> Milliseconds", effect, milliseconds_now,
+     "Reads the monotonic clock, as a float. The difference of two readings suits `load:time/2`."},
+    {"load:check(Check, Boolean) -> Boolean", effect, with_argument_errors<check>,
+     "Counts a check under the name `Check` as passed or failed, and returns the boolean."},
     {"load:fail(Cause) -> ok", effect, fail,
      "Counts the request that has just ended as failed, with the atom `Cause`."},
-    {"load:step(Name, Fun) -> Result", effect, natives::in_builtin_module<"joist_load"_atom>,
-     "Calls `Fun`, timed as a step under `Name`. A result of `{error, Cause}` counts as a "
+    {"load:step(Step, Fun) -> Result", effect, natives::in_builtin_module<"joist_load"_atom>,
+     "Calls `Fun`, timed under the name `Step`. A result of `{error, Cause}` counts as a "
      "failure."},
     {"load:think(Milliseconds) -> ok", effect, think, "Pauses the calling user for that long."},
     {"load:think(Shortest, Longest) -> ok", effect, think_between,

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 
+#include "tools/load/http/default_headers.hpp"
 #include "tools/load/plan/feeder.hpp"
 #include "tools/load/plan/network_plan.hpp"
 #include "tools/load/settings/load_profile.hpp"
@@ -21,6 +22,10 @@ struct Flags {
     std::vector<std::pair<std::string, std::string>> settings;  // each key is one of Settings::keys
     std::vector<std::string> scenarios;
     std::optional<std::string> setup;
+    std::optional<std::string> user_setup;
+    std::optional<std::string> teardown;
+    std::optional<std::string> base;
+    std::vector<std::string> assets;
     std::vector<std::string> params;
     std::vector<std::string> feeders;
     std::vector<std::string> thresholds;
@@ -61,16 +66,39 @@ struct Workload {
     Duration grace{};
     bool keeps_cookies = false;  // from one of a user's iterations to the next
     std::string description;
+    Duration pace{};          // the least time from the start of a user's iteration to the next
+    bool reconnects = false;  // for each iteration
 };
 
+struct BaseUrl {
+    Endpoint endpoint;
+    std::string text;  // with no `/` at the end
+};
+
+// The reports show each user's set-up as a group of this name.
+constexpr std::string_view user_setup_step = "user_setup";
+
 struct LoadPlan {
+    // These put a file among `files`. The second throws std::runtime_error.
+    void add_file(const std::filesystem::path& file);
+    std::string read_file(const std::filesystem::path& file);
+
     std::vector<Workload> workloads;
     Term setup = Term::nil();  // {call, Fun} or {value, Term}, a literal
+    // Literals. Each takes no argument, or the value of the set-up.
+    std::optional<Term> user_setup;
+    std::optional<Term> teardown;
     std::vector<Threshold> thresholds;
     std::map<std::string, Term, std::less<>> params;  // literals
     std::map<std::string, Feeder, std::less<>> feeders;
-    std::vector<std::filesystem::path> feeder_files;
-    std::optional<Url> url;  // for a test without a script
+    std::map<std::string, Term, std::less<>> assets;  // literals
+    // Every file that the test reads, other than OTP's and Elixir's. A script comes first.
+    std::vector<std::filesystem::path> files;
+    std::filesystem::path folder;  // the script's, from which the files that it names are found
+    std::optional<BaseUrl> base;
+    DefaultHeaders headers;
+    std::vector<std::string> notes;  // for the reports
+    std::optional<Url> url;          // for a test without a script
     Shard shard;
     std::uint64_t seed = 0;
     Duration most_lag = std::chrono::milliseconds(100);
@@ -88,11 +116,21 @@ struct PlanErrors : std::runtime_error {
     using std::runtime_error::runtime_error;
 };
 
+class ScriptCode;
+
+struct Script {
+    const Module& module;
+    std::filesystem::path file;
+    const ScriptCode& code;
+    // Loads a module by its name, or returns null.
+    std::function<const Module*(std::string_view)> find_module;
+};
+
+// Those of the functions that the flags name.
+std::vector<std::string> modules_named_by(const Flags& flags);
+
 // Both throw PlanErrors. `fetch` is the function that makes a request from {Method, Url, Options}.
 void plan_url(LoadPlan& plan, const Flags& flags, const std::string& url, const Function& fetch);
-// `find_module` loads a module by its name, or returns null.
-void plan_script(LoadPlan& plan, const Flags& flags, const Module& script,
-                 const std::filesystem::path& file,
-                 const std::function<const Module*(std::string_view)>& find_module);
+void plan_script(LoadPlan& plan, const Flags& flags, const Script& script);
 
 }  // namespace joist::load

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <random>
+#include <set>
 
 namespace joist::load {
 namespace {
@@ -39,6 +41,8 @@ std::string describe(const Workload& workload, const Settings& settings) {
     if (workload.iterations)
         text += ", " + counted(static_cast<double>(*workload.iterations), "iteration");
     if (workload.think != 0s) text += ", thinking for " + time_in_words(workload.think);
+    if (workload.pace != 0s) text += ", at a pace of " + time_in_words(workload.pace);
+    if (workload.reconnects) text += ", with new connections";
     if (settings.timeout) text += ", timeout " + time_in_words(workload.timeout);
     if (workload.is_open && settings.users)
         text += ", with at most " + counted(static_cast<double>(*settings.users), "user");
@@ -51,7 +55,8 @@ Settings for_debugging(std::vector<Scenario>& scenarios, const Settings& usual) 
     settings.users = 1;
     settings.iterations = scenarios.size();
     settings.timeout = usual.timeout;
-    settings.keeps_cookies = usual.keeps_cookies.value_or(!usual.is_open());
+    settings.keeps_cookies = usual.keeps_cookies;
+    settings.reconnects = usual.reconnects;
     return settings;
 }
 
@@ -73,6 +78,12 @@ Planner::Planner(LoadPlan& plan, const Flags& flags) : plan_(plan), flags_(flags
     read("--redirects", flags.redirects,
          [&](auto& text) { plan.redirects = parse_count(text, 0, 100); });
     plan.network = plan_network(*this, flags.network);
+    for (const auto& file :
+         {flags.network.ca_file, flags.network.certificate_file, flags.network.key_file}) {
+        if (file) plan.add_file(*file);
+    }
+    if (flags.network.ca_file && flags.network.is_insecure)
+        refuse("joist: error: --cacert", "it has no effect with -k, which trusts any certificate");
     plan.is_debugging = flags.is_debugging;
     if (plan.is_debugging) plan.shard = {};
 }
@@ -91,9 +102,31 @@ void Planner::with_flag(std::string_view flag, const std::function<void()>& acti
     attempt(fmt::format("joist: error: {}", flag), action);
 }
 
+void Planner::refuse(const std::string& place, const std::string& message) {
+    errors_ += fmt::format("{}: {}\n", place, message);
+}
+
+void Planner::throw_any_errors() const {
+    if (!errors_.empty()) throw PlanErrors(errors_);
+}
+
+void Planner::add_threshold(const std::string& rule, const std::string& place) {
+    attempt(place, [&] {
+        plan_.thresholds.push_back(Threshold::parse(rule));
+        threshold_places_.push_back(place);
+    });
+}
+
 void Planner::add_workload(std::vector<Scenario> scenarios, Settings settings,
                            const std::string& place) {
+    if (settings.is_open() && settings.pace)
+        refuse(place, "`pace` is for users, and not for a rate");
+    if (settings.is_open() && settings.think && !scenarios.empty())
+        plan_.notes.push_back(scenarios.front().name + " runs at a rate, so `think` has no effect");
     settings.override_with(overrides_);
+    // A user that has been set up is no new visitor.
+    settings.keeps_cookies =
+        settings.keeps_cookies.value_or(!settings.is_open() || plan_.user_setup);
     if (plan_.is_debugging) settings = for_debugging(scenarios, settings);
     const std::uint64_t first_users =
         settings.users.value_or(settings.ramps.empty() ? default_users : 0);
@@ -108,8 +141,10 @@ void Planner::add_workload(std::vector<Scenario> scenarios, Settings settings,
                       settings.is_open() ? 0s : settings.think.value_or(0s),
                       settings.timeout.value_or(default_timeout),
                       settings.grace.value_or(default_grace),
-                      settings.keeps_cookies.value_or(!settings.is_open()),
+                      *settings.keeps_cookies,
                       {}};
+    if (!workload.is_open) workload.pace = settings.pace.value_or(0s);
+    workload.reconnects = settings.reconnects.value_or(false);
     if (!workload.is_open)
         workload.most_users = static_cast<std::uint64_t>(workload.profile.peak());
     if (!workload.duration && workload.profile.length() > 0s)
@@ -138,15 +173,44 @@ void Planner::check(const Workload& workload) const {
     }
 }
 
+// A flag that can have no effect shows that the test is not what its author takes it for.
+void Planner::refuse_idle_flags() {
+    const std::vector<Workload>& all = plan_.workloads;
+    if (all.empty()) return;
+    if (std::ranges::all_of(all, &Workload::is_open) && (overrides_.think || overrides_.pace)) {
+        refuse(overrides_.think ? "joist: error: --think" : "joist: error: --pace",
+               "it has no effect at a rate, where iterations start on schedule");
+    }
+    if (overrides_.grace &&
+        std::ranges::none_of(all, [](const Workload& one) { return one.duration.has_value(); }))
+        refuse("joist: error: --grace", "it has no effect on a test that has no duration");
+}
+
+// --debug is added to a command that is whole without it, so it makes no other flag an error.
+void Planner::note_flags_set_aside() {
+    std::set<std::string> unused;
+    for (const auto& [key, text] : flags_.settings) {
+        if (key != "timeout" && key != "cookies" && key != "connections") unused.insert("--" + key);
+    }
+    if (!flags_.thresholds.empty()) unused.insert("--threshold");
+    if (flags_.shard) unused.insert("--shard");
+    if (!unused.empty())
+        plan_.notes.push_back(
+            fmt::format("--debug takes the place of {}", fmt::join(unused, ", ")));
+}
+
 void Planner::finish() {
     for (const std::string& rule : flags_.thresholds)
-        with_flag("--threshold", [&] { plan_.thresholds.push_back(Threshold::parse(rule)); });
+        add_threshold(rule, "joist: error: --threshold");
+    for (std::size_t i = 0; names_ && i < threshold_places_.size(); ++i)
+        attempt(threshold_places_[i], [&] { names_->check(plan_.thresholds[i]); });
+    plan_.is_debugging ? note_flags_set_aside() : refuse_idle_flags();
     if (!flags_.expected.empty()) {
         with_flag("--expect", [&] {
             plan_.expected = Statuses::parse(fmt::format("{}", fmt::join(flags_.expected, ",")));
         });
     }
-    if (!errors_.empty()) throw PlanErrors(errors_);
+    throw_any_errors();
     // One iteration is no sample to judge.
     if (plan_.is_debugging) plan_.thresholds.clear();
 }

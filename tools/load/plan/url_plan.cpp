@@ -4,7 +4,6 @@
 #include "tools/load/http/request.hpp"
 #include "tools/load/http/secrets.hpp"
 #include "tools/load/plan/planner.hpp"
-#include "tools/text/files.hpp"
 #include "tools/text/printable.hpp"
 #include "vm/term/bits.hpp"
 #include "vm/term/list_building.hpp"
@@ -14,17 +13,7 @@ namespace joist::load {
 namespace {
 
 Term header_pair(Arena& arena, std::string_view line) {
-    const std::size_t colon = line.find(':');
-    const std::string_view name = line.substr(0, colon);
-    if (colon == std::string_view::npos || !is_token(name))
-        throw std::runtime_error(fmt::format("`{}` is not 'Name: value'", printable(line)));
-    const std::string_view value =
-        line.substr(std::min(line.find_first_not_of(" \t", colon + 1), line.size()));
-    if (!is_header_value(value))
-        throw std::runtime_error(fmt::format("the value of {} has a control character", name));
-    if (const std::string lower = in_lower_case(name);
-        lower == "content-length" || lower == "transfer-encoding")
-        throw std::runtime_error(fmt::format("{} follows from the body; leave it out", name));
+    const auto [name, value] = parse_header(line);
     return arena.tuple({bits::from_bytes(arena, name), bits::from_bytes(arena, value)});
 }
 
@@ -46,13 +35,16 @@ void plan_url(LoadPlan& plan, const Flags& flags, const std::string& url, const 
         if (!flags.scenarios.empty() || flags.setup || !flags.params.empty() ||
             !flags.feeders.empty())
             throw std::runtime_error("-e, --scenario, --setup and --feeder are for a script");
+        if (flags.base || flags.user_setup || flags.teardown || !flags.assets.empty())
+            throw std::runtime_error(
+                "--base, --user-setup, --teardown and --asset are for a script");
     });
     ListBuilder headers(arena);
     for (const std::string& line : header_lines(planner, flags, plan.url))
         planner.with_flag("-H", [&] { headers.add(header_pair(arena, line)); });
     std::optional<std::string> body = flags.body;
     if (flags.body_file)
-        planner.with_flag("--body-file", [&] { body = read_file(*flags.body_file); });
+        planner.with_flag("--body-file", [&] { body = plan.read_file(*flags.body_file); });
     const std::string method = flags.method.value_or(body ? "POST" : "GET");
     planner.with_flag("--method", [&method] {
         if (!is_token(method))
@@ -60,6 +52,7 @@ void plan_url(LoadPlan& plan, const Flags& flags, const std::string& url, const 
     });
     planner.add_workload({{"request", plan.literals.seal(make_closure(arena, fetch, {}))}}, {},
                          "joist: error");
+    planner.set_names({.steps = {.known = {"request"}}});
     planner.finish();
 
     std::vector<map::Entry> options{{"headers"_atom, headers.finish()},

@@ -163,6 +163,7 @@ std::string json_report(const Results& results, const Verdict& verdict) {
                          {"last_start_ms", results.overlap.last_start.count()},
                          {"first_end_ms", results.overlap.first_end.count()}};
     report["debug"] = results.is_debugging;
+    report["stopped_by"] = results.stopped_by;
     add_series(metrics, report, histograms);
     report["format"] = json_format;
     report["histograms"] = std::move(histograms);

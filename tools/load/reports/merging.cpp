@@ -56,6 +56,9 @@ void add_shard(Results& all, Results& one) {
     for (const std::string& fault : one.faults) {
         if (std::ranges::count(all.faults, fault) == 0) all.faults.push_back(fault);
     }
+    for (const std::string& rule : one.stopped_by) {
+        if (std::ranges::count(all.stopped_by, rule) == 0) all.stopped_by.push_back(rule);
+    }
     all.metrics.merge(one.metrics, have_met ? std::chrono::round<std::chrono::seconds>(delay)
                                             : std::chrono::seconds());
 }
@@ -76,6 +79,8 @@ Results merge_named(std::vector<Results> parts, std::span<const std::string> nam
             "the shards started up to {:.1f} s apart, so the load was not whole all the time",
             Seconds(spread).count()));
     }
+    for (const std::string& rule : all.stopped_by)
+        all.notes.push_back(fmt::format("a shard was stopped early, when it missed `{}`", rule));
     if (!all.has_successes_apart) {
         all.notes.emplace_back(
             "an older Joist timed failures together with successes, so the percentiles may be low");

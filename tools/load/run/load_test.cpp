@@ -124,8 +124,9 @@ std::optional<Instant> LoadTest::conduct(Host& host) {
     if (std::exchange(present_second_, second) != second) users_recorded_ = 0;
     if (working > users_recorded_)
         record(host)->second_at(now).users += working - std::exchange(users_recorded_, working);
-    if (is_over && open_steps() == 0) return std::nullopt;
-    return started_.load() + next_time;
+    if (!is_over || open_steps() != 0) return started_.load() + next_time;
+    ended_ = host.now();
+    return std::nullopt;
 }
 
 void LoadTest::launch(Host& host, std::shared_ptr<User> user) {
@@ -161,7 +162,7 @@ std::optional<OpenStep> LoadTest::open_step(Host& host, User& user, std::string 
     const Instant now = host.now();
     record_last_step(host, user);
     mark_step_as_group(host, user);
-    if (!user.wait && !user.pool->is_open_at(time_of(now))) {
+    if ((!user.wait || has_ended()) && !may_go_on(user, now)) {
         cut_short(host, user);
         return std::nullopt;
     }
@@ -195,7 +196,9 @@ void LoadTest::close_step(Host& host, User& user, const OpenStep& step, Sample s
     sample.wait = step.wait;
     sample.ended = time_of(ended);
     sample.began = sample.ended - (ended - step.began);
-    const bool is_of_setup = step.began < started_.load(std::memory_order_relaxed);
+    const bool is_of_setup =
+        step.began < started_.load(std::memory_order_relaxed) ||
+        (!user.takes_turns && step.began >= ended_.load(std::memory_order_relaxed));
     sample.is_outside_totals = step.is_group || is_of_setup;
     sample.holds_failure = step.holds_failure && !sample.is_cut_short;
     sample.holds_timeout = step.holds_timeout;
@@ -237,7 +240,8 @@ void LoadTest::record_last_step(Host& host, User& user) {
 void LoadTest::cut_groups_short(Host& host, User& user) {
     record_last_step(host, user);
     for (const OpenStep& step : std::exchange(user.steps, {})) {
-        if (step.is_group) close_step(host, user, step, {.is_cut_short = true}, host.now());
+        if (step.is_group)
+            close_step(host, user, step, {.is_cut_short = true}, std::max(load_time(), step.began));
     }
 }
 
@@ -250,7 +254,7 @@ void LoadTest::cut_short(Host& host, User& user) {
 
 void LoadTest::note_activity(User& user, Instant until) {
     user.active_until = until;
-    if (user.takes_turns) return;
+    if (user.takes_turns || has_ended()) return;
     Instant known = background_active_until_.load(std::memory_order_relaxed);
     while (known < until && !background_active_until_.compare_exchange_weak(known, until)) {
     }
@@ -262,7 +266,7 @@ bool LoadTest::is_stuck(const User& user) const {
     if (user.state != User::State::working || user.scenario == nullptr) return false;
     const UserPool& pool = *user.pool;
     const Instant active_until = std::max(user.active_until, background_active_until_.load());
-    return !pool.is_open_at(time_of(runtime_.now())) &&
+    return !pool.is_open_at(time_of(load_time())) &&
            pool.is_open_at(time_of(active_until) + pool.workload().timeout);
 }
 
@@ -311,6 +315,8 @@ void LoadTest::end_process(Host& host, Process& process, const ExitCause& cause)
     if (has_timed_out && user->scenario != nullptr) ++record(host)->finished[user->scenario->label];
     if (cause.kind == ExitCause::Kind::error || cause.reason != "normal"_atom)
         user->scenario = nullptr;
+    // What the user's set-up opened has closed with the process.
+    user->setup_value.reset();
     launch(host, std::move(user));
 }
 
@@ -353,7 +359,7 @@ void LoadTest::collect(Metrics& metrics) {
 
 // Until now, `duration` is when the last request ended, and `sending` when the last one began.
 void LoadTest::measure_run(Metrics& metrics) {
-    const Duration elapsed = time_of(runtime_.now());
+    const Duration elapsed = time_of(std::min(load_time(), stopped_.load()));
     // Users who wait for replies send no faster than those come, so a usual reply's time is part of
     // what their last requests took. Without it, ten users with one request each would have no
     // limit.

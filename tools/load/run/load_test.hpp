@@ -3,6 +3,7 @@
 #pragma once
 
 #include <deque>
+#include <set>
 
 #include "tools/load/metrics/metrics_buffer.hpp"
 #include "tools/load/run/bound_natives.hpp"
@@ -52,6 +53,21 @@ public:
     // ask. It returns when to call it again, or nothing at the end of the test.
     void start(Host& host, Term setup_value);
     std::optional<Instant> conduct(Host& host);
+    // Whether the load is over. All that can follow is the tear-down.
+    bool has_ended() const { return ended_.load(std::memory_order_relaxed) != Instant::max(); }
+    // Whether the user may start a request at that time. Once the load is over only a background
+    // process may, since it may be working for the tear-down.
+    bool may_go_on(const User& user, Instant time) const {
+        return has_ended() ? !user.takes_turns : user.pool->is_open_at(time_of(time));
+    }
+
+    // For any thread. No more requests start, and the load ends once those in flight have. False if
+    // the load has not begun, has ended, or has been stopped already.
+    bool stop_early();
+    // A feeder has no row left for the user. This stops the load, and makes the test invalid.
+    void run_out_of_rows(Host& host, User& user, std::string_view feeder);
+    // For Results::faults.
+    std::vector<std::string> faults();
 
     // Begins a step. If the run is too near its end for one, this retires the user and returns
     // nothing.
@@ -95,6 +111,8 @@ private:
     void cut_groups_short(Host& host, User& user);
     void abandon_fetch(Host& host, User& user, Fetch& fetch);
     bool abandon_steps(Host& host, User& user);
+    // The present, or the end of the load if that has passed.
+    Instant load_time() const { return std::min(runtime_.now(), ended_.load()); }
     bool is_stuck(const User& user) const;
     void measure_run(Metrics& metrics);
     void add_crash(Host& host, const User* user, const ExitCause& cause);
@@ -107,6 +125,10 @@ private:
     std::deque<UserPool> pools_;
     std::vector<Recorder> recorders_;
     std::atomic<Instant> started_ = Instant::max();
+    std::atomic<Instant> stopped_ = Instant::max();  // by stop_early()
+    std::atomic<Instant> ended_ = Instant::max();
+    SpinLock faults_lock_;
+    std::set<std::string> faults_;
     std::atomic<std::uint64_t> background_count_ = 0;
     std::atomic<Instant> background_active_until_;
     StoredTerm setup_value_;

@@ -22,10 +22,11 @@ std::size_t usable_columns() {
 
 }  // namespace
 
-Progress::Progress(LoadTest& test, Metrics& metrics, bool is_quiet)
+Progress::Progress(LoadTest& test, Metrics& metrics, bool is_quiet, std::vector<Watcher> watchers)
     : test_(test),
       metrics_(metrics),
       is_quiet_(is_quiet),
+      watchers_(std::move(watchers)),
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
 void Progress::run(const std::stop_token& stop) {
@@ -38,6 +39,7 @@ void Progress::run(const std::stop_token& stop) {
          ++count) {
         test_.collect(metrics_);
         const Duration now = test_.time_of(test_.runtime().now());
+        for (const Watcher& watcher : watchers_) watcher(metrics_, now);
         if (redraws) write_error('\r' + line(now).substr(0, usable_columns()) + "\x1b[K");
         if (!redraws && !is_quiet_ && count % intervals_per_logged_line == 0)
             write_error(line(now) + '\n');
@@ -48,6 +50,7 @@ void Progress::run(const std::stop_token& stop) {
 // The rate and the latency are those of the last whole second.
 std::string Progress::line(Duration now) const {
     if (now == Duration::zero()) return "setting up";
+    if (test_.has_ended() && test_.plan().teardown) return "tearing down";
     const auto seconds = static_cast<std::uint64_t>(Seconds(now).count());
     std::optional<Duration> end;
     for (const Workload& workload : test_.plan().workloads) end = std::max(end, workload.duration);

@@ -3,16 +3,21 @@
 // seconds.
 #pragma once
 
+#include <functional>
 #include <thread>
+#include <vector>
 
 #include "tools/load/run/load_test.hpp"
 
 namespace joist::load {
 
+// It is called on the collecting thread, with the metrics up to that time of the run.
+using Watcher = std::function<void(const Metrics&, Duration now)>;
+
 class Progress {
 public:
     // No other thread may touch the metrics until this is destroyed.
-    Progress(LoadTest& test, Metrics& metrics, bool is_quiet);
+    Progress(LoadTest& test, Metrics& metrics, bool is_quiet, std::vector<Watcher> watchers);
 
 private:
     void run(const std::stop_token& stop);
@@ -21,6 +26,7 @@ private:
     LoadTest& test_;
     Metrics& metrics_;
     bool is_quiet_;
+    std::vector<Watcher> watchers_;
     std::jthread thread_;
 };
 

@@ -4,8 +4,10 @@
 
 #include "tools/load/client/connection.hpp"
 #include "tools/load/http/cookie_jar.hpp"
+#include "tools/load/http/default_headers.hpp"
 #include "tools/load/http/request.hpp"
 #include "tools/load/metrics/metrics.hpp"
+#include "vm/heap/stored_term.hpp"
 
 namespace joist::load {
 
@@ -71,6 +73,18 @@ struct User {
         return true;
     }
 
+    // The user comes back as a new visitor, and is set up again before its next iteration.
+    void forget_session() {
+        cookies = {};
+        headers = {};
+        setup_value.reset();
+    }
+
+    void close_connections(Host& host) {
+        for (Connection& connection : connections) connection.close(host);
+        connections.clear();
+    }
+
     // These two are guarded by the pool.
     Pid pid = Pid::nobody();
     State state = State::starting;
@@ -85,9 +99,12 @@ struct User {
     const Scenario* scenario = nullptr;  // during an iteration
     // How long the iteration waited to start, which is added to its first step's latency.
     std::optional<Duration> wait;
+    Instant turn_was_due;
     Instant thinks_until;
     Instant active_until;  // see LoadTest::note_activity()
     Random random;
+    std::unique_ptr<StoredTerm> setup_value;  // of the user's own set-up, once that has succeeded
+    DefaultHeaders headers;
 
     std::vector<OpenStep> steps;  // of load:step/2, outermost first
     // A request that has ended is recorded only when the script goes on to something else, so that

@@ -24,9 +24,9 @@ UserPool::UserPool(const Workload& workload, Shard shard)
       end_(workload.duration.value_or(never)),
       most_users_(shard.share_of(workload.most_users)),
       turns_(shard.share_of(workload.iterations.value_or(most_iterations))),
-      closing_(end_ + workload.grace) {
+      closing_(end() + workload.grace) {
     if (workload.is_open && workload.duration)
-        turns_ = std::min(turns_, shard.share_of(workload.profile.arrivals_before(end_)));
+        turns_ = std::min(turns_, shard.share_of(workload.profile.arrivals_before(end())));
     JOIST_ASSERT(!workload.scenarios.empty() && shard.index < shard.count);
     for (const Scenario& scenario : workload.scenarios) total_weight_ += scenario.weight;
     // Steps of the golden ratio mix the scenarios well, and being coprime keeps the shares exact.
@@ -59,7 +59,7 @@ std::uint64_t UserPool::drop_stale(Duration now) {
 }
 
 bool UserPool::is_exhausted(Duration now) const {
-    return next_turn_ >= turns_ || (!workload_.is_open && now >= end_);
+    return next_turn_ >= turns_ || (!workload_.is_open && now >= end());
 }
 
 void UserPool::leave_state(User& user, User::State next) {
@@ -91,7 +91,7 @@ std::optional<UserPool::Turn> UserPool::next_turn(User& user, Duration now,
         const Duration due = std::min(due_time(next_turn_), now);
         turn.wait = now - due;
         turn.lateness = now - std::max(due, capped_until_);
-        if (now > end_) closing_ = now + workload_.grace;
+        if (now > end()) closing_ = now + workload_.grace;
     }
     ++next_turn_;
     return turn;
@@ -132,15 +132,22 @@ void UserPool::conduct(Duration now, Actions& actions) {
     actions.working = std::exchange(most_working_, working_);
     // An open load lasts its time even if the last arrival comes sooner, or the rate would be off.
     const bool has_time_left =
-        workload_.is_open && now < end_ &&
+        workload_.is_open && now < end() &&
         next_turn_ < shard_.share_of(workload_.iterations.value_or(most_iterations));
     actions.is_over = is_exhausted(now) && !has_time_left &&
                       (working_ + starting_ == 0 || !is_open_at(now - longest_rest));
 }
 
-Duration UserPool::time_to_think(Duration now) {
+Duration UserPool::time_to_think(Duration now, Duration pause) {
     const std::lock_guard lock(lock_);
-    return is_exhausted(now) ? 0s : std::min(workload_.think, std::max<Duration>(end_ - now, 0s));
+    return is_exhausted(now) ? 0s : std::min(pause, std::max<Duration>(end() - now, 0s));
+}
+
+void UserPool::stop(Duration now) {
+    const std::lock_guard lock(lock_);
+    turns_ = std::min(turns_, next_turn_);
+    end_ = std::min(end(), now);
+    closing_ = std::min(closing_.load(), now);
 }
 
 void UserPool::retire(User& user) {

@@ -37,7 +37,9 @@ public:
 
     const Workload& workload() const { return workload_; }
 
-    Duration end() const { return end_; }
+    Duration end() const { return end_.load(std::memory_order_relaxed); }
+    // Ends the load now, with no grace.
+    void stop(Duration now);
 
     // Empty if the user is to wait until the conductor wakes it. Adds to `dropped` the arrivals
     // that have waited too long.
@@ -49,7 +51,7 @@ public:
     bool is_open_at(Duration time) const { return time < closing_.load(std::memory_order_relaxed); }
     // How long a user pauses between iterations. It is cut short so that no user waits for a turn
     // that will not come.
-    Duration time_to_think(Duration now);
+    Duration time_to_think(Duration now, Duration pause);
     // The user will take no more turns.
     void retire(User& user);
     // The user has a new process.
@@ -66,7 +68,7 @@ private:
 
     const Workload& workload_;
     const Shard shard_;
-    const Duration end_;
+    std::atomic<Duration> end_;
     const std::uint64_t most_users_;
     std::uint64_t turns_;  // how many this shard has in the whole run
     std::uint64_t total_weight_ = 0;

@@ -6,7 +6,7 @@
 
 #include "asm/lower/line.hpp"
 #include "asm/lower/module_scope.hpp"
-#include "asm/syntax/quoted_text.hpp"
+#include "tools/load/settings/feeder_options.hpp"
 #include "tools/load/settings/settings.hpp"
 #include "tools/load/settings/statuses.hpp"
 #include "tools/load/settings/threshold.hpp"
@@ -47,13 +47,19 @@ public:
 
     void read_param(TokenReader& reader);
     void read_feeder(TokenReader& reader);
-    void read_setup(TokenReader& reader);
+    void read_asset(TokenReader& reader);
+    void read_base(TokenReader& reader);
+    void read_header(TokenReader& reader);
+    void read_setup(TokenReader& reader) { read_hook(reader, "setup"_atom, 0); }
+    void read_user_setup(TokenReader& reader) { read_hook(reader, "user_setup"_atom, 1); }
+    void read_teardown(TokenReader& reader) { read_hook(reader, "teardown"_atom, 1); }
     void read_scenario(TokenReader& reader);
     void read_threshold(TokenReader& reader);
     void read_expect(TokenReader& reader);
 
 private:
-    // A place where the code names a `param` or a `feeder`, which may be declared further down.
+    // A place where the code names a `param`, a `feeder` or an `asset`, which may be declared
+    // further down.
     struct Use {
         Term kind;
         Term name;
@@ -62,6 +68,10 @@ private:
 
     Term read_new_name(TokenReader& reader, Term kind);
     Term read_function(TokenReader& reader, std::uint32_t most_arity);
+    void read_hook(TokenReader& reader, Term kind, std::uint32_t most_arity);
+    void claim_only(Term kind, Span span);
+    Term read_binary(TokenReader& reader, std::string_view wanted);
+    std::vector<Term> read_feeder_options(TokenReader& reader);
     std::string read_text(TokenReader& reader, std::string_view unit_of_constants);
     void declare(Term kind, Term name, Term value, Span span);
 
@@ -79,7 +89,12 @@ struct ScriptDirective {
 constexpr auto script_directives = std::to_array<ScriptDirective>({
     {".param", &DirectiveReader::read_param},
     {".feeder", &DirectiveReader::read_feeder},
+    {".asset", &DirectiveReader::read_asset},
+    {".base", &DirectiveReader::read_base},
+    {".header", &DirectiveReader::read_header},
     {".setup", &DirectiveReader::read_setup},
+    {".user_setup", &DirectiveReader::read_user_setup},
+    {".teardown", &DirectiveReader::read_teardown},
     {".scenario", &DirectiveReader::read_scenario},
     {".threshold", &DirectiveReader::read_threshold},
     {".expect", &DirectiveReader::read_expect},
@@ -105,14 +120,15 @@ bool DirectiveReader::lower_assignment(assembler::Line& line, isa::Operand desti
     return true;
 }
 
-// `load:next(name)` needs a `.feeder` of that name.
+// `load:next(name)` needs a `.feeder` of that name, and `load:asset(name)` an `.asset`.
 void DirectiveReader::note_call(const Signature& function,
                                 std::span<const assembler::Expression> arguments) {
-    if (function.module != "load"_atom || function.name != "next"_atom || function.arity != 1)
+    if (function.module != "load"_atom || function.arity != 1 ||
+        (function.name != "next"_atom && function.name != "asset"_atom))
         return;
-    const assembler::Expression& feeder = arguments[0];
-    if (feeder.is_constant() && feeder.value.is_atom())
-        uses_.push_back({"feeder"_atom, feeder.value, feeder.span});
+    const Term kind = function.name == "next"_atom ? "feeder"_atom : "asset"_atom;
+    const assembler::Expression& name = arguments[0];
+    if (name.is_constant() && name.value.is_atom()) uses_.push_back({kind, name.value, name.span});
 }
 
 void DirectiveReader::declare(Term kind, Term name, Term value, Span span) {
@@ -142,12 +158,75 @@ void DirectiveReader::read_param(TokenReader& reader) {
     declare("param"_atom, name, usual, span);
 }
 
+Term DirectiveReader::read_binary(TokenReader& reader, std::string_view wanted) {
+    const SourceError mistake = reader.unexpected(wanted);
+    if (reader.at_end()) throw SourceError(mistake);
+    const Term value = TermParser(reader, module_.terms).constant().value;
+    if (!bits::is_binary(value)) throw SourceError(mistake);
+    return value;
+}
+
+// Gives pairs of a key and a text, for FeederOptions::set().
+std::vector<Term> DirectiveReader::read_feeder_options(TokenReader& reader) {
+    std::vector<Term> pairs;
+    while (reader.accept(",")) {
+        const Token& key = reader.expect(Token::Kind::word, "`random`, `once` or `columns`");
+        if (const auto fault = error_from([&key] { FeederOptions().set(key.text, "true"); }))
+            throw SourceError(key.span, *fault);
+        const auto add = [&](Term text) {
+            pairs.push_back(module_.constants.arena().tuple(
+                {module_.constants.atom(key.text, key.span), text}));
+        };
+        if (!key.is("columns")) {
+            add("true"_atom);
+            continue;
+        }
+        reader.expect("[");
+        do {
+            add(reader.peek().is_atom() ? TermParser(reader, module_.terms).atom("a name")
+                                        : read_binary(reader, "the name of a column"));
+        } while (reader.accept(","));
+        reader.expect("]");
+    }
+    return pairs;
+}
+
 void DirectiveReader::read_feeder(TokenReader& reader) {
     const Term name = read_new_name(reader, "feeder"_atom);
     reader.expect("=");
-    const Token& file = reader.expect(Token::Kind::text, "a file name in quotes");
-    declare("feeder"_atom, name, module_.constants.binary(token_text(file), file.span).value,
-            file.span);
+    const Span span = reader.peek().span;
+    const Term file = read_binary(reader, "a file name in quotes");
+    const std::vector<Term> options = read_feeder_options(reader);
+    Arena& arena = module_.constants.arena();
+    declare("feeder"_atom, name, options.empty() ? file : arena.tuple({file, arena.list(options)}),
+            span);
+}
+
+void DirectiveReader::read_asset(TokenReader& reader) {
+    const Term name = read_new_name(reader, "asset"_atom);
+    reader.expect("=");
+    const Span span = reader.peek().span;
+    declare("asset"_atom, name, read_binary(reader, "a file name in quotes"), span);
+}
+
+void DirectiveReader::claim_only(Term kind, Span span) {
+    if (!names_.emplace(atom_text(kind), "").second)
+        throw SourceError(span, fmt::format("a script may have only one `.{}`", atom_text(kind)));
+}
+
+void DirectiveReader::read_base(TokenReader& reader) {
+    const Span span = reader.peek().span;
+    claim_only("base"_atom, span);
+    declare("base"_atom,
+            reader.at_end() ? module_.constants.binary("", span).value
+                            : read_binary(reader, "a URL in quotes"),
+            Term::nil(), span);
+}
+
+void DirectiveReader::read_header(TokenReader& reader) {
+    const Span span = reader.peek().span;
+    declare("header"_atom, read_binary(reader, "a header in quotes, such as \"Accept: text/html\""),
+            Term::nil(), span);
 }
 
 Term DirectiveReader::read_function(TokenReader& reader, std::uint32_t most_arity) {
@@ -155,19 +234,19 @@ Term DirectiveReader::read_function(TokenReader& reader, std::uint32_t most_arit
     if (function.module) throw SourceError(function.span, "this must be a function of this module");
     module_.function(function);
     if (function.arity > most_arity) {
-        throw SourceError(function.span,
-                          most_arity == 0
-                              ? "a set-up takes no arguments"
-                              : "a scenario takes nothing, or what the set-up returned");
+        throw SourceError(function.span, most_arity == 0
+                                             ? "a set-up takes no arguments"
+                                             : "it takes nothing, or what the set-up returned");
     }
     const std::string text = fmt::format("{}/{}", atom_text(function.name), function.arity);
     return module_.constants.binary(text, function.span).value;
 }
 
-void DirectiveReader::read_setup(TokenReader& reader) {
+// Reads a function that runs before or after the scenarios.
+void DirectiveReader::read_hook(TokenReader& reader, Term kind, std::uint32_t most_arity) {
     const Span span = reader.peek().span;
-    if (!names_.emplace("setup", "").second) throw SourceError(span, "there is a set-up already");
-    declare("setup"_atom, read_function(reader, 0), Term::nil(), span);
+    claim_only(kind, span);
+    declare(kind, read_function(reader, most_arity), Term::nil(), span);
 }
 
 // The text up to the next comma, as it is written. A named constant is replaced by its value, with
@@ -201,8 +280,8 @@ void DirectiveReader::read_scenario(TokenReader& reader) {
     std::vector<Term> pairs;
     while (reader.accept(",")) {
         const Token& key = reader.expect(Token::Kind::word, "a setting, such as `users 10`");
-        const bool is_time =
-            key.is("duration") || key.is("think") || key.is("timeout") || key.is("grace");
+        const bool is_time = key.is("duration") || key.is("think") || key.is("pace") ||
+                             key.is("timeout") || key.is("grace");
         settings.emplace_back(key.text, read_text(reader, is_time ? "ms" : ""));
         const std::optional<std::string> fault = error_from([&settings] {
             Settings parsed;
@@ -224,7 +303,8 @@ void DirectiveReader::read_scenario(TokenReader& reader) {
 void DirectiveReader::read_threshold(TokenReader& reader) {
     const Span first = reader.peek().span;
     if (reader.at_end()) throw reader.unexpected("a rule, such as `p99 < 250ms`");
-    const std::string rule = read_text(reader, "");
+    std::string rule = read_text(reader, "");
+    if (reader.accept(",")) rule += ", " + read_text(reader, "ms");
     const Span span = rule.empty() ? first : reader.since(first);
     if (const auto fault = error_from([&rule] { Threshold::parse(rule); }))
         throw SourceError(span, *fault);
@@ -234,8 +314,7 @@ void DirectiveReader::read_threshold(TokenReader& reader) {
 void DirectiveReader::read_expect(TokenReader& reader) {
     const Span first = reader.peek().span;
     if (reader.at_end()) throw reader.unexpected("statuses, such as `200-299, 401`");
-    if (!names_.emplace("expect", "").second)
-        throw SourceError(first, "there is an `.expect` already");
+    claim_only("expect"_atom, first);
     std::string list = read_text(reader, "");
     while (reader.accept(",")) list += ',' + read_text(reader, "");
     const Span span = reader.since(first);

@@ -60,6 +60,8 @@ void Settings::set(std::string_view key, std::string_view text) {
         set_once(iterations, parse_count(text, 1, most_iterations));
     } else if (key == "think") {
         set_once(think, parse_duration(text));
+    } else if (key == "pace") {
+        set_once(pace, parse_duration(text));
     } else if (key == "timeout") {
         set_once(timeout, some_time(text));
     } else if (key == "grace") {
@@ -67,6 +69,10 @@ void Settings::set(std::string_view key, std::string_view text) {
     } else if (key == "cookies") {
         if (text != "keep" && text != "clear") throw std::runtime_error("it is `keep` or `clear`");
         set_once(keeps_cookies, text == "keep");
+    } else if (key == "connections") {
+        if (text != "keep" && text != "new")
+            throw std::runtime_error("it is `keep` or `new`; each user has connections of its own");
+        set_once(reconnects, text == "new");
     } else if (key == "weight") {
         set_once(weight, parse_count(text, 1, highest_weight));
     } else {
@@ -93,6 +99,8 @@ void Settings::override_with(const Settings& flags) {
         iterations = flags.iterations;
     }
     if (flags.think) think = flags.think;
+    if (flags.pace) pace = flags.pace;
+    if (flags.reconnects) reconnects = flags.reconnects;
     if (flags.timeout) timeout = flags.timeout;
     if (flags.grace) grace = flags.grace;
     if (flags.keeps_cookies) keeps_cookies = flags.keeps_cookies;

@@ -21,9 +21,9 @@ struct Ramp {
 };
 
 struct Settings {
-    static constexpr auto keys =
-        std::to_array<std::string_view>({"users", "rate", "ramp", "duration", "iterations", "think",
-                                         "timeout", "grace", "cookies", "weight"});
+    static constexpr auto keys = std::to_array<std::string_view>(
+        {"users", "rate", "ramp", "duration", "iterations", "think", "pace", "timeout", "grace",
+         "cookies", "connections", "weight"});
 
     // Throws std::runtime_error.
     void set(std::string_view key, std::string_view text);
@@ -34,7 +34,7 @@ struct Settings {
     bool is_open() const { return rate || (!ramps.empty() && ramps.front().is_rate); }
     bool has_only_weight() const {
         return !has_level() && !duration && !iterations && !think && !timeout && !grace &&
-               !keeps_cookies;
+               !keeps_cookies && !pace && !reconnects;
     }
 
     std::optional<std::uint64_t> users;
@@ -43,9 +43,11 @@ struct Settings {
     std::optional<Duration> duration;
     std::optional<std::uint64_t> iterations;
     std::optional<Duration> think;
+    std::optional<Duration> pace;
     std::optional<Duration> timeout;
     std::optional<Duration> grace;
     std::optional<bool> keeps_cookies;
+    std::optional<bool> reconnects;
     std::optional<std::uint64_t> weight;
 };
 

@@ -62,6 +62,19 @@ double read_limit(std::string_view text, Metric metric) {
     return static_cast<double>(parse_count(text, 0, std::uint64_t{1} << 53));
 }
 
+// Takes `, stop` or `, stop after 10s` from the end of the text.
+std::optional<Duration> take_stop(std::string_view& text) {
+    const std::size_t comma = text.find_last_of(",<>=");
+    if (comma == std::string_view::npos || text[comma] != ',') return std::nullopt;
+    const std::string_view words = trimmed(text.substr(comma + 1));
+    constexpr std::string_view delayed = "stop after ";
+    if (words != "stop" && !words.starts_with(delayed))
+        throw std::runtime_error("after a threshold may come `, stop` or `, stop after 10s`");
+    text = text.substr(0, comma);
+    return words == "stop" ? Duration::zero()
+                           : parse_duration(trimmed(words.substr(delayed.size())));
+}
+
 }  // namespace
 
 Threshold Threshold::parse(std::string_view text) {
@@ -73,6 +86,7 @@ Threshold Threshold::parse(std::string_view text) {
                                                               {"<", Relation::below},
                                                               {">", Relation::above}});
     Threshold threshold;
+    threshold.stops_after = take_stop(text);
     threshold.rule = trimmed(text);
     const std::string_view front = text.substr(0, text.find_last_of("<>=") + 1);
     const auto* relation = std::ranges::find_if(
@@ -92,6 +106,10 @@ Threshold Threshold::parse(std::string_view text) {
         subject = subject.substr(1, subject.size() - 2);
     threshold.subject = subject;
     threshold.limit = read_limit(trimmed(text.substr(front.size())), threshold.metric);
+    if (threshold.stops_after && threshold.is_of_count() &&
+        (threshold.relation == Relation::above || threshold.relation == Relation::at_least))
+        throw std::runtime_error(
+            "a count is not too low until the run is over, so it cannot `stop`");
     return threshold;
 }
 
