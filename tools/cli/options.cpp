@@ -64,6 +64,9 @@ void add_report_files(CLI::App& app, load::ReportFiles& files) {
     app.add_option("--html", files.html, "Write a page with charts")
         ->type_name("FILE")
         ->group("Reports");
+    app.add_option("--junit", files.junit, "Write the results as JUnit's XML, for CI")
+        ->type_name("FILE")
+        ->group("Reports");
 }
 
 }  // namespace joist::cli

@@ -29,7 +29,7 @@ CLI::Option* add_sources(CLI::App& app, ProgramSources& sources);
 // As add_sources(), for a command that takes exactly one file.
 void add_one_source(CLI::App& app, ProgramSources& sources);
 
-// --json and --html.
+// --json, --html and --junit.
 void add_report_files(CLI::App& app, load::ReportFiles& files);
 
 }  // namespace joist::cli

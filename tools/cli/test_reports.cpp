@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "tools/text/escaping.hpp"
 #include "tools/text/printable.hpp"
 
 namespace joist::cli {
@@ -19,23 +20,6 @@ std::string indented_lines(std::string_view text, std::string_view margin) {
     return shown;
 }
 
-// XML cannot hold control characters, U+FFFE or U+FFFF, even as references.
-std::string xml_text(std::string_view text, bool keeps_lines = false) {
-    std::string escaped;
-    for (const char c : printable(text, keeps_lines)) {
-        switch (c) {
-        case '&': escaped += "&amp;"; break;
-        case '<': escaped += "&lt;"; break;
-        case '>': escaped += "&gt;"; break;
-        case '"': escaped += "&quot;"; break;
-        default: escaped += c;
-        }
-        if (escaped.ends_with("\uFFFE") || escaped.ends_with("\uFFFF"))
-            escaped.replace(escaped.size() - 3, 3, "\uFFFD");
-    }
-    return escaped;
-}
-
 std::string junit_totals(std::span<const FinishedTest> tests) {
     Seconds time{};
     for (const FinishedTest& finished : tests) time += finished.result.time;
@@ -44,19 +28,20 @@ std::string junit_totals(std::span<const FinishedTest> tests) {
 }
 
 std::string junit_case(const TestFunction& test, const TestResult& result) {
-    std::string xml = fmt::format(
-        R"(    <testcase classname="{}" name="{}" file="{}" time="{:.3f}">)", xml_text(test.module),
-        xml_text(test.function), xml_text(test.file.string()), Seconds(result.time).count());
+    std::string xml =
+        fmt::format(R"(    <testcase classname="{}" name="{}" file="{}" time="{:.3f}">)",
+                    markup_text(test.module), markup_text(test.function),
+                    markup_text(test.file.string()), Seconds(result.time).count());
     xml += '\n';
     if (!result.has_passed()) {
         const std::string_view failure = result.failure;
         const std::string replay = result.replay.empty() ? "" : "to replay it:\n" + result.replay;
         xml += fmt::format("      <failure message=\"{}\">{}</failure>\n",
-                           xml_text(failure.substr(0, failure.find('\n'))),
-                           xml_text(result.failure + replay, true));
+                           markup_text(failure.substr(0, failure.find('\n'))),
+                           markup_text(result.failure + replay, true));
     }
     if (!result.output.empty())
-        xml += fmt::format("      <system-out>{}</system-out>\n", xml_text(result.output, true));
+        xml += fmt::format("      <system-out>{}</system-out>\n", markup_text(result.output, true));
     return xml + "    </testcase>\n";
 }
 
@@ -87,7 +72,7 @@ std::string junit_report(std::span<const FinishedTest> tests) {
         const TestFunction& first = tests.front().test;
         std::size_t count = 1;
         while (count < tests.size() && tests[count].test.file == first.file) ++count;
-        xml += fmt::format("  <testsuite name=\"{}\" {}>\n", xml_text(first.module),
+        xml += fmt::format("  <testsuite name=\"{}\" {}>\n", markup_text(first.module),
                            junit_totals(tests.first(count)));
         for (const auto& [test, result] : tests.first(count)) xml += junit_case(test, result);
         xml += "  </testsuite>\n";

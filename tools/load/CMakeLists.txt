@@ -1,8 +1,10 @@
 joist_tool_library(load joist_runtime joist_watch)
 joist_embed_modules(joist_load load_module_sources.inc)
+joist_embed_file(joist_load load_page_style ${CMAKE_CURRENT_SOURCE_DIR}/reports/page.css)
+joist_embed_file(joist_load load_page_script ${CMAKE_CURRENT_SOURCE_DIR}/reports/page.js)
 target_precompile_headers(joist_load PRIVATE ${common_headers} <filesystem>)
 target_link_libraries(joist_load PRIVATE nlohmann_json::nlohmann_json Boost::headers
-                      PkgConfig::URIPARSER ${CSV_LIBRARY})
+                      PkgConfig::LIBMD PkgConfig::URIPARSER ${CSV_LIBRARY})
 # Only load tests use these, and each shared library would add to the start-up of every program.
 foreach(name brotlidec brotlicommon nghttp2 zstd)
     find_library(${name}_LIBRARY NAMES lib${name}.a ${name} REQUIRED)

@@ -126,17 +126,19 @@ struct Counters {
     std::uint64_t dropped = 0;     // arrivals that found no user within the timeout
     std::uint64_t in_flight = 0;   // requests that had not ended when the run was interrupted
     std::uint64_t resent = 0;      // requests that met a connection which the server was closing
+    std::uint64_t uploads_stopped = 0;  // by a server that had answered with a 2xx
     std::uint64_t setup_requests = 0;
     std::uint64_t connections = 0;
     std::uint64_t bytes_sent = 0;
     std::uint64_t bytes_received = 0;
 
-    static constexpr std::array<std::pair<const char*, std::uint64_t Counters::*>, 9> names{
+    static constexpr std::array<std::pair<const char*, std::uint64_t Counters::*>, 10> names{
         {{"iterations", &Counters::iterations},
          {"cut_short", &Counters::cut_short},
          {"dropped", &Counters::dropped},
          {"in_flight", &Counters::in_flight},
          {"resent", &Counters::resent},
+         {"uploads_stopped", &Counters::uploads_stopped},
          {"setup_requests", &Counters::setup_requests},
          {"connections", &Counters::connections},
          {"bytes_sent", &Counters::bytes_sent},

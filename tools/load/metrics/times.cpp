@@ -42,6 +42,20 @@ void BasicTimes<bits>::merge(const BasicTimes& other) {
 }
 
 template <int bits>
+std::uint64_t BasicTimes<bits>::count() const {
+    std::uint64_t all = 0;
+    for (const BasicHistogram<bits>& part : by_ending) all += part.count;
+    return all;
+}
+
+template <int bits>
+double BasicTimes<bits>::total_nanoseconds() const {
+    double all = 0;
+    for (const BasicHistogram<bits>& part : by_ending) all += part.sum;
+    return all;
+}
+
+template <int bits>
 bool BasicTimes<bits>::empty() const {
     return successes().empty() && (*this)[Ending::failed].empty() &&
            (*this)[Ending::timed_out].empty();

@@ -30,6 +30,9 @@ struct BasicTimes {
     }
     const BasicHistogram<bits>& successes() const { return (*this)[Ending::succeeded]; }
     void merge(const BasicTimes& other);
+    // Both are of all the requests, however they ended.
+    std::uint64_t count() const;
+    double total_nanoseconds() const;
 
     // Requests that were broken off do not count here, since their times say nothing of the server.
     bool empty() const;

@@ -297,6 +297,8 @@ Verdict::Verdict(const Results& results) {
             "{}`{}` was missed{}", judgement.is_default ? "the default threshold " : "",
             judgement.threshold->rule, judgement.is_unbounded ? ", since requests timed out" : ""));
     }
+    if (results.trials && results.trials->highest_held() == nullptr)
+        reasons.emplace_back("none of the rates that were tried held");
     if (!reasons.empty()) kind = Kind::failed;
 }
 
@@ -306,8 +308,6 @@ std::string_view Verdict::name() const {
 }
 
 int Verdict::exit_code() const {
-    constexpr int failed_test = 99;
-    constexpr int invalid_test = 3;
     constexpr std::array codes{exit_code::success, failed_test, invalid_test,
                                exit_code::interrupted};
     return codes[static_cast<std::size_t>(kind)];

@@ -4,10 +4,15 @@
 #include <optional>
 
 #include "tools/load/metrics/metrics.hpp"
+#include "tools/load/metrics/trials.hpp"
 #include "tools/load/settings/load_profile.hpp"
 #include "tools/load/settings/threshold.hpp"
 
 namespace joist::load {
+
+// The exit codes that load tests add to those of any run.
+constexpr int invalid_test = 3;
+constexpr int failed_test = 99;
 
 // When the shards sent their load, in Unix time. A set-up is no part of it.
 struct ShardOverlap {
@@ -44,6 +49,8 @@ struct Results {
     // The rules of the thresholds whose miss stopped the run, or a shard of it, before its time.
     std::vector<std::string> stopped_by;
     Metrics metrics;
+    // With --find-max. All else is then of the highest trial that held, or else of the last.
+    std::optional<Trials> trials;
 };
 
 struct Verdict {

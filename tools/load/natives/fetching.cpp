@@ -166,6 +166,7 @@ void record_exchange(LoadTest& test, Host& host, User& user, Fetch& fetch, bool 
     metrics->bytes_sent += exchange.traffic.bytes_sent;
     metrics->bytes_received += exchange.traffic.bytes_received;
     metrics->resent += exchange.resent;
+    if (exchange.is_upload_stopped) ++metrics->uploads_stopped;
 }
 
 void recycle_buffers(Exchange& exchange) {

@@ -1,4 +1,6 @@
 // Reads a JSON summary back, in this format or an earlier one.
+#include <algorithm>
+#include <bit>
 #include <nlohmann/json.hpp>
 
 #include "tools/load/http/secrets.hpp"
@@ -19,8 +21,16 @@ std::uint64_t count_in(const Json& value) {
 }
 
 // For a count that is left out when it is zero.
-std::uint64_t count_if_any(const Json& from, const char* key) {
+std::uint64_t count_if_any(const Json& from, std::string_view key) {
     return from.contains(key) ? count_in(from.at(key)) : 0;
+}
+
+// For an object or a list that older reports lack.
+const Json& part_if_any(const Json& from, const char* key) {
+    static const Json nothing;
+    if (!from.contains(key)) return nothing;
+    if (!from.at(key).is_structured()) throw std::runtime_error("a part of it is damaged");
+    return from.at(key);
 }
 
 Duration time_in(const Json& value, double nanoseconds_each) {
@@ -67,6 +77,56 @@ void restore(const Json& from, BasicTimes<bits>& times) {
     }
 }
 
+// A report that has no failures by cause still counts its errors.
+void restore_failures(const Json& from, StepStats& stats) {
+    if (!from.contains("failures")) {
+        std::uint64_t rest = stats.failed - stats.failed_outside_totals;
+        for (const auto& [cause, count] : stats.errors) {
+            stats.failures[cause].count += count;
+            rest -= std::min(rest, count);
+        }
+        if (rest != 0) stats.failures["an unexpected status"].count += rest;
+    }
+    for (const auto& [cause, entry] : part_if_any(from, "failures").items()) {
+        Failures alike{count_in(entry.at("count")), std::nullopt};
+        if (const Json& example = part_if_any(entry, "example"); !example.is_null()) {
+            alike.example = {time_in(example.at("ended_s"), 1e9),
+                             time_in(example.at("latency_ms"), 1e6),
+                             static_cast<int>(count_in(example.at("status")) % 1000),
+                             count_in(example.at("user")),
+                             count_in(example.at("iteration")),
+                             example.at("request").get<std::string>()};
+        }
+        stats.failures[cause].merge(alike);
+    }
+}
+
+SecondStats counts_in(const Json& entry) {
+    SecondStats second{count_in(entry.at("requests")),
+                       count_in(entry.at("failed")),
+                       count_if_any(entry, "dropped"),
+                       count_if_any(entry, "users"),
+                       {}};
+    if (second.failed > second.requests) throw std::runtime_error("its counts do not add up");
+    return second;
+}
+
+void restore_series(const Json& step, const Json& histograms, StepSeries& series) {
+    constexpr std::uint64_t latest_second = std::uint64_t{1} << 30;
+    if (!step.contains("series")) return;
+    series.seconds_each = count_in(step.at("interval_s"));
+    if (!std::has_single_bit(series.seconds_each) || series.seconds_each > latest_second)
+        throw std::runtime_error("an interval is out of range");
+    std::size_t index = 0;
+    for (const Json& entry : part_if_any(step, "series")) {
+        SecondStats interval = counts_in(entry);
+        restore(histograms.at("series").at(index++), interval.latency);
+        const std::uint64_t second = count_in(entry.at("second"));
+        if (second > latest_second) throw std::runtime_error("a time is out of range");
+        series.add(second, interval);
+    }
+}
+
 void restore(const Json& from, const Json& histograms, bool is_format_1, StepStats& stats) {
     stats.requests = count_in(from.at("requests"));
     stats.failed = count_in(from.at("failed"));
@@ -86,6 +146,13 @@ void restore(const Json& from, const Json& histograms, bool is_format_1, StepSta
         stats.failed_outside_totals > stats.failed ||
         stats.failed_alone > stats.failed_outside_totals)
         throw std::runtime_error("its counts do not add up");
+    restore_failures(from, stats);
+    for (std::size_t i = 1; i < protocol_names.size(); ++i)
+        stats.protocols[i] = count_if_any(part_if_any(from, "protocols"), protocol_names[i]);
+    for (std::size_t i = 0; i < phase_names.size(); ++i) {
+        if (histograms.contains(phase_names[i]))
+            restore(histograms.at(phase_names[i]), stats.phases[i]);
+    }
     if (!is_format_1) return;
     const auto found = stats.errors.find(timeout_cause);
     const std::uint64_t timeouts = found != stats.errors.end() ? found->second : 0;
@@ -103,12 +170,23 @@ Metrics metrics_in(const Json& report, bool is_format_1) {
         for (const auto& [name, count] : report.at("scenarios").items())
             metrics.finished[name] += count_in(count);
     }
-    for (const auto& [name, count] : Counters::names) metrics.*count = count_in(report.at(name));
+    for (const auto& [name, count] : Counters::names) {
+        const bool may_be_absent = count == &Counters::uploads_stopped;
+        metrics.*count = may_be_absent ? count_if_any(report, name) : count_in(report.at(name));
+    }
+    for (const auto& [name, counter] : part_if_any(report, "counters").items())
+        metrics.add_to_counter(name, count_in(counter.at("count")));
+    for (const auto& [name, timer] : part_if_any(histograms, "timers").items()) {
+        Histogram times;
+        restore(timer, times);
+        metrics.custom_timers[name].merge(times);
+    }
     metrics.stuck = count_if_any(histograms, "stuck");
     restore(report, histograms.at("total"), is_format_1, metrics.total);
     for (const auto& [name, step] : report.at("steps").items()) {
         StepStats stats;
         restore(step, histograms.at("steps").at(name), is_format_1, stats);
+        restore_series(step, histograms.at("steps").at(name), stats.series);
         metrics.steps[name].merge(stats);
     }
     for (const auto& [name, check] : report.at("checks").items())
@@ -123,11 +201,7 @@ Metrics metrics_in(const Json& report, bool is_format_1) {
     for (const Json& entry : report.at("series")) {
         const std::size_t number = metrics.seconds.size();
         SecondStats& second = metrics.seconds[number];
-        second = {count_in(entry.at("requests")),
-                  count_in(entry.at("failed")),
-                  count_in(entry.at("dropped")),
-                  count_in(entry.at("users")),
-                  {}};
+        second = counts_in(entry);
         const Json& latency = histograms.at("series").at(number);
         is_format_1 ? restore_mixed(latency, 0, true, second.latency)
                     : restore(latency, second.latency);
@@ -135,6 +209,27 @@ Metrics metrics_in(const Json& report, bool is_format_1) {
     restore(histograms.at("lateness"), metrics.lateness);
     restore(histograms.at("lag"), metrics.lag);
     return metrics;
+}
+
+Trial trial_in(const Json& from) {
+    Trial trial;
+    trial.rate = from.at("rate").get<double>();
+    const auto* outcome =
+        std::ranges::find(Trial::outcome_names, from.at("outcome").get<std::string>());
+    if (trial.rate <= 0 || trial.rate > highest_rate || outcome == Trial::outcome_names.end())
+        throw std::runtime_error("a trial is damaged");
+    trial.outcome = Trial::Outcome(outcome - Trial::outcome_names.begin());
+    trial.length = time_in(from.at("duration_s"), 1e9);
+    trial.is_probe = from.at("probe");
+    trial.reason = from.at("reason");
+    trial.requests = count_in(from.at("requests"));
+    trial.failed = count_in(from.at("failed"));
+    const Json& latency = from.at("latency_ms");
+    if (latency.is_null()) return trial;
+    trial.latency.emplace();
+    for (std::size_t i = 0; i < Trial::percents.size(); ++i)
+        (*trial.latency)[i] = time_in(latency.at('p' + std::to_string(Trial::percents[i])), 1e6);
+    return trial;
 }
 
 ShardOverlap overlap_in(const Json& from) {
@@ -162,7 +257,13 @@ Results read_json_report(std::string_view text) try {
         if (results.shards.emplace_back(count_in(index)) >= results.shard_count)
             throw std::runtime_error("a shard is out of range");
     }
-    if (results.shards.empty()) throw std::runtime_error("it names no shard");
+    for (const Json& fault : part_if_any(report, "faults"))
+        results.faults.push_back(fault.get<std::string>());
+    if (report.contains("trials")) results.trials.emplace();
+    for (const Json& trial : part_if_any(report, "trials"))
+        results.trials->push_back(trial_in(trial));
+    if (results.shards.empty() && results.faults.empty())
+        throw std::runtime_error("it names no shard");
     for (const Json& threshold : report.at("thresholds")) {
         if (threshold.contains("default")) continue;
         results.thresholds.push_back(Threshold::parse(threshold.at("rule").get<std::string>()));

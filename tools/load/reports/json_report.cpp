@@ -42,7 +42,37 @@ Json stored(const BasicTimes<bits>& times) {
 
 Json or_null(std::optional<double> value) { return value ? Json(*value) : Json(); }
 
+Json with_count(std::uint64_t count, const Json& figures) {
+    Json all{{"count", count}};
+    all.update(figures);
+    return all;
+}
+
+Json stored(const Failures& alike) {
+    Json entry{{"count", alike.count}};
+    if (const std::optional<FailureExample>& example = alike.example) {
+        entry["example"] = {{"request", example->request},
+                            {"status", example->status},
+                            {"ended_s", Seconds(example->ended).count()},
+                            {"latency_ms", in_milliseconds(example->latency)},
+                            {"user", example->user},
+                            {"iteration", example->iteration}};
+    }
+    return entry;
+}
+
 Json stored(const StepStats& stats, const Results& results) {
+    Json failures = Json::object();
+    for (const auto& [cause, alike] : stats.failures) failures[cause] = stored(alike);
+    Json protocols = Json::object();
+    for (std::size_t i = 1; i < protocol_names.size(); ++i) {
+        if (stats.protocols[i] != 0) protocols[protocol_names[i]] = stats.protocols[i];
+    }
+    Json phases = Json::object();
+    for (std::size_t i = 0; i < phase_names.size(); ++i) {
+        const Times& times = stats.phases[i];
+        phases[phase_names[i]] = with_count(times.count(), percentiles(times));
+    }
     Json status = Json::object();
     for (const auto& [code, count] : stats.status) status[std::to_string(code)] = count;
     Json errors = Json::object();
@@ -54,10 +84,65 @@ Json stored(const StepStats& stats, const Results& results) {
             {"rate", or_null(results.metrics.rate_of(stats))},
             {"status", status},
             {"errors", errors},
+            {"failures", failures},
+            {"protocols", protocols},
             {"latency_ms", percentiles(stats.latency)},
             {"success_latency_ms",
              percentiles(results.has_successes_apart ? stats.latency.successes() : Histogram())},
-            {"service_ms", percentiles(stats.service)}};
+            {"service_ms", percentiles(stats.service)},
+            {"phases_ms", phases}};
+}
+
+// Only the intervals in which something ended are listed.
+void add_step_series(const StepSeries& series, Json& step, Json& histograms) {
+    Json entries = Json::array();
+    Json latencies = Json::array();
+    for (const auto& [number, interval] : series.intervals) {
+        Json latency = Json::object();
+        for (const int percent : Trial::percents) {
+            latency[fmt::format("p{}", percent)] =
+                interval.latency.empty()
+                    ? Json()
+                    : Json(in_milliseconds(interval.latency.percentile(percent)));
+        }
+        entries.push_back({{"second", number * series.seconds_each},
+                           {"requests", interval.requests},
+                           {"failed", interval.failed},
+                           {"latency_ms", latency}});
+        latencies.push_back(stored(interval.latency));
+    }
+    step["interval_s"] = series.seconds_each;
+    step["series"] = std::move(entries);
+    histograms["series"] = std::move(latencies);
+}
+
+void add_custom_metrics(const Metrics& metrics, Json& report, Json& histograms) {
+    for (const char* key : {"counters", "timers"}) report[key] = Json::object();
+    for (const auto& [name, count] : metrics.custom_counters)
+        report["counters"][name] = {{"count", count}, {"rate", or_null(metrics.rate_of(count))}};
+    for (const auto& [name, times] : metrics.custom_timers) {
+        report["timers"][name] = with_count(times.count, percentiles(times));
+        histograms["timers"][name] = stored(times);
+    }
+}
+
+void add_trials(const Trials& trials, Json& report) {
+    const Trial* best = trials.highest_held();
+    report["max_rate"] = best != nullptr ? Json(best->rate) : Json();
+    report["trials"] = Json::array();
+    for (const Trial& trial : trials) {
+        Json latency;
+        for (std::size_t i = 0; trial.latency && i < Trial::percents.size(); ++i)
+            latency[fmt::format("p{}", Trial::percents[i])] = in_milliseconds((*trial.latency)[i]);
+        report["trials"].push_back({{"rate", trial.rate},
+                                    {"duration_s", Seconds(trial.length).count()},
+                                    {"probe", trial.is_probe},
+                                    {"outcome", Trial::outcome_names[std::size_t(trial.outcome)]},
+                                    {"reason", trial.reason},
+                                    {"requests", trial.requests},
+                                    {"failed", trial.failed},
+                                    {"latency_ms", latency}});
+    }
 }
 
 Json histograms_of(const StepStats& stats) {
@@ -66,6 +151,9 @@ Json histograms_of(const StepStats& stats) {
              {"aside", stats.outside_totals},
              {"failed_aside", stats.failed_outside_totals}};
     if (stats.failed_alone != 0) all["failed_alone"] = stats.failed_alone;
+    for (std::size_t i = 0; i < phase_names.size(); ++i) {
+        if (stats.phases[i].count() != 0) all[phase_names[i]] = stored(stats.phases[i]);
+    }
     return all;
 }
 
@@ -116,12 +204,14 @@ std::string json_report(const Results& results, const Verdict& verdict) {
     Json report{{"verdict", verdict.name()},
                 {"reasons", verdict.reasons},
                 {"notes", results.notes},
+                {"faults", results.faults},
                 {"target", results.target},
                 {"load", results.load},
                 {"seed", results.seed},
                 {"started_at_ms", results.started_at.count()},
                 {"duration_s", Seconds(metrics.duration).count()},
                 {"sending_s", Seconds(metrics.sending).count()}};
+    if (results.trials) add_trials(*results.trials, report);
     for (const auto& [name, count] : Counters::names) report[name] = metrics.*count;
     report.update(stored(metrics.total, results));
     report["scenarios"] = Json::object();
@@ -136,7 +226,9 @@ std::string json_report(const Results& results, const Verdict& verdict) {
     for (const auto& [name, stats] : metrics.steps) {
         report["steps"][name] = stored(stats, results);
         histograms["steps"][name] = histograms_of(stats);
+        add_step_series(stats.series, report["steps"][name], histograms["steps"][name]);
     }
+    add_custom_metrics(metrics, report, histograms);
     for (const auto& [name, check] : metrics.checks)
         report["checks"][name] = {{"passed", check.passed}, {"failed", check.failed}};
     report["thresholds"] = report["crashes"] = Json::array();

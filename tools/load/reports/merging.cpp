@@ -43,10 +43,10 @@ void check_one_test(std::span<const Results> parts, std::span<const std::string>
 
 // Rates are taken from the first shard's start to the last one's end. The series are lined up by
 // the clock, so that each second shows the load that the server had then. Shards that never ran
-// together are not lined up, since they may be years apart.
-void add_shard(Results& all, Results& one) {
+// together are not lined up, since they may be years apart. `longest` is the longest series.
+void add_shard(Results& all, Results& one, std::chrono::seconds longest) {
     const auto delay = one.overlap.first_start - all.overlap.first_start;
-    const bool have_met = all.overlap.last_start < all.overlap.first_end;
+    const bool have_met = all.overlap.last_start < all.overlap.first_end && delay <= longest;
     one.metrics.sending += delay;
     all.shards.insert(all.shards.end(), one.shards.begin(), one.shards.end());
     all.started_at = std::min(all.started_at, one.started_at);
@@ -71,8 +71,12 @@ Results merge_named(std::vector<Results> parts, std::span<const std::string> nam
     all.shards.clear();
     all.notes.clear();
     all.is_one_shard = false;
-    for (const Results& one : parts) all.overlap.merge(one.overlap);
-    for (Results& one : parts) add_shard(all, one);
+    std::size_t longest = 0;
+    for (const Results& one : parts) {
+        all.overlap.merge(one.overlap);
+        longest = std::max(longest, one.metrics.seconds.size());
+    }
+    for (Results& one : parts) add_shard(all, one, std::chrono::seconds(longest));
     std::ranges::sort(all.shards);
     if (const auto spread = all.overlap.spread(); spread > ShardOverlap::tolerated_spread) {
         all.notes.push_back(fmt::format(

@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <algorithm>
+#include <array>
+#include <vector>
+
 #include "tools/load/reports/reports.hpp"
 #include "tools/runtime/exit_code.hpp"
 #include "tools/text/files.hpp"
@@ -21,23 +23,40 @@ bool is_same_file(const fs::path& a, const fs::path& b) {
 
 }  // namespace
 
-void ReportFiles::check(std::span<const fs::path> inputs) const {
-    if (html == "-") throw std::runtime_error("--html needs a file");
-    for (const std::optional<fs::path>& output : {json, html}) {
-        if (!output || output == "-") continue;
+void ReportFiles::check(std::span<const fs::path> inputs,
+                        const std::optional<fs::path>& log) const {
+    const std::array<std::pair<std::string_view, const std::optional<fs::path>&>, 4> outputs{
+        {{"--json", json}, {"--html", html}, {"--junit", junit}, {"--log", log}}};
+    std::vector<std::pair<std::string_view, fs::path>> earlier;
+    for (const auto& [flag, output] : outputs) {
+        if (!output || (output == "-" && flag == "--json")) continue;
+        if (output == "-" || output->empty())
+            throw std::runtime_error(fmt::format("{} needs a file", flag));
         check_writable(*output);
-        if (std::ranges::any_of(inputs, [&](auto& input) { return is_same_file(*output, input); }))
+        for (const fs::path& input : inputs) {
+            if (!is_same_file(*output, input)) continue;
             throw std::runtime_error(
                 fmt::format("the report would replace {}, which is an input", output->string()));
+        }
+        for (const auto& [other_flag, other] : earlier) {
+            if (!is_same_file(*output, other)) continue;
+            throw std::runtime_error(fmt::format("{} and {} name the same file", other_flag, flag));
+        }
+        earlier.emplace_back(flag, *output);
     }
-    if (json && html && is_same_file(*json, *html))
-        throw std::runtime_error("--json and --html name the same file");
+}
+
+int ReportFiles::write(const Results& results) const {
+    const Verdict verdict(results);
+    return write({[&](bool has_colour) { return text_report(results, verdict, has_colour); },
+                  [&] { return json_report(results, verdict); },
+                  [&] { return html_report(results, verdict); },
+                  [&] { return junit_report(results, verdict); }},
+                 verdict.exit_code());
 }
 
 // If one report cannot be written, the others still are.
-int ReportFiles::write(const Results& results) const {
-    const Verdict verdict(results);
-    int code = verdict.exit_code();
+int ReportFiles::write(const ReportMakers& makers, int code) const {
     const auto attempt = [&code](auto action) {
         try {
             action();
@@ -47,12 +66,13 @@ int ReportFiles::write(const Results& results) const {
         }
     };
     const bool takes_output = json == "-";
-    if (json && !takes_output) attempt([&] { write_file(*json, json_report(results, verdict)); });
-    if (html) attempt([&] { write_file(*html, html_report(results, verdict)); });
+    if (json && !takes_output) attempt([&] { write_file(*json, makers.json()); });
+    if (html) attempt([&] { write_file(*html, makers.html()); });
+    if (junit) attempt([&] { write_file(*junit, makers.junit()); });
     const bool has_colour = takes_colour(takes_output ? STDERR_FILENO : STDOUT_FILENO);
-    const std::string text = text_report(results, verdict, has_colour);
+    const std::string text = makers.text(has_colour);
     if (takes_output) write_error(text);
-    attempt([&] { write_output(takes_output ? json_report(results, verdict) : text); });
+    attempt([&] { write_output(takes_output ? makers.json() : text); });
     return code;
 }
 

@@ -2,21 +2,33 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+
+#include <algorithm>
+
 #include "tools/text/printable.hpp"
 
 namespace joist::load {
 namespace {
 
-Row with_times(Row row, const auto& times) {
-    for (const double percent : {50.0, 90.0, 99.0, 99.9, 100.0})
+Row with_headings(Row row, std::span<const double> percents) {
+    for (const double percent : percents)
+        row.push_back(percent == 100 ? "max" : fmt::format("p{:g}", percent));
+    return row;
+}
+
+Row with_times(Row row, const auto& times, std::span<const double> percents) {
+    for (const double percent : percents)
         row.push_back(!times.empty() ? show_duration(times.percentile(percent)) : "-");
     return row;
 }
 
-double total_time(const Times& times) {
-    double sum = 0;
-    for (const Histogram& part : times.by_ending) sum += part.sum;
-    return sum;
+std::string example_in_words(const FailureExample& example) {
+    std::string text = example.request.empty() ? "one" : printable(example.request);
+    if (example.ended != Duration::zero()) text += " at " + show_duration(example.ended);
+    text += ", which took " + show_duration(example.latency);
+    if (example.user != 0)
+        text += fmt::format(" (user {}, iteration {})", example.user, example.iteration);
+    return text;
 }
 
 std::string listed(const auto& counts) {
@@ -41,22 +53,77 @@ std::string delay_of(const Histogram& delays) {
 
 }  // namespace
 
-std::vector<Row> step_table(const Results& results) {
+Table step_table(const Results& results, std::span<const double> percents) {
     const Metrics& metrics = results.metrics;
-    std::vector<Row> rows{{"latency", "requests", "failed", "p50", "p90", "p99", "p99.9", "max"}};
+    Table rows{with_headings({"latency", "requests", "failed"}, percents)};
     const auto add = [&](const std::string& name, const StepStats& stats) {
         rows.push_back(
             with_times({printable(name), show_count(stats.requests), show_count(stats.failed)},
-                       stats.latency));
+                       stats.latency, percents));
         if (stats.failed == 0 || stats.succeeded() == 0 || !results.has_successes_apart) return;
         rows.push_back(with_times({"- successes", show_count(stats.succeeded()), ""},
-                                  stats.latency.successes()));
+                                  stats.latency.successes(), percents));
     };
     for (const auto& [name, stats] : metrics.steps) add(name, stats);
     if (metrics.steps.size() != 1) add("all", metrics.total);
-    if (total_time(metrics.total.latency) != total_time(metrics.total.service))
-        rows.push_back(with_times({"service time", "", ""}, metrics.total.service));
+    if (metrics.total.latency.total_nanoseconds() != metrics.total.service.total_nanoseconds())
+        rows.push_back(with_times({"service time", "", ""}, metrics.total.service, percents));
     return rows;
+}
+
+Table timer_table(const Metrics& metrics, std::span<const double> percents) {
+    if (metrics.custom_timers.empty()) return {};
+    Table rows{with_headings({"timer", "count"}, percents)};
+    for (const auto& [name, times] : metrics.custom_timers)
+        rows.push_back(with_times({printable(name), show_count(times.count)}, times, percents));
+    return rows;
+}
+
+Table trial_table(const Trials& trials) {
+    if (trials.empty()) return {};
+    Table rows{{"trial", "for", "requests", "failed"}};
+    for (const int percent : Trial::percents) rows.front().push_back(fmt::format("p{}", percent));
+    rows.front().emplace_back("outcome");
+    for (const Trial& trial : trials) {
+        Row& row = rows.emplace_back(Row{show_rate(trial.rate) + (trial.is_probe ? ", probe" : ""),
+                                         show_duration(trial.length), show_count(trial.requests),
+                                         show_count(trial.failed)});
+        for (std::size_t i = 0; i < Trial::percents.size(); ++i)
+            row.push_back(trial.latency ? show_duration((*trial.latency)[i]) : "-");
+        row.emplace_back(Trial::outcome_names[std::size_t(trial.outcome)]);
+    }
+    return rows;
+}
+
+std::string phase_in_words(Phase phase) {
+    if (phase == Phase::tls) return "TLS";
+    return phase == Phase::first_byte ? "first byte" : std::string(phase_names[std::size_t(phase)]);
+}
+
+std::vector<FailureRow> failure_rows(const Metrics& metrics) {
+    std::vector<FailureRow> rows;
+    for (const auto& [name, stats] : metrics.steps) {
+        for (const auto& [cause, alike] : stats.failures) {
+            rows.push_back({printable(name), printable(cause), alike.count,
+                            alike.example ? example_in_words(*alike.example) : ""});
+        }
+    }
+    std::ranges::stable_sort(rows, std::greater(), &FailureRow::count);
+    return rows;
+}
+
+std::string search_outcome(const Trials& trials) {
+    const Trial* held = trials.highest_held();
+    const Trial* bound = trials.lowest_not_held();
+    if (bound == nullptr) {
+        if (held == nullptr) return "no trial was finished";
+        return fmt::format("at least {}; no higher rate was tried in full", show_rate(held->rate));
+    }
+    const std::string why =
+        fmt::format("at {}, {}", show_rate(bound->rate), printable(bound->reason));
+    if (held == nullptr) return "none; " + why;
+    return fmt::format("{}{}; {}", bound->outcome == Trial::Outcome::invalid ? "at least " : "",
+                       show_rate(held->rate), why);
 }
 
 std::vector<std::pair<std::string, std::string>> summary_lines(const Results& results) {
@@ -65,16 +132,24 @@ std::vector<std::pair<std::string, std::string>> summary_lines(const Results& re
     std::vector<std::pair<std::string, std::string>> all;
     std::string requests = show_count(total.requests);
     if (metrics.duration > Duration::zero()) requests += " in " + show_duration(metrics.duration);
-    all.emplace_back("requests", requests + counted({{total.redirects, "redirected"},
-                                                     {metrics.resent, "sent twice"},
-                                                     {metrics.setup_requests, "more in the set-up"},
-                                                     {metrics.in_flight, "still in flight"}}));
+    all.emplace_back(
+        "requests",
+        requests + counted({{total.redirects, "redirected"},
+                            {metrics.resent, "sent twice"},
+                            {metrics.uploads_stopped, "uploads stopped by the server"},
+                            {metrics.setup_requests, "more in the set-up and tear-down"},
+                            {metrics.in_flight, "still in flight"}}));
     if (const std::optional<double> rate = metrics.rate_of(total)) {
         all.emplace_back("successes",
                          fmt::format("{}, at {}", show_count(total.succeeded()), show_rate(*rate)));
     }
     if (!total.status.empty()) all.emplace_back("status", listed(total.status));
     if (!total.errors.empty()) all.emplace_back("errors", listed(total.errors));
+    std::map<std::string_view, std::uint64_t> protocols;
+    for (std::size_t i = 1; i < protocol_names.size(); ++i) {
+        if (total.protocols[i] != 0) protocols[protocol_names[i]] = total.protocols[i];
+    }
+    if (!protocols.empty()) all.emplace_back("protocol", listed(protocols));
     all.emplace_back("iterations", show_count(metrics.iterations) +
                                        counted({{metrics.cut_short, "cut short by the end"},
                                                 {metrics.dropped, "dropped"}}));
@@ -94,6 +169,11 @@ std::vector<std::pair<std::string, std::string>> summary_lines(const Results& re
         all.emplace_back("check",
                          fmt::format("{}: {} passed{}", printable(name), show_count(check.passed),
                                      counted({{check.failed, "FAILED"}})));
+    }
+    for (const auto& [name, count] : metrics.custom_counters) {
+        const std::optional<double> rate = metrics.rate_of(count);
+        all.emplace_back("counter", fmt::format("{}: {}{}", printable(name), show_count(count),
+                                                rate ? ", at " + show_rate(*rate) : ""));
     }
     if (!metrics.crashes.empty() && !results.is_debugging)
         all.emplace_back("note",

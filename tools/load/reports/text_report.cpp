@@ -1,68 +1,84 @@
 #include <fmt/format.h>
-#include <utf8.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "tools/load/reports/reports.hpp"
 #include "tools/load/reports/summary.hpp"
+#include "tools/load/reports/terminal.hpp"
 #include "tools/text/printable.hpp"
 
 namespace joist::load {
 namespace {
 
-constexpr std::string_view green = "1;32";
-constexpr std::string_view red = "1;31";
-constexpr std::string_view yellow = "1;33";
+// No more than these fit in 80 columns.
+constexpr std::array terminal_percents{50.0, 90.0, 99.0, 99.9, 100.0};
+constexpr std::size_t most_failure_lines = 8;
 
-std::size_t width_of(const std::string& text) {
-    return static_cast<std::size_t>(utf8::distance(text.begin(), text.end()));
+// The median of each phase for each step, and then the tail of the whole run.
+Table median_phases(const Metrics& metrics) {
+    Table table{{"phases, at p50"}};
+    for (std::size_t i = 0; i < phase_names.size(); ++i)
+        table.front().push_back(phase_in_words(Phase(i)));
+    const auto add = [&table](const std::string& name, const StepStats& stats, double percent) {
+        if (std::ranges::all_of(stats.phases, &Times::empty)) return;
+        Row& row = table.emplace_back(Row{printable(name)});
+        for (const Times& times : stats.phases)
+            row.push_back(!times.empty() ? show_duration(times.percentile(percent)) : "-");
+    };
+    for (const auto& [name, stats] : metrics.steps) add(name, stats, 50);
+    add("all, at p99", metrics.total, 99);
+    return table.size() > 1 ? table : Table();
 }
 
-std::string aligned(const std::vector<Row>& rows) {
-    std::vector<std::size_t> widths(rows.front().size());
-    for (const Row& row : rows) {
-        for (std::size_t i = 0; i < row.size(); ++i)
-            widths[i] = std::max(widths[i], width_of(row[i]));
-    }
+std::string labelled(std::string_view label, std::string_view line) {
+    return fmt::format("  {:<11} {}\n", label, line);
+}
+
+std::string failure_lines(const Metrics& metrics) {
+    const std::vector<FailureRow> rows = failure_rows(metrics);
     std::string text;
-    for (const Row& row : rows) {
-        text += "  " + row[0] + std::string(widths[0] - width_of(row[0]), ' ');
-        for (std::size_t i = 1; i < row.size(); ++i)
-            text += fmt::format("  {:>{}}", row[i], widths[i]);
-        text += '\n';
+    for (const FailureRow& row : std::span(rows).first(std::min(rows.size(), most_failure_lines))) {
+        text += labelled("failure",
+                         fmt::format("{}: {} with {}", row.step, show_count(row.count), row.cause));
+        if (!row.example.empty()) text += labelled("", "such as " + row.example);
     }
-    return text;
+    if (rows.size() <= most_failure_lines) return text;
+    return text + labelled("failure", fmt::format("{} more kinds are in --json and --html",
+                                                  rows.size() - most_failure_lines));
 }
 
 }  // namespace
 
 std::string text_report(const Results& results, const Verdict& verdict, bool has_colour) {
-    const auto painted = [has_colour](std::string_view colour, std::string_view text) {
-        return has_colour ? fmt::format("\x1b[{}m{}\x1b[0m", colour, text) : std::string(text);
-    };
-    std::string text =
-        fmt::format("{}: {}; seed {}\n\n{}\n", printable(results.target), printable(results.load),
-                    results.seed, aligned(step_table(results)));
-    const auto add = [&text](std::string_view label, const std::string& line) {
-        text += fmt::format("  {:<11} {}\n", label, line);
-    };
-    for (const auto& [label, line] : summary_lines(results)) add(label, line);
+    const Metrics& metrics = results.metrics;
+    std::string text = results.trials ? aligned(trial_table(*results.trials)) : "";
+    text += fmt::format("{}: {}; seed {}\n\n", printable(results.target), printable(results.load),
+                        results.seed);
+    text += aligned(step_table(results, terminal_percents));
+    text += aligned(median_phases(metrics));
+    text += aligned(timer_table(metrics, terminal_percents));
+    for (const auto& [label, line] : summary_lines(results)) text += labelled(label, line);
+    text += failure_lines(metrics);
     for (const Verdict::ThresholdResult& judgement : verdict.judged_thresholds) {
-        add("threshold",
-            fmt::format("{} {}",
-                        judgement.has_passed ? painted(green, "kept  ") : painted(red, "MISSED"),
-                        judgement.line()));
+        const std::string ruling = judgement.has_passed
+                                       ? painted("kept  ", Colour::green, has_colour)
+                                       : painted("MISSED", Colour::red, has_colour);
+        text += labelled("threshold", ruling + ' ' + judgement.line());
     }
-    for (const auto& [place, crash] : results.metrics.crashes) {
+    if (results.trials) text += labelled("max rate", search_outcome(*results.trials));
+    for (const auto& [place, crash] : metrics.crashes) {
         text += '\n';
         for (const std::string& line : crash_lines(place, crash)) text += "  " + line + '\n';
     }
     std::string name(verdict.name());
     for (char& c : name) c = static_cast<char>(std::toupper(c));
-    text += '\n' + painted(verdict.kind == Verdict::Kind::passed   ? green
-                           : verdict.kind == Verdict::Kind::failed ? red
-                                                                   : yellow,
-                           name);
+    text += '\n';
+    text += painted(name,
+                    verdict.kind == Verdict::Kind::passed   ? Colour::green
+                    : verdict.kind == Verdict::Kind::failed ? Colour::red
+                                                            : Colour::yellow,
+                    has_colour);
     for (const std::string& reason : verdict.reasons)
         text += (verdict.reasons.size() == 1 ? ": " : "\n  ") + printable(reason);
     return text + '\n';
