@@ -104,15 +104,18 @@ class Mistakes(ScriptCase):
         ]:
             self.refuses("load", self.source(server, head + self.SCRIPT), *words, saying=saying)
         for words, saying in [(["-t", "home p99 < 1s"], "`home`; it has request"),
-                              (["--base", server.url], "for a script"), (["-L", "."], "for a script")]:
+                              (["--base", server.url], "for a script"),
+                              (["-L", "."], "for a script")]:
             self.refuses("load", server.url, *words, saying=saying)
         self.assertEqual(server.requests, [])
 
     def test_a_name_that_the_script_may_have_is_not_refused(self):
-        self.write("helper.jasm", '.module helper\n.export f/0\nfn f()\ntail http:get(x1, "/")\nend')
+        self.write("helper.jasm",
+                   '.module helper\n.export f/0\nfn f()\ntail http:get(x1, "/")\nend')
         for body in ['N = call load:user()\ncall fetch(f"x{N}")', "call helper:f()",
                      'Get = fun http:get/2\ncall Get(x1, "/")', "Get = fun fetch/1\ncall Get(x1)",
-                     "Name = a\ntry\nName = x1\nraise throw, b\ncatch\n_:_ -> call fetch(Name)\nend"]:
+                     "Name = a\ntry\nName = x1\nraise throw, b\n"
+                     "catch\n_:_ -> call fetch(Name)\nend"]:
             text = self.SCRIPT.replace("call fetch(login)", body)
             self.run_text(self.serve(), text, "-t", "x1 requests == 1", "-t", "the basket max < 1h")
 
@@ -137,7 +140,8 @@ class Erlang(ScriptCase):
         self.write("my/rows.csv", "ada\n")
         (self.folder / "scratch").mkdir()
         source = self.module(
-            f"""#{{base => "{server.url}", headers => #{{accept => "text"}}, expect => [{{200, 204}}],
+            f"""#{{base => "{server.url}", headers => #{{accept => "text"}},
+                   expect => [{{200, 204}}],
                    params => #{{word => "hi", size => 1}}, thresholds => ["order requests == 2"],
                    feeders => #{{rows => #{{file => "rows.csv", columns => [name]}}}},
                    scenarios => [{{visit, #{{users => 1, iterations => 2}}}}]}}""",
@@ -173,10 +177,11 @@ class Shop(ScriptCase):
         self.assertNotIn("warning", result.stderr)
         report = json.loads(result.stdout)
         steps = report["steps"]
-        self.assertEqual([sum(step["failed"] for step in steps.values()), report["crashes"]], [0, []])
-        self.assertEqual([report["checks"]["has_price"]["passed"], report["status"]["401"]], [15, 2])
+        self.assertEqual([report["failed"], report["crashes"], report["status"]["401"]], [0, [], 2])
+        self.assertEqual(report["checks"]["has_price"]["passed"], 15)
         self.assertEqual(
-            {step: tally["requests"] - tally["status"].get("401", 0) for step, tally in steps.items()},
+            {step: tally["requests"] - tally["failed"] - tally["status"].get("401", 0)
+             for step, tally in steps.items()},
             {"open_sale": 1, "user_setup": 1, "login_form": 1, "login": 1, "products": 15,
              "order": 5, "review_form": 5, "review": 5, "refresh": 2, "close_sale": 1})
 

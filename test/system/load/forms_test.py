@@ -41,9 +41,10 @@ class Defaults(ScriptCase):
             call http:set_header("X-Api-Key", key)
             call http:get(a, "{server.url}")
             call http:get(a, "{other.url}")""", "--basic-auth", "a:b", "-H", "Accept: text")
+        names = "authorization", "x-api-key", "accept"
         self.assertEqual(
-            [[one.requests[0].headers.get(name) for name in ("authorization", "x-api-key", "accept")]
-             for one in (server, other)], [["Basic YTpi", "key", "text"], [None, None, "text"]])
+            [[one.requests[0].headers.get(name) for name in names] for one in (server, other)],
+            [["Basic YTpi", "key", "text"], [None, None, "text"]])
 
     def test_cookies_can_be_set_and_cleared(self):
         server = self.serve()
@@ -95,7 +96,8 @@ class Uploads(ScriptCase):
         self.assertEqual([message.get_content_type(), message.defects], ["multipart/form-data", []])
         self.assertEqual(
             [(part.get_param("name", header="content-disposition"), part.get_filename(),
-              part["content-type"], part.get_payload(decode=True)) for part in message.iter_parts()],
+              part["content-type"], part.get_payload(decode=True))
+             for part in message.iter_parts()],
             [("tag", None, None, "zoë".encode()), ("tag", None, None, b"2"),
              ("photo", "a.PNG", "image/png", photo), ("x%22%0D%0Ay", "b%5C", "text/x", b"cd")])
 
