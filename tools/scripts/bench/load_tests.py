@@ -1,4 +1,4 @@
-"""What `joist load` costs beside wrk and k6, against an nginx on the loopback interface."""
+"""What `joist load` costs beside wrk, h2load and k6, against an nginx on the loopback interface."""
 
 import json
 import re
@@ -28,6 +28,7 @@ http {
     scgi_temp_path .;
     server {
         listen 127.0.0.1:%d backlog=4096;
+        listen 127.0.0.1:%d backlog=4096 http2;
         location / { return 200 'hello\\n'; }
         location /login { return 200 '{"token": "0123456789abcdef"}'; }
     }
@@ -36,11 +37,12 @@ http {
 
 
 @contextmanager
-def nginx(folder: Path) -> Iterator[str]:
-    """Gives its URL."""
-    with socket.create_server(("127.0.0.1", 0)) as finder:
-        port = finder.getsockname()[1]
-    (folder / "nginx.conf").write_text(NGINX % (USERS + 1000, port))
+def nginx(folder: Path) -> Iterator[list[str]]:
+    """Gives its URLs for HTTP/1.1 and for HTTP/2."""
+    with socket.create_server(("127.0.0.1", 0)) as one, \
+            socket.create_server(("127.0.0.1", 0)) as other:
+        ports = [finder.getsockname()[1] for finder in (one, other)]
+    (folder / "nginx.conf").write_text(NGINX % (USERS + 1000, *ports))
     program = shutil.which("nginx") or "/usr/sbin/nginx"
     with subprocess.Popen([program, "-e", "stderr", "-p", folder, "-c", "nginx.conf"]) as child:
         try:
@@ -48,15 +50,17 @@ def nginx(folder: Path) -> Iterator[str]:
                 if child.poll() is not None:
                     sys.exit("nginx did not start")
                 time.sleep(0.01)
-            yield f"http://127.0.0.1:{port}"
+            yield [f"http://127.0.0.1:{port}" for port in ports]
         finally:
             child.kill()
 
 
 def cpu_per_request(command: list[str]) -> tuple[float, str]:
     result = run(command)
-    found = re.search(r'"requests": (\d+)|(\d+) requests in|http_reqs\.*: (\d+)', result.output)
-    if found is None or re.search(r'Socket errors|Non-2xx|"failed": [1-9]', result.output):
+    found = re.search(r'"requests": (\d+)|(\d+) requests in|http_reqs\.*: (\d+)|(\d+) succeeded',
+                      result.output)
+    failure = r'Socket errors|Non-2xx|"failed": [1-9]|succeeded, [1-9]'
+    if found is None or re.search(failure, result.output):
         sys.exit(f"{' '.join(command)} printed:\n{result.output}")
     return result.cpu_seconds * 1e6 / int(found[found.lastindex or 0]), "µs"
 
@@ -91,12 +95,14 @@ def rows(_: set[str], joist: Path, rounds: int) -> Iterator[list[str]]:
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     k6 = [str(peers.install_tool("k6")), "run", "-q", "--no-usage-report", "--address", ""]
     load = [str(joist), "load", "-q", "--json", "-"]
-    with tempfile.TemporaryDirectory() as folder, nginx(Path(folder)) as url:
+    with tempfile.TemporaryDirectory() as folder, nginx(Path(folder)) as (url, http2_url):
         late, = alternate(lateness, rounds, [[*load, url, "-R", "10000/s", "-d", "3s"]])
         yield ["p99 lateness at 10,000 a second", str(late), "", "", ""]
         shape = ["-u", "64", "-d", "3s"]
         yield beside("CPU a request, one URL", "wrk", alternate(
             cpu_per_request, rounds, [[*load, url, *shape], ["wrk", "-t1", "-c64", "-d3s", url]]))
+        yield beside("CPU a request, HTTP/2", "h2load", alternate(cpu_per_request, rounds, [
+            [*load, http2_url, "--http", "2", *shape], ["h2load", "-c64", "-D3", http2_url]]))
         shape += ["-e", f"base={url}"]
         yield beside("CPU a request, logging in", "k6", alternate(cpu_per_request, rounds, [
             [*load, str(HERE / "programs" / "shop.jasm"), *shape],
