@@ -26,9 +26,7 @@ public:
         check(uv_poll_init(&loop, &handle_, descriptor), "making an event loop");
         handle_.data = this;
         uv_poll_start(&handle_, UV_READABLE, [](uv_poll_t* handle, int, int) {
-            auto& source = *static_cast<WakeUpSource*>(handle->data);
-            std::uint64_t count = 0;
-            source.has_fired |= read(source.descriptor_, &count, sizeof count) > 0;
+            static_cast<WakeUpSource*>(handle->data)->drain();
         });
     }
     WakeUpSource(const WakeUpSource&) = delete;
@@ -36,6 +34,10 @@ public:
     ~WakeUpSource() { close(descriptor_); }
 
     int descriptor() const { return descriptor_; }
+    void drain() {
+        std::uint64_t count = 0;
+        has_fired |= read(descriptor_, &count, sizeof count) > 0;
+    }
     // The loop must run once more before the source is destroyed.
     void stop() { uv_close(reinterpret_cast<uv_handle_t*>(&handle_), nullptr); }
 
@@ -49,6 +51,9 @@ private:
 // The descriptors of ports. A libuv handle belongs to one thread, but a port runs on whichever
 // scheduler woke it, and may close there. So they are in an epoll set that the loop watches as a
 // whole: edge-triggered, it never needs changing, and any thread may take one out.
+//
+// To sleep in the loop and then ask the set takes two system calls. So once the set has the
+// sources of wake-ups too, a scheduler can sleep in the set itself.
 class WatchSet {
 public:
     WatchSet(uv_loop_t& loop, Reactor& reactor)
@@ -82,25 +87,48 @@ public:
         return --count_ == 0;
     }
 
-    void poll() {
+    // False if the kernel has no room for them. Only the first call asks it.
+    bool watch_sources(WakeUpSource& alarm, WakeUpSource& wake_event) {
+        if (sources_[0] != nullptr) return has_sources_;
+        sources_ = {&alarm, &wake_event};
+        has_sources_ = true;
+        for (std::size_t index = 0; index < sources_.size(); ++index) {
+            epoll_event wanted{EPOLLIN, {.u64 = Term::from_size(index).bits()}};
+            has_sources_ &=
+                epoll_ctl(descriptor_, EPOLL_CTL_ADD, sources_[index]->descriptor(), &wanted) == 0;
+        }
+        return has_sources_;
+    }
+
+    void poll() { wait(0); }
+    void sleep() { wait(-1); }
+
+private:
+    void wait(int milliseconds) {
         std::array<epoll_event, 256> events;
-        const int count = epoll_wait(descriptor_, events.data(), events.size(), 0);
+        const int count = epoll_wait(descriptor_, events.data(), events.size(), milliseconds);
         for (const epoll_event& event :
              std::span(events).first(static_cast<std::size_t>(std::max(count, 0)))) {
+            const Term owner = Term::from_bits(event.data.u64);
+            if (owner.is_small()) {
+                sources_[owner.size_value()]->drain();
+                continue;
+            }
             const auto has = [&event](std::uint32_t bits, Reactor::Readiness meaning) {
                 return (event.events & bits) != 0 ? unsigned{meaning} : 0U;
             };
             constexpr std::uint32_t ended = EPOLLHUP | EPOLLERR;
-            reactor_.on_ready(Term::from_bits(event.data.u64),
+            reactor_.on_ready(owner,
                               has(EPOLLIN | EPOLLRDHUP | ended, Reactor::readable) |
                                   has(EPOLLOUT | ended, Reactor::writable) |
                                   has(EPOLLRDHUP | ended, Reactor::hung_up));
         }
     }
 
-private:
     Reactor& reactor_;
     int descriptor_;
+    std::array<WakeUpSource*, 2> sources_{};  // an event names one by its index, and not by a port
+    bool has_sources_ = false;
     std::atomic<std::size_t> count_ = 0;
     uv_poll_t handle_{};
 };
@@ -174,7 +202,7 @@ public:
 
     void sleep(std::optional<Instant> deadline) override {
         set_alarm(deadline);
-        if (!wake_event_.has_fired) uv_run(&loop_.uv, UV_RUN_ONCE);
+        if (!wake_event_.has_fired) block();
         wake_event_.has_fired = false;
     }
 
@@ -209,6 +237,15 @@ public:
     }
 
 private:
+    // Only the loop hears of a write that has completed.
+    void block() {
+        if (!is_writing() && !watched_.empty() && watched_.watch_sources(alarm_, wake_event_)) {
+            watched_.sleep();
+        } else {
+            uv_run(&loop_.uv, UV_RUN_ONCE);
+        }
+    }
+
     // Setting the timer is a system call, so it is left alone if it is right already.
     void set_alarm(std::optional<Instant> deadline) {
         if (std::exchange(alarm_.has_fired, false)) alarm_set_for_.reset();

@@ -13,8 +13,8 @@ namespace {
 constexpr std::uint16_t usual_port(bool is_secure) { return is_secure ? 443 : 80; }
 
 bool is_unreserved(char c) {
-    return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '-' || c == '.' || c == '_' ||
-           c == '~';
+    return (in_lower_case(c) >= 'a' && in_lower_case(c) <= 'z') || (c >= '0' && c <= '9') ||
+           c == '-' || c == '.' || c == '_' || c == '~';
 }
 
 void append_encoded(std::string& out, char c) {
@@ -108,13 +108,13 @@ std::optional<Url> Url::parse(std::string_view text, const Url* base) {
 }
 
 void append_target(std::string& out, std::string_view text) {
-    constexpr std::string_view delimiters = "/?:@!$&'()*+,;=";
+    constexpr std::string_view delimiters = "?:@!$&'()*+,;=";
     const auto is_digit = [text](std::size_t at) {
         return at < text.size() && std::isxdigit(static_cast<unsigned char>(text[at])) != 0;
     };
     for (std::size_t at = 0; at < text.size() && text[at] != '#'; ++at) {
         const char c = text[at];
-        if (is_unreserved(c) || delimiters.find(c) != std::string_view::npos ||
+        if (is_unreserved(c) || c == '/' || delimiters.find(c) != std::string_view::npos ||
             (c == '%' && is_digit(at + 1) && is_digit(at + 2))) {
             out += c;
         } else {
