@@ -118,10 +118,9 @@ private:
                 return (event.events & bits) != 0 ? unsigned{meaning} : 0U;
             };
             constexpr std::uint32_t ended = EPOLLHUP | EPOLLERR;
-            reactor_.on_ready(owner,
-                              has(EPOLLIN | EPOLLRDHUP | ended, Reactor::readable) |
-                                  has(EPOLLOUT | ended, Reactor::writable) |
-                                  has(EPOLLRDHUP | ended, Reactor::hung_up));
+            reactor_.on_ready(owner, has(EPOLLIN | EPOLLRDHUP | ended, Reactor::readable) |
+                                         has(EPOLLOUT | ended, Reactor::writable) |
+                                         has(EPOLLRDHUP | ended, Reactor::hung_up));
         }
     }
 

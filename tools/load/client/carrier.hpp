@@ -1,5 +1,6 @@
 // A carrier speaks one version of HTTP on one open transport, and is done with when that has
-// closed. It belongs to a port, and only the scheduler that is running that port may use it.
+// closed. It belongs to a port, and only the scheduler that is running that port may use it, unless
+// the port has lent it: see ConnectionDesk.
 #pragma once
 
 #include <chrono>
@@ -42,6 +43,11 @@ public:
     virtual bool is_lasting() const = 0;
     virtual bool has_room_for(const Exchange& exchange) const = 0;
     virtual void take(SharedExchange exchange, Instant now) = 0;
+
+    // Whether it is idle, and could take a request that is idempotent without the port's help.
+    virtual bool can_be_lent() const { return false; }
+    // Takes such a request, and writes it. False if the port must run to go on with that.
+    virtual bool take_while_lent(const SharedExchange& /*exchange*/) { return false; }
 
     // Writes and reads what it can.
     virtual void advance() = 0;

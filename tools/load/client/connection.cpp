@@ -23,7 +23,9 @@ constexpr unsigned close_requested = 1 << 9;
 // To one server in HTTP/1.1, as in browsers.
 constexpr std::size_t most_sockets = 6;
 // As a TCP socket does, the port follows its process to another scheduler.
-constexpr std::uint8_t requests_between_moves = 16;
+constexpr std::uint32_t runs_between_moves = 32;
+// A user writes only a request that takes little time to write, since it holds a lock meanwhile.
+constexpr std::size_t most_bytes_while_lent = 4096;
 
 // One socket. It has an opener until it is open, a carrier from then on, and neither once it has
 // failed to open.
@@ -50,6 +52,7 @@ private:
     std::string name() const override { return desk_->prefix; }
 
     void become_ready(unsigned events) override {
+        take_back_carrier();
         if (events < has_request) readiness_ |= events;
         if (events == has_request) collect_requests();
         if (events == close_requested) close();
@@ -62,6 +65,7 @@ private:
 
     void shut() override {
         constexpr std::string_view cause = "connection_closed";
+        take_back_carrier();
         collect_requests();
         for (const std::unique_ptr<Link>& link : std::exchange(sockets_, {})) {
             if (link->carrier != nullptr) link->carrier->close(cause);
@@ -76,6 +80,7 @@ private:
     // Whatever has arrived is read before the deadlines are checked, since the delay may have been
     // the generator's own.
     void proceed() override {
+        take_back_carrier();
         has_yielded_ = false;
         if (readiness_ != 0) share_readiness();
         settle();
@@ -85,6 +90,25 @@ private:
         }
         bytes_in = traffic_.bytes_received;
         bytes_out = traffic_.bytes_sent;
+        lend_carrier();
+    }
+
+    void lend_carrier() {
+        if (sockets_.size() != 1 || !waiting_.empty()) return;
+        Link& link = *sockets_.front();
+        if (link.carrier == nullptr || !link.carrier->can_be_lent()) return;
+        // Now and then a request goes through the port, which then follows its process.
+        if (++runs_since_move_ >= runs_between_moves) return;
+        has_lent_ = true;
+        const std::lock_guard lock(desk_->lock);
+        desk_->lent = link.carrier.get();
+        desk_->alarm = alarm_.time();
+    }
+
+    void take_back_carrier() {
+        if (!std::exchange(has_lent_, false)) return;
+        const std::lock_guard lock(desk_->lock);
+        desk_->lent = nullptr;
     }
 
     void collect_requests() {
@@ -97,8 +121,8 @@ private:
         }
         for (const SharedExchange& exchange : std::span(waiting_).subspan(known))
             wake_by(exchange->deadline);
-        if (++requests_since_move_ < requests_between_moves) return;
-        requests_since_move_ = 0;
+        if (++runs_since_move_ < runs_between_moves) return;
+        runs_since_move_ = 0;
         for (const std::unique_ptr<Link>& link : sockets_)
             link->transport.follow(port_host().reactor(), id);
     }
@@ -253,7 +277,8 @@ private:
     std::vector<SharedExchange> waiting_;  // for a socket, or for room on one
     Alarm alarm_;
     unsigned readiness_ = 0;
-    std::uint8_t requests_since_move_ = 0;
+    std::uint32_t runs_since_move_ = 0;
+    bool has_lent_ = false;
     bool has_timer_fired_ = false;
     bool has_yielded_ = false;  // in this run
 };
@@ -280,13 +305,18 @@ void Connection::send(Host& host, const SharedExchange& exchange) const {
     JOIST_ASSERT(exchange->is_done.load(std::memory_order_relaxed));
     static_cast<ExchangeRecord&>(*exchange) = {};
     exchange->is_done.store(false, std::memory_order_relaxed);
-    {
-        const std::lock_guard lock(desk_->lock);
+    std::unique_lock lock(desk_->lock);
+    Carrier* carrier = std::exchange(desk_->lent, nullptr);
+    if (carrier != nullptr && desk_->requests.empty() && exchange->is_idempotent &&
+        exchange->request.size() <= most_bytes_while_lent && desk_->alarm <= exchange->deadline) {
+        if (carrier->take_while_lent(exchange)) return;
+    } else {
         desk_->requests.push_back(exchange);
         if (desk_->requests.size() > 1) return;
     }
+    lock.unlock();
     if (tell_port(host, port_, has_request)) return;
-    const std::lock_guard lock(desk_->lock);
+    lock.lock();
     // A port that was closing may have taken the request, and has then finished it.
     if (std::erase(desk_->requests, exchange) == 0) return;
     exchange->error = out_of_descriptors;

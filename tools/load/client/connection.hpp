@@ -14,12 +14,20 @@
 
 namespace joist::load {
 
-// What a user and the port share. Only `requests` changes, and the lock guards it.
+class Carrier;
+
+// What a user and the port share. The lock guards all that comes after it.
+//
+// A port that has one idle socket lends its carrier as it ends a run, so that the user can write
+// the next request itself and spare the port a run. The user holds the lock for as long as it uses
+// the carrier, and the port takes the carrier back before it does anything else.
 struct ConnectionDesk {
     Endpoint endpoint;
     std::string prefix;
     SpinLock lock;
     std::vector<SharedExchange> requests;  // that the port has yet to collect
+    Carrier* lent = nullptr;
+    Instant alarm;  // by when a port that has lent its carrier will run, to check deadlines
 };
 
 // The handle by which a user reaches the port. One process at a time may use it and its copies.

@@ -34,6 +34,13 @@ public:
         held_since_ = Instant::max();
     }
 
+    bool can_be_lent() const override { return stage_ == Stage::idle && !transport_.may_read(); }
+    bool take_while_lent(const SharedExchange& exchange) override {
+        JOIST_ASSERT(can_be_lent() && exchange->is_idempotent);
+        take(exchange, clock());
+        return write_request() == 0;
+    }
+
     void advance() override {
         if (stage_ == Stage::idle && transport_.may_read()) check_for_close();
         if (stage_ == Stage::holding_back) avoid_closing_connection();

@@ -1,6 +1,8 @@
-// Boost.Beast does the parsing. It is slow to compile, so no other file includes it.
+// Boost.Beast parses every reply but the plainest. It is slow to compile, so no other file includes
+// it.
 #include <boost/beast/http/basic_parser.hpp>
 
+#include "tools/load/http/plain_head.hpp"
 #include "tools/load/http/reply.hpp"
 #include "tools/load/http/url.hpp"
 
@@ -112,6 +114,40 @@ public:
     Reader(Reply& reply, ReplyOptions reply_options) : reply_(reply), expectation_(reply_options) {}
 
     std::string_view take(std::string_view bytes) override {
+        if (!has_head() && head_bytes_ == 0 && pending_.empty()) {
+            plain_ = read_plain_head(bytes, expectation_, reply_);
+            if (plain_) bytes.remove_prefix(plain_->size);
+        }
+        return plain_ ? take_plain_body(bytes) : parse(bytes);
+    }
+
+    std::string_view take_end() override {
+        if (!parser_) return is_done() ? "" : "connection_closed";
+        Error error;
+        parser_->put_eof(error);
+        return cause_of(error);
+    }
+
+    bool has_head() const override { return plain_ || parser_; }
+    std::string_view rest() const override { return pending_; }
+    bool is_done() const override {
+        return plain_ ? plain_->body_size == 0 : parser_ && parser_->is_done();
+    }
+    bool keeps_alive() const override {
+        return (plain_ ? plain_->keeps_alive : parser_->keep_alive()) && pending_.empty() &&
+               reply_.status != switching_protocols;
+    }
+
+private:
+    std::string_view take_plain_body(std::string_view bytes) {
+        const std::string_view part = bytes.substr(0, plain_->body_size);
+        plain_->body_size -= part.size();
+        if (!expectation_.is_discarded) reply_.body += part;
+        if (part.size() != bytes.size()) pending_ += bytes.substr(part.size());
+        return "";
+    }
+
+    std::string_view parse(std::string_view bytes) {
         const std::size_t held = pending_.size();
         if (held != 0) bytes = pending_ += bytes;
         // The head is searched from where the last search ended.
@@ -141,21 +177,6 @@ public:
         return "";
     }
 
-    std::string_view take_end() override {
-        if (!parser_) return "connection_closed";
-        Error error;
-        parser_->put_eof(error);
-        return cause_of(error);
-    }
-
-    bool has_head() const override { return parser_.has_value(); }
-    std::string_view rest() const override { return pending_; }
-    bool is_done() const override { return parser_ && parser_->is_done(); }
-    bool keeps_alive() const override {
-        return parser_->keep_alive() && pending_.empty() && reply_.status != switching_protocols;
-    }
-
-private:
     std::string_view read_head(std::string_view head) {
         head_bytes_ += head.size();
         if (head_bytes_ > most_head_bytes) return "header_too_large";
@@ -172,8 +193,10 @@ private:
 
     Reply& reply_;
     ReplyOptions expectation_;
-    std::optional<Parser> parser_;  // once the last head has been read
-    std::string pending_;           // part of a head, or of a chunk's size line or the trailers
+    // Once the last head has been read, there is one of these. The first counts its body down.
+    std::optional<PlainHead> plain_;
+    std::optional<Parser> parser_;
+    std::string pending_;  // part of a head, or of a chunk's size line or the trailers
     std::size_t head_bytes_ = 0;
 };
 

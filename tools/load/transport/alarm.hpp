@@ -18,6 +18,9 @@ public:
         timer_ = host.timers().start_timer({time_ = time, port});
     }
 
+    // Instant::max() if it is not set.
+    Instant time() const { return time_; }
+
     // For each timeout that the port gets.
     void note_timeout(TimerId timer) {
         if (timer != timer_) return;
