@@ -56,6 +56,7 @@ add_subdirectory(runtime)
 add_subdirectory(launcher)
 add_subdirectory(executable)
 add_subdirectory(watch)
+add_subdirectory(protobuf)
 add_subdirectory(load)
 add_subdirectory(reference)
 

@@ -11,6 +11,9 @@
 #include "ports/system/standard_natives.hpp"
 #include "test/support/simulated_vm.hpp"
 #include "tools/load/extension.hpp"
+#include "tools/load/grpc/framing.hpp"
+#include "tools/load/streams/event_parser.hpp"
+#include "tools/load/streams/websocket_frames.hpp"
 #include "vm/packet/http.hpp"
 #include "vm/term/compare.hpp"
 #include "vm/term/external_decoder.hpp"
@@ -145,6 +148,50 @@ void fuzz_packets(std::string_view input) {
     }
 }
 
+// What the parser of one kind of stream makes of the input, when that comes in pieces of one size.
+std::string parsed_stream(int kind, std::string_view input, std::size_t piece_size) {
+    constexpr std::size_t most_bytes = 1000;
+    struct Transcript final : load::FrameReader::Listener {
+        void on_frame(load::FrameType opcode, std::string& payload) override {
+            text += fmt::format("{} {}\n", static_cast<int>(opcode), payload);
+        }
+        void on_close_frame(int code, std::string_view reason) override {
+            text += fmt::format("{} {}\n", code, reason);
+        }
+        std::string text;
+    } heard;
+    load::FrameReader frames(most_bytes);
+    load::EventParser parser(most_bytes);
+    std::vector<load::ServerEvent> events;
+    load::GrpcReader grpc;
+    load::MessageStream call;
+    call.most_message_bytes = most_bytes;
+    call.head.fields = "grpc-encoding: gzip\n";
+    bool goes_on = true;
+    for (std::size_t at = 0; goes_on && at < input.size(); at += piece_size) {
+        const std::string_view piece = input.substr(at, piece_size);
+        if (kind == 2) grpc.take_body(call, piece, {});
+        goes_on = kind == 0   ? !frames.take(piece, heard)
+                  : kind == 1 ? parser.take(piece, events)
+                              : !call.end;
+    }
+    for (const auto& [type, data, id] : events)
+        heard.text += fmt::format("{} {} {}\n", type, data, id);
+    while (call.has_message()) heard.text += call.take_message().data + '\n';
+    return heard.text + (goes_on ? "" : "refused");
+}
+
+// The first byte chooses WebSocket, server-sent events or gRPC, and the second the size of a piece.
+void fuzz_streams(std::string_view input) {
+    if (input.size() < 2) return;
+    require(!load::load_wslay(), "wslay is installed");
+    const int kind = static_cast<std::uint8_t>(input[0]) % 3;
+    const std::size_t piece_size = 1 + static_cast<std::uint8_t>(input[1]);
+    input.remove_prefix(2);
+    require(parsed_stream(kind, input, piece_size) == parsed_stream(kind, input, input.size()),
+            "how a stream is cut into pieces makes no difference");
+}
+
 using Target = void (*)(std::string_view input);
 
 Target& chosen() {
@@ -158,11 +205,10 @@ Target& chosen() {
 // NOLINTBEGIN(readability-identifier-naming, readability-non-const-parameter): libFuzzer's
 extern "C" int LLVMFuzzerInitialize(int* count, char*** words) {
     using namespace joist;
-    const std::map<std::string_view, Target> targets{{"--target=assembler", fuzz_assembler},
-                                                     {"--target=bytecode", fuzz_bytecode},
-                                                     {"--target=beam", fuzz_beam},
-                                                     {"--target=external_term", fuzz_external_term},
-                                                     {"--target=packets", fuzz_packets}};
+    const std::map<std::string_view, Target> targets{
+        {"--target=assembler", fuzz_assembler}, {"--target=bytecode", fuzz_bytecode},
+        {"--target=beam", fuzz_beam},           {"--target=external_term", fuzz_external_term},
+        {"--target=streams", fuzz_streams},     {"--target=packets", fuzz_packets}};
     require(*count > 1 && targets.contains((*words)[1]), "the first argument names a target");
     chosen() = targets.at((*words)[1]);
     return 0;

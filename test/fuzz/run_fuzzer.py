@@ -58,12 +58,22 @@ def packet_seeds(folder):
             (folder / f"{kind}-{number}").write_bytes(bytes([kind, 0, 0]) + stream)
 
 
+def stream_seeds(folder):
+    streams = [b"\x01\x01a\x89\x01p\x80\x02\xc3\xa5\x82\x7e\0\x80" + bytes(128)
+               + b"\x88\x03\x03\xe8x",
+               b"\xef\xbb\xbfdata: a\r\ndata\revent: b\nid: 1\n\n: c\ndata:d\r\n\r\n",
+               b"\0\0\0\0\2hi\0\0\0\0\0\1\0\0\0\x09\x78\x9c\x4b\4\0\0\x62\0\x62"]
+    for kind, stream in enumerate(streams):
+        (folder / str(kind)).write_bytes(bytes([kind, 0]) + stream)
+
+
 # With the runs that each makes without SECONDS.
 TARGETS = {
     "assembler": (assembly_seeds, 1000),
     "bytecode": (bytecode_seeds, 3000),
     "beam": (beam_seeds, 3000),
     "external_term": (term_seeds, 20_000),
+    "streams": (stream_seeds, 10_000),
     "packets": (packet_seeds, 50_000),
 }
 

@@ -24,6 +24,12 @@ class Installed(unittest.TestCase):
         self.assertTrue((PREFIX / "include/joist_plugin.h").is_file())
         self.assertIn("Ericsson", (PREFIX / "share/doc/joist/otp/copyright").read_text())
 
+    def test_it_finds_its_module_for_grpc(self):
+        (PREFIX / "bad.proto").write_text("message {")
+        said = subprocess.run([JOIST, "load", PREFIX / "share/doc/joist/samples/load/smoke.jasm",
+                               "--proto", PREFIX / "bad.proto"], capture_output=True, text=True)
+        self.assertIn("bad.proto:1:9: error: Expected message name", said.stderr)
+
     def test_the_manual_page_has_the_version(self):
         page = (PREFIX / "share/man/man1/joist.1").read_text()
         self.assertIn(f'"Joist {output(JOIST, "--version").split()[-1]}"', page)
@@ -58,11 +64,11 @@ class Installed(unittest.TestCase):
         output("cpack", "-G", "DEB", "-B", PREFIX / "package", cwd=BUILD)
         package, = (PREFIX / "package").glob("joist_*.deb")
         needs = output("dpkg-deb", "--field", package, "Depends")
-        for library in ("libuv1", "libgmp10", "libssl3"):
+        for library in ("libuv1", "libgmp10", "libssl3", "libprotobuf"):
             self.assertIn(library, needs)
         files = output("dpkg-deb", "--contents", package)
         for file in ("usr/bin/joist", "usr/include/joist_plugin.h", "man1/joist.1", "hello.jasm",
-                     "otp/copyright", "otp/Apache-2.0"):
+                     "otp/copyright", "otp/Apache-2.0", "usr/lib/joist/joist_protobuf.so"):
             self.assertIn(file, files)
 
 

@@ -9,4 +9,5 @@ set_target_properties(joist PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     target_link_options(joist PRIVATE -flto=auto)
 endif()
+add_dependencies(joist joist_protobuf)
 install(TARGETS joist)

@@ -99,6 +99,7 @@ private:
         add("--feeder", flags_.feeders, "NAME=FILE",
             "Feed from this CSV, TSV or JSON file; repeatable");
         add("--asset", flags_.assets, "NAME=FILE", "Give an .asset this file; repeatable");
+        add("--proto", flags_.protos, "FILE", "Read gRPC methods from this .proto; repeatable");
         add("--base", flags_.base, "URL", "Replace the script's .base");
         add("--scenario", flags_.scenarios, "[M:]F[=WEIGHT]", "Run this function; repeatable");
         add("--setup", flags_.setup, "[M:]F", "Run this function once, first");

@@ -12,6 +12,7 @@
 #include "tools/load/plan/script_code.hpp"
 #include "tools/load/run/early_stop.hpp"
 #include "tools/load/run/progress.hpp"
+#include "tools/load/streams/stream_urls.hpp"
 #include "tools/runtime/exit_code.hpp"
 #include "tools/runtime/machine_limits.hpp"
 #include "tools/runtime/vm.hpp"
@@ -72,7 +73,8 @@ void list_code_files(LoadPlan& plan, const ProgramSources& given, const Compiled
 // So that the first requests do not pay for it.
 void look_up_ahead(const LoadPlan& plan, OriginCache& origins) {
     for (const auto& [name, value] : plan.params) {
-        if (const std::optional<Url> url = Url::parse(text_of_binary(value).value_or("")))
+        const std::string text = text_of_binary(value).value_or("");
+        if (const auto url = parse_stream_url(text, has_scheme(text, "ws") ? "ws" : "grpc"))
             origins.await(url->endpoint);
     }
     if (plan.base) origins.await(plan.base->endpoint);

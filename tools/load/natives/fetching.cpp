@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "tools/load/http/debug_text.hpp"
 #include "tools/load/http/secrets.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/map.hpp"
@@ -16,23 +17,11 @@ namespace {
 
 // Of one user. Past it, the one that has been idle longest is closed.
 constexpr std::size_t most_connections = 16;
-constexpr std::size_t most_shown_bytes = 4096;
 constexpr std::size_t most_decoded_bytes = std::size_t{1} << 30;
 
 Endpoint cookie_endpoint(const Fetch& fetch) {
     const Endpoint& endpoint = fetch.connection.endpoint();
     return fetch.request.has_host ? CookieJar::named_by(endpoint, fetch.request.host) : endpoint;
-}
-
-std::string with_line_prefix(const char* mark, std::string_view text) {
-    std::string lines = mark;
-    for (const char c : text.substr(0, most_shown_bytes)) {
-        lines += c;
-        if (c == '\n') lines += mark;
-    }
-    if (text.size() > most_shown_bytes)
-        lines += fmt::format("... and {} bytes more", text.size() - most_shown_bytes);
-    return lines + '\n';
 }
 
 void use_connection(User& user, Fetch& fetch, std::vector<Connection>::iterator connection) {

@@ -7,6 +7,7 @@
 #include "tools/load/natives/natives.hpp"
 #include "tools/load/natives/reply_body.hpp"
 #include "tools/load/run/load_test.hpp"
+#include "tools/load/run/user_streams.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/map.hpp"
 
@@ -91,6 +92,7 @@ Result forget(Context& context, Args /*args*/) {
     User& user = LoadTest::of(context).user(context);
     user.forget_session();
     user.close_connections(context.host());
+    if (user.streams != nullptr) close_all_streams(LoadTest::of(context), context.host(), user);
     return "ok"_atom;
 }
 

@@ -10,8 +10,8 @@ namespace {
 constexpr std::size_t most_name_bytes = 200;
 
 const NativeRegistry& load_registry() {
-    static const NativeRegistry registry(
-        {http_group(), session_group(), html_group(), script_group(), pacing_group()});
+    static const NativeRegistry registry({http_group(), session_group(), html_group(),
+                                          stream_group(), script_group(), pacing_group()});
     return registry;
 }
 

@@ -15,6 +15,7 @@ const std::vector<const Native*>& all_natives();
 NativeGroup http_group();
 NativeGroup session_group();
 NativeGroup html_group();
+NativeGroup stream_group();  // in tools/load/stream_natives
 NativeGroup script_group();
 NativeGroup pacing_group();
 

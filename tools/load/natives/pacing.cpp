@@ -3,6 +3,7 @@
 #include "tools/load/natives/argument_errors.hpp"
 #include "tools/load/natives/natives.hpp"
 #include "tools/load/run/load_test.hpp"
+#include "tools/load/run/user_streams.hpp"
 #include "vm/term/identity.hpp"
 #include "vm/term/print.hpp"
 
@@ -123,6 +124,7 @@ Result iterate(Context& context, Args args) {
     User& user = test.user(context);
     if (!user.takes_turns || !user.steps.empty()) return context.badarg();
     test.record_last_step(context.host(), user);
+    if (user.streams != nullptr) end_streams_of_iteration(test, context.host(), user);
     if (const Scenario* scenario = std::exchange(user.scenario, nullptr)) {
         const LoadTest::Recording metrics = test.record(context.host());
         ++metrics->iterations;

@@ -146,6 +146,8 @@ void add_declarations(std::vector<Declaration>& all, const std::string& key, Ter
     } else if (key == "thresholds") {
         for (const Term rule : declared_items(value))
             all.push_back({"threshold", declared_text(rule)});
+    } else if (key == "protos") {
+        for (const Term path : declared_items(value)) all.push_back({"proto", declared_text(path)});
     } else if (key == "headers") {
         for (const auto& [name, text] : declared_pairs(value))
             all.push_back({"header", name + ": " + declared_text(text)});
@@ -170,8 +172,7 @@ void add_declarations(std::vector<Declaration>& all, const std::string& key, Ter
     } else {
         throw std::runtime_error(
             "there is no such key; there are scenarios, thresholds, base, headers, params, "
-            "feeders, "
-            "assets, expect, setup, user_setup and teardown");
+            "feeders, assets, protos, expect, setup, user_setup and teardown");
     }
 }
 

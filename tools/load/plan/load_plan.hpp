@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 
+#include "tools/load/grpc/schemas.hpp"
 #include "tools/load/http/default_headers.hpp"
 #include "tools/load/plan/feeder.hpp"
 #include "tools/load/plan/network_plan.hpp"
@@ -28,6 +29,7 @@ struct Flags {
     std::vector<std::string> assets;
     std::vector<std::string> params;
     std::vector<std::string> feeders;
+    std::vector<std::string> protos;
     std::vector<std::string> thresholds;
     std::optional<std::string> seed;
     std::optional<std::string> shard;
@@ -95,6 +97,7 @@ struct LoadPlan {
     // Every file that the test reads, other than OTP's and Elixir's. A script comes first.
     std::vector<std::filesystem::path> files;
     std::filesystem::path folder;  // the script's, from which the files that it names are found
+    std::unique_ptr<Schemas> schemas = std::make_unique<Schemas>();
     std::optional<BaseUrl> base;
     DefaultHeaders headers;
     std::vector<std::string> notes;  // for the reports

@@ -111,6 +111,7 @@ private:
 
     void note_arguments(const Native& native, const ValueTracer& tracer, ValueTracer::Site site) {
         const std::vector<std::string_view> parameters = parameters_of(native);
+        if (native.module == "grpc") names_.steps.known.emplace("reflection");
         for (std::size_t i = 0; i < parameters.size(); ++i) {
             // The names of the steps are inside such a list.
             if (parameters[i] == "Requests") names_.steps.is_open = true;

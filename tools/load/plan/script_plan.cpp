@@ -6,6 +6,7 @@
 #include "asm/source/diagnostic.hpp"
 #include "tools/load/plan/script_code.hpp"
 #include "tools/load/plan/script_inputs.hpp"
+#include "tools/load/plan/stream_plan.hpp"
 #include "tools/load/settings/directives.hpp"
 #include "tools/text/printable.hpp"
 #include "vm/term/print.hpp"
@@ -35,6 +36,7 @@ public:
         for (const Declaration& declaration : declarations.value_or(std::vector<Declaration>()))
             planner_.attempt(declaration.place + ": error", [&] { declare(declaration); });
         apply_flags();
+        plan_protos(planner_, plan_, protos_);
         check_code(declarations.has_value());
         for (Group& group : groups_)
             planner_.add_workload(group.scenarios, group.settings, group.place);
@@ -74,6 +76,8 @@ private:
             planner_.add_threshold(declaration.name, declaration.place + ": error");
         } else if (kind == "expect") {
             plan_.expected = Statuses::parse(declaration.name);
+        } else if (kind == "proto") {
+            protos_.push_back({plan_.folder / declaration.name, declaration.place + ": error"});
         } else if (kind == "scenario") {
             add_scenario(declaration);
         } else {
@@ -103,6 +107,8 @@ private:
         choose("--setup", "setup", flags_.setup);
         choose("--user-setup", "user_setup", flags_.user_setup);
         choose("--teardown", "teardown", flags_.teardown);
+        for (const std::string& path : flags_.protos)
+            protos_.push_back({path, "joist: error: --proto"});
         if (!flags_.scenarios.empty()) choose_scenarios();
     }
 
@@ -204,6 +210,7 @@ private:
     const Flags& flags_;
     const Script& script_;
     std::vector<Group> groups_;
+    std::vector<ProtoSource> protos_;
     std::set<std::string_view> entries_;  // the names of the functions that the test calls
 };
 

@@ -4,6 +4,8 @@
 #include "tools/load/http/request.hpp"
 #include "tools/load/http/secrets.hpp"
 #include "tools/load/plan/planner.hpp"
+#include "tools/load/plan/stream_plan.hpp"
+#include "tools/load/streams/stream_urls.hpp"
 #include "tools/text/printable.hpp"
 #include "vm/term/bits.hpp"
 #include "vm/term/list_building.hpp"
@@ -23,7 +25,7 @@ void plan_url(LoadPlan& plan, const Flags& flags, const std::string& url, const 
     Planner planner(plan, flags);
     Arena& arena = plan.literals.arena();
     planner.attempt("joist: error", [&] {
-        plan.url = Url::parse(url);
+        plan.url = parse_stream_url(url, "ws");
         if (!plan.url) {
             // A password with a slash in it cannot be told from a path, and so could not be hidden.
             if (url.find('@') != url.npos)
@@ -35,9 +37,10 @@ void plan_url(LoadPlan& plan, const Flags& flags, const std::string& url, const 
         if (!flags.scenarios.empty() || flags.setup || !flags.params.empty() ||
             !flags.feeders.empty())
             throw std::runtime_error("-e, --scenario, --setup and --feeder are for a script");
-        if (flags.base || flags.user_setup || flags.teardown || !flags.assets.empty())
+        if (flags.base || flags.user_setup || flags.teardown || !flags.assets.empty() ||
+            !flags.protos.empty())
             throw std::runtime_error(
-                "--base, --user-setup, --teardown and --asset are for a script");
+                "--base, --user-setup, --teardown, --asset and --proto are for a script");
     });
     ListBuilder headers(arena);
     for (const std::string& line : header_lines(planner, flags, plan.url))
@@ -52,6 +55,12 @@ void plan_url(LoadPlan& plan, const Flags& flags, const std::string& url, const 
     });
     planner.add_workload({{"request", plan.literals.seal(make_closure(arena, fetch, {}))}}, {},
                          "joist: error");
+    if (has_scheme(url, "ws")) {
+        const Term request = plan_websocket(planner, plan, flags, headers.finish(), body);
+        plan.setup = plan.literals.seal(arena.tuple({"value"_atom, request}));
+        planner.set_names({.steps = {.known = {"connect", "request"}}});
+        return planner.finish();
+    }
     planner.set_names({.steps = {.known = {"request"}}});
     planner.finish();
 

@@ -7,6 +7,7 @@
 #include "sched/watching/reports.hpp"
 #include "tools/load/http/secrets.hpp"
 #include "tools/load/http/wakeup.hpp"
+#include "tools/load/run/user_streams.hpp"
 #include "tools/text/printable.hpp"
 #include "vm/assert.hpp"
 #include "vm/signals/spawn.hpp"
@@ -283,6 +284,7 @@ bool LoadTest::abandon_steps(Host& host, User& user) {
     const Instant now = host.now();
     abandon_fetch(host, user, user.fetch);
     for (Fetch& fetch : std::exchange(user.batch, {})) abandon_fetch(host, user, fetch);
+    if (user.streams != nullptr) abandon_streams(*this, host, user);
     const bool is_late =
         !user.steps.empty() && !user.steps.back().is_group && now >= user.steps.back().deadline;
     // The innermost goes first, so that each group knows of the failure inside it.

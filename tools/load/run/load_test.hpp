@@ -81,6 +81,9 @@ public:
     void mark_step_as_group(Host& host, User& user);
     void close_step(Host& host, User& user, const OpenStep& step, Sample sample, Instant ended,
                     RequestLine request = {});
+    // The run does not end while a step is open. open_step() and close_step() keep the count, so
+    // this is for a step that goes without one of them.
+    void count_open_steps(Host& host, int change);
     // Adds the step that ended last to the metrics, after which the script can no longer fail it.
     void record_last_step(Host& host, User& user);
     // The end of the run stops the user's iteration.
@@ -104,7 +107,6 @@ private:
 
     static void write_to_console(Host& host, std::string_view text);
     Recorder& recorder_of(Host& host);
-    void count_open_steps(Host& host, int change);
     std::int64_t open_steps();
     void launch(Host& host, std::shared_ptr<User> user);
     void end_process(Host& host, Process& process, const ExitCause& cause);

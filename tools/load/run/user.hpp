@@ -13,6 +13,7 @@ namespace joist::load {
 
 class UserPool;
 struct Scenario;
+struct UserStreams;
 
 // SplitMix64, which takes one word and starts well from any.
 class Random {
@@ -115,7 +116,8 @@ struct User {
     Fetch fetch;
     std::vector<Fetch> batch;  // during http:batch/1
     CookieJar cookies;
-    std::vector<Connection> connections;  // the latest to be used is last
+    std::vector<Connection> connections;   // the latest to be used is last
+    std::shared_ptr<UserStreams> streams;  // null until it first uses one
 };
 
 }  // namespace joist::load

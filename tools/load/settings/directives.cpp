@@ -48,6 +48,7 @@ public:
     void read_param(TokenReader& reader);
     void read_feeder(TokenReader& reader);
     void read_asset(TokenReader& reader);
+    void read_proto(TokenReader& reader);
     void read_base(TokenReader& reader);
     void read_header(TokenReader& reader);
     void read_setup(TokenReader& reader) { read_hook(reader, "setup"_atom, 0); }
@@ -90,6 +91,7 @@ constexpr auto script_directives = std::to_array<ScriptDirective>({
     {".param", &DirectiveReader::read_param},
     {".feeder", &DirectiveReader::read_feeder},
     {".asset", &DirectiveReader::read_asset},
+    {".proto", &DirectiveReader::read_proto},
     {".base", &DirectiveReader::read_base},
     {".header", &DirectiveReader::read_header},
     {".setup", &DirectiveReader::read_setup},
@@ -207,6 +209,11 @@ void DirectiveReader::read_asset(TokenReader& reader) {
     reader.expect("=");
     const Span span = reader.peek().span;
     declare("asset"_atom, name, read_binary(reader, "a file name in quotes"), span);
+}
+
+void DirectiveReader::read_proto(TokenReader& reader) {
+    const Span span = reader.peek().span;
+    declare("proto"_atom, read_binary(reader, "a file name in quotes"), Term::nil(), span);
 }
 
 void DirectiveReader::claim_only(Term kind, Span span) {

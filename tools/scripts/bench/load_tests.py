@@ -55,10 +55,22 @@ def nginx(folder: Path) -> Iterator[list[str]]:
             child.kill()
 
 
+@contextmanager
+def echo_server() -> Iterator[str]:
+    """Gives the URL of a WebSocket."""
+    with subprocess.Popen(["node", HERE / "programs" / "echo_server.js"],
+                          stdout=subprocess.PIPE) as child:
+        assert child.stdout is not None
+        try:
+            yield f"ws://127.0.0.1:{int(child.stdout.readline())}/"
+        finally:
+            child.kill()
+
+
 def cpu_per_request(command: list[str]) -> tuple[float, str]:
     result = run(command)
-    found = re.search(r'"requests": (\d+)|(\d+) requests in|http_reqs\.*: (\d+)|(\d+) succeeded',
-                      result.output)
+    found = re.search(r'"requests": (\d+)|(\d+) requests in|(\d+) succeeded'
+                      r'|(?:http_reqs|ws_msgs_received)\.*: (\d+)', result.output)
     failure = r'Socket errors|Non-2xx|"failed": [1-9]|succeeded, [1-9]'
     if found is None or re.search(failure, result.output):
         sys.exit(f"{' '.join(command)} printed:\n{result.output}")
@@ -90,6 +102,18 @@ def beside(title: str, peer: str, both: list[Summary]) -> list[str]:
     return [title, str(ours), peer, str(theirs), f"{ours.median / theirs.median:.2f}"]
 
 
+def websocket_rows(load: list[str], k6: list[str], rounds: int) -> Iterator[list[str]]:
+    with echo_server() as url:
+        echoes = [*load, url, "--body", "hello"]
+        yield beside("CPU a WebSocket round trip", "k6", alternate(cpu_per_request, rounds, [
+            [*echoes, "-u", "64", "-d", "3s"],
+            [*k6, str(HERE / "programs" / "round_trips.js"), "-u", "64", "-i", "64",
+             "-e", f"base={url}"]]))
+        idle = [*echoes, "--ramp", f"4s:{USERS}", "-d", "6s", "--think", "5s", "--max-lag", "1s"]
+        memory, = alternate(peak_kilobytes(USERS), rounds, [idle])
+        yield ["peak memory an idle WebSocket user, of 10,000", str(memory), "", "", ""]
+
+
 def rows(_: set[str], joist: Path, rounds: int) -> Iterator[list[str]]:
     most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
@@ -114,3 +138,4 @@ def rows(_: set[str], joist: Path, rounds: int) -> Iterator[list[str]]:
         steady = [*load, url, "-R", "10000/s", "-u", "64", "-d"]
         yield beside("peak memory of a 20 s run", "a 2 s run", alternate(
             peak_kilobytes(1), 1, [[*steady, "20s"], [*steady, "2s"]]))
+    yield from websocket_rows(load, k6, rounds)
