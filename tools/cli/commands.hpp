@@ -14,6 +14,7 @@
     COMMAND(test_command)       \
     COMMAND(load_command)       \
     COMMAND(report_command)     \
+    COMMAND(compare_command)    \
     COMMAND(build_command)      \
     COMMAND(asm_command)        \
     COMMAND(dis_command)        \

@@ -2,6 +2,7 @@
 // by the same rules as a script's directives.
 #include "tools/cli/commands.hpp"
 #include "tools/cli/load_network_options.hpp"
+#include "tools/cli/load_result_options.hpp"
 #include "tools/cli/options.hpp"
 #include "tools/load/load_tester.hpp"
 #include "tools/runtime/vm.hpp"
@@ -18,6 +19,7 @@ Examples:
   joist load http://127.0.0.1:8080/ -u 50 -d 30s
   joist load http://127.0.0.1:8080/ -R 500/s -d 1m -t 'p99 < 100ms' --html report.html
   joist load http://127.0.0.1:8080/ --ramp 1m:2000/s
+  joist load http://127.0.0.1:8080/ --find-max -t 'p99 < 100ms'
   joist load journey.jasm -e base=http://127.0.0.1:8080 --debug
   joist load shop.exs --base http://127.0.0.1:8080 -u 100
 
@@ -35,6 +37,7 @@ public:
         add_network_options(app, flags_);
         add_script_options();
         add_report_options();
+        add_result_options(app, request_);
         add_number(app, "-S,--schedulers", request_.schedulers, RuntimeOptions::most_schedulers,
                    "Scheduler threads; by default, one per usable CPU");
     }

@@ -5,6 +5,8 @@
 #include <fmt/ranges.h>
 #include <unistd.h>
 
+#include <thread>
+
 #include "tools/load/extension.hpp"
 #include "tools/load/http/secrets.hpp"
 #include "tools/load/natives/natives.hpp"
@@ -85,6 +87,14 @@ void look_up_ahead(const LoadPlan& plan, OriginCache& origins) {
     }
 }
 
+void mask_secret_params(LoadPlan& plan) {
+    for (const auto& [name, value] : plan.params) {
+        if (!names_secret(name)) continue;
+        plan.url_mask.add_secret(value.is_small() ? std::to_string(value.small_value())
+                                                  : text_of_binary(value).value_or(""));
+    }
+}
+
 // Once there are threads, the kernel stalls for milliseconds each time that it doubles the table.
 void grow_descriptor_table(const LoadPlan& plan) {
     constexpr std::uint64_t others = 256;
@@ -128,18 +138,40 @@ Results blank_results(const LoadPlan& plan, const std::string& target) {
     return results;
 }
 
-int run(const LoadRequest& request, LoadPlan& plan, const std::string& target, Program& program,
-        BoundNatives& natives) {
+// The VM of the latest run. Freeing one takes time, so that is done only to make way for another.
+struct LatestRun {
+    // Gives false, and frees nothing, if a dirty thread stays in a call that may never return.
+    bool clear() {
+        const auto is_busy = [this] {
+            return vm->runtime().dirty_queue(DirtyThreadKind::io).has_busy_thread() ||
+                   vm->runtime().dirty_queue(DirtyThreadKind::cpu).has_busy_thread();
+        };
+        constexpr int most_waits = 500;
+        for (int waits = 0; is_busy(); ++waits) {
+            if (waits == most_waits) return false;
+            std::this_thread::sleep_for(std::chrono::milliseconds(10));
+        }
+        test.reset();
+        vm.reset();
+        return true;
+    }
+
+    std::optional<Vm> vm;
+    std::optional<LoadTest> test;
+};
+
+Results run_once(const LoadRequest& request, LoadPlan& plan, const std::string& target,
+                 Program& program, BoundNatives& natives, OriginCache& origins, Exports& exports,
+                 LatestRun& latest) {
     CodeTable& code = program.code;
-    grow_descriptor_table(plan);
-    OriginCache origins(plan.network);
-    look_up_ahead(plan, origins);
-    Vm vm(program, {.schedulers = request.schedulers, .runtime = {.saves_cpu = true}});
+    Vm& vm = latest.vm.emplace(
+        program, VmOptions{.schedulers = request.schedulers, .runtime = {.saves_cpu = true}});
     Runtime& runtime = vm.runtime();
     // A target that has stopped reading must not hold up the report.
     runtime.final_flush().limit_to(std::chrono::seconds(5));
-    LoadTest test(plan, origins, runtime,
-                  function_in(*code.module("joist_load"_atom), "user"_atom));
+    LoadTest& test = latest.test.emplace(plan, origins, runtime,
+                                         function_in(*code.module("joist_load"_atom), "user"_atom));
+    test.log_to(exports.log());
     natives.bind_to(test);
     Results results = blank_results(plan, target);
     // The run may use up every other descriptor, and the reports need one.
@@ -157,15 +189,17 @@ int run(const LoadRequest& request, LoadPlan& plan, const std::string& target, P
         });
         const Progress progress(
             test, results.metrics, request.is_quiet || plan.is_debugging,
-            {[&](const Metrics&, Duration now) { stop_if_missed(test, results, now); }});
+            {[&](const Metrics&, Duration now) { stop_if_missed(test, results, now); },
+             [&](const Metrics& metrics, Duration now) { exports.update(metrics, now); }});
         vm.run();
     }
     if (vm.has_lacked_thread()) {
-        write_error(runtime.outcome().report);
-        return vm.quick_exit(exit_code::failure);
+        results.is_interrupted = true;
+        return results;
     }
     reserve.close();
     test.collect_final(results.metrics);
+    exports.end_run(results.metrics);
     results.faults = test.faults();
     const Instant ended = runtime.now();
     const auto set_up = results.started_at + std::chrono::floor<std::chrono::milliseconds>(
@@ -182,10 +216,38 @@ int run(const LoadRequest& request, LoadPlan& plan, const std::string& target, P
         results.notes.push_back(fmt::format("requests went through the proxy {}, which {} names",
                                             proxy->endpoint.url(), proxy->source));
     }
-    const int code_to_exit_with = request.report_files.write(results);
+    return results;
+}
+
+int run(const LoadRequest& request, LoadPlan& plan, const std::string& target, Program& program,
+        BoundNatives& natives) {
+    grow_descriptor_table(plan);
+    OriginCache origins(plan.network);
+    look_up_ahead(plan, origins);
+    Exports exports(request.exports, url_without_secrets(target), plan.url_mask);
+    LatestRun latest;
+    const auto once = [&] {
+        Results one = run_once(request, plan, target, program, natives, origins, exports, latest);
+        if (request.search.is_wanted && !one.is_interrupted && !latest.clear())
+            one.faults.emplace_back("a call that blocks did not return, so no trial could follow");
+        return one;
+    };
+    Results results = request.search.is_wanted
+                          ? find_max_rate(plan, request.search, request.is_quiet, once)
+                          : once();
+    if (latest.vm && latest.vm->has_lacked_thread()) {
+        write_error(latest.vm->runtime().outcome().report);
+        return latest.vm->quick_exit(exit_code::failure);
+    }
+    const bool is_log_whole = exports.finish(results.notes);
+    int code = request.report_files.write(results);
+    if (code == exit_code::success && !is_log_whole) code = exit_code::failure;
+    if (!results.is_interrupted) exports.await_last_scrape();
+    if (!latest.vm) return code;
     // A script may choose its own code for failure, but cannot make an unfinished test a success.
-    return vm.quick_exit(has_halted && outcome.halt_code != 0 ? outcome.halt_code
-                                                              : code_to_exit_with);
+    const Outcome& outcome = latest.vm->runtime().outcome();
+    if (outcome.kind == Outcome::Kind::halted && outcome.halt_code != 0) code = outcome.halt_code;
+    return latest.vm->quick_exit(code);
 }
 
 }  // namespace
@@ -210,14 +272,16 @@ int run_load_test(const LoadRequest& request) {
         return module.is_value() ? code.added(module) : nullptr;
     };
 
+    const Flags flags =
+        request.search.is_wanted ? flags_for_search(request.flags, request.search) : request.flags;
     LoadPlan plan;
     try {
         if (has_script) {
             const ScriptCode script(sources, modules_named_by(request.flags), program.atoms);
             list_code_files(plan, request.sources, *compiled, script);
-            plan_script(plan, request.flags, {*code.added(*name), first, script, find_module});
+            plan_script(plan, flags, {*code.added(*name), first, script, find_module});
         } else {
-            plan_url(plan, request.flags, first.string(),
+            plan_url(plan, flags, first.string(),
                      function_in(*code.module("joist_load"_atom), "fetch"_atom));
         }
     } catch (const PlanErrors& errors) {
@@ -227,7 +291,9 @@ int run_load_test(const LoadRequest& request) {
     // A script that calls none of Elixir's library runs without it.
     plan.needs_elixir = plan.needs_elixir && find_module("elixir") != nullptr;
     compiled.reset();  // the run ends without destructors
-    request.report_files.check(plan.files);
+    request.report_files.check(plan.files, request.exports.log);
+    if (request.search.is_wanted) check_search(plan, request.search);
+    mask_secret_params(plan);
     const std::string target = has_script             ? first.filename().string()
                                : request.flags.method ? *request.flags.method + ' ' + first.string()
                                                       : first.string();

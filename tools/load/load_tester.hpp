@@ -2,11 +2,13 @@
 // the main thread, before it has started any other.
 //
 // Each folder here uses only those before it: settings, metrics, http, html, transport, client,
-// plan, run, natives, reports.
+// streams, grpc, plan, reports, exporters, run, natives, stream_natives, comparison, search.
 #pragma once
 
+#include "tools/load/exporters/exports.hpp"
 #include "tools/load/plan/load_plan.hpp"
 #include "tools/load/reports/reports.hpp"
+#include "tools/load/search/find_max.hpp"
 #include "tools/runtime/program_sources.hpp"
 
 namespace joist::load {
@@ -15,6 +17,8 @@ struct LoadRequest {
     ProgramSources sources;  // the one file may be a URL
     Flags flags;
     ReportFiles report_files;
+    ExportOptions exports;
+    SearchOptions search;
     std::size_t schedulers = 0;  // zero for one per usable CPU
     bool is_quiet = false;
 };

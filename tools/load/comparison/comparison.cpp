@@ -181,9 +181,7 @@ public:
             return trials.highest_held() != nullptr ? trials.highest_held()->rate : 0;
         };
         const auto bound = [](const Trials& trials) {
-            const Trial* trial = trials.lowest_not_held();
-            return trial != nullptr && trial->outcome == Trial::Outcome::failed ? trial->rate
-                                                                                : HUGE_VAL;
+            return trials.lowest_failed() != nullptr ? trials.lowest_failed()->rate : HUGE_VAL;
         };
         add({"", "max_rate", Quantity::rate, held(before), held(after)}, false,
             held(after) / bound(before), held(before) / bound(after));
@@ -232,7 +230,9 @@ private:
     void compare_latencies(const std::string& name, const Side& before, const Side& after) {
         const std::uint64_t fewest =
             std::min(before.stats.latency.successes().count, after.stats.latency.successes().count);
-        if (fewest < latency_figures.front().fewest_requests) {
+        // A set-up always has only a few.
+        const bool is_aside = before.stats.outside_totals != 0;
+        if (fewest < latency_figures.front().fewest_requests && !is_aside) {
             out_.notes.push_back(fmt::format("there are too few successes to compare the latency{}",
                                              name.empty() ? "" : " of " + name));
         }

@@ -58,6 +58,7 @@ struct Sample {
     bool fails_alone = false;
     Protocol protocol = Protocol::none;
     Phases phases{};
+    bool is_group = false;
 };
 
 // One request that failed. Nothing in it is secret.

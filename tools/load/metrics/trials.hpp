@@ -30,7 +30,7 @@ struct Trial {
 };
 
 struct Trials : std::vector<Trial> {
-    // Both leave out the probes, and are null if there is no such trial.
+    // These leave out the probes, and are null if there is no such trial.
     const Trial* highest_held() const {
         const Trial* found = nullptr;
         for (const Trial& trial : *this) {
@@ -39,10 +39,17 @@ struct Trials : std::vector<Trial> {
         }
         return found;
     }
-    const Trial* lowest_not_held() const {
+    const Trial* lowest_not_held() const { return lowest_of(Trial::Outcome::invalid); }
+    const Trial* lowest_failed() const { return lowest_of(Trial::Outcome::failed); }
+
+private:
+    // Of those that failed, or had that outcome.
+    const Trial* lowest_of(Trial::Outcome outcome) const {
         const Trial* found = nullptr;
         for (const Trial& trial : *this) {
-            if (trial.is_probe || trial.outcome == Trial::Outcome::held) continue;
+            const bool is_wanted =
+                trial.outcome == Trial::Outcome::failed || trial.outcome == outcome;
+            if (trial.is_probe || !is_wanted) continue;
             if (found == nullptr || trial.rate < found->rate) found = &trial;
         }
         return found;

@@ -8,6 +8,7 @@
 
 #include "tools/load/grpc/schemas.hpp"
 #include "tools/load/http/default_headers.hpp"
+#include "tools/load/http/url_mask.hpp"
 #include "tools/load/plan/feeder.hpp"
 #include "tools/load/plan/network_plan.hpp"
 #include "tools/load/settings/load_profile.hpp"
@@ -102,6 +103,7 @@ struct LoadPlan {
     DefaultHeaders headers;
     std::vector<std::string> notes;  // for the reports
     std::optional<Url> url;          // for a test without a script
+    UrlMask url_mask;
     Shard shard;
     std::uint64_t seed = 0;
     Duration most_lag = std::chrono::milliseconds(100);

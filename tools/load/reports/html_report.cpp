@@ -83,7 +83,8 @@ std::string distribution_of(const Results& results, const Times& times) {
 std::string run_charts(const Results& results) {
     if (results.metrics.seconds.empty()) return "";
     const Timeline timeline(results);
-    return chart_grid(timeline.outcomes().html() + timeline.latency().html() +
+    return R"(<p class="soft">Times of day are in UTC.</p>)" +
+           chart_grid(timeline.outcomes().html() + timeline.latency().html() +
                       timeline.users().html() + timeline.latency_against_rate().html() +
                       distribution_of(results, results.metrics.total.latency));
 }

@@ -29,6 +29,17 @@ std::string digest_of(std::string_view script) {
     return encode_base64({reinterpret_cast<const char*>(digest.data()), digest.size()});
 }
 
+// Reasons have their rules in backquotes.
+std::string with_code(std::string_view text) {
+    std::string html = markup_text(text);
+    for (std::size_t start = 0; (start = html.find('`', start)) != html.npos;) {
+        const std::size_t end = html.find('`', start + 1);
+        if (end == html.npos) break;
+        html.replace(end, 1, "</code>").replace(start, 1, "<code>");
+    }
+    return html;
+}
+
 }  // namespace
 
 std::string whole_page(std::string_view title, std::string_view body_html) {
@@ -50,7 +61,7 @@ std::string verdict_box(std::string_view word, std::string_view colour,
                         std::span<const std::string> lines) {
     std::string html =
         fmt::format(R"(<div class="verdict {}"><b>{}</b>)", colour, markup_text(word));
-    for (const std::string& line : lines) html += fmt::format("<p>{}</p>", markup_text(line));
+    for (const std::string& line : lines) html += fmt::format("<p>{}</p>", with_code(line));
     return html + "</div>\n";
 }
 

@@ -6,7 +6,6 @@
 #include <span>
 #include <vector>
 
-#include "vm/assert.hpp"
 #include "vm/native_api/native.hpp"
 
 namespace joist::load {
@@ -29,11 +28,9 @@ public:
     std::span<const Native* const> natives() const { return addresses_; }
 
     // The script is loaded with the natives before there is a test, so this is a second step.
+    // A search takes it again for each trial, once the last one's VM is gone.
     void bind_to(LoadTest& test) {
-        for (BoundNative& copy : copies_) {
-            JOIST_ASSERT(copy.test == nullptr);
-            copy.test = &test;
-        }
+        for (BoundNative& copy : copies_) copy.test = &test;
     }
 
 private:

@@ -5,6 +5,7 @@
 
 #include "sched/scheduler.hpp"
 #include "sched/watching/reports.hpp"
+#include "tools/load/exporters/request_log.hpp"
 #include "tools/load/http/secrets.hpp"
 #include "tools/load/http/wakeup.hpp"
 #include "tools/load/run/user_streams.hpp"
@@ -18,6 +19,7 @@ namespace joist::load {
 namespace {
 
 constexpr std::size_t most_reason_bytes = 500;
+constexpr std::size_t most_example_bytes = 300;
 
 std::shared_ptr<User> user_in(const Process& process) {
     const ProcessExtension* extension = process.extension_if_any();
@@ -200,6 +202,7 @@ void LoadTest::close_step(Host& host, User& user, const OpenStep& step, Sample s
     const bool is_of_setup =
         step.began < started_.load(std::memory_order_relaxed) ||
         (!user.takes_turns && step.began >= ended_.load(std::memory_order_relaxed));
+    sample.is_group = step.is_group;
     sample.is_outside_totals = step.is_group || is_of_setup;
     sample.holds_failure = step.holds_failure && !sample.is_cut_short;
     sample.holds_timeout = step.holds_timeout;
@@ -211,10 +214,11 @@ void LoadTest::close_step(Host& host, User& user, const OpenStep& step, Sample s
         user.steps.back().holds_timeout |= sample.ending() == Ending::timed_out;
     }
     user.last_step = sample;
+    user.last_step_ended = ended;
     user.last_step_name = step.name;
     user.last_request.clear();
     // Only a script can still fail a request that has succeeded.
-    if (!request.method.empty() && (!plan_.url || sample.has_failed())) {
+    if (!request.method.empty() && (!plan_.url || sample.has_failed() || log_ != nullptr)) {
         user.last_request.append(request.method).append(" ").append(request.origin);
         user.last_request += request.target;
     }
@@ -229,11 +233,17 @@ void LoadTest::close_step(Host& host, User& user, const OpenStep& step, Sample s
 void LoadTest::record_last_step(Host& host, User& user) {
     if (!user.last_step) return;
     user.last_step->step = user.last_step_name;
+    if (log_ != nullptr && !user.last_step->is_group) {
+        log_->add(static_cast<Scheduler&>(host).index(), *user.last_step,
+                  {user.last_step_ended, user.number, user.iteration,
+                   user.scenario != nullptr ? user.scenario->label : std::string_view(),
+                   user.last_request});
+    }
     const Recording metrics = record(host);
     if (FailureExample* example = metrics->add(*user.last_step)) {
         example->user = user.number;
         example->iteration = user.iteration;
-        example->request = url_without_secrets(user.last_request);
+        example->request = plan_.url_mask.hide(user.last_request).substr(0, most_example_bytes);
     }
     user.last_step.reset();
 }

@@ -13,6 +13,8 @@
 
 namespace joist::load {
 
+class RequestLog;
+
 class LoadTest {
 public:
     // Locked access to the metrics of one scheduler, for as long as this object lives.
@@ -39,6 +41,8 @@ public:
     Duration time_of(Instant instant) const;
     Term setup_value() const { return setup_value_.view(); }
     Recording record(Host& host);
+    // Before the run. The log may be null.
+    void log_to(RequestLog* log) { log_ = log; }
 
     // With --debug, writes what `describe` gives to standard error.
     void show(Host& host, auto describe) {
@@ -123,6 +127,7 @@ private:
     OriginCache& origins_;
     Runtime& runtime_;
     const Function& user_loop_;
+    RequestLog* log_ = nullptr;
 
     std::deque<UserPool> pools_;
     std::vector<Recorder> recorders_;

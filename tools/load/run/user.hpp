@@ -111,6 +111,7 @@ struct User {
     // A request that has ended is recorded only when the script goes on to something else, so that
     // the script can still fail it.
     std::optional<Sample> last_step;
+    Instant last_step_ended;
     std::string last_step_name;
     std::string last_request;  // its method and URL, with their secrets, if they may be needed
     Fetch fetch;
