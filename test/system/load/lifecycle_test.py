@@ -11,7 +11,8 @@ from support.load_case import LENIENT, ScriptCase
 from support.under_test import JOIST, SECONDS_TO_HANG
 
 VISIT = 'fn visit()\ntail http:get(page, "/page")\nend\n'
-FINISH = '.teardown finish/0\nfn finish()\ntail http:get(finish, "/finish")\nend\n'
+FINISH = ('.teardown finish/0\nfn finish()\ncall load:think(1ms)\n'
+          'tail http:get(finish, "/finish")\nend\n')
 
 
 class TearDown(ScriptCase):
@@ -20,12 +21,11 @@ class TearDown(ScriptCase):
         report = self.run_text(server, VISIT + """
             .setup prepare/0
             .teardown finish/1
-            .scenario visit/0, rate 100/s, duration 100ms, grace 0s
+            .scenario visit/0, rate 100/s, duration 100ms
             fn prepare()
                 ret "sale"
             end
             fn finish(Name)
-                call load:think(10ms)
                 tail http:delete(finish, f"/{Name}")
             end""")
         self.assertEqual(self.targets(server), ["/page"] * 10 + ["/sale"])

@@ -15,11 +15,13 @@ from pathlib import Path
 
 import peers
 from measure import Figure, Summary, alternate, run
-from workloads import HERE
+from servers import server
+from workloads import HERE, ROOT
 
 NAMES = {"load"}
 HEAD = ["load tests", "Joist", "peer", "its figure", "ratio"]
 USERS = 10_000
+PHOTO_BYTES = 16 << 10
 NGINX = """daemon off; master_process off; pid nginx.pid; error_log stderr;
 events { worker_connections %d; }
 http {
@@ -114,6 +116,21 @@ def websocket_rows(load: list[str], k6: list[str], rounds: int) -> Iterator[list
         yield ["peak memory an idle WebSocket user, of 10,000", str(memory), "", "", ""]
 
 
+def whole_shop(joist: Path, k6: list[str], folder: Path, rounds: int) -> list[str]:
+    """The sample with forms, tokens and uploads, against its own server and with no thinking."""
+    samples = ROOT / "samples" / "load"
+    photo = folder / "photo"
+    photo.write_bytes(bytes(range(256)) * (PHOTO_BYTES // 256))
+    shape = ["-u", "64", "-d", "3s"]
+    with server([str(joist), "run", "-S", "1", str(samples / "shop_server.jasm")]) as (_, port):
+        url = f"http://127.0.0.1:{port}"
+        return beside("CPU a request, the shop sample", "k6", alternate(cpu_per_request, rounds, [
+            [str(joist), "load", "-q", "--json", "-", str(samples / "shop.jasm"), *shape,
+             "--think", "0s", "--base", url, "--asset", f"photo={photo}"],
+            [*k6, str(HERE / "programs" / "whole_shop.js"), *shape,
+             "-e", f"base={url}", "-e", f"photo={photo}"]]))
+
+
 def rows(_: set[str], joist: Path, rounds: int) -> Iterator[list[str]]:
     most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
@@ -131,6 +148,7 @@ def rows(_: set[str], joist: Path, rounds: int) -> Iterator[list[str]]:
         yield beside("CPU a request, logging in", "k6", alternate(cpu_per_request, rounds, [
             [*load, str(HERE / "programs" / "shop.jasm"), *shape],
             [*k6, str(HERE / "programs" / "shop.js"), *shape]]))
+        yield whole_shop(joist, k6, Path(folder), rounds)
         many_users = [*load, url, "-u", str(USERS), "-d", "3s", "--think", "1s",
                       "--max-lag", "1s"]
         memory, = alternate(peak_kilobytes(USERS), rounds, [many_users])
