@@ -14,9 +14,12 @@ foreach(name brotlidec brotlicommon nghttp2 zstd)
 endforeach()
 
 # A copy of gumbo whose failed assertions go to html/tree_search.cpp, and do not abort.
-find_library(gumbo_LIBRARY NAMES libgumbo.a REQUIRED)
+find_library(gumbo_LIBRARY NAMES libgumbo.a gumbo REQUIRED)
 set(gumbo_copy ${CMAKE_CURRENT_BINARY_DIR}/libgumbo.a)
-if(${gumbo_LIBRARY} IS_NEWER_THAN ${gumbo_copy})
+if(NOT gumbo_LIBRARY MATCHES "\\.a$")
+    message(WARNING "gumbo has no static archive here, so a misnested page may abort a load test")
+    set(gumbo_copy ${gumbo_LIBRARY})
+elseif(${gumbo_LIBRARY} IS_NEWER_THAN ${gumbo_copy})
     execute_process(COMMAND ${CMAKE_OBJCOPY} --redefine-sym __assert_fail=joist_gumbo_assertion_failed
                     ${gumbo_LIBRARY} ${gumbo_copy} COMMAND_ERROR_IS_FATAL ANY)
 endif()
