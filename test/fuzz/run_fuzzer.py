@@ -67,6 +67,22 @@ def stream_seeds(folder):
         (folder / str(kind)).write_bytes(bytes([kind, 0]) + stream)
 
 
+def reply_seeds(folder):
+    for number, fields in enumerate(["Content-Length: 2\r\nConnection: keep-alive",
+                                     "Location: /a\r\nconnection: Close\r\ncontent-length: 0",
+                                     "Set-Cookie: a=1\r\nEmpty: \r\nContent-Length: 12",
+                                     "Transfer-Encoding: chunked"]):
+        (folder / str(number)).write_bytes(
+            f"HTTP/1.1 200 OK\r\n{fields}\r\n\r\n2\r\nok\r\n0\r\n\r\n".encode())
+
+
+def route_seeds(folder):
+    for number, text in enumerate(["http://ada:pass%40word@proxy.test:3128/", "[::1]:8080",
+                                   ".shop.test:80, 10.0.0.0/8 fe80::/10,[fe80::1]:80,*",
+                                   "shop.test:443:10.0.0.7,[::1]"]):
+        (folder / str(number)).write_text(text)
+
+
 # With the runs that each makes without SECONDS.
 TARGETS = {
     "assembler": (assembly_seeds, 1000),
@@ -74,6 +90,8 @@ TARGETS = {
     "beam": (beam_seeds, 3000),
     "external_term": (term_seeds, 20_000),
     "streams": (stream_seeds, 10_000),
+    "http_reply": (reply_seeds, 20_000),
+    "routes": (route_seeds, 10_000),
     "packets": (packet_seeds, 50_000),
 }
 
