@@ -66,7 +66,7 @@ joist_script_test(programs_in_docs programs/programs_test.py README.md docs/tuto
 # The whole system.
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} system/*_test.py)
 if(NOT is_optimised)
-    list(REMOVE_ITEM scripts system/install_test.py system/manual_test.py)
+    list(REMOVE_ITEM scripts system/image_test.py system/install_test.py system/manual_test.py)
 endif()
 foreach(script IN LISTS scripts)
     string(REGEX REPLACE "^system/(.*)_test.py$" "\\1" name ${script})

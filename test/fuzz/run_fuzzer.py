@@ -5,6 +5,7 @@ corpus beside FUZZER for the next time. Both first replay found/TARGET, which ho
 once showed a fault. A new one is left beside FUZZER.
 """
 
+import json
 import os
 import subprocess
 import sys
@@ -67,20 +68,21 @@ def stream_seeds(folder):
         (folder / str(kind)).write_bytes(bytes([kind, 0]) + stream)
 
 
-def reply_seeds(folder):
-    for number, fields in enumerate(["Content-Length: 2\r\nConnection: keep-alive",
-                                     "Location: /a\r\nconnection: Close\r\ncontent-length: 0",
-                                     "Set-Cookie: a=1\r\nEmpty: \r\nContent-Length: 12",
-                                     "Transfer-Encoding: chunked"]):
-        (folder / str(number)).write_bytes(
-            f"HTTP/1.1 200 OK\r\n{fields}\r\n\r\n2\r\nok\r\n0\r\n\r\n".encode())
-
-
-def route_seeds(folder):
-    for number, text in enumerate(["http://ada:pass%40word@proxy.test:3128/", "[::1]:8080",
-                                   ".shop.test:80, 10.0.0.0/8 fe80::/10,[fe80::1]:80,*",
-                                   "shop.test:443:10.0.0.7,[::1]"]):
-        (folder / str(number)).write_text(text)
+def import_seeds(folder):
+    (folder / "curl").write_text(
+        "curl -sL 'http://a/b?c=%20' -H \"Authorization: Bearer $T\" -d $'{\"pin\": 1}\\n' ;\n"
+        "curl ${B}/d -u e:f -F 'g=@h;type=i/j' | cat\n")
+    (folder / "openapi").write_text(
+        "openapi: 3.0.0\npaths: {'/a/{b}': {put: {parameters: [{in: path, name: b}], requestBody: "
+        "{content: {application/json: {schema: {$ref: '#/c'}}}}}}}\n"
+        "c: {properties: {d: {type: integer, minimum: 2}, e: {items: {$ref: '#/c'}}}}\n")
+    form = '--b\r\nContent-Disposition: form-data; name="t"\r\n\r\nabcd1234\r\n--b--'
+    entry = {"startedDateTime": "2030-01-01T00:00:00.5Z",
+             "request": {"method": "POST", "url": "http://a/",
+                         "postData": {"mimeType": "multipart/form-data; boundary=b", "text": form}},
+             "response": {"status": 200, "content": {"text": '{"t": "abcd1234"}'}}}
+    first = {**entry, "request": {"method": "GET", "url": "http://a/"}}
+    (folder / "har").write_text(json.dumps({"log": {"entries": [first, entry]}}))
 
 
 # With the runs that each makes without SECONDS.
@@ -90,8 +92,7 @@ TARGETS = {
     "beam": (beam_seeds, 3000),
     "external_term": (term_seeds, 20_000),
     "streams": (stream_seeds, 10_000),
-    "http_reply": (reply_seeds, 20_000),
-    "routes": (route_seeds, 10_000),
+    "import": (import_seeds, 2000),
     "packets": (packet_seeds, 50_000),
 }
 

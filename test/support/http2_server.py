@@ -6,7 +6,8 @@ import struct
 import threading
 from dataclasses import dataclass
 
-DATA, HEADERS, RST_STREAM, SETTINGS, GOAWAY, WINDOW_UPDATE = 0, 1, 3, 4, 7, 8
+DATA, HEADERS, RST_STREAM, SETTINGS, PING, GOAWAY, WINDOW_UPDATE, CONTINUATION = (
+    0, 1, 3, 4, 6, 7, 8, 9)
 END_STREAM = ACK = 1
 END_HEADERS = 4
 NO_ERROR, INTERNAL_ERROR, REFUSED_STREAM, CANCEL, ENHANCE_YOUR_CALM = 0, 2, 7, 8, 11
@@ -34,10 +35,6 @@ def reset_stream(stream, code):
     return frame(RST_STREAM, 0, stream, struct.pack("!I", code))
 
 
-def open_windows(stream, size):
-    return b"".join(frame(WINDOW_UPDATE, 0, each, struct.pack("!I", size)) for each in (0, stream))
-
-
 def goaway(last_stream, code=NO_ERROR):
     return frame(GOAWAY, 0, 0, struct.pack("!II", last_stream, code))
 
@@ -52,11 +49,11 @@ class Stream:
 
 class Http2Server:
     """`answer` is called with the head of each request. It gives frames, or None to close. The
-    server opens no window unless `answer` does."""
+    server opens its windows again only if `takes_bodies`."""
 
-    def __init__(self, answer):
-        self.answer = answer
-        self.requests, self.threads = [], []
+    def __init__(self, answer, takes_bodies=True):
+        self.answer, self.takes_bodies = answer, takes_bodies
+        self.requests, self.resets, self.threads = [], [], []
         self.body_bytes = 0
         self.lock = threading.Lock()
         self.listener = socket.create_server(("127.0.0.1", 0))
@@ -105,6 +102,10 @@ class Http2Server:
                 request = Stream(stream, len(self.requests), connection, peer)
                 self.requests.append(request)
             return self.answer(request)
-        if kind == DATA:
+        if kind == RST_STREAM:
+            self.resets.append((stream, int.from_bytes(payload, "big")))
+        if kind == DATA and payload and self.takes_bodies:
             self.body_bytes += len(payload)
+            size = struct.pack("!I", len(payload))
+            return frame(WINDOW_UPDATE, 0, 0, size) + frame(WINDOW_UPDATE, 0, stream, size)
         return frame(SETTINGS, ACK) if kind == SETTINGS and not flags & ACK else b""

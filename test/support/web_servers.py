@@ -3,6 +3,7 @@
 import os
 import shutil
 import socket
+import subprocess
 import time
 
 from support.skips import need_program

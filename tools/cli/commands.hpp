@@ -13,8 +13,10 @@
     COMMAND(explore_command)    \
     COMMAND(test_command)       \
     COMMAND(load_command)       \
+    COMMAND(import_command)     \
     COMMAND(report_command)     \
     COMMAND(compare_command)    \
+    COMMAND(shard_command)      \
     COMMAND(build_command)      \
     COMMAND(asm_command)        \
     COMMAND(dis_command)        \

@@ -1,6 +1,9 @@
 // `joist load`. The values of its options stay text here. They are read when the test is planned,
 // by the same rules as a script's directives.
+#include "tools/cli/load_command.hpp"
+
 #include "tools/cli/commands.hpp"
+#include "tools/cli/load_cluster_options.hpp"
 #include "tools/cli/load_network_options.hpp"
 #include "tools/cli/load_result_options.hpp"
 #include "tools/cli/options.hpp"
@@ -40,9 +43,19 @@ public:
         add_result_options(app, request_);
         add_number(app, "-S,--schedulers", request_.schedulers, RuntimeOptions::most_schedulers,
                    "Scheduler threads; by default, one per usable CPU");
+        add_cluster_options(app, request_.cluster);
     }
 
-    int run(const Arguments& /*arguments*/) override { return load::run_load_test(request_); }
+    int run(const Arguments& /*arguments*/) override {
+        if (request_.cluster.shards != 0) {
+            request_.cluster.arguments = arguments_for_shards(app_);
+            // A plan for one shard finds the mistakes that each of them would.
+            flags_.shard = "0/" + std::to_string(request_.cluster.shards);
+        }
+        return load::run_load_test(request_);
+    }
+
+    void set_pod(const load::PodOptions& pod) { request_.pod = pod; }
 
 private:
     CLI::Option* add(const char* names, auto& value, const char* type, const char* help) {
@@ -130,6 +143,15 @@ private:
 };
 
 }  // namespace
+
+int run_load_in_pod(std::vector<std::string> words, const load::PodOptions& pod) {
+    CLI::App app;
+    LoadCommand command(app);
+    command.set_pod(pod);
+    std::ranges::reverse(words);  // CLI11 takes them from the back
+    app.parse(words);
+    return command.run({});
+}
 
 const CommandDefinition load_command{.name = "load",
                                      .summary = "Run a load test of a URL, or from a script",

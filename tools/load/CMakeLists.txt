@@ -8,7 +8,7 @@ target_link_libraries(joist_load PRIVATE nlohmann_json::nlohmann_json Boost::hea
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
 target_include_directories(joist_load SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 # Only load tests use these, and each shared library would add to the start-up of every program.
-foreach(name brotlidec brotlicommon nghttp2 zstd)
+foreach(name brotlidec brotlicommon nghttp2 yaml-cpp zstd)
     find_library(${name}_LIBRARY NAMES lib${name}.a ${name} REQUIRED)
     target_link_libraries(joist_load PRIVATE ${${name}_LIBRARY})
 endforeach()

@@ -9,6 +9,9 @@
 
 #include "tools/load/extension.hpp"
 #include "tools/load/http/secrets.hpp"
+#include "tools/load/kubernetes/coordinator.hpp"
+#include "tools/load/kubernetes/manifest.hpp"
+#include "tools/load/kubernetes/shard_agent.hpp"
 #include "tools/load/natives/natives.hpp"
 #include "tools/load/plan/compiled_sources.hpp"
 #include "tools/load/plan/script_code.hpp"
@@ -138,6 +141,22 @@ Results blank_results(const LoadPlan& plan, const std::string& target) {
     return results;
 }
 
+int coordinate(const LoadRequest& request, const LoadPlan& plan, const std::string& target) {
+    const ClusterOptions& cluster = request.cluster;
+    std::vector<ShardArgument> arguments = cluster.arguments;
+    if (!request.flags.seed) arguments.push_back({"--seed", std::to_string(plan.seed)});
+    const std::vector<SecretData> payload = pack_payload(arguments, plan.files);
+    if (cluster.is_dry_run) {
+        write_output(make_manifest(new_run_name(), cluster, payload));
+        return exit_code::success;
+    }
+    Results blank = blank_results(plan, target);
+    blank.shards.clear();
+    blank.notes.clear();
+    blank.is_one_shard = false;
+    return request.report_files.write(run_on_cluster(cluster, payload, blank, request.is_quiet));
+}
+
 // The VM of the latest run. Freeing one takes time, so that is done only to make way for another.
 struct LatestRun {
     // Gives false, and frees nothing, if a dirty thread stays in a call that may never return.
@@ -187,10 +206,15 @@ Results run_once(const LoadRequest& request, LoadPlan& plan, const std::string& 
                 "\njoist: stopping, and then tearing down; interrupt again to stop at once\n");
             return was_interrupted = true;
         });
+        std::optional<ShardAgent> agent;
+        if (request.pod && is_attended(*request.pod)) agent.emplace(*request.pod, test);
         const Progress progress(
             test, results.metrics, request.is_quiet || plan.is_debugging,
             {[&](const Metrics&, Duration now) { stop_if_missed(test, results, now); },
-             [&](const Metrics& metrics, Duration now) { exports.update(metrics, now); }});
+             [&](const Metrics& metrics, Duration now) { exports.update(metrics, now); },
+             [&](const Metrics& metrics, Duration now) {
+                 if (agent) agent->see(metrics, now);
+             }});
         vm.run();
     }
     if (vm.has_lacked_thread()) {
@@ -240,7 +264,8 @@ int run(const LoadRequest& request, LoadPlan& plan, const std::string& target, P
         return latest.vm->quick_exit(exit_code::failure);
     }
     const bool is_log_whole = exports.finish(results.notes);
-    int code = request.report_files.write(results);
+    int code =
+        request.pod ? send_report(*request.pod, results) : request.report_files.write(results);
     if (code == exit_code::success && !is_log_whole) code = exit_code::failure;
     if (!results.is_interrupted) exports.await_last_scrape();
     if (!latest.vm) return code;
@@ -297,6 +322,7 @@ int run_load_test(const LoadRequest& request) {
     const std::string target = has_script             ? first.filename().string()
                                : request.flags.method ? *request.flags.method + ' ' + first.string()
                                                       : first.string();
+    if (request.cluster.shards != 0) return coordinate(request, plan, target);
     return run(request, plan, target, program, natives);
 }
 

@@ -2,10 +2,13 @@
 // the main thread, before it has started any other.
 //
 // Each folder here uses only those before it: settings, metrics, http, html, transport, client,
-// streams, grpc, plan, reports, exporters, run, natives, stream_natives, comparison, search.
+// streams, grpc, plan, reports, exporters, run, natives, stream_natives, comparison, search,
+// kubernetes.
 #pragma once
 
 #include "tools/load/exporters/exports.hpp"
+#include "tools/load/kubernetes/cluster_options.hpp"
+#include "tools/load/kubernetes/pod_options.hpp"
 #include "tools/load/plan/load_plan.hpp"
 #include "tools/load/reports/reports.hpp"
 #include "tools/load/search/find_max.hpp"
@@ -19,7 +22,9 @@ struct LoadRequest {
     ReportFiles report_files;
     ExportOptions exports;
     SearchOptions search;
-    std::size_t schedulers = 0;  // zero for one per usable CPU
+    ClusterOptions cluster;
+    std::optional<PodOptions> pod;  // for a shard on a cluster
+    std::size_t schedulers = 0;     // zero for one per usable CPU
     bool is_quiet = false;
 };
 

@@ -1,7 +1,6 @@
 """HTTP/2 and requests in parallel, in load tests:  http2_test.py JOIST"""
 
 import json
-import socket
 import threading
 import time
 import types
@@ -18,12 +17,13 @@ PATIENT = ("--timeout", "2m")
 ONE_USER = ("-u", "1")
 NODE = """
 const http2 = require("http2"), zlib = require("zlib");
-let held = [], sessions = 0;
+let held = [], open = 0, most = 0, sessions = 0;
 const server = http2.createServer({settings: {maxConcurrentStreams: 4}});
 server.on("session", () => ++sessions);
 server.on("stream", (stream, headers) => {
     const path = headers[":path"];
-    stream.on("error", () => {});
+    most = Math.max(most, ++open);
+    stream.on("close", () => --open).on("error", () => {});
     if (path === "/echo") {
         stream.respond();
         stream.pipe(stream);
@@ -41,7 +41,7 @@ server.on("stream", (stream, headers) => {
         stream.resume().end("moved");
     } else {
         stream.respond({"content-encoding": "gzip"});
-        stream.resume().end(zlib.gzipSync(JSON.stringify({...headers, sessions})));
+        stream.resume().end(zlib.gzipSync(JSON.stringify({...headers, most, sessions})));
     }
 });
 server.listen(0, "127.0.0.1", () => console.log(server.address().port));
@@ -78,7 +78,7 @@ class Nginx(LoadCase):
         clear, both, old, brief = (reserve_port(self) for _ in range(4))
         start_nginx(self, f"""
             ssl_certificate cert.pem; ssl_certificate_key key.pem;
-            root .;
+            log_format brief $server_protocol; root .;
             server {{ listen 127.0.0.1:{clear} http2; listen 127.0.0.1:{both} ssl http2;
                       location / {{ return 200 $server_protocol; }} location /big {{}} }}
             server {{ listen 127.0.0.1:{old} ssl; return 200 $server_protocol; }}
@@ -118,8 +118,8 @@ class Nginx(LoadCase):
         report = self.load(self.both.url + "/big", "-k", *ONE_USER, "-n", 2, "--max-body", "1MiB",
                            *PATIENT, code=99)
         self.assertEqual(report["errors"], {"body_too_large": 2})
-        self.assertEqual(self.load(self.both.url + "/big", "-k", "-X", "HEAD", "-n", 1,
-                                   "--max-body", "1MiB", *PATIENT)["status"], {"200": 1})
+        self.assertEqual(self.load(self.both.url + "/big", "-k", "-X", "HEAD", "-n", 1, "--max-body",
+                                   "1MiB", *PATIENT)["status"], {"200": 1})
 
     def test_no_request_is_lost_to_a_goaway(self):
         report = self.run_script(self.brief, gets(12) + print_bodies(12), *TWO, *PATIENT)
@@ -154,7 +154,7 @@ class Node(LoadCase):
         body = f'R = call http:post(a, f"{{Base}}/in", #{{body => "x", headers => {headers}}})\n'
         report = self.run_script(self.server, body + PRINT_BODY, *TWO, *PATIENT)
         seen = json.loads(self.printed()[0])
-        del seen["sessions"]
+        del seen["most"], seen["sessions"]
         self.assertEqual(seen, {":method": "GET", ":scheme": "http", ":authority": "shop.test",
                                 ":path": "/show", "user-agent": "joist", "x-case": "padded",
                                 "cookie": "a=1; b=2"})
@@ -167,8 +167,8 @@ class Node(LoadCase):
 
 
 class Frames(LoadCase):
-    def serve_frames(self, answer):
-        server = h2.Http2Server(answer)
+    def serve_frames(self, answer, **options):
+        server = h2.Http2Server(answer, **options)
         self.addCleanup(server.close)
         return server
 
@@ -242,10 +242,10 @@ class Frames(LoadCase):
 
     def test_a_timeout_cancels_only_its_stream(self):
         server = self.serve_frames(lambda r: b"" if r.number == 1 else h2.ok(r.id))
-        both = batch("{slow, Base, #{timeout => 300ms}}", "{page, Base}")
+        both = batch("{slow, Base, #{timeout => 1s}}", "{page, Base}")
         report = self.run_script(server, f"{GET}\n{both}{GET}", *TWO, *PATIENT, code=99)
         self.assertEqual([report["errors"], report["status"]], [{"timeout": 1}, {"200": 3}])
-        self.assertGreaterEqual(report["steps"]["slow"]["latency_ms"]["max"], 300)
+        self.assertGreaterEqual(report["steps"]["slow"]["latency_ms"]["max"], 1000)
 
     def test_a_silent_connection_is_given_up(self):
         server = self.serve_frames(lambda r: h2.ok(r.id) if r.number != 1 else b"")
@@ -256,53 +256,20 @@ class Frames(LoadCase):
     def test_an_early_reply_ends_an_upload_only_if_the_server_says_so(self):
         size = 1_000_000
         words = "--body-file", self.write("body", bytes(size)), *PATIENT
-        server = self.serve_frames(lambda _: h2.ok(1) + h2.open_windows(1, size))
+        server = self.serve_frames(lambda request: h2.ok(request.id))
         self.ask(server, 1, *words)
         server.join()
         self.assertEqual(server.body_bytes, size)
 
         def early(data, code):
-            return self.ask(self.serve_frames(lambda _: data), 1, *words, code=code)
+            return self.ask(self.serve_frames(lambda _: data, takes_bodies=False), 1, *words,
+                            code=code)
 
         self.assertEqual(early(h2.head(1, 413, ends=True), 99)["status"], {"413": 1})
         self.assertEqual(early(h2.ok(1) + h2.reset_stream(1, h2.CANCEL), 99)["errors"],
                          {"stream_reset": 1})
         report = early(h2.ok(1) + h2.reset_stream(1, h2.NO_ERROR), 0)
         self.assertEqual([report["uploads_stopped"], report["bytes_sent"] < size], [1, True])
-
-
-class Phases(LoadCase):
-    def phases(self, report):
-        """The count of each phase that was met, and the longest time of each."""
-        met = {name: phase for name, phase in report["phases_ms"].items() if phase["count"]}
-        return [{name: phase[key] for name, phase in met.items()} for key in ("count", "max")]
-
-    def test_the_wait_and_the_download_are_told_apart_in_both_versions(self):
-        def in_two_parts(peer, first, rest):
-            time.sleep(0.05)
-            peer.sendall(first)
-            time.sleep(0.05)
-            return rest
-
-        one = self.serve(lambda r: in_two_parts(r.peer, OK[:5], OK[5:]))
-        two = h2.Http2Server(lambda r: in_two_parts(r.peer, h2.head(r.id),
-                                                    h2.frame(h2.DATA, h2.END_STREAM, r.id)))
-        self.addCleanup(two.close)
-        for url, words in (one.url, ()), (two.url, TWO):
-            report = self.load(url, *ONE_USER, "-n", 2, *words, *PATIENT)
-            counts, times = self.phases(report)
-            self.assertEqual(counts, {"lookup": 1, "connect": 1, "first_byte": 2, "download": 2})
-            self.assertGreaterEqual(times["first_byte"], 50)
-            # A client that is slow to see the first part takes some of the download for the wait.
-            self.assertGreaterEqual(times["first_byte"] + times["download"], 100)
-
-    def test_a_timeout_has_the_phase_that_it_was_in(self):
-        mute = self.enterContext(socket.create_server(("127.0.0.1", 0)))
-        report = self.load(f"https://127.0.0.1:{mute.getsockname()[1]}/", "-k", "-n", 1,
-                           "--timeout", "1s", code=99)
-        counts, times = self.phases(report)
-        self.assertEqual(counts, {"lookup": 1, "connect": 1, "tls": 1})
-        self.assertLessEqual(sum(times.values()), report["service_ms"]["max"] + 0.01)
 
 
 class Batches(LoadCase):

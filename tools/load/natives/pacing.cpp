@@ -34,6 +34,17 @@ Result tear_down(Context& context) {
     return fun ? context.invoke(*fun, arguments_for(context, *fun, test.setup_value())) : "ok"_atom;
 }
 
+// Another thread opens the gate, and does so well ahead of the time.
+Result await_start(Context& context, Args /*args*/) {
+    constexpr Duration time_between_looks = 20ms;
+    StartGate& gate = LoadTest::of(context).gate();
+    gate.is_reached = true;
+    const Instant now = context.host().now();
+    const Instant start = gate.opens_at;
+    if (now >= start) return "ok"_atom;
+    return wait_until(context, std::min(start, now + time_between_looks), await_start);
+}
+
 Result keep_conducting(Context& context, Args args) {
     if (context.host().now() < as_instant(args[0]))
         return context.resume_when_woken(keep_conducting, {args[0]});
@@ -218,6 +229,8 @@ Result after_user_setup(Context& context, Args args) {
 
 using enum NativeKind;
 constexpr auto pacing_natives = std::to_array<Native>({
+    {"joist_internal:await_start() -> ok", effect, await_start,
+     "Waits, after the set-up, for the moment at which the shards on a cluster start together."},
     {"joist_internal:conduct(SetupValue) -> Result", effect, conduct,
      "Runs the load test to its end, from the main process, with the value that its set-up "
      "returned, and then runs its tear-down."},

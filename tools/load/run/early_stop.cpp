@@ -34,10 +34,11 @@ void stop_if_missed(LoadTest& test, Results& results, Duration now) {
 
 bool LoadTest::stop_early() {
     const Instant now = runtime_.now();
-    if (started_.load() == Instant::max() || has_ended()) return false;
+    if (!gate_.is_reached || has_ended()) return false;
     Instant running = Instant::max();
     if (!stopped_.compare_exchange_strong(running, now)) return false;
     for (UserPool& pool : pools_) pool.stop(time_of(now));
+    gate_.opens_at = Instant::min();  // so that a shard which was waiting goes on to its tear-down
     return true;
 }
 

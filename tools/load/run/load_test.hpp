@@ -7,6 +7,7 @@
 
 #include "tools/load/metrics/metrics_buffer.hpp"
 #include "tools/load/run/bound_natives.hpp"
+#include "tools/load/run/start_gate.hpp"
 #include "tools/load/run/user_pool.hpp"
 #include "vm/heap/stored_term.hpp"
 #include "vm/native_api/context.hpp"
@@ -37,6 +38,7 @@ public:
     LoadPlan& plan() { return plan_; }
     OriginCache& origins() { return origins_; }
     Runtime& runtime() { return runtime_; }
+    StartGate& gate() { return gate_; }
     // The time since the set-up ended, or zero until then.
     Duration time_of(Instant instant) const;
     Term setup_value() const { return setup_value_.view(); }
@@ -66,7 +68,7 @@ public:
     }
 
     // For any thread. No more requests start, and the load ends once those in flight have. False if
-    // the load has not begun, has ended, or has been stopped already.
+    // the set-up is not over, or if the load has ended or been stopped already.
     bool stop_early();
     // A feeder has no row left for the user. This stops the load, and makes the test invalid.
     void run_out_of_rows(Host& host, User& user, std::string_view feeder);
@@ -129,6 +131,7 @@ private:
     const Function& user_loop_;
     RequestLog* log_ = nullptr;
 
+    StartGate gate_;
     std::deque<UserPool> pools_;
     std::vector<Recorder> recorders_;
     std::atomic<Instant> started_ = Instant::max();

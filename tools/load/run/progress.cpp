@@ -1,24 +1,15 @@
 #include "tools/load/run/progress.hpp"
 
 #include <fmt/format.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #include <condition_variable>
-#include "tools/text/standard_streams.hpp"
+
+#include "tools/load/run/status_line.hpp"
 
 namespace joist::load {
 namespace {
 
 constexpr std::chrono::milliseconds interval{500};
-constexpr std::size_t intervals_per_logged_line = 10;
-
-// A line that wrapped could not be drawn over.
-std::size_t usable_columns() {
-    winsize size{};
-    ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
-    return size.ws_col != 0 ? size.ws_col - 1U : 79;
-}
 
 }  // namespace
 
@@ -30,21 +21,16 @@ Progress::Progress(LoadTest& test, Metrics& metrics, bool is_quiet, std::vector<
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
 void Progress::run(const std::stop_token& stop) {
-    const bool redraws = !is_quiet_ && isatty(STDERR_FILENO) != 0;
+    StatusLine status(is_quiet_);
     std::mutex mutex;
     std::unique_lock lock(mutex);
     std::condition_variable_any sleeper;
-    for (std::size_t count = 1;
-         !sleeper.wait_for(lock, stop, interval, [&stop] { return stop.stop_requested(); });
-         ++count) {
+    while (!sleeper.wait_for(lock, stop, interval, [&stop] { return stop.stop_requested(); })) {
         test_.collect(metrics_);
         const Duration now = test_.time_of(test_.runtime().now());
         for (const Watcher& watcher : watchers_) watcher(metrics_, now);
-        if (redraws) write_error('\r' + line(now).substr(0, usable_columns()) + "\x1b[K");
-        if (!redraws && !is_quiet_ && count % intervals_per_logged_line == 0)
-            write_error(line(now) + '\n');
+        status.show([&] { return line(now); });
     }
-    if (redraws) write_error("\r\x1b[K");
 }
 
 // The rate and the latency are those of the last whole second.

@@ -1,6 +1,5 @@
 // For as long as it lives, a thread that collects a test's metrics and shows its progress on
-// standard error. On a terminal it redraws one line, and elsewhere it adds a line every few
-// seconds.
+// standard error.
 #pragma once
 
 #include <functional>
