@@ -9,6 +9,7 @@
 #include "loader/jbc.hpp"
 #include "loader/jbc/layout.hpp"
 #include "ports/system/standard_natives.hpp"
+#include "test/fuzz/script_data.hpp"
 #include "test/support/simulated_vm.hpp"
 #include "tools/load/extension.hpp"
 #include "tools/load/grpc/framing.hpp"
@@ -202,6 +203,14 @@ void fuzz_import(std::string_view input) {
     }
 }
 
+void fuzz_selectors(std::string_view input) {
+    require(test::scan_agrees_with_tree(input), "the scan of tags finds what the tree has");
+}
+
+void fuzz_feeders(std::string_view input) {
+    require(test::feeder_gives_its_rows(input), "a feeder gives each row once, or names its file");
+}
+
 using Target = void (*)(std::string_view input);
 
 Target& chosen() {
@@ -218,6 +227,7 @@ extern "C" int LLVMFuzzerInitialize(int* count, char*** words) {
     const std::map<std::string_view, Target> targets{
         {"--target=assembler", fuzz_assembler}, {"--target=bytecode", fuzz_bytecode},
         {"--target=beam", fuzz_beam},           {"--target=external_term", fuzz_external_term},
+        {"--target=selectors", fuzz_selectors}, {"--target=feeders", fuzz_feeders},
         {"--target=streams", fuzz_streams},     {"--target=import", fuzz_import},
         {"--target=packets", fuzz_packets}};
     require(*count > 1 && targets.contains((*words)[1]), "the first argument names a target");

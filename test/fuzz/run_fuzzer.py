@@ -85,11 +85,29 @@ def import_seeds(folder):
     (folder / "har").write_text(json.dumps({"log": {"entries": [first, entry]}}))
 
 
+def selector_seeds(folder):
+    page = """<!doctype html><title>a</title><!-- b --><script>"<input>"</script><svg><g/></svg>
+        <table><td><input name=a value='1'></table><select><option value=2>c</select>
+        <p class="d e" id=f>g<b lang=en-GB>h</b><meta name="a" value="&lt;">"""
+    for number, selector in enumerate([
+            "input[name=a]", "meta[name^='a' i]", r"p.d#\66  > b[lang|=en], td ~ *",
+            ":nth-last-of-type(-2n + 3):not(.e, :only-child) + p"]):
+        (folder / str(number)).write_text(f"{selector}\n{page}")
+
+
+def feeder_seeds(folder):
+    for number, text in enumerate([r'[{"a": [1, "],\""]}, 2.5]', '{"a": 1}\r\n\nnull\n',
+                                   'a,b\n"1,""2",3\n', 'sep=\t\n1\t"2\n3"\n4"\t5']):
+        (folder / str(number)).write_text(text)
+
+
 # With the runs that each makes without SECONDS.
 TARGETS = {
     "assembler": (assembly_seeds, 1000),
     "bytecode": (bytecode_seeds, 3000),
     "beam": (beam_seeds, 3000),
+    "selectors": (selector_seeds, 5000),
+    "feeders": (feeder_seeds, 5000),
     "external_term": (term_seeds, 20_000),
     "streams": (stream_seeds, 10_000),
     "import": (import_seeds, 2000),

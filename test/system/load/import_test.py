@@ -247,7 +247,7 @@ class OpenApi(ImportCase):
         bomb = "openapi: 3\na0: &a0 [1]\n" + "".join(
             f"a{i + 1}: &a{i + 1} [{', '.join([f'*a{i}'] * 9)}]\n" for i in range(12))
         for text, saying in [
-                (PETS.replace('"#/components/schemas/Named"', "other.yaml"), "POST /pets: the $ref"),
+                (PETS.replace('"#/components/schemas/Named"', "more.yaml"), "POST /pets: the $ref"),
                 (PETS.replace("schemas/Named", "nothing"), "leads nowhere"),
                 ("openapi: 3\npaths: [\n", "line 3"), ("openapi: 3\na: &a [*a]\n", "deep"),
                 (bomb.replace("[1]", f"[{'x' * 9999}]"), "more than")]:
@@ -283,7 +283,7 @@ class Curl(ImportCase):
                 any(name.startswith("x-empty") for name in request.headers))
 
     def test_variables_and_secrets_become_parameters(self):
-        source = self.convert('# two\n$ curl -k "$API/a/${ID}" -H "Authorization: Bearer $TOKEN" ;\n'
+        source = self.convert('# 2\n$ curl -k "$API/a/${ID}" -H "Authorization: Bearer $TOKEN" ;\n'
                               "curl $API/b -u ann:hidden -b 'sid=hidden-too'\n")
         self.assertNotIn("hidden", source)
         self.assertIn("run `joist load` with -k", self.notes)
