@@ -197,6 +197,17 @@ class Warnings(Case):
         self.refuses("check", "--strict", "app.jbc", saying="no module absent was found")
         self.assertEqual(self.joist("run", self.app("ret ok")).stderr, "")
 
+    def test_strict_takes_a_pipe(self):
+        self.joist("check", "--strict", "/dev/stdin", input=program("ret Args"))
+        self.refuses("check", "--strict", "/dev/stdin", input=program("ret ok"),
+                     saying="the parameter `Args` is never")
+
+    def test_strict_minds_only_the_files_that_it_is_given(self):
+        self.write("other.jasm", ".module other\n.export f/1\nfn f(Unused)\ntail absent:f()\nend\n")
+        said = self.joist("check", "--strict", self.app("tail other:f(Args)")).stderr
+        self.assertIn("no module absent was found", said)
+        self.assertNotIn("Unused", said)
+
     def test_a_file_that_two_include_is_warned_of_once(self):
         self.write("shared.jasm", "fn f(Unused)\nret ok\nend\n")
         files = [self.write(f"{name}.jasm", f'.module {name}\n.include "shared.jasm"')

@@ -38,7 +38,8 @@ private:
 
     bool print_bundle(const std::filesystem::path& path, std::string_view bytes,
                       AtomTable& atoms) const {
-        const std::optional<jbc::Bundle> bundle = ImageReader::bundle_from(path, bytes);
+        const ImageReader reader;
+        const std::optional<jbc::Bundle> bundle = reader.bundle_from(path, bytes);
         if (!bundle) return false;
         for (const std::string& need : bundle->otp_needs)
             write_output(
@@ -46,7 +47,7 @@ private:
         for (std::size_t i = 0; i < bundle->modules.size(); ++i) {
             write_output(fmt::format("{}% Module {} of {}.\n", i == 0 ? "" : "\n", i + 1,
                                      bundle->modules.size()));
-            if (!print(ImageReader::from_jbc(path, bundle->modules[i], atoms))) return false;
+            if (!print(reader.from_jbc(path, bundle->modules[i], atoms))) return false;
         }
         return true;
     }

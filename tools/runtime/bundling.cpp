@@ -16,12 +16,12 @@ std::optional<jbc::Bundle> ModuleLoader::bundle_files() {
 std::optional<Term> ModuleLoader::Batch::add_bundle(const std::filesystem::path& path,
                                                     std::string_view bytes,
                                                     std::optional<Term> expected) {
-    const std::optional<jbc::Bundle> opened = ImageReader::bundle_from(path, bytes);
+    const std::optional<jbc::Bundle> opened = loader_.reader_.bundle_from(path, bytes);
     if (!opened) return std::nullopt;
     // All are read before any is added, so that a damaged bundle leaves no module behind.
     std::vector<ImageFile> files;
     for (const std::string& module : opened->modules) {
-        std::optional<ImageFile> file = ImageReader::from_jbc(path, module, loader_.atoms_);
+        std::optional<ImageFile> file = loader_.reader_.from_jbc(path, module, loader_.atoms_);
         if (!file) return std::nullopt;
         files.push_back(std::move(*file));
     }

@@ -6,7 +6,6 @@
 #include "loader/beam.hpp"
 #include "loader/jbc.hpp"
 #include "ports/system/standard_natives.hpp"
-#include "tools/text/files.hpp"
 #include "tools/text/standard_streams.hpp"
 
 namespace joist {
@@ -27,13 +26,11 @@ FileKind kind_of_file(const fs::path& path, std::string_view bytes) {
     return extension == ".erl" ? FileKind::erlang_source : FileKind::assembly;
 }
 
-void report_file_error(const fs::path& path, std::string_view message) {
-    write_error(fmt::format("{}: error: {}\n", path.string(), message));
-}
+assembler::Place whole_file(const fs::path& path) { return {path.string(), 0, 0, 1, {}}; }
 
 // Whatever is not a .jbc file is read as a .beam file.
-std::optional<ImageFile> read_and_verify(const fs::path& path, FileKind kind,
-                                         std::string_view bytes, AtomTable& atoms) {
+std::optional<ImageFile> read_and_verify(const ImageReader& reader, const fs::path& path,
+                                         FileKind kind, std::string_view bytes, AtomTable& atoms) {
     try {
         Image image = kind == FileKind::jbc ? jbc::read(bytes, atoms)
                                             : beam::read(bytes, atoms, standard_natives());
@@ -41,14 +38,22 @@ std::optional<ImageFile> read_and_verify(const fs::path& path, FileKind kind,
         if (auto* verified = std::get_if<VerifiedImage>(&outcome))
             return ImageFile{path, std::move(*verified), {}};
         for (const VerifyError& error : std::get<std::vector<VerifyError>>(outcome))
-            report_file_error(path, describe(image, error));
+            reader.report_file_error(path, describe(image, error));
     } catch (const std::runtime_error& error) {
-        report_file_error(path, error.what());
+        reader.report_file_error(path, error.what());
     }
     return std::nullopt;
 }
 
 }  // namespace
+
+void ImageReader::report_file_error(const fs::path& path, const std::string& message) const {
+    report({assembler::Severity::error, whole_file(path), message, {}});
+}
+
+bool ImageReader::is_source(const fs::path& path, std::string_view bytes) {
+    return kind_of_file(path, bytes) == FileKind::assembly;
+}
 
 const std::vector<assembler::KnownFunction>& ImageReader::known_natives() const {
     const auto add = [this](std::span<const Native* const> natives, bool are_optional) {
@@ -69,13 +74,13 @@ const std::vector<assembler::KnownFunction>& ImageReader::known_natives() const 
 }
 
 assembler::Environment ImageReader::assembler_environment(ExportTest is_exported) const {
-    return {known_natives(), read_file, std::move(is_exported), languages_of(extensions_)};
+    return {known_natives(), hooks_.read, std::move(is_exported), languages_of(extensions_)};
 }
 
 std::optional<ImageFile> ImageReader::open(const fs::path& path, AtomTable& atoms,
                                            const ExportTest& is_exported) const {
     try {
-        return from_bytes(path, read_file(path), atoms, is_exported);
+        return from_bytes(path, read(path), atoms, is_exported);
     } catch (const std::runtime_error& error) {
         report_error(error.what());
     }
@@ -87,7 +92,7 @@ std::optional<ImageFile> ImageReader::from_bytes(const fs::path& path, std::stri
                                                  const ExportTest& is_exported) const {
     const FileKind kind = kind_of_file(path, bytes);
     if (kind == FileKind::assembly) return from_source(path, bytes, atoms, is_exported);
-    if (kind != FileKind::erlang_source) return read_and_verify(path, kind, bytes, atoms);
+    if (kind != FileKind::erlang_source) return read_and_verify(*this, path, kind, bytes, atoms);
     report_file_error(path,
                       "this is Erlang source, which only `joist run` and `joist explore` "
                       "compile; use `erlc`, and give Joist the .beam file");
@@ -99,23 +104,23 @@ std::optional<ImageFile> ImageReader::from_source(const fs::path& path, std::str
                                                   const ExportTest& is_exported) const {
     assembler::Assembled assembled =
         assembler::assemble(text, path, atoms, assembler_environment(is_exported));
-    for (const assembler::Diagnostic& diagnostic : assembled.diagnostics)
-        report_diagnostic(diagnostic);
+    for (const assembler::Diagnostic& diagnostic : assembled.diagnostics) report(diagnostic);
     if (!assembled.image) return std::nullopt;
     return ImageFile{path, std::move(*assembled.image), std::move(assembled.import_uses)};
 }
 
 std::optional<ImageFile> ImageReader::from_bytecode(const fs::path& path, std::string_view bytes,
-                                                    AtomTable& atoms) {
-    return read_and_verify(path, kind_of_file(path, bytes), bytes, atoms);
+                                                    AtomTable& atoms) const {
+    return read_and_verify(*this, path, kind_of_file(path, bytes), bytes, atoms);
 }
 
 std::optional<ImageFile> ImageReader::from_jbc(const fs::path& path, std::string_view bytes,
-                                               AtomTable& atoms) {
-    return read_and_verify(path, FileKind::jbc, bytes, atoms);
+                                               AtomTable& atoms) const {
+    return read_and_verify(*this, path, FileKind::jbc, bytes, atoms);
 }
 
-std::optional<jbc::Bundle> ImageReader::bundle_from(const fs::path& path, std::string_view bytes) {
+std::optional<jbc::Bundle> ImageReader::bundle_from(const fs::path& path,
+                                                    std::string_view bytes) const {
     try {
         return jbc::read_bundle(bytes);
     } catch (const jbc::FormatError& error) {
@@ -124,18 +129,18 @@ std::optional<jbc::Bundle> ImageReader::bundle_from(const fs::path& path, std::s
     return std::nullopt;
 }
 
-void report_import(const ImageFile& file, std::uint32_t import, assembler::Severity severity,
-                   const std::string& message, const std::string& suggestion) {
+assembler::Place place_of_import(const ImageFile& file, std::uint32_t import) {
     const auto use = std::ranges::find(file.import_uses, import, &assembler::ImportUse::import);
-    if (use != file.import_uses.end())
-        return report_diagnostic({severity, use->place, message, suggestion});
-    write_error(fmt::format("{}: {}: {}\n{}{}", file.path.string(),
-                            severity == assembler::Severity::error ? "error" : "warning", message,
-                            suggestion, suggestion.empty() ? "" : "\n"));
+    return use != file.import_uses.end() ? use->place : whole_file(file.path);
 }
 
 void report_diagnostic(const assembler::Diagnostic& diagnostic) {
-    write_error(assembler::render(diagnostic, takes_colour(STDERR_FILENO)));
+    const auto& [severity, place, message, suggestion] = diagnostic;
+    if (place.line != 0)
+        return write_error(assembler::render(diagnostic, takes_colour(STDERR_FILENO)));
+    write_error(fmt::format("{}: {}: {}\n{}{}", place.file.empty() ? "joist" : place.file,
+                            severity == assembler::Severity::error ? "error" : "warning", message,
+                            suggestion, suggestion.empty() ? "" : "\n"));
 }
 
 }  // namespace joist

@@ -1,5 +1,5 @@
-// From a file (source, .jbc or .beam) to a verified image. Whatever is wrong goes to standard
-// error. Any thread may use a reader.
+// From a file (source, .jbc or .beam) to a verified image. Whatever is wrong goes to the
+// hooks, and so by default to standard error. Any thread may use a reader.
 #pragma once
 
 #include <filesystem>
@@ -10,6 +10,7 @@
 #include "asm/assembler.hpp"
 #include "loader/bundle.hpp"
 #include "tools/runtime/extension.hpp"
+#include "tools/runtime/reader_hooks.hpp"
 
 namespace joist {
 
@@ -24,12 +25,21 @@ using ExportTest = decltype(assembler::Environment::is_exported);
 
 class ImageReader {
 public:
-    explicit ImageReader(std::vector<Extension> extensions = {})
-        : extensions_(std::move(extensions)) {}
+    explicit ImageReader(std::vector<Extension> extensions = {}, ReaderHooks hooks = {})
+        : extensions_(std::move(extensions)), hooks_(std::move(hooks)) {}
 
     const std::vector<Extension>& extensions() const { return extensions_; }
 
-    // The natives, the extensions' directives, and the real file system. The result must not
+    // These go through the hooks. The message of report_error() must name its files.
+    std::string read(const std::filesystem::path& path) const { return hooks_.read(path); }
+    void report(const assembler::Diagnostic& diagnostic) const { hooks_.report(diagnostic); }
+    void report_error(const std::string& message) const { report_file_error({}, message); }
+    void report_file_error(const std::filesystem::path& path, const std::string& message) const;
+
+    // Whether from_bytes() would assemble the file.
+    static bool is_source(const std::filesystem::path& path, std::string_view bytes);
+
+    // The natives, the extensions' directives, and the files of the hooks. The result must not
     // outlast the reader.
     assembler::Environment assembler_environment(ExportTest is_exported = {}) const;
 
@@ -41,27 +51,25 @@ public:
     std::optional<ImageFile> from_source(const std::filesystem::path& path, std::string_view text,
                                          AtomTable& atoms, const ExportTest& is_exported) const;
     // The bytes are those of a .jbc or a .beam file.
-    static std::optional<ImageFile> from_bytecode(const std::filesystem::path& path,
-                                                  std::string_view bytes, AtomTable& atoms);
+    std::optional<ImageFile> from_bytecode(const std::filesystem::path& path,
+                                           std::string_view bytes, AtomTable& atoms) const;
     // The bytes are those of a module of the bundle that `path` names.
-    static std::optional<ImageFile> from_jbc(const std::filesystem::path& path,
-                                             std::string_view bytes, AtomTable& atoms);
-    static std::optional<jbc::Bundle> bundle_from(const std::filesystem::path& path,
-                                                  std::string_view bytes);
+    std::optional<ImageFile> from_jbc(const std::filesystem::path& path, std::string_view bytes,
+                                      AtomTable& atoms) const;
+    std::optional<jbc::Bundle> bundle_from(const std::filesystem::path& path,
+                                           std::string_view bytes) const;
 
 private:
     const std::vector<assembler::KnownFunction>& known_natives() const;
 
     std::vector<Extension> extensions_;
+    ReaderHooks hooks_;
     // They are listed when the first module is assembled, which some programs never need.
     mutable std::once_flag natives_listed_;
     mutable std::vector<assembler::KnownFunction> known_natives_;
 };
 
-// Reports on an import, at the place where the file first uses it.
-void report_import(const ImageFile& file, std::uint32_t import, assembler::Severity severity,
-                   const std::string& message, const std::string& suggestion);
-
-void report_diagnostic(const assembler::Diagnostic& diagnostic);
+// Where the file first uses the import. For bytecode, that is the file as a whole.
+assembler::Place place_of_import(const ImageFile& file, std::uint32_t import);
 
 }  // namespace joist

@@ -7,7 +7,6 @@
 #include <fmt/format.h>
 
 #include "tools/runtime/module_batch.hpp"
-#include "tools/text/standard_streams.hpp"
 #include "vm/assert.hpp"
 #include "vm/native_api/registry.hpp"
 
@@ -82,7 +81,7 @@ void ModuleLoader::Batch::turn_to_installed_otp() {
 bool ModuleLoader::Batch::choose_library() {
     if (!loader_.search_.uses_installed_otp() && needs_installed_otp()) turn_to_installed_otp();
     if (otp_needs_.empty() || loader_.search_.otp()) return true;
-    report_error(fmt::format(
+    loader_.reader_.report_error(fmt::format(
         "{} needs an installed Erlang/OTP, for {}, and none was found; put `erl` on PATH, or give "
         "--otp",
         otp_needs_.front().bundle.string(), otp_needs_.front().what));

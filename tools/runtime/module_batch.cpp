@@ -7,7 +7,6 @@
 #include "loader/linker.hpp"
 #include "ports/system/descriptor.hpp"
 #include "tools/text/files.hpp"
-#include "tools/text/standard_streams.hpp"
 #include "vm/native_api/registry.hpp"
 #include "vm/term/print.hpp"
 
@@ -70,7 +69,7 @@ std::vector<Term> ModuleLoader::Batch::open_files(const std::vector<fs::path>& p
 std::optional<ImageFile> ModuleLoader::Batch::open_alone(const Origin& origin) {
     if (origin.is_file()) return loader_.reader_.open(origin.path, loader_.atoms_, export_test());
     if (!origin.beam.empty())
-        return ImageReader::from_bytecode(origin.path, origin.beam, loader_.atoms_);
+        return loader_.reader_.from_bytecode(origin.path, origin.beam, loader_.atoms_);
     const auto anything = [](Term, Term, std::uint32_t) { return true; };
     return loader_.reader_.from_source(origin.path, origin.source, loader_.atoms_, anything);
 }
@@ -78,9 +77,9 @@ std::optional<ImageFile> ModuleLoader::Batch::open_alone(const Origin& origin) {
 std::optional<Term> ModuleLoader::Batch::add_file(const fs::path& path,
                                                   std::optional<Term> expected) {
     try {
-        return add_bytes(path, read_file(path), expected);
+        return add_bytes(path, loader_.reader_.read(path), expected);
     } catch (const std::runtime_error& error) {
-        report_error(error.what());
+        loader_.reader_.report_error(error.what());
     }
     return std::nullopt;
 }
@@ -88,6 +87,9 @@ std::optional<Term> ModuleLoader::Batch::add_file(const fs::path& path,
 std::optional<Term> ModuleLoader::Batch::add_bytes(const fs::path& path, std::string_view bytes,
                                                    std::optional<Term> expected) {
     if (jbc::is_bundle(bytes)) return add_bundle(path, bytes, expected);
+    // Only a file that the loader was given has no name expected of it.
+    if (loader_.is_checking_ && !expected && ImageReader::is_source(path, bytes))
+        return add(lint(path, bytes), expected);
     return add(loader_.reader_.from_bytes(path, bytes, loader_.atoms_, export_test()), expected);
 }
 
@@ -98,14 +100,15 @@ std::optional<Term> ModuleLoader::Batch::add(std::optional<ImageFile> file,
     const Image& image = file->verified.image();
     const Term name = image.name;
     if (expected && name != *expected) {
-        report_error(fmt::format("{} holds the module {}, not {}", path.string(), to_string(name),
-                                 to_string(*expected)));
+        loader_.reader_.report_error(fmt::format("{} holds the module {}, not {}", path.string(),
+                                                 to_string(name), to_string(*expected)));
         return std::nullopt;
     }
     const auto [position, is_new] = known_.try_emplace(atom_text(name), ModuleInfo{path, {}});
     if (!is_new && !loader_.is_checking_) {
-        report_error(fmt::format("the module {} is in both {} and {}", to_string(name),
-                                 position->second.path.string(), path.string()));
+        loader_.reader_.report_error(fmt::format("the module {} is in both {} and {}",
+                                                 to_string(name), position->second.path.string(),
+                                                 path.string()));
         return std::nullopt;
     }
     std::ranges::copy(exports_of(image), std::back_inserter(position->second.exports));
@@ -174,27 +177,35 @@ bool ModuleLoader::Batch::check_import(const ImageFile& file, std::uint32_t inde
         (extension->is_enabled || is_checking || extension->is_meant_for(file.verified.image())))
         return true;
     if (is_exported(import)) return true;
+    const assembler::Place place = place_of_import(file, index);
     if (extension != nullptr) {
-        report_import(file, index, Severity::error,
-                      fmt::format("{} {}", name_of(import), extension->messages.about_native),
-                      std::string(extension->messages.native_hint));
+        loader_.reader_.report(
+            {Severity::error, place,
+             fmt::format("{} {}", name_of(import), extension->messages.about_native),
+             std::string(extension->messages.native_hint)});
         return false;
     }
     if (known_.contains(module)) {
         const ModuleInfo& found = known_.at(module);
-        report_import(
-            file, index, Severity::error,
-            found.is_carried
-                ? fmt::format("{} is not in the standard library", name_of(import))
-                : fmt::format("{} is not exported by {}", name_of(import), found.path.string()),
-            suggest(import, found.exports));
+        loader_.reader_.report(
+            {Severity::error, place,
+             found.is_carried
+                 ? fmt::format("{} is not in the standard library", name_of(import))
+                 : fmt::format("{} is not exported by {}", name_of(import), found.path.string()),
+             suggest(import, found.exports)});
         return false;
     }
     if (broken_.contains(module)) return false;
-    report_import(file, index, is_checking ? Severity::warning : Severity::error,
-                  fmt::format("unknown function {}: it is not a native, and no module {} was found",
-                              name_of(import), to_string(import.module)),
-                  loader_.advice_on_missing());
+    const assembler::Diagnostic missing{
+        is_checking ? Severity::warning : Severity::error, place,
+        fmt::format("unknown function {}: it is not a native, and no module {} was found",
+                    name_of(import), to_string(import.module)),
+        loader_.advice_on_missing()};
+    if (is_checking && std::ranges::count(loader_.files_, file.path) != 0) {
+        loader_.report_on_given_file(missing);
+    } else {
+        loader_.reader_.report(missing);
+    }
     return is_checking;
 }
 
@@ -221,7 +232,8 @@ bool ModuleLoader::Batch::link_opened() {
             loader_.known_[name] = std::move(known_.at(name));
             loader_.broken_.erase(name);
         } catch (const LinkError& error) {
-            report_error(fmt::format("cannot link {}: {}", file.path.string(), error.what()));
+            loader_.reader_.report_error(
+                fmt::format("cannot link {}: {}", file.path.string(), error.what()));
             all_is_well = false;
         }
     }

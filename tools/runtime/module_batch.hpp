@@ -54,6 +54,9 @@ private:
     bool is_exported(const Image::Import& function);
     bool check_import(const ImageFile& file, std::uint32_t index);
 
+    // In checking.cpp. Assembles one of the files that are being checked.
+    std::optional<ImageFile> lint(const std::filesystem::path& path, std::string_view source);
+
     // In library_choice.cpp.
     ExportTest export_test();
     bool is_of_program(const ImageFile& file) const;

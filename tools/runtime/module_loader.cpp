@@ -31,7 +31,7 @@ ModuleLoader::ModuleLoader(AtomTable& atoms, CodeTable& code, const ProgramSourc
       code_(code),
       files_(sources.files),
       contents_(sources.contents),
-      reader_(sources.extensions),
+      reader_(sources.extensions, sources.hooks),
       search_(folders_of(sources), sources.otp) {
     for (const fs::path& file : sources.plugins) plugins_.load(file, atoms, code);
 }
@@ -42,11 +42,6 @@ std::optional<Term> ModuleLoader::load_files() {
     if (!batch.choose_library()) return std::nullopt;
     return batch.link_opened() && names.size() == files_.size() ? std::optional(names.front())
                                                                 : std::nullopt;
-}
-
-bool ModuleLoader::check_files() {
-    is_checking_ = true;
-    return load_files().has_value();
 }
 
 std::optional<ImageFile> ModuleLoader::open_alone(const fs::path& path) {
@@ -77,9 +72,8 @@ Term ModuleLoader::install(Term module, const std::string& file,
     const std::optional<Origin> origin = bytes ? Origin{.path = file} : origin_of(name);
     if (!origin) return "nofile"_atom;
     Batch batch(*this);
-    std::optional<ImageFile> opened = bytes
-                                          ? ImageReader::from_bytecode(origin->path, *bytes, atoms_)
-                                          : batch.open_alone(*origin);
+    std::optional<ImageFile> opened =
+        bytes ? reader_.from_bytecode(origin->path, *bytes, atoms_) : batch.open_alone(*origin);
     if (!opened || opened->verified.image().name != module) return "badfile"_atom;
     ModuleInfo facts{.path = origin->path,
                      .exports = exports_of(opened->verified.image()),

@@ -1,12 +1,13 @@
 // Finds modules, checks that what they import exists, and links them. Whatever is wrong goes to
-// standard error. Any thread may use it. No lock is held while a file is sought, read or linked, so
-// a thread waits only for another that is loading the very module that it wants.
+// the hooks of its sources. Any thread may use it. No lock is held while a file is sought, read or
+// linked, so a thread waits only for another that is loading the very module that it wants.
 #pragma once
 
 #include <condition_variable>
 #include <map>
 #include <mutex>
 #include <set>
+#include <tuple>
 
 #include "ports/plugins/plugins.hpp"
 #include "tools/runtime/image_reader.hpp"
@@ -34,9 +35,13 @@ public:
     // Gives the name of the first file's module, or nothing after an error.
     std::optional<Term> load_files();
 
+    struct Checked {
+        bool is_valid;
+        std::size_t warnings;  // about the files and what they include, but not other modules
+    };
     // As load_files(), for files that need not make up one whole program: a module may be there
-    // twice, and one that is not found is only warned of. Says whether all is well.
-    bool check_files();
+    // twice, and one that is not found is only warned of. It also runs the linter on the files.
+    Checked check_files();
 
     // As load_files(), and gives the files with the modules that they name from the program's
     // folders. Throws jbc::FormatError for a module that cannot be written.
@@ -88,6 +93,8 @@ private:
     // The extension that has a native of that name, or null.
     const Extension* extension_with(const Image::Import& function) const;
     std::string advice_on_missing();
+    // For check_files(). Several files may include the same one, whose warnings are given once.
+    void report_on_given_file(const assembler::Diagnostic& diagnostic);
 
     AtomTable& atoms_;
     CodeTable& code_;
@@ -95,6 +102,9 @@ private:
     std::optional<std::string> contents_;  // as in ProgramSources
     ImageReader reader_;
     bool is_checking_ = false;
+    // The file, line, column and message of each warning that check_files() counts.
+    std::set<std::tuple<std::filesystem::path, std::uint32_t, std::uint32_t, std::string>>
+        warnings_;
     ModuleSearch search_;
     Plugins plugins_;
 

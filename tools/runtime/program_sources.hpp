@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tools/runtime/extension.hpp"
+#include "tools/runtime/reader_hooks.hpp"
 
 namespace joist {
 
@@ -23,6 +24,7 @@ struct ProgramSources {
     // carries or, if it needs an installed OTP, that of the `erl` on PATH.
     std::optional<std::filesystem::path> otp{};
     std::vector<Extension> extensions{};
+    ReaderHooks hooks{};
 };
 
 }  // namespace joist
