@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "asm/allocate/allocator.hpp"
+#include "asm/debug_info.hpp"
 #include "asm/lint/module_linter.hpp"
 #include "asm/lower/blocks.hpp"
 #include "asm/lower/directives.hpp"
@@ -25,14 +26,16 @@ std::string hint_for_verifier(std::string_view message) {
 
 class Assembly {
 public:
-    // `linter` may be null.
-    Assembly(ModuleScope& module, std::span<const Block> blocks, ModuleLinter* linter)
-        : module_(module), linter_(linter) {
+    // `linter` and `info` may be null.
+    Assembly(ModuleScope& module, std::span<const Block> blocks, ModuleLinter* linter,
+             DebugInfo* info)
+        : module_(module), linter_(linter), info_(info) {
         std::vector<std::optional<std::uint32_t>> indexes(blocks.size());
         for (std::size_t i = 0; i < blocks.size(); ++i) {
             if (blocks[i].kind == Block::Kind::function) indexes[i] = declare(*blocks[i].head);
         }
         places_.resize(module.image.functions.size());
+        if (info != nullptr) info->functions.resize(places_.size());
         for (std::size_t i = 0; i < blocks.size(); ++i) {
             try {
                 if (indexes[i]) define(blocks[i], *indexes[i]);
@@ -83,6 +86,8 @@ private:
         FunctionNotes notes;
         FunctionBuilder out(module_, index, linter_ != nullptr ? &notes : nullptr);
         lower_parameters(out, *function.head);
+        if (info_ != nullptr)
+            info_->functions[index].head = module_.location(function.head->span());
         lower_body(out, function);
         if (function.end == nullptr) return;
         IrFunction ir = std::move(out).finish(*function.end);
@@ -90,7 +95,8 @@ private:
             linter_->add_function(function.head->tokens[1].span, ir, std::move(notes),
                                   module_.take_named_functions());
         }
-        allocate_registers(ir, module_.image, module_.reporter);
+        allocate_registers(ir, module_.image, module_.reporter,
+                           info_ != nullptr ? &info_->functions[index].registers : nullptr);
         module_.image.functions[index] = std::move(ir.function);
         for (const IrFunction::Origin& origin : ir.origins) {
             places_[index].push_back(origin.statement);
@@ -99,12 +105,14 @@ private:
 
     ModuleScope& module_;
     ModuleLinter* linter_;
+    DebugInfo* info_;
     std::vector<std::vector<Span>> places_;  // of each instruction of each function
 };
 
 Assembled assemble_into(Sources& sources, std::string_view source,
                         const std::filesystem::path& path, AtomTable& atoms,
-                        const Environment& environment, ModuleLinter* linter) {
+                        const Environment& environment, ModuleLinter* linter,
+                        DebugInfo* info = nullptr) {
     Reporter reporter(sources);
     Assembled result;
     try {
@@ -117,7 +125,8 @@ Assembled assemble_into(Sources& sources, std::string_view source,
                             "the module has no name", "start the file with `.module NAME`"});
         }
         ModuleScope module(atoms, environment, sources, reporter);
-        result.image = Assembly(module, parse_blocks(statements, reporter), linter).verified();
+        result.image =
+            Assembly(module, parse_blocks(statements, reporter), linter, info).verified();
         result.import_uses = std::move(module.import_uses);
     } catch (const FatalError&) {
         result.image.reset();
@@ -133,6 +142,13 @@ Assembled assemble(std::string_view source, const std::filesystem::path& path, A
                    const Environment& environment) {
     Sources sources;
     return assemble_into(sources, source, path, atoms, environment, nullptr);
+}
+
+Assembled assemble_for_debugging(std::string_view source, const std::filesystem::path& path,
+                                 AtomTable& atoms, const Environment& environment,
+                                 DebugInfo& info) {
+    Sources sources;
+    return assemble_into(sources, source, path, atoms, environment, nullptr, &info);
 }
 
 Linted lint(std::string_view source, const std::filesystem::path& path, AtomTable& atoms,

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <optional>
+
 #include "asm/allocate/optimisations.hpp"
 #include "asm/allocate/placement.hpp"
 #include "vm/assert.hpp"
@@ -31,7 +33,7 @@ bool is_dead_move(const Image::Instruction& instruction, const std::vector<LiveR
 }
 
 void allocate(IrFunction& ir, const Image& image, const verification::FlowGraph& graph,
-              const FunctionFacts& facts, Reporter& reporter) {
+              const FunctionFacts& facts, Reporter& reporter, RegisterNames* names) {
     std::vector<Image::Instruction>& code = ir.function.code;
     std::vector<bool> kept(code.size());
     for (std::size_t i = 0; i < code.size(); ++i) {
@@ -42,6 +44,8 @@ void allocate(IrFunction& ir, const Image& image, const verification::FlowGraph&
     }
     std::vector<LiveRange> ranges = find_live_ranges(ir, image, graph, reporter);
     if (reporter.has_errors()) return;
+    std::optional<RegisterNamer> namer;
+    if (names != nullptr) namer.emplace(ir);
     keep_label_targets(ir, kept);
     for (std::size_t i = 0; i < code.size(); ++i) {
         if (is_dead_move(code[i], ranges)) kept[i] = false;
@@ -58,11 +62,13 @@ void allocate(IrFunction& ir, const Image& image, const verification::FlowGraph&
         }
     }
     remove_redundant_moves(ir);
+    if (namer) *names = namer->names(ir, ranges);
 }
 
 }  // namespace
 
-void allocate_registers(IrFunction& ir, const Image& image, Reporter& reporter) {
+void allocate_registers(IrFunction& ir, const Image& image, Reporter& reporter,
+                        RegisterNames* names) {
     JOIST_ASSERT(ir.origins.size() == ir.function.code.size());
     JOIST_ASSERT(ir.past_end < ir.function.code.size());
     shrink_wrap_early_returns(ir);
@@ -86,7 +92,7 @@ void allocate_registers(IrFunction& ir, const Image& image, Reporter& reporter) 
         return ir.keep_only(kept);
     }
     try {
-        allocate(ir, image, graph, facts, reporter);
+        allocate(ir, image, graph, facts, reporter, names);
     } catch (const SourceError& mistake) {
         reporter.error(mistake);
     }

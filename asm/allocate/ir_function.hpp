@@ -29,6 +29,7 @@ struct IrFunction {
     struct Origin {
         Span statement;
         std::vector<std::pair<std::uint64_t, Span>> reads;  // of named registers
+        std::size_t position = 0;  // for RegisterNamer: its index before any was dropped
     };
 
     isa::Operand add_register(std::string_view name = {}) {

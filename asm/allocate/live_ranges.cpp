@@ -173,6 +173,8 @@ private:
                 const Operand home = is_virtual(name) ? Operand::x(first_virtual + index) : name;
                 ranges_.push_back(
                     {home, {}, false, ir_.origins[occurrences[i].instruction].statement});
+                if (is_virtual(name))
+                    ranges_.back().name = ir_.registers[name.value - first_virtual].name;
             }
             ranges_[index].outlives_x |= sets_[i].outlives_x;
             if (occurrences[i].operand != nullptr) *occurrences[i].operand = ranges_[index].home;

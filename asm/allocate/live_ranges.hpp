@@ -22,6 +22,7 @@ struct LiveRange {
     std::vector<Interval> intervals;
     bool outlives_x = false;  // it is live across a call, or into a handler
     Span span;
+    std::string_view name{};  // empty unless it is a range of a named register
 };
 
 // Renumbers the function's virtual registers, so that register N is the range at index N. The range

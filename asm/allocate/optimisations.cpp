@@ -115,7 +115,8 @@ void shrink_wrap_early_returns(IrFunction& ir) {
     Code handovers;
     for (std::size_t i = 0; i < ir.parameter_moves; ++i) {
         const Operand parameter = code[i].operands[0];
-        const Operand copy = copies.try_emplace(parameter.value, ir.add_register()).first->second;
+        const Operand made = ir.add_register(ir.registers[parameter.value - first_virtual].name);
+        const Operand copy = copies.try_emplace(parameter.value, made).first->second;
         handovers.push_back({Opcode::move, {parameter, copy}, code[at - 1].location});
     }
     for (const Range& range : early) {

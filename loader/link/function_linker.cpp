@@ -26,14 +26,17 @@ FunctionLinker::FunctionLinker(LinkTargets& targets, std::size_t index,
       function_(targets.module.functions[index]),
       source_(source),
       facts_(facts),
-      plan_(source, facts, *targets.module.literals),
+      plan_(source, facts, *targets.module.literals, targets.instrumenter != nullptr),
       offsets_(source.code.size()) {
     JOIST_ASSERT(function_.name == source.name && function_.arity == source.arity);
+    if (targets.instrumenter != nullptr)
+        probe_ = &targets.instrumenter->probe(function_, source, facts, plan_);
 }
 
 void FunctionLinker::emit(Emitter& out) {
     out.begin_function(*function_.lasting_name);
     entry_ = out.code_bytes();
+    if (probe_ != nullptr) probe_->at_entry(out);
     if (facts_.y_count > Stack::ordinary_frame_slots) {
         operands_ = {Operand::number(facts_.y_count)};
         select_frame_reservation(out, linked(out, 0, 0));
@@ -56,6 +59,7 @@ void FunctionLinker::emit_instruction(Emitter& out, std::size_t position) {
     JOIST_ASSERT(facts_.instructions[index].reachable);
     JOIST_ASSERT(keeps_only_result(instruction, facts_, index));
     offsets_[position] = out.code_bytes();
+    if (probe_ != nullptr) probe_->before(out, index);
     if (opcode == Opcode::try_begin || step.is_absorbed || emit_inverted(out, index)) return;
     if (opcode == Opcode::jump || opcode == Opcode::pass) {
         operands_.clear();
@@ -94,7 +98,7 @@ bool FunctionLinker::emit_inverted(Emitter& out, std::size_t index) {
 void FunctionLinker::emit_jump(Emitter& out, std::size_t from, std::size_t to) {
     if (to <= from) return emit_loop(out, from, to);
     if (to == from + 1) return;
-    if (source_.code[to].opcode == Opcode::ret) {
+    if (source_.code[to].opcode == Opcode::ret && probe_ == nullptr) {
         operands_ = source_.code[to].operands;
         return select_instruction(out, linked(out, to, to));
     }
@@ -145,6 +149,7 @@ LinkedInstruction FunctionLinker::linked(const Emitter& out, std::size_t index,
                                          std::size_t live_at) const {
     const Image::Instruction& instruction = source_.code[index];
     const FunctionFacts::Instruction& facts = facts_.instructions[index];
+    if (probe_ != nullptr) probe_->note_sites(out, live_at);
     LinkedInstruction in{};
     in.site.function = &function_;
     if (facts.handler) {

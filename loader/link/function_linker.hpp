@@ -5,6 +5,7 @@
 #include <map>
 #include <vector>
 
+#include "loader/link/instrumenter.hpp"
 #include "loader/plan/link_plan.hpp"
 
 namespace joist {
@@ -15,6 +16,7 @@ struct LinkTargets {
     std::vector<const Export*> imports;
     std::vector<Term> bare_closures;  // by function: the literal that captures nothing, once made
     bool has_switch_points;
+    Instrumenter* instrumenter = nullptr;  // a debugger's
 };
 
 class FunctionLinker {
@@ -44,6 +46,7 @@ private:
     const Image::Function& source_;
     const FunctionFacts& facts_;
     LinkPlan plan_;
+    FunctionProbe* probe_ = nullptr;
 
     std::size_t entry_ = 0;
     // For each instruction, the offset of its code; for a `caught`, that of its site.

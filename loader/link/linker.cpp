@@ -59,6 +59,7 @@ std::unique_ptr<Module> link(VerifiedImage verified, CodeTable& code) {
 
     LinkTargets targets{
         *module, {}, std::vector(image.functions.size(), Term::none()), code.is_for_simulation()};
+    targets.instrumenter = code.debug_hooks().instrumenter;
     for (const Image::Import& import : image.imports)
         targets.imports.push_back(resolve(import, code));
 

@@ -10,7 +10,7 @@ using isa::Opcode;
 using isa::Operand;
 
 LinkPlan::LinkPlan(const Image::Function& function, const FunctionFacts& facts,
-                   LiteralPool& literals)
+                   LiteralPool& literals, bool keeps_moves)
     : code_(function.code), facts_(facts), steps_(function.code.size()) {
     JOIST_ASSERT(facts.fit(function));
     for (const Image::Instruction& instruction : code_) {
@@ -32,7 +32,7 @@ LinkPlan::LinkPlan(const Image::Function& function, const FunctionFacts& facts,
         }
     }
     plan_floats();
-    plan_moves();
+    if (!keeps_moves) plan_moves();
 }
 
 bool LinkPlan::is_live(const Operand& place, std::size_t index) const {

@@ -18,8 +18,10 @@ public:
         std::vector<isa::Operand> operands;  // in place of its own, unless this is empty
     };
 
-    // Makes the plan. Any new constants that the plan needs go in `literals`.
-    LinkPlan(const Image::Function& function, const FunctionFacts& facts, LiteralPool& literals);
+    // Makes the plan. Any new constants that the plan needs go in `literals`. With `keeps_moves`,
+    // runs of moves stay as they are written.
+    LinkPlan(const Image::Function& function, const FunctionFacts& facts, LiteralPool& literals,
+             bool keeps_moves = false);
 
     const Step& operator[](std::size_t index) const { return steps_[index]; }
     const std::vector<isa::Operand>& operands(std::size_t index) const {

@@ -17,6 +17,8 @@ public:
 
     // Why it closed, once the schedulers have stopped.
     std::error_code error() const { return error_; }
+    // What it has accepted and not begun to write. No scheduler may be running the port.
+    std::string_view gathered() const { return gathered_; }
 
 private:
     void accept(const Signal& signal, PortHost& host);

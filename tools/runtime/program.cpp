@@ -41,7 +41,9 @@ Program::Program(const ProgramSources& sources, bool is_for_simulation)
     : code(interpreter_stubs(), std::make_shared<NativeRegistry>(standard_natives()),
            is_for_simulation),
       loader(atoms, code, sources),
-      is_for_simulation_(is_for_simulation) {}
+      is_for_simulation_(is_for_simulation) {
+    code.set_debug_hooks(sources.debug_hooks);
+}
 
 std::unique_ptr<Program> Program::load(const ProgramSources& sources, bool is_for_simulation) {
     JOIST_ASSERT(!sources.files.empty());

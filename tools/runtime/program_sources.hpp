@@ -8,6 +8,7 @@
 
 #include "tools/runtime/extension.hpp"
 #include "tools/runtime/reader_hooks.hpp"
+#include "vm/code/debug_hooks.hpp"
 
 namespace joist {
 
@@ -25,6 +26,7 @@ struct ProgramSources {
     std::optional<std::filesystem::path> otp{};
     std::vector<Extension> extensions{};
     ReaderHooks hooks{};
+    DebugHooks debug_hooks{};
 };
 
 }  // namespace joist

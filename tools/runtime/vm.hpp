@@ -23,6 +23,8 @@ struct VmOptions {
     // The Vm fills in what the machine decides: the CPUs, the ports, and the memory if it has no
     // limit.
     RuntimeOptions runtime{};
+    // If it is set, each scheduler of a real VM gets what this makes of its reactor.
+    std::function<std::unique_ptr<Reactor>(std::unique_ptr<Reactor>)> wrap_reactor{};
 };
 
 class Vm {

@@ -62,10 +62,14 @@ Vm::Vm(Program& program, const VmOptions& options) : program_(program) {
     if (completed.max_memory == SIZE_MAX) completed.max_memory = usable_memory();
     const std::size_t schedulers = options.scheduler_count(completed.usable_cpus);
     JOIST_ASSERT(completed.online <= schedulers);
+    std::vector<std::unique_ptr<Reactor>> reactors = make_reactors(schedulers, completed.max_ports);
+    for (std::unique_ptr<Reactor>& reactor : reactors) {
+        if (options.wrap_reactor) reactor = options.wrap_reactor(std::move(reactor));
+    }
     auto output = std::make_unique<Console>(Stream::output);
     output_ = output.get();
     Runtime& runtime =
-        real_.emplace(completed, make_reactors(schedulers, completed.max_ports),
+        real_.emplace(completed, std::move(reactors),
                       std::array<std::unique_ptr<Port>, 2>{
                           std::move(output), std::make_unique<Console>(Stream::error)},
                       program.atoms, program.code);

@@ -8,6 +8,7 @@
 #include <shared_mutex>
 #include <unordered_map>
 
+#include "vm/code/debug_hooks.hpp"
 #include "vm/code/lambda_table.hpp"
 #include "vm/code/module.hpp"
 
@@ -38,6 +39,9 @@ public:
     // If so, the linker puts a switch point before each operation on shared state: a place where
     // the simulator may end the slice.
     bool is_for_simulation() const { return is_for_simulation_; }
+
+    const DebugHooks& debug_hooks() const { return debug_hooks_; }
+    void set_debug_hooks(DebugHooks hooks) { debug_hooks_ = hooks; }
 
     // A native wins over a module's function of the same name.
     NativeRegistry& natives() { return *natives_; }
@@ -133,6 +137,7 @@ private:
     InterpreterStubs stubs_;
     std::shared_ptr<NativeRegistry> natives_;
     bool is_for_simulation_;
+    DebugHooks debug_hooks_;
     std::atomic<bool> has_been_changed_ = false;
     std::atomic<std::size_t> bytes_ = 0;
     LambdaTable lambdas_;  // before the modules, which hold its Lambdas

@@ -2,6 +2,7 @@
 
 #include "vm/interp/dirty_jobs.hpp"
 #include "vm/interp/exits.hpp"
+#include "vm/interp/process_watcher.hpp"
 #include "vm/interp/receive.hpp"
 #include "vm/interp/restart.hpp"
 #include "vm/interp/safe_points.hpp"
@@ -133,6 +134,8 @@ const Word* throw_at(Machine& machine, const CodeSite* site, Exception exception
         throw_on_resume(machine, site, exception, culprit);
         return nullptr;
     }
+    if (ProcessWatcher* watcher = machine.worker().code().debug_hooks().watcher) [[unlikely]]
+        watcher->note_exception(machine, site, exception, culprit);
     Unwinding unwinding{FrameWalk(machine.fp()), site != nullptr ? site->handler : nullptr,
                         site != nullptr && site->in_receive};
     const bool is_unwound =

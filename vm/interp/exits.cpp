@@ -1,6 +1,7 @@
 #include "vm/interp/exits.hpp"
 
 #include "vm/interp/dirty_jobs.hpp"
+#include "vm/interp/process_watcher.hpp"
 #include "vm/proc/stack_trace.hpp"
 #include "vm/signals/termination.hpp"
 
@@ -9,6 +10,8 @@ namespace {
 
 const Word* exit_at_once(Machine& machine, const ExitCause& cause) {
     JOIST_ASSERT(!effort::is_restartable() && !is_frozen(machine.process()));
+    if (ProcessWatcher* watcher = machine.worker().code().debug_hooks().watcher) [[unlikely]]
+        watcher->note_exit(machine, cause);
     terminate(machine, machine.active_heap(), cause);
     machine.signals().reset();
     return machine.end_slice(Slice::End::exited);
