@@ -2,6 +2,8 @@
 // layout. Any thread may call these.
 #pragma once
 
+#include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,12 +12,30 @@
 
 namespace joist::jbc {
 
+// By name: NAME.beam and NAME.jbc are modules, which are loaded when they are first called, and
+// NAME.app describes an application.
+using BundledFiles = std::map<std::string, std::string>;
+
+// What a bundle holds of the OTP that was installed where it was built.
+struct BundledOtp {
+    std::string release;
+    std::string erts_version;
+    // If not, the files add to the library that Joist carries, which must be of the same OTP.
+    bool has_standard_library = false;
+    BundledFiles files{};
+};
+
 struct Bundle {
+    bool needs_installed_otp() const { return !otp_needs.empty() && !otp; }
+
     // Each is the whole .jbc file of one module. There is at least one, and the first has main/1 if
     // the bundle is a program.
     std::vector<std::string> modules;
-    // What the modules need an installed OTP for, such as "compile:file/2". Empty if for nothing.
+    // What the modules need from OTP beyond Joist's library, such as "compile:file/2". Unless `otp`
+    // supplies that, an installed OTP must.
     std::vector<std::string> otp_needs;
+    BundledFiles files{};  // the program's own
+    std::optional<BundledOtp> otp{};
 };
 
 // Looks only at the magic number and the format version.

@@ -5,6 +5,8 @@
 #include <fmt/ranges.h>
 #include <utf8.h>
 
+#include <algorithm>
+
 namespace joist::assembler {
 
 ModuleScope::ModuleScope(AtomTable& atoms, const Environment& environment,
@@ -15,9 +17,9 @@ ModuleScope::ModuleScope(AtomTable& atoms, const Environment& environment,
       terms{constants, reporter, [this](const Signature& function) { check_exists(function); }},
 
       environment_(environment) {
-    for (const KnownFunction& native : environment.natives) {
-        natives_.emplace(Key{native.module, native.name, native.arity}, &native);
-        native_modules_.insert(native.module);
+    for (std::span rest = environment.natives; !rest.empty();) {
+        native_runs_.emplace_back(rest.begin(), std::ranges::is_sorted_until(rest, {}, key_of_native));
+        rest = rest.subspan(native_runs_.back().size());
     }
     for (const LanguageExtension& extension : environment.extensions) {
         JOIST_ASSERT(is_attribute_name(extension.attribute));
@@ -28,6 +30,25 @@ ModuleScope::ModuleScope(AtomTable& atoms, const Environment& environment,
 ModuleScope::Key ModuleScope::key_of(const Signature& function) {
     return {function.module ? atom_text(*function.module) : "", atom_text(function.name),
             function.arity};
+}
+
+ModuleScope::Key ModuleScope::key_of_native(const KnownFunction& native) {
+    return {native.module, native.name, native.arity};
+}
+
+const KnownFunction* ModuleScope::find_native(const Key& key) const {
+    for (const std::span<const KnownFunction> run : native_runs_) {
+        const auto found = std::ranges::lower_bound(run, key, {}, key_of_native);
+        if (found != run.end() && key_of_native(*found) == key) return &*found;
+    }
+    return nullptr;
+}
+
+bool ModuleScope::has_natives(std::string_view module) const {
+    return std::ranges::any_of(native_runs_, [module](std::span<const KnownFunction> run) {
+        const auto found = std::ranges::lower_bound(run, Key{module, "", 0}, {}, key_of_native);
+        return found != run.end() && found->module == module;
+    });
 }
 
 std::uint32_t ModuleScope::declare_function(const Signature& function) {
@@ -58,7 +79,7 @@ isa::Operand ModuleScope::function(const Signature& wanted) {
             backquoted(Signature{{}, function.name, function.arity, {}}.spelling()));
     }
     std::string hint = did_you_mean(name, names);
-    if (natives_.contains({"erlang", name, wanted.arity})) {
+    if (find_native({"erlang", name, wanted.arity}) != nullptr) {
         hint = fmt::format("did you mean `erlang:{}`?", name);
     }
     if (!other_arities.empty())
@@ -98,8 +119,8 @@ std::string ModuleScope::suggest_native(const Signature& function) const {
 
 void ModuleScope::check_exists(const Signature& function) const {
     const Key key = key_of(function);
-    if (!native_modules_.contains(std::get<0>(key)) || function.module == image.name ||
-        natives_.contains(key) || imports_.contains(key)) {
+    if (function.module == image.name || imports_.contains(key) || find_native(key) != nullptr ||
+        !has_natives(std::get<0>(key))) {
         return;
     }
     const auto& is_exported = environment_.is_exported;
@@ -113,8 +134,8 @@ std::uint32_t ModuleScope::add_import(const Signature& function) {
     const auto [entry, is_new] = imports_.emplace(key_of(function), image.imports.size());
     if (is_new) {
         image.imports.push_back({*function.module, function.name, function.arity});
-        if (const auto native = natives_.find(entry->first);
-            native == natives_.end() || native->second->is_optional) {
+        if (const KnownFunction* native = find_native(entry->first);
+            native == nullptr || native->is_optional) {
             import_uses.push_back({entry->second, sources.place(function.span)});
         }
     }
@@ -129,8 +150,8 @@ isa::Operand ModuleScope::import(const Signature& function) {
 }
 
 bool ModuleScope::is_guard(const Signature& function) const {
-    const auto found = natives_.find(key_of(function));
-    return found != natives_.end() && found->second->is_guard;
+    const KnownFunction* native = find_native(key_of(function));
+    return native != nullptr && native->is_guard;
 }
 
 std::uint32_t ModuleScope::file_index(const std::string& name) {

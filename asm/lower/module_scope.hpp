@@ -4,6 +4,7 @@
 
 #include <map>
 #include <set>
+#include <span>
 #include <tuple>
 
 #include "asm/lower/environment.hpp"
@@ -57,14 +58,19 @@ private:
     using Key = std::tuple<std::string_view, std::string_view, std::uint32_t>;
 
     static Key key_of(const Signature& function);
+    static Key key_of_native(const KnownFunction& native);
+    // Null if there is none.
+    const KnownFunction* find_native(const Key& key) const;
+    bool has_natives(std::string_view module) const;
     void check_exists(const Signature& function) const;
     std::string suggest_native(const Signature& function) const;
     std::uint32_t add_import(const Signature& function);
     std::uint32_t file_index(const std::string& name);
 
     const Environment& environment_;
-    std::map<Key, const KnownFunction*> natives_;
-    std::set<std::string_view> native_modules_;
+    // The environment's natives, cut into runs that are each in order. Most are in one long run, so
+    // this is far quicker to make than an index.
+    std::vector<std::span<const KnownFunction>> native_runs_;
     std::map<Key, std::uint32_t> functions_;
     std::vector<std::uint32_t> named_;
     std::set<std::string_view> damaged_functions_;

@@ -1,8 +1,5 @@
 #include "loader/beam/code.hpp"
 
-#include <fmt/core.h>
-
-#include "loader/beam.hpp"
 #include "loader/beam/compact.hpp"
 #include "vm/term/integer.hpp"
 #include "vm/term/number.hpp"
@@ -11,8 +8,6 @@ namespace joist::beam {
 namespace {
 
 using Kind = Arg::Kind;
-
-enum class Extended : std::uint8_t { list = 1, float_register, heap_need, literal, typed };
 
 Term integer_of(const Chunk& in, const Compact& compact, LiteralPool& pool) {
     if (compact.value != UINT64_MAX) return Term::from_size(compact.value);
@@ -32,32 +27,22 @@ Arg entry_of(const Chunk& in, const std::vector<Term>& table, std::uint64_t inde
     return {Kind::constant, table[index].bits()};
 }
 
-[[noreturn]] void refuse_opcode(const Chunk& in, std::size_t chunk_size, int number) {
-    throw FormatError(fmt::format(
-        "unknown instruction {} at byte {} of chunk Code: the file is damaged, or from a compiler "
-        "that Joist does not know; compile the module again with OTP 25 to 29",
-        number, chunk_size - in.rest().size() - 1));
-}
-
 }  // namespace
 
 Code::Code(Chunk in, const FileTables& tables, LiteralPool& pool) : tables_(tables), pool_(pool) {
-    const std::size_t chunk_size = in.rest().size();
-    Chunk header(in.tag(), in.take(in.number()));
-    header.require(header.number() == 0, "its instruction set is not the known one");
-
     // Pages that are reserved and never touched cost nothing.
     std::vector<std::pair<Op, std::size_t>> ends;
     ends.reserve(in.rest().size() / 2);
     args_.reserve(in.rest().size());
-    for (auto op = Op{in.byte()}; op != Op::int_code_end; op = Op{in.byte()}) {
-        if (info(op).name.empty()) refuse_opcode(in, chunk_size, static_cast<int>(op));
+    while (!in.rest().empty()) {
+        const Op op{in.byte()};
         for (std::size_t left = info(op).operands; left > 0; --left) {
             const Arg arg = args_.emplace_back(read_arg(in));
             if (arg.kind != Kind::list) continue;
             in.require(left == 1, "a list is out of place");
             for (std::size_t count = in.room_for(arg.value, 1); count > 0; --count) {
-                args_.push_back(read_arg(in));
+                in.require(args_.emplace_back(read_arg(in)).kind != Kind::list,
+                           "a list is out of place");
             }
         }
         ends.emplace_back(op, args_.size());

@@ -1,5 +1,5 @@
-// The Code chunk of a .beam file, decoded into BEAM's instructions and operands but not yet
-// lowered. One thread at a time may use it.
+// A stretch of the Code chunk of a .beam file, decoded into BEAM's instructions and operands but not
+// yet lowered. One thread at a time may use it.
 #pragma once
 
 #include <span>
@@ -41,11 +41,11 @@ struct Instruction {
 
 class Code {
 public:
+    // Reads to the end of `in`, which index_functions() has stepped through.
     Code(Chunk in, const FileTables& tables, LiteralPool& pool);
     Code(const Code&) = delete;
     Code& operator=(const Code&) = delete;
 
-    // Without the closing int_code_end.
     std::span<const Instruction> instructions() const { return instructions_; }
 
 private:

@@ -16,15 +16,10 @@ struct Compact {
     bool is_negative() const { return !bytes.empty() && (bytes[0] & 0x80) != 0; }
 };
 
-// The result's `value` is the number if that is not negative and fits in seven bytes. Otherwise it
-// is UINT64_MAX, and the number is in `bytes`.
-inline Compact read_compact(Chunk& in) {
-    const std::uint8_t first = in.byte();
+// The rest of a number that takes three bytes or more.
+[[gnu::noinline]] inline Compact read_long_compact(Chunk& in, std::uint8_t first) {
     const auto tag = static_cast<Tag>(first & 7);
     const std::uint64_t high = first >> 5;
-    if ((first & 8) == 0) return {tag, std::uint64_t{first} >> 4};
-    if ((first & 16) == 0) return {tag, high << 8 | in.byte()};
-
     std::uint64_t length = high + 2;
     if (high == 7) {
         // The length is itself a compact number, and never one of this form.
@@ -42,6 +37,19 @@ inline Compact read_compact(Chunk& in) {
     if (length > 7 || result.is_negative()) result.value = UINT64_MAX;
     return result;
 }
+
+// The result's `value` is the number if that is not negative and fits in seven bytes. Otherwise it
+// is UINT64_MAX, and the number is in `bytes`.
+inline Compact read_compact(Chunk& in) {
+    const std::uint8_t first = in.byte();
+    const auto tag = static_cast<Tag>(first & 7);
+    if ((first & 8) == 0) return {tag, std::uint64_t{first} >> 4};
+    if ((first & 16) == 0) return {tag, std::uint64_t{first} >> 5 << 8 | in.byte()};
+    return read_long_compact(in, first);
+}
+
+// What an operand with the tag `extended` is. The number of that operand says which.
+enum class Extended : std::uint8_t { list = 1, float_register, heap_need, literal, typed };
 
 inline std::uint64_t read_compact_number(Chunk& in) {
     const Compact number = read_compact(in);

@@ -18,13 +18,6 @@ constexpr std::size_t tag_size = 4;
 
 bool has_magic(std::string_view bytes) { return bytes.starts_with(form_magic); }
 
-std::string_view Chunk::take(std::uint64_t size) {
-    require(size <= rest_.size(), "it is cut short");
-    const std::string_view taken = rest_.substr(0, size);
-    rest_.remove_prefix(size);
-    return taken;
-}
-
 std::uint32_t Chunk::number(std::size_t width) {
     std::uint32_t value = 0;
     for (const char next : take(width)) value = value << 8 | static_cast<std::uint8_t>(next);
@@ -47,7 +40,7 @@ std::string Chunk::inflated() {
 void Chunk::fail(std::string_view problem) const {
     const std::string place = tag_.empty() ? "the file" : fmt::format("chunk {}", tag_);
     throw FormatError(fmt::format("{} is damaged at byte {}: {}; compile the module again", place,
-                                  size_ - rest_.size(), problem));
+                                  offset(), problem));
 }
 
 Container::Container(std::string_view bytes) {

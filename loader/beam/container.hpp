@@ -21,7 +21,15 @@ public:
     std::string_view tag() const { return tag_; }
     std::string_view rest() const { return rest_; }
 
-    std::string_view take(std::uint64_t size);
+    // How many bytes have been taken.
+    std::size_t offset() const { return size_ - rest_.size(); }
+
+    std::string_view take(std::uint64_t size) {
+        require(size <= rest_.size(), "it is cut short");
+        const std::string_view taken(rest_.data(), size);
+        rest_.remove_prefix(size);
+        return taken;
+    }
     std::uint8_t byte() { return static_cast<std::uint8_t>(take(1)[0]); }
     // Reads an unsigned number of `width` bytes, most significant byte first.
     std::uint32_t number(std::size_t width = 4);
@@ -52,6 +60,7 @@ public:
 
     std::optional<Chunk> find(std::string_view tag) const;
     Chunk require(std::string_view tag) const;
+    const std::vector<Chunk>& chunks() const { return chunks_; }
 
 private:
     std::string inflated_;

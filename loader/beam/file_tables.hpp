@@ -1,6 +1,7 @@
 // Every chunk of a .beam file but its code. One thread at a time may use them.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "loader/beam/container.hpp"
@@ -26,7 +27,7 @@ struct FileTables {
     std::vector<std::uint32_t> exported_labels;
     std::vector<FunEntry> lambdas;
     std::vector<Image::Location> lines;
-    std::string_view strings;
+    std::string strings;
 
     // What module_info/1 tells.
     Term attributes = Term::nil();

@@ -1,7 +1,10 @@
-// From a whole .beam file to an image.
+// From a .beam file to an outline, or to a whole image.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "loader/beam.hpp"
+#include "loader/beam/function_index.hpp"
 #include "loader/beam/lowering.hpp"
 #include "vm/native_api/registry.hpp"
 #include "vm/term/print.hpp"
@@ -9,98 +12,134 @@
 namespace joist::beam {
 namespace {
 
-// A function is a label and a line, `func_info`, the label of its entry, and then its code.
-struct Extent {
-    std::size_t head;
-    std::size_t body;
-};
+// This many bytes of code take about a millisecond to lower, verify and link.
+constexpr std::size_t long_function_bytes = 4096;
 
-std::vector<Extent> declare_functions(std::span<const Instruction> code, ModuleLowering& module) {
-    std::vector<Extent> extents;
-    for (std::size_t i = 0; i < code.size(); ++i) {
-        if (code[i].op != Op::func_info) continue;
-        const std::span<const Arg> args = code[i].args;
-        if (args[1].kind != Arg::Kind::constant || !args[1].term().is_atom() ||
-            args[2].value > max_function_arity || i + 1 == code.size() ||
-            code[i + 1].op != Op::label) {
-            throw LoweringError("a function lacks its name, its arity or its entry");
+class Importer final : public Outline {
+public:
+    Importer(const Container& file, AtomTable& atoms, const NativeRegistry& natives)
+        : natives_(natives),
+          tables_(file, atoms, image_),
+          code_(file.require("Code").rest()),
+          extents_(index_functions(Chunk("Code", code_), tables_.atoms)),
+          module_(tables_, image_) {
+        image_.functions.reserve(extents_.size());
+        module_.functions.reserve(extents_.size());
+        for (const FunctionExtent& extent : extents_) {
+            module_.functions.emplace(extent.entry_label, image_.functions.size());
+            image_.functions.push_back({extent.name, extent.arity, {}});
         }
-        const std::size_t earliest = extents.empty() ? 0 : extents.back().body + 1;
-        std::size_t head = i;
-        while (head > earliest && code[head - 1].op == Op::line) --head;
-        if (head > earliest && code[head - 1].op == Op::label) --head;
-        while (head > earliest && code[head - 1].op == Op::line) --head;
-        extents.push_back({head, i + 1});
-        module.functions.emplace(code[i + 1][0].value, module.image.functions.size());
-        module.image.functions.push_back(
-            {args[1].term(), static_cast<std::uint32_t>(args[2].value), {}});
-    }
-    return extents;
-}
-
-// In OTP's modules, the function behind a native is only a stub, which local calls must not reach.
-bool yields_to_native(Image::Function& function, ModuleLowering& module,
-                      const NativeRegistry& natives) {
-    const Term name = module.image.name;
-    if (natives.find(name, function.name, function.arity) == nullptr) {
-        return false;
-    }
-    function.code = {
-        {Opcode::tail_import, {module.import({name, function.name, function.arity})}, {}}};
-    return true;
-}
-
-void lower_module(const FileTables& tables, std::span<const Instruction> code,
-                  const NativeRegistry& natives, Image& image) {
-    ModuleLowering module(tables, image);
-    const std::vector<Extent> extents = declare_functions(code, module);
-    Arena& arena = image.literals->arena();
-    std::vector<Term> facts{arena.tuple({"attributes"_atom, tables.attributes}),
-                            arena.tuple({"compile"_atom, tables.compile_info}),
-                            arena.tuple({"md5"_atom, tables.md5})};
-    for (std::size_t i = 0; i < extents.size(); ++i) {
-        Image::Function& function = image.functions[i];
-        if (yields_to_native(function, module, natives)) continue;
-        const auto [head, entry] = extents[i];
-        const std::size_t end = i + 1 < extents.size() ? extents[i + 1].head : code.size();
-        const std::span<const Instruction> body = code.subspan(entry, end - entry);
-        if (std::ranges::count(body, Op::on_load, &Instruction::op) != 0) {
-            facts.push_back(arena.tuple({"on_load"_atom, function.name}));
-        }
+        image_.imports = tables_.imports;
         try {
-            function.code = Lowering(module, code.subspan(head, entry - head), body).run();
+            for (const std::uint32_t label : tables_.exported_labels) {
+                image_.exports.push_back(
+                    static_cast<std::uint32_t>(module_.function_at(label).value));
+            }
+            image_.erlang = erlang_facts();
         } catch (const LoweringError& fault) {
-            throw FormatError(fmt::format("cannot import {}:{}/{}: {}", to_string(image.name),
-                                          to_string(function.name), function.arity, fault.what()));
+            throw FormatError(
+                fmt::format("chunk Code is damaged: {}; compile the module again", fault.what()));
         }
     }
-    for (const std::uint32_t label : tables.exported_labels) {
-        image.exports.push_back(static_cast<std::uint32_t>(module.function_at(label).value));
+
+    Image& image() override { return image_; }
+    void define(std::uint32_t function) override {
+        module_.forget_imports();
+        lower(function);
     }
-    std::vector<Term> funs;
-    for (const FileTables::FunEntry& lambda : tables.lambdas) {
-        const Image::Function& function = image.functions[module.function_at(lambda.label).value];
-        funs.push_back(arena.tuple({function.name, Term::from_size(function.arity),
-                                    Term::from_size(lambda.index), Term::small(lambda.uniq)}));
+    bool is_long(std::uint32_t function) const override {
+        return extents_[function].end - extents_[function].begin >= long_function_bytes;
     }
-    if (!funs.empty()) facts.push_back(arena.tuple({"funs"_atom, arena.list(funs)}));
-    image.erlang = image.literals->seal(arena.list(facts));
-}
+    std::size_t bytes() const override {
+        // A function also has a node in a hash table, and some words in the linker.
+        constexpr std::size_t bytes_each =
+            sizeof(FunctionExtent) + sizeof(Image::Function) + 8 * sizeof(void*);
+        return code_.size() + tables_.strings.size() + extents_.size() * bytes_each +
+               (tables_.atoms.size() + tables_.literals.size()) * sizeof(Term) +
+               tables_.lines.size() * sizeof(Image::Location);
+    }
+
+    Image whole() && {
+        module_.forget_imports();
+        for (std::uint32_t i = 0; i < extents_.size(); ++i) lower(i);
+        return std::move(image_);
+    }
+
+private:
+    // See Image::erlang.
+    Term erlang_facts() {
+        Arena& arena = image_.literals->arena();
+        std::vector<Term> facts{arena.tuple({"attributes"_atom, tables_.attributes}),
+                                arena.tuple({"compile"_atom, tables_.compile_info}),
+                                arena.tuple({"md5"_atom, tables_.md5})};
+        for (const FunctionExtent& extent : extents_) {
+            if (extent.is_on_load && !is_native(extent))
+                facts.push_back(arena.tuple({"on_load"_atom, extent.name}));
+        }
+        std::vector<Term> funs;
+        for (const FileTables::FunEntry& lambda : tables_.lambdas) {
+            const FunctionExtent& function = extents_[module_.function_at(lambda.label).value];
+            funs.push_back(arena.tuple({function.name, Term::from_size(function.arity),
+                                        Term::from_size(lambda.index), Term::small(lambda.uniq)}));
+        }
+        if (!funs.empty()) facts.push_back(arena.tuple({"funs"_atom, arena.list(funs)}));
+        return image_.literals->seal(arena.list(facts));
+    }
+
+    bool is_native(const FunctionExtent& function) const {
+        return natives_.find(image_.name, function.name, function.arity) != nullptr;
+    }
+
+    void lower(std::uint32_t index) {
+        const FunctionExtent& extent = extents_[index];
+        const auto refusal = [&](const std::runtime_error& fault) {
+            return FormatError(fmt::format("cannot import {}:{}/{}: {}", to_string(image_.name),
+                                           to_string(extent.name), extent.arity, fault.what()));
+        };
+        try {
+            image_.functions[index].code = is_native(extent) ? call_of_native(extent)
+                                                             : lowered(extent);
+        } catch (const LoweringError& fault) {
+            throw refusal(fault);
+        } catch (const FormatError& fault) {
+            throw refusal(fault);
+        }
+    }
+
+    // In OTP's modules, the function behind a native is only a stub, which local calls must not
+    // reach.
+    std::vector<Image::Instruction> call_of_native(const FunctionExtent& function) {
+        const Operand native = module_.import({image_.name, function.name, function.arity});
+        return {{Opcode::tail_import, {native}, {}}};
+    }
+
+    std::vector<Image::Instruction> lowered(const FunctionExtent& function) {
+        Chunk in("Code", std::string_view(code_).substr(0, function.end));
+        in.take(function.begin);
+        const Code code(in, tables_, *image_.literals);
+        const std::span<const Instruction> all = code.instructions();
+        const auto func_info = std::ranges::find(all, Op::func_info, &Instruction::op);
+        if (func_info == all.end()) throw LoweringError("it has no head");
+        return Lowering(module_, {all.begin(), func_info + 1}, {func_info + 1, all.end()}).run();
+    }
+
+    const NativeRegistry& natives_;
+    Image image_;
+    FileTables tables_;
+    std::string code_;
+    std::vector<FunctionExtent> extents_;
+    ModuleLowering module_;
+};
 
 }  // namespace
 
 Image read(std::string_view bytes, AtomTable& atoms, const NativeRegistry& natives) {
-    const Container file(bytes);
-    Image image;
-    const FileTables tables(file, atoms, image);
-    const Code code(file.require("Code"), tables, *image.literals);
-    try {
-        lower_module(tables, code.instructions(), natives, image);
-    } catch (const LoweringError& fault) {
-        throw FormatError(
-            fmt::format("chunk Code is damaged: {}; compile the module again", fault.what()));
-    }
-    return image;
+    return Importer(Container(bytes), atoms, natives).whole();
+}
+
+std::unique_ptr<Outline> read_outline(std::string_view bytes, AtomTable& atoms,
+                                      const NativeRegistry& natives) {
+    return std::make_unique<Importer>(Container(bytes), atoms, natives);
 }
 
 }  // namespace joist::beam

@@ -38,6 +38,11 @@ Operand ModuleLowering::import(const Image::Import& function) {
     return Operand::import(entry->second);
 }
 
+void ModuleLowering::forget_imports() {
+    imports_.clear();
+    image.imports.clear();
+}
+
 Operand ModuleLowering::function_at(std::uint64_t label) const {
     const auto found = functions.find(label);
     if (found == functions.end())

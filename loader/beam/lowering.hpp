@@ -23,6 +23,8 @@ public:
 
     // The image gets only the imports that its code uses.
     Operand import(const Image::Import& function);
+    // Empties the image's imports, so that it gets only those of the code that is lowered next.
+    void forget_imports();
     Operand function_at(std::uint64_t label) const;
 
     const FileTables& tables;

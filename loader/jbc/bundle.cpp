@@ -15,6 +15,38 @@ ByteWriter list_of_texts(const std::vector<std::string>& texts) {
     return out;
 }
 
+void write_files(ByteWriter& out, const BundledFiles& files) {
+    if (files.size() > most_bundle_entries)
+        throw FormatError(fmt::format("a bundle holds at most {} files", most_bundle_entries));
+    out.number(files.size());
+    for (const auto& [name, bytes] : files) {
+        out.text(name);
+        out.text(bytes);
+    }
+}
+
+BundledFiles read_files(ByteReader& in) {
+    const std::size_t count = in.count(2);
+    if (count > most_bundle_entries) in.fail("it has too many files");
+    BundledFiles files;
+    for (std::size_t i = 0; i < count; ++i) {
+        const std::string_view name = in.utf8_text();
+        if (!files.emplace(name, in.text()).second) in.fail("two files have the same name");
+    }
+    return files;
+}
+
+BundledOtp read_otp(ByteReader& in) {
+    BundledOtp otp;
+    otp.release = in.utf8_text();
+    otp.erts_version = in.utf8_text();
+    const std::uint64_t has_standard_library = in.number();
+    if (has_standard_library > 1) in.fail("a flag is neither 0 nor 1");
+    otp.has_standard_library = has_standard_library == 1;
+    otp.files = read_files(in);
+    return otp;
+}
+
 }  // namespace
 
 bool is_bundle(std::string_view bytes) {
@@ -29,6 +61,19 @@ std::string write_bundle(const Bundle& bundle) {
     ByteWriter file = start_file(bundle_version);
     write_section(file, otp_needs_tag, list_of_texts(bundle.otp_needs));
     write_section(file, modules_tag, list_of_texts(bundle.modules));
+    if (!bundle.files.empty()) {
+        ByteWriter files;
+        write_files(files, bundle.files);
+        write_section(file, bundled_files_tag, files);
+    }
+    if (bundle.otp) {
+        ByteWriter otp;
+        otp.text(bundle.otp->release);
+        otp.text(bundle.otp->erts_version);
+        otp.number(bundle.otp->has_standard_library ? 1 : 0);
+        write_files(otp, bundle.otp->files);
+        write_section(file, bundled_otp_tag, otp);
+    }
     return finish_file(file);
 }
 
@@ -48,6 +93,13 @@ Bundle read_bundle(std::string_view bytes) {
         if (count > most_bundle_entries) in.fail("it has too many modules");
         for (std::size_t i = 0; i < count; ++i) bundle.modules.emplace_back(in.text());
     });
+    const auto comes_next = [&](std::string_view tag) {
+        return bytes.substr(file.offset()).starts_with(tag);
+    };
+    if (comes_next(bundled_files_tag))
+        read_section(file, bundled_files_tag, [&](ByteReader& in) { bundle.files = read_files(in); });
+    if (comes_next(bundled_otp_tag))
+        read_section(file, bundled_otp_tag, [&](ByteReader& in) { bundle.otp = read_otp(in); });
     while (file.left() != 0) {
         read_optional_tag(file);
         file.text();

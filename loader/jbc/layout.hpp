@@ -18,7 +18,7 @@ constexpr std::size_t header_size = checksum_offset + sizeof(std::uint32_t);
 // Version 1 holds one module, and version 2 a bundle of them.
 constexpr std::uint32_t bundle_version = 2;
 constexpr std::uint32_t newest_version = bundle_version;
-// The most modules in a bundle, and the most things that it may need an installed OTP for.
+// The most items in each list of a bundle: its modules, its files, and what it needs of OTP.
 constexpr std::size_t most_bundle_entries = 65'536;
 
 // The CRC-32 of a file that has a whole header, but for the checksum's own bytes.
@@ -35,6 +35,8 @@ constexpr std::string_view lines_tag = "LINE";
 constexpr std::string_view erlang_tag = "erlg";
 constexpr std::string_view otp_needs_tag = "NEED";
 constexpr std::string_view modules_tag = "MODS";
+constexpr std::string_view bundled_files_tag = "FILE";
+constexpr std::string_view bundled_otp_tag = "OTPF";
 
 // A reader skips such a section if it cannot read it. Those that hold one term, `erlg` aside, are
 // the module's attributes.

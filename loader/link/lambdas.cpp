@@ -76,23 +76,32 @@ std::vector<bool> closure_targets(const Image& image) {
     return is_target;
 }
 
-}  // namespace
-
-std::vector<std::optional<LambdaName>> lambda_names(const Image& image) {
+std::vector<std::optional<LambdaName>> name_lambdas(const Image& image, bool has_code) {
     const LambdaName::Checksum md5 = checksum_of_module(image);
     const auto table = table_of_funs(image);
     const std::vector<bool> is_target = closure_targets(image);
     std::vector<std::optional<LambdaName>> names(image.functions.size());
     for (std::uint32_t i = 0; i < names.size(); ++i) {
-        if (!is_target[i]) continue;
         const Image::Function& function = image.functions[i];
-        LambdaName& name = names[i].emplace(LambdaName{image.name, function.arity, i, 0, md5});
         const auto listed = table.find({function.name.bits(), function.arity});
+        const bool may_be_target = !has_code && (!image.erlang || listed != table.end());
+        if (!is_target[i] && !may_be_target) continue;
+        LambdaName& name = names[i].emplace(LambdaName{image.name, function.arity, i, 0, md5});
         if (listed == table.end()) continue;
         name.index = static_cast<std::uint32_t>(listed->second[2].size_value());
         name.uniq = static_cast<std::int32_t>(listed->second[3].small_value());
     }
     return names;
+}
+
+}  // namespace
+
+std::vector<std::optional<LambdaName>> lambda_names(const Image& image) {
+    return name_lambdas(image, true);
+}
+
+std::vector<std::optional<LambdaName>> lambda_names_of_outline(const Image& image) {
+    return name_lambdas(image, false);
 }
 
 }  // namespace joist

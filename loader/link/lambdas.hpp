@@ -14,4 +14,9 @@ namespace joist {
 // it.
 std::vector<std::optional<LambdaName>> lambda_names(const Image& image);
 
+// The same for the image of an outline, which has no code to go by. A closure can be made of each
+// fun in the table of an Erlang module, and of any function of an assembled one. The checksum of an
+// assembled module then covers only its names and arities, which is enough for Joist's own.
+std::vector<std::optional<LambdaName>> lambda_names_of_outline(const Image& image);
+
 }  // namespace joist

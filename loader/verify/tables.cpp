@@ -19,19 +19,6 @@ void check_files(const Image& image, ErrorList& report) {
     }
 }
 
-void check_imports(const Image& image, ErrorList& report) {
-    for (std::size_t i = 0; i < image.imports.size(); ++i) {
-        const Image::Import& entry = image.imports[i];
-        if (!entry.module.is_atom() || !entry.name.is_atom()) {
-            report.add({}, "the module or name of import {} is not an atom", i);
-        }
-        if (entry.arity > max_function_arity) {
-            report.add({}, "import {} has an arity of {}; the limit is {}", i, entry.arity,
-                       max_function_arity);
-        }
-    }
-}
-
 void check_functions(const Image& image, ErrorList& report) {
     std::set<std::pair<std::uint64_t, std::uint32_t>> defined;
     for (std::uint32_t i = 0; i < image.functions.size(); ++i) {
@@ -65,6 +52,19 @@ void check_exports(const Image& image, ErrorList& report) {
 }
 
 }  // namespace
+
+void check_imports(const Image& image, ErrorList& report) {
+    for (std::size_t i = 0; i < image.imports.size(); ++i) {
+        const Image::Import& entry = image.imports[i];
+        if (!entry.module.is_atom() || !entry.name.is_atom()) {
+            report.add({}, "the module or name of import {} is not an atom", i);
+        }
+        if (entry.arity > max_function_arity) {
+            report.add({}, "import {} has an arity of {}; the limit is {}", i, entry.arity,
+                       max_function_arity);
+        }
+    }
+}
 
 void check_tables(const Image& image, ErrorList& report) {
     if (!image.name.is_atom()) report.add({}, "the module's name is not an atom");

@@ -7,5 +7,7 @@
 namespace joist::verification {
 
 void check_tables(const Image& image, ErrorList& report);
+// The part of check_tables() that concerns the imports.
+void check_imports(const Image& image, ErrorList& report);
 
 }  // namespace joist::verification

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <stdexcept>
+
+#include "loader/outline.hpp"
 #include "loader/verify/control_flow.hpp"
 #include "loader/verify/error_list.hpp"
 #include "loader/verify/liveness.hpp"
@@ -16,16 +19,18 @@ namespace {
 
 using namespace verification;
 
-std::vector<FunctionFacts> check_code(const Image& image, ErrorList& report) {
+// Checks `count` functions, from the one whose index is `first`.
+std::vector<FunctionFacts> check_code(const Image& image, std::uint32_t first, std::size_t count,
+                                      ErrorList& report) {
     OperandChecker operands(image, report);
     FlowGraph graph(report);
     Liveness liveness(image, graph, report);
-    std::vector<FunctionFacts> all_facts(image.functions.size());
+    std::vector<FunctionFacts> all_facts(count);
     std::size_t words_left = max_liveness_words;
-    for (std::uint32_t i = 0; i < image.functions.size(); ++i) {
-        const Image::Function& function = image.functions[i];
+    for (std::uint32_t i = 0; i < count; ++i) {
+        const Image::Function& function = image.functions[first + i];
         FunctionFacts& facts = all_facts[i];
-        report.enter(i);
+        report.enter(first + i);
         const std::optional<Extent> extent = operands.check(function);
         if (!extent) continue;
         facts.x_count = extent->x_count;
@@ -52,10 +57,33 @@ std::string_view name_text(Term name) { return name.is_atom() ? atom_text(name) 
 std::variant<VerifiedImage, std::vector<VerifyError>> verify(Image& image) {
     ErrorList report;
     check_tables(image, report);
-    std::vector<FunctionFacts> facts = check_code(image, report);
+    std::vector<FunctionFacts> facts = check_code(image, 0, image.functions.size(), report);
     if (report.count() != 0) return std::move(report).finish();
     JOIST_ASSERT(std::ranges::equal(facts, image.functions, &FunctionFacts::fit));
     return VerifiedImage(std::move(image), std::move(facts));
+}
+
+std::variant<VerifiedOutline, std::vector<VerifyError>> verify(std::unique_ptr<Outline>& outline) {
+    ErrorList report;
+    check_tables(outline->image(), report);
+    if (report.count() != 0) return std::move(report).finish();
+    return VerifiedOutline(std::move(outline));
+}
+
+FunctionFacts VerifiedOutline::define_and_verify(std::uint32_t function) {
+    outline_->define(function);
+    ErrorList report;
+    report.enter(function);
+    check_imports(image(), report);
+    std::vector<FunctionFacts> facts = check_code(image(), function, 1, report);
+    if (report.count() != 0)
+        throw std::runtime_error(describe(image(), std::move(report).finish().front()));
+    JOIST_ASSERT(facts.front().fit(image().functions[function]));
+    return std::move(facts.front());
+}
+
+void VerifiedOutline::forget(std::uint32_t function) {
+    outline_->image().functions[function].code = std::vector<Image::Instruction>();
 }
 
 std::string describe(const Image& image, const VerifyError& error) {

@@ -14,7 +14,7 @@ MAY_INCLUDE = {
     "vm": ("vm/",),
     "loader": ("vm/", "loader/"),
     "asm": ("vm/assert.hpp", "vm/isa/", "vm/term/", "loader/image.hpp", "loader/verifier.hpp",
-            "loader/verify/", "asm/"),
+            "loader/outline.hpp", "loader/verify/", "asm/"),
     "sched": ("vm/", "sched/"),
     "ports": ("vm/", "sched/", "ports/"),
     "tools": ("vm/", "loader/", "asm/", "sched/", "ports/", "tools/"),

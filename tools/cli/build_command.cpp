@@ -14,7 +14,8 @@ namespace joist::cli {
 namespace {
 
 constexpr const char* build_footer =
-    R"(OUT has the files, and the modules that they name from their folders and those of -L.
+    R"(OUT has the files, the modules that they name from their folders and those of -L, and
+what they need of an installed Erlang/OTP.
 
 Examples:
   joist build app.jasm -o app.jbc
@@ -64,7 +65,7 @@ public:
         }
         if (is_executable_) return write_executable(*bundle, bytes);
         write_file(output_, bytes);
-        if (!bundle->otp_needs.empty()) {
+        if (bundle->needs_installed_otp()) {
             write_error(
                 fmt::format("joist: {} {}\n", output_.string(), describe_needs(bundle->otp_needs)));
         }
@@ -73,9 +74,11 @@ public:
 
 private:
     int write_executable(const jbc::Bundle& bundle, const std::string& bytes) const {
-        if (!bundle.otp_needs.empty()) {
+        if (bundle.needs_installed_otp()) {
             throw std::runtime_error(
-                fmt::format("the program {}, so it cannot stand alone; leave out --executable",
+                fmt::format("the program {}, so it cannot stand alone: an executable can hold "
+                            "the modules of an OTP that is installed now, but not its folders; "
+                            "leave out --executable",
                             describe_needs(bundle.otp_needs)));
         }
         // Loading it as the executable will finds a missing main/1, and natives that it will lack.

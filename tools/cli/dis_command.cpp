@@ -41,9 +41,16 @@ private:
         const ImageReader reader;
         const std::optional<jbc::Bundle> bundle = reader.bundle_from(path, bytes);
         if (!bundle) return false;
-        for (const std::string& need : bundle->otp_needs)
-            write_output(
-                fmt::format("% This bundle needs an installed Erlang/OTP, for {}.\n", need));
+        for (const std::string& need : bundle->otp_needs) {
+            write_output(fmt::format("% This bundle {} Erlang/OTP, for {}.\n",
+                                     bundle->otp ? "holds a part of" : "needs an installed", need));
+        }
+        for (const auto& [name, contents] : bundle->files)
+            write_output(fmt::format("% It holds the file {:?}.\n", name));
+        if (bundle->otp) {
+            for (const auto& [name, contents] : bundle->otp->files)
+                write_output(fmt::format("% It holds OTP's file {:?}.\n", name));
+        }
         for (std::size_t i = 0; i < bundle->modules.size(); ++i) {
             write_output(fmt::format("{}% Module {} of {}.\n", i == 0 ? "" : "\n", i + 1,
                                      bundle->modules.size()));

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "asm/outliner.hpp"
 #include "loader/beam.hpp"
 #include "loader/jbc.hpp"
 #include "ports/system/standard_natives.hpp"
@@ -53,6 +54,10 @@ void ImageReader::report_file_error(const fs::path& path, const std::string& mes
 
 bool ImageReader::is_source(const fs::path& path, std::string_view bytes) {
     return kind_of_file(path, bytes) == FileKind::assembly;
+}
+
+bool ImageReader::is_beam(const fs::path& path, std::string_view bytes) {
+    return kind_of_file(path, bytes) == FileKind::beam;
 }
 
 const std::vector<assembler::KnownFunction>& ImageReader::known_natives() const {
@@ -124,6 +129,23 @@ std::optional<jbc::Bundle> ImageReader::bundle_from(const fs::path& path,
     try {
         return jbc::read_bundle(bytes);
     } catch (const jbc::FormatError& error) {
+        report_file_error(path, error.what());
+    }
+    return std::nullopt;
+}
+
+std::optional<OutlineFile> ImageReader::outline(const fs::path& path, std::string_view bytes,
+                                                AtomTable& atoms) const {
+    try {
+        std::unique_ptr<Outline> made =
+            is_beam(path, bytes) ? beam::read_outline(bytes, atoms, standard_natives())
+                                 : assembler::outline(bytes, path, atoms, known_natives());
+        auto outcome = verify(made);
+        if (auto* verified = std::get_if<VerifiedOutline>(&outcome))
+            return OutlineFile{path, std::move(*verified)};
+        for (const VerifyError& error : std::get<std::vector<VerifyError>>(outcome))
+            report_file_error(path, describe(made->image(), error));
+    } catch (const std::runtime_error& error) {
         report_file_error(path, error.what());
     }
     return std::nullopt;

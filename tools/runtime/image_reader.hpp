@@ -9,6 +9,7 @@
 
 #include "asm/assembler.hpp"
 #include "loader/bundle.hpp"
+#include "loader/outline.hpp"
 #include "tools/runtime/extension.hpp"
 #include "tools/runtime/reader_hooks.hpp"
 
@@ -18,6 +19,12 @@ struct ImageFile {
     std::filesystem::path path;
     VerifiedImage verified;
     std::vector<assembler::ImportUse> import_uses;  // for source only
+};
+
+// A module whose functions are to be linked as they are first called.
+struct OutlineFile {
+    std::filesystem::path path;
+    VerifiedOutline verified;
 };
 
 // Tells the assembler whether another module exports a function.
@@ -38,6 +45,8 @@ public:
 
     // Whether from_bytes() would assemble the file.
     static bool is_source(const std::filesystem::path& path, std::string_view bytes);
+    // Whether from_bytes() would import it as compiled Erlang.
+    static bool is_beam(const std::filesystem::path& path, std::string_view bytes);
 
     // The natives, the extensions' directives, and the files of the hooks. The result must not
     // outlast the reader.
@@ -58,6 +67,10 @@ public:
                                       AtomTable& atoms) const;
     std::optional<jbc::Bundle> bundle_from(const std::filesystem::path& path,
                                            std::string_view bytes) const;
+    // The bytes are those of a .beam file, or the source of one of Joist's own modules. The result
+    // must not be used once the reader is gone.
+    std::optional<OutlineFile> outline(const std::filesystem::path& path, std::string_view bytes,
+                                       AtomTable& atoms) const;
 
 private:
     const std::vector<assembler::KnownFunction>& known_natives() const;

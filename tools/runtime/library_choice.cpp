@@ -1,25 +1,23 @@
-// Chooses between the standard library that Joist carries and an installed OTP's.
+// Chooses between the standard library that Joist carries, the OTP that a bundle holds, and an
+// installed OTP.
 //
 // A batch begins with the carried library, and opens what the program imports. If the program
-// proves to need an installed OTP, the batch drops the carried modules, of which none has been
-// linked yet. The choice is thus made before any code runs, and never depends on the order in which
-// a running program names modules.
+// proves to need another, the batch drops the carried modules, of which none has been linked yet.
+// The choice is thus made before any code runs, and never depends on the order in which a running
+// program names modules.
 #include <fmt/format.h>
 
 #include "tools/runtime/module_batch.hpp"
+#include "tools/standard_library/standard_library.hpp"
 #include "vm/assert.hpp"
 #include "vm/native_api/registry.hpp"
 
 namespace joist {
-namespace {
 
-// The carried library has these functions, but no folders for them to name.
 bool asks_for_otp_folder(const Image::Import& function) {
     return function.module == "code"_atom &&
            (function.name == "root_dir"_atom || function.name == "lib_dir"_atom);
 }
-
-}  // namespace
 
 // The assembler asks about a function that is not a native, though others of its module are. Its
 // refusal is final, so it must not refuse what an installed OTP may yet turn out to have.
@@ -37,9 +35,9 @@ ExportTest ModuleLoader::Batch::export_test() {
 }
 
 // Whether the module is the program's own, and neither Joist's nor OTP's.
-bool ModuleLoader::Batch::is_of_program(const ImageFile& file) const {
-    const ModuleInfo& module = known_.at(atom_text(file.verified.image().name));
-    return !module.is_builtin && !module.is_carried && !loader_.search_.is_in_otp(file.path);
+bool ModuleLoader::Batch::is_of_program(const Image& image) const {
+    const ModuleInfo& module = known_.at(atom_text(image.name));
+    return !module.is_builtin && !module.is_carried && !loader_.search_.is_in_otp(module.path);
 }
 
 // Whether only an installed OTP could provide the function. None could add to a module that is the
@@ -57,34 +55,80 @@ bool ModuleLoader::Batch::is_lacking(const Image::Import& function) {
 
 bool ModuleLoader::Batch::needs_installed_otp() {
     const auto lacks = [this](const Image::Import& function) { return is_lacking(function); };
+    const auto needs = [&](const Image& image) {
+        if (!is_of_program(image)) return false;
+        // The imports of a bundle's Erlang modules were judged when it was built.
+        return image.erlang ? !known_.at(atom_text(image.name)).is_bundled
+                            : std::ranges::any_of(image.imports, lacks);
+    };
     // NOLINTNEXTLINE(modernize-loop-convert): checking an import may open another file
     for (std::size_t i = 0; i < opened_.size(); ++i) {
-        if (!is_of_program(opened_[i])) continue;
-        const Image& image = opened_[i].verified.image();
-        // The imports of a bundle's Erlang modules were judged when it was built.
-        if (image.erlang ? !known_.at(atom_text(image.name)).is_bundled
-                         : std::ranges::any_of(image.imports, lacks))
-            return true;
+        if (needs(opened_[i].verified.image())) return true;
     }
-    return !otp_needs_.empty();
+    // An outline of the program's own is always Erlang, so this opens nothing.
+    for (const OutlineFile& file : outlined_) {
+        if (needs(file.verified.image())) return true;
+    }
+    return unmet_need() != nullptr;
 }
 
-void ModuleLoader::Batch::turn_to_installed_otp() {
-    JOIST_ASSERT(purpose_ != Purpose::running_program);
-    loader_.search_.use_installed_otp();
-    std::erase_if(opened_, [this](const ImageFile& file) {
-        return known_.at(atom_text(file.verified.image().name)).is_carried;
+// Null if the bundles need nothing from OTP but what they hold.
+const ModuleLoader::Batch::OtpNeed* ModuleLoader::Batch::unmet_need() const {
+    const auto found = std::ranges::find_if(otp_needs_, [this](const OtpNeed& need) {
+        return !need.is_supplied || !loader_.bundled_otp_;
     });
+    return found == otp_needs_.end() ? nullptr : &*found;
+}
+
+void ModuleLoader::Batch::drop_carried_modules() {
+    JOIST_ASSERT(purpose_ != Purpose::running_program);
+    const auto is_carried = [this](const auto& file) {
+        return known_.at(atom_text(file.verified.image().name)).is_carried;
+    };
+    std::erase_if(opened_, is_carried);
+    std::erase_if(outlined_, is_carried);
     std::erase_if(known_, [](const auto& entry) { return entry.second.is_carried; });
 }
 
+// The bundles' modules of OTP can be used only if they and the standard library are all of one OTP.
+void ModuleLoader::Batch::turn_to_bundled_otp() {
+    if (bundled_otps_.empty()) return;
+    drop_carried_modules();
+    loader_.bundled_otp_.reset();
+    jbc::BundledOtp all{bundled_otps_.front().release, bundled_otps_.front().erts_version};
+    for (const jbc::BundledOtp& otp : bundled_otps_) {
+        if (otp.release != all.release || otp.erts_version != all.erts_version) return;
+        all.has_standard_library |= otp.has_standard_library;
+        all.files.insert(otp.files.begin(), otp.files.end());
+    }
+    if (all.has_standard_library || is_carried_otp(all.release, all.erts_version))
+        loader_.bundled_otp_ = std::move(all);
+}
+
+void ModuleLoader::Batch::turn_to_installed_otp() {
+    drop_carried_modules();
+    loader_.search_.use_installed_otp();
+}
+
 bool ModuleLoader::Batch::choose_library() {
-    if (!loader_.search_.uses_installed_otp() && needs_installed_otp()) turn_to_installed_otp();
-    if (otp_needs_.empty() || loader_.search_.otp()) return true;
+    while (!loader_.search_.uses_installed_otp()) {
+        const std::size_t offered = bundled_otps_.size();
+        turn_to_bundled_otp();
+        const bool needs_installed = needs_installed_otp();
+        // Following the imports may have opened another bundle, which has what was lacking.
+        if (bundled_otps_.size() != offered) continue;
+        if (!needs_installed) break;
+        turn_to_installed_otp();
+    }
+    const OtpNeed* need = unmet_need();
+    if (need == nullptr || loader_.search_.otp()) return true;
     loader_.reader_.report_error(fmt::format(
         "{} needs an installed Erlang/OTP, for {}, and none was found; put `erl` on PATH, or give "
-        "--otp",
-        otp_needs_.front().bundle.string(), otp_needs_.front().what));
+        "--otp{}",
+        need->bundle.string(), need->what,
+        need->is_supplied ? ". The modules that it holds for that are of another OTP than the "
+                            "rest of the library; building it again with this Joist mends that"
+                          : ""));
     return false;
 }
 

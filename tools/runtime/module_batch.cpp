@@ -68,8 +68,8 @@ std::vector<Term> ModuleLoader::Batch::open_files(const std::vector<fs::path>& p
 
 std::optional<ImageFile> ModuleLoader::Batch::open_alone(const Origin& origin) {
     if (origin.is_file()) return loader_.reader_.open(origin.path, loader_.atoms_, export_test());
-    if (!origin.beam.empty())
-        return loader_.reader_.from_bytecode(origin.path, origin.beam, loader_.atoms_);
+    if (origin.source.empty())
+        return loader_.reader_.from_bytecode(origin.path, origin.bytecode, loader_.atoms_);
     const auto anything = [](Term, Term, std::uint32_t) { return true; };
     return loader_.reader_.from_source(origin.path, origin.source, loader_.atoms_, anything);
 }
@@ -90,31 +90,63 @@ std::optional<Term> ModuleLoader::Batch::add_bytes(const fs::path& path, std::st
     // Only a file that the loader was given has no name expected of it.
     if (loader_.is_checking_ && !expected && ImageReader::is_source(path, bytes))
         return add(lint(path, bytes), expected);
+    if (expected && ImageReader::is_beam(path, bytes) &&
+        (defers_program() || (!loader_.links_whole_ && loader_.search_.is_in_otp(path))))
+        return add(loader_.reader_.outline(path, bytes, loader_.atoms_), *expected);
     return add(loader_.reader_.from_bytes(path, bytes, loader_.atoms_, export_test()), expected);
+}
+
+// Whether the functions of the program's own .beam files, when those are found and not named, can
+// wait until they are called. A command that runs nothing is meant to check them.
+bool ModuleLoader::Batch::defers_program() const {
+    return !loader_.links_whole_ && !loader_.is_checking_ && !loader_.is_bundling_;
+}
+
+// The module of an extension may use the extension's language, which an outline lacks.
+std::optional<Term> ModuleLoader::Batch::add_origin(const Origin& origin, Term expected) {
+    if (origin.is_file()) return add_file(origin.path, expected);
+    const bool is_of_extension =
+        origin.is_builtin &&
+        std::ranges::count(builtin_modules(), atom_text(expected), &BuiltinModule::name) == 0;
+    const bool has_outline = origin.source.empty()
+                                 ? ImageReader::is_beam(origin.path, origin.bytecode)
+                                 : !is_of_extension;
+    if (!has_outline || (origin.is_bundled ? !defers_program() : loader_.links_whole_))
+        return add(open_alone(origin), expected);
+    const std::string_view bytes = origin.source.empty() ? origin.bytecode : origin.source;
+    return add(loader_.reader_.outline(origin.path, bytes, loader_.atoms_), expected);
 }
 
 std::optional<Term> ModuleLoader::Batch::add(std::optional<ImageFile> file,
                                              std::optional<Term> expected) {
-    if (!file) return std::nullopt;
-    const fs::path& path = file->path;
-    const Image& image = file->verified.image();
+    if (!file || !note(file->path, file->verified.image(), expected)) return std::nullopt;
+    return opened_.emplace_back(std::move(*file)).verified.image().name;
+}
+
+std::optional<Term> ModuleLoader::Batch::add(std::optional<OutlineFile> file, Term expected) {
+    if (!file || !note(file->path, file->verified.image(), expected)) return std::nullopt;
+    outlined_.push_back(std::move(*file));
+    return expected;
+}
+
+bool ModuleLoader::Batch::note(const fs::path& path, const Image& image,
+                               std::optional<Term> expected) {
     const Term name = image.name;
     if (expected && name != *expected) {
         loader_.reader_.report_error(fmt::format("{} holds the module {}, not {}", path.string(),
                                                  to_string(name), to_string(*expected)));
-        return std::nullopt;
+        return false;
     }
     const auto [position, is_new] = known_.try_emplace(atom_text(name), ModuleInfo{path, {}});
     if (!is_new && !loader_.is_checking_) {
         loader_.reader_.report_error(fmt::format("the module {} is in both {} and {}",
                                                  to_string(name), position->second.path.string(),
                                                  path.string()));
-        return std::nullopt;
+        return false;
     }
     std::ranges::copy(exports_of(image), std::back_inserter(position->second.exports));
     spdlog::debug("module {} is {}", atom_text(name), path.string());
-    opened_.push_back(std::move(*file));
-    return name;
+    return true;
 }
 
 bool ModuleLoader::Batch::is_still_broken(std::string_view name, const fs::path& path) {
@@ -141,14 +173,14 @@ const ModuleLoader::ModuleInfo* ModuleLoader::Batch::find_or_open(Term name) {
     if (!origin || (origin->is_file() && lacks_descriptors())) return nullptr;
 
     const auto opening = opening_.emplace(text).first;
-    const bool is_added =
-        !is_still_broken(text, origin->path) &&
-        (origin->is_file() ? add_file(origin->path, name) : add(open_alone(*origin), name));
+    const bool is_added = !is_still_broken(text, origin->path) && add_origin(*origin, name);
     opening_.erase(opening);
     if (is_added) {
         ModuleInfo& added = known_.at(text);
         added.is_builtin = origin->is_builtin;
         added.is_carried = origin->is_carried;
+        added.is_bundled |= origin->is_bundled;
+        added.has_file = origin->is_file();
         return &added;
     }
     broken_.emplace(text);
@@ -222,22 +254,37 @@ bool ModuleLoader::Batch::link_opened() {
             all_is_well &= check_import(opened_[i], import);
         }
     }
+    for (OutlineFile& file : std::exchange(outlined_, {})) {
+        const auto report = [&reader = loader_.reader_, path = file.path](const std::string& what) {
+            reader.report_file_error(path, what);
+        };
+        all_is_well &= link_and_add(file.path, file.verified.image().name, [&] {
+            return link_deferred(std::move(file.verified), loader_.code_, report);
+        });
+    }
     for (ImageFile& file : std::exchange(opened_, {})) {
-        try {
-            const std::string_view name = atom_text(file.verified.image().name);
-            std::unique_ptr<Module> linked = link(std::move(file.verified), loader_.code_);
-            linked->is_sticky = known_.at(name).is_builtin;
-            const std::lock_guard lock(loader_.mutex_);
-            if (loader_.code_.add(std::move(linked)) == nullptr) continue;
-            loader_.known_[name] = std::move(known_.at(name));
-            loader_.broken_.erase(name);
-        } catch (const LinkError& error) {
-            loader_.reader_.report_error(
-                fmt::format("cannot link {}: {}", file.path.string(), error.what()));
-            all_is_well = false;
-        }
+        all_is_well &= link_and_add(file.path, file.verified.image().name,
+                                    [&] { return link(std::move(file.verified), loader_.code_); });
     }
     return all_is_well;
+}
+
+bool ModuleLoader::Batch::link_and_add(const fs::path& path, Term module,
+                                       const std::function<std::unique_ptr<Module>()>& make) {
+    const std::string_view name = atom_text(module);
+    try {
+        std::unique_ptr<Module> linked = make();
+        linked->is_sticky = known_.at(name).is_builtin;
+        const std::lock_guard lock(loader_.mutex_);
+        if (loader_.code_.add(std::move(linked)) == nullptr) return true;
+        loader_.known_[name] = std::move(known_.at(name));
+        loader_.broken_.erase(name);
+        return true;
+    } catch (const LinkError& error) {
+        loader_.reader_.report_error(
+            fmt::format("cannot link {}: {}", path.string(), error.what()));
+        return false;
+    }
 }
 
 }  // namespace joist

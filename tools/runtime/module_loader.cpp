@@ -24,6 +24,16 @@ std::vector<fs::path> folders_of(const ProgramSources& sources) {
     return folders;
 }
 
+// Null if the files do not have that module.
+const jbc::BundledFiles::value_type* module_among(const jbc::BundledFiles& files,
+                                                  std::string_view module) {
+    for (const char* extension : {".beam", ".jbc"}) {
+        const auto found = files.find(std::string(module) + extension);
+        if (found != files.end()) return &*found;
+    }
+    return nullptr;
+}
+
 }  // namespace
 
 ModuleLoader::ModuleLoader(AtomTable& atoms, CodeTable& code, const ProgramSources& sources)
@@ -32,6 +42,7 @@ ModuleLoader::ModuleLoader(AtomTable& atoms, CodeTable& code, const ProgramSourc
       files_(sources.files),
       contents_(sources.contents),
       reader_(sources.extensions, sources.hooks),
+      links_whole_(sources.links_whole),
       search_(folders_of(sources), sources.otp) {
     for (const fs::path& file : sources.plugins) plugins_.load(file, atoms, code);
 }
@@ -78,7 +89,8 @@ Term ModuleLoader::install(Term module, const std::string& file,
     ModuleInfo facts{.path = origin->path,
                      .exports = exports_of(opened->verified.image()),
                      .is_from_memory = bytes.has_value(),
-                     .is_carried = origin->is_carried};
+                     .is_carried = origin->is_carried,
+                     .has_file = origin->is_file()};
     try {
         std::unique_ptr<Module> linked = link(std::move(opened->verified), code_);
         const std::lock_guard lock(mutex_);
@@ -128,19 +140,41 @@ std::optional<ModuleLoader::Origin> ModuleLoader::origin_of(std::string_view nam
     const auto assembly = [name] { return fmt::format("{}.jasm", name); };
     if (const BuiltinModule* builtin = find_builtin(name))
         return Origin{.path = assembly(), .source = builtin->source, .is_builtin = true};
+    std::unique_lock lock(mutex_);
+    if (const auto* file = module_among(bundled_files_, name))
+        return Origin{.path = file->first, .bytecode = file->second, .is_bundled = true};
+    lock.unlock();
     if (std::optional<fs::path> path = search_.find(name)) return Origin{.path = std::move(*path)};
-    if (const auto beam = search_.otp() ? std::nullopt : carried_module(name))
-        return Origin{.path = fmt::format("{}.beam", name), .beam = *beam, .is_carried = true};
+    const jbc::BundledOtp* bundled = bundled_otp();
+    if (const auto* file = bundled != nullptr ? module_among(bundled->files, name) : nullptr)
+        return Origin{.path = file->first, .bytecode = file->second, .is_carried = true};
+    const bool is_replaced = search_.otp() || (bundled != nullptr && bundled->has_standard_library);
+    if (const auto beam = is_replaced ? std::nullopt : carried_module(name))
+        return Origin{.path = fmt::format("{}.beam", name), .bytecode = *beam, .is_carried = true};
     const std::span<const BuiltinModule> supplements = library_supplements();
     const auto found = std::ranges::find(supplements, name, &BuiltinModule::name);
     if (found == supplements.end()) return std::nullopt;
     return Origin{.path = assembly(), .source = found->source, .is_carried = true};
 }
 
+const jbc::BundledOtp* ModuleLoader::bundled_otp() {
+    return bundled_otp_ && !search_.otp() ? &*bundled_otp_ : nullptr;
+}
+
+std::optional<std::string_view> ModuleLoader::bundled_file(const std::string& name) {
+    std::unique_lock lock(mutex_);
+    if (const auto found = bundled_files_.find(name); found != bundled_files_.end())
+        return found->second;
+    lock.unlock();
+    const jbc::BundledOtp* bundled = bundled_otp();
+    if (bundled == nullptr || !bundled->files.contains(name)) return std::nullopt;
+    return bundled->files.at(name);
+}
+
 std::optional<std::string> ModuleLoader::locate(Term module) {
     if (const std::optional<ModuleInfo> loaded = known(module)) {
         if (loaded->is_from_memory) return loaded->path.empty() ? "." : loaded->path.string();
-        if (loaded->is_builtin || loaded->is_carried) return "";
+        if (!loaded->has_file) return "";
         return fs::absolute(loaded->path).lexically_normal().string();
     }
     const std::optional<Origin> origin = origin_of(atom_text(module));
@@ -152,8 +186,7 @@ bool ModuleLoader::has_read(const fs::path& file) {
     const std::lock_guard lock(mutex_);
     return std::ranges::any_of(known_, [&file](const auto& entry) {
         std::error_code ignored;
-        return !entry.second.is_builtin && !entry.second.is_carried &&
-               fs::equivalent(entry.second.path, file, ignored);
+        return entry.second.has_file && fs::equivalent(entry.second.path, file, ignored);
     });
 }
 
@@ -195,6 +228,10 @@ bool ModuleLoader::set_path(const std::vector<std::string>& folders) {
     return all_exist;
 }
 
-std::optional<Otp> ModuleLoader::otp() { return search_.otp() ? search_.otp() : carried_otp(); }
+std::optional<Otp> ModuleLoader::otp() {
+    if (const jbc::BundledOtp* bundled = bundled_otp())
+        return Otp{{}, bundled->release, bundled->erts_version};
+    return search_.otp() ? search_.otp() : carried_otp();
+}
 
 }  // namespace joist

@@ -17,9 +17,9 @@
 
 namespace joist {
 
-// A module that is not among the files is sought among the built-in modules, beside each file, in
-// the libraries, and then in the standard library, which is either the one that Joist carries or an
-// installed OTP's (library_choice.cpp). What an assembled module imports is loaded with it; what
+// A module that is not among the files is sought among the built-in modules, among the files that
+// bundles hold, beside each file, in the libraries, and then in the standard library, which is the
+// one that Joist carries, a bundle's, or an installed OTP's (library_choice.cpp). What an assembled module imports is loaded with it; what
 // one compiled from Erlang imports, only when it is called.
 class ModuleLoader final : public Library {
 public:
@@ -43,8 +43,8 @@ public:
     // twice, and one that is not found is only warned of. It also runs the linter on the files.
     Checked check_files();
 
-    // As load_files(), and gives the files with the modules that they name from the program's
-    // folders. Throws jbc::FormatError for a module that cannot be written.
+    // As load_files(), and gives the files with what they need from the program's folders and from
+    // an installed OTP. Throws std::runtime_error for a file that cannot be read or written.
     std::optional<jbc::Bundle> bundle_files();
     // Whether a module that is loaded came from that file.
     bool has_read(const std::filesystem::path& file);
@@ -57,6 +57,7 @@ public:
                  std::optional<std::string_view> bytes) override;
     std::optional<std::string> locate(Term module) override;
     std::string explain_missing(Term module) override;
+    std::optional<std::string_view> bundled_file(const std::string& name) override;
     std::vector<std::string> path() override;
     bool set_path(const std::vector<std::string>& folders) override;
     std::optional<Otp> otp() override;
@@ -68,19 +69,21 @@ private:
         bool is_builtin = false;
         // It was loaded from a binary, so the path is only the name that it was given.
         bool is_from_memory = false;
-        bool is_carried = false;  // it is of the standard library inside Joist
-        bool is_bundled = false;
+        bool is_carried = false;  // it is of OTP, and is inside Joist or a bundle
+        bool is_bundled = false;  // it is the program's own, and is inside a bundle
+        bool has_file = true;
     };
 
-    // Where a module is to be read from: the file, unless `source` or `beam` holds it.
+    // Where a module is to be read from: the file, unless `source` or `bytecode` holds it.
     struct Origin {
         std::filesystem::path path;
         std::string_view source{};
-        std::string_view beam{};
+        std::string_view bytecode{};
         bool is_builtin = false;
         bool is_carried = false;
+        bool is_bundled = false;
 
-        bool is_file() const { return !is_builtin && !is_carried; }
+        bool is_file() const { return !is_builtin && !is_carried && !is_bundled; }
     };
 
     class Batch;
@@ -90,6 +93,8 @@ private:
     // One of Joist's own or of an extension's, or null.
     const BuiltinModule* find_builtin(std::string_view name) const;
     std::optional<Origin> origin_of(std::string_view name);
+    // Null if there is none, or an installed OTP is used in its place.
+    const jbc::BundledOtp* bundled_otp();
     // The extension that has a native of that name, or null.
     const Extension* extension_with(const Image::Import& function) const;
     std::string advice_on_missing();
@@ -101,11 +106,14 @@ private:
     std::vector<std::filesystem::path> files_;
     std::optional<std::string> contents_;  // as in ProgramSources
     ImageReader reader_;
+    bool links_whole_;
     bool is_checking_ = false;
+    bool is_bundling_ = false;
     // The file, line, column and message of each warning that check_files() counts.
     std::set<std::tuple<std::filesystem::path, std::uint32_t, std::uint32_t, std::string>>
         warnings_;
     ModuleSearch search_;
+    std::optional<jbc::BundledOtp> bundled_otp_;  // set only before the program runs
     Plugins plugins_;
 
     // For the members below, which are by module name. A module goes into the CodeTable under this
@@ -115,6 +123,7 @@ private:
     // A hash of the file that was reported as unusable. It is tried again once it has changed.
     std::map<std::string_view, std::size_t> broken_;
     std::set<std::string_view> loading_;
+    jbc::BundledFiles bundled_files_;  // by file name; none is ever changed or removed
     std::condition_variable load_ended_;
 };
 

@@ -10,6 +10,10 @@ namespace {
 // A program may ask for any number of names, so the record of them starts afresh at this size.
 constexpr std::size_t most_missing_names = 4096;
 
+bool is_file_name(std::string_view name) {
+    return name.find_first_of(std::string_view("/\0", 2)) == std::string_view::npos;
+}
+
 // Clears `is_certain` if a file could not be examined, and so may be there after all.
 std::optional<std::filesystem::path> module_file_in(const std::filesystem::path& folder,
                                                     std::string_view module, bool& is_certain) {
@@ -87,8 +91,7 @@ void ModuleSearch::set_folders(const std::vector<Path>& folders) {
 }
 
 std::optional<ModuleSearch::Path> ModuleSearch::find(std::string_view module) {
-    if (module.find_first_of(std::string_view("/\0", 2)) != std::string_view::npos)
-        return std::nullopt;
+    if (!is_file_name(module)) return std::nullopt;
     std::unique_lock lock(mutex_);
     const Folders folders = folders_;
     const bool skips_otp = missing_from_otp_.contains(module);
@@ -107,6 +110,17 @@ std::optional<ModuleSearch::Path> ModuleSearch::find(std::string_view module) {
     }
     if (missing_from_otp_.size() == most_missing_names) missing_from_otp_.clear();
     if (is_certain) missing_from_otp_.emplace(module);
+    return std::nullopt;
+}
+
+std::optional<ModuleSearch::Path> ModuleSearch::find_own_file(const std::string& name) {
+    if (!is_file_name(name)) return std::nullopt;
+    const Folders folders = current_folders();
+    for (const Folder& folder : *folders) {
+        std::error_code ignored;
+        if (!folder.is_of_otp && std::filesystem::is_regular_file(folder.path / name, ignored))
+            return folder.path / name;
+    }
     return std::nullopt;
 }
 

@@ -23,11 +23,15 @@ public:
     bool uses_installed_otp() const { return uses_installed_otp_; }
     // Whether the file is in one of OTP's folders. It is only for the time before a program runs.
     bool is_in_otp(const Path& file) const;
+    // As OtpInstall::folders, and empty unless otp() has found one.
+    const std::vector<Path>& otp_folders() const { return otp_folders_; }
 
     // Looks in each folder for NAME.jasm, NAME.jbc and then NAME.beam. A module that OTP's own
     // folders lack is not sought in them again until the path changes, since `erl` too takes those
     // folders to be fixed. Every other folder is looked at each time.
     std::optional<Path> find(std::string_view module);
+    // Looks for a file of that name in the folders that are not OTP's.
+    std::optional<Path> find_own_file(const std::string& name);
 
     // The search path, with OTP's folders.
     std::vector<Path> folders();

@@ -6,8 +6,9 @@
 %%     escript pack.escript --list     only prints which files it would pack
 %%
 %% OUT has OTP's release, the version of its ERTS, the number of modules, the name and the size of
-%% each in the order of the names, and then the modules as gzipped .beam files. Numbers and texts are
-%% written as in a .jbc file. standard_library.cpp reads it.
+%% each in the order of the names, and then the modules as .beam files. Numbers and texts are written
+%% as in a .jbc file. standard_library.cpp reads it. The modules are not compressed, since inflating
+%% one would take longer than all else that loading it does.
 
 %% Debugging information and documentation are most of a module. CInf names the folder it was
 %% compiled in.
@@ -34,7 +35,7 @@ stripped(File) ->
     {ok, _, Chunks} = beam_lib:all_chunks(File),
     Kept = [Chunk || {Tag, _} = Chunk <- Chunks, not lists:member(Tag, ?UNUSED_CHUNKS)],
     {ok, Beam} = beam_lib:build_module(Kept),
-    zlib:gzip(Beam).
+    Beam.
 
 text(Characters) -> [number(length(Characters)), Characters].
 

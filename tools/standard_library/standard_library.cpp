@@ -51,6 +51,11 @@ const PackedLibrary& packed_library() {
 
 Otp carried_otp() { return packed_library().otp; }
 
+bool is_carried_otp(std::string_view release, std::string_view erts_version) {
+    const Otp& carried = packed_library().otp;
+    return release == carried.release && erts_version == carried.erts_version;
+}
+
 std::optional<std::string_view> carried_module(std::string_view name) {
     const std::vector<PackedModule>& modules = packed_library().modules;
     const auto found = std::ranges::lower_bound(modules, name, {}, &PackedModule::name);

@@ -14,6 +14,7 @@ namespace joist {
 
 // The OTP that the modules were taken from. Its root is empty, since it has no folders.
 Otp carried_otp();
+bool is_carried_otp(std::string_view release, std::string_view erts_version);
 
 // The bytes of the module's .beam file.
 std::optional<std::string_view> carried_module(std::string_view name);

@@ -1,10 +1,11 @@
-// Threaded code, as the linker makes it. The code never changes afterwards, so any thread may read
-// it.
+// Threaded code, as the linker makes it. Any thread may read it. Nothing in it changes afterwards
+// but the target of a call of a function that was not linked yet: see deferred_code.hpp.
 //
 // An operation is a word holding its handler, followed by its operands. The word before a
 // function's entry points to its FunctionName, and the word before a return address is a Frame.
 #pragma once
 
+#include <atomic>
 #include <bit>
 #include <cstdint>
 #include <span>
@@ -59,15 +60,17 @@ inline bool is_stub(const Word* place) {
 struct InterpreterStubs {
     Handler undefined_export;    // see Export::stub
     const Word* end_of_process;  // the return address at the bottom of every stack
+    Handler unlinked_function;   // see deferred_code.hpp
 };
 
 struct Function : FunctionName {
-    const Module* owner;
-    const Word* entry;
+    const Module* owner = nullptr;
+    // It leads to a stub until the function is linked. Only the CodeTable changes it.
+    mutable std::atomic<const Word*> entry = nullptr;
     // A copy of the name that outlasts the module. It is the one that the word before the entry
     // points to.
-    const FunctionName* lasting_name;
-    const Lambda* lambda;  // null if no closure can be made of it
+    const FunctionName* lasting_name = nullptr;
+    const Lambda* lambda = nullptr;  // null if no closure can be made of it
 };
 
 // One instruction of the public set, kept beside the operations made from it for all that they do

@@ -158,6 +158,24 @@ std::unique_ptr<Module> CodeTable::give_up_locked(Slot& slot, std::unique_ptr<Mo
     return module;
 }
 
+void CodeTable::replace_stub(Module& module, const Function& function, const Word* code,
+                             std::size_t more_bytes) {
+    JOIST_ASSERT(function.owner == &module && module.deferred != nullptr);
+    const std::unique_lock lock(mutex_);
+    const Word* const stub = function.entry.exchange(code);
+    // Either may belong to another version of the module.
+    const auto named = exports_.find({function.module, function.name, function.arity});
+    if (named != exports_.end() && named->second.entry.load() == stub) named->second.entry = code;
+    if (function.lambda != nullptr && function.lambda->entry.load() == stub)
+        function.lambda->entry = code;
+
+    module.count_bytes(more_bytes);
+    const Slot& slot = slot_locked(module.name);
+    if (slot.current.get() == &module || slot.old.get() == &module ||
+        slot.unfinished.get() == &module || kept_.contains(&module))
+        bytes_ += more_bytes;
+}
+
 void CodeTable::keep_present_modules() {
     const std::unique_lock lock(mutex_);
     for (const auto& [name, slot] : modules_) {

@@ -76,6 +76,11 @@ public:
     // is for a caller that keeps pointers into them.
     void keep_present_modules();
 
+    // For a function of `module` that has been linked late: puts its code in the place of its stub,
+    // and counts that many more bytes for the module. The module may have been given up by now.
+    void replace_stub(Module& module, const Function& function, const Word* code,
+                      std::size_t more_bytes);
+
     // A module is ready while any version of it can be called by name.
     enum class State : std::uint8_t { absent, unfinished, ready };
     State state_of(Term name) const;

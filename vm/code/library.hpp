@@ -5,6 +5,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "vm/term/atom.hpp"
@@ -35,6 +36,11 @@ public:
     virtual std::optional<std::string> locate(Term /*module*/) { return std::nullopt; }
     // Advice for the user about a module that load() could not add.
     virtual std::string explain_missing(Term /*module*/) { return {}; }
+    // A file such as `elixir.app`, if the program's bundle holds it. The bytes last as long as the
+    // library does.
+    virtual std::optional<std::string_view> bundled_file(const std::string& /*name*/) {
+        return std::nullopt;
+    }
 
     // The folders that are searched, in order.
     virtual std::vector<std::string> path() { return {}; }

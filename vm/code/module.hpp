@@ -1,17 +1,28 @@
-// A linked module. Its code never changes once it is in the CodeTable, so any thread may read it.
+// A module of a VM. Any thread may read it. Once it is in the CodeTable, it changes only by gaining
+// the code of functions that are linked late.
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "vm/assert.hpp"
 #include "vm/code/code.hpp"
+#include "vm/code/deferred_code.hpp"
 #include "vm/term/literal_pool.hpp"
 
 namespace joist {
+
+// The code of some functions, then all that it refers to by offset: see Emitter.
+struct CodeBlock {
+    std::unique_ptr<std::byte[]> storage;
+    std::size_t bytes = 0;
+};
 
 struct Module {
     Module() = default;
@@ -26,10 +37,15 @@ struct Module {
         }
     }
 
-    std::size_t bytes() const {
-        return sizeof(Module) + storage_bytes + functions.capacity() * sizeof(Function) +
-               literals->bytes();
-    }
+    // All the memory that it takes, as the linker has counted it.
+    std::size_t bytes() const { return bytes_.load(std::memory_order_relaxed); }
+    void count_bytes(std::size_t more) { bytes_ += more; }
+
+    // A module that is linked whole has one block. Any other has one for its stubs, and one for each
+    // function that has been linked.
+    void add_code(CodeBlock block);
+    std::vector<std::span<const std::byte>> code_blocks() const;
+    bool holds_code(const void* address) const;
 
     Term name;
     std::vector<Function> functions;
@@ -40,13 +56,17 @@ struct Module {
     std::optional<Term> erlang;
     std::map<std::string, Term, std::less<>> attributes;
     const Function* on_load = nullptr;
-    std::unique_ptr<LiteralPool> literals;
-    // The code, then all that it refers to by offset: see Emitter.
-    std::unique_ptr<std::byte[]> storage;
-    std::size_t storage_bytes = 0;
+    // Linking a function may add to the pool, so its blocks can be listed only while no process runs.
+    std::shared_ptr<LiteralPool> literals;
+    std::unique_ptr<DeferredCode> deferred;  // null if the module was linked whole
     // A sticky module cannot be deleted. Joist's own modules are sticky, so ports may keep pointers
     // to their literals.
     bool is_sticky = false;
+
+private:
+    std::atomic<std::size_t> bytes_ = 0;
+    mutable std::mutex code_mutex_;
+    std::vector<CodeBlock> code_;
 };
 
 }  // namespace joist

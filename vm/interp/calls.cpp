@@ -1,6 +1,7 @@
 #include "vm/interp/calls.hpp"
 
 #include "vm/interp/dirty_calls.hpp"
+#include "vm/interp/dirty_jobs.hpp"
 #include "vm/interp/exceptions.hpp"
 #include "vm/interp/native_calls.hpp"
 #include "vm/interp/safe_points.hpp"
@@ -109,6 +110,25 @@ const Word* call_undefined(Machine& machine, const CodeSite* site, Term module, 
                     machine.active_heap().tuple({module, name, arguments, Term::nil()}));
 }
 
+// Links a function that would hold a scheduler too long. No sweep frees the module meanwhile, since
+// the process is frozen.
+class LinkJob final : public DirtyJob {
+public:
+    explicit LinkJob(const Word* stub) : stub_(stub) { is_own_work = false; }
+
+    void run(Machine& /*machine*/) override {
+        const Function& function = function_of_stub(stub_);
+        function.owner->deferred->link(function, DeferredCode::Patience::unlimited);
+    }
+    // The process handles its signals before it enters the stub again.
+    const Word* resume(Machine& machine) override {
+        return suspend(machine, Slice::End::yielded, stub_, function_of_stub(stub_).arity);
+    }
+
+private:
+    const Word* stub_;
+};
+
 }  // namespace
 
 const Word* call_fun(Machine& machine, const CodeSite* site, Term fun, std::size_t arity) {
@@ -163,6 +183,21 @@ const Word* call_through_stub(Machine& machine, const Word* stub, const Export& 
     }
     if (target.is_defined()) return target.entry.load(std::memory_order_acquire);
     return call_undefined(machine, nullptr, target.module, target.name, target.arity);
+}
+
+const Word* call_through_link_stub(Machine& machine, const Word* stub) {
+    using Outcome = DeferredCode::Outcome;
+    using Patience = DeferredCode::Patience;
+    const Function& function = function_of_stub(stub);
+    const Patience patience =
+        loads_on_dirty_thread(machine) ? Patience::brief : Patience::unlimited;
+    const Outcome outcome = function.owner->deferred->link(function, patience);
+    if (outcome == Outcome::linked) return function.entry.load(std::memory_order_acquire);
+    if (outcome == Outcome::too_long) return freeze_for(machine, std::make_unique<LinkJob>(stub));
+    const Term arguments = argument_list(machine, function.arity);
+    return throw_at(
+        machine, nullptr, {"error"_atom, "undef"_atom},
+        machine.active_heap().tuple({function.module, function.name, arguments, Term::nil()}));
 }
 
 }  // namespace joist

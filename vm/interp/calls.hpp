@@ -1,5 +1,5 @@
-// Calls whose target is known only when they run, and loading a module on demand. For a scheduler's
-// thread. The arguments of the call are in the X registers. `site` is the calling instruction while
+// Calls whose target is known only when they run, and loading and linking code on demand. For a
+// scheduler's thread. The arguments of the call are in the X registers. `site` is the calling instruction while
 // its frame has not been pushed, and null afterwards.
 #pragma once
 
@@ -23,5 +23,7 @@ const Word* call_loaded(Machine& machine, const CodeSite* site, Term module, Ter
                         std::size_t arity);
 // For a call that has come to the `stub` of an export that has no code and is no native.
 const Word* call_through_stub(Machine& machine, const Word* stub, const Export& target);
+// For a call that has come to the `stub` of a function that was not linked when the call began.
+const Word* call_through_link_stub(Machine& machine, const Word* stub);
 
 }  // namespace joist

@@ -70,10 +70,7 @@ Term Machine::current_stack_trace(std::size_t depth) {
 }
 
 bool Machine::is_within(const Module& module) {
-    const auto place = std::bit_cast<std::uintptr_t>(process_->resume_at);
-    if (signals_.is_before_resuming() &&
-        place - std::bit_cast<std::uintptr_t>(module.storage.get()) < module.storage_bytes)
-        return true;
+    if (signals_.is_before_resuming() && module.holds_code(process_->resume_at)) return true;
     if (slice_.site != nullptr && slice_.site->function->owner == &module) return true;
     for (FrameWalk walk(fp()); walk.pop();) {
         if (walk.site().function->owner == &module) return true;

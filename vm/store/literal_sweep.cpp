@@ -62,7 +62,8 @@ void LiteralSweep::find_ranges() {
             ranges_.push_back({address, address + bytes, area});
         };
         if (const Module* module = areas_[area].module.get()) {
-            add(module->storage.get(), module->storage_bytes);
+            for (const std::span<const std::byte> block : module->code_blocks())
+                add(block.data(), block.size());
             for (const std::span<const Term> block : module->literals->blocks())
                 add(block.data(), block.size_bytes());
         } else {

@@ -57,4 +57,8 @@ const Word* general::enter_stub(Machine& machine, const Word* ip) {
     return run_native(machine, nullptr, *native, native->body, machine.x());
 }
 
+const Word* general::enter_unlinked(Machine& machine, const Word* ip) {
+    return call_through_link_stub(machine, ip);
+}
+
 }  // namespace joist

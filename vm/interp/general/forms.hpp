@@ -30,7 +30,7 @@ Form bits, format, bits_open, bits_read, bits_skip, bits_match, bits_test, bits_
 // control.cpp
 Form enter, before_return, loop, reserve_frame, guard, raise, no_clause, end_of_process;
 // calls.cpp
-Form call_fun, call_named, call_loaded, resume_native, await_reply, enter_stub;
+Form call_fun, call_named, call_loaded, resume_native, await_reply, enter_stub, enter_unlinked;
 // messages.cpp
 Form switch_point, send, start, peek, take, pass, pass_older, wait, wait_for;
 

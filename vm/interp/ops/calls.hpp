@@ -25,18 +25,25 @@ namespace joist::ops {
     return Flow::jumped;
 }
 
+// The target of a local call is changed once, when a function that was deferred has been linked.
+[[gnu::always_inline]] inline const Word* target_in(const Word* const& operand) {
+    return __atomic_load_n(&operand, __ATOMIC_ACQUIRE);
+}
+
 struct Call {
     const Word* entry;
     Frame frame;
 
-    [[gnu::always_inline]] Flow run(HandlerState& r) const { return call(r, frame, entry); }
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
+        return call(r, frame, target_in(entry));
+    }
 };
 
 struct Tail {
     static constexpr bool ends_function = true;
     const Word* entry;
 
-    [[gnu::always_inline]] Flow run(HandlerState& r) const { return tail_call(r, entry); }
+    [[gnu::always_inline]] Flow run(HandlerState& r) const { return tail_call(r, target_in(entry)); }
 };
 
 struct CallExport {

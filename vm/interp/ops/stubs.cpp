@@ -18,7 +18,8 @@ const Word* stubs::await_reply() { return &stub<slow_path<general::await_reply>>
 const Word* stubs::call_loaded() { return &stub<slow_path<general::call_loaded>>[1]; }
 
 InterpreterStubs interpreter_stubs() {
-    return {slow_path<general::enter_stub>, stubs::end_of_process()};
+    return {slow_path<general::enter_stub>, stubs::end_of_process(),
+            slow_path<general::enter_unlinked>};
 }
 
 }  // namespace joist

@@ -9,9 +9,10 @@ bool is_tail(const LinkedInstruction& in) { return isa::info(in.site.opcode).has
 }  // namespace
 
 void call(Emitter& out, const LinkedInstruction& in) {
-    const Word* entry = address_in<Function>(in[0])->entry;
-    if (is_tail(in)) return out.emit(ops::Tail{entry});
-    out.emit(ops::Call{entry, out.frame<ops::Call>(in)});
+    static_assert(offsetof(ops::Call, entry) == 0 && offsetof(ops::Tail, entry) == 0);
+    out.note_local_call(*address_in<Function>(in[0]));
+    if (is_tail(in)) return out.emit(ops::Tail{nullptr});
+    out.emit(ops::Call{nullptr, out.frame<ops::Call>(in)});
 }
 
 void call_import(Emitter& out, const LinkedInstruction& in) {

@@ -47,6 +47,12 @@ void Emitter::emit(Handler handler, const void* operands, std::size_t bytes) {
     close_site();
 }
 
+void Emitter::note_local_call(const Function& callee) {
+    if (storage_ == nullptr) return;
+    local_calls_.push_back(
+        {std::bit_cast<const Word**>(code_address(code_bytes_ + sizeof(Word))), &callee});
+}
+
 CodeSite* Emitter::site_in_storage() const {
     return storage_ == nullptr ? nullptr : std::bit_cast<CodeSite*>(data_address(site_offset_));
 }

@@ -1,7 +1,7 @@
-// Writes operations, and the data that they refer to, into a module's storage: first all the code,
+// Writes operations, and the data that they refer to, into a block of storage: first all the code,
 // then all the data. The linker makes the same calls twice. The first time nothing is written, and
-// it learns the sizes and where each label is; so nothing ever needs patching. One thread at a
-// time may use an emitter.
+// it learns the sizes and where each label is; so only the targets of local calls are left to
+// be filled in. One thread at a time may use an emitter.
 #pragma once
 
 #include <cstring>
@@ -39,6 +39,12 @@ struct LinkedInstruction {
     const isa::Operand& operator[](std::size_t index) const { return site.operand_data[index]; }
 };
 
+// A call of a function of the same module.
+struct LocalCall {
+    const Word** target;  // the operand that is to hold the callee's entry
+    const Function* callee;
+};
+
 class Emitter {
 public:
     // Makes an emitter that writes nothing, and only measures how large the code would be.
@@ -69,6 +75,9 @@ public:
     Frame frame(const LinkedInstruction& instruction) {
         return frame(instruction, op_words<Op> * sizeof(Word));
     }
+    // Says that the first operand of the next operation is the target of a call.
+    void note_local_call(const Function& callee);
+    std::vector<LocalCall> take_local_calls() { return std::move(local_calls_); }
     // Where in the data the latest site is.
     std::size_t latest_site() const { return site_offset_; }
 
@@ -103,6 +112,7 @@ private:
     bool next_has_site_ = false;
     bool last_has_site_ = false;
     std::vector<Word*> operations_;  // of the function so far
+    std::vector<LocalCall> local_calls_;
 };
 
 }  // namespace joist

@@ -165,6 +165,13 @@ Result locate(Context& context, Args args) {
     return file->empty() ? "preloaded"_atom : foreign_character_list(context.heap(), *file);
 }
 
+Result bundled_file(Context& context, Args args) {
+    const std::optional<std::string> name = text_of_characters(args[0]);
+    if (!name) return context.badarg();
+    const std::optional<std::string_view> bytes = context.host().library().bundled_file(*name);
+    return bytes ? bits::from_bytes(context.heap(), *bytes) : "false"_atom;
+}
+
 Result get_path(Context& context, Args /*args*/) {
     const std::vector<std::string> folders = context.host().library().path();
     return make_list(context.heap(), folders.size(), [&](std::size_t i) {
@@ -240,6 +247,8 @@ constexpr auto modules_natives = std::to_array<Native>({
     {"joist_internal:finish_on_load(Module, Outcome) -> ok", effect, finish_on_load,
      "Makes `Module` callable if the outcome of its `on_load` was `ok`, and otherwise discards "
      "it."},
+    {"joist_internal:bundled_file(Name) -> Binary | false", effect, bundled_file,
+     "Returns a file that the program's bundle holds, such as an application's `.app` file."},
     {"joist_internal:set_path(Directories) -> Boolean", effect, set_path,
      "Sets the code path. Returns `false`, and changes nothing, if a new directory does not "
      "exist."},
