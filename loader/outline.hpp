@@ -1,6 +1,6 @@
-// A module whose tables have been read, but whose functions get their code one at a time, when it is
-// wanted. The importer of .beam files and the assembler each make a kind. One thread at a time may
-// use an outline, though any may call is_long().
+// A module whose tables have been read, but whose functions get their code one at a time, when it
+// is wanted. The importer of .beam files and the assembler each make a kind. One thread at a time
+// may use an outline, though any may call is_long().
 #pragma once
 
 #include <cstdint>

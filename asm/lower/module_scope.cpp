@@ -18,7 +18,8 @@ ModuleScope::ModuleScope(AtomTable& atoms, const Environment& environment,
 
       environment_(environment) {
     for (std::span rest = environment.natives; !rest.empty();) {
-        native_runs_.emplace_back(rest.begin(), std::ranges::is_sorted_until(rest, {}, key_of_native));
+        native_runs_.emplace_back(rest.begin(),
+                                  std::ranges::is_sorted_until(rest, {}, key_of_native));
         rest = rest.subspan(native_runs_.back().size());
     }
     for (const LanguageExtension& extension : environment.extensions) {

@@ -1,5 +1,5 @@
-// A stretch of the Code chunk of a .beam file, decoded into BEAM's instructions and operands but not
-// yet lowered. One thread at a time may use it.
+// A stretch of the Code chunk of a .beam file, decoded into BEAM's instructions and operands but
+// not yet lowered. One thread at a time may use it.
 #pragma once
 
 #include <span>

@@ -97,8 +97,8 @@ private:
                                            to_string(extent.name), extent.arity, fault.what()));
         };
         try {
-            image_.functions[index].code = is_native(extent) ? call_of_native(extent)
-                                                             : lowered(extent);
+            image_.functions[index].code =
+                is_native(extent) ? call_of_native(extent) : lowered(extent);
         } catch (const LoweringError& fault) {
             throw refusal(fault);
         } catch (const FormatError& fault) {

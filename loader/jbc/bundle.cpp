@@ -97,7 +97,8 @@ Bundle read_bundle(std::string_view bytes) {
         return bytes.substr(file.offset()).starts_with(tag);
     };
     if (comes_next(bundled_files_tag))
-        read_section(file, bundled_files_tag, [&](ByteReader& in) { bundle.files = read_files(in); });
+        read_section(file, bundled_files_tag,
+                     [&](ByteReader& in) { bundle.files = read_files(in); });
     if (comes_next(bundled_otp_tag))
         read_section(file, bundled_otp_tag, [&](ByteReader& in) { bundle.otp = read_otp(in); });
     while (file.left() != 0) {

@@ -2,8 +2,9 @@
 // vm/code/deferred_code.hpp.
 //
 // The functions of a module share its outline and its literals, so one thread at a time has the
-// *turn* to link for it. The mutex guards only the turn and each function's outcome, and is not held
-// during the work. A scheduler can thus see that the turn will be long, and need not wait for it.
+// *turn* to link for it. The mutex guards only the turn and each function's outcome, and is not
+// held during the work. A scheduler can thus see that the turn will be long, and need not wait for
+// it.
 #include <atomic>
 #include <condition_variable>
 #include <mutex>
@@ -30,7 +31,8 @@ public:
 
     Outcome link(const Function& function, Patience patience) override {
         JOIST_ASSERT(function.owner == &module_);
-        const Turn wanted = outline_->outline().is_long(function.index) ? Turn::lengthy : Turn::brief;
+        const Turn wanted =
+            outline_->outline().is_long(function.index) ? Turn::lengthy : Turn::brief;
         std::optional<Outcome>& outcome = outcomes_[function.index];
         std::unique_lock lock(mutex_);
         for (; !outcome; turn_ended_.wait(lock)) {

@@ -49,8 +49,11 @@ std::unique_ptr<Module> declare_module(const Image& image, std::shared_ptr<Liter
 }
 
 LinkTargets targets_for(Module& module, const CodeTable& code) {
-    return {module, {}, std::vector(module.functions.size(), Term::none()),
-            code.is_for_simulation(), code.debug_hooks().instrumenter};
+    return {module,
+            {},
+            std::vector(module.functions.size(), Term::none()),
+            code.is_for_simulation(),
+            code.debug_hooks().instrumenter};
 }
 
 const Export* resolve_import(const Image::Import& import, CodeTable& code) {

@@ -1,5 +1,5 @@
-// The steps that linking a whole module and linking one function at a time have in common. One thread
-// at a time may link for a module.
+// The steps that linking a whole module and linking one function at a time have in common. One
+// thread at a time may link for a module.
 #pragma once
 
 #include <memory>

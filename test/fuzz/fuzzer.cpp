@@ -6,11 +6,13 @@
 
 #include "asm/formatter.hpp"
 #include "loader/beam.hpp"
+#include "loader/bundle.hpp"
 #include "loader/jbc.hpp"
 #include "loader/jbc/layout.hpp"
 #include "ports/system/standard_natives.hpp"
 #include "test/support/simulated_vm.hpp"
 #include "tools/load/extension.hpp"
+#include "tools/runtime/application_file.hpp"
 #include "vm/packet/http.hpp"
 #include "vm/term/compare.hpp"
 #include "vm/term/external_decoder.hpp"
@@ -44,6 +46,14 @@ void verify_and_run(const std::function<Image(AtomTable&)>& read) {
         Simulator(vm.runtime, vm.simulation, {.most_steps = steps}).run();
 }
 
+void fuzz_bundle(std::string_view bytes) {
+    const jbc::Bundle bundle = jbc::read_bundle(bytes);
+    require(jbc::read_bundle(jbc::write_bundle(bundle)).files == bundle.files,
+            "a bundle is read as it was written");
+    for (const auto& [name, text] : bundle.otp ? bundle.otp->files : bundle.files)
+        atoms_in_application_file(text);
+}
+
 void fuzz_bytecode(std::string_view input) {
     std::string bytes(input);
     if (bytes.size() >= jbc::header_size) {
@@ -52,6 +62,7 @@ void fuzz_bytecode(std::string_view input) {
             bytes[jbc::checksum_offset + i] = static_cast<char>(checksum >> 8 * i);
     }
     try {
+        if (jbc::is_bundle(bytes)) return fuzz_bundle(bytes);
         verify_and_run([&bytes](AtomTable& atoms) { return jbc::read(bytes, atoms); });
     } catch (const jbc::FormatError& error) {
         require(*error.what() != '\0', "an error has words");

@@ -26,6 +26,8 @@ def assembly_seeds(folder):
 
 
 def bytecode_seeds(folder):
+    for bundle in ROOT.glob("test/frozen/bytecode/bundle-*.jbc"):
+        (folder / bundle.name).write_bytes(bundle.read_bytes())
     for source in [*PROGRAMS, ROOT / "samples" / "load" / "journey.jasm"]:
         subprocess.run([JOIST, "asm", source, "-o", folder / f"{source.stem}.jbc"], check=True)
 

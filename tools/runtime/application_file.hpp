@@ -1,5 +1,5 @@
-// The .app file of an Erlang application, as far as gathering a bundle needs it. Any thread may call
-// this.
+// The .app file of an Erlang application, as far as gathering a bundle needs it. Any thread may
+// call this.
 #pragma once
 
 #include <string>

@@ -173,6 +173,8 @@ void ModuleLoader::Batch::warn_of_missing_functions() {
         const Image& image = opened_[i].verified.image();
         if (!image.erlang || !is_of_program(image)) continue;
         for (const Image::Import& function : image.imports) {
+            // An Elixir protocol names a module for each basic type, and asks whether it exists.
+            if (atom_text(function.name) == "__impl__") continue;
             if (asks_for_otp_folder(function) || !is_lacking(function)) continue;
             loader_.reader_.report(
                 {assembler::Severity::warning,
@@ -193,7 +195,8 @@ void ModuleLoader::Batch::add_own_modules(Term first, jbc::Bundle& made) {
             made.files[file.path.string()] = loader_.bundled_files_.at(file.path.string());
             continue;
         }
-        if (file.path.extension() == ".beam" && std::ranges::count(loader_.files_, file.path) == 0) {
+        if (file.path.extension() == ".beam" &&
+            std::ranges::count(loader_.files_, file.path) == 0) {
             const std::string bytes = loader_.reader_.read(file.path);
             if (ImageReader::is_beam(file.path, bytes)) {
                 made.files[file.path.filename().string()] = beam::stripped(bytes);

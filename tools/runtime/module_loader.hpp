@@ -19,8 +19,8 @@ namespace joist {
 
 // A module that is not among the files is sought among the built-in modules, among the files that
 // bundles hold, beside each file, in the libraries, and then in the standard library, which is the
-// one that Joist carries, a bundle's, or an installed OTP's (library_choice.cpp). What an assembled module imports is loaded with it; what
-// one compiled from Erlang imports, only when it is called.
+// one that Joist carries, a bundle's, or an installed OTP's (library_choice.cpp). What an assembled
+// module imports is loaded with it; what one compiled from Erlang imports, only when it is called.
 class ModuleLoader final : public Library {
 public:
     // Throws std::runtime_error if the OTP is not one, or a plug-in cannot be loaded.

@@ -1,4 +1,5 @@
-// Takes from an installed OTP the files that a bundle needs. One thread at a time may use a gatherer.
+// Takes from an installed OTP the files that a bundle needs. One thread at a time may use a
+// gatherer.
 //
 // It takes whole applications, since their modules name each other in ways that no tool can follow.
 // An application brings those that its code calls, and those that its .app file names. Nothing is
@@ -19,7 +20,8 @@ namespace joist {
 
 class OtpGatherer {
 public:
-    // Says whether the program or Joist has its own module of that name, which OTP's cannot replace.
+    // Says whether the program or Joist has its own module of that name, which OTP's cannot
+    // replace.
     using IsOwn = std::function<bool(std::string_view module)>;
 
     // `folders` are as in an OtpInstall.

@@ -1,5 +1,5 @@
-// Links the functions of a module one at a time, each when it is first called. The loader implements
-// this, and the interpreter calls it. Any thread that is running a process may use it.
+// Links the functions of a module one at a time, each when it is first called. The loader
+// implements this, and the interpreter calls it. Any thread that is running a process may use it.
 //
 // 1. Until a function is linked, its entry is a LinkStub. A stub is laid out as a function is, so
 //    it can be called, a process can be parked at it, and an export or a Lambda can point to it.

@@ -41,8 +41,8 @@ struct Module {
     std::size_t bytes() const { return bytes_.load(std::memory_order_relaxed); }
     void count_bytes(std::size_t more) { bytes_ += more; }
 
-    // A module that is linked whole has one block. Any other has one for its stubs, and one for each
-    // function that has been linked.
+    // A module that is linked whole has one block. Any other has one for its stubs, and one for
+    // each function that has been linked.
     void add_code(CodeBlock block);
     std::vector<std::span<const std::byte>> code_blocks() const;
     bool holds_code(const void* address) const;
@@ -56,7 +56,8 @@ struct Module {
     std::optional<Term> erlang;
     std::map<std::string, Term, std::less<>> attributes;
     const Function* on_load = nullptr;
-    // Linking a function may add to the pool, so its blocks can be listed only while no process runs.
+    // Linking a function may add to the pool, so its blocks can be listed only while no process
+    // runs.
     std::shared_ptr<LiteralPool> literals;
     std::unique_ptr<DeferredCode> deferred;  // null if the module was linked whole
     // A sticky module cannot be deleted. Joist's own modules are sticky, so ports may keep pointers

@@ -1,6 +1,6 @@
 // Calls whose target is known only when they run, and loading and linking code on demand. For a
-// scheduler's thread. The arguments of the call are in the X registers. `site` is the calling instruction while
-// its frame has not been pushed, and null afterwards.
+// scheduler's thread. The arguments of the call are in the X registers. `site` is the calling
+// instruction while its frame has not been pushed, and null afterwards.
 #pragma once
 
 #include "vm/interp/machine.hpp"

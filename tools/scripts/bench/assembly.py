@@ -27,6 +27,7 @@ BENCHMARKS = [
     Benchmark("idle process, resident", "idle_memory", 29,
               resident_bytes(CHECKSUMS["idle_memory"])),
     Benchmark("start and exit", "nothing", 25, wall_ms),
+    Benchmark("a supervised server prints a line", "supervised", 25, wall_ms),
 ]
 NAMES = {benchmark.program for benchmark in BENCHMARKS}
 
@@ -34,7 +35,7 @@ NAMES = {benchmark.program for benchmark in BENCHMARKS}
 def rows(names: set[str], joist: Path, rounds: int) -> Iterator[list[str]]:
     for benchmark in (benchmark for benchmark in BENCHMARKS if benchmark.program in names):
         peer = peers.install(benchmark.release)
-        is_workload = benchmark.program in CHECKSUMS
+        is_workload = (HERE / "workloads" / f"{benchmark.program}.erl").exists()
         ours, theirs = alternate(benchmark.figure, rounds, [
             [str(joist), "run", str(HERE / "programs" / f"{benchmark.program}.jasm")],
             peer_command(peer, benchmark.program) if is_workload else peer.command("halt()."),

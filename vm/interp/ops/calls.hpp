@@ -43,7 +43,9 @@ struct Tail {
     static constexpr bool ends_function = true;
     const Word* entry;
 
-    [[gnu::always_inline]] Flow run(HandlerState& r) const { return tail_call(r, target_in(entry)); }
+    [[gnu::always_inline]] Flow run(HandlerState& r) const {
+        return tail_call(r, target_in(entry));
+    }
 };
 
 struct CallExport {
