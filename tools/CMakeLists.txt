@@ -58,9 +58,11 @@ add_subdirectory(executable)
 add_subdirectory(watch)
 add_subdirectory(load)
 add_subdirectory(reference)
+add_subdirectory(language_server)
 
 # All of the above, for the command line and the tests.
 add_library(joist_tools INTERFACE)
 target_link_libraries(joist_tools INTERFACE joist_reference joist_load joist_watch joist_runtime)
+target_link_libraries(joist_tools INTERFACE joist_language_server)
 
 add_subdirectory(cli)

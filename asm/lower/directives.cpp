@@ -111,13 +111,11 @@ const ActiveExtension* extension_with(const ModuleScope& module, std::string_vie
 }
 
 SourceError unknown_directive(const ModuleScope& module, const Token& name) {
-    std::vector<std::string> known{".include", ".macro", ".endmacro"};
-    for (const Directive& other : directives) known.emplace_back(other.name);
-    for (const ActiveExtension& extension : module.extensions) {
-        known.emplace_back(extension.definition->attribute_directive);
-        for (const std::string_view other : extension.definition->directives)
-            known.emplace_back(other);
-    }
+    std::vector<LanguageExtension> extensions;
+    for (const ActiveExtension& active : module.extensions)
+        extensions.push_back(*active.definition);
+    const std::vector<std::string_view> names = directive_names(extensions);
+    const std::vector<std::string> known(names.begin(), names.end());
     return {name.span, fmt::format("unknown directive {}", backquoted(name.text)),
             did_you_mean(name.text, known)};
 }
@@ -153,6 +151,16 @@ void lower_inner_directive(ModuleScope& module, const Statement& statement) {
 
 void lower_outer_directive(ModuleScope& module, const Statement& statement) {
     lower_directive(module, statement, false);
+}
+
+std::vector<std::string_view> directive_names(std::span<const LanguageExtension> extensions) {
+    std::vector<std::string_view> names{".include", ".macro", ".endmacro"};
+    for (const Directive& directive : directives) names.push_back(directive.name);
+    for (const LanguageExtension& extension : extensions) {
+        if (!extension.attribute_directive.empty()) names.push_back(extension.attribute_directive);
+        names.insert(names.end(), extension.directives.begin(), extension.directives.end());
+    }
+    return names;
 }
 
 }  // namespace joist::assembler

@@ -9,4 +9,7 @@ namespace joist::assembler {
 void lower_inner_directive(ModuleScope& module, const Statement& statement);
 void lower_outer_directive(ModuleScope& module, const Statement& statement);
 
+// Every directive, with its dot, and those of the expander too.
+std::vector<std::string_view> directive_names(std::span<const LanguageExtension> extensions);
+
 }  // namespace joist::assembler

@@ -11,6 +11,8 @@
 #include "loader/jbc/layout.hpp"
 #include "ports/system/standard_natives.hpp"
 #include "test/support/simulated_vm.hpp"
+#include "tools/language_server/framing.hpp"
+#include "tools/language_server/session.hpp"
 #include "tools/load/extension.hpp"
 #include "tools/runtime/application_file.hpp"
 #include "vm/packet/http.hpp"
@@ -110,6 +112,49 @@ void fuzz_assembler(std::string_view input) {
     require(tidy && assemble(*tidy).image, "what assembles does so after fmt too");
 }
 
+// The input is tried as all that an editor sends, and then as the text of a document, about which
+// each kind of request is made at a few positions.
+void fuzz_language_server(std::string_view input) {
+    ProgramSources sources{.extensions = {load::extension()}};
+    sources.hooks.read = [](const std::filesystem::path&) -> std::string {
+        throw std::runtime_error("there is no such file");
+    };
+    std::size_t answers = 0;
+    const auto count = [&answers](std::string_view) { ++answers; };
+    try {
+        lsp::Session session(sources, count);
+        session.receive(input);
+        while (session.has_work()) session.work();
+    } catch (const std::runtime_error&) {
+        require(answers != 0, "the editor is told why the session ends");
+    }
+
+    lsp::Session session(sources, count);
+    const auto send = [&session](std::string_view id, std::string_view method,
+                                 std::string_view more_of_document, std::string_view more) {
+        session.receive(lsp::framed(fmt::format(
+            R"({{"jsonrpc":"2.0",{}"method":"{}","params":{{"textDocument":{{"uri":"a:b"{}}}{}}}}})",
+            id, method, more_of_document, more)));
+    };
+    std::string text;
+    for (const char c : input) {
+        const auto byte = static_cast<unsigned char>(c);
+        const bool is_plain = byte >= ' ' && c != '"' && c != '\\';
+        text += is_plain ? std::string(1, c) : fmt::format("\\u{:04x}", unsigned{byte});
+    }
+    send(R"("id":1,)", "initialize", "", R"(,"capabilities":{})");
+    send("", "textDocument/didOpen", fmt::format(R"(,"version":1,"text":"{}")", text), "");
+    answers = 0;
+    const std::size_t lines = std::ranges::count(input, '\n') + 1;
+    for (const char* method : {"hover", "completion", "formatting"}) {
+        for (const std::size_t mix : {input.size(), std::hash<std::string_view>()(input)}) {
+            send(R"("id":2,)", fmt::format("textDocument/{}", method), "",
+                 fmt::format(R"(,"position":{{"line":{},"character":{}}})", mix % lines, mix % 31));
+        }
+    }
+    require(answers == 6, "each request has one response");
+}
+
 std::string encoded(Term term) {
     std::string bytes(external::measure(term, {}).value_or(external::Extent{}).bytes, '\0');
     require(!bytes.empty(), "a decoded term can be encoded");
@@ -169,11 +214,13 @@ Target& chosen() {
 // NOLINTBEGIN(readability-identifier-naming, readability-non-const-parameter): libFuzzer's
 extern "C" int LLVMFuzzerInitialize(int* count, char*** words) {
     using namespace joist;
-    const std::map<std::string_view, Target> targets{{"--target=assembler", fuzz_assembler},
-                                                     {"--target=bytecode", fuzz_bytecode},
-                                                     {"--target=beam", fuzz_beam},
-                                                     {"--target=external_term", fuzz_external_term},
-                                                     {"--target=packets", fuzz_packets}};
+    const std::map<std::string_view, Target> targets{
+        {"--target=assembler", fuzz_assembler},
+        {"--target=bytecode", fuzz_bytecode},
+        {"--target=beam", fuzz_beam},
+        {"--target=external_term", fuzz_external_term},
+        {"--target=language_server", fuzz_language_server},
+        {"--target=packets", fuzz_packets}};
     require(*count > 1 && targets.contains((*words)[1]), "the first argument names a target");
     chosen() = targets.at((*words)[1]);
     return 0;

@@ -5,6 +5,7 @@ corpus beside FUZZER for the next time. Both first replay found/TARGET, which ho
 once showed a fault. A new one is left beside FUZZER.
 """
 
+import json
 import os
 import subprocess
 import sys
@@ -23,6 +24,22 @@ PROGRAMS = [program for folder in ("interpreter", "language", "processes")
 def assembly_seeds(folder):
     for source in [*PROGRAMS, *(ROOT / "samples").rglob("*.jasm")]:
         (folder / source.name).write_bytes(source.read_bytes())
+
+
+def editor_seeds(folder):
+    for source in (ROOT / "samples").glob("*.jasm"):
+        (folder / source.name).write_bytes(source.read_bytes())
+    place = {"line": 1, "character": 3}
+    params = {"capabilities": {}, "position": place,
+              "textDocument": {"uri": "file:///absent/a%20b.jasm", "version": 1,
+                               "text": ".module a\r\nfn f()\ntail a:f(\ud83d\ude00\ud83d)\nend"},
+              "contentChanges": [{"range": {"start": place, "end": place}, "text": "g"}]}
+    methods = ["initialize", *(f"textDocument/{name}" for name in (
+        "didOpen", "didChange", "definition", "completion", "formatting", "didClose")), "shutdown"]
+    bodies = [json.dumps({"jsonrpc": "2.0", "method": method, "params": params,
+                          **({} if "did" in method else {"id": 1})}) for method in methods]
+    (folder / "session").write_bytes(
+        "".join(f"Content-Length: {len(body)}\r\n\r\n{body}" for body in bodies).encode())
 
 
 def bytecode_seeds(folder):
@@ -66,6 +83,7 @@ TARGETS = {
     "bytecode": (bytecode_seeds, 3000),
     "beam": (beam_seeds, 3000),
     "external_term": (term_seeds, 20_000),
+    "language_server": (editor_seeds, 200),
     "packets": (packet_seeds, 50_000),
 }
 

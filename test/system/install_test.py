@@ -22,6 +22,7 @@ class Installed(unittest.TestCase):
         self.assertEqual(output(JOIST, "check", samples / "load/server.jasm", cwd="/"), "")
         self.assertNotIn(bytes(BUILD), JOIST.read_bytes())
         self.assertTrue((PREFIX / "include/joist_plugin.h").is_file())
+        self.assertTrue((PREFIX / "share/joist/vscode/jasm.tmLanguage.json").is_file())
         self.assertIn("Ericsson", (PREFIX / "share/doc/joist/otp/copyright").read_text())
 
     def test_the_manual_page_has_the_version(self):

@@ -19,6 +19,7 @@
     COMMAND(dis_command)        \
     COMMAND(check_command)      \
     COMMAND(fmt_command)        \
+    COMMAND(lsp_command)        \
     COMMAND(reference_command)
 
 namespace joist::cli {

@@ -3,94 +3,63 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 
+#include "asm/lexed_file.hpp"
 #include "sched/watching/reports.hpp"
 #include "tools/cli/exploration.hpp"
 #include "tools/runtime/exit_code.hpp"
 #include "tools/text/files.hpp"
 #include "vm/proc/exit_cause.hpp"
 #include "vm/proc/process.hpp"
+#include "vm/term/bytes.hpp"
+#include "vm/term/list_building.hpp"
 #include "vm/term/print.hpp"
 
 namespace joist::cli {
 namespace {
 
-// Removes the first line from the text, and gives it without its ending.
-std::string_view take_source_line(std::string_view& text) {
-    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
-    text.remove_prefix(line.size());
-    if (!text.empty()) text.remove_prefix(text.starts_with("\r\n") ? 2 : 1);
-    return line;
-}
-
-// Whether the statement carries on in the next line.
-bool is_continued(std::string_view line) {
-    const std::size_t last_quote = line.find_last_of("\"'");
-    line = line.substr(0, line.find('%', last_quote == std::string_view::npos ? 0 : last_quote));
-    line = line.substr(0, line.find_last_not_of(" \t") + 1);
-    return line.ends_with("=>") || line.ends_with("<<") ||
-           (!line.empty() && std::string_view("([{,|").find(line.back()) != std::string_view::npos);
-}
-
 // The statement that starts at that line, with the number of each of its lines.
-std::string numbered_statement(std::string_view text, std::size_t first) {
-    constexpr std::size_t most_lines = 20;
+std::string numbered_statement(const assembler::LexedFile& file, std::uint32_t first) {
+    constexpr std::uint32_t most_lines = 20;
     constexpr std::size_t most_columns = 500;
-    std::string shown;
-    for (std::size_t number = 1; !text.empty() && number < first + most_lines; ++number) {
-        const std::string_view line = take_source_line(text);
-        if (number < first) continue;
-        shown += fmt::format("{:>5} | {}\n", number, line.substr(0, most_columns));
-        if (!is_continued(line)) break;
+    std::uint32_t last = first;
+    for (const assembler::Statement& statement : file.statements()) {
+        if (file.line_of(statement.first().span) > first) break;
+        last = std::max(last, file.last_line_of(statement));
     }
+    std::string shown;
+    for (std::uint32_t number = first; number <= last && number < first + most_lines; ++number)
+        shown += fmt::format("{:>5} | {}\n", number, file.line(number).substr(0, most_columns));
     return shown;
 }
 
-// The file, and those that it includes at any depth. Throws std::runtime_error if one is
-// unreadable.
-std::vector<std::filesystem::path> with_included_files(const std::filesystem::path& module) {
-    std::vector<std::filesystem::path> files{module};
-    for (std::size_t i = 0; i < files.size(); ++i) {
-        const std::string source = read_file(files[i]);
-        for (std::string_view text = source; !text.empty();) {
-            std::string_view line = take_source_line(text);
-            line.remove_prefix(std::min(line.find_first_not_of(" \t\xef\xbb\xbf"), line.size()));
-            if (!line.starts_with(".include")) continue;
-            line.remove_prefix(line.find('"') + 1);
-            const std::filesystem::path file =
-                files[i].parent_path() / line.substr(0, line.find('"'));
-            std::error_code ignored;
-            const auto is_same = [&](const auto& other) {
-                return std::filesystem::equivalent(file, other, ignored);
-            };
-            if (std::filesystem::is_regular_file(file, ignored) &&
-                std::ranges::none_of(files, is_same))
-                files.push_back(file);
-        }
-    }
-    return files;
+// A pipe was read to its end when the module was assembled, and to open it again might never end.
+std::string read_source_again(const std::filesystem::path& path) {
+    if (!std::filesystem::is_regular_file(path)) throw std::runtime_error("it is not a file");
+    return read_file(path);
 }
 
 // The source at an entry of a stack trace. Empty unless its module was assembled from a file.
 std::string source_of_entry(Term entry, Library& library) {
-    const std::string place = place_of_entry(entry);
-    if (place.empty() || !entry[0].is_atom()) return {};
+    if (!entry.is_tuple(4) || !entry[0].is_atom()) return {};
+    const Term name = property(entry[3], "file"_atom);
+    const Term line = property(entry[3], "line"_atom);
     const std::filesystem::path module = library.locate(entry[0]).value_or("");
-    if (module.extension() != ".jasm") return {};
-    const std::size_t colon = place.rfind(':');
-    std::size_t line = 0;
-    std::from_chars(place.data() + colon + 1, place.data() + place.size(), line);
+    if (!name.is_value() || !line.is_size() || module.extension() != ".jasm") return {};
+    assembler::LexedFiles files;
     try {
-        // A stack trace has a file's name without its folder.
-        std::vector<std::filesystem::path> files = with_included_files(module);
-        std::erase_if(files,
-                      [&](const auto& file) { return file.filename() != place.substr(0, colon); });
-        if (line == 0 || files.size() != 1) return {};
-        return fmt::format("at {}:\n{}", place, numbered_statement(read_file(files.front()), line));
+        files = assembler::lex_with_includes(module, read_source_again(module), read_source_again);
     } catch (const std::runtime_error&) {
         return {};  // the stack trace still has the place
     }
+    // A stack trace has a file's name without its folder.
+    const std::string wanted = text_of_characters(name).value_or("");
+    std::erase_if(files, [&wanted](const auto& file) { return file->path().filename() != wanted; });
+    if (files.size() != 1 || line.size_value() == 0 || line.size_value() > files[0]->line_count())
+        return {};
+    return fmt::format(
+        "at {}:\n{}", place_of_entry(entry),
+        numbered_statement(*files[0], static_cast<std::uint32_t>(line.size_value())));
 }
 
 // The innermost statement of the user's that a process ended in, and the value that did not match.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "asm/lexed_file.hpp"
 #include "tools/text/files.hpp"
 #include "tools/text/printable.hpp"
 #include "vm/term/print.hpp"
@@ -13,20 +14,6 @@ namespace joist::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-// A file with no line that starts with `.module` is there to be included.
-bool declares_module(std::string_view text) {
-    constexpr std::string_view directive = ".module";
-    constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-    if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
-    for (std::size_t at = text.find(directive); at != std::string_view::npos;
-         at = text.find(directive, at + 1)) {
-        const std::size_t before = text.substr(0, at).find_last_not_of(" \t");
-        if (before == std::string_view::npos || text[before] == '\n' || text[before] == '\r')
-            return true;
-    }
-    return false;
-}
 
 // Links to folders are not followed, since they may lead in a circle.
 void add_modules_under(const fs::path& folder, std::vector<fs::path>& files) {
@@ -42,7 +29,7 @@ void add_modules_under(const fs::path& folder, std::vector<fs::path>& files) {
         if (entry.is_directory(error)) {
             if (!entry.is_symlink(error)) add_modules_under(path, files);
         } else if (path.extension() == ".jasm" && entry.is_regular_file(error) &&
-                   declares_module(read_file(path))) {
+                   !assembler::LexedFile(path, read_file(path)).is_fragment()) {
             files.push_back(path);
         }
     }

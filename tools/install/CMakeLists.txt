@@ -6,6 +6,7 @@ set(data ${CMAKE_INSTALL_DATADIR})
 install(FILES ${manual_page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES completion.sh DESTINATION ${data}/bash-completion/completions RENAME joist)
 install(DIRECTORY vim/ DESTINATION ${data}/vim/vimfiles)
+install(DIRECTORY vscode DESTINATION ${data}/joist)
 install(DIRECTORY ../../docs ../../samples TYPE DOC)
 install(FILES ../../README.md TYPE DOC)
 

@@ -10,6 +10,7 @@
 #include "ports/system/standard_natives.hpp"
 #include "tools/builtin_modules/builtin_modules.hpp"
 #include "tools/load/natives/natives.hpp"
+#include "tools/reference/function_rows.hpp"
 #include "tools/reference/reference_pages.hpp"
 #include "tools/reference/table_cell.hpp"
 
@@ -44,13 +45,6 @@ what their row says; an item or an option that Joist does not have raises `badar
 // The only module that is too long to read without headings of its own.
 constexpr std::string_view module_with_subjects = "erlang";
 
-struct FunctionRow {
-    Signature signature;
-    std::string_view subject;  // empty outside `module_with_subjects`
-    std::string kind;
-    std::string description;
-};
-
 FunctionRow row_of(const Native& native, std::string_view subject) {
     std::string kind = native.kind == NativeKind::guard  ? "guard"
                        : native.kind == NativeKind::pure ? "pure"
@@ -80,22 +74,6 @@ void add_documented_functions(std::string_view source, std::vector<FunctionRow>&
     }
 }
 
-// In the order of the page.
-std::vector<FunctionRow> all_rows() {
-    std::vector<FunctionRow> rows;
-    for (const NativeGroup& group : standard_natives().groups()) {
-        for (const Native& native : group.natives) rows.push_back(row_of(native, group.subject));
-    }
-    for (const Native* native : load::all_natives()) rows.push_back(row_of(*native, {}));
-    for (const BuiltinModule& module : builtin_modules())
-        add_documented_functions(module.source, rows);
-    std::ranges::sort(rows, {}, [](const FunctionRow& row) {
-        return std::tuple(row.signature.module, row.subject, row.signature.name,
-                          row.signature.arity);
-    });
-    return rows;
-}
-
 std::string link_to_heading(std::string_view heading) {
     std::string anchor;
     for (const char c : heading) {
@@ -110,13 +88,28 @@ std::string link_to_heading(std::string_view heading) {
 
 }  // namespace
 
+std::vector<FunctionRow> function_rows() {
+    std::vector<FunctionRow> rows;
+    for (const NativeGroup& group : standard_natives().groups()) {
+        for (const Native& native : group.natives) rows.push_back(row_of(native, group.subject));
+    }
+    for (const Native* native : load::all_natives()) rows.push_back(row_of(*native, {}));
+    for (const BuiltinModule& module : builtin_modules())
+        add_documented_functions(module.source, rows);
+    std::ranges::sort(rows, {}, [](const FunctionRow& row) {
+        return std::tuple(row.signature.module, row.subject, row.signature.name,
+                          row.signature.arity);
+    });
+    return rows;
+}
+
 std::string native_reference() {
     std::vector<std::string> module_links;
     std::vector<std::string> subject_links;
     std::string tables;
     std::string_view module;
     std::string_view subject;
-    for (const FunctionRow& row : all_rows()) {
+    for (const FunctionRow& row : function_rows()) {
         const bool is_new_module =
             std::exchange(module, row.signature.module) != row.signature.module;
         const bool is_new_subject = std::exchange(subject, row.subject) != row.subject;

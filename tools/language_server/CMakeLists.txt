@@ -1,0 +1,5 @@
+joist_tool_library(language_server joist_reference joist_runtime)
+joist_optimise_lightly(joist_language_server)
+target_link_libraries(joist_language_server PRIVATE nlohmann_json::nlohmann_json)
+target_compile_definitions(joist_language_server PRIVATE JOIST_VERSION="${PROJECT_VERSION}")
+target_compile_options(joist_language_server PRIVATE ${fuzzer_guidance})
