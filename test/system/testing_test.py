@@ -92,6 +92,38 @@ class Finding(Tested):
         self.assertFalse((self.folder / "out.xml").exists())
 
 
+class OtherKindsOfCode(Tested):
+    def test_bytecode_and_every_module_of_a_bundle(self):
+        self.write("src/m.jasm", module(a="tail helper:b_test()"))
+        self.write("src/helper.jasm", module("helper", b=PASSES, c="{wanted} = self()\nret ok"))
+        self.joist("asm", "src/m.jasm", "-o", "m.jbc")
+        self.assertEqual(verdicts(self.run_tests("m.jbc", "-L", "src")), [("ok", "m:a_test")])
+        self.joist("build", "src/m.jasm", "-o", "all.jbc")
+        self.assertEqual(verdicts(self.run_tests("all.jbc", code=1)),
+                         [("ok", "m:a_test"), ("ok", "helper:b_test"), ("FAIL", "helper:c_test")])
+
+    def test_compiled_erlang_and_a_chosen_otp(self):
+        beam = self.erlc(self.write("e.erl", """-module(e).
+            -export([root_test/0, bad_test/0, all_test_/0]).
+            root_test() -> io:format("<~s>", [code:root_dir()]), error(shown).
+            bad_test() -> [2] = lists:seq(1, 1).
+            all_test_() -> [].
+            """))
+        result = self.joist("test", beam, code=1)
+        self.assertIn("(e.erl:4)\n    the value is [1]", result.stdout)
+        self.assertIn("e:all_test_/0 is a generator", result.stderr)
+        root = re.search(r"<(/.*)>", result.stdout)[1]
+        self.write("m.jasm", module(a=f'Module = code\nc"{root}" = call Module:root_dir()\nret ok'))
+        self.run_tests("m.jasm", code=1)
+        self.run_tests("m.jasm", "--otp", root, "--explore", 1)
+
+    def test_a_plugin(self):
+        self.shared_library("demo.so", SAMPLES / "plugin" / "demo.c")
+        self.write("m.jasm", module(a="1.5 = call demo:mean(1.0, 2.0)\nret ok"))
+        self.assertIn("1 passed", self.run_tests("--plugin", "demo.so"))
+        self.refuses("test", "--plugin", "demo.so", "--explore", 1, saying="cannot simulate")
+
+
 class Failing(Tested):
     def test_a_failure_shows_the_line_the_pattern_the_value_and_the_output(self):
         self.write("t/m.jasm", module(
@@ -107,6 +139,12 @@ class Failing(Tested):
         self.write("m.jasm", module(more='.include "sub/part.jasm"\n', a="tail part(1)"))
         self.write("sub/part.jasm", "fn part(N)\n{included} = N\nret ok\nend\n")
         self.assertIn("2 | {included} = N\n", self.run_tests(code=1))
+
+    def test_a_statement_is_quoted_as_the_assembler_reads_it(self):
+        body = '{a} = {$%,\n"""\n.include "x/m.jasm"\n"""\n} % {\nret ok'
+        self.write("x/m.jasm", '.const TEXT = """\n.module none\n"""\n')
+        self.write("m.jasm", module(a=body).replace("\n", "\r\n"))
+        self.assertEqual(re.findall(r"\d \| (.*)", self.run_tests(code=1)), body.split("\n")[:-1])
 
     def test_every_other_end_is_a_failure_and_the_rest_still_run(self):
         ends = {"deadlocks": (WAITS, "deadlock"),

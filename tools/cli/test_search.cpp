@@ -6,6 +6,8 @@
 #include <set>
 
 #include "asm/lexed_file.hpp"
+#include "loader/bundle.hpp"
+#include "loader/jbc.hpp"
 #include "tools/text/files.hpp"
 #include "tools/text/printable.hpp"
 #include "vm/term/print.hpp"
@@ -62,11 +64,29 @@ std::vector<fs::path> files_to_test(const std::vector<fs::path>& paths) {
 void add_tests_of(const Module& module, const fs::path& file, std::vector<TestFunction>& tests) {
     for (const std::uint32_t index : std::set(module.exports.begin(), module.exports.end())) {
         const Function& function = module.functions[index];
-        if (function.arity != 0 || !atom_text(function.name).ends_with("_test")) continue;
-        tests.push_back(
-            {file, std::string(atom_text(module.name)), std::string(atom_text(function.name)),
-             printable(fmt::format("{}:{}/0", to_string(module.name), to_string(function.name)))});
+        if (function.arity != 0) continue;
+        const std::string_view own = atom_text(function.name);
+        const std::string name =
+            printable(fmt::format("{}:{}/0", to_string(module.name), to_string(function.name)));
+        if (own.ends_with("_test")) {
+            tests.push_back({file, std::string(atom_text(module.name)), std::string(own), name});
+        } else if (module.erlang && own.ends_with("_test_")) {
+            report_diagnostic({assembler::Severity::warning,
+                               {file.string(), 0, 0, 1, {}},
+                               name + " is a generator of EUnit's, and its tests are not run",
+                               "call eunit:test/1 to run them"});
+        }
     }
+}
+
+// The modules of a file that has been loaded, the first of which is known.
+std::vector<Term> modules_in(const fs::path& file, Term first, AtomTable& atoms) {
+    const std::string bytes = read_file(file);
+    if (!jbc::is_bundle(bytes)) return {first};
+    std::vector<Term> names;
+    for (const std::string& module : jbc::read_bundle(bytes).modules)
+        names.push_back(jbc::read(module, atoms).name);
+    return names;
 }
 
 }  // namespace
@@ -87,7 +107,8 @@ std::optional<std::vector<TestFunction>> find_tests(const ProgramSources& source
         one.files = {file};
         Program program(one);
         if (const std::optional<Term> name = program.loader.load_files()) {
-            add_tests_of(*program.code.added(*name), file, tests);
+            for (const Term module : modules_in(file, *name, program.atoms))
+                add_tests_of(*program.code.added(module), file, tests);
         } else {
             all_are_valid = false;
         }
