@@ -221,6 +221,12 @@ class Warnings(Case):
                  if ".module" in text and "% exit: 2" not in text]
         self.assertEqual(self.joist("check", "--strict", *files).stderr, "")
 
+    def test_the_modules_inside_joist_have_none(self):
+        files = [*ROOT.glob("tools/builtin_modules/*.jasm"),
+                 *ROOT.glob("tools/standard_library/*.jasm")]
+        self.assertEqual(self.joist("check", "--strict", *files).stderr, "")
+        self.joist("fmt", "--check", *files)
+
 
 class Formatting(Case):
     TIDY = """\

@@ -17,7 +17,8 @@ class LspCommand final : public Command {
 public:
     explicit LspCommand(CLI::App& app) {
         app.remove_option(add_sources(app, sources_));
-        app.add_flag("--stdio")->description("Talk on standard input and output, as it always does");
+        app.add_flag("--stdio")->description(
+            "Talk on standard input and output, as it always does");
     }
 
     int run(const Arguments& /*arguments*/) override { return lsp::serve(sources_); }

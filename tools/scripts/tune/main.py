@@ -41,7 +41,7 @@ def programs() -> Iterator[tuple[str, float, list[str | Path]]]:
     subprocess.run(["elixirc", "--ignore-module-conflict", "-o", FOLDER, HERE / "phrases.ex"],
                    check=True)
     yield "elixir", 1.5, ["-L", libraries / "elixir" / "ebin", FOLDER / "Elixir.Phrases.beam"]
-    for sample in ("counter", "parallel_map", "supervisor"):
+    for sample in ("counter", "parallel_map", "restarts"):
         yield sample, 0.05, [ROOT / "samples" / f"{sample}.jasm"]
 
 
