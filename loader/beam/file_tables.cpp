@@ -4,6 +4,7 @@
 #include <md5.h>
 #include <utf8.h>
 
+#include <algorithm>
 #include <array>
 
 #include "loader/beam/compact.hpp"
@@ -23,7 +24,8 @@ std::vector<Term> read_atoms(Chunk in, AtomTable& table) {
     in.require(count != 0, "the module has no name");
     for (Term& atom : std::span(atoms).subspan(1)) {
         const std::string_view text = in.take(count < 0 ? read_compact_number(in) : in.byte());
-        in.require(utf8::is_valid(text.begin(), text.end()), "an atom is not UTF-8");
+        const bool is_ascii = std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; });
+        in.require(is_ascii || utf8::is_valid(text.begin(), text.end()), "an atom is not UTF-8");
         atom = table.intern(text);
         in.require(atom.is_value(), "an atom is too long, or there are too many");
     }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "loader/beam.hpp"
 #include "loader/beam/compact.hpp"
 #include "loader/beam/opcodes.hpp"
@@ -32,11 +34,25 @@ std::size_t skip_extended(Chunk& in, std::uint64_t kind) {
     in.fail("an operand is of an unknown kind");
 }
 
+// Nearly every operand takes one byte or two. Those two are told apart without a branch.
 void skip_operands(Chunk& in, Op op) {
+    constexpr unsigned two_bytes = 8;
+    constexpr unsigned more_bytes = 8 | 16;
+    std::size_t passed = 0;  // bytes that are yet to be taken
     for (std::size_t left = info(op).operands; left > 0; --left) {
+        if (passed < in.rest().size()) [[likely]] {
+            const auto first = static_cast<std::uint8_t>(in.rest()[passed]);
+            if (static_cast<Tag>(first & 7) != Tag::extended &&
+                (first & more_bytes) != more_bytes) {
+                passed += 1 + (first & two_bytes) / two_bytes;
+                continue;
+            }
+        }
+        in.take(std::exchange(passed, 0));
         const Compact operand = read_compact(in);
         if (operand.tag == Tag::extended) left += skip_extended(in, operand.value);
     }
+    in.take(passed);
 }
 
 // Reads the operands of `func_info`, and the label after it.

@@ -58,6 +58,7 @@ LinkTargets targets_for(Module& module, const CodeTable& code) {
 
 const Export* resolve_import(const Image::Import& import, CodeTable& code) {
     const Export& entry = code.entry(import.module, import.name, import.arity);
+    if (entry.native.load(std::memory_order_relaxed) != nullptr) return &entry;
     if (const Native* native = code.natives().find(import.module, import.name, import.arity)) {
         entry.native.store(native, std::memory_order_relaxed);
     }
