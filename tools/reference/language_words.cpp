@@ -26,7 +26,7 @@ struct Keyword {
 
 constexpr auto keywords = std::to_array<Keyword>({
     {"fn", WordKind::statement, {"| `fn name(A"}},
-    {"end", WordKind::statement, {"| `fn name(A"}},
+    {"end", WordKind::statement, {"`end` closes the innermost block"}},
     {"call", WordKind::statement, {"| `D = call f(A)`"}},
     {"tail", WordKind::statement, {"| `tail f(A)`"}},
     {"ret", WordKind::statement, {"| `ret A`"}},

@@ -31,10 +31,8 @@ local function session()
   vim.cmd("silent write")
 
   vim.fn.search("twice")
-  vim.cmd("normal K")
-  await("a hover", function() return #api.nvim_list_wins() == 2 end)
-  local popup = api.nvim_win_get_buf(api.nvim_list_wins()[2])
-  seen.hover = table.concat(api.nvim_buf_get_lines(popup, 0, -1, true), "\n")
+  -- The window that `K` opens needs a parser for Markdown, which not every build of Neovim has.
+  seen.hover = ask("hover", vim.lsp.util.make_position_params(0, "utf-16")).contents.value
 
   vim.cmd("normal gd")
   await("a jump", function() return api.nvim_get_current_buf() ~= app end)
