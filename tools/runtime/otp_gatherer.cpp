@@ -79,7 +79,8 @@ bool OtpGatherer::take_modules(const Application& application, const ImageReader
 
 void OtpGatherer::take_descriptions(const Application& application, const ImageReader& reader) {
     for (const fs::path& path : application.descriptions) {
-        const std::string& text = files_[path.filename().string()] = reader.read(path);
+        const std::string text = reader.read(path);
+        files_[path.filename().string()] = text;
         if (application.is_standard) continue;
         for (const std::string& name : atoms_in_application_file(text)) want_application(name);
     }
