@@ -10,6 +10,9 @@ class DirtyWorker final : public Worker {
 public:
     DirtyWorker(Runtime& runtime, DirtyThreadKind kind, std::size_t number);
 
+    // Has the calling thread take part in a profile.
+    void enrol(Profiler& profiler) { interpreter_.enrol(profiler, false); }
+
     // Waits for a job and does it. False once there will be no more.
     bool step();
 

@@ -141,6 +141,7 @@ Scheduler::Step Scheduler::go_idle() {
 bool Scheduler::fall_asleep() {
     if (!idle_.fall_asleep(runner_.has_held_processes())) return false;
     runtime_.meter().note_activity();
+    if (own_.trace.is_on()) tracer_.note_queues();
     return true;
 }
 

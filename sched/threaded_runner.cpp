@@ -14,6 +14,14 @@ namespace {
 constexpr int searches_before_sleep = 40;
 constexpr int pauses_between_searches = 32;
 
+// A tick that came during a sleep would be taken for the work that follows it.
+void sleep_until_needed(Scheduler& scheduler) {
+    SchedulerState& own = scheduler.state();
+    if (own.profile != nullptr) own.profile->begin_timing({{StackEntry::Kind::scheduler}});
+    own.reactor->sleep(scheduler.alarm());
+    if (own.profile != nullptr) own.profile->end_timing();
+}
+
 void loop(Scheduler& scheduler, Inspection& inspection) {
     // A thread that only woke for a timer, and found nothing, goes straight back to sleep.
     int searches_left = 0;
@@ -28,7 +36,7 @@ void loop(Scheduler& scheduler, Inspection& inspection) {
         } else if (step == Scheduler::Step::searching && searches_left-- > 0) {
             for (int i = 0; i < pauses_between_searches; ++i) spin_pause();
         } else if (scheduler.fall_asleep()) {
-            scheduler.state().reactor->sleep(scheduler.alarm());
+            sleep_until_needed(scheduler);
             scheduler.wake_up();
             searches_left = scheduler.is_searching() ? searches : 0;
         }
@@ -97,7 +105,11 @@ void ThreadedRunner::run_scheduler(std::size_t index) {
         if (sched_setaffinity(0, sizeof own, &own) != 0)
             spdlog::warn("scheduler {} cannot be bound to CPU {}", index + 1, bindings[index]);
     }
+    SchedulerState& own = *runtime_.scheduler_states()[index];
+    if (Profiler* profiler = runtime_.options().profiler)
+        own.profile = &own.interpreter.enrol(*profiler, true);
     loop(*runtime_.schedulers()[index], runtime_.inspection());
+    if (own.profile != nullptr) own.profile->leave();
     runtime_.inspection().retire(index);
 }
 
@@ -105,6 +117,7 @@ void ThreadedRunner::run_scheduler(std::size_t index) {
 void ThreadedRunner::run_dirty(DirtyThreadKind kind, std::size_t number) {
     if (!runtime_.options().bindings.empty()) sched_setaffinity(0, sizeof all_cpus_, &all_cpus_);
     DirtyWorker worker(runtime_, kind, number);
+    if (Profiler* profiler = runtime_.options().profiler) worker.enrol(*profiler);
     while (worker.step()) {
     }
 }

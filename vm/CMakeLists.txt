@@ -2,7 +2,8 @@ joist_library(vm fmt::fmt PkgConfig::GMP PkgConfig::LIBMD PkgConfig::PCRE2 ZLIB:
 joist_optimise_together(heap/*.cpp proc/*.cpp signals/*.cpp interp/general/*.cpp
     interp/ops/whole_bytes.cpp interp/calls.cpp interp/exits.cpp interp/interpreter.cpp
     interp/machine.cpp interp/native_calls.cpp interp/process_collector.cpp interp/safe_points.cpp
-    interp/signal_intake.cpp interp/slice.cpp natives/processes/signals.cpp term/map.cpp
+    interp/sampler.cpp interp/signal_intake.cpp interp/slice.cpp
+    natives/processes/signals.cpp term/map.cpp
     term/trie.cpp term/bits.cpp term/bit_matching.cpp term/bit_stream.cpp)
 joist_compile_alone(term/*.cpp ets/*.cpp interp/fusion/*.cpp interp/ops/*.cpp interp/select/*.cpp)
 if(JOIST_FUZZ)

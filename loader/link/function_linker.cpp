@@ -1,5 +1,7 @@
 #include "loader/link/function_linker.hpp"
 
+#include <algorithm>
+
 #include "vm/assert.hpp"
 #include "vm/interp/select/select.hpp"
 
@@ -18,6 +20,14 @@ bool keeps_only_result(const Image::Instruction& instruction, const FunctionFact
            facts.has_live_x_only_below(index + 1, 1);
 }
 
+void note_first_line(Function& function, const Image::Function& source) {
+    const auto first = std::ranges::find_if(
+        source.code, [](const Image::Instruction& each) { return each.location.line != 0; });
+    if (first == source.code.end()) return;
+    function.file = first->location.file;
+    function.line = first->location.line;
+}
+
 }  // namespace
 
 FunctionLinker::FunctionLinker(LinkTargets& targets, std::size_t index,
@@ -29,6 +39,7 @@ FunctionLinker::FunctionLinker(LinkTargets& targets, std::size_t index,
       plan_(source, facts, *targets.module.literals, targets.instrumenter != nullptr),
       offsets_(source.code.size()) {
     JOIST_ASSERT(function_.name == source.name && function_.arity == source.arity);
+    note_first_line(targets.module.functions[index], source);
     if (targets.instrumenter != nullptr)
         probe_ = &targets.instrumenter->probe(function_, source, facts, plan_);
 }

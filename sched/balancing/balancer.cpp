@@ -19,6 +19,14 @@ SchedulerPaths Balancer::paths_of(std::size_t scheduler) {
     return plan_[scheduler];
 }
 
+PlanView Balancer::view() {
+    const std::lock_guard lock(mutex_);
+    PlanView shown{version(), online(), active()};
+    for (std::size_t priority = 0; priority < priority_count; ++priority)
+        shown.priorities[priority] = view_of(loads_, plan_, static_cast<Priority>(priority));
+    return shown;
+}
+
 bool Balancer::check(std::size_t seen_version, Instant now) {
     const std::lock_guard lock(mutex_);
     if (version() != seen_version || now <= last_check_) return false;

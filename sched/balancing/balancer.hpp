@@ -24,6 +24,7 @@ public:
     std::size_t active() const { return active_.load(std::memory_order_relaxed); }
     std::size_t version() const { return version_.load(std::memory_order_relaxed); }
     SchedulerPaths paths_of(std::size_t scheduler);
+    PlanView view();
 
     // Measures the loads and plans anew. Gives false, and does nothing, if another scheduler has
     // made a plan since `seen_version`.

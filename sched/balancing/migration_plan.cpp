@@ -77,4 +77,21 @@ std::vector<SchedulerPaths> plan_migration(std::span<const Load> loads, std::siz
     return plan;
 }
 
+// An evacuation is listed once, though its target may fetch along it too.
+PriorityPlan view_of(std::span<const Load> loads, std::span<const SchedulerPaths> plan,
+                     Priority priority) {
+    JOIST_ASSERT(!plan.empty() && plan.size() == loads.size());
+    PriorityPlan shown;
+    for (std::size_t i = 0; i < plan.size(); ++i) {
+        const Paths& paths = plan[i][index_of(priority)];
+        shown.longest.push_back(loads[i].longest[index_of(priority)]);
+        shown.average = paths.average;
+        if (const std::optional<Paths::Path>& out = paths.emigration)
+            (out->evacuates ? shown.evacuation : shown.emigration).push_back({i, out->other});
+        if (paths.immigration && !paths.immigration->evacuates)
+            shown.immigration.push_back({paths.immigration->other, i});
+    }
+    return shown;
+}
+
 }  // namespace joist

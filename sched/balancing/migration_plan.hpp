@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "vm/host/scheduler_views.hpp"
 #include "vm/proc/task.hpp"
 
 namespace joist {
@@ -45,5 +46,9 @@ std::size_t schedulers_needed(std::span<const Load> loads, std::size_t online);
 
 // The schedulers from `active` on are evacuated, be they offline or just not needed.
 std::vector<SchedulerPaths> plan_migration(std::span<const Load> loads, std::size_t active);
+
+// One priority's part of the plan that was made from those loads.
+PriorityPlan view_of(std::span<const Load> loads, std::span<const SchedulerPaths> plan,
+                     Priority priority);
 
 }  // namespace joist

@@ -75,6 +75,9 @@ void TaskRunner::run(Port& port) {
     if (own_.observer != nullptr) [[unlikely]]
         own_.observer->begin_port_task(port.id);
     count_run(port);
+    if (own_.profile != nullptr) [[unlikely]]
+        own_.interpreter.note_work_done(StackEntry::Kind::scheduler);
+    if (own_.trace.is_on()) tracer_.note_queues(1);
     const Instant start = own_.trace.is_on() ? own_.reactor->now() : Instant();
     const bool had_bytes = port.has_unwritten_bytes;
     const auto run_on = [&](const Inbox::Batch& batch) {
@@ -86,6 +89,8 @@ void TaskRunner::run(Port& port) {
         Port::task_reductions + run_on(port.inbox.take_all()) / Port::bytes_per_reduction;
     if (port.is_finished) run_on(port.inbox.close());
     JOIST_ASSERT(port.is_finished == port.inbox.is_closed());
+    if (own_.profile != nullptr) [[unlikely]]
+        own_.interpreter.note_work_done(StackEntry::Kind::port_task);
     if (port.has_unwritten_bytes != had_bytes) {
         std::atomic<std::size_t>& count = own_.runtime.ports_with_unwritten_bytes;
         JOIST_ASSERT(!had_bytes || count != 0);

@@ -30,8 +30,10 @@ public:
                 own_.add_to_trace({.kind = TraceEvent::Kind::plan, .count = balancer_.active()});
             until_plan_ = period_;
         }
-        if (balancer_.version() != version_) [[unlikely]]
+        if (balancer_.version() != version_) [[unlikely]] {
             adopt_plan();
+            if (own_.trace.is_on()) trace_paths();
+        }
     }
 
     void migrate(ReadyTasks& ready) override {
@@ -67,6 +69,21 @@ private:
         is_in_use_ = !ports || !ports->evacuates;
         has_paths_ = std::ranges::any_of(
             paths_, [](const Paths& paths) { return paths.emigration || paths.immigration; });
+    }
+
+    void trace_paths() {
+        for (std::size_t index = 0; index < priority_count; ++index) {
+            const Paths& paths = paths_[index];
+            const auto add = [&](TraceEvent::Kind kind, const Paths::Path& path) {
+                own_.add_to_trace({.kind = kind,
+                                   .other = path.other,
+                                   .priority = static_cast<Priority>(index),
+                                   .evacuates = path.evacuates,
+                                   .average = static_cast<float>(paths.average)});
+            };
+            if (paths.emigration) add(TraceEvent::Kind::emigration_path, *paths.emigration);
+            if (paths.immigration) add(TraceEvent::Kind::immigration_path, *paths.immigration);
+        }
     }
 
     RunQueue& queue_of(std::size_t scheduler) { return runtime_.run_queue(scheduler); }

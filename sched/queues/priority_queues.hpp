@@ -18,6 +18,14 @@ public:
     // Bounds the time for which a thief holds the lock.
     static constexpr std::size_t most_stolen = 100;
 
+    static constexpr std::uint8_t turns_on_entry(Priority priority) {
+        return priority == Priority::low ? low_turns : 1;
+    }
+    // Normal and low share a queue.
+    static constexpr std::size_t queue_index(Priority priority) {
+        return index_of(priority) - (priority >= Priority::low ? 1 : 0);
+    }
+
     std::size_t length() const { return total_.get(); }
     std::size_t length(Priority priority) const { return lengths_[index_of(priority)].get(); }
     // The greatest that the length has been since the last call.
@@ -33,7 +41,7 @@ public:
             const std::size_t index = index_of(task->priority);
             // A sender would queue one that is waiting a second time.
             JOIST_ASSERT(!task->inbox.is_waiting() && !task->inbox.is_closed());
-            task->turns_to_wait = task->priority == Priority::low ? low_turns : 1;
+            task->turns_to_wait = turns_on_entry(task->priority);
             queue_of(task->priority).push(*task);
             lengths_[index].add();
             if (lengths_[index].get() > longest_[index].get())
@@ -41,8 +49,9 @@ public:
         }
     }
 
-    void each(auto visit) const {
-        for (const TaskList& queue : queues_) queue.each(visit);
+    // Visits the first `most` of each queue.
+    void each(auto visit, std::size_t most = SIZE_MAX) const {
+        for (const TaskList& queue : queues_) queue.each(visit, most);
     }
 
     // Both give null if there is none.
@@ -92,7 +101,7 @@ private:
     }
 
     TaskList& queue_of(Priority priority) {
-        return queues_[index_of(priority) - (priority >= Priority::low ? 1 : 0)];
+        return queues_[queue_index(priority)];
     }
 
     TaskList& first_with_processes() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <optional>
 #include <utility>
 
@@ -33,9 +34,10 @@ public:
         return std::exchange(first_, first_->next_in_queue);
     }
 
-    void each(auto visit) const {
+    // Visits the first `most`.
+    void each(auto visit, std::size_t most = SIZE_MAX) const {
         const Task* task = first_;
-        for (std::size_t left = size_; left != 0; --left, task = task->next_in_queue) visit(*task);
+        for (std::size_t left = std::min(size_, most); left != 0; --left, task = task->next_in_queue) visit(*task);
     }
 
     // Removes the first `count`.

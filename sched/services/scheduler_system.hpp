@@ -1,5 +1,5 @@
-// A scheduler's SystemService, which is behind system_info/1, statistics/1, system_flag/2 and
-// halt/1. Only that scheduler may use it.
+// A scheduler's SystemService, which is behind system_info/1, statistics/1, system_flag/2, halt/1
+// and the module `joist`. Only that scheduler may use it.
 #pragma once
 
 #include "sched/memory/memory_meter.hpp"
@@ -15,6 +15,10 @@ public:
 
     SystemInfo info() override;
     std::vector<SchedulerStatistics> scheduler_statistics() override;
+    std::vector<QueuedTask> run_queue(std::size_t scheduler, std::size_t most) override;
+    WheelView timing_wheel(std::size_t scheduler) override;
+    std::optional<PlanView> migration_plan() override { return runtime_.migration_plan(); }
+    PriorityPlan plan_migration(std::span<const std::size_t> longest) override;
     ResourceUse resource_use() override { return own_.reactor->resource_use(); }
     std::chrono::system_clock::time_point wall_time() override { return own_.reactor->wall_time(); }
     std::size_t set_online(std::size_t count) override;

@@ -88,6 +88,11 @@ void RuntimeState::inspect_from(const SchedulerState& caller, const std::functio
     inspection_.try_from(caller.index, [this] { wake_all(); }, read);
 }
 
+std::optional<PlanView> RuntimeState::migration_plan() {
+    if (options_.policy != PolicyKind::per_scheduler) return std::nullopt;
+    return balancer_.view();
+}
+
 Instant RuntimeState::now() { return scheduler_states_.front()->reactor->now(); }
 
 std::vector<SchedulerStatistics> RuntimeState::scheduler_statistics() {
@@ -104,6 +109,10 @@ std::vector<SchedulerStatistics> RuntimeState::scheduler_statistics() {
              activity.busy.until(present), activity.reductions.get(), switches,
              activity.steals.get(), activity.migrations.get(), activity.sleeps.get(),
              collections.count.get(), collections.freed_words.get()});
+        for (std::size_t priority = 0; priority < priority_count; ++priority)
+            all.back().queue_lengths[priority] = run_queues_[i].length(static_cast<Priority>(priority));
+        for (std::size_t level = 0; level < wheel_levels; ++level)
+            all.back().timers[level] = scheduler_states_[i]->timers.size_of_level(level);
     }
     return all;
 }

@@ -8,6 +8,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -59,9 +60,11 @@ public:
     bool has_os_signals() const { return has_os_signals_.load(std::memory_order_relaxed); }
     void deliver_os_signals(Host& host);
 
-    // These four are for any thread.
+    // These five are for any thread.
     Instant now();
     std::vector<SchedulerStatistics> scheduler_statistics();
+    // Empty under a policy that follows no plan.
+    std::optional<PlanView> migration_plan();
     // Wakes a scheduler that has just been given something to do, if it is asleep.
     void wake_scheduler(std::size_t scheduler);
     // Calls `read` while no process changes, but for those whose state says that they are running.

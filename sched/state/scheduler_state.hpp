@@ -38,6 +38,7 @@ struct SchedulerState {
     RunQueue& run_queue;                     // for any thread
     Activity& activity;                      // any thread may read it
     Observer* observer = nullptr;
+    ThreadProfile* profile = nullptr;  // if the VM is being profiled
     ReadyTasks ready;
     // What the present step has cost so far, or between two steps, what the last one did.
     Reductions charge = 0;

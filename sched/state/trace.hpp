@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "vm/host/worker.hpp"
+#include "vm/proc/task.hpp"
 #include "vm/term/identity.hpp"
 
 namespace joist {
@@ -21,6 +22,12 @@ struct TraceEvent {
         evacuation,
         plan,          // count: the active schedulers
         queue_length,  // count
+        priority_length,  // priority, count
+        wheel_level,  // other: the level; count: its timers
+        // A path that the scheduler has taken up from a new plan, for a priority. `other` is the
+        // scheduler at its other end.
+        emigration_path,
+        immigration_path,
     };
 
     Kind kind;
@@ -30,6 +37,10 @@ struct TraceEvent {
     const FunctionName* function = nullptr;
     std::size_t other = 0;
     std::size_t count = 0;
+    Priority priority = Priority::normal;
+    // These two are for a path.
+    bool evacuates = false;
+    float average = 0;
 };
 
 class Trace {

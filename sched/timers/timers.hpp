@@ -75,7 +75,12 @@ public:
         return false;
     }
 
-    // These three are for any thread.
+    // The rest is for any thread.
+    std::size_t size_of_level(std::size_t level) const { return wheel_.size_of_level(level); }
+    WheelView view() {
+        const std::lock_guard lock(lock_);
+        return wheel_.view();
+    }
     void each(auto visit) {
         const std::lock_guard lock(lock_);
         wheel_.each([&visit](TimingWheel::Handle, const Timer& timer) { visit(timer); });

@@ -14,6 +14,15 @@ std::uint64_t nanoseconds(Instant instant) {
 
 TimingWheel::TimingWheel(Instant start) : position_(nanoseconds(start) >> tick_shift) {}
 
+WheelView TimingWheel::view() const {
+    WheelView all{};
+    for (std::size_t level = 0; level < levels; ++level) {
+        all[level] = {slot_width(level), (position_ >> (level * digit_bits)) % slots_per_level,
+                      occupied_[level], size_of_level(level)};
+    }
+    return all;
+}
+
 TimingWheel::Handle TimingWheel::handle_of(std::uint32_t index) const {
     return Handle{nodes_[index].generation} << index_bits | index;
 }
@@ -96,6 +105,7 @@ void TimingWheel::insert(std::uint32_t index) {
     (slot.first == nowhere ? slot.first : nodes_[slot.last].next) = index;
     slot.last = index;
     occupied_[level] |= std::uint64_t{1} << digit;
+    level_sizes_[level].add();
 }
 
 void TimingWheel::unlink(std::uint32_t index) {
@@ -103,6 +113,7 @@ void TimingWheel::unlink(std::uint32_t index) {
     Slot& slot = slots_[node.slot];
     (node.previous == nowhere ? slot.first : nodes_[node.previous].next) = node.next;
     (node.next == nowhere ? slot.last : nodes_[node.next].previous) = node.previous;
+    level_sizes_[node.slot / slots_per_level].subtract();
     if (slot.first == nowhere) {
         occupied_[node.slot / slots_per_level] &=
             ~(std::uint64_t{1} << node.slot % slots_per_level);

@@ -13,6 +13,8 @@
 #include <optional>
 #include <span>
 
+#include "vm/counter.hpp"
+#include "vm/host/scheduler_views.hpp"
 #include "vm/host/timer_service.hpp"
 
 namespace joist {
@@ -26,6 +28,12 @@ public:
     explicit TimingWheel(Instant start);
 
     std::size_t size() const { return size_; }
+    // Any thread may call this at any time, and the answer is then only a hint.
+    std::size_t size_of_level(std::size_t level) const { return level_sizes_[level].get(); }
+    static constexpr Duration slot_width(std::size_t level) {
+        return Duration(Duration::rep{1} << (tick_shift + level * digit_bits));
+    }
+    WheelView view() const;
 
     Handle start(const Timer& timer);
     // Null if it is no longer running. Valid until the wheel changes.
@@ -61,7 +69,7 @@ private:
     static constexpr int tick_shift = 14;
     static constexpr int digit_bits = 6;
     static constexpr std::size_t slots_per_level = 1 << digit_bits;
-    static constexpr std::size_t levels = 9;  // covers every Instant
+    static constexpr std::size_t levels = wheel_levels;  // covers every Instant
     static constexpr int index_bits = 28;
     static constexpr std::uint32_t nowhere = ~std::uint32_t{0};
 
@@ -101,6 +109,7 @@ private:
     std::uint32_t first_generation_ = 1;
     std::uint32_t first_free_ = nowhere;
     std::array<std::uint64_t, levels> occupied_{};
+    std::array<Counter, levels> level_sizes_;
     std::array<Slot, levels * slots_per_level> slots_;
 };
 

@@ -36,7 +36,8 @@ Snapshot take_snapshot(RuntimeState& runtime, ProcessOrder order, std::size_t mo
                       runtime.balancer().active(),
                       runtime.scheduler_statistics(),
                       0,
-                      {}};
+                      {},
+ runtime.migration_plan()};
     std::vector<ProcessRow>& rows = snapshot.processes;
     runtime.inspect([&] {
         for (const Pid pid : runtime.processes().pids()) {

@@ -1,6 +1,7 @@
 // The state of a VM at one moment, for a person to read.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,7 @@ struct Snapshot {
     std::vector<SchedulerStatistics> schedulers;
     std::size_t process_count;
     std::vector<ProcessRow> processes;
+    std::optional<PlanView> plan;  // empty under a policy that follows none
 };
 
 // Lists at most `most` processes: any that are running, and then those that are highest in the

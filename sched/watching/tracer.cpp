@@ -23,9 +23,7 @@ Duration Tracer::time_since(Instant start, Reductions used) const {
 
 Slice Tracer::run_slice(Process& process) {
     const bool is_timed = own_.host.collections().keeps_details;
-    const std::size_t length = own_.run_queue.length();
-    if (std::exchange(traced_queue_length_, length) != length)
-        own_.add_to_trace({.kind = TraceEvent::Kind::queue_length, .count = length});
+    if (own_.trace.is_on()) note_queues();
     const FunctionName* entered = is_timed ? current_function(process) : nullptr;
     const Instant start = is_timed ? own_.reactor->now() : Instant();
     const Slice slice = own_.interpreter.run_slice(process, own_.host);
@@ -39,6 +37,24 @@ Slice Tracer::run_slice(Process& process) {
     report_collections(process.pid);
     monitor_.report_slice(process, slice.end, took, entered);
     return slice;
+}
+
+void Tracer::note_queues(std::size_t starting_ports) {
+    using Kind = TraceEvent::Kind;
+    const auto add_if_changed = [this](std::size_t& traced, const TraceEvent& event) {
+        if (std::exchange(traced, event.count) != event.count) own_.add_to_trace(event);
+    };
+    add_if_changed(traced_queue_length_, {.kind = Kind::queue_length, .count = own_.run_queue.length()});
+    for (std::size_t index = 0; index < priority_count; ++index) {
+        const auto priority = static_cast<Priority>(index);
+        const std::size_t unqueued = priority == Priority::port ? own_.ready.ports.size() + starting_ports : 0;
+        add_if_changed(traced_lengths_[index], {.kind = Kind::priority_length,
+                                                .count = own_.run_queue.length(priority) + unqueued,
+                                                .priority = priority});
+    }
+    for (std::size_t level = 0; level < wheel_levels; ++level) {
+        add_if_changed(traced_timers_[level], {.kind = Kind::wheel_level, .other = level, .count = own_.timers.size_of_level(level)});
+    }
 }
 
 void Tracer::note_elevation(const Process& process, Slice::End end) {

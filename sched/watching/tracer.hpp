@@ -3,6 +3,7 @@
 // them. Only that scheduler may use it.
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "sched/state/scheduler_state.hpp"
@@ -24,6 +25,10 @@ public:
     // The process has handled its signals out of turn.
     void note_elevation(const Process& process, Slice::End end);
     void note_port_task(Term port, Instant start, Reductions used);
+    // While the trace is on: adds to it each queue and level of the timing wheel whose size has
+    // changed. A port whose task is beginning still counts as queued, since it may have gone straight
+    // from ready to running.
+    void note_queues(std::size_t starting_ports = 0);
     // The job counts for this scheduler, which sent it.
     void note_dirty_job(const DirtyTicket& ticket);
 
@@ -38,7 +43,10 @@ private:
     SchedulerState& own_;
     MonitorReporter& monitor_;
     bool watches_slices_ = false;
+    // The sizes that the trace last had.
     std::size_t traced_queue_length_ = 0;
+    std::array<std::size_t, priority_count> traced_lengths_{};
+    std::array<std::size_t, wheel_levels> traced_timers_{};
     std::vector<ProcessRow> busiest_ended_;
 };
 

@@ -9,6 +9,7 @@
 #include "tools/text/files.hpp"
 #include "tools/text/standard_streams.hpp"
 #include "tools/watch/polled_signals.hpp"
+#include "tools/watch/profiled_run.hpp"
 #include "tools/watch/signal_watch.hpp"
 #include "tools/watch/tables.hpp"
 #include "tools/watch/top_view.hpp"
@@ -26,6 +27,7 @@ Examples:
   joist run -L lib app.jasm
   joist run -L ebin app.beam -- first second
   joist run --stats --trace run.json samples/skynet.jasm
+  joist run --profile fib.pb.gz samples/fib.jasm -- 38
   joist run --sim --seed 7 samples/races/lost_update.jasm)";
 
 class RunCommand final : public Command {
@@ -38,6 +40,8 @@ public:
         app.add_flag("--top", shows_top_, "Show schedulers and processes live, on the terminal");
         app.add_option("--trace", trace_,
                        "Write scheduling events as Chrome trace JSON, for Perfetto")
+            ->type_name("FILE");
+        app.add_option("--profile", profile_, "Write a CPU profile in pprof's format, and print its top ten")
             ->type_name("FILE");
         sim_flag_ = app.add_flag("--sim")
                         ->description("Run in virtual time, repeatably")
@@ -62,6 +66,10 @@ private:
             throw std::runtime_error(
                 "--top and --bind are for real schedulers; a simulation has --stats and --trace");
         }
+        if (profile_) {
+            throw std::runtime_error(
+                "--profile measures real CPU time, and a simulation's time is virtual; it has --stats and --trace");
+        }
         Vm::fix_time_zone();
     }
 
@@ -77,15 +85,21 @@ private:
     }
 
     int run_for_real(Program& program, const Arguments& arguments) const {
-        Vm vm(program, vm_options());
+        VmOptions options = vm_options();
+        std::optional<ProfiledRun> profiled;
+        if (profile_) options.runtime.profiler = &profiled.emplace(*profile_).profiler();
+        Vm vm(program, options);
+        const auto finish_profile = [&] { return !profiled || profiled->finish(vm.runtime()); };
         vm.start(arguments);
         {
-            const SignalWatch watch(vm.runtime());
+            const SignalWatch watch(vm.runtime(), SignalWatch::Stops::on_interrupt, finish_profile);
+            if (profiled) profiled->start();
             std::optional<TopView> top;
             if (shows_top_) top.emplace(vm.runtime());
             vm.run();
         }
-        return vm.quick_exit(report_on(vm));
+        const int code = report_on(vm);
+        return vm.quick_exit(finish_profile() || code != exit_code::success ? code : exit_code::failure);
     }
 
     int run_simulated(Program& program, const Arguments& arguments) const {
@@ -127,6 +141,7 @@ private:
     bool shows_statistics_ = false;
     bool shows_top_ = false;
     std::optional<std::filesystem::path> trace_;
+    std::optional<std::filesystem::path> profile_;
 };
 
 }  // namespace

@@ -35,7 +35,7 @@ what their row says; an item or an option that Joist does not have raises `badar
 | pure | the result depends on the arguments alone |
 | dirty | the native moves to a [dirty thread](scheduler.md#long-work) when it has much to do, or may block. Others that take long, such as `term_to_binary`, yield or move there part-way |
 
-`console` is Joist's own, and so are `http` and `load`, which only [load tests](load-tests.md) have.
+`console` and `joist` are Joist's own, and so are `http` and `load`, which only [load tests](load-tests.md) have.
 `gen_tcp`, `gen_udp` and `ssl` are written in assembly; [ports.md](ports.md) has their options.
 `joist_internal` and `erts_internal` serve other modules, and are not for programs.
 

@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <utility>
 
 #include "tools/runtime/exit_code.hpp"
 #include "tools/text/standard_streams.hpp"
@@ -82,8 +83,8 @@ void pass_to_system(int signal) {
 
 }  // namespace
 
-SignalWatch::SignalWatch(Runtime& runtime, Stops stops)
-    : runtime_(runtime), stops_(stops), watched_(set_of({SIGINT, SIGTERM, SIGUSR1})) {
+SignalWatch::SignalWatch(Runtime& runtime, Stops stops, std::function<void()> before_forced_exit)
+    : runtime_(runtime), stops_(stops), before_forced_exit_(std::move(before_forced_exit)), watched_(set_of({SIGINT, SIGTERM, SIGUSR1})) {
     if (stops == Stops::on_interrupt) {
         for (const NamedSignal& signal : settable_signals) sigaddset(&watched_, signal.number);
         watched_vm = &runtime;
@@ -111,7 +112,9 @@ void SignalWatch::watch() {
     runtime_.stop({Outcome::Kind::interrupted});
     const sigset_t interrupt = set_of({SIGINT});
     sigtimedwait(&interrupt, nullptr, &time_to_flush);
-    if (!is_over_) std::quick_exit(exit_code::interrupted);
+    if (is_over_) return;
+    if (before_forced_exit_) before_forced_exit_();
+    std::quick_exit(exit_code::interrupted);
 }
 
 bool SignalWatch::respond_to(int signal) {

@@ -9,6 +9,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <functional>
 #include <thread>
 
 #include "sched/runtime.hpp"
@@ -20,7 +21,10 @@ public:
     // With `on_interrupt`, SIGTERM goes to the program, which may also call os:set_signal/2.
     enum class Stops : std::uint8_t { on_interrupt, on_terminate_too };
 
-    explicit SignalWatch(Runtime& runtime, Stops stops = Stops::on_interrupt);
+    // If the VM does not stop soon after Ctrl-C, the watch ends the OS process. It first calls
+    // `before_forced_exit`, on its own thread, and the destructor then never returns.
+    explicit SignalWatch(Runtime& runtime, Stops stops = Stops::on_interrupt,
+                         std::function<void()> before_forced_exit = {});
     SignalWatch(const SignalWatch&) = delete;
     SignalWatch& operator=(const SignalWatch&) = delete;
     ~SignalWatch();
@@ -33,6 +37,7 @@ private:
 
     Runtime& runtime_;
     const Stops stops_;
+    const std::function<void()> before_forced_exit_;
     sigset_t watched_;
     std::atomic<bool> is_over_ = false;
     // A report may wait for a reader, and Ctrl-C must work meanwhile.

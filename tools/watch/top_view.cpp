@@ -6,7 +6,9 @@
 
 #include <cmath>
 #include <csignal>
+#include <numeric>
 
+#include "tools/watch/scheduler_tables.hpp"
 #include "tools/watch/tables.hpp"
 
 namespace joist {
@@ -41,18 +43,32 @@ void TopView::run() {
         Terminal::show(fmt::format(
             "joist  {:.1f} s  processes: {}  schedulers: {} active, {} online  output held: {} "
             "bytes\n{}\n{}\n"
-            "by {}   r reductions   m memory   b mailbox   q quit",
+            "by {}   r reductions   m memory   b mailbox   p plan   w wheels   q quit",
             std::chrono::duration<double>(snapshot.age).count(), snapshot.process_count,
             snapshot.active, snapshot.online, Terminal::held_bytes(),
             scheduler_lines(snapshot, scheduler_rows, size.columns),
-            process_table(snapshot.processes), order_names[static_cast<std::size_t>(order_)]));
-        const char key = Terminal::read_key(interval, stop_event_).value_or(' ');
-        if (const std::size_t found = std::string_view("rmb").find(key);
-            found != std::string_view::npos) {
-            order_ = static_cast<ProcessOrder>(found);
-        }
-        if (key == 'q') kill(getpid(), SIGINT);
+            pane_text(snapshot, free_rows - scheduler_rows), order_names[static_cast<std::size_t>(order_)]));
+        if (const std::optional<char> key = Terminal::read_key(interval, stop_event_)) take_key(*key);
     }
+}
+
+void TopView::take_key(char key) {
+    if (const std::size_t found = std::string_view("rmb").find(key); found != std::string_view::npos) {
+        order_ = static_cast<ProcessOrder>(found);
+        pane_ = Pane::processes;
+    }
+    if (key == 'p') pane_ = Pane::plan;
+    if (key == 'w') pane_ = Pane::wheels;
+    if (key == 'q') kill(getpid(), SIGINT);
+}
+
+std::string TopView::pane_text(const Snapshot& snapshot, std::size_t rows) const {
+    switch (pane_) {
+    case Pane::plan: return plan_table(snapshot, rows);
+    case Pane::wheels: return wheel_table(snapshot, rows);
+    case Pane::processes: break;
+    }
+    return process_table(snapshot.processes);
 }
 
 // A redraw for a key adds no column to the chart.
@@ -72,17 +88,20 @@ void TopView::sample(const Snapshot& snapshot) {
 
 std::string TopView::scheduler_lines(const Snapshot& snapshot, std::size_t rows,
                                      std::size_t columns) const {
-    constexpr std::size_t label_columns = 34;
+    constexpr std::size_t label_columns = 62;
+    constexpr std::string_view layout = "{:>9} {:<8} {:>4} {:>4} {:>7} {:>4} {:>5} {:>6} {:>5}  ";
     const std::size_t shown =
         std::min(loads_.size(), std::max(columns, label_columns) - label_columns);
-    std::string text = "scheduler state      queue  busy  load\n";
+    std::string text = fmt::format(layout, "scheduler", "state", "max", "high", "normal", "low", "ports", "timers", "busy") + "load\n";
     for (std::size_t i = 0; i < rows; ++i) {
         const char* state = i >= snapshot.online   ? "offline"
                             : i >= snapshot.active ? "inactive"
                                                    : "active";
-        text += fmt::format("{:>9} {:<8} {:>7} {:>4.0f}%  ", i + 1, state,
-                            snapshot.schedulers[i].queue_length,
-                            loads_.empty() ? 0 : 100 * loads_.back()[i]);
+        const SchedulerStatistics& scheduler = snapshot.schedulers[i];
+        const auto [max, high, normal, low, ports] = scheduler.queue_lengths;
+        text += fmt::format(layout, i + 1, state, max, high, normal, low, ports,
+                            std::reduce(scheduler.timers.begin(), scheduler.timers.end()),
+                            fmt::format("{:.0f}%", loads_.empty() ? 0 : 100 * loads_.back()[i]));
         for (std::size_t at = loads_.size() - shown; at < loads_.size(); ++at) {
             text += bars[static_cast<std::size_t>(std::lround(loads_[at][i] * (bars.size() - 1)))];
         }

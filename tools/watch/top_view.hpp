@@ -19,7 +19,12 @@ public:
     ~TopView();
 
 private:
+    // What is shown below the schedulers.
+    enum class Pane : std::uint8_t { processes, plan, wheels };
+
     void run();
+    void take_key(char key);
+    std::string pane_text(const Snapshot& snapshot, std::size_t rows) const;
     void sample(const Snapshot& snapshot);
     std::string scheduler_lines(const Snapshot& snapshot, std::size_t rows,
                                 std::size_t columns) const;
@@ -27,6 +32,7 @@ private:
     Runtime& runtime_;
     Terminal terminal_;
     ProcessOrder order_ = ProcessOrder::reductions;
+    Pane pane_ = Pane::processes;
     Snapshot previous_{};
     std::deque<std::vector<double>> loads_;  // of each scheduler, oldest first
     std::atomic<bool> is_over_ = false;

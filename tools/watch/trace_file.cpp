@@ -19,7 +19,7 @@ using Kind = TraceEvent::Kind;
 
 constexpr auto kind_names = std::to_array<const char*>(
     {"slice", "port task", "collection", "dirty CPU", "dirty I/O", "steal", "emigration",
-     "immigration", "evacuation", "plan", "queue"});
+     "immigration", "evacuation", "plan", "queue", "priority queue", "timers", "emigration path", "immigration path"});
 
 class Writer {
 public:
@@ -48,9 +48,9 @@ public:
             json["dur"] = microseconds(event.took);
         }
         if (event.function != nullptr) json["name"] = function_text(*event.function);
-        if (event.kind == Kind::queue_length) {
+        if (const std::string counter = counter_name(scheduler, event); !counter.empty()) {
             json["ph"] = "C";
-            json["name"] = fmt::format("queue {}", scheduler + 1);
+            json["name"] = counter;
         }
         add(json);
     }
@@ -63,6 +63,18 @@ public:
 private:
     static double microseconds(Duration time) {
         return std::chrono::duration<double, std::micro>(time).count();
+    }
+
+    // Each name is a track of its own. It is empty for an event that is no counter.
+    static std::string counter_name(std::size_t scheduler, const TraceEvent& event) {
+        if (event.kind == Kind::queue_length) return fmt::format("queue {}", scheduler + 1);
+        if (event.kind == Kind::priority_length) return fmt::format("queue {}: {}", scheduler + 1, priority_of(event));
+        if (event.kind == Kind::wheel_level) return fmt::format("wheel {}: level {}", scheduler + 1, event.other);
+        return {};
+    }
+
+    static std::string priority_of(const TraceEvent& event) {
+        return std::string(atom_text(queue_names[index_of(event.priority)]));
     }
 
     static Json details_of(const TraceEvent& event) {
@@ -79,7 +91,15 @@ private:
         case Kind::emigration:
         case Kind::evacuation: return {{"to", event.other + 1}, {"tasks", event.count}};
         case Kind::plan: return {{"active schedulers", event.count}};
-        case Kind::queue_length: break;
+        case Kind::emigration_path:
+        case Kind::immigration_path:
+            return {{"priority", priority_of(event)},
+                    {event.kind == Kind::emigration_path ? "to" : "from", event.other + 1},
+                    {"average", event.average},
+                    {"evacuates", event.evacuates}};
+        case Kind::wheel_level: return {{"timers", event.count}};
+        case Kind::queue_length:
+        case Kind::priority_length: break;
         }
         return {{"length", event.count}};
     }
@@ -110,8 +130,8 @@ std::size_t write_trace(Runtime& runtime, const std::filesystem::path& path) {
         const std::size_t index = scheduler->index();
         writer.name_track(index + 1, fmt::format("scheduler {}", index + 1));
         std::vector<TraceEvent> events = scheduler->events().events();
-        // A slice comes before the collections within it.
-        std::ranges::sort(events, {}, [](const TraceEvent& event) {
+        // A slice comes before the collections within it. A counter may change twice at one moment.
+        std::ranges::stable_sort(events, {}, [](const TraceEvent& event) {
             return std::pair(event.start, -event.took);
         });
         for (const TraceEvent& event : events) writer.add(index, event);

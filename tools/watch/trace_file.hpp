@@ -8,7 +8,7 @@
 
 namespace joist {
 
-// For all schedulers together: 56 bytes each in memory, and about 130 in the file.
+// For all schedulers together: 64 bytes each in memory, and about 130 in the file.
 constexpr std::size_t most_trace_events = 500'000;
 
 // Once the schedulers have stopped. Gives how many events were lost. Throws std::runtime_error.

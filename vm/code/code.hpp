@@ -71,6 +71,9 @@ struct Function : FunctionName {
     // points to.
     const FunctionName* lasting_name = nullptr;
     const Lambda* lambda = nullptr;  // null if no closure can be made of it
+    // Where its first instruction is in the source, once it is linked. The line is zero if unknown.
+    std::uint32_t file = 0;
+    std::uint32_t line = 0;
 };
 
 // One instruction of the public set, kept beside the operations made from it for all that they do

@@ -2,9 +2,12 @@
 // it. Only the scheduler's own thread may call it.
 #pragma once
 
+#include <array>
 #include <optional>
+#include <span>
 #include <vector>
 
+#include "vm/host/scheduler_views.hpp"
 #include "vm/host/time.hpp"
 
 namespace joist {
@@ -22,12 +25,15 @@ struct SchedulerStatistics {
     std::size_t sleeps;
     std::size_t collections;
     std::size_t freed_words;
+    std::array<std::size_t, priority_count> queue_lengths{};  // they add up to `queue_length`
+    std::array<std::size_t, wheel_levels> timers{};  // at each level of its timing wheel
 };
 
 // What erlang:system_info/1 and erlang:memory/0 report.
 struct SystemInfo {
     std::size_t schedulers;
     std::size_t online;
+    std::size_t active;
     std::size_t dirty_cpu_threads;  // at most
     std::size_t dirty_io_threads;
     std::size_t usable_cpus;
@@ -49,6 +55,13 @@ class SystemService {
 public:
     virtual SystemInfo info() = 0;
     virtual std::vector<SchedulerStatistics> scheduler_statistics() = 0;
+    // These two take a scheduler's index. The first gives at most `most` tasks from each queue.
+    virtual std::vector<QueuedTask> run_queue(std::size_t scheduler, std::size_t most) = 0;
+    virtual WheelView timing_wheel(std::size_t scheduler) = 0;
+    // Empty under a policy that follows no plan.
+    virtual std::optional<PlanView> migration_plan() = 0;
+    // What the planner makes of the greatest queue lengths of one or more schedulers.
+    virtual PriorityPlan plan_migration(std::span<const std::size_t> longest) = 0;
     virtual ResourceUse resource_use() = 0;
     // The time of day. Worker::now() gives the monotonic time.
     virtual std::chrono::system_clock::time_point wall_time() = 0;

@@ -19,11 +19,13 @@ DirtyCall& new_dirty_call(Process& caller, StoredTerm arguments) {
 }
 
 // Rule 1.
-void submit_dirty_call(Context& context) {
-    Process& caller = context.process();
+void submit_dirty_call(Machine& machine, const SampledWork& work) {
+    Process& caller = machine.process();
     JOIST_ASSERT(!caller.is_in_dirty_call);
+    if (machine.sampler().is_on())
+        caller.pending().dirty_call->stack = machine.sampler().call_stack(work);
     caller.is_in_dirty_call = true;
-    context.host().begin_dirty_call(caller.pending().dirty_call);
+    machine.host().begin_dirty_call(caller.pending().dirty_call);
 }
 
 Result take_outcome(Context& context, Args /*args*/) {
@@ -40,9 +42,11 @@ Result take_outcome(Context& context, Args /*args*/) {
 }
 
 Result submit_and_wait(Context& context, Args /*args*/) {
-    if (const CodeSite* site = static_cast<Machine&>(context).slice().site)
+    auto& machine = static_cast<Machine&>(context);
+    const CodeSite* site = machine.slice().site;
+    if (site != nullptr)
         context.process().pending().dirty_call->calling_function = site->function->lasting_name;
-    submit_dirty_call(context);
+    submit_dirty_call(machine, {.site = site, .native = &context.native()});
     return context.resume_when_woken(take_outcome, {});
 }
 
@@ -69,7 +73,7 @@ const Word* load_on_dirty_thread(Machine& machine, Term module, const Word* resu
                                  std::size_t live_x) {
     machine.process().dirty_job = DirtyJobKind::load_module;
     new_dirty_call(machine.process(), StoredTerm(machine.copier(), module));
-    submit_dirty_call(machine);
+    submit_dirty_call(machine, {.kind = StackEntry::Kind::loading});
     return suspend(machine, Slice::End::waiting, resume, live_x);
 }
 

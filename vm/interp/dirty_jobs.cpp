@@ -87,6 +87,13 @@ bool run_with_room(Machine& machine, DirtyJob& job) {
     return false;
 }
 
+SampledWork work_of(const Process& process, const DirtyJob& job) {
+    if (is_collection(process.dirty_job))
+        return {.resume = process.resume_at, .kind = StackEntry::Kind::collection};
+    if (process.state() == ProcessState::exiting) return {.kind = StackEntry::Kind::exit};
+    return {.site = job.site(), .native = job.native()};
+}
+
 }  // namespace
 
 const Word* freeze_for(Machine& machine, std::unique_ptr<DirtyJob> job, DirtyJobKind kind) {
@@ -108,6 +115,8 @@ Slice run_dirty_job(Machine& machine, Process& process, Worker& worker) {
                                : unlimited_reductions);
     machine.attach(process, worker);
     machine.registers().x = job->x;
+    Sampler& sampler = machine.sampler();
+    if (sampler.is_on()) sampler.profile().begin_timing(sampler.call_stack(work_of(process, *job)));
     const Outcome outcome = effort::attempt(
         [&] { return run_with_room(machine, *job) ? job->conclude(machine) : Outcome::run_again; },
         [&](const effort::Abandoned& why) {
@@ -119,6 +128,7 @@ Slice run_dirty_job(Machine& machine, Process& process, Worker& worker) {
     JOIST_ASSERT(outcome != Outcome::frozen || process.dirty_job == DirtyJobKind::mid_instruction);
     JOIST_ASSERT(outcome != Outcome::parked || process.dirty_job != DirtyJobKind::mid_instruction);
     outcome == Outcome::parked ? job.reset() : freeze(machine);
+    if (sampler.is_on()) sampler.profile().end_timing();
     if (machine.memory().take_claim()) worker.memory_budget().release(process.pid);
     const Reductions used = machine.used_reductions();
     process.reductions += used;
@@ -135,7 +145,7 @@ const Word* resume_frozen(Machine& machine) {
     if (job->is_own_work) {
         // The slice ends at the next safe point, so that a process that goes from one job to the
         // next still handles its signals.
-        machine.registers().fcalls = 0;
+        machine.registers().fcalls = machine.registers().withheld = 0;
         machine.active_heap().want_collection();
     }
     machine.prepared_signal = job->prepared_signal;

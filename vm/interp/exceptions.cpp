@@ -105,7 +105,7 @@ const Word* enter_handler(Machine& machine, const Unwinding& unwinding,
     machine.slot(handler.operand_data[2]) = exception.trace;
     machine.take_reduction();
     if (machine.registers().fcalls > 0) return handler.next;
-    return safe_point(machine, stubs::resume_caller(), prepare_safe_point(machine, handler));
+    return out_of_reductions(machine, stubs::resume_caller(), prepare_safe_point(machine, handler));
 }
 
 // Unwinds the rest of a very deep stack.

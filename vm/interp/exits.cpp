@@ -12,7 +12,12 @@ const Word* exit_at_once(Machine& machine, const ExitCause& cause) {
     JOIST_ASSERT(!effort::is_restartable() && !is_frozen(machine.process()));
     if (ProcessWatcher* watcher = machine.worker().code().debug_hooks().watcher) [[unlikely]]
         watcher->note_exit(machine, cause);
+    Sampler& sampler = machine.sampler();
+    if (sampler.wants_attention()) [[unlikely]]
+        sampler.forget_stretch();
     terminate(machine, machine.active_heap(), cause);
+    if (sampler.wants_attention()) [[unlikely]]
+        sampler.end_without_stack({.kind = StackEntry::Kind::exit}, machine.process().initial_call);
     machine.signals().reset();
     return machine.end_slice(Slice::End::exited);
 }

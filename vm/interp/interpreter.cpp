@@ -35,11 +35,22 @@ Slice Interpreter::run_dirty_job(Process& process, Worker& worker) {
 }
 
 void Interpreter::run_dirty_call(DirtyCall& call, Worker& worker) {
+    Sampler& sampler = machine_->sampler();
+    if (sampler.is_on()) sampler.profile().begin_timing(call.stack);
     joist::run_dirty_call(*machine_, call, worker);
+    if (sampler.is_on()) sampler.profile().end_timing();
 }
 
 void Interpreter::collect_parked(Process& process, Host& host) {
     joist::collect_parked(*machine_, process, host);
+}
+
+ThreadProfile& Interpreter::enrol(Profiler& profiler, bool is_scheduler) {
+    return machine_->enrol(profiler, is_scheduler);
+}
+
+void Interpreter::note_work_done(StackEntry::Kind kind) {
+    if (machine_->sampler().wants_attention()) machine_->sampler().settle(kind);
 }
 
 }  // namespace joist

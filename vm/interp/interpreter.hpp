@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "vm/host/host.hpp"
+#include "vm/host/profiler.hpp"
 #include "vm/native_api/native.hpp"
 
 namespace joist {
@@ -53,6 +54,12 @@ public:
     Slice run_dirty_job(Process& process, Worker& worker);
     // On a dirty thread: rule 2 of DirtyCall.
     void run_dirty_call(DirtyCall& call, Worker& worker);
+
+    // Has the calling thread, which must be this interpreter's, take part in a profile.
+    ThreadProfile& enrol(Profiler& profiler, bool is_scheduler);
+    // On a scheduler that has enrolled, between slices: says what it has been doing since the last
+    // slice or the last such call.
+    void note_work_done(StackEntry::Kind kind);
 
 private:
     std::unique_ptr<Machine> machine_;

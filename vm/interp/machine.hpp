@@ -14,6 +14,7 @@
 #include "vm/interp/interpreter.hpp"
 #include "vm/interp/memory_requests.hpp"
 #include "vm/interp/process_collector.hpp"
+#include "vm/interp/sampler.hpp"
 #include "vm/interp/signal_intake.hpp"
 #include "vm/interp/slice_budget.hpp"
 #include "vm/native_api/context.hpp"
@@ -55,6 +56,15 @@ public:
     MemoryRequests& memory() { return memory_; }
     AbandonSchedule& abandon_schedule() { return abandon_schedule_; }
     NativeOutcome& native_outcome() { return outcome_; }
+    Sampler& sampler() { return sampler_; }
+
+    // Has the calling thread take part in a profile.
+    ThreadProfile& enrol(Profiler& profiler, bool is_scheduler) {
+        has_plain_slices_ = false;
+        return sampler_.enrol(profiler, is_scheduler);
+    }
+    // False in a profile, and under the options that test the VM.
+    bool has_plain_slices() const { return has_plain_slices_; }
 
     // Loads a parked or frozen process into the registers, and begins the count of reductions.
     void attach(Process& process, Worker& worker) {
@@ -120,8 +130,10 @@ private:
     bool survives_signals() override;
 
     InterpreterOptions options_;
+    bool has_plain_slices_ = !options_.collect_always && !options_.abandon_always;
     SliceState slice_;
     SliceBudget budget_;
+    Sampler sampler_{*this};
     SignalIntake signals_{*this};
     MemoryRequests memory_{*this};
     ProcessCollector collector_{*this};

@@ -40,6 +40,7 @@ inline const Word* run_native(Machine& machine, const CodeSite* site, const Nati
                               NativeBody body, Args args) {
     machine.slice().site = site;
     machine.set_native(native);
+    machine.sampler().begin_work(site);
     return run_or_restart(
         machine,
         [&machine, &native, site, body, args]() __attribute__((always_inline)) {
@@ -51,6 +52,7 @@ inline const Word* run_native(Machine& machine, const CodeSite* site, const Nati
                              : body(machine, args);
                 if (result.is_value()) effort::last_chance();
             }
+            machine.sampler().end_work(site, &native);
             return end_native(machine, site, native, result, args);
         },
         [&machine, &native, site, body, args]() __attribute__((always_inline)) {

@@ -8,6 +8,9 @@
 namespace joist {
 namespace {
 
+const Native* native_of(const InstructionCall& /*call*/) { return nullptr; }
+const Native* native_of(const NativeCall& call) { return call.native; }
+
 class InstructionJob final : public DirtyJob {
 public:
     struct Throw {
@@ -32,6 +35,7 @@ public:
         JOIST_ASSERT(thrown.has_value() == (next_ == nullptr));
         return thrown ? throw_at(machine, thrown->site, thrown->exception, thrown->culprit) : next_;
     }
+    const CodeSite* site() const override { return call_.site; }
 
     std::optional<Throw> thrown;
 
@@ -64,6 +68,8 @@ public:
         return end_native(machine, call_.site, *call_.native, result_,
                           machine.x() + call_.first_argument);
     }
+    const CodeSite* site() const override { return call_.site; }
+    const Native* native() const override { return call_.native; }
 
 private:
     NativeCall call_;
@@ -93,6 +99,8 @@ public:
             Signal::create_measured(worker.blocks(), worker.copier(), SignalKind::message, term_);
     }
     const Word* resume(Machine& machine) override { return run_again(machine, call_); }
+    const CodeSite* site() const override { return call_.site; }
+    const Native* native() const override { return native_of(call_); }
 
 private:
     Term term_;
@@ -101,6 +109,7 @@ private:
 
 template <class Job, class Call>
 const Word* restart_as(Machine& machine, const effort::Abandoned& why, const Call& call) {
+    machine.sampler().end_work(call.site, native_of(call));
     if (why.is_fatal()) return kill_for_memory(machine, why);
     if (why.to_copy.is_value())
         return freeze_for(machine, std::make_unique<CopyJob<Call>>(why.to_copy, call));

@@ -91,15 +91,19 @@ const Word* safe_point(Machine& machine, const Word* resume, std::size_t live_x)
     if (const std::optional<Generations> due = collection_due(process, machine.active_heap())) {
         if (is_for_dirty_thread(machine, *due)) [[unlikely]]
             return suspend(machine, Slice::End::yielded, resume, live_x);
+        machine.sampler().begin_work(nullptr);
         machine.collector().collect(*due, live_x);
+        machine.sampler().end_work(StackEntry::Kind::collection, nullptr, resume);
         if (machine.collector().is_past_max_heap_size()) [[unlikely]]
             return exit_killed(machine);
     } else if (machine.options().collect_always && may_collect(process)) {
         machine.collector().collect_for_testing(live_x);
     }
     machine.budget().unbank(machine.registers());
-    if (machine.registers().fcalls <= 0 || process.is_suspended())
+    if (machine.registers().reductions_left() <= 0 || process.is_suspended())
         return suspend(machine, Slice::End::yielded, resume, live_x);
+    if (machine.sampler().is_on()) [[unlikely]]
+        machine.sampler().withhold();
     if (machine.options().collect_always) machine.request_safe_point();
     return resume;
 }
@@ -108,7 +112,7 @@ const Word* enter_function(Machine& machine, const Word* entry) {
     const Registers& registers = machine.registers();
     if (registers.fp > registers.stack_limit && !machine.reserve_stack(0))
         return throw_at(machine, nullptr, {"error"_atom, "system_limit"_atom});
-    return registers.fcalls > 0 ? entry : safe_point(machine, entry, entry[-1].function->arity);
+    return registers.fcalls > 0 ? entry : out_of_reductions(machine, entry, entry[-1].function->arity);
 }
 
 const Word* suspend(Machine& machine, Slice::End end, const Word* resume, std::size_t live_x) {
@@ -125,7 +129,9 @@ const Word* suspend(Machine& machine, Slice::End end, const Word* resume, std::s
     if (due) {
         if (is_for_dirty_thread(machine, *due)) [[unlikely]]
             return collect_on_dirty_thread(machine, *due, resume, live_x);
+        machine.sampler().begin_work(nullptr);
         sheds ? shed_nursery(machine, live_x) : machine.collector().collect(*due, live_x);
+        machine.sampler().end_work(StackEntry::Kind::collection, nullptr, resume);
         if (process.settings().max_heap.size != Term::small(0) &&
             machine.collector().is_past_max_heap_size(ProcessCollector::Report::once)) [[unlikely]]
             return exit_killed(machine);

@@ -17,6 +17,14 @@ std::size_t prepare_safe_point(Machine& machine, const CodeSite& site);
 // Collects if that is due, and ends the slice if its reductions are used up.
 const Word* safe_point(Machine& machine, const Word* resume, std::size_t live_x);
 
+// The same, for code that has come to a safe point only because FCALLS has run out. In a profile
+// that may be the Sampler's doing, and nothing else may then happen here.
+inline const Word* out_of_reductions(Machine& machine, const Word* resume, std::size_t live_x) {
+    if (machine.sampler().is_on() && machine.sampler().stop(resume)) [[unlikely]]
+        return resume;
+    return safe_point(machine, resume, live_x);
+}
+
 // The safe point at a function's entry, which also makes room on the stack.
 const Word* enter_function(Machine& machine, const Word* entry);
 

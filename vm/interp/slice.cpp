@@ -94,14 +94,25 @@ template <bool is_back_from_dirty_thread>
     run_code(machine, process);
 }
 
+[[gnu::noinline]] void run_code_watched(Machine& machine, Process& process) {
+    Sampler& sampler = machine.sampler();
+    if (sampler.is_on()) sampler.begin_slice();
+    if (machine.options().collect_always || machine.options().abandon_always) [[unlikely]] {
+        run_code_under_test(machine, process);
+    } else {
+        run_code(machine, process);
+    }
+    if (sampler.is_on()) sampler.end_slice();
+}
+
 }  // namespace
 
 Slice run_slice(Machine& machine, Process& process, Host& host) {
     machine.attach_on_scheduler(process, host);
     effort::attempt(
         [&]() __attribute__((always_inline)) {
-            if (machine.options().collect_always || machine.options().abandon_always) [[unlikely]]
-                return run_code_under_test(machine, process);
+            if (!machine.has_plain_slices()) [[unlikely]]
+                return run_code_watched(machine, process);
             run_code(machine, process);
         },
         // Code that can be restarted has been by now: see restart.hpp.

@@ -20,13 +20,16 @@ public:
 
     void begin(Registers& registers) {
         registers.fcalls = granted_;
+        registers.withheld = 0;
         banked_ = 0;
     }
-    void bank(Registers& registers) { banked_ += std::exchange(registers.fcalls, 0); }
+    void bank(Registers& registers) {
+        banked_ += std::exchange(registers.fcalls, 0) + std::exchange(registers.withheld, 0);
+    }
     void unbank(Registers& registers) { registers.fcalls += std::exchange(banked_, 0); }
 
     Reductions used(const Registers& registers) const {
-        return granted_ - registers.fcalls - banked_;
+        return granted_ - registers.reductions_left() - banked_;
     }
 
 private:

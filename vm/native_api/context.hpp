@@ -99,7 +99,7 @@ public:
     }
     // How many steps to take before yielding through resume(). Never zero.
     std::size_t steps_left() const {
-        return static_cast<std::size_t>(std::max<Reductions>(registers_.fcalls, 1)) *
+        return static_cast<std::size_t>(std::max<Reductions>(registers_.reductions_left(), 1)) *
                steps_per_reduction;
     }
 

@@ -54,6 +54,7 @@
     GROUP(debugging) \
     GROUP(environment) \
     GROUP(modules) \
+    GROUP(scheduler_views) \
     GROUP(schedulers) \
     GROUP(system_info) \
     /* terms */ \

@@ -21,6 +21,7 @@
 
 #include "vm/code/code.hpp"
 #include "vm/heap/stored_term.hpp"
+#include "vm/proc/call_stack.hpp"
 #include "vm/proc/registers.hpp"
 #include "vm/proc/signal.hpp"
 #include "vm/term/identity.hpp"
@@ -37,6 +38,7 @@ struct DirtyCall {
     Pid caller = Pid::nobody();
     DirtyThreadKind kind = DirtyThreadKind::io;
     const FunctionName* calling_function = nullptr;  // for the trace
+    CallStack stack;  // for a profile, and otherwise empty
     // With no native, the call loads the module that `arguments` is, and its outcome is [].
     const Native* native = nullptr;
     StoredTerm arguments;

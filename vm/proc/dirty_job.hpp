@@ -19,6 +19,7 @@
 namespace joist {
 
 class Machine;
+struct Native;
 
 class DirtyJob {
 public:
@@ -42,6 +43,11 @@ public:
         JOIST_ASSERT(!"a job that leaves its process frozen says how it resumes");
         return nullptr;
     }
+
+    // For a profile: the instruction whose work this is, if its frame has not been pushed, and the
+    // native. Either may be null.
+    virtual const CodeSite* site() const { return nullptr; }
+    virtual const Native* native() const { return nullptr; }
 
     XRegisters x;
     // False if the job only answers another process. It then leaves no garbage to collect, and does

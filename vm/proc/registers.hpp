@@ -21,12 +21,16 @@ using Reductions = std::int64_t;
 using XRegisters = std::array<Term, isa::x_registers>;
 
 struct Registers {
+    Reductions reductions_left() const { return fcalls + withheld; }
+
     Term* fp = nullptr;           // the frame pointer: the address of Y0
     Term* stack_limit = nullptr;  // a call that takes `fp` past this must grow the stack
     Term* heap_top = nullptr;     // the next free word of the nursery
     Term* heap_limit = nullptr;
     // FCALLS: the reductions that are left. At zero or below, code stops at its next safe point.
     Reductions fcalls = 0;
+    // Reductions that are left too, but that a profile keeps out of FCALLS so that code stops sooner.
+    Reductions withheld = 0;
     XRegisters x;
 };
 

@@ -24,12 +24,12 @@ const Word* call_guard(const Execution& e) {
 const Word* general::enter(Machine& machine, const Word* ip) { return enter_function(machine, ip); }
 
 const Word* general::before_return(Machine& machine, const Word* /*ip*/) {
-    return safe_point(machine, stubs::resume_caller(), 1);
+    return out_of_reductions(machine, stubs::resume_caller(), 1);
 }
 
 const Word* general::loop(Machine& machine, const Word* ip) {
     const Execution e(machine, ip);
-    return safe_point(machine, stubs::resume_caller(), prepare_safe_point(machine, e.site()));
+    return out_of_reductions(machine, stubs::resume_caller(), prepare_safe_point(machine, e.site()));
 }
 
 const Word* general::reserve_frame(Machine& machine, const Word* ip) {

@@ -114,14 +114,28 @@ const Word* as_slow_path(Machine& machine, const Word* ip) {
     return form(Execution(machine, ip));
 }
 
+// Runs an instruction that may take long, so that a profile counts that time at its line.
+template <class Run>
+[[gnu::always_inline]] inline const Word* run_sampled(Machine& machine, const Word* ip, Run run) {
+    Sampler& sampler = machine.sampler();
+    if (sampler.wants_attention()) [[unlikely]]
+        sampler.begin_instruction(site_of(ip));
+    const Word* next = run();
+    if (sampler.wants_attention()) [[unlikely]]
+        sampler.end_instruction(site_of(ip), next != nullptr);
+    return next;
+}
+
 // Runs a form that can begin again on a dirty thread.
 template <RestartableForm form>
 [[gnu::always_inline]] inline const Word* run_restartable(Machine& machine, const Word* ip) {
     return run_or_restart(
         machine,
         [&machine, ip]() __attribute__((always_inline)) {
-            const effort::Restartable scope(&machine);
-            return as_slow_path<form>(machine, ip);
+            return run_sampled(machine, ip, [&machine, ip]() __attribute__((always_inline)) {
+                const effort::Restartable scope(&machine);
+                return as_slow_path<form>(machine, ip);
+            });
         },
         [ip]() __attribute__((always_inline)) {
             return InstructionCall{as_slow_path<form>, ip, &site_of(ip)};
@@ -133,7 +147,9 @@ template <RestartableForm form>
 template <SlowPath form>
 [[gnu::always_inline]] inline const Word* run_copying(Machine& machine, const Word* ip) {
     return run_or_restart(
-        machine, [&machine, ip]() __attribute__((always_inline)) { return form(machine, ip); },
+        machine, [&machine, ip]() __attribute__((always_inline)) {
+            return run_sampled(machine, ip, [&machine, ip]() __attribute__((always_inline)) { return form(machine, ip); });
+        },
         [ip]() __attribute__((always_inline)) { return InstructionCall{form, ip, &site_of(ip)}; });
 }
 

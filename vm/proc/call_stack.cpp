@@ -1,0 +1,42 @@
+#include "vm/proc/call_stack.hpp"
+
+#include "vm/proc/stack.hpp"
+
+namespace joist {
+namespace {
+
+// This keeps a sample of a deep recursion to about ten microseconds.
+constexpr std::size_t most_frames_sampled = 4096;
+
+bool is_in(const StackEntry& entry, const FunctionName& function) {
+    return entry.name == function.name && entry.module == function.module &&
+           entry.arity == function.arity;
+}
+
+}  // namespace
+
+StackEntry StackEntry::of(const FunctionName& function) {
+    return {.kind = Kind::function,
+            .arity = function.arity,
+            .module = function.module,
+            .name = function.name};
+}
+
+StackEntry StackEntry::of(const CodeSite& site) {
+    StackEntry entry = of(*site.function);
+    entry.file = site.file;
+    entry.line = site.line;
+    return entry;
+}
+
+void add_callers(CallStack& stack, Term* fp) {
+    FrameWalk walk(fp);
+    for (std::size_t seen = 0; walk.pop(); ++seen) {
+        if (seen == most_frames_sampled || stack.size() == most_call_stack_entries)
+            return stack.push_back({StackEntry::Kind::omitted});
+        if (stack.empty() || !is_in(stack.back(), *walk.site().function))
+            stack.push_back(StackEntry::of(walk.site()));
+    }
+}
+
+}  // namespace joist
