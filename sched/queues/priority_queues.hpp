@@ -100,9 +100,7 @@ private:
         return counted_out(queue_of(priority).extract(has_priority, most, reach));
     }
 
-    TaskList& queue_of(Priority priority) {
-        return queues_[queue_index(priority)];
-    }
+    TaskList& queue_of(Priority priority) { return queues_[queue_index(priority)]; }
 
     TaskList& first_with_processes() {
         if (!queue_of(Priority::max).empty()) return queue_of(Priority::max);

@@ -37,7 +37,9 @@ public:
     // Visits the first `most`.
     void each(auto visit, std::size_t most = SIZE_MAX) const {
         const Task* task = first_;
-        for (std::size_t left = std::min(size_, most); left != 0; --left, task = task->next_in_queue) visit(*task);
+        for (std::size_t left = std::min(size_, most); left != 0;
+             --left, task = task->next_in_queue)
+            visit(*task);
     }
 
     // Removes the first `count`.

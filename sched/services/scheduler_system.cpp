@@ -33,7 +33,8 @@ std::vector<SchedulerStatistics> SchedulerSystem::scheduler_statistics() {
     std::vector<SchedulerStatistics> all = runtime_.scheduler_statistics();
     SchedulerStatistics& mine = all[own_.index];
     mine.queue_length += own_.ready.processes.size() + own_.ready.ports.size();
-    own_.ready.processes.each([&mine](const Task& task) { ++mine.queue_lengths[index_of(task.priority)]; });
+    own_.ready.processes.each(
+        [&mine](const Task& task) { ++mine.queue_lengths[index_of(task.priority)]; });
     mine.queue_lengths[index_of(Priority::port)] += own_.ready.ports.size();
     return all;
 }
@@ -53,10 +54,13 @@ std::vector<QueuedTask> SchedulerSystem::run_queue(std::size_t scheduler, std::s
     }
     if (scheduler == own_.index) {
         for (const TaskList& ready : {own_.ready.processes, own_.ready.ports})
-            ready.each([&add](const Task& task) { add(task, PriorityQueues::turns_on_entry(task.priority)); });
+            ready.each([&add](const Task& task) {
+                add(task, PriorityQueues::turns_on_entry(task.priority));
+            });
     }
     std::vector<QueuedTask> all;
-    for (const std::vector<QueuedTask>& list : lists) all.insert(all.end(), list.begin(), list.end());
+    for (const std::vector<QueuedTask>& list : lists)
+        all.insert(all.end(), list.begin(), list.end());
     return all;
 }
 

@@ -32,7 +32,8 @@ struct RuntimeOptions {
     std::size_t trace_events = 0;  // how many each scheduler keeps
     // Of the processes that end, each scheduler remembers this many: those with most reductions.
     std::size_t busiest_kept = 0;
-    // If there is one, each thread enrols with it, so it must outlast them. A simulation ignores it.
+    // If there is one, each thread enrols with it, so it must outlast them. A simulation ignores
+    // it.
     Profiler* profiler = nullptr;
 };
 

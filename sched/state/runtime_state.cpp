@@ -110,7 +110,8 @@ std::vector<SchedulerStatistics> RuntimeState::scheduler_statistics() {
              activity.steals.get(), activity.migrations.get(), activity.sleeps.get(),
              collections.count.get(), collections.freed_words.get()});
         for (std::size_t priority = 0; priority < priority_count; ++priority)
-            all.back().queue_lengths[priority] = run_queues_[i].length(static_cast<Priority>(priority));
+            all.back().queue_lengths[priority] =
+                run_queues_[i].length(static_cast<Priority>(priority));
         for (std::size_t level = 0; level < wheel_levels; ++level)
             all.back().timers[level] = scheduler_states_[i]->timers.size_of_level(level);
     }

@@ -20,10 +20,10 @@ struct TraceEvent {
         emigration,  // these three likewise, with the other scheduler
         immigration,
         evacuation,
-        plan,          // count: the active schedulers
-        queue_length,  // count
+        plan,             // count: the active schedulers
+        queue_length,     // count
         priority_length,  // priority, count
-        wheel_level,  // other: the level; count: its timers
+        wheel_level,      // other: the level; count: its timers
         // A path that the scheduler has taken up from a new plan, for a priority. `other` is the
         // scheduler at its other end.
         emigration_path,

@@ -37,7 +37,7 @@ Snapshot take_snapshot(RuntimeState& runtime, ProcessOrder order, std::size_t mo
                       runtime.scheduler_statistics(),
                       0,
                       {},
- runtime.migration_plan()};
+                      runtime.migration_plan()};
     std::vector<ProcessRow>& rows = snapshot.processes;
     runtime.inspect([&] {
         for (const Pid pid : runtime.processes().pids()) {

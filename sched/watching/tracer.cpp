@@ -44,16 +44,20 @@ void Tracer::note_queues(std::size_t starting_ports) {
     const auto add_if_changed = [this](std::size_t& traced, const TraceEvent& event) {
         if (std::exchange(traced, event.count) != event.count) own_.add_to_trace(event);
     };
-    add_if_changed(traced_queue_length_, {.kind = Kind::queue_length, .count = own_.run_queue.length()});
+    add_if_changed(traced_queue_length_,
+                   {.kind = Kind::queue_length, .count = own_.run_queue.length()});
     for (std::size_t index = 0; index < priority_count; ++index) {
         const auto priority = static_cast<Priority>(index);
-        const std::size_t unqueued = priority == Priority::port ? own_.ready.ports.size() + starting_ports : 0;
+        const std::size_t unqueued =
+            priority == Priority::port ? own_.ready.ports.size() + starting_ports : 0;
         add_if_changed(traced_lengths_[index], {.kind = Kind::priority_length,
                                                 .count = own_.run_queue.length(priority) + unqueued,
                                                 .priority = priority});
     }
     for (std::size_t level = 0; level < wheel_levels; ++level) {
-        add_if_changed(traced_timers_[level], {.kind = Kind::wheel_level, .other = level, .count = own_.timers.size_of_level(level)});
+        add_if_changed(
+            traced_timers_[level],
+            {.kind = Kind::wheel_level, .other = level, .count = own_.timers.size_of_level(level)});
     }
 }
 

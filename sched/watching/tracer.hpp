@@ -26,8 +26,8 @@ public:
     void note_elevation(const Process& process, Slice::End end);
     void note_port_task(Term port, Instant start, Reductions used);
     // While the trace is on: adds to it each queue and level of the timing wheel whose size has
-    // changed. A port whose task is beginning still counts as queued, since it may have gone straight
-    // from ready to running.
+    // changed. A port whose task is beginning still counts as queued, since it may have gone
+    // straight from ready to running.
     void note_queues(std::size_t starting_ports = 0);
     // The job counts for this scheduler, which sent it.
     void note_dirty_job(const DirtyTicket& ticket);

@@ -41,7 +41,8 @@ public:
         app.add_option("--trace", trace_,
                        "Write scheduling events as Chrome trace JSON, for Perfetto")
             ->type_name("FILE");
-        app.add_option("--profile", profile_, "Write a CPU profile in pprof's format, and print its top ten")
+        app.add_option("--profile", profile_,
+                       "Write a CPU profile in pprof's format, and print its top ten")
             ->type_name("FILE");
         sim_flag_ = app.add_flag("--sim")
                         ->description("Run in virtual time, repeatably")
@@ -68,7 +69,8 @@ private:
         }
         if (profile_) {
             throw std::runtime_error(
-                "--profile measures real CPU time, and a simulation's time is virtual; it has --stats and --trace");
+                "--profile measures real CPU time, and a simulation's time is virtual; it has "
+                "--stats and --trace");
         }
         Vm::fix_time_zone();
     }
@@ -99,7 +101,8 @@ private:
             vm.run();
         }
         const int code = report_on(vm);
-        return vm.quick_exit(finish_profile() || code != exit_code::success ? code : exit_code::failure);
+        return vm.quick_exit(finish_profile() || code != exit_code::success ? code
+                                                                            : exit_code::failure);
     }
 
     int run_simulated(Program& program, const Arguments& arguments) const {

@@ -96,7 +96,8 @@ ThreadProfile& CpuProfiler::enrol(OwedTime* owed) {
 // The period is random, so that the ticks cannot keep step with a program's timers.
 void CpuProfiler::tick_until_over() {
     std::minstd_rand random;
-    std::uniform_int_distribution<Duration::rep> period(mean_period.count() / 2, mean_period.count() * 3 / 2);
+    std::uniform_int_distribution<Duration::rep> period(mean_period.count() / 2,
+                                                        mean_period.count() * 3 / 2);
     std::unique_lock lock(mutex_);
     while (!changed_.wait_for(lock, Duration(period(random)), [this] { return is_over_; })) {
         for (const std::unique_ptr<Thread>& thread : threads_) thread->tick();

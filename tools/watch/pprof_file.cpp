@@ -29,7 +29,13 @@ enum class ProfileField : std::uint8_t {
 };
 enum class ValueTypeField : std::uint8_t { type = 1, unit = 2 };
 enum class SampleField : std::uint8_t { location_id = 1, value = 2 };
-enum class MappingField : std::uint8_t { id = 1, filename = 5, has_functions = 7, has_filenames = 8, has_line_numbers = 9 };
+enum class MappingField : std::uint8_t {
+    id = 1,
+    filename = 5,
+    has_functions = 7,
+    has_filenames = 8,
+    has_line_numbers = 9
+};
 enum class LocationField : std::uint8_t { id = 1, mapping_id = 2, line = 4 };
 enum class LineField : std::uint8_t { function_id = 1, line = 2 };
 enum class FunctionField : std::uint8_t { id = 1, name = 2, filename = 4, start_line = 5 };
@@ -67,8 +73,10 @@ public:
     explicit PprofEncoder(const Profile& profile) {
         text("");  // the format requires this to be the first string
         add_header(profile);
-        for (std::size_t i = 0; i < profile.routines.size(); ++i) add_function(i + 1, profile.routines[i]);
-        for (std::size_t i = 0; i < profile.locations.size(); ++i) add_location(i + 1, profile.locations[i]);
+        for (std::size_t i = 0; i < profile.routines.size(); ++i)
+            add_function(i + 1, profile.routines[i]);
+        for (std::size_t i = 0; i < profile.locations.size(); ++i)
+            add_location(i + 1, profile.locations[i]);
         for (const Profile::Sample& sample : profile.samples) add_sample(sample);
     }
 
@@ -85,7 +93,8 @@ private:
 
     void add_header(const Profile& profile) {
         ProtobufMessage<ValueTypeField> cpu;
-        cpu.number(ValueTypeField::type, text("cpu")).number(ValueTypeField::unit, text("nanoseconds"));
+        cpu.number(ValueTypeField::type, text("cpu"))
+            .number(ValueTypeField::unit, text("nanoseconds"));
         ProtobufMessage<MappingField> mapping;
         mapping.number(MappingField::id, only_mapping)
             .number(MappingField::filename, text("joist"))
@@ -112,7 +121,8 @@ private:
 
     void add_location(std::uint64_t id, const Profile::Location& location) {
         ProtobufMessage<LineField> line;
-        line.number(LineField::function_id, location.routine + 1).number(LineField::line, location.line);
+        line.number(LineField::function_id, location.routine + 1)
+            .number(LineField::line, location.line);
         ProtobufMessage<LocationField> message;
         message.number(LocationField::id, id)
             .number(LocationField::mapping_id, only_mapping)

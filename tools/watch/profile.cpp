@@ -47,13 +47,15 @@ std::string file_of_module(const Module& module, std::uint32_t index) {
     std::string text;
     if (index >= module.files.size()) return text;
     for (Term rest = module.files[index]; rest.is_cons(); rest = rest.tail())
-        utf8::append(static_cast<std::uint32_t>(rest.head().size_value()), std::back_inserter(text));
+        utf8::append(static_cast<std::uint32_t>(rest.head().size_value()),
+                     std::back_inserter(text));
     return text;
 }
 
 Profile::Routine routine_of(const StackEntry& entry, const CodeTable& code) {
     Profile::Routine routine{name_of_entry(entry)};
-    const Module* module = entry.kind == StackEntry::Kind::function ? code.module(entry.module) : nullptr;
+    const Module* module =
+        entry.kind == StackEntry::Kind::function ? code.module(entry.module) : nullptr;
     if (module == nullptr) return routine;
     const auto function = std::ranges::find_if(module->functions, [&entry](const Function& each) {
         return each.name == entry.name && each.arity == entry.arity;
@@ -96,9 +98,11 @@ std::map<std::string, ProfileRow> rows_of(const Profile& profile) {
 
 std::string busiest_line(const Profile& profile, const ProfileRow& row) {
     if (row.lines.empty()) return "-";
-    const auto busiest = std::ranges::max_element(row.lines, {}, [](const auto& line) { return line.second; });
+    const auto busiest =
+        std::ranges::max_element(row.lines, {}, [](const auto& line) { return line.second; });
     const Profile::Location& location = profile.locations[busiest->first];
-    std::string file = std::filesystem::path(profile.routines[location.routine].file).filename().string();
+    std::string file =
+        std::filesystem::path(profile.routines[location.routine].file).filename().string();
     std::ranges::replace_if(file, [](unsigned char c) { return c < ' ' || c == '\x7f'; }, '?');
     return fmt::format("{}:{}", file, location.line);
 }
@@ -112,16 +116,19 @@ Profile name_samples(const StackTotals& totals, const CodeTable& code) {
     std::vector<std::size_t> location_of_entry;
     for (const StackEntry& entry : totals.entries()) {
         const Profile::Routine routine = routine_of(entry, code);
-        const auto [named, is_new_routine] = routines.try_emplace({routine.name, routine.file}, routines.size());
+        const auto [named, is_new_routine] =
+            routines.try_emplace({routine.name, routine.file}, routines.size());
         if (is_new_routine) profile.routines.push_back(routine);
         const std::uint32_t line = entry.line != 0 ? entry.line : routine.first_line;
-        const auto [placed, is_new_location] = locations.try_emplace({named->second, line}, locations.size());
+        const auto [placed, is_new_location] =
+            locations.try_emplace({named->second, line}, locations.size());
         if (is_new_location) profile.locations.push_back({named->second, line});
         location_of_entry.push_back(placed->second);
     }
     for (const auto& [entries, time] : totals.times()) {
         Profile::Sample& sample = profile.samples.emplace_back(Profile::Sample{{}, time});
-        for (const std::uint32_t entry : entries) sample.locations.push_back(location_of_entry[entry]);
+        for (const std::uint32_t entry : entries)
+            sample.locations.push_back(location_of_entry[entry]);
     }
     return profile;
 }
@@ -130,7 +137,9 @@ std::string profile_table(const Profile& profile) {
     if (profile.samples.empty()) return "joist: the program ended before the first sample\n";
     Duration total{};
     for (const Profile::Sample& sample : profile.samples) total += sample.time;
-    const auto share = [total](Duration time) { return fmt::format("{:.1f}%", 100 * (Seconds(time) / total)); };
+    const auto share = [total](Duration time) {
+        return fmt::format("{:.1f}%", 100 * (Seconds(time) / total));
+    };
 
     const std::map<std::string, ProfileRow> rows = rows_of(profile);
     std::vector<std::pair<Duration, std::string>> top;

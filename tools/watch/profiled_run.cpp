@@ -10,7 +10,9 @@
 
 namespace joist {
 
-ProfiledRun::ProfiledRun(std::filesystem::path path) : path_(std::move(path)) { check_writable(path_); }
+ProfiledRun::ProfiledRun(std::filesystem::path path) : path_(std::move(path)) {
+    check_writable(path_);
+}
 
 // The file comes first, since standard error may have no reader.
 bool ProfiledRun::finish(Runtime& runtime) {

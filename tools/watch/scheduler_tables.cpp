@@ -19,7 +19,9 @@ std::string paths_text(std::string_view kind, const std::vector<PriorityPlan::Pa
     std::string text = fmt::format("  {}", kind);
     for (std::size_t i = 0; i < std::min(paths.size(), most_shown); ++i)
         text += fmt::format(" {}>{}", paths[i].from + 1, paths[i].to + 1);
-    return paths.size() <= most_shown ? text : fmt::format("{} and {} more", text, paths.size() - most_shown);
+    return paths.size() <= most_shown
+               ? text
+               : fmt::format("{} and {} more", text, paths.size() - most_shown);
 }
 
 // It is rounded to a whole number of the largest unit that fits.
@@ -35,7 +37,8 @@ std::string width_text(Duration width) {
                                                 {std::chrono::seconds(1), "s"},
                                                 {std::chrono::milliseconds(1), "ms"},
                                                 {std::chrono::microseconds(1), "us"}});
-    const Unit& unit = *std::ranges::find_if(units, [width](const Unit& each) { return each.size <= width; });
+    const Unit& unit =
+        *std::ranges::find_if(units, [width](const Unit& each) { return each.size <= width; });
     return fmt::format("{}{}", (width + unit.size / 2) / unit.size, unit.name);
 }
 
@@ -62,7 +65,8 @@ std::string wheel_table(const Snapshot& snapshot, std::size_t rows) {
     text += '\n';
     for (std::size_t i = 0; i < std::min(snapshot.schedulers.size(), rows); ++i) {
         text += fmt::format("scheduler {:<8}", i + 1);
-        for (const std::size_t timers : snapshot.schedulers[i].timers) text += fmt::format(" {:>5}", timers);
+        for (const std::size_t timers : snapshot.schedulers[i].timers)
+            text += fmt::format(" {:>5}", timers);
         text += '\n';
     }
     return text;

@@ -1,5 +1,5 @@
-// What --top shows of the migration plan and the timing wheels. Each table has a heading and at most
-// `rows` more lines. Any thread may use these.
+// What --top shows of the migration plan and the timing wheels. Each table has a heading and at
+// most `rows` more lines. Any thread may use these.
 #pragma once
 
 #include <cstddef>

@@ -84,7 +84,10 @@ void pass_to_system(int signal) {
 }  // namespace
 
 SignalWatch::SignalWatch(Runtime& runtime, Stops stops, std::function<void()> before_forced_exit)
-    : runtime_(runtime), stops_(stops), before_forced_exit_(std::move(before_forced_exit)), watched_(set_of({SIGINT, SIGTERM, SIGUSR1})) {
+    : runtime_(runtime),
+      stops_(stops),
+      before_forced_exit_(std::move(before_forced_exit)),
+      watched_(set_of({SIGINT, SIGTERM, SIGUSR1})) {
     if (stops == Stops::on_interrupt) {
         for (const NamedSignal& signal : settable_signals) sigaddset(&watched_, signal.number);
         watched_vm = &runtime;

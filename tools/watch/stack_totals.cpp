@@ -10,14 +10,15 @@ namespace joist {
 
 bool StackTotals::EntryOrder::operator()(const StackEntry& a, const StackEntry& b) const {
     const auto key = [](const StackEntry& entry) {
-        return std::tuple(entry.name.bits(), entry.line, entry.module.bits(), entry.arity, entry.file,
-                          entry.kind, std::bit_cast<std::uintptr_t>(entry.native));
+        return std::tuple(entry.name.bits(), entry.line, entry.module.bits(), entry.arity,
+                          entry.file, entry.kind, std::bit_cast<std::uintptr_t>(entry.native));
     };
     return key(a) < key(b);
 }
 
 std::uint32_t StackTotals::index_of_entry(const StackEntry& entry) {
-    const auto [found, is_new] = indexes_.try_emplace(entry, static_cast<std::uint32_t>(entries_.size()));
+    const auto [found, is_new] =
+        indexes_.try_emplace(entry, static_cast<std::uint32_t>(entries_.size()));
     if (is_new) entries_.push_back(entry);
     return found->second;
 }

@@ -47,13 +47,16 @@ void TopView::run() {
             std::chrono::duration<double>(snapshot.age).count(), snapshot.process_count,
             snapshot.active, snapshot.online, Terminal::held_bytes(),
             scheduler_lines(snapshot, scheduler_rows, size.columns),
-            pane_text(snapshot, free_rows - scheduler_rows), order_names[static_cast<std::size_t>(order_)]));
-        if (const std::optional<char> key = Terminal::read_key(interval, stop_event_)) take_key(*key);
+            pane_text(snapshot, free_rows - scheduler_rows),
+            order_names[static_cast<std::size_t>(order_)]));
+        if (const std::optional<char> key = Terminal::read_key(interval, stop_event_))
+            take_key(*key);
     }
 }
 
 void TopView::take_key(char key) {
-    if (const std::size_t found = std::string_view("rmb").find(key); found != std::string_view::npos) {
+    if (const std::size_t found = std::string_view("rmb").find(key);
+        found != std::string_view::npos) {
         order_ = static_cast<ProcessOrder>(found);
         pane_ = Pane::processes;
     }
@@ -92,7 +95,9 @@ std::string TopView::scheduler_lines(const Snapshot& snapshot, std::size_t rows,
     constexpr std::string_view layout = "{:>9} {:<8} {:>4} {:>4} {:>7} {:>4} {:>5} {:>6} {:>5}  ";
     const std::size_t shown =
         std::min(loads_.size(), std::max(columns, label_columns) - label_columns);
-    std::string text = fmt::format(layout, "scheduler", "state", "max", "high", "normal", "low", "ports", "timers", "busy") + "load\n";
+    std::string text = fmt::format(layout, "scheduler", "state", "max", "high", "normal", "low",
+                                   "ports", "timers", "busy") +
+                       "load\n";
     for (std::size_t i = 0; i < rows; ++i) {
         const char* state = i >= snapshot.online   ? "offline"
                             : i >= snapshot.active ? "inactive"

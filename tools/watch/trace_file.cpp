@@ -17,9 +17,10 @@ namespace {
 using Json = nlohmann::ordered_json;
 using Kind = TraceEvent::Kind;
 
-constexpr auto kind_names = std::to_array<const char*>(
-    {"slice", "port task", "collection", "dirty CPU", "dirty I/O", "steal", "emigration",
-     "immigration", "evacuation", "plan", "queue", "priority queue", "timers", "emigration path", "immigration path"});
+constexpr auto kind_names =
+    std::to_array<const char*>({"slice", "port task", "collection", "dirty CPU", "dirty I/O",
+                                "steal", "emigration", "immigration", "evacuation", "plan", "queue",
+                                "priority queue", "timers", "emigration path", "immigration path"});
 
 class Writer {
 public:
@@ -68,8 +69,10 @@ private:
     // Each name is a track of its own. It is empty for an event that is no counter.
     static std::string counter_name(std::size_t scheduler, const TraceEvent& event) {
         if (event.kind == Kind::queue_length) return fmt::format("queue {}", scheduler + 1);
-        if (event.kind == Kind::priority_length) return fmt::format("queue {}: {}", scheduler + 1, priority_of(event));
-        if (event.kind == Kind::wheel_level) return fmt::format("wheel {}: level {}", scheduler + 1, event.other);
+        if (event.kind == Kind::priority_length)
+            return fmt::format("queue {}: {}", scheduler + 1, priority_of(event));
+        if (event.kind == Kind::wheel_level)
+            return fmt::format("wheel {}: level {}", scheduler + 1, event.other);
         return {};
     }
 

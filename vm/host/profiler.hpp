@@ -42,8 +42,8 @@ protected:
 
 class Profiler {
 public:
-    // Each thread calls this for itself, before it runs any code. A dirty thread times all its jobs,
-    // and so passes null and gets no ticks.
+    // Each thread calls this for itself, before it runs any code. A dirty thread times all its
+    // jobs, and so passes null and gets no ticks.
     virtual ThreadProfile& enrol(OwedTime* owed) = 0;
 
 protected:

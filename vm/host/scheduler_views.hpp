@@ -14,8 +14,8 @@
 namespace joist {
 
 // Indexed by Priority.
-inline constexpr std::array<Term, priority_count> queue_names{"max"_atom, "high"_atom, "normal"_atom,
-                                                              "low"_atom, "port"_atom};
+inline constexpr std::array<Term, priority_count> queue_names{
+    "max"_atom, "high"_atom, "normal"_atom, "low"_atom, "port"_atom};
 
 struct QueuedTask {
     Term task;  // a pid or a port

@@ -26,7 +26,7 @@ struct SchedulerStatistics {
     std::size_t collections;
     std::size_t freed_words;
     std::array<std::size_t, priority_count> queue_lengths{};  // they add up to `queue_length`
-    std::array<std::size_t, wheel_levels> timers{};  // at each level of its timing wheel
+    std::array<std::size_t, wheel_levels> timers{};           // at each level of its timing wheel
 };
 
 // What erlang:system_info/1 and erlang:memory/0 report.

@@ -37,6 +37,12 @@ bool needs_loading(Machine& machine, Term module) {
            machine.host().code().state_of(module) == CodeTable::State::absent;
 }
 
+void load_here(Machine& machine, const CodeSite* site, Term module) {
+    machine.sampler().begin_work(site);
+    machine.host().library().load(module);
+    machine.sampler().end_work(StackEntry::Kind::loading, site, nullptr);
+}
+
 // A simulated run must not depend on which modules an earlier one left loaded.
 bool loads_on_dirty_thread(Machine& machine) {
     return !machine.host().is_simulated && machine.has_other_work();
@@ -63,7 +69,7 @@ const Word* load_and_call(Machine& machine, const CodeSite* site, Term module, T
                           std::size_t arity) {
     if (!needs_loading(machine, module)) return call_loaded(machine, site, module, name, arity);
     if (!loads_on_dirty_thread(machine)) {
-        machine.host().library().load(module);
+        load_here(machine, site, module);
         return call_loaded(machine, site, module, name, arity);
     }
     std::ranges::copy(std::array{module, name, argument_list(machine, arity)}, machine.x());
@@ -76,9 +82,9 @@ const Word* load_and_call(Machine& machine, const CodeSite* site, Term module, T
 const Word* call_undefined(Machine& machine, const CodeSite* site, Term module, Term name,
                            std::size_t arity) {
     const Term arguments = argument_list(machine, arity);
-    const auto handled_by = [&machine](Term handler, Term function,
-                                       std::initializer_list<Term> passed) -> const Word* {
-        if (needs_loading(machine, handler)) machine.host().library().load(handler);
+    const auto handled_by = [&machine, site](Term handler, Term function,
+                                             std::initializer_list<Term> passed) -> const Word* {
+        if (needs_loading(machine, handler)) load_here(machine, site, handler);
         const Export* found = machine.find_export(handler, function, passed.size());
         if (found == nullptr || !(found->is_defined() || handler == "erlang"_atom)) return nullptr;
         std::ranges::copy(passed, machine.x());
@@ -123,6 +129,9 @@ public:
     // The process handles its signals before it enters the stub again.
     const Word* resume(Machine& machine) override {
         return suspend(machine, Slice::End::yielded, stub_, function_of_stub(stub_).arity);
+    }
+    SampledWork work() const override {
+        return {.resume = stub_, .kind = StackEntry::Kind::loading};
     }
 
 private:
@@ -179,7 +188,7 @@ const Word* call_through_stub(Machine& machine, const Word* stub, const Export& 
     if (!was_sought && needs_loading(machine, target.module)) {
         if (loads_on_dirty_thread(machine))
             return load_on_dirty_thread(machine, target.module, stub, target.arity);
-        machine.host().library().load(target.module);
+        load_here(machine, nullptr, target.module);
     }
     if (target.is_defined()) return target.entry.load(std::memory_order_acquire);
     return call_undefined(machine, nullptr, target.module, target.name, target.arity);
@@ -191,7 +200,9 @@ const Word* call_through_link_stub(Machine& machine, const Word* stub) {
     const Function& function = function_of_stub(stub);
     const Patience patience =
         loads_on_dirty_thread(machine) ? Patience::brief : Patience::unlimited;
+    machine.sampler().begin_work(nullptr);
     const Outcome outcome = function.owner->deferred->link(function, patience);
+    machine.sampler().end_work(StackEntry::Kind::loading, nullptr, stub);
     if (outcome == Outcome::linked) return function.entry.load(std::memory_order_acquire);
     if (outcome == Outcome::too_long) return freeze_for(machine, std::make_unique<LinkJob>(stub));
     const Term arguments = argument_list(machine, function.arity);

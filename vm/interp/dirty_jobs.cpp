@@ -87,13 +87,6 @@ bool run_with_room(Machine& machine, DirtyJob& job) {
     return false;
 }
 
-SampledWork work_of(const Process& process, const DirtyJob& job) {
-    if (is_collection(process.dirty_job))
-        return {.resume = process.resume_at, .kind = StackEntry::Kind::collection};
-    if (process.state() == ProcessState::exiting) return {.kind = StackEntry::Kind::exit};
-    return {.site = job.site(), .native = job.native()};
-}
-
 }  // namespace
 
 const Word* freeze_for(Machine& machine, std::unique_ptr<DirtyJob> job, DirtyJobKind kind) {
@@ -116,7 +109,7 @@ Slice run_dirty_job(Machine& machine, Process& process, Worker& worker) {
     machine.attach(process, worker);
     machine.registers().x = job->x;
     Sampler& sampler = machine.sampler();
-    if (sampler.is_on()) sampler.profile().begin_timing(sampler.call_stack(work_of(process, *job)));
+    if (sampler.is_on()) sampler.profile().begin_timing(sampler.call_stack(job->work()));
     const Outcome outcome = effort::attempt(
         [&] { return run_with_room(machine, *job) ? job->conclude(machine) : Outcome::run_again; },
         [&](const effort::Abandoned& why) {

@@ -28,6 +28,7 @@ public:
 
     void run(Machine& machine) override { prepare_to_end(machine, cause_); }
     const Word* resume(Machine& machine) override { return exit_at_once(machine, cause_); }
+    SampledWork work() const override { return {.kind = StackEntry::Kind::exit}; }
 
 private:
     ExitCause cause_;

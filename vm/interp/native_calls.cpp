@@ -48,25 +48,25 @@ public:
         return true;
     }
     Outcome conclude(Machine& machine) override {
-        const Native& running = machine.native();
+        const Native& native = machine.native();
         const Result result = finish_on_dirty_thread(
             machine, result_, body_, std::span(machine.x(), live_x_).subspan(first_state_register));
         if (result.is_value()) {
             machine.x()[0] = result.value();
             live_x_ = 1;
         } else if (result.other() == Result::Other::resume) {
-            live_x_ = prepare_to_resume(machine, running);
+            live_x_ = prepare_to_resume(machine, native);
         }
         // What a native leaves behind is as large as its work was.
         if (const auto due = collection_due(machine.process(), machine.active_heap()))
             machine.collector().collect(*due, live_x_);
         // A native that asks to be retried stays among the dirty jobs.
-        if (!result.is_value() && term_to_pointer<NativeBody>(machine.x()[0]) == running.body)
+        if (!result.is_value() && term_to_pointer<NativeBody>(machine.x()[0]) == native.body)
             return Outcome::run_again;
         park(machine, result.is_value() ? stubs::return_value() : stubs::resume_native(), live_x_);
         return Outcome::parked;
     }
-    const Native* native() const override { return term_to_pointer<const Native*>(x[1]); }
+    SampledWork work() const override { return {.native = term_to_pointer<const Native*>(x[1])}; }
 
 private:
     std::size_t live_x_;

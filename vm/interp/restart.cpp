@@ -8,8 +8,8 @@
 namespace joist {
 namespace {
 
-const Native* native_of(const InstructionCall& /*call*/) { return nullptr; }
-const Native* native_of(const NativeCall& call) { return call.native; }
+SampledWork work_of(const InstructionCall& call) { return {.site = call.site}; }
+SampledWork work_of(const NativeCall& call) { return {.site = call.site, .native = call.native}; }
 
 class InstructionJob final : public DirtyJob {
 public:
@@ -35,7 +35,7 @@ public:
         JOIST_ASSERT(thrown.has_value() == (next_ == nullptr));
         return thrown ? throw_at(machine, thrown->site, thrown->exception, thrown->culprit) : next_;
     }
-    const CodeSite* site() const override { return call_.site; }
+    SampledWork work() const override { return work_of(call_); }
 
     std::optional<Throw> thrown;
 
@@ -68,8 +68,7 @@ public:
         return end_native(machine, call_.site, *call_.native, result_,
                           machine.x() + call_.first_argument);
     }
-    const CodeSite* site() const override { return call_.site; }
-    const Native* native() const override { return call_.native; }
+    SampledWork work() const override { return work_of(call_); }
 
 private:
     NativeCall call_;
@@ -99,8 +98,7 @@ public:
             Signal::create_measured(worker.blocks(), worker.copier(), SignalKind::message, term_);
     }
     const Word* resume(Machine& machine) override { return run_again(machine, call_); }
-    const CodeSite* site() const override { return call_.site; }
-    const Native* native() const override { return native_of(call_); }
+    SampledWork work() const override { return work_of(call_); }
 
 private:
     Term term_;
@@ -109,7 +107,7 @@ private:
 
 template <class Job, class Call>
 const Word* restart_as(Machine& machine, const effort::Abandoned& why, const Call& call) {
-    machine.sampler().end_work(call.site, native_of(call));
+    machine.sampler().end_work(call.site, work_of(call).native);
     if (why.is_fatal()) return kill_for_memory(machine, why);
     if (why.to_copy.is_value())
         return freeze_for(machine, std::make_unique<CopyJob<Call>>(why.to_copy, call));

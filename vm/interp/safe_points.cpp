@@ -10,8 +10,8 @@ namespace {
 
 class CollectionJob final : public DirtyJob {
 public:
-    CollectionJob(Generations generations, std::size_t live_x)
-        : generations_(generations), live_x_(live_x) {}
+    CollectionJob(Generations generations, const Word* place, std::size_t live_x)
+        : generations_(generations), place_(place), live_x_(live_x) {}
 
     void run(Machine& machine) override {
         // A process that is not about to wait has filled its nursery, which may therefore grow.
@@ -22,9 +22,13 @@ public:
         park(machine, machine.process().resume_at, live_x_);
         return Outcome::parked;
     }
+    SampledWork work() const override {
+        return {.resume = place_, .kind = StackEntry::Kind::collection};
+    }
 
 private:
     Generations generations_;
+    const Word* place_;  // where the process goes on
     std::size_t live_x_;
 };
 
@@ -34,7 +38,7 @@ private:
                                                                  std::size_t live_x) {
     machine.process().resume_at = resume;
     return freeze_for(
-        machine, std::make_unique<CollectionJob>(generations, live_x),
+        machine, std::make_unique<CollectionJob>(generations, resume, live_x),
         generations == Generations::all ? DirtyJobKind::collect_all : DirtyJobKind::collect_young);
 }
 
@@ -112,7 +116,8 @@ const Word* enter_function(Machine& machine, const Word* entry) {
     const Registers& registers = machine.registers();
     if (registers.fp > registers.stack_limit && !machine.reserve_stack(0))
         return throw_at(machine, nullptr, {"error"_atom, "system_limit"_atom});
-    return registers.fcalls > 0 ? entry : out_of_reductions(machine, entry, entry[-1].function->arity);
+    return registers.fcalls > 0 ? entry
+                                : out_of_reductions(machine, entry, entry[-1].function->arity);
 }
 
 const Word* suspend(Machine& machine, Slice::End end, const Word* resume, std::size_t live_x) {

@@ -19,22 +19,6 @@ constexpr Duration longest_stepping = std::chrono::microseconds(1);
 // A stretch counts as at least this long, so that stepping ends however coarse the clock is.
 constexpr Duration shortest_stretch = std::chrono::nanoseconds(4);
 
-// The entries that lie on top of the frames.
-CallStack top_of_stack(const SampledWork& work) {
-    CallStack stack;
-    if (work.kind != StackEntry::Kind::function) stack.push_back({work.kind});
-    const Native* native = work.native;
-    if (work.site != nullptr && work.site->opcode == isa::Opcode::guard)
-        native = address_in<Export>(work.site->operands()[1])->native;
-    if (native != nullptr) stack.push_back({.kind = StackEntry::Kind::native, .native = native});
-    if (work.site != nullptr) {
-        stack.push_back(StackEntry::of(*work.site));
-    } else if (work.resume != nullptr && !is_stub(work.resume)) {
-        stack.push_back(StackEntry::of(*work.resume[-1].function));
-    }
-    return stack;
-}
-
 }  // namespace
 
 ThreadProfile& Sampler::enrol(Profiler& profiler, bool is_scheduler) {
@@ -63,6 +47,15 @@ void Sampler::leave_code(const CodeSite* site) {
     debt_ += owed_.take();
 }
 
+void Sampler::return_from_native(const CodeSite* site, const Native* native) {
+    return_to_code({.site = site, .native = native});
+}
+
+void Sampler::return_from_own_work(StackEntry::Kind kind, const CodeSite* site,
+                                   const Word* resume) {
+    return_to_code({.site = site, .resume = resume, .kind = kind});
+}
+
 void Sampler::return_to_code(const SampledWork& work) {
     if (const Duration time = owed_.take(); time != Duration())
         profile_->add_sample(call_stack(work), time);
@@ -72,7 +65,8 @@ void Sampler::return_to_code(const SampledWork& work) {
 void Sampler::begin_instruction(const CodeSite& site) { leave_code(&site); }
 
 void Sampler::end_instruction(const CodeSite& site, bool is_still_running) {
-    is_still_running ? return_to_code({.site = &site}) : end_without_stack({.site = &site}, nullptr);
+    is_still_running ? return_to_code({.site = &site})
+                     : end_without_stack({.site = &site}, nullptr);
 }
 
 void Sampler::forget_stretch() {

@@ -28,15 +28,6 @@ namespace joist {
 
 class Machine;
 
-// What a process is doing on top of the frames of its stack. Each part may be absent.
-struct SampledWork {
-    const CodeSite* site = nullptr;  // the instruction, if its frame has not been pushed
-    const Native* native = nullptr;
-    const Word* resume = nullptr;  // at a safe point, where the process will go on
-    // Any other kind puts the VM's own work on top.
-    StackEntry::Kind kind = StackEntry::Kind::function;
-};
-
 class Sampler {
 public:
     explicit Sampler(Machine& machine) : machine_(machine) {}
@@ -51,18 +42,18 @@ public:
     }
     void end_work(const CodeSite* site, const Native* native) {
         if (owed_.wants_attention()) [[unlikely]]
-            return_to_code({.site = site, .native = native});
+            return_from_native(site, native);
     }
     void end_work(StackEntry::Kind kind, const CodeSite* site, const Word* resume) {
         if (owed_.wants_attention()) [[unlikely]]
-            return_to_code({.site = site, .resume = resume, .kind = kind});
+            return_from_own_work(kind, site, resume);
     }
 
     // The next five have nothing to do unless this is true.
     bool wants_attention() const { return owed_.wants_attention(); }
-    [[gnu::cold]] void begin_instruction(const CodeSite& site);
+    [[gnu::cold, gnu::noinline]] void begin_instruction(const CodeSite& site);
     // The instruction may have ended the slice, and its stack is then out of reach.
-    [[gnu::cold]] void end_instruction(const CodeSite& site, bool is_still_running);
+    [[gnu::cold, gnu::noinline]] void end_instruction(const CodeSite& site, bool is_still_running);
     // These two enclose work after which the process has no stack.
     [[gnu::cold]] void forget_stretch();
     [[gnu::cold]] void end_without_stack(const SampledWork& work, const FunctionName* caller);
@@ -76,7 +67,7 @@ public:
     void end_slice();
     // At a safe point where FCALLS has run out. Gives true if that was only because of the sampler,
     // and the process is simply to go on at `resume`.
-    bool stop(const Word* resume);
+    [[gnu::noinline]] bool stop(const Word* resume);
     // Sets FCALLS so that it runs out at the next stop.
     void withhold();
 
@@ -93,8 +84,14 @@ private:
         Instant start{};
     };
 
-    [[gnu::cold]] void leave_code(const CodeSite* site);
-    [[gnu::cold]] void return_to_code(const SampledWork& work);
+    // These three take their arguments in registers, so that their callers need no room for them.
+    [[gnu::cold, gnu::noinline]] void leave_code(const CodeSite* site);
+    [[gnu::cold, gnu::noinline]] void return_from_native(const CodeSite* site,
+                                                         const Native* native);
+    [[gnu::cold, gnu::noinline]] void return_from_own_work(StackEntry::Kind kind,
+                                                           const CodeSite* site,
+                                                           const Word* resume);
+    void return_to_code(const SampledWork& work);
     void plan_stop(Instant now);
     void begin_stepping();
     void begin_stretch(const CodeSite* site, const Word* resume);

@@ -58,8 +58,8 @@ const Native* NativeRegistry::find_built_in(std::string_view module, std::string
 
 bool is_native_module(std::string_view module) {
     constexpr auto names = std::to_array<std::string_view>(
-        {"atomics", "console", "counters", "crypto", "erlang", "erts_internal", "joist", "joist_internal",
-         "persistent_term", "zlib"});
+        {"atomics", "console", "counters", "crypto", "erlang", "erts_internal", "joist",
+         "joist_internal", "persistent_term", "zlib"});
     return std::ranges::count(names, module) != 0;
 }
 

@@ -1,5 +1,6 @@
 #include "vm/proc/call_stack.hpp"
 
+#include "vm/code/code_table.hpp"
 #include "vm/proc/stack.hpp"
 
 namespace joist {
@@ -27,6 +28,21 @@ StackEntry StackEntry::of(const CodeSite& site) {
     entry.file = site.file;
     entry.line = site.line;
     return entry;
+}
+
+CallStack top_of_stack(const SampledWork& work) {
+    CallStack stack;
+    if (work.kind != StackEntry::Kind::function) stack.push_back({work.kind});
+    const Native* native = work.native;
+    if (work.site != nullptr && work.site->opcode == isa::Opcode::guard)
+        native = address_in<Export>(work.site->operands()[1])->native;
+    if (native != nullptr) stack.push_back({.kind = StackEntry::Kind::native, .native = native});
+    if (work.site != nullptr) {
+        stack.push_back(StackEntry::of(*work.site));
+    } else if (work.resume != nullptr && !is_stub(work.resume)) {
+        stack.push_back(StackEntry::of(*work.resume[-1].function));
+    }
+    return stack;
 }
 
 void add_callers(CallStack& stack, Term* fp) {

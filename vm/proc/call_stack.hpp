@@ -46,6 +46,18 @@ using CallStack = std::vector<StackEntry>;
 
 constexpr std::size_t most_call_stack_entries = 64;
 
+// What a process is doing on top of the frames of its stack. Each part may be absent.
+struct SampledWork {
+    const CodeSite* site = nullptr;  // the instruction, if its frame has not been pushed
+    const Native* native = nullptr;
+    const Word* resume = nullptr;  // at a safe point, where the process will go on
+    // Any other kind puts the VM's own work on top.
+    StackEntry::Kind kind = StackEntry::Kind::function;
+};
+
+// The entries that lie on top of the frames.
+CallStack top_of_stack(const SampledWork& work);
+
 // Adds the calls that have led to the frame at `fp`. A function that has called itself directly is
 // listed once, at its innermost line.
 void add_callers(CallStack& stack, Term* fp);

@@ -38,7 +38,7 @@ struct DirtyCall {
     Pid caller = Pid::nobody();
     DirtyThreadKind kind = DirtyThreadKind::io;
     const FunctionName* calling_function = nullptr;  // for the trace
-    CallStack stack;  // for a profile, and otherwise empty
+    CallStack stack;                                 // for a profile, and otherwise empty
     // With no native, the call loads the module that `arguments` is, and its outcome is [].
     const Native* native = nullptr;
     StoredTerm arguments;

@@ -13,13 +13,13 @@
 
 #include "vm/assert.hpp"
 #include "vm/code/code.hpp"
+#include "vm/proc/call_stack.hpp"
 #include "vm/proc/registers.hpp"
 #include "vm/proc/signal.hpp"
 
 namespace joist {
 
 class Machine;
-struct Native;
 
 class DirtyJob {
 public:
@@ -44,10 +44,8 @@ public:
         return nullptr;
     }
 
-    // For a profile: the instruction whose work this is, if its frame has not been pushed, and the
-    // native. Either may be null.
-    virtual const CodeSite* site() const { return nullptr; }
-    virtual const Native* native() const { return nullptr; }
+    // What a profile calls this job.
+    virtual SampledWork work() const { return {}; }
 
     XRegisters x;
     // False if the job only answers another process. It then leaves no garbage to collect, and does

@@ -29,7 +29,8 @@ struct Registers {
     Term* heap_limit = nullptr;
     // FCALLS: the reductions that are left. At zero or below, code stops at its next safe point.
     Reductions fcalls = 0;
-    // Reductions that are left too, but that a profile keeps out of FCALLS so that code stops sooner.
+    // Reductions that are left too, but that a profile keeps out of FCALLS so that code stops
+    // sooner.
     Reductions withheld = 0;
     XRegisters x;
 };

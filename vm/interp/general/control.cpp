@@ -29,7 +29,8 @@ const Word* general::before_return(Machine& machine, const Word* /*ip*/) {
 
 const Word* general::loop(Machine& machine, const Word* ip) {
     const Execution e(machine, ip);
-    return out_of_reductions(machine, stubs::resume_caller(), prepare_safe_point(machine, e.site()));
+    return out_of_reductions(machine, stubs::resume_caller(),
+                             prepare_safe_point(machine, e.site()));
 }
 
 const Word* general::reserve_frame(Machine& machine, const Word* ip) {

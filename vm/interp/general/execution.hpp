@@ -147,8 +147,11 @@ template <RestartableForm form>
 template <SlowPath form>
 [[gnu::always_inline]] inline const Word* run_copying(Machine& machine, const Word* ip) {
     return run_or_restart(
-        machine, [&machine, ip]() __attribute__((always_inline)) {
-            return run_sampled(machine, ip, [&machine, ip]() __attribute__((always_inline)) { return form(machine, ip); });
+        machine,
+        [&machine, ip]() __attribute__((always_inline)) {
+            return run_sampled(machine, ip, [&machine, ip]() __attribute__((always_inline)) {
+                return form(machine, ip);
+            });
         },
         [ip]() __attribute__((always_inline)) { return InstructionCall{form, ip, &site_of(ip)}; });
 }

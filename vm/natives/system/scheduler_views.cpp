@@ -30,7 +30,8 @@ Term map_of(Arena& heap, std::initializer_list<map::Entry> entries) {
 }
 
 Term list_of_sizes(Arena& heap, std::span<const std::size_t> sizes) {
-    return make_list(heap, sizes.size(), [sizes](std::size_t i) { return Term::from_size(sizes[i]); });
+    return make_list(heap, sizes.size(),
+                     [sizes](std::size_t i) { return Term::from_size(sizes[i]); });
 }
 
 std::optional<std::size_t> scheduler_index(Context& context, Term id) {
@@ -71,7 +72,8 @@ Result list_run_queue(Context& context, Args args) {
     const std::optional<std::size_t> index = scheduler_index(context, args[0]);
     if (!index) return context.badarg();
     Arena& heap = context.heap();
-    const std::vector<QueuedTask> tasks = context.host().system().run_queue(*index, most_tasks_listed);
+    const std::vector<QueuedTask> tasks =
+        context.host().system().run_queue(*index, most_tasks_listed);
     context.charge(tasks.size());
     return make_list(heap, tasks.size(), [&](std::size_t i) {
         return heap.tuple({tasks[i].task, queue_names[index_of(tasks[i].priority)],
@@ -96,14 +98,16 @@ Result list_timing_wheel(Context& context, Args args) {
     if (!index) return context.badarg();
     Arena& heap = context.heap();
     const WheelView wheel = context.host().system().timing_wheel(*index);
-    return make_list(heap, wheel.size(), [&](std::size_t i) { return describe_level(heap, i, wheel[i]); });
+    return make_list(heap, wheel.size(),
+                     [&](std::size_t i) { return describe_level(heap, i, wheel[i]); });
 }
 
 Term describe_plan(Context& context, const PriorityPlan& plan) {
     Arena& heap = context.heap();
     const auto pairs = [&heap](const std::vector<PriorityPlan::Path>& paths) {
         return make_list(heap, paths.size(), [&](std::size_t i) {
-            return heap.tuple({Term::from_size(paths[i].from + 1), Term::from_size(paths[i].to + 1)});
+            return heap.tuple(
+                {Term::from_size(paths[i].from + 1), Term::from_size(paths[i].to + 1)});
         });
     };
     context.charge(plan.longest.size());
@@ -155,7 +159,8 @@ constexpr auto scheduler_views_natives = std::to_array<Native>({
      "under each of `max`, `high`, `normal`, `low` and `port` a map as from `plan_migration/1`. "
      "The policies `shared` and `single` have no plan."},
     {"joist:plan_migration(Lengths) -> Map", effect, plan_for_lengths,
-     "Runs the planner on a list of the greatest queue lengths of 1 to 1024 schedulers, and changes "
+     "Runs the planner on a list of the greatest queue lengths of 1 to 1024 schedulers, and "
+     "changes "
      "nothing. The map has that list (`longest`), its `average`, and lists of `{From, To}` paths "
      "for `emigration`, `immigration` and `evacuation`."},
 });
