@@ -37,6 +37,21 @@ class Options(Case):
         self.assertEqual(self.ask("schedulers", "--policy", "single"), "1")
         self.assertEqual(self.ask("scheduler_bindings", "-S", "1"), "{unbound}")
 
+    def test_only_one_policy_has_a_plan(self):
+        body = "Plan = call joist:migration_plan()\ntail console:print(is_map(Plan))"
+        for policy in ["per-scheduler", "shared", "single"]:
+            has_plan = str(policy == "per-scheduler").lower()
+            self.assertEqual(self.output_of(body, "--policy", policy), f"{has_plan}\n")
+
+    def test_a_long_run_queue_is_counted_whole_and_listed_in_part(self):
+        body = ("call erlang:process_flag(priority, high)\nN = 1500\nwhile N > 0\nspawn spin()\n"
+                "N = sub N, 1\nend\n[#{queues := #{normal := All}}] = call joist:schedulers()\n"
+                "Queue = call joist:run_queue(1)\nListed = call erlang:length(Queue)\n"
+                "tail console:print({All, Listed})")
+        for policy in ["per-scheduler", "shared", "single"]:
+            self.assertEqual(self.output_of(body, "-S", "1", "--policy", policy, more=SPIN),
+                             "{1500,1000}\n")
+
     def test_a_bound_scheduler_may_use_only_its_cpu(self):
         source = program("A = call erlang:system_info(scheduler_bindings)\n"
                          "call console:print(A)\ntail timer:sleep(1h)")
@@ -63,6 +78,40 @@ class Reports(Case):
         self.assertLessEqual({"slice", "port task", "collection", "steal", "plan", "queue"}, kinds)
         tracks = {event["args"]["name"] for event in trace["traceEvents"] if event["ph"] == "M"}
         self.assertLessEqual({"scheduler 1", "scheduler 2"}, tracks)
+
+    def simulated_events(self, sample, *options):
+        trace, _ = self.trace_of("--sim", "--seed", "1", "--strategy", "steady", *options,
+                                 SAMPLES / "scheduler" / sample)
+        return trace["traceEvents"]
+
+    def counters_in(self, events, key):
+        counters = {}
+        for event in events:
+            if event["ph"] == "C" and key in event["args"]:
+                counters.setdefault(event["name"], []).append(event["args"][key])
+        return counters
+
+    def test_a_trace_has_the_queue_of_each_priority_and_of_ports(self):
+        lengths = self.counters_in(self.simulated_events("queues.jasm", "-S", "1"), "length")
+        self.assertEqual(lengths["queue 1: high"], [1, 0])
+        self.assertEqual(lengths["queue 1: low"][0], 1)
+        self.assertEqual(lengths["queue 1: normal"][0], 1)
+        self.assertEqual(lengths["queue 1: port"][:2], [1, 0])
+        self.assertEqual(max(lengths["queue 1"]), 3)
+
+    def test_a_trace_follows_timers_down_the_wheel(self):
+        timers = self.counters_in(self.simulated_events("timers.jasm", "-S", "1"), "timers")
+        self.assertEqual(timers["wheel 1: level 4"][0], 2)
+        self.assertEqual(timers["wheel 1: level 4"][-1], 0)
+        self.assertLessEqual({f"wheel 1: level {level}" for level in range(1, 5)}, set(timers))
+
+    def test_a_trace_has_the_paths_of_each_plan(self):
+        events = self.simulated_events("migration.jasm", "-S", "2", "--reductions", "1000")
+        paths = [(event["name"], event["tid"], event["args"]) for event in events
+                 if event["name"].endswith(" path") and event["args"]["priority"] == "normal"]
+        both = {"priority": "normal", "average": 6, "evacuates": False}
+        self.assertCountEqual(paths, [("emigration path", 1, {**both, "to": 2}),
+                                      ("immigration path", 2, {**both, "from": 1})])
 
     def test_a_trace_is_bounded_and_counts_what_it_lost(self):
         source = program("N = 6000\n@l:\nN = sub N, 1\nif N > 0 goto @l\ntail 'a\"\\\\b'()",
@@ -140,6 +189,23 @@ class Top(Case):
         self.see("active .*%  [^\n]*[▁▂▃▄▅▆▇█].*app:spin/0".encode())
         os.write(self.screen, b"m")
         self.see(b"by memory")
+        os.write(self.screen, b"q")
+        self.assert_restored(child, 130)
+
+    def test_it_shows_the_queues_the_plan_and_the_wheels(self):
+        child = self.open_top(
+            "call erlang:system_flag(schedulers_online, 1)\ncall erlang:send_after(9h, self(), a)\n"
+            "call erlang:process_flag(priority, high)\nspawn spin()\nspawn spin()\n"
+            "call erlang:spawn_opt(fun spin/0, [{priority, low}])\ncall erlang:yield()\n"
+            "tail spin()")
+        self.see(rb"max +high +normal +low +ports +timers [^\n]*\n"
+                 rb" +1 active +0 +[01] +2 +1 +0 +1 ")
+        os.write(self.screen, b"p")
+        self.see(rb"paths of plan \d+.*\nnormal +\d\.\d +evacuation 2>1")
+        os.write(self.screen, b"w")
+        self.see(rb"timers in slots of +16us +1ms [^\n]*\nscheduler 1 +( +0){5,8} +1")
+        os.write(self.screen, b"r")
+        self.see(b"app:spin/0")
         os.write(self.screen, b"q")
         self.assert_restored(child, 130)
 

@@ -14,7 +14,7 @@ namespace {
 constexpr Duration time_between_stops = std::chrono::microseconds(5);
 // The stride varies by half of its mean either way, so the mean must leave room for that.
 constexpr Reductions least_mean_stride = 4;
-// Stepping goes on for a random time up to this, which is some tens of ordinary stretches.
+// Stepping goes on for a random time up to this, which is about a hundred ordinary stretches.
 constexpr Duration longest_stepping = std::chrono::microseconds(1);
 // A stretch counts as at least this long, so that stepping ends however coarse the clock is.
 constexpr Duration shortest_stretch = std::chrono::nanoseconds(4);
@@ -136,10 +136,12 @@ void Sampler::plan_stop(Instant now) {
     next_stop_ = machine_.used_reductions() + stride_;
 }
 
-// The next stop stays overdue meanwhile, so withhold() leaves FCALLS at zero.
+// The next stop stays overdue meanwhile, so withhold() leaves FCALLS at zero. The quickest stretch
+// so far shows what stopping and timing add to each. In a program that has no quick ones, that is
+// taken to be two readings of the clock.
 void Sampler::begin_stepping() {
     const Instant before = machine_.worker().now();
-    clock_cost_ = std::min<Duration>(clock_cost_, machine_.worker().now() - before);
+    clock_cost_ = std::min<Duration>(clock_cost_, 2 * (machine_.worker().now() - before));
     left_to_step_ = Duration(random_below(static_cast<std::uint64_t>(longest_stepping.count())));
     is_stepping_ = true;
     owed_.hold_attention();
@@ -166,7 +168,9 @@ void Sampler::end_stretch(const CodeSite* site, Term* fp) {
     const Instant now = machine_.worker().now();
     JOIST_ASSERT(is_stepping_ && has_stretch_ && debt_ != Duration());
     has_stretch_ = false;
-    left_to_step_ -= std::max<Duration>(now - stretch_.start - clock_cost_, shortest_stretch);
+    const Duration took = now - stretch_.start;
+    clock_cost_ = std::min(clock_cost_, took);
+    left_to_step_ -= std::max(took - clock_cost_, shortest_stretch);
     if (left_to_step_ > Duration()) return;
 
     const bool has_left = site == nullptr && fp - machine_.process().stack.base() == stretch_.depth;
