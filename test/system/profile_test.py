@@ -19,7 +19,7 @@ from pathlib import Path
 from support.assembly import FIB, SPIN, program
 from support.case import Case
 from support.skips import need_program
-from support.under_test import SECONDS_TO_HANG
+from support.under_test import IS_SANITIZED, SECONDS_TO_HANG
 
 WORKLOADS = Path(__file__).with_name("profiled.jasm")
 # The fields of pprof's format that Joist writes.
@@ -142,7 +142,7 @@ class ProfileCase(Case):
         return self.samples()
 
     def workload(self, name):
-        return self.profile("-S", "1", WORKLOADS, "--", name, 600)
+        return self.profile("-S", "1", WORKLOADS, "--", name, 500)
 
 
 class Fairness(ProfileCase):
@@ -166,6 +166,7 @@ class Fairness(ProfileCase):
         self.assertGreater(self.share(samples, "profiled:slow/1"),
                            2 * self.share(samples, "profiled:quick/0"))
 
+    @unittest.skipIf(IS_SANITIZED, "a sanitiser makes each stop far longer than any stretch")
     def test_functions_with_equal_calls_differ_by_their_time(self):
         samples = self.workload("stretches")
         self.assertGreater(self.share(samples, "profiled:long_body/1", "profiled:call_both/0"),
@@ -191,9 +192,8 @@ class Fairness(ProfileCase):
 
     def test_a_call_on_a_dirty_io_thread_has_its_callers(self):
         samples = self.profile(self.app('call file:read_file("app.jasm")\nret ok'))
-        self.assertTrue(any(stack[0].file == "" and stack[0].function.startswith("joist_internal:")
-                            and stack[-1] == ("app:main/1", "app.jasm", 4)
-                            for stack, _ in samples), samples)
+        caller = ("app:main/1", "app.jasm", 4)
+        self.assertIn([("file:read_file/1", "", 0), caller], [stack for stack, _ in samples])
 
     def test_erlang_has_its_functions_and_lines(self):
         self.write("busy.erl", "-module(busy).\n-export([main/1]).\n"

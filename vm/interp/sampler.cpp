@@ -141,7 +141,7 @@ void Sampler::plan_stop(Instant now) {
 // taken to be two readings of the clock.
 void Sampler::begin_stepping() {
     const Instant before = machine_.worker().now();
-    clock_cost_ = std::min<Duration>(clock_cost_, 2 * (machine_.worker().now() - before));
+    step_cost_ = std::min<Duration>(step_cost_, 2 * (machine_.worker().now() - before));
     left_to_step_ = Duration(random_below(static_cast<std::uint64_t>(longest_stepping.count())));
     is_stepping_ = true;
     owed_.hold_attention();
@@ -169,8 +169,8 @@ void Sampler::end_stretch(const CodeSite* site, Term* fp) {
     JOIST_ASSERT(is_stepping_ && has_stretch_ && debt_ != Duration());
     has_stretch_ = false;
     const Duration took = now - stretch_.start;
-    clock_cost_ = std::min(clock_cost_, took);
-    left_to_step_ -= std::max(took - clock_cost_, shortest_stretch);
+    step_cost_ = std::min(step_cost_, took);
+    left_to_step_ -= std::max(took - step_cost_, shortest_stretch);
     if (left_to_step_ > Duration()) return;
 
     const bool has_left = site == nullptr && fp - machine_.process().stack.base() == stretch_.depth;

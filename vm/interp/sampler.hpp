@@ -114,7 +114,7 @@ private:
     bool has_stretch_ = false;
     Stretch stretch_;
     Duration left_to_step_{};
-    Duration clock_cost_ = Duration::max();  // the least that reading the clock has taken
+    Duration step_cost_ = Duration::max();  // what stopping and timing add to a stretch
 
     std::uint64_t random_state_ = 0x9e3779b97f4a7c15;
 };
