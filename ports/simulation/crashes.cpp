@@ -7,21 +7,6 @@
 namespace joist {
 namespace {
 
-// An exit is usually on purpose. But OTP turns the errors of its own processes into exits, and a
-// call to one of its behaviours fails with the exit {Why, {Module, Function, Arguments}}.
-bool is_crash(const Process& process, const ExitCause& cause) {
-    if (cause.kind != ExitCause::Kind::exit) return cause.kind == ExitCause::Kind::error;
-    const Term reason = cause.reason;
-    if (reason == "normal"_atom || reason == "shutdown"_atom) return false;
-    if (reason.is_tuple(2) && reason[0] == "shutdown"_atom) return false;
-    const bool is_failed_call = reason.is_tuple(2) && reason[1].is_tuple(3) &&
-                                reason[1][0].is_atom() && reason[1][1].is_atom() &&
-                                reason[1][2].is_list();
-    const Term dictionary = process.dictionary;
-    return is_failed_call ||
-           (!dictionary.is_nil() && map::get(dictionary, "$initial_call"_atom).is_value());
-}
-
 // Follows the end of a process along the links that it will take down.
 class ExitCascade {
 public:
@@ -75,6 +60,21 @@ private:
 };
 
 }  // namespace
+
+// An exit is usually on purpose. But OTP turns the errors of its own processes into exits, and a
+// call to one of its behaviours fails with the exit {Why, {Module, Function, Arguments}}.
+bool is_crash(const Process& process, const ExitCause& cause) {
+    if (cause.kind != ExitCause::Kind::exit) return cause.kind == ExitCause::Kind::error;
+    const Term reason = cause.reason;
+    if (reason == "normal"_atom || reason == "shutdown"_atom) return false;
+    if (reason.is_tuple(2) && reason[0] == "shutdown"_atom) return false;
+    const bool is_failed_call = reason.is_tuple(2) && reason[1].is_tuple(3) &&
+                                reason[1][0].is_atom() && reason[1][1].is_atom() &&
+                                reason[1][2].is_list();
+    const Term dictionary = process.dictionary;
+    return is_failed_call ||
+           (!dictionary.is_nil() && map::get(dictionary, "$initial_call"_atom).is_value());
+}
 
 bool is_unobserved_crash(Runtime& runtime, const Process& process, const ExitCause& cause) {
     return is_crash(process, cause) && !ExitCascade(runtime, process).is_observed();

@@ -134,12 +134,13 @@ private:
         end_ = run;
         is_refused_ = outcome.kind == Outcome::Kind::refused;
         if (!output.empty() && !output.ends_with('\n')) output += '\n';
-        report_ =
-            is_refused_
-                ? outcome.report
-                : fmt::format("run {} failed\n\n{}{}\n{}\nTo replay it:\n{}\n", run + 1,
-                              output.empty() ? "" : "joist: its last output:\n" + output + '\n',
-                              vm.last_events(), cause_of(outcome), replay_command(simulation, vm));
+        report_ = is_refused_
+                      ? outcome.report
+                      : fmt::format("run {0} failed\n\n{1}{2}\n{3}\nTo debug it:\njoist debug {4}\n"
+                                    "To replay it:\njoist run {4}\n",
+                                    run + 1,
+                                    output.empty() ? "" : "joist: its last output:\n" + output + '\n',
+                                    vm.last_events(), cause_of(outcome), replay_words(simulation, vm));
         return true;
     }
 
@@ -149,9 +150,10 @@ private:
                            outcome.halt_code);
     }
 
-    std::string replay_command(const SimulatedRuntime::Setup& simulation, const Vm& vm) const {
+    // `joist run` and `joist debug` take the same.
+    std::string replay_words(const SimulatedRuntime::Setup& simulation, const Vm& vm) const {
         std::string command =
-            fmt::format("joist run --sim --seed {} --strategy {} --max-steps {}", simulation.seed,
+            fmt::format("--sim --seed {} --strategy {} --max-steps {}", simulation.seed,
                         strategy_names[static_cast<std::size_t>(simulation.options.strategy)],
                         simulation.options.most_steps);
         if (vm.simulator().has_failed_on_crash()) command += " --on-crash fail";
