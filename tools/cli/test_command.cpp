@@ -94,22 +94,32 @@ private:
             explore_test(test, options_, simulation_, runs_, progress);
         };
         TestResult result = run_isolated(work, timeout_, signals);
-        if (runs_ != 0 && !result.has_passed())
-            result.replay = replay_command(test, std::max<std::uint64_t>(result.runs, 1) - 1);
+        if (runs_ != 0 && !result.has_passed()) add_commands(test, result);
         return result;
     }
 
-    std::string replay_command(const TestFunction& test, std::uint64_t run_number) const {
-        const std::string file = test.file.string();
-        std::string command =
-            fmt::format("joist test {} --filter {} --explore 1 --seed {}",
-                        for_shell(file.starts_with('-') ? "./" + file : file), for_shell(test.name),
-                        explored_simulation(simulation_, run_number).seed);
-        for (const char* name : {"--lib", "--otp", "--schedulers", "--timeout", "--max-steps"}) {
+    // Adds the commands that open a simulated failure in the debugger, and that replay it.
+    void add_commands(const TestFunction& test, TestResult& result) const {
+        const std::string path = test.file.string();
+        const std::string file = for_shell(path.starts_with('-') ? "./" + path : path);
+        const std::uint64_t seed =
+            explored_simulation(simulation_, std::max<std::uint64_t>(result.runs, 1) - 1).seed;
+        const std::string shared = given_options({"--lib", "--otp", "--schedulers", "--max-steps"});
+        result.failure +=
+            fmt::format("to debug it:\n    joist debug {} --test {} --sim --seed {}{}\n", file,
+                        for_shell(test.name), seed, shared);
+        result.replay =
+            fmt::format("joist test {} --filter {} --explore 1 --seed {}{}{}", file,
+                        for_shell(test.name), seed, shared, given_options({"--timeout"}));
+    }
+
+    std::string given_options(std::initializer_list<const char*> names) const {
+        std::string words;
+        for (const char* name : names) {
             for (const std::string& value : app_.get_option(name)->results())
-                command += fmt::format(" {} {}", name, for_shell(value));
+                words += fmt::format(" {} {}", name, for_shell(value));
         }
-        return command;
+        return words;
     }
 
     void summarise(std::span<const FinishedTest> finished, std::size_t found) const {

@@ -155,6 +155,10 @@ std::string failure_in_full(const TestFunction& test, const RunOptions& options,
 
 }  // namespace
 
+std::string run_test_in(Vm& vm, Program& program, const TestFunction& test) {
+    return TestRun(test, program, vm).run();
+}
+
 void run_test(const TestFunction& test, const RunOptions& options, const TestProgress& progress) {
     const std::unique_ptr<Program> program = load_again(test, options, false);
     Vm vm(*program, options.vm);

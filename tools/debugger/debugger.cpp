@@ -27,7 +27,7 @@ void redirect_program_input(const Request& request) {
             fmt::format("a replay reads {} again, so it must be a plain file", name));
     }
     const Descriptor file(open(name.c_str(), O_RDONLY | O_CLOEXEC));
-    if (!file.is_open() || dup2(file.get(), STDIN_FILENO) < 0)
+    if (!file.is_open() || dup2(file.number(), STDIN_FILENO) < 0)
         throw std::system_error(errno, std::generic_category(), "cannot read " + name);
 }
 

@@ -32,6 +32,6 @@ set(CPACK_DEBIAN_PACKAGE_SECTION interpreters)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # OpenSSL is loaded on first use, so it is not among the libraries that are found.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libssl3 | libssl3t64")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, libedit2")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS erlang-base)
 include(CPack)
