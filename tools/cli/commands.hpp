@@ -12,6 +12,7 @@
     COMMAND(run_command)        \
     COMMAND(explore_command)    \
     COMMAND(test_command)       \
+    COMMAND(debug_command)      \
     COMMAND(load_command)       \
     COMMAND(report_command)     \
     COMMAND(build_command)      \

@@ -107,8 +107,9 @@ std::vector<RegisterValue> named_registers(const Run& run, Pid pid, const StackF
                                        : run.activations().find(pid, frame.depth, *frame.code);
     if (activation != nullptr) {
         for (const KeptValue& kept : activation->kept) {
-            if (std::ranges::count(values, *kept.name, &RegisterValue::name) == 0)
-                values.push_back({*kept.name, kept.text(), kept.line});
+            if (std::ranges::count(values, *kept.name, &RegisterValue::name) != 0) continue;
+            values.push_back({*kept.name, kept.text()});
+            if (kept.line != frame.location.line) values.back().kept_from = kept.line;
         }
     }
     std::ranges::sort(values, {}, &RegisterValue::name);
