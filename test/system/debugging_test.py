@@ -65,8 +65,8 @@ end
 ERLANG = """\
 -module(app).
 -export([main/1]).
-main(_) ->
-    N = list_to_integer("4"),
+main(Args) ->
+    N = erlang:list_to_integer(lists:append(["4" | Args])),
     Half = half(N),
     io:format("half ~p~n", [Half]),
     {ok, _} = file:read_file("missing").
@@ -117,7 +117,7 @@ class Stepping(DebugCase):
     def test_registers_have_their_names_in_every_frame(self):
         answers = self.debug("break 15; c; c; print; stack; up; print Numbers; down; print N",
                              "sums.jasm")
-        self.assertEqual(answers[4], "N = 4\nNumbers = [3,4]  (as on line 14)\nTotal = 3\n"
+        self.assertEqual(answers[4], "N = 4\nNumbers = [3,4]  (as on line 13)\nTotal = 3\n"
                                      "_Note = unused  (as on line 12)\n")
         self.assertEqual(answers[5], ">   0  sums:sum/2 (sums.jasm:15)\n"
                                      "    1  sums:main/1 (sums.jasm:6)\n")

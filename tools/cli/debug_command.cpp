@@ -2,6 +2,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "tools/cli/commands.hpp"
 #include "tools/cli/exploration.hpp"
 #include "tools/cli/run_options.hpp"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "vm/term/bits.hpp"
 #include "vm/term/map.hpp"

@@ -3,6 +3,7 @@
 #include <utf8.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "tools/text/files.hpp"
 

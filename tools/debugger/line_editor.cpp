@@ -24,7 +24,7 @@ struct Libedit {
             return function != nullptr;
         };
         return library != nullptr && find(init, "el_init") && find(end, "el_end") &&
-               find(set, "el_set") && find(gets, "el_gets") && find(source, "el_source") &&
+               find(set, "el_set") && find(set_wide, "el_wset") && find(gets, "el_gets") && find(source, "el_source") &&
                find(line, "el_line") && find(insert, "el_insertstr") &&
                find(init_history, "history_init") && find(end_history, "history_end") &&
                find(use_history, "history");
@@ -33,6 +33,7 @@ struct Libedit {
     decltype(&el_init) init = nullptr;
     decltype(&el_end) end = nullptr;
     decltype(&el_set) set = nullptr;
+    decltype(&el_wset) set_wide = nullptr;
     decltype(&el_gets) gets = nullptr;
     decltype(&el_source) source = nullptr;
     decltype(&el_line) line = nullptr;
@@ -84,7 +85,7 @@ public:
         libedit_.set(state_, EL_PROMPT, give_prompt);
         libedit_.set(state_, EL_EDITOR, "emacs");
         libedit_.set(state_, EL_SIGNAL, 1);
-        libedit_.set(state_, EL_ADDFN, "complete", "Completes a command", complete);
+        libedit_.set_wide(state_, EL_ADDFN, L"complete", L"Completes a command", complete);
         libedit_.set(state_, EL_BIND, "^I", "complete", nullptr);
         libedit_.set(state_, EL_BIND, "^R", "em-inc-search-prev", nullptr);
         libedit_.set(state_, EL_BIND, "^W", "ed-delete-prev-word", nullptr);

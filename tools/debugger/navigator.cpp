@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "tools/debugger/interrupts.hpp"
 #include "vm/term/print.hpp"
 
 namespace joist::debugger {
@@ -26,11 +27,14 @@ bool Navigator::is_always_stopped_at(const Event& event) const {
     return event.kind == Event::Kind::crash || breakpoints_.at(event) != nullptr;
 }
 
+void Navigator::need_unended_run() const {
+    if (!run_->has_ended()) return;
+    throw CommandError(request_.simulation ? "the run has ended, so it can only go backwards"
+                                           : "the run has ended");
+}
+
 void Navigator::advance(const Goal& goal) {
-    if (run_->has_ended()) {
-        throw CommandError(request_.simulation ? "the run has ended, so it can only go backwards"
-                                               : "the run has ended");
-    }
+    need_unended_run();
     run_->advance(goal);
     settle();
 }
@@ -70,12 +74,13 @@ Navigator::StepRange Navigator::range_of(Stride stride) {
 }
 
 void Navigator::step(Stride stride, std::uint32_t count) {
-    if (!run_->has_ended() && find_process(*run_, selected_) == nullptr) {
+    need_unended_run();
+    if (find_process(*run_, selected_) == nullptr) {
         throw CommandError(fmt::format("{} has ended: select another process, or continue",
                                        to_string(selected_.term())));
     }
     for (bool has_stepped = true; has_stepped && count != 0; --count) {
-        StepRange range = run_->has_ended() ? StepRange{selected_, "", 0} : range_of(stride);
+        StepRange range = range_of(stride);
         const std::size_t own_depth = stride == Stride::out_of_call ? range.depth + 1 : range.depth;
         has_stepped = false;
         advance([&](const Event& event) {
@@ -83,7 +88,7 @@ void Navigator::step(Stride stride, std::uint32_t count) {
             if (event.pid != range.pid) return false;
             // Once the function has returned to a library, that may call back at any depth.
             if (event.kind == Event::Kind::line && event.depth < own_depth) range.depth = SIZE_MAX;
-            has_stepped = range.has_line(event);
+            has_stepped = range.has_line(event) && !interrupts::is_pending();
             return has_stepped || event.kind == Event::Kind::exit;
         });
     }

@@ -69,6 +69,7 @@ private:
     std::unique_ptr<Run> replay(Run::Purpose purpose, const Goal& goal);
     void go_to(Moment moment);
     void need_simulation() const;
+    void need_unended_run() const;
 
     const Request& request_;
     Catalogue catalogue_;

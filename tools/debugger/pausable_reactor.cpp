@@ -1,5 +1,8 @@
 #include "tools/debugger/pausable_reactor.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "vm/assert.hpp"
 
 namespace joist::debugger {

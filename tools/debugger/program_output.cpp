@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <string>
 #include <vector>
+#include <utility>
 
 #include "ports/drivers/console.hpp"
 #include "vm/term/bits.hpp"

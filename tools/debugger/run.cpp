@@ -66,9 +66,12 @@ void Run::advance(const Goal& goal) {
         thread_ = std::thread(&Run::run_vm, this);
     }
     goal_ = &goal;
-    // The runs of a simulation all read the one file, each at its own pace.
-    reactor_ != nullptr ? reactor_->start_clock()
-                        : static_cast<void>(lseek(STDIN_FILENO, input_offset_, SEEK_SET));
+    if (reactor_ != nullptr) {
+        reactor_->start_clock();
+    } else {
+        // The runs of a simulation all read the one file, each at its own pace.
+        lseek(STDIN_FILENO, input_offset_, SEEK_SET);
+    }
     std::unique_lock lock(mutex_);
     is_turn_of_vm_ = true;
     turn_changed_.notify_all();

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <utility>
 
 #include "tools/debugger/session.hpp"
 #include "tools/debugger/views.hpp"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "vm/assert.hpp"
 #include "vm/interp/ops/handler.hpp"
