@@ -10,7 +10,7 @@ import unittest
 
 from support.assembly import PRINTS_FOR_EVER, program
 from support.case import Case
-from support.under_test import IS_SANITIZED, SAMPLES, SECONDS_TO_HANG
+from support.under_test import IS_SANITIZED, ROOT, SAMPLES, SECONDS_TO_HANG
 
 RACES = SAMPLES / "races"
 # Leaves the two ends of a connection in C and S.
@@ -164,6 +164,11 @@ class Exploring(SimulationCase):
                     report, r"calls ets:insert\(counters, \{hits,1\}\) \(lost_update.jasm:\d+\)"
                 )
                 self.assertEqual(report, self.joist(*words, "-j", "3", code=1).stdout)
+
+    def test_a_native_that_is_applied_may_go_to_a_dirty_thread(self):
+        source = ROOT / "test" / "programs" / "processes" / "save_calls.jasm"
+        self.assertIn("no failure in 40 runs",
+                      self.joist("explore", "--abandon-always", "--runs", 40, source).stdout)
 
     def explore_worker(self, start, ending, *words, code):
         """The worker ends only once whatever `start` does to it is in place."""

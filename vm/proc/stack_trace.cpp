@@ -44,7 +44,9 @@ Term make_stack_trace(Arena& arena, const CodeSite* site, Term* fp, std::size_t 
 }
 
 const FunctionName* current_function(const Process& process) {
-    if (!is_stub(process.resume_at)) return process.resume_at[-1].function;
+    // A simulation clears this as the process runs, so one that has been frozen may have none.
+    const Word* const place = process.resume_at;
+    if (place != nullptr && !is_stub(place)) return place[-1].function;
     FrameWalk walk(process.parked_fp());
     return walk.pop() ? walk.site().function->lasting_name : nullptr;
 }
