@@ -33,7 +33,7 @@ std::optional<std::string> CommandReader::read() {
     if (editor_ != nullptr) return editor_->read();
     if (is_terminal_) write_output(command_prompt);
     std::optional<std::string> line = read_plainly();
-    if (!is_terminal_ && line && !line->empty())
+    if (!is_terminal_ && line && line->find_first_not_of(" \t") != std::string::npos)
         write_output(fmt::format("{}{}\n", command_prompt, printable(*line, true)));
     return line;
 }
