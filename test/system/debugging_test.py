@@ -259,7 +259,7 @@ class RealWorld(DebugCase):
         self.assertEqual(client.recv(4, socket.MSG_WAITALL), b"ping")
 
     def test_the_clock_stands_still_during_a_pause(self):
-        """The program's clock is read inside the wall clock's span, and the pause is inside both."""
+        """Both clocks are read around a pause, and only the wall clock counts it."""
         _, say = self.converse(self.app(
             "Start = call os:system_time(nanosecond)\n"
             "Before = call erlang:monotonic_time(nanosecond)\n"
