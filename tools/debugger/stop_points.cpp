@@ -15,7 +15,8 @@ namespace {
 struct StopOperation {
     const StopPoint* point;
 
-    static const Word* slow(Machine& machine, const Word* ip) {
+    // If it were inlined, its locals could keep the handler from jumping to the next.
+    [[gnu::noinline]] static const Word* slow(Machine& machine, const Word* ip) {
         const StopPoint& reached = *at_offset<StopOperation>(ip + 1, 0)->point;
         reached.function->owner().listener().reach(machine, reached);
         return ip + op_words<StopOperation>;
