@@ -11,6 +11,7 @@
 #include "loader/jbc/layout.hpp"
 #include "ports/system/standard_natives.hpp"
 #include "test/support/simulated_vm.hpp"
+#include "tools/debugger/command_syntax.hpp"
 #include "tools/language_server/framing.hpp"
 #include "tools/language_server/session.hpp"
 #include "tools/load/extension.hpp"
@@ -76,6 +77,20 @@ void fuzz_beam(std::string_view input) {
         verify_and_run(
             [input](AtomTable& atoms) { return beam::read(input, atoms, standard_natives()); });
     } catch (const beam::FormatError& error) {
+        require(*error.what() != '\0', "an error has words");
+    }
+}
+
+// Each word of a command is tried as a pid and as a place.
+void fuzz_debugger(std::string_view input) {
+    try {
+        for (const std::string& word : debugger::split_words(input)) {
+            require(!word.empty(), "a word has a character");
+            if (debugger::parse_pid(word)) continue;
+            const debugger::Place place = debugger::parse_place(word);
+            require((place.line != 0) == place.function.empty(), "a place is a line or a function");
+        }
+    } catch (const debugger::CommandError& error) {
         require(*error.what() != '\0', "an error has words");
     }
 }
@@ -218,6 +233,7 @@ extern "C" int LLVMFuzzerInitialize(int* count, char*** words) {
         {"--target=assembler", fuzz_assembler},
         {"--target=bytecode", fuzz_bytecode},
         {"--target=beam", fuzz_beam},
+        {"--target=debugger", fuzz_debugger},
         {"--target=external_term", fuzz_external_term},
         {"--target=language_server", fuzz_language_server},
         {"--target=packets", fuzz_packets}};

@@ -57,6 +57,12 @@ def beam_seeds(folder):
     subprocess.run(["erlc", "-W0", "+deterministic", "-o", folder, *sources], check=True)
 
 
+def command_seeds(folder):
+    commands = ["break app.jasm:12", "b 'Elixir.App':f/2 % why", "mailbox <0.3.0>, 10\r"]
+    for number, command in enumerate(commands):
+        (folder / str(number)).write_text(command)
+
+
 def term_seeds(folder):
     terms = """[a, 'å', 1, -300, 1 bsl 70, -(1 bsl 3000), 2.5, "text", [1 | 2], <<1, 2:3>>,
         binary:copy(<<7>>, 70), {a, {}, [b]}, #{a => 1, {1.0} => []}, self(), make_ref(),
@@ -82,6 +88,7 @@ TARGETS = {
     "assembler": (assembly_seeds, 1000),
     "bytecode": (bytecode_seeds, 3000),
     "beam": (beam_seeds, 3000),
+    "debugger": (command_seeds, 5000),
     "external_term": (term_seeds, 20_000),
     "language_server": (editor_seeds, 200),
     "packets": (packet_seeds, 50_000),

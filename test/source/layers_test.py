@@ -26,7 +26,7 @@ ORDERS = {
     "vm": ["", "term", "isa", "heap", "code", "packet", "regex", "proc", "ets", "host", "store",
            "native_api", "signals", "match_spec", "natives", "interp"],
     "tools": ["allocation", "text", "builtin_modules", "standard_library", "runtime", "launcher",
-              "executable", "watch", "load", "reference", "language_server", "cli"],
+              "executable", "watch", "debugger", "load", "reference", "language_server", "cli"],
 }
 
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*(["<])([^">\n]+)', re.MULTILINE)
