@@ -134,13 +134,14 @@ private:
         end_ = run;
         is_refused_ = outcome.kind == Outcome::Kind::refused;
         if (!output.empty() && !output.ends_with('\n')) output += '\n';
-        report_ = is_refused_
-                      ? outcome.report
-                      : fmt::format("run {0} failed\n\n{1}{2}\n{3}\nTo debug it:\njoist debug {4}\n"
-                                    "To replay it:\njoist run {4}\n",
-                                    run + 1,
-                                    output.empty() ? "" : "joist: its last output:\n" + output + '\n',
-                                    vm.last_events(), cause_of(outcome), replay_words(simulation, vm));
+        report_ =
+            is_refused_
+                ? outcome.report
+                : fmt::format(
+                      "run {0} failed\n\n{1}{2}\n{3}\nTo debug it:\njoist debug {4}\n"
+                      "To replay it:\njoist run {4}\n",
+                      run + 1, output.empty() ? "" : "joist: its last output:\n" + output + '\n',
+                      vm.last_events(), cause_of(outcome), replay_words(simulation, vm));
         return true;
     }
 

@@ -51,7 +51,9 @@ bool is_small_enough_to_keep(Term term) {
 
 }  // namespace
 
-std::string KeptValue::text() const { return immediate.is_value() ? to_string(immediate) : printed; }
+std::string KeptValue::text() const {
+    return immediate.is_value() ? to_string(immediate) : printed;
+}
 
 Activations::Arrival Activations::arrive(Pid pid, std::size_t depth, const StopPoint& point,
                                          const RegisterFile& registers) {
@@ -74,7 +76,8 @@ Activation& Activations::activation_for(Pid pid, std::size_t depth, const StopPo
         if (!is_call && stack.back().function == point.function) return stack.back();
         stack.pop_back();
     }
-    if (stack.size() == 2 * innermost_kept) stack.erase(stack.begin(), stack.begin() + innermost_kept);
+    if (stack.size() == 2 * innermost_kept)
+        stack.erase(stack.begin(), stack.begin() + innermost_kept);
     // One that was forgotten is past its first line.
     stack.push_back({depth, point.function, is_call ? nullptr : point.function->points().data()});
     return stack.back();

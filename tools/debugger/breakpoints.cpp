@@ -38,7 +38,8 @@ const Breakpoint& Breakpoints::add(Place place, const FoundPlace& found) {
 }
 
 void Breakpoints::remove(std::uint32_t number) {
-    if (std::erase_if(all_, [number](const Breakpoint& each) { return each.number == number; }) == 0)
+    if (std::erase_if(all_, [number](const Breakpoint& each) { return each.number == number; }) ==
+        0)
         throw CommandError(fmt::format("there is no breakpoint {}", number));
 }
 

@@ -117,7 +117,8 @@ std::string Catalogue::read(const fs::path& path) {
     const fs::path key = normal_path(path);
     const std::lock_guard lock(files_mutex_);
     const auto found = files_.find(key);
-    return found != files_.end() ? found->second : files_.emplace(key, read_file(path)).first->second;
+    return found != files_.end() ? found->second
+                                 : files_.emplace(key, read_file(path)).first->second;
 }
 
 ModuleNotes* Catalogue::find(Program& program, std::string_view module) {

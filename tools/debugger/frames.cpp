@@ -26,8 +26,12 @@ public:
     void add(const CodeSite& site, RegisterFile registers) {
         if (isa::info(site.opcode).has(isa::calls)) registers.x = {};
         ProbedFunction* code = points_.find(*site.function);
-        frames_.push_back({*site.function, depth_of(registers.y), code, {site.file, site.line},
-                           code != nullptr ? code->position_of(site) : function_entry, registers});
+        frames_.push_back({*site.function,
+                           depth_of(registers.y),
+                           code,
+                           {site.file, site.line},
+                           code != nullptr ? code->position_of(site) : function_entry,
+                           registers});
     }
 
     // `x` are the registers of the first of those frames, if they are known.

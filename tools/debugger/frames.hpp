@@ -32,7 +32,8 @@ std::vector<StackFrame> frames_of(Run& run, Pid pid, std::size_t most);
 struct RegisterValue {
     std::string name;
     std::string text;
-    // The earlier line at which the register had this value, if the frame does not hold it any more.
+    // The earlier line at which the register had this value, if the frame does not hold it any
+    // more.
     std::optional<std::uint32_t> kept_from{};
 };
 

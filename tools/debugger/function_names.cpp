@@ -17,7 +17,8 @@ std::span<const NamedRegister> FunctionNames::at(Position position) const {
 }
 
 std::span<const NamedRegister> FunctionNames::expiring_after(Position position) {
-    auto& known = expiring_[position == function_entry ? source_.code.size() : static_cast<std::size_t>(position)];
+    auto& known = expiring_[position == function_entry ? source_.code.size()
+                                                       : static_cast<std::size_t>(position)];
     if (!known) known = find_expiring(position);
     return *known;
 }

@@ -36,7 +36,8 @@ private:
     const Image::Function& source_;
     const FunctionFacts& facts_;
     assembler::DebugInfo::Function info_;
-    std::vector<std::optional<std::vector<NamedRegister>>> expiring_;  // by index, and then the entry
+    std::vector<std::optional<std::vector<NamedRegister>>>
+        expiring_;  // by index, and then the entry
 };
 
 }  // namespace joist::debugger

@@ -17,7 +17,7 @@ void note_interrupt(int /*signal*/) {
 }  // namespace
 
 void catch_them() {
-    struct sigaction action {};
+    struct sigaction action{};
     action.sa_handler = note_interrupt;
     action.sa_flags = SA_RESTART;
     sigaction(SIGINT, &action, nullptr);

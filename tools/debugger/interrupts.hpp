@@ -1,5 +1,5 @@
-// Ctrl-C, which pauses the program. Any thread may ask whether one has come. A second one that comes
-// before the first is cleared ends the OS process, since a long native cannot be paused.
+// Ctrl-C, which pauses the program. Any thread may ask whether one has come. A second one that
+// comes before the first is cleared ends the OS process, since a long native cannot be paused.
 #pragma once
 
 #include <csignal>

@@ -24,8 +24,8 @@ struct Libedit {
             return function != nullptr;
         };
         return library != nullptr && find(init, "el_init") && find(end, "el_end") &&
-               find(set, "el_set") && find(set_wide, "el_wset") && find(gets, "el_gets") && find(source, "el_source") &&
-               find(line, "el_line") && find(insert, "el_insertstr") &&
+               find(set, "el_set") && find(set_wide, "el_wset") && find(gets, "el_gets") &&
+               find(source, "el_source") && find(line, "el_line") && find(insert, "el_insertstr") &&
                find(init_history, "history_init") && find(end_history, "history_end") &&
                find(use_history, "history");
     }

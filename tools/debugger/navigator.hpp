@@ -37,7 +37,8 @@ public:
     // Runs to a breakpoint, a crash or the end. A step stops at those too.
     void resume();
     void step(Stride stride, std::uint32_t count);
-    // Goes back to the last breakpoint or crash. If there is none, goes to the start and gives false.
+    // Goes back to the last breakpoint or crash. If there is none, goes to the start and gives
+    // false.
     bool resume_backwards();
     void step_backwards(Stride stride, std::uint32_t count);
     void restart();

@@ -129,7 +129,8 @@ std::optional<FoundPlace> find_function(Run& run, const std::string& module, con
     const Outline outline = outline_of(run, module);
     if (outline.functions.empty()) return FoundPlace{module, "", 0, false};
     for (const Outline::Entry& function : outline.functions) {
-        if (function.name != place.function || place.arity.value_or(function.arity) != function.arity)
+        if (function.name != place.function ||
+            place.arity.value_or(function.arity) != function.arity)
             continue;
         if (function.lines.empty()) return FoundPlace{module, ""};
         const Image::Location& first = function.lines.front();
@@ -165,11 +166,12 @@ FoundPlace find_place(Run& run, const Place& place, const StackFrame* from) {
     }
     for (const std::string& module :
          place.owner.empty() ? modules_to_search(run, from) : std::vector{place.owner}) {
-        if (const std::optional<FoundPlace> found = find_function(run, module, place)) return *found;
+        if (const std::optional<FoundPlace> found = find_function(run, module, place))
+            return *found;
     }
-    throw CommandError(fmt::format("{} has no function {}{}",
-                                   place.owner.empty() ? "the program" : place.owner, place.function,
-                                   place.arity ? fmt::format("/{}", *place.arity) : ""));
+    throw CommandError(
+        fmt::format("{} has no function {}{}", place.owner.empty() ? "the program" : place.owner,
+                    place.function, place.arity ? fmt::format("/{}", *place.arity) : ""));
 }
 
 }  // namespace joist::debugger

@@ -4,8 +4,8 @@
 #include <cerrno>
 #include <cstdio>
 #include <string>
-#include <vector>
 #include <utility>
+#include <vector>
 
 #include "ports/drivers/console.hpp"
 #include "vm/term/bits.hpp"
@@ -20,8 +20,7 @@ std::string unwritten_bytes(const Console& console) {
     });
     std::string bytes(console.gathered());
     std::ranges::reverse(commands);
-    for (const Term command : commands)
-        bits::append_bytes(bytes, bits::view(command));
+    for (const Term command : commands) bits::append_bytes(bytes, bits::view(command));
     return bytes;
 }
 

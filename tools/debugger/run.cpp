@@ -12,9 +12,7 @@
 namespace joist::debugger {
 
 Run::Run(const Request& request, Catalogue& catalogue, Purpose purpose)
-    : request_(request),
-      stop_points_(catalogue, *this),
-      activations_(purpose != Purpose::search) {
+    : request_(request), stop_points_(catalogue, *this), activations_(purpose != Purpose::search) {
     output_.set_muted(purpose != Purpose::first);
     ProgramSources sources = request.sources;
     sources.debug_hooks = {&stop_points_, this};
@@ -167,7 +165,8 @@ bool Run::is_own(const CodeSite& site) {
 }
 
 // OTP catches whatever a callback raises, and ends the process only once the stack that would
-// explain it is gone. So an exception counts as soon as it is bound to leave the program's own code.
+// explain it is gone. So an exception counts as soon as it is bound to leave the program's own
+// code.
 bool Run::escapes_program(Machine& machine, const CodeSite* site, const Exception& exception) {
     const CodeSite* handler = site != nullptr ? site->handler : nullptr;
     bool leaves_own_code = site != nullptr && is_own(*site);

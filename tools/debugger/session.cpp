@@ -127,9 +127,9 @@ void Session::help(Words /*words*/) {
     for (const Command& command : commands()) {
         const std::string_view aliases = command.aliases;
         const std::size_t last = aliases.empty() ? 0 : aliases.size() - 1;
-        text += fmt::format("{:<22} {}{}\n", fmt::format("{} {}", command.name, command.usage),
-                            command.help,
-                            aliases.empty() ? "" : fmt::format(" ({})", aliases.substr(1, last - 1)));
+        text += fmt::format(
+            "{:<22} {}{}\n", fmt::format("{} {}", command.name, command.usage), command.help,
+            aliases.empty() ? "" : fmt::format(" ({})", aliases.substr(1, last - 1)));
     }
     write_output(text + "Going back, and `events`, need --sim. Ctrl-C pauses a running program.\n");
 }
@@ -150,7 +150,8 @@ void Session::set_breakpoint(Words words) {
     const Place place = parse_place(words[0]);
     const std::optional<StackFrame> from = navigator_.frame();
     const FoundPlace found = find_place(navigator_.run(), place, from ? &*from : nullptr);
-    show(breakpoints.add(place, found), found.is_checked ? "" : ", if there proves to be code there");
+    show(breakpoints.add(place, found),
+         found.is_checked ? "" : ", if there proves to be code there");
 }
 
 void Session::delete_breakpoints(Words words) {

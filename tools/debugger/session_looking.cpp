@@ -64,7 +64,7 @@ void Session::show_selection(const std::string& lead, bool may_be_brief) {
     if (!selected) {
         last_shown_.clear();
         const Process* alive = find_process(run, pid);
-        return write_output(who + (alive == nullptr             ? " is not alive\n"
+        return write_output(who + (alive == nullptr           ? " is not alive\n"
                                    : is_readable(run, *alive) ? " is in no function\n"
                                                               : " is on a dirty thread\n"));
     }
@@ -129,7 +129,8 @@ void Session::mailbox(Words words) {
         words.size() == 2 ||
         (words.size() == 1 && std::isdigit(static_cast<unsigned char>(words[0][0])) == 0);
     const Pid pid = names_process ? process_named(words[0]) : navigator_.selected();
-    write_output(mailbox_view(navigator_.run(), pid, rows_in(words.subspan(names_process ? 1 : 0))));
+    write_output(
+        mailbox_view(navigator_.run(), pid, rows_in(words.subspan(names_process ? 1 : 0))));
 }
 
 void Session::processes(Words words) {
@@ -175,7 +176,8 @@ void Session::list(Words words) {
             line = place.line != 0 ? place.line : found.line;
             module = found.module;
         }
-        if (text == nullptr) throw CommandError(fmt::format("the source of {} was not found", module));
+        if (text == nullptr)
+            throw CommandError(fmt::format("the source of {} was not found", module));
         listing_ = Listing{text, std::max(line, lines_before + 1) - lines_before};
     }
     const std::vector<std::string>& text = *listing_->text;

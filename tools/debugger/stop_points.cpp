@@ -71,8 +71,8 @@ void ProbedFunction::place_points(const Image::Function& source, const LinkPlan&
         if (!std::exchange(may_be_jumped_to, false) &&
             instruction.location == points_.back().location)
             continue;
-        const bool is_in_receive = instruction.opcode == isa::Opcode::peek ||
-                                   instruction.opcode == isa::Opcode::wait_for;
+        const bool is_in_receive =
+            instruction.opcode == isa::Opcode::peek || instruction.opcode == isa::Opcode::wait_for;
         points_.push_back({this, static_cast<Position>(i), instruction.location, is_in_receive});
     }
 }
@@ -175,8 +175,8 @@ ProbedFunction* StopPoints::find(const Function& function) {
     if (found == latest_.end()) return nullptr;
     // A function of a purged module may have been at the same address.
     const FunctionName& name = found->second->name();
-    const bool is_same =
-        name.module == function.module && name.name == function.name && name.arity == function.arity;
+    const bool is_same = name.module == function.module && name.name == function.name &&
+                         name.arity == function.arity;
     return is_same ? found->second : nullptr;
 }
 

@@ -29,7 +29,8 @@ std::vector<Term> messages_of(const Process& process) {
         messages.push_back(at->term);
     const auto accepted = static_cast<std::ptrdiff_t>(messages.size());
     process.inbox.each_from_newest([&](const Signal& signal) {
-        const bool is_exit = signal.kind == SignalKind::exit || signal.kind == SignalKind::link_exit;
+        const bool is_exit =
+            signal.kind == SignalKind::exit || signal.kind == SignalKind::link_exit;
         if (signal.kind == SignalKind::aliased) messages.push_back(signal.term[1]);
         if (signal.kind == SignalKind::message || signal.kind == SignalKind::down ||
             (is_exit && process.traps_exits))
@@ -117,8 +118,9 @@ std::string crash_view(Run& run) {
 
 std::string exit_view(Run& run) {
     const Term reason = run.pause().exception.reason;
-    return fmt::format("{} ends{}\n", process_name(run, run.pause().event.pid),
-                       reason == "normal"_atom ? "" : " with " + to_string(reason, most_brief_bytes));
+    return fmt::format(
+        "{} ends{}\n", process_name(run, run.pause().event.pid),
+        reason == "normal"_atom ? "" : " with " + to_string(reason, most_brief_bytes));
 }
 
 std::string registers_view(const Run& run, Pid pid, const StackFrame& frame,
@@ -143,9 +145,9 @@ std::string registers_view(const Run& run, Pid pid, const StackFrame& frame,
         }
         std::vector<std::string> others;
         for (const RegisterValue& value : values) others.push_back(value.name);
-        throw CommandError(fmt::format("{} has no value in {}{}{}", name, frame_name(frame),
-                                       others.empty() ? "" : "; these have: ",
-                                       fmt::join(others, ", ")));
+        throw CommandError(
+            fmt::format("{} has no value in {}{}{}", name, frame_name(frame),
+                        others.empty() ? "" : "; these have: ", fmt::join(others, ", ")));
     }
     return text;
 }
@@ -155,8 +157,8 @@ const Process& readable_process(Run& run, Pid pid) {
     if (process == nullptr)
         throw CommandError(fmt::format("{} is not alive", to_string(pid.term())));
     if (!is_readable(run, *process)) {
-        throw CommandError(fmt::format("{} is doing long work on a dirty thread, and cannot be read",
-                                       to_string(pid.term())));
+        throw CommandError(fmt::format(
+            "{} is doing long work on a dirty thread, and cannot be read", to_string(pid.term())));
     }
     return *process;
 }
@@ -191,7 +193,8 @@ std::string processes_view(Run& run, Pid selected, std::size_t most) {
         const bool can_be_read = is_readable(run, *process);
         const std::size_t messages = can_be_read ? messages_of(*process).size() : 0;
         // A process learns that it has been woken only when it next runs.
-        const bool is_woken = process->state() == ProcessState::waiting && process->inbox.has_signals();
+        const bool is_woken =
+            process->state() == ProcessState::waiting && process->inbox.has_signals();
         const ProcessState state = is_woken ? ProcessState::runnable : process->state();
         text += fmt::format(
             layout, pid == selected ? '>' : ' ', process_name(run, pid),
