@@ -81,9 +81,11 @@ class SameRun(DebugCase):
         for seed, strategy in enumerate(strategies, 1):
             words = ["app.jasm", "--sim", "--seed", seed, "--strategy", strategy, "--events", 200]
             plain = self.joist("run", *words)
-            answers = self.debug("break 21; c; print; step 50; ps; back; delete; c; events", *words)
-            self.assertEqual(answers[-2], plain.stdout + "the run has ended, with exit code 0\n")
-            self.assertEqual(answers[-1], plain.stderr.partition("\n")[2])
+            answers = self.debug("break 21; c; print; step 50; ps; back; delete; c; events;"
+                                 "restart; c", *words)
+            self.assertEqual(answers[-3], plain.stderr.partition("\n")[2])
+            self.assertEqual(answers[-1], plain.stdout + "the run has ended, with exit code 0\n")
+            self.assertTrue(answers[-1].endswith(answers[-4]))
             seen.add(plain.stdout)
         self.assertGreater(len(seen), 1)
 

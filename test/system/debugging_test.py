@@ -12,7 +12,7 @@ import unittest
 
 from support.assembly import ACCEPT, program
 from support.debug_case import PROMPT, DebugCase, line_of, lines_shown
-from support.under_test import JOIST, SECONDS_TO_HANG
+from support.under_test import IS_SANITIZED, JOIST, SECONDS_TO_HANG
 
 SUMS = """\
 .module sums
@@ -155,7 +155,8 @@ class Stepping(DebugCase):
         self.assertRegex(answers[3], r"\AX\d = 7\n\Z")
 
     def test_erlang_is_stepped_by_line(self):
-        for file in self.erlc(self.write("app.erl", ERLANG)), "app.erl":
+        beam = self.erlc(self.write("app.erl", ERLANG))
+        for file in [beam] if IS_SANITIZED else [beam, "app.erl"]:
             answers = self.debug("break app.erl:11; c; print X0; stack; next; next; c", file)
             self.assertEqual(lines_shown([answers[0], answers[2], *answers[5:]]), [3, 11, 6, 7, 7])
             self.assertEqual(answers[3], "X0 = 4\n")
