@@ -31,6 +31,7 @@ endfunction()
 function(joist_embed_file target function file)
     set(source ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
     file(CONFIGURE OUTPUT ${source} @ONLY CONTENT [[
+// ccache:disable, since it cannot see the file that the assembler reads.
 #include <string_view>
 
 asm(".pushsection .rodata\n"
@@ -56,12 +57,15 @@ add_subdirectory(runtime)
 add_subdirectory(launcher)
 add_subdirectory(executable)
 add_subdirectory(watch)
+add_subdirectory(debugger)
 add_subdirectory(protobuf)
 add_subdirectory(load)
 add_subdirectory(reference)
+add_subdirectory(language_server)
 
 # All of the above, for the command line and the tests.
 add_library(joist_tools INTERFACE)
 target_link_libraries(joist_tools INTERFACE joist_reference joist_load joist_watch joist_runtime)
+target_link_libraries(joist_tools INTERFACE joist_debugger joist_language_server)
 
 add_subdirectory(cli)

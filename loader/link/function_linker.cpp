@@ -1,5 +1,7 @@
 #include "loader/link/function_linker.hpp"
 
+#include <algorithm>
+
 #include "vm/assert.hpp"
 #include "vm/interp/select/select.hpp"
 
@@ -18,6 +20,14 @@ bool keeps_only_result(const Image::Instruction& instruction, const FunctionFact
            facts.has_live_x_only_below(index + 1, 1);
 }
 
+void note_first_line(Function& function, const Image::Function& source) {
+    const auto first = std::ranges::find_if(
+        source.code, [](const Image::Instruction& each) { return each.location.line != 0; });
+    if (first == source.code.end()) return;
+    function.file = first->location.file;
+    function.line = first->location.line;
+}
+
 }  // namespace
 
 FunctionLinker::FunctionLinker(LinkTargets& targets, std::size_t index,
@@ -26,14 +36,18 @@ FunctionLinker::FunctionLinker(LinkTargets& targets, std::size_t index,
       function_(targets.module.functions[index]),
       source_(source),
       facts_(facts),
-      plan_(source, facts, *targets.module.literals),
+      plan_(source, facts, *targets.module.literals, targets.instrumenter != nullptr),
       offsets_(source.code.size()) {
     JOIST_ASSERT(function_.name == source.name && function_.arity == source.arity);
+    note_first_line(targets.module.functions[index], source);
+    if (targets.instrumenter != nullptr)
+        probe_ = &targets.instrumenter->probe(function_, source, facts, plan_);
 }
 
 void FunctionLinker::emit(Emitter& out) {
     out.begin_function(*function_.lasting_name);
     entry_ = out.code_bytes();
+    if (probe_ != nullptr) probe_->at_entry(out);
     if (facts_.y_count > Stack::ordinary_frame_slots) {
         operands_ = {Operand::number(facts_.y_count)};
         select_frame_reservation(out, linked(out, 0, 0));
@@ -56,6 +70,7 @@ void FunctionLinker::emit_instruction(Emitter& out, std::size_t position) {
     JOIST_ASSERT(facts_.instructions[index].reachable);
     JOIST_ASSERT(keeps_only_result(instruction, facts_, index));
     offsets_[position] = out.code_bytes();
+    if (probe_ != nullptr) probe_->before(out, index);
     if (opcode == Opcode::try_begin || step.is_absorbed || emit_inverted(out, index)) return;
     if (opcode == Opcode::jump || opcode == Opcode::pass) {
         operands_.clear();
@@ -94,7 +109,7 @@ bool FunctionLinker::emit_inverted(Emitter& out, std::size_t index) {
 void FunctionLinker::emit_jump(Emitter& out, std::size_t from, std::size_t to) {
     if (to <= from) return emit_loop(out, from, to);
     if (to == from + 1) return;
-    if (source_.code[to].opcode == Opcode::ret) {
+    if (source_.code[to].opcode == Opcode::ret && probe_ == nullptr) {
         operands_ = source_.code[to].operands;
         return select_instruction(out, linked(out, to, to));
     }
@@ -145,6 +160,7 @@ LinkedInstruction FunctionLinker::linked(const Emitter& out, std::size_t index,
                                          std::size_t live_at) const {
     const Image::Instruction& instruction = source_.code[index];
     const FunctionFacts::Instruction& facts = facts_.instructions[index];
+    if (probe_ != nullptr) probe_->note_sites(out, live_at);
     LinkedInstruction in{};
     in.site.function = &function_;
     if (facts.handler) {

@@ -6,16 +6,21 @@
 
 #include "asm/formatter.hpp"
 #include "loader/beam.hpp"
+#include "loader/bundle.hpp"
 #include "loader/jbc.hpp"
 #include "loader/jbc/layout.hpp"
 #include "ports/system/standard_natives.hpp"
 #include "test/fuzz/script_data.hpp"
 #include "test/support/simulated_vm.hpp"
+#include "tools/debugger/command_syntax.hpp"
+#include "tools/language_server/framing.hpp"
+#include "tools/language_server/session.hpp"
 #include "tools/load/extension.hpp"
 #include "tools/load/grpc/framing.hpp"
 #include "tools/load/import/importer.hpp"
 #include "tools/load/streams/event_parser.hpp"
 #include "tools/load/streams/websocket_frames.hpp"
+#include "tools/runtime/application_file.hpp"
 #include "vm/packet/http.hpp"
 #include "vm/term/compare.hpp"
 #include "vm/term/external_decoder.hpp"
@@ -49,6 +54,14 @@ void verify_and_run(const std::function<Image(AtomTable&)>& read) {
         Simulator(vm.runtime, vm.simulation, {.most_steps = steps}).run();
 }
 
+void fuzz_bundle(std::string_view bytes) {
+    const jbc::Bundle bundle = jbc::read_bundle(bytes);
+    require(jbc::read_bundle(jbc::write_bundle(bundle)).files == bundle.files,
+            "a bundle is read as it was written");
+    for (const auto& [name, text] : bundle.otp ? bundle.otp->files : bundle.files)
+        atoms_in_application_file(text);
+}
+
 void fuzz_bytecode(std::string_view input) {
     std::string bytes(input);
     if (bytes.size() >= jbc::header_size) {
@@ -57,6 +70,7 @@ void fuzz_bytecode(std::string_view input) {
             bytes[jbc::checksum_offset + i] = static_cast<char>(checksum >> 8 * i);
     }
     try {
+        if (jbc::is_bundle(bytes)) return fuzz_bundle(bytes);
         verify_and_run([&bytes](AtomTable& atoms) { return jbc::read(bytes, atoms); });
     } catch (const jbc::FormatError& error) {
         require(*error.what() != '\0', "an error has words");
@@ -68,6 +82,20 @@ void fuzz_beam(std::string_view input) {
         verify_and_run(
             [input](AtomTable& atoms) { return beam::read(input, atoms, standard_natives()); });
     } catch (const beam::FormatError& error) {
+        require(*error.what() != '\0', "an error has words");
+    }
+}
+
+// Each word of a command is tried as a pid and as a place.
+void fuzz_debugger(std::string_view input) {
+    try {
+        for (const std::string& word : debugger::split_words(input)) {
+            require(!word.empty(), "a word has a character");
+            if (debugger::parse_pid(word)) continue;
+            const debugger::Place place = debugger::parse_place(word);
+            require((place.line != 0) == place.function.empty(), "a place is a line or a function");
+        }
+    } catch (const debugger::CommandError& error) {
         require(*error.what() != '\0', "an error has words");
     }
 }
@@ -102,6 +130,49 @@ void fuzz_assembler(std::string_view input) {
     require(again.image && jbc::write(again.image->image()) == jbc::write(image),
             "the disassembly assembles to the same bytes");
     require(tidy && assemble(*tidy).image, "what assembles does so after fmt too");
+}
+
+// The input is tried as all that an editor sends, and then as the text of a document, about which
+// each kind of request is made at a few positions.
+void fuzz_language_server(std::string_view input) {
+    ProgramSources sources{.extensions = {load::extension()}};
+    sources.hooks.read = [](const std::filesystem::path&) -> std::string {
+        throw std::runtime_error("there is no such file");
+    };
+    std::size_t answers = 0;
+    const auto count = [&answers](std::string_view) { ++answers; };
+    try {
+        lsp::Session session(sources, count);
+        session.receive(input);
+        while (session.has_work()) session.work();
+    } catch (const std::runtime_error&) {
+        require(answers != 0, "the editor is told why the session ends");
+    }
+
+    lsp::Session session(sources, count);
+    const auto send = [&session](std::string_view id, std::string_view method,
+                                 std::string_view more_of_document, std::string_view more) {
+        session.receive(lsp::framed(fmt::format(
+            R"({{"jsonrpc":"2.0",{}"method":"{}","params":{{"textDocument":{{"uri":"a:b"{}}}{}}}}})",
+            id, method, more_of_document, more)));
+    };
+    std::string text;
+    for (const char c : input) {
+        const auto byte = static_cast<unsigned char>(c);
+        const bool is_plain = byte >= ' ' && c != '"' && c != '\\';
+        text += is_plain ? std::string(1, c) : fmt::format("\\u{:04x}", unsigned{byte});
+    }
+    send(R"("id":1,)", "initialize", "", R"(,"capabilities":{})");
+    send("", "textDocument/didOpen", fmt::format(R"(,"version":1,"text":"{}")", text), "");
+    answers = 0;
+    const std::size_t lines = std::ranges::count(input, '\n') + 1;
+    for (const char* method : {"hover", "completion", "formatting"}) {
+        for (const std::size_t mix : {input.size(), std::hash<std::string_view>()(input)}) {
+            send(R"("id":2,)", fmt::format("textDocument/{}", method), "",
+                 fmt::format(R"(,"position":{{"line":{},"character":{}}})", mix % lines, mix % 31));
+        }
+    }
+    require(answers == 6, "each request has one response");
 }
 
 std::string encoded(Term term) {
@@ -229,6 +300,7 @@ extern "C" int LLVMFuzzerInitialize(int* count, char*** words) {
         {"--target=beam", fuzz_beam},           {"--target=external_term", fuzz_external_term},
         {"--target=selectors", fuzz_selectors}, {"--target=feeders", fuzz_feeders},
         {"--target=streams", fuzz_streams},     {"--target=import", fuzz_import},
+{"--target=debugger", fuzz_debugger}, {"--target=language_server", fuzz_language_server},
         {"--target=packets", fuzz_packets}};
     require(*count > 1 && targets.contains((*words)[1]), "the first argument names a target");
     chosen() = targets.at((*words)[1]);

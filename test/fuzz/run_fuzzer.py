@@ -26,7 +26,25 @@ def assembly_seeds(folder):
         (folder / source.name).write_bytes(source.read_bytes())
 
 
+def editor_seeds(folder):
+    for source in (ROOT / "samples").glob("*.jasm"):
+        (folder / source.name).write_bytes(source.read_bytes())
+    place = {"line": 1, "character": 3}
+    params = {"capabilities": {}, "position": place,
+              "textDocument": {"uri": "file:///absent/a%20b.jasm", "version": 1,
+                               "text": ".module a\r\nfn f()\ntail a:f(\ud83d\ude00\ud83d)\nend"},
+              "contentChanges": [{"range": {"start": place, "end": place}, "text": "g"}]}
+    methods = ["initialize", *(f"textDocument/{name}" for name in (
+        "didOpen", "didChange", "definition", "completion", "formatting", "didClose")), "shutdown"]
+    bodies = [json.dumps({"jsonrpc": "2.0", "method": method, "params": params,
+                          **({} if "did" in method else {"id": 1})}) for method in methods]
+    (folder / "session").write_bytes(
+        "".join(f"Content-Length: {len(body)}\r\n\r\n{body}" for body in bodies).encode())
+
+
 def bytecode_seeds(folder):
+    for bundle in ROOT.glob("test/frozen/bytecode/bundle-*.jbc"):
+        (folder / bundle.name).write_bytes(bundle.read_bytes())
     for source in [*PROGRAMS, ROOT / "samples" / "load" / "journey.jasm"]:
         subprocess.run([JOIST, "asm", source, "-o", folder / f"{source.stem}.jbc"], check=True)
 
@@ -37,6 +55,12 @@ def beam_seeds(folder):
     workloads = ROOT / "tools" / "scripts" / "bench" / "workloads"
     sources = [workloads / f"{name}.erl" for name in names]
     subprocess.run(["erlc", "-W0", "+deterministic", "-o", folder, *sources], check=True)
+
+
+def command_seeds(folder):
+    commands = ["break app.jasm:12", "b 'Elixir.App':f/2 % why", "mailbox <0.3.0>, 10\r"]
+    for number, command in enumerate(commands):
+        (folder / str(number)).write_text(command)
 
 
 def term_seeds(folder):
@@ -111,6 +135,8 @@ TARGETS = {
     "external_term": (term_seeds, 20_000),
     "streams": (stream_seeds, 10_000),
     "import": (import_seeds, 2000),
+    "debugger": (command_seeds, 5000),
+    "language_server": (editor_seeds, 200),
     "packets": (packet_seeds, 50_000),
 }
 

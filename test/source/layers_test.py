@@ -14,7 +14,7 @@ MAY_INCLUDE = {
     "vm": ("vm/",),
     "loader": ("vm/", "loader/"),
     "asm": ("vm/assert.hpp", "vm/isa/", "vm/term/", "loader/image.hpp", "loader/verifier.hpp",
-            "loader/verify/", "asm/"),
+            "loader/outline.hpp", "loader/verify/", "asm/"),
     "sched": ("vm/", "sched/"),
     "ports": ("vm/", "sched/", "ports/"),
     "tools": ("vm/", "loader/", "asm/", "sched/", "ports/", "tools/"),
@@ -26,7 +26,8 @@ ORDERS = {
     "vm": ["", "term", "isa", "heap", "code", "packet", "regex", "proc", "ets", "host", "store",
            "native_api", "signals", "match_spec", "natives", "interp"],
     "tools": ["allocation", "text", "builtin_modules", "standard_library", "runtime", "launcher",
-              "executable", "watch", "protobuf", "load", "reference", "cli"],
+              "executable", "watch", "debugger", "protobuf", "load", "reference", "language_server",
+              "cli"],
 }
 
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*(["<])([^">\n]+)', re.MULTILINE)

@@ -22,6 +22,7 @@ class Installed(unittest.TestCase):
         self.assertEqual(output(JOIST, "check", samples / "load/server.jasm", cwd="/"), "")
         self.assertNotIn(bytes(BUILD), JOIST.read_bytes())
         self.assertTrue((PREFIX / "include/joist_plugin.h").is_file())
+        self.assertTrue((PREFIX / "share/joist/vscode/jasm.tmLanguage.json").is_file())
         self.assertIn("Ericsson", (PREFIX / "share/doc/joist/otp/copyright").read_text())
 
     def test_it_finds_its_module_for_grpc(self):

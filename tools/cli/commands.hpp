@@ -12,6 +12,7 @@
     COMMAND(run_command)        \
     COMMAND(explore_command)    \
     COMMAND(test_command)       \
+    COMMAND(debug_command)      \
     COMMAND(load_command)       \
     COMMAND(import_command)     \
     COMMAND(report_command)     \
@@ -22,6 +23,7 @@
     COMMAND(dis_command)        \
     COMMAND(check_command)      \
     COMMAND(fmt_command)        \
+    COMMAND(lsp_command)        \
     COMMAND(reference_command)
 
 namespace joist::cli {

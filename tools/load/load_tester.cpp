@@ -200,12 +200,13 @@ Results run_once(const LoadRequest& request, LoadPlan& plan, const std::string& 
     runtime.start_main(code.entry("joist_load"_atom, entry, 1), plan.setup);
     bool was_interrupted = false;
     {
-        const SignalWatch watch(runtime, SignalWatch::Stops::on_terminate_too, [&] {
+        const auto wind_down = [&] {
             if (!plan.teardown || !test.stop_early()) return false;
             write_error(
                 "\njoist: stopping, and then tearing down; interrupt again to stop at once\n");
             return was_interrupted = true;
-        });
+        };
+        const SignalWatch watch(runtime, SignalWatch::Stops::on_terminate_too, {.winds_down = wind_down});
         std::optional<ShardAgent> agent;
         if (request.pod && is_attended(*request.pod)) agent.emplace(*request.pod, test);
         const Progress progress(

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "tools/runtime/extension.hpp"
+#include "tools/runtime/reader_hooks.hpp"
+#include "vm/code/debug_hooks.hpp"
 
 namespace joist {
 
@@ -23,6 +25,11 @@ struct ProgramSources {
     // carries or, if it needs an installed OTP, that of the `erl` on PATH.
     std::optional<std::filesystem::path> otp{};
     std::vector<Extension> extensions{};
+    ReaderHooks hooks{};
+    DebugHooks debug_hooks{};
+    // If set, every module is linked whole as it is loaded. Otherwise the functions of Joist's own
+    // modules, and of .beam files that are not among `files`, are linked as they are first called.
+    bool links_whole = false;
 };
 
 }  // namespace joist

@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <utility>
 
 #include "tools/runtime/exit_code.hpp"
 #include "tools/text/standard_streams.hpp"
@@ -82,10 +83,12 @@ void pass_to_system(int signal) {
 
 }  // namespace
 
-SignalWatch::SignalWatch(Runtime& runtime, Stops stops, std::function<bool()> winds_down)
+SignalWatch::SignalWatch(Runtime& runtime) : SignalWatch(runtime, Stops::on_interrupt, {}) {}
+
+SignalWatch::SignalWatch(Runtime& runtime, Stops stops, Hooks hooks)
     : runtime_(runtime),
       stops_(stops),
-      winds_down_(std::move(winds_down)),
+      hooks_(std::move(hooks)),
       watched_(set_of({SIGINT, SIGTERM, SIGUSR1})) {
     if (stops == Stops::on_interrupt) {
         for (const NamedSignal& signal : settable_signals) sigaddset(&watched_, signal.number);
@@ -109,13 +112,15 @@ SignalWatch::~SignalWatch() {
 void SignalWatch::watch() {
     int received = 0;
     while (sigwait(&watched_, &received) == 0 &&
-           (respond_to(received) || (!is_over_ && winds_down_ && winds_down_()))) {
+           (respond_to(received) || (!is_over_ && hooks_.winds_down && hooks_.winds_down()))) {
     }
     if (is_over_) return;
     runtime_.stop({Outcome::Kind::interrupted});
     const sigset_t interrupt = set_of({SIGINT});
     sigtimedwait(&interrupt, nullptr, &time_to_flush);
-    if (!is_over_) std::quick_exit(exit_code::interrupted);
+    if (is_over_) return;
+    if (hooks_.before_forced_exit) hooks_.before_forced_exit();
+    std::quick_exit(exit_code::interrupted);
 }
 
 bool SignalWatch::respond_to(int signal) {

@@ -21,10 +21,18 @@ public:
     // With `on_interrupt`, SIGTERM goes to the program, which may also call os:set_signal/2.
     enum class Stops : std::uint8_t { on_interrupt, on_terminate_too };
 
-    // `winds_down` is offered each signal that would stop the VM, on the watch's thread. If it
-    // gives true, it has had the program begin to end by itself, and the VM goes on.
-    explicit SignalWatch(Runtime& runtime, Stops stops = Stops::on_interrupt,
-                         std::function<bool()> winds_down = {});
+    // Both are optional, and are called on the watch's thread.
+    struct Hooks {
+        // It is offered each signal that would stop the VM. If it gives true, it has had the
+        // program begin to end by itself, and the VM goes on.
+        std::function<bool()> winds_down{};
+        // If the VM does not stop soon after Ctrl-C, the watch calls this and ends the OS process.
+        // The destructor then never returns.
+        std::function<void()> before_forced_exit{};
+    };
+
+    explicit SignalWatch(Runtime& runtime);
+    SignalWatch(Runtime& runtime, Stops stops, Hooks hooks);
     SignalWatch(const SignalWatch&) = delete;
     SignalWatch& operator=(const SignalWatch&) = delete;
     ~SignalWatch();
@@ -37,7 +45,7 @@ private:
 
     Runtime& runtime_;
     const Stops stops_;
-    const std::function<bool()> winds_down_;
+    const Hooks hooks_;
     sigset_t watched_;
     std::atomic<bool> is_over_ = false;
     // A report may wait for a reader, and Ctrl-C must work meanwhile.

@@ -8,6 +8,7 @@
 #include <shared_mutex>
 #include <unordered_map>
 
+#include "vm/code/debug_hooks.hpp"
 #include "vm/code/lambda_table.hpp"
 #include "vm/code/module.hpp"
 
@@ -38,6 +39,9 @@ public:
     // If so, the linker puts a switch point before each operation on shared state: a place where
     // the simulator may end the slice.
     bool is_for_simulation() const { return is_for_simulation_; }
+
+    const DebugHooks& debug_hooks() const { return debug_hooks_; }
+    void set_debug_hooks(DebugHooks hooks) { debug_hooks_ = hooks; }
 
     // A native wins over a module's function of the same name.
     NativeRegistry& natives() { return *natives_; }
@@ -71,6 +75,11 @@ public:
     // Makes sure that the modules which are loaded now are never freed, even if they are purged. It
     // is for a caller that keeps pointers into them.
     void keep_present_modules();
+
+    // For a function of `module` that has been linked late: puts its code in the place of its stub,
+    // and counts that many more bytes for the module. The module may have been given up by now.
+    void replace_stub(Module& module, const Function& function, const Word* code,
+                      std::size_t more_bytes);
 
     // A module is ready while any version of it can be called by name.
     enum class State : std::uint8_t { absent, unfinished, ready };
@@ -133,6 +142,7 @@ private:
     InterpreterStubs stubs_;
     std::shared_ptr<NativeRegistry> natives_;
     bool is_for_simulation_;
+    DebugHooks debug_hooks_;
     std::atomic<bool> has_been_changed_ = false;
     std::atomic<std::size_t> bytes_ = 0;
     LambdaTable lambdas_;  // before the modules, which hold its Lambdas

@@ -2,6 +2,7 @@
 
 #include "vm/interp/dirty_jobs.hpp"
 #include "vm/interp/exits.hpp"
+#include "vm/interp/process_watcher.hpp"
 #include "vm/interp/receive.hpp"
 #include "vm/interp/restart.hpp"
 #include "vm/interp/safe_points.hpp"
@@ -104,7 +105,7 @@ const Word* enter_handler(Machine& machine, const Unwinding& unwinding,
     machine.slot(handler.operand_data[2]) = exception.trace;
     machine.take_reduction();
     if (machine.registers().fcalls > 0) return handler.next;
-    return safe_point(machine, stubs::resume_caller(), prepare_safe_point(machine, handler));
+    return out_of_reductions(machine, stubs::resume_caller(), prepare_safe_point(machine, handler));
 }
 
 // Unwinds the rest of a very deep stack.
@@ -133,6 +134,8 @@ const Word* throw_at(Machine& machine, const CodeSite* site, Exception exception
         throw_on_resume(machine, site, exception, culprit);
         return nullptr;
     }
+    if (ProcessWatcher* watcher = machine.worker().code().debug_hooks().watcher) [[unlikely]]
+        watcher->note_exception(machine, site, exception, culprit);
     Unwinding unwinding{FrameWalk(machine.fp()), site != nullptr ? site->handler : nullptr,
                         site != nullptr && site->in_receive};
     const bool is_unwound =

@@ -1,6 +1,7 @@
 #include "vm/interp/exits.hpp"
 
 #include "vm/interp/dirty_jobs.hpp"
+#include "vm/interp/process_watcher.hpp"
 #include "vm/proc/stack_trace.hpp"
 #include "vm/signals/termination.hpp"
 
@@ -9,7 +10,14 @@ namespace {
 
 const Word* exit_at_once(Machine& machine, const ExitCause& cause) {
     JOIST_ASSERT(!effort::is_restartable() && !is_frozen(machine.process()));
+    if (ProcessWatcher* watcher = machine.worker().code().debug_hooks().watcher) [[unlikely]]
+        watcher->note_exit(machine, cause);
+    Sampler& sampler = machine.sampler();
+    if (sampler.wants_attention()) [[unlikely]]
+        sampler.forget_stretch();
     terminate(machine, machine.active_heap(), cause);
+    if (sampler.wants_attention()) [[unlikely]]
+        sampler.end_without_stack({.kind = StackEntry::Kind::exit}, machine.process().initial_call);
     machine.signals().reset();
     return machine.end_slice(Slice::End::exited);
 }
@@ -20,6 +28,7 @@ public:
 
     void run(Machine& machine) override { prepare_to_end(machine, cause_); }
     const Word* resume(Machine& machine) override { return exit_at_once(machine, cause_); }
+    SampledWork work() const override { return {.kind = StackEntry::Kind::exit}; }
 
 private:
     ExitCause cause_;

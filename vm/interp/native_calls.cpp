@@ -66,6 +66,7 @@ public:
         park(machine, result.is_value() ? stubs::return_value() : stubs::resume_native(), live_x_);
         return Outcome::parked;
     }
+    SampledWork work() const override { return {.native = term_to_pointer<const Native*>(x[1])}; }
 
 private:
     std::size_t live_x_;

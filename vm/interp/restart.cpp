@@ -8,6 +8,9 @@
 namespace joist {
 namespace {
 
+SampledWork work_of(const InstructionCall& call) { return {.site = call.site}; }
+SampledWork work_of(const NativeCall& call) { return {.site = call.site, .native = call.native}; }
+
 class InstructionJob final : public DirtyJob {
 public:
     struct Throw {
@@ -32,6 +35,7 @@ public:
         JOIST_ASSERT(thrown.has_value() == (next_ == nullptr));
         return thrown ? throw_at(machine, thrown->site, thrown->exception, thrown->culprit) : next_;
     }
+    SampledWork work() const override { return work_of(call_); }
 
     std::optional<Throw> thrown;
 
@@ -64,6 +68,7 @@ public:
         return end_native(machine, call_.site, *call_.native, result_,
                           machine.x() + call_.first_argument);
     }
+    SampledWork work() const override { return work_of(call_); }
 
 private:
     NativeCall call_;
@@ -93,6 +98,7 @@ public:
             Signal::create_measured(worker.blocks(), worker.copier(), SignalKind::message, term_);
     }
     const Word* resume(Machine& machine) override { return run_again(machine, call_); }
+    SampledWork work() const override { return work_of(call_); }
 
 private:
     Term term_;
@@ -101,6 +107,7 @@ private:
 
 template <class Job, class Call>
 const Word* restart_as(Machine& machine, const effort::Abandoned& why, const Call& call) {
+    machine.sampler().end_work(call.site, work_of(call).native);
     if (why.is_fatal()) return kill_for_memory(machine, why);
     if (why.to_copy.is_value())
         return freeze_for(machine, std::make_unique<CopyJob<Call>>(why.to_copy, call));

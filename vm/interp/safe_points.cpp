@@ -10,8 +10,8 @@ namespace {
 
 class CollectionJob final : public DirtyJob {
 public:
-    CollectionJob(Generations generations, std::size_t live_x)
-        : generations_(generations), live_x_(live_x) {}
+    CollectionJob(Generations generations, const Word* place, std::size_t live_x)
+        : generations_(generations), place_(place), live_x_(live_x) {}
 
     void run(Machine& machine) override {
         // A process that is not about to wait has filled its nursery, which may therefore grow.
@@ -22,9 +22,13 @@ public:
         park(machine, machine.process().resume_at, live_x_);
         return Outcome::parked;
     }
+    SampledWork work() const override {
+        return {.resume = place_, .kind = StackEntry::Kind::collection};
+    }
 
 private:
     Generations generations_;
+    const Word* place_;  // where the process goes on
     std::size_t live_x_;
 };
 
@@ -34,7 +38,7 @@ private:
                                                                  std::size_t live_x) {
     machine.process().resume_at = resume;
     return freeze_for(
-        machine, std::make_unique<CollectionJob>(generations, live_x),
+        machine, std::make_unique<CollectionJob>(generations, resume, live_x),
         generations == Generations::all ? DirtyJobKind::collect_all : DirtyJobKind::collect_young);
 }
 
@@ -91,15 +95,19 @@ const Word* safe_point(Machine& machine, const Word* resume, std::size_t live_x)
     if (const std::optional<Generations> due = collection_due(process, machine.active_heap())) {
         if (is_for_dirty_thread(machine, *due)) [[unlikely]]
             return suspend(machine, Slice::End::yielded, resume, live_x);
+        machine.sampler().begin_work(nullptr);
         machine.collector().collect(*due, live_x);
+        machine.sampler().end_work(StackEntry::Kind::collection, nullptr, resume);
         if (machine.collector().is_past_max_heap_size()) [[unlikely]]
             return exit_killed(machine);
     } else if (machine.options().collect_always && may_collect(process)) {
         machine.collector().collect_for_testing(live_x);
     }
     machine.budget().unbank(machine.registers());
-    if (machine.registers().fcalls <= 0 || process.is_suspended())
+    if (machine.registers().reductions_left() <= 0 || process.is_suspended())
         return suspend(machine, Slice::End::yielded, resume, live_x);
+    if (machine.sampler().is_on()) [[unlikely]]
+        machine.sampler().withhold();
     if (machine.options().collect_always) machine.request_safe_point();
     return resume;
 }
@@ -108,7 +116,8 @@ const Word* enter_function(Machine& machine, const Word* entry) {
     const Registers& registers = machine.registers();
     if (registers.fp > registers.stack_limit && !machine.reserve_stack(0))
         return throw_at(machine, nullptr, {"error"_atom, "system_limit"_atom});
-    return registers.fcalls > 0 ? entry : safe_point(machine, entry, entry[-1].function->arity);
+    return registers.fcalls > 0 ? entry
+                                : out_of_reductions(machine, entry, entry[-1].function->arity);
 }
 
 const Word* suspend(Machine& machine, Slice::End end, const Word* resume, std::size_t live_x) {
@@ -125,7 +134,9 @@ const Word* suspend(Machine& machine, Slice::End end, const Word* resume, std::s
     if (due) {
         if (is_for_dirty_thread(machine, *due)) [[unlikely]]
             return collect_on_dirty_thread(machine, *due, resume, live_x);
+        machine.sampler().begin_work(nullptr);
         sheds ? shed_nursery(machine, live_x) : machine.collector().collect(*due, live_x);
+        machine.sampler().end_work(StackEntry::Kind::collection, nullptr, resume);
         if (process.settings().max_heap.size != Term::small(0) &&
             machine.collector().is_past_max_heap_size(ProcessCollector::Report::once)) [[unlikely]]
             return exit_killed(machine);

@@ -13,6 +13,7 @@
 
 #include "vm/assert.hpp"
 #include "vm/code/code.hpp"
+#include "vm/proc/call_stack.hpp"
 #include "vm/proc/registers.hpp"
 #include "vm/proc/signal.hpp"
 
@@ -42,6 +43,9 @@ public:
         JOIST_ASSERT(!"a job that leaves its process frozen says how it resumes");
         return nullptr;
     }
+
+    // What a profile calls this job.
+    virtual SampledWork work() const { return {}; }
 
     XRegisters x;
     // False if the job only answers another process. It then leaves no garbage to collect, and does
