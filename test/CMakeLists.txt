@@ -74,6 +74,13 @@ foreach(script IN LISTS scripts)
     joist_script_test(${name} ${script})
 endforeach()
 
+if(is_optimised)
+    set_target_properties(joist-run PROPERTIES EXCLUDE_FROM_ALL OFF)
+    add_test(NAME only_run COMMAND joist-run run samples/fib.jasm -- 10
+             WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(only_run PROPERTIES PASS_REGULAR_EXPRESSION "^fib\\(10\\) = 55\n$" TIMEOUT 300)
+endif()
+
 # The sample of a C++ program that embeds Joist.
 if(NOT JOIST_SANITIZE)
     add_subdirectory(${PROJECT_SOURCE_DIR}/samples/embed embed)

@@ -34,7 +34,7 @@ Arguments take_arguments(std::vector<std::string>& words) {
         return command->takes_arguments && words.front() == command->name;
     };
     const auto dashes = std::ranges::find(words, "--");
-    if (dashes == words.end() || std::ranges::none_of(commands, is_taker)) return {};
+    if (dashes == words.end() || std::ranges::none_of(all_commands(), is_taker)) return {};
     Arguments arguments(dashes + 1, words.end());
     words.erase(dashes, words.end());
     return arguments;
@@ -53,7 +53,7 @@ void resolve_first_word(std::vector<std::string>& words) {
     if (words.empty() || words.front().starts_with('-')) return;
     const std::string first = words.front();
     std::vector<std::string> names;
-    for (const CommandDefinition* command : commands) names.emplace_back(command->name);
+    for (const CommandDefinition* command : all_commands()) names.emplace_back(command->name);
     if (std::ranges::count(names, first) != 0) return;
     if (first == "help") {
         words.erase(words.begin());
@@ -91,7 +91,7 @@ std::string explain(const CLI::ParseError& error, const CLI::App& app) {
     const std::string& name = chosen.front()->get_name();
     const bool may_lack_dashes =
         error.get_exit_code() == static_cast<int>(CLI::ExitCodes::ExtrasError) &&
-        std::ranges::any_of(commands, [&name](const CommandDefinition* command) {
+        std::ranges::any_of(all_commands(), [&name](const CommandDefinition* command) {
             return command->takes_arguments && name == command->name;
         });
     return fmt::format("{}\n{}See `joist {} --help`.", error.what(),
@@ -110,7 +110,7 @@ int parse_and_run(std::vector<std::string> words) {
     refuse_empty_otp(words);
     // Adding options takes time at every start, so only the commands that are named get theirs.
     std::vector<std::pair<const CLI::App*, std::unique_ptr<Command>>> named;
-    for (const CommandDefinition* command : commands) {
+    for (const CommandDefinition* command : all_commands()) {
         CLI::App* parser =
             app.add_subcommand(command->name, command->summary)->footer(command->footer);
         if (std::ranges::count(words, command->name) != 0)

@@ -4,9 +4,11 @@
 // here.
 #pragma once
 
-#include <array>
+#include <span>
+#include <vector>
 
 #include "tools/cli/command.hpp"
+#include "tools/runtime/extension.hpp"
 
 #define JOIST_COMMANDS(COMMAND) \
     COMMAND(run_command)        \
@@ -32,8 +34,9 @@ namespace joist::cli {
 JOIST_COMMANDS(JOIST_DECLARE)
 #undef JOIST_DECLARE
 
-#define JOIST_ADDRESS(command) &(command),
-inline constexpr std::array commands{JOIST_COMMANDS(JOIST_ADDRESS)};
-#undef JOIST_ADDRESS
+// These two are all that ties the command line to the tools. commands.cpp defines them for `joist`,
+// and only_run/commands.cpp for a program that has only `joist run`.
+std::span<const CommandDefinition* const> all_commands();
+std::vector<Extension> all_extensions();
 
 }  // namespace joist::cli

@@ -4,7 +4,7 @@
 
 #include <charconv>
 
-#include "tools/load/extension.hpp"
+#include "tools/cli/commands.hpp"
 
 namespace joist::cli {
 
@@ -34,7 +34,7 @@ CLI::Option* add_parsed(CLI::App& app, const char* name, const char* type, const
 }
 
 CLI::Option* add_sources(CLI::App& app, ProgramSources& sources) {
-    sources.extensions = {load::extension()};
+    sources.extensions = all_extensions();
     CLI::Option* files = app.add_option("FILE", sources.files,
                                         "A module, as .jasm, .jbc or .beam; to run, also .erl")
                              ->required()
