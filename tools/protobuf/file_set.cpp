@@ -31,6 +31,7 @@ private:
 
 class DynamicSchema final : public Schema {
 public:
+    bool has_methods() const override { return !methods_.empty(); }
     const Method* find(std::string_view name) const override {
         const auto found = methods_.find(name);
         return found != methods_.end() ? &found->second : nullptr;

@@ -73,6 +73,7 @@ protected:
 class Schema {
 public:
     virtual ~Schema() = default;
+    virtual bool has_methods() const = 0;
     // `name` is as in package.Service/Method. The method lasts as long as the schema. May give
     // null.
     virtual const Method* find(std::string_view name) const = 0;

@@ -3,6 +3,8 @@
 #include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
+#include <algorithm>
+
 #include "tools/protobuf/file_set.hpp"
 #include "tools/protobuf/sources.hpp"
 
@@ -37,8 +39,10 @@ private:
         paths_[name] = path_ = source.path;
         if (source.text.size() > most_source_bytes) return AddError(-1, 0, "it is over 16 MiB");
         constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-        std::string_view text = source.text;
-        if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+        std::string text = source.text;
+        if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
+        // The parser ends a comment only at a line feed.
+        if (text.find('\n') == text.npos) std::ranges::replace(text, '\r', '\n');
         if (text.find('\0') != text.npos) return AddError(-1, 0, "it is not text in UTF-8");
         check_nesting(text);
         if (!errors_.empty()) return;

@@ -288,6 +288,8 @@ class ProtoFiles(GrpcCase):
         self.refuses_proto(start + "message A { B b = 1; }", 'bad.proto:2:13: error: "B" is not')
         self.refuses_proto(start + 'import "no.proto";', "bad.proto:2:1: error: there is no file")
         self.refuses_proto(start + 'import "bad.proto";', "circle")
+        self.refuses_proto("", "has no service")
+        self.refuses_proto("// a\rmessage {", "bad.proto:2:9: error: ")
         self.refuses_proto("message A {" * 100_000, "more than 100 deep")
         self.refuses("load", self.write("app.jasm", script("", '.proto "no.proto"')),
                      saying="app.jasm:3:8: error: ")

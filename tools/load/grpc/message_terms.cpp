@@ -66,8 +66,8 @@ public:
         if (term.is_number()) return to_string(term);
         std::optional<std::string> text =
             bits::is_binary(term) ? text_of_binary(term) : native_text(term);
-        if (text && !is_utf8(*text)) text.reset();
-        return text;
+        if (!text || !is_utf8(*text)) return std::nullopt;
+        return std::move(*text);
     }
     std::optional<std::string> bytes_in(Value value) override {
         std::string bytes;

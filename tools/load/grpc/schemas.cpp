@@ -45,6 +45,8 @@ void Schemas::read(const fs::path& file, const fs::path& script_folder,
     const protobuf::SourceFile root = source(file);
     protobuf::Built built = protobuf_library().parse(root, read_import);
     if (built.schema == nullptr) throw ProtoErrors(printable(built.errors, true));
+    if (!built.schema->has_methods())
+        throw std::runtime_error(printable(file.string()) + " has no service with a method");
     declared_.push_back(std::move(built.schema));
 }
 
