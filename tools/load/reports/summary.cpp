@@ -81,16 +81,14 @@ Table timer_table(const Metrics& metrics, std::span<const double> percents) {
 
 Table trial_table(const Trials& trials) {
     if (trials.empty()) return {};
-    Table rows{{"trial", "for", "requests", "failed"}};
+    Table rows{{"trial", "outcome", "for", "requests", "failed"}};
     for (const int percent : Trial::percents) rows.front().push_back(fmt::format("p{}", percent));
-    rows.front().emplace_back("outcome");
     for (const Trial& trial : trials) {
         Row& row = rows.emplace_back(Row{show_rate(trial.rate) + (trial.is_probe ? ", probe" : ""),
-                                         show_duration(trial.length), show_count(trial.requests),
+                                         Trial::outcome_names[std::size_t(trial.outcome)], show_duration(trial.length), show_count(trial.requests),
                                          show_count(trial.failed)});
         for (std::size_t i = 0; i < Trial::percents.size(); ++i)
             row.push_back(trial.latency ? show_duration((*trial.latency)[i]) : "-");
-        row.emplace_back(Trial::outcome_names[std::size_t(trial.outcome)]);
     }
     return rows;
 }
