@@ -85,7 +85,8 @@ Table trial_table(const Trials& trials) {
     for (const int percent : Trial::percents) rows.front().push_back(fmt::format("p{}", percent));
     for (const Trial& trial : trials) {
         Row& row = rows.emplace_back(Row{show_rate(trial.rate) + (trial.is_probe ? ", probe" : ""),
-                                         Trial::outcome_names[std::size_t(trial.outcome)], show_duration(trial.length), show_count(trial.requests),
+                                         Trial::outcome_names[std::size_t(trial.outcome)],
+                                         show_duration(trial.length), show_count(trial.requests),
                                          show_count(trial.failed)});
         for (std::size_t i = 0; i < Trial::percents.size(); ++i)
             row.push_back(trial.latency ? show_duration((*trial.latency)[i]) : "-");
