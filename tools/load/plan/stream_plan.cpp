@@ -4,6 +4,7 @@
 
 #include "tools/load/streams/stream_urls.hpp"
 #include "tools/load/streams/websocket_frames.hpp"
+#include "vm/term/atom.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/characters.hpp"
 

@@ -73,7 +73,8 @@ void close_idle_channels(LoadTest& test, Host& host, UserStreams& streams, std::
 std::string_view close_stream(LoadTest& test, Host& host, User& user,
                               const std::shared_ptr<OpenStream>& open, int code,
                               std::string_view reason) {
-    const std::shared_ptr<OpenStream> closing = open;  // `open` may be an element of the list
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): `open` may be erased below
+    const std::shared_ptr<OpenStream> closing = open;
     const std::string_view cause = unreported_failure(*closing);
     release_stream(test, host, *closing, code, reason);
     std::erase(user.streams->open, closing);

@@ -136,7 +136,11 @@ void StreamCaller::post(Awaited what, std::optional<std::string> bytes) const {
     }
     stream.is_sending |= bytes.has_value();
     if (stream.end) return;
-    if (bytes) stream.outbox += *bytes;
+    if (bytes && stream.outbox.empty()) {
+        stream.outbox = std::move(*bytes);
+    } else if (bytes) {
+        stream.outbox += *bytes;
+    }
     stream.ends_sending |= open.has_sent_all;
     if (what == Awaited::pong)
         append_frame(stream.outbox, FrameType::ping, std::to_string(++stream.pings));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tools/text/base64.hpp"
+#include "vm/term/atom.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/identity.hpp"
 #include "vm/term/list_building.hpp"
