@@ -30,8 +30,8 @@ and replays a run from a seed.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION interpreters)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# OpenSSL is loaded on first use, so it is not among the libraries that are found.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libssl3 | libssl3t64")
+# OpenSSL and wslay are loaded on first use, so they are not among the libraries that are found.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libssl3 | libssl3t64, libwslay1")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, libedit2")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS erlang-base)
 include(CPack)
