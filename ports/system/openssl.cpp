@@ -2,6 +2,7 @@
 
 #include "ports/system/shared_library.hpp"
 #include "vm/assert.hpp"
+#include "vm/term/atom.hpp"
 #include "vm/term/bytes.hpp"
 
 namespace joist {
