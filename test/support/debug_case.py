@@ -1,8 +1,11 @@
 """The base of the tests of `joist debug`."""
 
 import re
+import subprocess
+import threading
 
 from support.case import Case
+from support.under_test import JOIST, SECONDS_TO_HANG
 
 PROMPT = "(joist) "
 
@@ -26,3 +29,20 @@ class DebugCase(Case):
         self.errors = result.stderr
         first, *rest = result.stdout.split(PROMPT)
         return [first, *(answer.partition("\n")[2] for answer in rest)]
+
+    def converse(self, *words):
+        """Starts the debugger. Gives it, with a function that sends it commands and then gives the
+        first line of its output that has some text."""
+        child = self.launch(JOIST, "debug", *words, stdin=subprocess.PIPE, stderr=subprocess.STDOUT)
+        watchdog = threading.Timer(SECONDS_TO_HANG, child.kill)
+        watchdog.start()
+        self.addCleanup(watchdog.cancel)
+
+        def say(commands, until):
+            child.stdin.write(commands)
+            child.stdin.flush()
+            for line in child.stdout:
+                if until in line:
+                    return line
+            self.fail(f"it never said {until}")
+        return child, say

@@ -15,3 +15,6 @@ SECONDS_TO_HANG = 300
 # A proxy that the machine uses must not come between a test and its own servers.
 for variable in [name for name in os.environ if name.lower().endswith("_proxy")]:
     del os.environ[variable]
+
+# An environment in which Joist finds no installed Erlang/OTP.
+NO_ERLANG = {**os.environ, "PATH": "", "TZ": "UTC"}

@@ -11,9 +11,8 @@ from pathlib import Path
 from support.assembly import program
 from support.case import Case
 from support.skips import need_of_kernel
-from support.under_test import IS_SANITIZED, JOIST, ROOT, SECONDS_TO_HANG
+from support.under_test import IS_SANITIZED, JOIST, NO_ERLANG, ROOT, SECONDS_TO_HANG
 
-NO_ERLANG = {**os.environ, "PATH": ""}
 FROZEN = ROOT / "test" / "frozen" / "bytecode"
 
 # `helper` is imported, and `worker` is named only by an atom.

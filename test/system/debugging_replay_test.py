@@ -10,9 +10,7 @@ import unittest
 import urllib.request
 
 from support.debug_case import PROMPT, DebugCase, line_of, lines_shown
-from support.under_test import IS_SANITIZED, JOIST, ROOT, SAMPLES, SECONDS_TO_HANG
-
-NO_ERLANG = {"PATH": "/nonexistent"}
+from support.under_test import IS_SANITIZED, JOIST, NO_ERLANG, ROOT, SAMPLES, SECONDS_TO_HANG
 
 # What it prints depends on every switch, reduction and collection of the run.
 SENSITIVE = """\
@@ -133,14 +131,7 @@ class Backwards(DebugCase):
         self.write("data", "a")
         app = self.app('{ok, Data} = call file:read_file("data")\nif Data == "a"\n'
                        'call console:print(first)\nend\ncall console:print(Data)\nret ok')
-        child = self.launch(JOIST, "debug", app, "--sim", "--seed", "1", stdin=subprocess.PIPE,
-                            stderr=subprocess.STDOUT)
-
-        def say(commands, until):
-            child.stdin.write(commands)
-            child.stdin.flush()
-            self.assertTrue(any(until in line for line in child.stdout), until)
-
+        _, say = self.converse(app, "--sim", "--seed", "1")
         say("next 4\n", "9 | ret ok")
         self.write("app.jasm", "no longer a program")
         say("back\n", "8 | call console:print(Data)")
@@ -180,6 +171,8 @@ class Story(DebugCase):
         seeds = int(re.search(r"--seed (\d+)", report)[1]) + (5 if IS_SANITIZED else 200)
         self.assertIn("1 passed", self.joist(*explore, seeds, env=NO_ERLANG).stdout)
 
+        if IS_SANITIZED:
+            return  # a sanitiser's runtime cannot be loaded from memory, as an executable's is
         self.joist("build", "samples/tickets/tickets.jasm", "--executable", "-o", "tickets",
                    env=NO_ERLANG)
         shutil.rmtree(self.folder / "samples")

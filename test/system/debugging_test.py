@@ -5,7 +5,6 @@ import pty
 import select
 import signal
 import socket
-import subprocess
 import termios
 import time
 import unittest
@@ -225,18 +224,6 @@ class Failures(DebugCase):
 
 
 class RealWorld(DebugCase):
-    def converse(self, app):
-        child = self.launch(JOIST, "debug", app, stdin=subprocess.PIPE, stderr=subprocess.STDOUT)
-
-        def say(commands, until):
-            child.stdin.write(commands)
-            child.stdin.flush()
-            for line in child.stdout:
-                if until in line:
-                    return line
-            self.fail(f"it never said {until}")
-        return child, say
-
     def test_a_step_follows_one_process_until_it_ends(self):
         app = self.app("Pid = spawn echo(self())\nsend Pid, 1\nreceive\nN -> call timer:sleep(N)\n"
                        "end\nret ok",
@@ -308,7 +295,9 @@ class Terminal(DebugCase):
     def type(self, keys, answer):
         """Waits until the editor has the terminal, since the kernel would edit the keys itself."""
         self.expect(PROMPT)
+        deadline = time.monotonic() + SECONDS_TO_HANG
         while termios.tcgetattr(self.far_end)[3] & termios.ICANON:
+            self.assertLess(time.monotonic(), deadline)
             os.sched_yield()
         os.write(self.terminal, keys.encode())
         return self.expect(answer)

@@ -113,6 +113,13 @@ maker() -> fun() -> {made, version()} end."""
         self.compile(changing=text % 1, app="""main(_) ->
             Fun = changing:maker(),
             {Old, Monitor} = spawn_monitor(changing, wait, []),
+            % Another scheduler may have taken it, and must start it before the code is replaced.
+            Await = fun Again() ->
+                timer:sleep(1),
+                process_info(Old, [status, current_function]) ==
+                    [{status, waiting}, {current_function, {changing, wait, 0}}] orelse Again()
+            end,
+            Await(),
             {ok, Bytes} = file:read_file("second"),
             {module, _} = code:load_binary(changing, "second", Bytes),
             Runs = erlang:check_process_code(Old, changing),

@@ -7,9 +7,7 @@ import unittest
 
 from support.assembly import program
 from support.case import Case
-from support.under_test import ROOT
-
-NO_ERLANG = {**os.environ, "PATH": "", "TZ": "UTC"}
+from support.under_test import NO_ERLANG, ROOT
 
 SERVICE = """.module service
 .export main/1, init/1, start_link/0, handle_call/3, handle_cast/2

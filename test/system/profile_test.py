@@ -215,7 +215,8 @@ class Fairness(ProfileCase):
             return [[(each["name"], each["args"]) for each in trace if each.get("cat") == kind]
                     for kind in ["slice", "collection"]]
 
-        for options in [[], ["--reductions", "37"]]:
+        # Short slices make a long trace, which a sanitiser is slow to write.
+        for options in [[], ["--reductions", "397" if IS_SANITIZED else "37"]]:
             plain = events(*options)
             self.assertGreater(min(map(len, plain)), 20)
             self.assertTrue(events(*options, "--profile", "out.pb.gz") == plain)
@@ -240,7 +241,8 @@ class File(ProfileCase):
             self.assertEqual((strings[one(kind, "type")], strings[one(kind, "unit")]),
                              ("cpu", "nanoseconds"))
         self.assertEqual(profile["period"], [2_000_000])
-        self.assertGreater(one(profile, "time_nanos"), before // 2)
+        # The margin is for a wall clock that is set meanwhile.
+        self.assertAlmostEqual(one(profile, "time_nanos"), before, delta=3600 * 10**9)
         self.assertGreater(one(profile, "duration_nanos"), 0)
 
     def test_it_is_written_after_a_crash_a_halt_and_a_deadlock(self):
