@@ -21,6 +21,10 @@ uv_handle_t* as_handle(Handle& handle) {
 
 uv_stream_t* as_stream(uv_pipe_t& pipe) { return reinterpret_cast<uv_stream_t*>(&pipe); }
 
+constexpr std::array stopping_signals{SIGINT, SIGTERM, SIGHUP};
+
+}  // namespace
+
 // One running kubectl. libuv points to it until all four of its handles are closed.
 struct KubectlProcess {
     static KubectlProcess& of(void* data) { return *static_cast<KubectlProcess*>(data); }
@@ -98,10 +102,6 @@ struct KubectlProcess {
     std::array<char, 16384> room{};
     int open_handles = 4;
 };
-
-constexpr std::array stopping_signals{SIGINT, SIGTERM, SIGHUP};
-
-}  // namespace
 
 struct Kubectl::Loop {
     uv_loop_t loop{};
