@@ -5,6 +5,7 @@ import socket
 import subprocess
 import tempfile
 import threading
+import time
 import unittest
 from pathlib import Path
 
@@ -19,6 +20,24 @@ def make_certificate(folder, subject, *more):
     subprocess.run([*"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256".split(),
                     "-nodes", "-keyout", "key.pem", "-out", "cert.pem", "-subj", f"/CN={subject}",
                     *more], cwd=folder, check=True, capture_output=True)
+
+
+def wait_for(condition):
+    """Gives the condition's first true value. It is for what no event tells of."""
+    deadline = time.monotonic() + SECONDS_TO_HANG
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.05)
+    return value
+
+
+def hold_port():
+    """A socket that keeps a port on every address, and does not listen. Connections to that port
+    are refused, and only a server which is told its number, and reuses addresses, can take it."""
+    holder = socket.socket()
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("", 0))
+    return holder
 
 
 class Case(unittest.TestCase):

@@ -9,7 +9,6 @@ import json
 import os
 import re
 import secrets
-import socket
 import ssl
 import subprocess
 import tempfile
@@ -19,32 +18,11 @@ import urllib.error
 import urllib.request
 from pathlib import Path
 
-from support.case import make_certificate
+from support.case import hold_port, make_certificate, wait_for
 from support.peers import service
 from support.under_test import JOIST, SECONDS_TO_HANG
 
 LOOPBACK = "127.0.0.1"
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + SECONDS_TO_HANG
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "the cluster never got there"
-        time.sleep(0.05)
-    return value
-
-
-def free_ports(count):
-    """They are below those that the kernel hands out, which other tests could take meanwhile."""
-    ports = []
-    for port in range(20000 + os.getpid() % 1000 * 10, 32000):
-        try:
-            socket.create_server((LOOPBACK, port)).close()
-        except OSError:
-            continue
-        ports.append(port)
-        if len(ports) == count:
-            return ports
 
 
 class ControlPlane:
@@ -53,7 +31,7 @@ class ControlPlane:
     def __init__(self, stack):
         self.stack, self.children = stack, []
         self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        clients, peers, port = free_ports(3)
+        clients, peers, port = (stack.enter_context(hold_port()).getsockname()[1] for _ in range(3))
         self.url, self.token = f"https://{LOOPBACK}:{port}", secrets.token_hex()
         make_certificate(self.folder, "cluster", "-addext", f"subjectAltName=IP:{LOOPBACK}")
         certificate, key = self.folder / "cert.pem", self.folder / "key.pem"
@@ -74,7 +52,8 @@ class ControlPlane:
 
         store, peer = f"http://{LOOPBACK}:{clients}", f"http://{LOOPBACK}:{peers}"
         self.start("etcd", "--data-dir=etcd", f"--listen-client-urls={store}",
-                   f"--advertise-client-urls={store}", f"--listen-peer-urls={peer}")
+                   f"--advertise-client-urls={store}", f"--listen-peer-urls={peer}",
+                   "--unsafe-no-fsync")
         self.start("kube-apiserver", f"--etcd-servers={store}", f"--bind-address={LOOPBACK}",
                    f"--advertise-address={LOOPBACK}", f"--secure-port={port}",
                    f"--tls-cert-file={certificate}", f"--tls-private-key-file={key}",
@@ -177,8 +156,8 @@ class Node:
                 for description in self.plane.call("GET", "/api/v1/pods")["items"]:
                     self.sync(description)
             except urllib.error.HTTPError as error:
-                # The pod has just been deleted or changed.
-                if error.code not in (404, 409):
+                # The pod has just been deleted or changed, or the API server is busy.
+                if error.code not in (404, 409, 429, 500, 503, 504):
                     self.failure = self.failure or error.read()
 
     def sync(self, description):

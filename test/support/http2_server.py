@@ -44,15 +44,17 @@ class Stream:
     id: int
     number: int  # among the requests to the server
     connection: int
+    has_body: bool
     peer: socket.socket
 
 
 class Http2Server:
-    """`answer` is called with the head of each request. It gives frames, or None to close. The
-    server opens its windows again only if `takes_bodies`."""
+    """`answer` is called with the head of each request. It gives frames, or None to close, and so
+    does `on_reset` when the client resets a stream. The server opens its windows again only if
+    `takes_bodies`."""
 
-    def __init__(self, answer, takes_bodies=True):
-        self.answer, self.takes_bodies = answer, takes_bodies
+    def __init__(self, answer, on_reset=lambda: b"", takes_bodies=True):
+        self.answer, self.on_reset, self.takes_bodies = answer, on_reset, takes_bodies
         self.requests, self.resets, self.threads = [], [], []
         self.body_bytes = 0
         self.lock = threading.Lock()
@@ -99,11 +101,13 @@ class Http2Server:
     def take(self, kind, flags, stream, payload, connection, peer):
         if kind == HEADERS:
             with self.lock:
-                request = Stream(stream, len(self.requests), connection, peer)
+                request = Stream(stream, len(self.requests), connection, not flags & END_STREAM,
+                                 peer)
                 self.requests.append(request)
             return self.answer(request)
         if kind == RST_STREAM:
             self.resets.append((stream, int.from_bytes(payload, "big")))
+            return self.on_reset()
         if kind == DATA and payload and self.takes_bodies:
             self.body_bytes += len(payload)
             size = struct.pack("!I", len(payload))

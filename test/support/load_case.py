@@ -1,13 +1,18 @@
 """The base of the tests of `joist load`, and the pieces of their scripts."""
 
 import json
+import ssl
+import threading
 
-from support.case import Case
+from support.case import Case, make_certificate
 from support.http_server import OK, Server
+from support.under_test import SECONDS_TO_HANG
 
 GET = "call http:get(page, Base)"
-# How well a busy machine keeps time is no part of most tests.
+# How well a busy machine keeps time is no part of most tests. Even so, a run is invalid if it
+# misses an upper limit on time by less than its own lag, so a rule that is to fail is `max > 1h`.
 LENIENT = ("--max-lag", "1h")
+PATIENT = ("--timeout", "2m")
 
 
 def script(body, head="", settings="users 1, iterations 1", more=""):
@@ -17,11 +22,33 @@ def script(body, head="", settings="users 1, iterations 1", more=""):
     )
 
 
+def killed_in_request():
+    """A server's `answer` that holds each request for a path under /held, and the source of die/0,
+    which exits as soon as one is held."""
+    is_held = threading.Event()
+
+    def answer(request):
+        if request.target.startswith("/held"):
+            is_held.set()
+            return request.peer.recv(1) or None
+        return OK if request.target != "/wait" or is_held.wait(SECONDS_TO_HANG) else None
+
+    return answer, ('fn die()\nBase = param base\ncall http:get(wait, f"{Base}/wait")\n'
+                    "raise exit, gone\nend\n")
+
+
 class LoadCase(Case):
     def serve(self, answer=lambda request: OK, **options):
         server = Server(answer, **options)
         self.addCleanup(server.close)
         return server
+
+    def serve_tls(self, answer=lambda request: OK, names="IP:127.0.0.1", **options):
+        """Its certificate, which is for those names, is cert.pem."""
+        make_certificate(self.folder, "test", "-addext", f"subjectAltName={names}")
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        tls.load_cert_chain(self.folder / "cert.pem", self.folder / "key.pem")
+        return self.serve(answer, tls=tls, **options)
 
     def load(self, *words, code=0, **options):
         """Gives the JSON summary, and keeps the run in `self.last`."""

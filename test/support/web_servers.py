@@ -3,11 +3,9 @@
 import os
 import shutil
 import socket
-import subprocess
-import time
 
+from support.case import hold_port, wait_for
 from support.skips import need_program
-from support.under_test import SECONDS_TO_HANG
 
 NGINX = """daemon off; master_process off; pid nginx.pid; error_log errors.log;
 events {}
@@ -28,21 +26,14 @@ def find_program(name, what):
 
 
 def reserve_port(case):
-    """A port that nothing listens on. It stays bound, so that only a server which is told its
-    number, and reuses addresses, can take it."""
-    holder = case.enterContext(socket.socket())
-    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-    holder.bind(("127.0.0.1", 0))
-    return holder.getsockname()[1]
+    """The number of a port that is held until the test ends."""
+    return case.enterContext(hold_port()).getsockname()[1]
 
 
 def _wait_until(case, child, is_ready):
-    end = time.monotonic() + SECONDS_TO_HANG
-    while not is_ready():
-        if child.poll() is not None or time.monotonic() > end:
-            child.kill()
-            case.fail(f"{child.args[0]} did not start: {child.stderr.read()}")
-        time.sleep(0.005)
+    wait_for(lambda: is_ready() or child.poll() is not None)
+    if child.poll() is not None:
+        case.fail(f"{child.args[0]} did not start: {child.stderr.read()}")
 
 
 def start_nginx(case, servers):

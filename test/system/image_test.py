@@ -2,14 +2,12 @@
 
 import json
 import shutil
-import ssl
 import subprocess
 import sys
 import tarfile
 import unittest
 from pathlib import Path
 
-from support.case import make_certificate
 from support.load_case import LENIENT, LoadCase
 from support.skips import need_of_kernel, need_program
 from support.under_test import JOIST, ROOT, SECONDS_TO_HANG
@@ -47,14 +45,12 @@ class Image(LoadCase):
         self.assertEqual(self.process["user"], {"uid": 65532, "gid": 65532})
         self.assertIn("fib(10) = 55", self.inside(
             "run", "/usr/local/share/doc/joist/samples/fib.jasm", "--", "10"))
-        make_certificate(self.work, "localhost", "-addext", "subjectAltName=DNS:localhost")
-        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        tls.load_cert_chain(self.work / "cert.pem", self.work / "key.pem")
+        server = self.serve_tls(names="DNS:localhost")
         # A runtime provides the first, and the second stands for a public authority.
         (self.work / "../etc/hosts").write_text("127.0.0.1 localhost\n")
         with open(self.work / "../etc/ssl/certs/ca-certificates.crt", "a") as authorities:
-            authorities.write((self.work / "cert.pem").read_text())
-        url = f"https://localhost:{self.serve(tls=tls).port}/"
+            authorities.write((self.folder / "cert.pem").read_text())
+        url = f"https://localhost:{server.port}/"
         summary = self.inside("load", url, "-u", "1", "-n", "2", *LENIENT, "--json", "-")
         self.assertEqual(json.loads(summary)["succeeded"], 2)
 

@@ -6,13 +6,13 @@ Its programs are run by programs_test.py, and its way of installing by install_t
 import os
 import re
 import shutil
-import socket
 import subprocess
 import unittest
 from pathlib import Path
 
 from support.case import Case
 from support.under_test import JOIST, ROOT, SAMPLES, SECONDS_TO_HANG
+from support.web_servers import reserve_port
 
 BUILDING = ("tools/dev test", "cmake ", "sudo cmake ")
 # What the manual takes the reader to have.
@@ -50,8 +50,7 @@ class Manual(Case):
         return output
 
     def prepare(self):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = str(probe.getsockname()[1])
+        self.port = str(reserve_port(self))
         shutil.copytree(SAMPLES, self.folder / "samples")
         for script in (self.folder / "samples" / "load").glob("*.jasm"):
             script.write_text(script.read_text().replace("8080", self.port))

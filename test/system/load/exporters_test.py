@@ -3,21 +3,19 @@
 import json
 import os
 import resource
-import socket
-import ssl
 import struct
 import threading
-import time
 import unittest
 import urllib.error
 import urllib.parse
 import urllib.request
 
 from support import peers
-from support.case import make_certificate
+from support.case import wait_for
 from support.http_server import OK, reply
 from support.load_case import GET, LENIENT, LoadCase, script
 from support.under_test import JOIST, SECONDS_TO_HANG
+from support.web_servers import reserve_port
 
 ODD_NAME = 'a "b" \\ ü'
 ODD_GET = 'call http:get("a \\"b\\" \\\\ ü", f"{Base}/down")'
@@ -125,17 +123,10 @@ class Prometheus(LoadCase):
                                  "--timeout", "1h", "--prometheus", "127.0.0.1:0")
         return self.child.stderr.readline().split()[-1]
 
-    def eventually(self, attempt):
-        deadline = time.monotonic() + SECONDS_TO_HANG
-        while not (outcome := attempt()):
-            self.assertLess(time.monotonic(), deadline)
-            time.sleep(0.05)
-        return outcome
-
     def test_it_serves_figures_while_the_test_runs(self):
         url = self.start_paused()
         self.connect(urllib.parse.urlsplit(url).port).sendall(b"GET /met")
-        self.eventually(lambda: "\njoist_requests_total 2\n" in fetch(url))
+        wait_for(lambda: "\njoist_requests_total 2\n" in fetch(url))
         self.assertIn('\njoist_step_requests_total{step="page"} 1\n', fetch(url))
         with self.assertRaisesRegex(urllib.error.HTTPError, "404"):
             fetch(url + "/other")
@@ -148,18 +139,21 @@ class Prometheus(LoadCase):
         self.write("prometheus.yml", json.dumps({"scrape_configs": [
             {"job_name": "joist", "scrape_interval": "1s",
              "static_configs": [{"targets": [target]}]}]}))
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            address = f"127.0.0.1:{probe.getsockname()[1]}"
+        address = f"127.0.0.1:{reserve_port(self)}"
         self.launch(program, f"--web.listen-address={address}", "--log.level=error", stderr=None)
 
-        def query(text):
+        def attempt(text):
             try:
                 answer = fetch(f"http://{address}/api/v1/query?query={urllib.parse.quote(text)}")
             except OSError:
                 return []
             return json.loads(answer)["data"]["result"]
 
-        self.eventually(lambda: query("joist_requests_total == 2"))
+        # A scrape that takes too long hides every series until the next.
+        def query(text):
+            return wait_for(lambda: attempt(text))
+
+        query("joist_requests_total == 2")
         [failure] = query("joist_step_failures_total")
         labels = failure["metric"]
         self.assertEqual([labels["step"], labels["cause"], failure["value"][1]],
@@ -213,10 +207,7 @@ class Otlp(LoadCase):
         self.refuses("load", self.serve().url, "--otlp", "127.0.0.1:1", saying="needs a URL")
 
     def test_tls_is_verified(self):
-        make_certificate(self.folder, "receiver", "-addext", "subjectAltName=IP:127.0.0.1")
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        context.load_cert_chain(self.folder / "cert.pem", self.folder / "key.pem")
-        receiver = self.serve(tls=context)
+        receiver = self.serve_tls()
         self.assertIn("TLS failed", self.push_to(receiver.url)["notes"][0])
         self.assertEqual(receiver.requests, [])
         self.assertEqual(self.push_to(receiver.url, SSL_CERT_FILE="cert.pem")["notes"], [])

@@ -1,10 +1,11 @@
 """gRPC in load tests:  grpc_test.py JOIST"""
 
+import re
 import shutil
 import subprocess
 import unittest
 
-from support.case import make_certificate
+from support.case import make_certificate, wait_for
 from support.load_case import LoadCase, script
 from support.peers import service
 from support.under_test import JOIST, ROOT
@@ -340,13 +341,16 @@ class Etcd(GrpcCase):
     def setUp(self):
         super().setUp()
         self.url, peer = (f"http://127.0.0.1:{reserve_port(self)}" for _ in range(2))
+        log = self.folder / "etcd.log"
         child = self.launch(service("etcd"), "--data-dir=etcd", f"--listen-client-urls={self.url}",
                             f"--advertise-client-urls={self.url}", f"--listen-peer-urls={peer}",
                             f"--initial-advertise-peer-urls={peer}",
                             f"--initial-cluster=default={peer}", "--heartbeat-interval=20",
-                            "--election-timeout=200", "--unsafe-no-fsync")
-        self.assertTrue(any("serving insecure" in line or "serving client" in line
-                            for line in child.stderr))
+                            "--election-timeout=200", "--unsafe-no-fsync",
+                            stderr=self.enterContext(log.open("w")))
+        wait_for(lambda: re.search("serving (insecure|client)", log.read_text())
+                 or child.poll() is not None)
+        self.assertIsNone(child.poll(), log.read_text())
 
     def test_puts_ranges_watches_and_a_snapshot(self):
         summary = self.call("""

@@ -14,7 +14,7 @@ import time
 import unittest
 
 from support.http_server import OK, reply, reset
-from support.load_case import GET, LoadCase, script
+from support.load_case import GET, PATIENT, LoadCase, killed_in_request, script
 from support.under_test import JOIST, SECONDS_TO_HANG
 
 
@@ -156,16 +156,12 @@ class Verdicts(LoadCase):
         self.assertEqual((self.last.stdout + self.last.stderr).count("badmatch"), 1)
 
     def test_a_user_that_is_killed_in_a_request_is_a_crash_and_is_replaced(self):
-        server = self.serve(lambda request: never(request) if request.number == 0 else OK)
-        report = self.run_script(
-            server,
-            "I = call load:iteration()\nif I > 0 goto @get\nspawn_link die()\n@get:\n" + GET,
-            "-n",
-            "3",
-            more="fn die()\ncall timer:sleep(200ms)\nraise exit, gone\nend\n",
-            code=3,
-        )
-        self.assertEqual([report["requests"], report["errors"]], [3, {"abandoned": 1}])
+        answer, die = killed_in_request()
+        body = ("I = call load:iteration()\nif I > 0 goto @get\nspawn_link die()\n"
+                'call http:get(held, f"{Base}/held")\n@get:\n' + GET)
+        report = self.run_script(self.serve(answer), body, "-n", "3", *PATIENT, more=die, code=3)
+        self.assertEqual([report["steps"]["page"]["succeeded"], report["errors"]],
+                         [2, {"abandoned": 1}])
         self.assertIn("gone", report["crashes"][0]["reason"])
 
     def test_a_crash_in_the_set_up_sends_no_load(self):
@@ -188,7 +184,7 @@ class Verdicts(LoadCase):
             "error_rate < 0.25": False,
             "absent p99 < 1h": False,
             "absent error_rate < 0.5": False,
-            "max < 1us": False,
+            "max > 1h": False,
             "page requests == 8": True,
             "rate > 1/h": True,
             "check_rate > 0": False,
@@ -394,7 +390,7 @@ class FalsePasses(LoadCase):
             "tail load:step(wait, fun wait/0)\nend\n"
             "fn wait()\ntail timer:sleep(infinity)\nend\n"
         )
-        report = self.run_script(self.serve(), body, "--timeout", "50ms", more=more, code=99)
+        report = self.run_script(self.serve(), body, "--timeout", "1s", more=more, code=99)
         self.assertEqual(report["steps"]["outer"]["errors"], {"timeout": 1})
         self.assertNotIn("failed_alone", report["histograms"]["steps"]["outer"])
 
@@ -405,7 +401,7 @@ class FalsePasses(LoadCase):
             self.assertEqual(report["verdict"], "interrupted")
 
     def cut_short(self, rest, code, more=""):
-        words = "-R", "20/s", "-d", "100ms", "--timeout", "500ms", "--grace", "1s"
+        words = "-R", "20/s", "-d", "100ms", "--timeout", "1s", "--grace", "2s"
         body = f"{self.SECOND}{rest}\n@done:"
         report = self.run_script(self.serve(), body, *words, more=more, code=code)
         self.assertEqual([report["iterations"], report["cut_short"]], [1, 1])

@@ -9,21 +9,20 @@ import unittest
 from support import http2_server as h2
 from support.case import make_certificate
 from support.http_server import OK, reply
-from support.load_case import GET, LoadCase
+from support.load_case import GET, PATIENT, LoadCase, killed_in_request
 from support.web_servers import reserve_port, start_nginx, start_node
 
 TWO = ("--http", "2")
-PATIENT = ("--timeout", "2m")
 ONE_USER = ("-u", "1")
+SLOW = '#{body => "x", timeout => 300ms}'
 NODE = """
 const http2 = require("http2"), zlib = require("zlib");
-let held = [], open = 0, most = 0, sessions = 0;
+let held = [], sessions = 0;
 const server = http2.createServer({settings: {maxConcurrentStreams: 4}});
 server.on("session", () => ++sessions);
 server.on("stream", (stream, headers) => {
     const path = headers[":path"];
-    most = Math.max(most, ++open);
-    stream.on("close", () => --open).on("error", () => {});
+    stream.on("error", () => {});
     if (path === "/echo") {
         stream.respond();
         stream.pipe(stream);
@@ -41,7 +40,7 @@ server.on("stream", (stream, headers) => {
         stream.resume().end("moved");
     } else {
         stream.respond({"content-encoding": "gzip"});
-        stream.resume().end(zlib.gzipSync(JSON.stringify({...headers, most, sessions})));
+        stream.resume().end(zlib.gzipSync(JSON.stringify({...headers, sessions})));
     }
 });
 server.listen(0, "127.0.0.1", () => console.log(server.address().port));
@@ -78,7 +77,7 @@ class Nginx(LoadCase):
         clear, both, old, brief = (reserve_port(self) for _ in range(4))
         start_nginx(self, f"""
             ssl_certificate cert.pem; ssl_certificate_key key.pem;
-            log_format brief $server_protocol; root .;
+            root .;
             server {{ listen 127.0.0.1:{clear} http2; listen 127.0.0.1:{both} ssl http2;
                       location / {{ return 200 $server_protocol; }} location /big {{}} }}
             server {{ listen 127.0.0.1:{old} ssl; return 200 $server_protocol; }}
@@ -118,8 +117,9 @@ class Nginx(LoadCase):
         report = self.load(self.both.url + "/big", "-k", *ONE_USER, "-n", 2, "--max-body", "1MiB",
                            *PATIENT, code=99)
         self.assertEqual(report["errors"], {"body_too_large": 2})
-        self.assertEqual(self.load(self.both.url + "/big", "-k", "-X", "HEAD", "-n", 1, "--max-body",
-                                   "1MiB", *PATIENT)["status"], {"200": 1})
+        report = self.load(self.both.url + "/big", "-k", "-X", "HEAD", "-n", 1, "--max-body",
+                           "1MiB", *PATIENT)
+        self.assertEqual(report["status"], {"200": 1})
 
     def test_no_request_is_lost_to_a_goaway(self):
         report = self.run_script(self.brief, gets(12) + print_bodies(12), *TWO, *PATIENT)
@@ -154,7 +154,7 @@ class Node(LoadCase):
         body = f'R = call http:post(a, f"{{Base}}/in", #{{body => "x", headers => {headers}}})\n'
         report = self.run_script(self.server, body + PRINT_BODY, *TWO, *PATIENT)
         seen = json.loads(self.printed()[0])
-        del seen["most"], seen["sessions"]
+        del seen["sessions"]
         self.assertEqual(seen, {":method": "GET", ":scheme": "http", ":authority": "shop.test",
                                 ":path": "/show", "user-agent": "joist", "x-case": "padded",
                                 "cookie": "a=1; b=2"})
@@ -240,18 +240,33 @@ class Frames(LoadCase):
                 report = self.ask(server, 2, code=99)
                 self.assertEqual([report["errors"], len(server.requests)], [{cause: 1}, 2])
 
+    # In these two the slow request is the one with a body. On a busy machine it may time out before
+    # it is sent.
     def test_a_timeout_cancels_only_its_stream(self):
-        server = self.serve_frames(lambda r: b"" if r.number == 1 else h2.ok(r.id))
-        both = batch("{slow, Base, #{timeout => 1s}}", "{page, Base}")
-        report = self.run_script(server, f"{GET}\n{both}{GET}", *TWO, *PATIENT, code=99)
-        self.assertEqual([report["errors"], report["status"]], [{"timeout": 1}, {"200": 3}])
-        self.assertGreaterEqual(report["steps"]["slow"]["latency_ms"]["max"], 1000)
+        held = []
+
+        # The request beside the slow one is answered only once that has been reset.
+        def answer(request):
+            if not request.has_body and (not held or server.resets):
+                return h2.ok(request.id)
+            held.append(request.id)
+            return b""
+
+        server = self.serve_frames(answer, on_reset=lambda: b"".join(map(h2.ok, held[1:])))
+        both = batch(f"{{slow, put, Base, {SLOW}}}", "{page, Base}")
+        report = self.run_script(server, f"{GET}\n{both}", *TWO, *PATIENT, code=99)
+        self.assertEqual([report["errors"], report["status"], report["connections"]],
+                         [{"timeout": 1}, {"200": 2}, 1])
+        self.assertEqual(server.resets, [(stream, h2.CANCEL) for stream in held[:1]])
+        self.assertGreaterEqual(report["steps"]["slow"]["latency_ms"]["max"], 300)
 
     def test_a_silent_connection_is_given_up(self):
-        server = self.serve_frames(lambda r: h2.ok(r.id) if r.number != 1 else b"")
-        body = f"{GET}\ncall http:get(slow, Base, #{{timeout => 200ms}})\n{GET}"
+        server = self.serve_frames(lambda r: b"" if r.has_body else h2.ok(r.id), takes_bodies=False)
+        body = f"{GET}\ncall http:put(slow, Base, {SLOW})\n{GET}"
         report = self.run_script(server, body, *TWO, *PATIENT, code=99)
-        self.assertEqual([report["errors"], report["connections"]], [{"timeout": 1}, 2])
+        server.join()
+        ignored = sum(request.has_body for request in server.requests)
+        self.assertEqual([report["errors"], report["connections"]], [{"timeout": 1}, 1 + ignored])
 
     def test_an_early_reply_ends_an_upload_only_if_the_server_says_so(self):
         size = 1_000_000
@@ -319,10 +334,9 @@ class Batches(LoadCase):
         self.assertEqual(server.requests, [])
 
     def test_a_user_that_is_killed_abandons_them_all(self):
-        server = self.serve(lambda request: request.peer.recv(1) and OK)
-        report = self.run_script(
-            server, "spawn_link die()\n" + gets(8), *PATIENT, code=3,
-            more="fn die()\ncall timer:sleep(200ms)\nraise exit, gone\nend\n")
+        answer, die = killed_in_request()
+        report = self.run_script(self.serve(answer), "spawn_link die()\n" + gets(8, "/held"),
+                                 *PATIENT, more=die, code=3)
         self.assertEqual([report["errors"], report["in_flight"]], [{"abandoned": 8}, 0])
 
 

@@ -11,13 +11,13 @@ import threading
 import time
 import unittest
 
-from support.cluster import ControlPlane, Node, wait_for
+from support.case import wait_for
+from support.cluster import ControlPlane, Node
 from support.http_server import OK, reply
-from support.load_case import LENIENT, LoadCase, script
+from support.load_case import LENIENT, PATIENT, LoadCase, script
 from support.under_test import IS_SANITIZED, JOIST, SECONDS_TO_HANG
 
 IMAGE = ("--image", "joist:test")
-PATIENT = ("--timeout", "5m")
 # libfaketime would also move the timers of the monotonic clock.
 SLOW_CLOCK = """
 #include <sys/syscall.h>

@@ -129,7 +129,7 @@ class EarlyEnds(ScriptCase):
         report = self.run_text(server, VISIT + FINISH + """
             .scenario visit/0, users 2, duration 1h, think 10ms
             .threshold failed < 3, stop after 100ms
-            .threshold max < 1us, stop after 1h""", code=99)
+            .threshold max > 1h, stop after 1h""", code=99)
         self.assertEqual([report["stopped_by"], self.targets(server)[-1]],
                          [["failed < 3"], "/finish"])
         self.assertEqual(report["requests"], len(server.requests) - 1)
@@ -167,7 +167,7 @@ class EarlyEnds(ScriptCase):
 class CountersAndTimers(ScriptCase):
     def test_thresholds_judge_them(self):
         rules = {"sold count == 12": True, "sold count > 12": False, "never count == 0": True,
-                 "wait max < 3ms": True, "wait p50 < 2ms": False, "taken count == 4": True}
+                 "wait max < 3ms": True, "wait p50 > 3ms": False, "taken count == 4": True}
         report = self.run_text(self.serve(), VISIT + """
             .scenario sell/0, iterations 4
             fn sell()

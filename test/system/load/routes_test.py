@@ -2,18 +2,16 @@
 
 import base64
 import os
-import socket
-import ssl
 import subprocess
 import unittest
 
 from support import http2_server as h2
 from support.case import make_certificate
 from support.http_server import OK, reply
-from support.load_case import GET, LoadCase
+from support.load_case import GET, PATIENT, LoadCase
 from support.web_servers import reserve_port, start_nginx, start_tinyproxy
 
-ONCE = ("-n", "1", "--timeout", "2m")
+ONCE = ("-n", "1", *PATIENT)
 
 
 def basic(credentials):
@@ -21,13 +19,6 @@ def basic(credentials):
 
 
 class RouteCase(LoadCase):
-    def serve_tls(self, answer=lambda request: OK):
-        make_certificate(self.folder, "test", "-addext",
-                         "subjectAltName=IP:127.0.0.1,DNS:shop.test")
-        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        tls.load_cert_chain(self.folder / "cert.pem", self.folder / "key.pem")
-        return self.serve(answer, tls=tls)
-
     def assert_kept(self, *secrets):
         """No secret is in what the last run wrote."""
         files = [path.read_text() for path in self.folder.glob("out.*")]
@@ -41,9 +32,10 @@ class Proxies(RouteCase):
         clear, secure = self.serve(), self.serve_tls()
         frames = h2.Http2Server(lambda request: h2.ok(request.id))
         self.addCleanup(frames.close)
+        # tinyproxy closes after each reply without saying so, and only a PUT survives that surely.
         for url, words in (clear.url, ()), (secure.url, ()), (frames.url, ("--http", "2")):
             report = self.load(url + "/a?b", "--proxy", proxy, "--cacert", "cert.pem", "-u", 1,
-                               "-n", 3, "--body", "x", "--timeout", "2m", *words)
+                               "-n", 3, "-X", "PUT", "--body", "x", *PATIENT, *words)
             self.assertEqual(report["status"], {"200": 3})
             self.assertIn(f"the proxy http://{proxy}, which --proxy names", report["notes"][0])
         self.assertEqual([(r.target, r.body, "via" in r.headers) for r in clear.requests],
@@ -113,8 +105,7 @@ class Proxies(RouteCase):
 
 class Addresses(RouteCase):
     def test_a_fixed_address_keeps_the_name_for_http_and_tls(self):
-        server = self.serve_tls()
-        self.enterContext(socket.socket()).bind(("127.0.0.2", server.port))
+        server = self.serve_tls(names="DNS:shop.test", port=reserve_port(self))
         place = f"shop.test:{server.port}"
         self.load(f"https://{place}/", *ONCE, "--cacert", "cert.pem", "--resolve",
                   f"{place}:127.0.0.2,127.0.0.1")
@@ -133,7 +124,7 @@ class Addresses(RouteCase):
         for scheme, path, words in ("http", "one", ()), ("http", "two", ("--http", "2")), (
                 "https", "tls", ("--cacert", "cert.pem")):
             report = self.load(f"{scheme}://shop.test/", "--unix-socket", path, "-u", 20, "-n", 40,
-                               "--timeout", "2m", *words)
+                               *PATIENT, *words)
             self.assertEqual(report["status"], {"200": 40})
         self.refuses("load", "http://shop.test/", "--unix-socket", "cert.pem",
                      saying="there is no socket at `cert.pem`")
@@ -174,9 +165,11 @@ class Credentials(RouteCase):
                 code=99),
         ]:
             run("--html", "out.html")
-            self.assertEqual(server.requests.pop().headers["authorization"], basic("ada:hunter2@:/"))
+            self.assertEqual(server.requests.pop().headers["authorization"],
+                             basic("ada:hunter2@:/"))
             self.assert_kept("hunter2", basic("ada:hunter2@:/"))
-        for words in [(server.url, "--basic-auth", "hunter2"), ("http://ada:hunter2/x@127.0.0.1/",)]:
+        for words in [(server.url, "--basic-auth", "hunter2"),
+                      ("http://ada:hunter2/x@127.0.0.1/",)]:
             self.last = self.joist("load", *words, code=2)
             self.assert_kept("hunter2")
 

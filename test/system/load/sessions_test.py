@@ -8,7 +8,8 @@ import time
 import unittest
 
 from support.http_server import OK, reply, reset
-from support.load_case import GET, LoadCase
+from support.load_case import GET, PATIENT, LoadCase, script
+from support.web_servers import reserve_port
 
 # Makes the name `many.test` stand for 127.0.0.1, 127.0.0.2 and 127.0.0.3.
 RESOLVER = """#define _GNU_SOURCE
@@ -98,18 +99,17 @@ class Addresses(LoadCase):
             "LD_PRELOAD": str(self.folder / "many.so"),
             "ASAN_OPTIONS": "verify_asan_link_order=0",
         }
-        self.last_server = self.serve(host="127.0.0.3")
-        self.port = self.last_server.port
+        self.port = reserve_port(self)
+        self.url = f"http://many.test:{self.port}/"
+        self.last_server = self.serve(host="127.0.0.3", port=self.port)
 
-    def connect(self, count, *words):
-        return self.load(f"http://many.test:{self.port}/", "-u", "1", "-n", count, "-H",
-                         "Connection: close", *words, env=self.environment)
+    def connect(self, target, *words):
+        return self.load(target, "-u", "1", "-H", "Connection: close", *PATIENT, *words,
+                         env=self.environment)
 
     def test_connections_take_turns_over_those_that_are_alive(self):
         second = self.serve(host="127.0.0.2", port=self.port)
-        refusing = self.enterContext(socket.socket())
-        refusing.bind(("127.0.0.1", self.port))
-        self.connect(12)
+        self.connect(self.url, "-n", 12)
         self.assertEqual([len(second.requests), len(self.last_server.requests)], [6, 6])
 
     def test_a_silent_one_is_passed_over(self):
@@ -120,7 +120,9 @@ class Addresses(LoadCase):
             filler.setblocking(False)
             filler.connect_ex(full.getsockname())
         self.enterContext(socket.create_server(("127.0.0.2", self.port)))
-        report = self.connect(10, "--timeout", "1s", "-t", "failed <= 1")
+        source = script("call http:get(first, Base, #{timeout => 2s})\n" + f"{GET}\n" * 9)
+        report = self.connect(self.write("app.jasm", source), "-e", f"base={self.url}",
+                              "-t", "failed <= 1")
         self.assertEqual([report["errors"], len(self.last_server.requests)], [{"timeout": 1}, 9])
 
 

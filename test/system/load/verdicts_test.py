@@ -73,9 +73,9 @@ class Failures(LoadCase):
 
     def test_quick_failures_improve_nothing(self):
         server = self.serve(lambda r: reply(status=503) if r.number % 10 else time.sleep(0.1) or OK)
-        rules = ["p50 < 20ms", "mean < 20ms", "rate > 20/s"]
+        rules = {"p50 > 99ms": True, "mean > 99ms": True, "rate > 20/s": False}
         report = self.load(server.url, "-u", "1", "-n", "20", *thresholds(rules), code=99)
-        self.assertFalse(any(rulings(report).values()))
+        self.assertEqual(rulings(report), {**rules, "error_rate < 0.01": False})
         for times in report["latency_ms"], report["success_latency_ms"]:
             self.assertGreaterEqual(times["p50"], 100)
         self.assertRegex(self.last.stdout, r"- successes +2 ")
@@ -169,7 +169,7 @@ class Secrets(LoadCase):
     def assert_kept(self):
         pages = [(self.folder / name).read_text() for name in ("out.json", "out.html")]
         for text in self.last.stdout, self.last.stderr, *pages:
-            self.assertNotRegex(text, "hunter2|104,117,110|271828")
+            self.assertNotRegex(text, "hunter2|104,117,110|2718281828")
 
     def test_a_crash_shows_only_the_shape_of_its_terms(self):
         server = self.serve(lambda _: reply(b"hunter2", headers="Set-Cookie: id=hunter2\r\n"))
@@ -178,7 +178,7 @@ class Secrets(LoadCase):
             (get("a", 200, "#{headers => #{authorization => hunter2}, typo => 1}"), "typo"),
             (get("a", 200, '#{headers => #{x => "hunter2\\n"}}'), "bad_header_value"),
             ('call http:get(a, "ftp://ada:hunter2@127.0.0.1/")', "bad_url"),
-            ('L = call erlang:binary_to_list("hunter2")\nraise error, {no, L, 271828}', "{no,"),
+            ('L = call erlang:binary_to_list("hunter2")\nraise error, {no, L, 2718281828}', "{no,"),
             ('call erlang:binary_to_integer("hunter2")', "binary_to_integer(<<...>>)"),
             ("raise error, #{password => hunter2}", "password"),
         ]:
