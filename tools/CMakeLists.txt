@@ -48,6 +48,8 @@ std::string_view @function@() { return {joist_@function@_start, joist_@function@
     set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS ${file} COMPILE_OPTIONS -fno-lto)
 endfunction()
 
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
+
 # Each may use only those before it.
 add_subdirectory(allocation)
 add_subdirectory(text)

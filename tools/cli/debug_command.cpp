@@ -5,14 +5,12 @@
 #include <algorithm>
 
 #include "tools/cli/commands.hpp"
-#include "tools/cli/exploration.hpp"
 #include "tools/cli/run_options.hpp"
+#include "tools/cli/seed_search.hpp"
 #include "tools/cli/test_run.hpp"
 #include "tools/debugger/debugger.hpp"
 #include "tools/runtime/exit_code.hpp"
-#include "tools/runtime/seed.hpp"
 #include "tools/text/printable.hpp"
-#include "tools/text/standard_streams.hpp"
 
 namespace joist::cli {
 namespace {
@@ -66,20 +64,10 @@ public:
 private:
     // A test has the defaults of `joist test --explore`, and main/1 those of `joist run --sim`.
     SimulatedRuntime::Setup simulation() {
-        constexpr std::uint64_t seeds = 1'000'000'000;
-        if (!simulation_.seed) {
-            simulation_.seed = random_seed(seeds);
-            write_error(fmt::format("joist: simulating with --seed {}\n", *simulation_.seed));
-        }
-        SimulatedRuntime::Setup setup = simulation_.setup;
-        if (test_) {
-            setup = explored_simulation(simulation_, 0);
-            if (on_crash_->count() == 0) setup.options.fails_on_crash = true;
-        } else {
-            setup.seed = *simulation_.seed;
-            setup.options.strategy = simulation_.strategy.value_or(StrategyKind::random);
-            setup.has_input = true;
-        }
+        simulation_.settle_seed();
+        SimulatedRuntime::Setup setup =
+            test_ ? explored_simulation(simulation_, 0) : simulation_.single_run();
+        if (test_ && on_crash_->count() == 0) setup.options.fails_on_crash = true;
         if (setup.options.events_kept == 0) setup.options.events_kept = usual_events;
         return setup;
     }

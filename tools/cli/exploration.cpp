@@ -7,8 +7,10 @@
 #include <future>
 #include <mutex>
 
+#include "tools/cli/seed_search.hpp"
 #include "tools/runtime/exit_code.hpp"
 #include "tools/runtime/machine_limits.hpp"
+#include "tools/text/escaping.hpp"
 #include "tools/text/standard_streams.hpp"
 #include "tools/watch/polled_signals.hpp"
 
@@ -17,7 +19,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::uint64_t usual_most_steps = 1'000'000;
 constexpr std::size_t most_output_bytes = 2000;
 constexpr auto progress_interval = 200ms;
 constexpr std::size_t intervals_per_logged_line = 25;
@@ -83,25 +84,19 @@ private:
         return program;
     }
 
-    // Loading takes far longer than most runs, so a worker keeps its modules from one run to the
-    // next, unless a run has changed them or has turned out to depend on the runs before it. The
-    // first failure in the order of the seeds is the one that is reported, so that the result does
-    // not depend on the workers' timing.
-    void work(std::unique_ptr<Program> program) {
+    // The first failure in the order of the seeds is the one that is reported, so that the result
+    // does not depend on the workers' timing.
+    void work(std::unique_ptr<Program> loaded) {
+        ReusedProgram program([this] { return load(); }, std::move(loaded));
         for (std::uint64_t run = next_++; run < end_ && !signals_.is_interrupted(); run = next_++) {
-            if (program == nullptr) program = load();
-            const bool has_failed = attempt(*program, run);
-            if (has_failed && !report_on(run)) needs_fresh_modules_ = true;
-            if (needs_fresh_modules_ || program->code.has_been_changed()) program.reset();
+            if (fails_quietly(program.for_next_run(), run) && !report_on(run))
+                program.stop_reusing();
             ++done_;
         }
     }
 
-    bool attempt(Program& program, std::uint64_t run) {
-        SimulatedRuntime::Setup simulation = simulation_for(run);
-        simulation.options.events_kept = 0;
-        simulation.write = [](Stream, std::string_view) { return std::error_code(); };
-        Vm vm(program, request_.run.vm, simulation);
+    bool fails_quietly(Program& program, std::uint64_t run) {
+        Vm vm(program, request_.run.vm, quietened(simulation_for(run)));
         vm.start(request_.arguments);
         vm.run([&] {
             if (run >= end_ || signals_.is_interrupted())
@@ -151,7 +146,7 @@ private:
                            outcome.halt_code);
     }
 
-    // `joist run` and `joist debug` take the same.
+    // The options and files that repeat the run, after `joist run` or `joist debug`.
     std::string replay_words(const SimulatedRuntime::Setup& simulation, const Vm& vm) const {
         std::string command =
             fmt::format("--sim --seed {} --strategy {} --max-steps {}", simulation.seed,
@@ -167,37 +162,14 @@ private:
     const ExplorationRequest& request_;
     const PolledSignals signals_;
     std::atomic<std::uint64_t> next_ = 0;
-    std::atomic<std::uint64_t> end_;  // or the first run that is known to fail
+    std::atomic<std::uint64_t> end_;  // the number of runs, or the first that is known to fail
     std::atomic<std::uint64_t> done_ = 0;
-    std::atomic<bool> needs_fresh_modules_ = false;
     std::mutex mutex_;
     std::string report_;
     bool is_refused_ = false;
 };
 
 }  // namespace
-
-std::string for_shell(const std::string& word) {
-    const auto is_plain = [](unsigned char c) {
-        return std::isalnum(c) != 0 ||
-               std::string_view("-_./=:,+@%").find(static_cast<char>(c)) != std::string::npos;
-    };
-    if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
-    std::string quoted = "'";
-    for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-    return quoted + '\'';
-}
-
-SimulatedRuntime::Setup explored_simulation(const SimulationFlags& flags, std::uint64_t run) {
-    SimulatedRuntime::Setup simulation = flags.setup;
-    simulation.seed = flags.seed.value_or(1) + run;
-    simulation.options.strategy = flags.strategy.value_or(
-        simulation.seed % 2 == 1 ? StrategyKind::random : StrategyKind::pct);
-    if (simulation.options.most_steps == UINT64_MAX)
-        simulation.options.most_steps = usual_most_steps;
-    simulation.has_input = false;
-    return simulation;
-}
 
 int explore(const ExplorationRequest& request) {
     Vm::fix_time_zone();

@@ -19,16 +19,6 @@ struct ExplorationRequest {
     std::vector<std::string> replayed_words;
 };
 
-// How many of its last events a failure shows.
-constexpr std::size_t usual_events = 25;
-
-// The word, quoted if a shell would otherwise change it.
-std::string for_shell(const std::string& word);
-
-// The set-up of one run of a search, counting from 0. Its seed decides its strategy, unless the
-// flags name one.
-SimulatedRuntime::Setup explored_simulation(const SimulationFlags& flags, std::uint64_t run);
-
 // Prints the first failure with the command that replays it, and returns the exit code.
 int explore(const ExplorationRequest& request);
 

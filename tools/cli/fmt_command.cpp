@@ -1,7 +1,6 @@
 // `joist fmt`.
 #include "asm/formatter.hpp"
 #include "tools/cli/commands.hpp"
-#include "tools/load/settings/directives.hpp"
 #include "tools/runtime/exit_code.hpp"
 #include "tools/runtime/image_reader.hpp"
 #include "tools/text/files.hpp"
@@ -44,7 +43,7 @@ private:
 
     std::vector<std::filesystem::path> files_;
     bool only_checks_ = false;
-    std::vector<assembler::LanguageExtension> languages_{load::script_language()};
+    std::vector<assembler::LanguageExtension> languages_ = languages_of(all_extensions());
 };
 
 }  // namespace

@@ -5,7 +5,6 @@
 #include "tools/executable/executable.hpp"
 #include "tools/launcher/layout.hpp"
 #include "tools/runtime/exit_code.hpp"
-#include "tools/runtime/machine_limits.hpp"
 #include "tools/runtime/vm.hpp"
 #include "tools/watch/signal_watch.hpp"
 #include "vm/assert.hpp"
@@ -23,9 +22,7 @@ int run_launched(const std::string& executable, const std::vector<std::string>& 
     const std::unique_ptr<Program> program =
         Program::load({.files = {executable}, .contents = take_launched_bundle(words[1])});
     if (program == nullptr) return exit_code::bad_input;
-    VmOptions options;
-    options.schedulers = options.scheduler_count(usable_cpus());
-    Vm vm(*program, options);
+    Vm vm(*program);
     vm.start({words.begin() + 2, words.end()});
     {
         const SignalWatch watch(vm.runtime());

@@ -5,7 +5,6 @@
 #include "tools/cli/run_options.hpp"
 #include "tools/runtime/exit_code.hpp"
 #include "tools/runtime/machine_limits.hpp"
-#include "tools/runtime/seed.hpp"
 #include "tools/text/files.hpp"
 #include "tools/text/standard_streams.hpp"
 #include "tools/watch/polled_signals.hpp"
@@ -94,7 +93,8 @@ private:
         const auto finish_profile = [&] { return !profiled || profiled->finish(vm.runtime()); };
         vm.start(arguments);
         {
-            const SignalWatch watch(vm.runtime(), SignalWatch::Stops::on_interrupt, {.before_forced_exit = finish_profile});
+            const SignalWatch watch(vm.runtime(), SignalWatch::Stops::on_interrupt,
+                                    {.before_forced_exit = finish_profile});
             if (profiled) profiled->start();
             std::optional<TopView> top;
             if (shows_top_) top.emplace(vm.runtime());
@@ -105,14 +105,9 @@ private:
                                                                             : exit_code::failure);
     }
 
-    int run_simulated(Program& program, const Arguments& arguments) const {
-        constexpr std::uint64_t seeds = 1'000'000'000;
-        SimulatedRuntime::Setup setup = simulation_.setup;
-        setup.has_input = true;
-        setup.options.strategy = simulation_.strategy.value_or(StrategyKind::random);
-        setup.seed = simulation_.seed ? *simulation_.seed : random_seed(seeds);
-        if (!simulation_.seed)
-            write_error(fmt::format("joist: simulating with --seed {}\n", setup.seed));
+    int run_simulated(Program& program, const Arguments& arguments) {
+        simulation_.settle_seed();
+        const SimulatedRuntime::Setup setup = simulation_.single_run();
         Vm vm(program, vm_options(), setup);
         const PolledSignals signals;
         vm.start(arguments);

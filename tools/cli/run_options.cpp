@@ -8,8 +8,11 @@
 #include "loader/beam.hpp"
 #include "loader/jbc.hpp"
 #include "tools/cli/options.hpp"
+#include "tools/runtime/seed.hpp"
 #include "tools/text/files.hpp"
 #include "tools/text/quantities.hpp"
+#include "tools/text/standard_streams.hpp"
+#include "vm/assert.hpp"
 
 namespace joist::cli {
 namespace {
@@ -137,6 +140,22 @@ std::vector<CLI::Option*> SimulationFlags::add_to(CLI::App& app) {
                                  "Check the schedulers after every step, to test the VM")
                         ->group("Simulation"));
     return added;
+}
+
+void SimulationFlags::settle_seed() {
+    constexpr std::uint64_t seeds = 1'000'000'000;
+    if (seed) return;
+    seed = random_seed(seeds);
+    write_error(fmt::format("joist: simulating with --seed {}\n", *seed));
+}
+
+SimulatedRuntime::Setup SimulationFlags::single_run() const {
+    JOIST_ASSERT(seed.has_value());
+    SimulatedRuntime::Setup single = setup;
+    single.seed = *seed;
+    single.options.strategy = strategy.value_or(StrategyKind::random);
+    single.has_input = true;
+    return single;
 }
 
 }  // namespace joist::cli

@@ -26,8 +26,12 @@ struct RunOptions {
 struct SimulationFlags {
     // Returns the options that it added.
     std::vector<CLI::Option*> add_to(CLI::App& app);
+    // If no seed was given, chooses one and tells the user.
+    void settle_seed();
+    // The set-up of `joist run --sim`, once the seed is settled.
+    SimulatedRuntime::Setup single_run() const;
 
-    // Each command has its own default for these two, which it then puts into `setup`.
+    // These two have other defaults in a single run than in a search, and so are not in `setup`.
     std::optional<std::uint64_t> seed;
     std::optional<StrategyKind> strategy;
     SimulatedRuntime::Setup setup{};

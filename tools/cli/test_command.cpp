@@ -2,11 +2,12 @@
 #include <fmt/format.h>
 
 #include "tools/cli/commands.hpp"
-#include "tools/cli/exploration.hpp"
 #include "tools/cli/options.hpp"
+#include "tools/cli/seed_search.hpp"
 #include "tools/cli/test_reports.hpp"
 #include "tools/cli/test_run.hpp"
 #include "tools/runtime/exit_code.hpp"
+#include "tools/text/escaping.hpp"
 #include "tools/text/files.hpp"
 #include "tools/text/printable.hpp"
 #include "tools/text/standard_streams.hpp"

@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <vector>
 
-#include "tools/text/escaping.hpp"
+#include "tools/text/junit.hpp"
 #include "tools/text/printable.hpp"
 
 namespace joist::cli {
@@ -20,29 +21,15 @@ std::string indented_lines(std::string_view text, std::string_view margin) {
     return shown;
 }
 
-std::string junit_totals(std::span<const FinishedTest> tests) {
-    Seconds time{};
-    for (const FinishedTest& finished : tests) time += finished.result.time;
-    return fmt::format(R"(tests="{}" failures="{}" errors="0" time="{:.3f}")", tests.size(),
-                       count_failures(tests), time.count());
-}
-
-std::string junit_case(const TestFunction& test, const TestResult& result) {
-    std::string xml =
-        fmt::format(R"(    <testcase classname="{}" name="{}" file="{}" time="{:.3f}">)",
-                    markup_text(test.module), markup_text(test.function),
-                    markup_text(test.file.string()), Seconds(result.time).count());
-    xml += '\n';
-    if (!result.has_passed()) {
-        const std::string_view failure = result.failure;
-        const std::string replay = result.replay.empty() ? "" : "to replay it:\n" + result.replay;
-        xml += fmt::format("      <failure message=\"{}\">{}</failure>\n",
-                           markup_text(failure.substr(0, failure.find('\n'))),
-                           markup_text(result.failure + replay, true));
-    }
-    if (!result.output.empty())
-        xml += fmt::format("      <system-out>{}</system-out>\n", markup_text(result.output, true));
-    return xml + "    </testcase>\n";
+JunitCase as_junit_case(const TestFunction& test, const TestResult& result) {
+    const std::string replay = result.replay.empty() ? "" : "to replay it:\n" + result.replay;
+    return {
+        .name = test.function,
+        .outcome = result.has_passed() ? JunitCase::Outcome::passed : JunitCase::Outcome::failure,
+        .message = result.failure + replay,
+        .output = result.output,
+        .file = test.file.string(),
+        .time = result.time};
 }
 
 }  // namespace
@@ -66,19 +53,14 @@ std::size_t count_failures(std::span<const FinishedTest> tests) {
 }
 
 std::string junit_report(std::span<const FinishedTest> tests) {
-    std::string xml = fmt::format("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {}>\n",
-                                  junit_totals(tests));
-    while (!tests.empty()) {
-        const TestFunction& first = tests.front().test;
-        std::size_t count = 1;
-        while (count < tests.size() && tests[count].test.file == first.file) ++count;
-        xml += fmt::format("  <testsuite name=\"{}\" {}>\n", markup_text(first.module),
-                           junit_totals(tests.first(count)));
-        for (const auto& [test, result] : tests.first(count)) xml += junit_case(test, result);
-        xml += "  </testsuite>\n";
-        tests = tests.subspan(count);
+    std::vector<JunitSuite> suites;
+    for (const auto& [test, result] : tests) {
+        if (suites.empty() || suites.back().cases.back().file != test.file.string())
+            suites.push_back({test.module});
+        suites.back().cases.push_back(as_junit_case(test, result));
+        suites.back().time += result.time;
     }
-    return xml + "</testsuites>\n";
+    return junit_document(suites);
 }
 
 }  // namespace joist::cli

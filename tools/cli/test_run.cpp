@@ -6,7 +6,7 @@
 
 #include "asm/lexed_file.hpp"
 #include "sched/watching/reports.hpp"
-#include "tools/cli/exploration.hpp"
+#include "tools/cli/seed_search.hpp"
 #include "tools/runtime/exit_code.hpp"
 #include "tools/text/files.hpp"
 #include "vm/proc/exit_cause.hpp"
@@ -137,8 +137,7 @@ std::unique_ptr<Program> load_again(const TestFunction& test, const RunOptions& 
 
 bool passes_quietly(const TestFunction& test, Program& program, const VmOptions& options,
                     SimulatedRuntime::Setup setup) {
-    setup.write = [](Stream, std::string_view) { return std::error_code(); };
-    Vm vm(program, options, std::move(setup));
+    Vm vm(program, options, quietened(std::move(setup)));
     return TestRun(test, program, vm).run().empty();
 }
 
@@ -167,24 +166,19 @@ void run_test(const TestFunction& test, const RunOptions& options, const TestPro
     vm.quick_exit(exit_code::success);
 }
 
-// Loading takes far longer than most runs, so the modules are kept from one run to the next, unless
-// a run has changed them or has turned out to depend on the runs before it.
 void explore_test(const TestFunction& test, const RunOptions& options, const SimulationFlags& flags,
                   std::uint64_t runs, const TestProgress& progress) {
-    std::unique_ptr<Program> program;
-    bool needs_fresh_modules = false;
+    ReusedProgram program([&] { return load_again(test, options, true); });
     for (std::uint64_t run = 0; run < runs; ++run) {
         progress.begin_run();
         const SimulatedRuntime::Setup setup = explored_simulation(flags, run);
         if (runs > 1) {
-            if (program == nullptr || needs_fresh_modules || program->code.has_been_changed())
-                program = load_again(test, options, true);
-            if (passes_quietly(test, *program, options.vm, setup)) continue;
+            if (passes_quietly(test, program.for_next_run(), options.vm, setup)) continue;
             progress.repeat_run();
         }
         const std::string failure = failure_in_full(test, options, setup);
         if (!failure.empty()) return progress.finish(failure);
-        needs_fresh_modules = true;
+        program.stop_reusing();
     }
     progress.finish("");
 }

@@ -33,9 +33,6 @@ std::vector<std::string> split_lines(std::string_view text) {
     return lines;
 }
 
-// The loader has checked the imports of the module already.
-bool exports_anything(Term /*module*/, Term /*name*/, std::uint32_t /*arity*/) { return true; }
-
 }  // namespace
 
 // A .jbc file has no names of registers, but its source may lie beside it.

@@ -1,12 +1,12 @@
 #include "tools/debugger/line_editor.hpp"
 
-#include <dlfcn.h>
 #include <histedit.h>
 
 #include <algorithm>
 #include <clocale>
 #include <string_view>
 
+#include "ports/system/shared_library.hpp"
 #include "tools/debugger/interrupts.hpp"
 #include "tools/text/standard_streams.hpp"
 
@@ -14,22 +14,6 @@ namespace joist::debugger {
 namespace {
 
 struct Libedit {
-    // Says whether it has all the functions. The library stays open.
-    bool load() {
-        // Debian has the first name, and most other systems the second.
-        void* library = dlopen("libedit.so.2", RTLD_LAZY | RTLD_LOCAL);
-        if (library == nullptr) library = dlopen("libedit.so.0", RTLD_LAZY | RTLD_LOCAL);
-        const auto find = [library]<class Pointer>(Pointer& function, const char* name) {
-            function = reinterpret_cast<Pointer>(dlsym(library, name));
-            return function != nullptr;
-        };
-        return library != nullptr && find(init, "el_init") && find(end, "el_end") &&
-               find(set, "el_set") && find(set_wide, "el_wset") && find(gets, "el_gets") &&
-               find(source, "el_source") && find(line, "el_line") && find(insert, "el_insertstr") &&
-               find(init_history, "history_init") && find(end_history, "history_end") &&
-               find(use_history, "history");
-    }
-
     decltype(&el_init) init = nullptr;
     decltype(&el_end) end = nullptr;
     decltype(&el_set) set = nullptr;
@@ -42,6 +26,30 @@ struct Libedit {
     decltype(&history_end) end_history = nullptr;
     decltype(&history) use_history = nullptr;
 };
+
+constinit SharedLibrary libedit_library;
+constinit Libedit libedit;
+
+void find_libedit_functions(SharedLibrary::Symbols& symbols) {
+    symbols.find(libedit.init, "el_init");
+    symbols.find(libedit.end, "el_end");
+    symbols.find(libedit.set, "el_set");
+    symbols.find(libedit.set_wide, "el_wset");
+    symbols.find(libedit.gets, "el_gets");
+    symbols.find(libedit.source, "el_source");
+    symbols.find(libedit.line, "el_line");
+    symbols.find(libedit.insert, "el_insertstr");
+    symbols.find(libedit.init_history, "history_init");
+    symbols.find(libedit.end_history, "history_end");
+    symbols.find(libedit.use_history, "history");
+}
+
+// Debian has the first name, and most other systems the second.
+bool open_libedit() {
+    for (const char* file : {"libedit.so.2", "libedit.so.0"})
+        libedit_library.open(file, find_libedit_functions);
+    return libedit_library.is_open();
+}
 
 // libedit decodes keys by the locale. Only this thread is given the user's, and only while libedit
 // runs, so that nothing which the program does depends on it.
@@ -69,33 +77,31 @@ LibeditEditor* only_editor = nullptr;
 
 class LibeditEditor final : public LineEditor {
 public:
-    LibeditEditor(const Libedit& libedit, EditLine* state, std::string prompt,
-                  std::vector<std::string> words)
-        : libedit_(libedit),
-          state_(state),
+    LibeditEditor(EditLine* state, std::string prompt, std::vector<std::string> words)
+        : state_(state),
           history_(libedit.init_history()),
           prompt_(std::move(prompt)),
           words_(std::move(words)) {
         constexpr int lines_remembered = 1000;
         only_editor = this;
         HistEvent ignored{};
-        libedit_.use_history(history_, &ignored, H_SETSIZE, lines_remembered);
-        libedit_.use_history(history_, &ignored, H_SETUNIQUE, 1);
-        libedit_.set(state_, EL_HIST, libedit_.use_history, history_);
-        libedit_.set(state_, EL_PROMPT, give_prompt);
-        libedit_.set(state_, EL_EDITOR, "emacs");
-        libedit_.set(state_, EL_SIGNAL, 1);
-        libedit_.set_wide(state_, EL_ADDFN, L"complete", L"Completes a command", complete);
-        libedit_.set(state_, EL_BIND, "^I", "complete", nullptr);
-        libedit_.set(state_, EL_BIND, "^R", "em-inc-search-prev", nullptr);
-        libedit_.set(state_, EL_BIND, "^W", "ed-delete-prev-word", nullptr);
-        libedit_.source(state_, nullptr);
+        libedit.use_history(history_, &ignored, H_SETSIZE, lines_remembered);
+        libedit.use_history(history_, &ignored, H_SETUNIQUE, 1);
+        libedit.set(state_, EL_HIST, libedit.use_history, history_);
+        libedit.set(state_, EL_PROMPT, give_prompt);
+        libedit.set(state_, EL_EDITOR, "emacs");
+        libedit.set(state_, EL_SIGNAL, 1);
+        libedit.set_wide(state_, EL_ADDFN, L"complete", L"Completes a command", complete);
+        libedit.set(state_, EL_BIND, "^I", "complete", nullptr);
+        libedit.set(state_, EL_BIND, "^R", "em-inc-search-prev", nullptr);
+        libedit.set(state_, EL_BIND, "^W", "ed-delete-prev-word", nullptr);
+        libedit.source(state_, nullptr);
     }
     LibeditEditor(const LibeditEditor&) = delete;
     LibeditEditor& operator=(const LibeditEditor&) = delete;
     ~LibeditEditor() override {
-        libedit_.end(state_);
-        libedit_.end_history(history_);
+        libedit.end(state_);
+        libedit.end_history(history_);
         only_editor = nullptr;
     }
 
@@ -105,14 +111,14 @@ public:
         do {
             interrupts::clear();
             int length = 0;
-            typed = libedit_.gets(state_, &length);
+            typed = libedit.gets(state_, &length);
             if (typed == nullptr) write_output("\n");
         } while (typed == nullptr && interrupts::is_pending());
         if (typed == nullptr) return std::nullopt;
         std::string line = typed;
         if (line.ends_with('\n')) line.pop_back();
         HistEvent ignored{};
-        if (!line.empty()) libedit_.use_history(history_, &ignored, H_ENTER, line.c_str());
+        if (!line.empty()) libedit.use_history(history_, &ignored, H_ENTER, line.c_str());
         return line;
     }
 
@@ -121,7 +127,6 @@ private:
 
     // Adds what all the words that start as the line does have in common.
     static unsigned char complete(EditLine* state, int /*key*/) {
-        const Libedit& libedit = only_editor->libedit_;
         const LineInfo& line = *libedit.line(state);
         const std::string_view typed(line.buffer, line.cursor);
         std::optional<std::string> common;
@@ -136,7 +141,6 @@ private:
         return CC_REFRESH;
     }
 
-    const Libedit libedit_;
     EditLine* state_;
     History* history_;
     std::string prompt_;
@@ -147,12 +151,11 @@ private:
 
 std::unique_ptr<LineEditor> open_line_editor(std::FILE* input, std::string prompt,
                                              std::vector<std::string> words) {
-    Libedit libedit;
-    if (!libedit.load()) return nullptr;
+    if (!open_libedit()) return nullptr;
     const UsersLocale locale;
     EditLine* state = libedit.init("joist", input, stdout, stderr);
     if (state == nullptr) return nullptr;
-    return std::make_unique<LibeditEditor>(libedit, state, std::move(prompt), std::move(words));
+    return std::make_unique<LibeditEditor>(state, std::move(prompt), std::move(words));
 }
 
 }  // namespace joist::debugger

@@ -1,13 +1,13 @@
 #include "tools/debugger/program_output.hpp"
 
 #include <algorithm>
-#include <cerrno>
 #include <cstdio>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "ports/drivers/console.hpp"
+#include "tools/text/standard_streams.hpp"
 #include "vm/term/bits.hpp"
 
 namespace joist::debugger {
@@ -48,10 +48,7 @@ void ProgramOutput::catch_up(Runtime& runtime) {
 std::error_code ProgramOutput::show(Stream stream, std::string_view bytes) {
     if (is_muted_ || bytes.empty()) return {};
     if (stream == Stream::output) is_line_open_ = !bytes.ends_with('\n');
-    std::FILE* file = stream == Stream::output ? stdout : stderr;
-    if (std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size() && std::fflush(file) == 0)
-        return {};
-    return {errno, std::generic_category()};
+    return write_and_flush(stream == Stream::output ? stdout : stderr, bytes);
 }
 
 }  // namespace joist::debugger

@@ -5,7 +5,6 @@ joist_embed_file(joist_load load_page_script ${CMAKE_CURRENT_SOURCE_DIR}/reports
 target_precompile_headers(joist_load PRIVATE ${common_headers} <filesystem>)
 target_link_libraries(joist_load PRIVATE nlohmann_json::nlohmann_json Boost::headers
                       PkgConfig::LIBMD PkgConfig::URIPARSER ${CSV_LIBRARY})
-find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
 target_include_directories(joist_load SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 # Only load tests use these, and each shared library would add to the start-up of every program.
 foreach(name brotlidec brotlicommon nghttp2 yaml-cpp zstd)

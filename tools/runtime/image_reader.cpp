@@ -99,8 +99,8 @@ std::optional<ImageFile> ImageReader::from_bytes(const fs::path& path, std::stri
     if (kind == FileKind::assembly) return from_source(path, bytes, atoms, is_exported);
     if (kind != FileKind::erlang_source) return read_and_verify(*this, path, kind, bytes, atoms);
     report_file_error(path,
-                      "this is Erlang source, which only `joist run` and `joist explore` "
-                      "compile; use `erlc`, and give Joist the .beam file");
+                      "this is Erlang source, which this command does not compile; "
+                      "use `erlc`, and give Joist the .beam file");
     return std::nullopt;
 }
 

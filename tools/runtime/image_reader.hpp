@@ -30,6 +30,11 @@ struct OutlineFile {
 // Tells the assembler whether another module exports a function.
 using ExportTest = decltype(assembler::Environment::is_exported);
 
+// The ExportTest for a module whose imports are checked in some other way.
+inline bool exports_anything(Term /*module*/, Term /*name*/, std::uint32_t /*arity*/) {
+    return true;
+}
+
 class ImageReader {
 public:
     explicit ImageReader(std::vector<Extension> extensions = {}, ReaderHooks hooks = {})

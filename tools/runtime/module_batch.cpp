@@ -70,8 +70,8 @@ std::optional<ImageFile> ModuleLoader::Batch::open_alone(const Origin& origin) {
     if (origin.is_file()) return loader_.reader_.open(origin.path, loader_.atoms_, export_test());
     if (origin.source.empty())
         return loader_.reader_.from_bytecode(origin.path, origin.bytecode, loader_.atoms_);
-    const auto anything = [](Term, Term, std::uint32_t) { return true; };
-    return loader_.reader_.from_source(origin.path, origin.source, loader_.atoms_, anything);
+    return loader_.reader_.from_source(origin.path, origin.source, loader_.atoms_,
+                                       exports_anything);
 }
 
 std::optional<Term> ModuleLoader::Batch::add_file(const fs::path& path,
@@ -91,7 +91,7 @@ std::optional<Term> ModuleLoader::Batch::add_bytes(const fs::path& path, std::st
     if (loader_.is_checking_ && !expected && ImageReader::is_source(path, bytes))
         return add(lint(path, bytes), expected);
     if (expected && ImageReader::is_beam(path, bytes) &&
-        (defers_program() || (!loader_.links_whole_ && loader_.search_.is_in_otp(path))))
+        (defers_program() || loader_.search_.is_in_otp(path)))
         return add(loader_.reader_.outline(path, bytes, loader_.atoms_), *expected);
     return add(loader_.reader_.from_bytes(path, bytes, loader_.atoms_, export_test()), expected);
 }
@@ -99,7 +99,7 @@ std::optional<Term> ModuleLoader::Batch::add_bytes(const fs::path& path, std::st
 // Whether the functions of the program's own .beam files, when those are found and not named, can
 // wait until they are called. A command that runs nothing is meant to check them.
 bool ModuleLoader::Batch::defers_program() const {
-    return !loader_.links_whole_ && !loader_.is_checking_ && !loader_.is_bundling_;
+    return !loader_.is_checking_ && !loader_.is_bundling_;
 }
 
 // The module of an extension may use the extension's language, which an outline lacks.
@@ -111,7 +111,7 @@ std::optional<Term> ModuleLoader::Batch::add_origin(const Origin& origin, Term e
     const bool has_outline = origin.source.empty()
                                  ? ImageReader::is_beam(origin.path, origin.bytecode)
                                  : !is_of_extension;
-    if (!has_outline || (origin.is_bundled ? !defers_program() : loader_.links_whole_))
+    if (!has_outline || (origin.is_bundled && !defers_program()))
         return add(open_alone(origin), expected);
     const std::string_view bytes = origin.source.empty() ? origin.bytecode : origin.source;
     return add(loader_.reader_.outline(origin.path, bytes, loader_.atoms_), expected);

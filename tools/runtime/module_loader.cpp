@@ -42,7 +42,6 @@ ModuleLoader::ModuleLoader(AtomTable& atoms, CodeTable& code, const ProgramSourc
       files_(sources.files),
       contents_(sources.contents),
       reader_(sources.extensions, sources.hooks),
-      links_whole_(sources.links_whole),
       search_(folders_of(sources), sources.otp) {
     for (const fs::path& file : sources.plugins) plugins_.load(file, atoms, code);
 }

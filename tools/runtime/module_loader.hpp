@@ -21,6 +21,8 @@ namespace joist {
 // bundles hold, beside each file, in the libraries, and then in the standard library, which is the
 // one that Joist carries, a bundle's, or an installed OTP's (library_choice.cpp). What an assembled
 // module imports is loaded with it; what one compiled from Erlang imports, only when it is called.
+// The functions of Joist's own modules, and of .beam files that are not among the files, are linked
+// as they are first called.
 class ModuleLoader final : public Library {
 public:
     // Throws std::runtime_error if the OTP is not one, or a plug-in cannot be loaded.
@@ -106,7 +108,6 @@ private:
     std::vector<std::filesystem::path> files_;
     std::optional<std::string> contents_;  // as in ProgramSources
     ImageReader reader_;
-    bool links_whole_;
     bool is_checking_ = false;
     bool is_bundling_ = false;
     // The file, line, column and message of each warning that check_files() counts.

@@ -59,10 +59,10 @@ void OtpGatherer::want_application(const std::string& name) {
 
 bool OtpGatherer::take_modules(const Application& application, const ImageReader& reader,
                                AtomTable& atoms) {
-    const auto anything = [](Term, Term, std::uint32_t) { return true; };
     for (const fs::path& path : application.modules) {
         const std::string bytes = reader.read(path);
-        const std::optional<ImageFile> file = reader.from_bytes(path, bytes, atoms, anything);
+        const std::optional<ImageFile> file =
+            reader.from_bytes(path, bytes, atoms, exports_anything);
         if (!file) return false;
         const Image& image = file->verified.image();
         if (ImageReader::is_beam(path, bytes)) {

@@ -27,9 +27,6 @@ struct ProgramSources {
     std::vector<Extension> extensions{};
     ReaderHooks hooks{};
     DebugHooks debug_hooks{};
-    // If set, every module is linked whole as it is loaded. Otherwise the functions of Joist's own
-    // modules, and of .beam files that are not among `files`, are linked as they are first called.
-    bool links_whole = false;
 };
 
 }  // namespace joist

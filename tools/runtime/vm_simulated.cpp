@@ -4,16 +4,14 @@
 #include <ctime>
 
 #include "tools/runtime/vm.hpp"
+#include "tools/text/standard_streams.hpp"
 #include "vm/assert.hpp"
 
 namespace joist {
 namespace {
 
 std::error_code write_to_real_stream(Stream stream, std::string_view bytes) {
-    std::FILE* file = stream == Stream::output ? stdout : stderr;
-    if (std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size() && std::fflush(file) == 0)
-        return {};
-    return {errno, std::generic_category()};
+    return write_and_flush(stream == Stream::output ? stdout : stderr, bytes);
 }
 
 }  // namespace

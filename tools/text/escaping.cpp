@@ -1,6 +1,7 @@
 #include "tools/text/escaping.hpp"
 
 #include <algorithm>
+#include <cctype>
 
 #include "tools/text/printable.hpp"
 
@@ -34,6 +35,17 @@ std::string json_string(std::string_view text) {
     }
     quoted += '"';
     return quoted;
+}
+
+std::string for_shell(const std::string& word) {
+    const auto is_plain = [](unsigned char c) {
+        return std::isalnum(c) != 0 ||
+               std::string_view("-_./=:,+@%").find(static_cast<char>(c)) != std::string::npos;
+    };
+    if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
+    std::string quoted = "'";
+    for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+    return quoted + '\'';
 }
 
 }  // namespace joist

@@ -10,12 +10,17 @@
 
 namespace joist {
 
+std::error_code write_and_flush(std::FILE* file, std::string_view bytes) {
+    if (std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size() && std::fflush(file) == 0)
+        return {};
+    return {errno, std::generic_category()};
+}
+
 void write_output(std::string_view text) {
-    if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0)
-        return;
+    const std::error_code error = write_and_flush(stdout, text);
     // A reader such as `head` has all that it wants.
-    if (errno == EPIPE) return;
-    throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+    if (error && error != std::errc::broken_pipe)
+        throw std::system_error(error, "cannot write to standard output");
 }
 
 void write_error(std::string_view text) {

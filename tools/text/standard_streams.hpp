@@ -2,9 +2,14 @@
 // writes goes through the console's ports instead. Any thread may use these.
 #pragma once
 
+#include <cstdio>
 #include <string_view>
+#include <system_error>
 
 namespace joist {
+
+// Gives the error, if there is one.
+std::error_code write_and_flush(std::FILE* file, std::string_view bytes);
 
 // Writes and flushes. Throws std::system_error, unless the failure is that the reader has gone.
 void write_output(std::string_view text);

@@ -6,12 +6,12 @@
 #include <cctype>
 
 #include "tools/load/comparison/comparison.hpp"
-#include "tools/load/reports/junit_report.hpp"
 #include "tools/load/reports/page.hpp"
 #include "tools/load/reports/plots.hpp"
 #include "tools/load/reports/terminal.hpp"
 #include "tools/runtime/exit_code.hpp"
 #include "tools/text/escaping.hpp"
+#include "tools/text/junit.hpp"
 #include "tools/text/printable.hpp"
 
 namespace joist::load {
@@ -177,8 +177,8 @@ std::string comparison_as_junit(const Comparison& comparison) {
              difference.outcome == worse ? JunitCase::Outcome::failure : JunitCase::Outcome::passed,
              sentence_for(difference)});
     }
-    return junit_document(comparison.after.target, cases, comparison.after.metrics.duration,
-                          comparison_as_text(comparison, false));
+    return junit_document({{comparison.after.target, cases, comparison.after.metrics.duration,
+                            comparison_as_text(comparison, false)}});
 }
 
 }  // namespace
