@@ -17,9 +17,11 @@
 #include "tools/language_server/session.hpp"
 #include "tools/load/extension.hpp"
 #include "tools/load/grpc/framing.hpp"
+#include "tools/load/http/reply.hpp"
 #include "tools/load/import/importer.hpp"
 #include "tools/load/streams/event_parser.hpp"
 #include "tools/load/streams/websocket_frames.hpp"
+#include "tools/load/transport/network.hpp"
 #include "tools/runtime/application_file.hpp"
 #include "vm/packet/http.hpp"
 #include "vm/term/compare.hpp"
@@ -265,6 +267,40 @@ void fuzz_streams(std::string_view input) {
             "how a stream is cut into pieces makes no difference");
 }
 
+// A reply whose first byte comes alone goes to the general parser, and never to the quick one.
+void fuzz_http_reply(std::string_view input) {
+    const auto read = [input](bool is_discarded, std::size_t first_bytes) {
+        load::Reply reply;
+        const auto reader = load::ReplyReader::start(reply, {false, is_discarded, 1000});
+        std::string_view cause = reader->take(input.substr(0, first_bytes));
+        if (cause.empty() && first_bytes < input.size())
+            cause = reader->take(input.substr(first_bytes));
+        if (cause.empty() && !reader->is_done()) cause = reader->take_end();
+        if (!cause.empty()) return std::string(cause);
+        return fmt::format("{} {} {}\n{}", reply.status, reader->keeps_alive(), reply.fields,
+                           reply.body);
+    };
+    for (const bool is_discarded : {false, true}) {
+        require(read(is_discarded, input.size()) == read(is_discarded, 1),
+                "both parsers read a reply alike");
+    }
+}
+
+// The text is tried as a proxy, a list of hosts and a fixed address.
+void fuzz_routes(std::string_view input) {
+    const load::Proxy proxy = load::Proxy::parse(input, "--proxy");
+    require(proxy.problem.empty() != proxy.endpoint.host.empty(),
+            "a proxy has a host or a problem");
+    require(std::ranges::count(proxy.authorization, '\n') <= 1, "a password stays in its header");
+    const load::HostList hosts(input);
+    for (const char* host : {"www.shop.test", "10.1.2.3", "fe80::1"}) hosts.covers({host, 80});
+    try {
+        require(!load::FixedHost::parse(input).addresses.empty(), "a fixed host has an address");
+    } catch (const std::runtime_error& error) {
+        require(*error.what() != '\0', "an error has words");
+    }
+}
+
 void fuzz_import(std::string_view input) {
     try {
         require(load::import_script(input, "fuzzed", {}).source.starts_with(".module fuzzed\n"),
@@ -296,11 +332,18 @@ Target& chosen() {
 extern "C" int LLVMFuzzerInitialize(int* count, char*** words) {
     using namespace joist;
     const std::map<std::string_view, Target> targets{
-        {"--target=assembler", fuzz_assembler}, {"--target=bytecode", fuzz_bytecode},
-        {"--target=beam", fuzz_beam},           {"--target=external_term", fuzz_external_term},
-        {"--target=selectors", fuzz_selectors}, {"--target=feeders", fuzz_feeders},
-        {"--target=streams", fuzz_streams},     {"--target=import", fuzz_import},
-{"--target=debugger", fuzz_debugger}, {"--target=language_server", fuzz_language_server},
+        {"--target=assembler", fuzz_assembler},
+        {"--target=bytecode", fuzz_bytecode},
+        {"--target=beam", fuzz_beam},
+        {"--target=external_term", fuzz_external_term},
+        {"--target=selectors", fuzz_selectors},
+        {"--target=feeders", fuzz_feeders},
+        {"--target=streams", fuzz_streams},
+        {"--target=import", fuzz_import},
+        {"--target=debugger", fuzz_debugger},
+        {"--target=language_server", fuzz_language_server},
+        {"--target=http_reply", fuzz_http_reply},
+        {"--target=routes", fuzz_routes},
         {"--target=packets", fuzz_packets}};
     require(*count > 1 && targets.contains((*words)[1]), "the first argument names a target");
     chosen() = targets.at((*words)[1]);

@@ -125,6 +125,22 @@ def feeder_seeds(folder):
         (folder / str(number)).write_text(text)
 
 
+def reply_seeds(folder):
+    for number, fields in enumerate(["Content-Length: 2\r\nConnection: keep-alive",
+                                     "Location: /a\r\nconnection: Close\r\ncontent-length: 0",
+                                     "Set-Cookie: a=1\r\nEmpty: \r\nContent-Length: 12",
+                                     "Transfer-Encoding: chunked"]):
+        (folder / str(number)).write_bytes(
+            f"HTTP/1.1 200 OK\r\n{fields}\r\n\r\n2\r\nok\r\n0\r\n\r\n".encode())
+
+
+def route_seeds(folder):
+    for number, text in enumerate(["http://ada:pass%40word@proxy.test:3128/", "[::1]:8080",
+                                   ".shop.test:80, 10.0.0.0/8 fe80::/10,[fe80::1]:80,*",
+                                   "shop.test:443:10.0.0.7,[::1]"]):
+        (folder / str(number)).write_text(text)
+
+
 # With the runs that each makes without SECONDS.
 TARGETS = {
     "assembler": (assembly_seeds, 1000),
@@ -134,6 +150,8 @@ TARGETS = {
     "feeders": (feeder_seeds, 5000),
     "external_term": (term_seeds, 20_000),
     "streams": (stream_seeds, 10_000),
+    "http_reply": (reply_seeds, 20_000),
+    "routes": (route_seeds, 10_000),
     "import": (import_seeds, 2000),
     "debugger": (command_seeds, 5000),
     "language_server": (editor_seeds, 200),

@@ -6,8 +6,7 @@ import struct
 import threading
 from dataclasses import dataclass
 
-DATA, HEADERS, RST_STREAM, SETTINGS, PING, GOAWAY, WINDOW_UPDATE, CONTINUATION = (
-    0, 1, 3, 4, 6, 7, 8, 9)
+DATA, HEADERS, RST_STREAM, SETTINGS, GOAWAY, WINDOW_UPDATE = 0, 1, 3, 4, 7, 8
 END_STREAM = ACK = 1
 END_HEADERS = 4
 NO_ERROR, INTERNAL_ERROR, REFUSED_STREAM, CANCEL, ENHANCE_YOUR_CALM = 0, 2, 7, 8, 11
@@ -35,6 +34,10 @@ def reset_stream(stream, code):
     return frame(RST_STREAM, 0, stream, struct.pack("!I", code))
 
 
+def open_windows(stream, size):
+    return b"".join(frame(WINDOW_UPDATE, 0, each, struct.pack("!I", size)) for each in (0, stream))
+
+
 def goaway(last_stream, code=NO_ERROR):
     return frame(GOAWAY, 0, 0, struct.pack("!II", last_stream, code))
 
@@ -50,11 +53,10 @@ class Stream:
 
 class Http2Server:
     """`answer` is called with the head of each request. It gives frames, or None to close, and so
-    does `on_reset` when the client resets a stream. The server opens its windows again only if
-    `takes_bodies`."""
+    does `on_reset` when the client resets a stream. The server opens no window unless they do."""
 
-    def __init__(self, answer, on_reset=lambda: b"", takes_bodies=True):
-        self.answer, self.on_reset, self.takes_bodies = answer, on_reset, takes_bodies
+    def __init__(self, answer, on_reset=lambda: b""):
+        self.answer, self.on_reset = answer, on_reset
         self.requests, self.resets, self.threads = [], [], []
         self.body_bytes = 0
         self.lock = threading.Lock()
@@ -108,8 +110,6 @@ class Http2Server:
         if kind == RST_STREAM:
             self.resets.append((stream, int.from_bytes(payload, "big")))
             return self.on_reset()
-        if kind == DATA and payload and self.takes_bodies:
+        if kind == DATA:
             self.body_bytes += len(payload)
-            size = struct.pack("!I", len(payload))
-            return frame(WINDOW_UPDATE, 0, 0, size) + frame(WINDOW_UPDATE, 0, stream, size)
         return frame(SETTINGS, ACK) if kind == SETTINGS and not flags & ACK else b""

@@ -1,6 +1,7 @@
 """HTTP/2 and requests in parallel, in load tests:  http2_test.py JOIST"""
 
 import json
+import socket
 import threading
 import time
 import types
@@ -261,7 +262,7 @@ class Frames(LoadCase):
         self.assertGreaterEqual(report["steps"]["slow"]["latency_ms"]["max"], 300)
 
     def test_a_silent_connection_is_given_up(self):
-        server = self.serve_frames(lambda r: b"" if r.has_body else h2.ok(r.id), takes_bodies=False)
+        server = self.serve_frames(lambda r: b"" if r.has_body else h2.ok(r.id))
         body = f"{GET}\ncall http:put(slow, Base, {SLOW})\n{GET}"
         report = self.run_script(server, body, *TWO, *PATIENT, code=99)
         server.join()
@@ -271,20 +272,53 @@ class Frames(LoadCase):
     def test_an_early_reply_ends_an_upload_only_if_the_server_says_so(self):
         size = 1_000_000
         words = "--body-file", self.write("body", bytes(size)), *PATIENT
-        server = self.serve_frames(lambda request: h2.ok(request.id))
+        server = self.serve_frames(lambda _: h2.ok(1) + h2.open_windows(1, size))
         self.ask(server, 1, *words)
         server.join()
         self.assertEqual(server.body_bytes, size)
 
         def early(data, code):
-            return self.ask(self.serve_frames(lambda _: data, takes_bodies=False), 1, *words,
-                            code=code)
+            return self.ask(self.serve_frames(lambda _: data), 1, *words, code=code)
 
         self.assertEqual(early(h2.head(1, 413, ends=True), 99)["status"], {"413": 1})
         self.assertEqual(early(h2.ok(1) + h2.reset_stream(1, h2.CANCEL), 99)["errors"],
                          {"stream_reset": 1})
         report = early(h2.ok(1) + h2.reset_stream(1, h2.NO_ERROR), 0)
         self.assertEqual([report["uploads_stopped"], report["bytes_sent"] < size], [1, True])
+
+
+class Phases(LoadCase):
+    def phases(self, report):
+        """The count of each phase that was met, and the longest time of each."""
+        met = {name: phase for name, phase in report["phases_ms"].items() if phase["count"]}
+        return [{name: phase[key] for name, phase in met.items()} for key in ("count", "max")]
+
+    def test_the_wait_and_the_download_are_told_apart_in_both_versions(self):
+        def in_two_parts(peer, first, rest):
+            time.sleep(0.05)
+            peer.sendall(first)
+            time.sleep(0.05)
+            return rest
+
+        one = self.serve(lambda r: in_two_parts(r.peer, OK[:5], OK[5:]))
+        two = h2.Http2Server(lambda r: in_two_parts(r.peer, h2.head(r.id),
+                                                    h2.frame(h2.DATA, h2.END_STREAM, r.id)))
+        self.addCleanup(two.close)
+        for url, words in (one.url, ()), (two.url, TWO):
+            report = self.load(url, *ONE_USER, "-n", 2, *words, *PATIENT)
+            counts, times = self.phases(report)
+            self.assertEqual(counts, {"lookup": 1, "connect": 1, "first_byte": 2, "download": 2})
+            self.assertGreaterEqual(times["first_byte"], 50)
+            # A client that is slow to see the first part takes some of the download for the wait.
+            self.assertGreaterEqual(times["first_byte"] + times["download"], 100)
+
+    def test_a_timeout_has_the_phase_that_it_was_in(self):
+        mute = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+        report = self.load(f"https://127.0.0.1:{mute.getsockname()[1]}/", "-k", "-n", 1,
+                           "--timeout", "1s", code=99)
+        counts, times = self.phases(report)
+        self.assertEqual(counts, {"lookup": 1, "connect": 1, "tls": 1})
+        self.assertLessEqual(sum(times.values()), report["service_ms"]["max"] + 0.01)
 
 
 class Batches(LoadCase):

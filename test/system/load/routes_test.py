@@ -158,6 +158,8 @@ class Credentials(RouteCase):
             lambda *more: self.load(secret_url, *ONCE, *more, code=99),
             lambda *more: self.load(server.url, "--basic-auth", "ada:hunter2@:/", *ONCE, *more,
                                     code=99),
+            lambda *more: self.run_script(server, GET, "--basic-auth", "ada:hunter2@:/", *more,
+                                          code=99),
             lambda *more: self.run_script(server, f'call http:get(a, "{secret_url}/")', *more,
                                           code=99),
             lambda *more: self.run_script(
@@ -165,11 +167,10 @@ class Credentials(RouteCase):
                 code=99),
         ]:
             run("--html", "out.html")
-            self.assertEqual(server.requests.pop().headers["authorization"],
-                             basic("ada:hunter2@:/"))
+            sent = server.requests.pop().headers["authorization"]
+            self.assertEqual(sent, basic("ada:hunter2@:/"))
             self.assert_kept("hunter2", basic("ada:hunter2@:/"))
-        for words in [(server.url, "--basic-auth", "hunter2"),
-                      ("http://ada:hunter2/x@127.0.0.1/",)]:
+        for words in (server.url, "--basic-auth", "hunter2"), (secret_url.replace("%2F", "/"),):
             self.last = self.joist("load", *words, code=2)
             self.assert_kept("hunter2")
 

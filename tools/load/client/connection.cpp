@@ -176,7 +176,7 @@ private:
         bool has_placed = false;
         while (!waiting_.empty()) {
             const Exchange& next = *waiting_.front();
-            const bool is_late = now >= next.deadline;
+            const bool is_late = next.queued_since != Instant::max() && now >= next.deadline;
             Carrier* carrier = carrier_for(next);
             if (!is_late && carrier == nullptr && !may_open_socket()) break;
             SharedExchange exchange = std::move(waiting_.front());

@@ -25,6 +25,8 @@ constexpr std::array latency_figures{LatencyFigure{50, 8, 1.5, Seconds(0.5e-3)},
                                      LatencyFigure{95, 20, 2, Seconds(1e-3)},
                                      LatencyFigure{99, 100, 3, Seconds(2e-3)}};
 constexpr double rate_swing = 1.5;
+// Whole runs of one server differ by this ratio, even if each is steady in itself.
+constexpr double least_drift = 1.05;
 // A smaller difference between two shares of failures is never reported.
 constexpr double least_share = 0.001;
 
@@ -96,11 +98,13 @@ double sure_slowdown(const Side& low, const Side& high, const LatencyFigure& fig
     if (rises.empty()) rises.push_back(std::log(raised / base));
     const double jitter =
         figure.jitter.count() + std::max(low.own_delay(percent), high.own_delay(percent));
-    const double beyond_sampling =
-        seconds_at(slow, percentile_range(percent, slow.successes().count).first) /
-        seconds_at(quick, percentile_range(percent, quick.successes().count).second);
-    return std::min(
-        {std::exp(sure_rise(rises, figure.swing)), beyond_sampling, (raised - jitter) / base});
+    const double at_most = percentile_range(percent, quick.successes().count).second;
+    const double at_least = percentile_range(percent, slow.successes().count).first;
+    // With so few requests that even the slowest may be below the percentile, it is much less sure.
+    const double drift = at_most < 100 ? least_drift : figure.swing;
+    return std::min({std::exp(sure_rise(rises, figure.swing)),
+                     seconds_at(slow, at_least) / seconds_at(quick, at_most),
+                     (raised - jitter) / base, raised / base / drift});
 }
 
 // The ratio by which the rate of `high` is surely above that of `low`.
@@ -119,7 +123,7 @@ double sure_speedup(const Side& low, const Side& high) {
         rises.push_back(
             std::log(rate_in(high, high_batches[i], i) / rate_in(low, low_batches[i], i)));
     if (rises.empty()) rises.push_back(std::log(std::max(ratio, 1e-9)));
-    const double sure = std::min(std::exp(sure_rise(rises, rate_swing)), ratio);
+    const double sure = std::min(std::exp(sure_rise(rises, rate_swing)), ratio / least_drift);
     if (low.stats.latency.empty() || high.stats.latency.empty()) return sure;
     // Users who wait for very quick replies go as fast as the machine lets them, which varies.
     const Seconds gained = low.stats.latency.mean() - high.stats.latency.mean();

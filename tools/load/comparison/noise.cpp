@@ -41,7 +41,8 @@ double sure_rise(std::span<const double> rises, double swing) {
     JOIST_ASSERT(!rises.empty() && rises.size() <= most_batches);
     // Two or three batches say little of their own spread, but it is enough that they all agree.
     const auto [least, most] = std::ranges::minmax(rises);
-    const double agreed = rises.size() > 1 ? least - 3 * (most - least) : -HUGE_VAL;
+    const double spreads = rises.size() > 2 ? 2 : 3;
+    const double agreed = rises.size() > 1 ? least - spreads * (most - least) : -HUGE_VAL;
     return std::max(
         {large_rise(rises, swing), agreed, rises.size() >= 3 ? steady_rise(rises) : -HUGE_VAL});
 }
