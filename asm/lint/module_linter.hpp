@@ -1,4 +1,5 @@
-// Finds what is valid in a module, but probably a mistake. docs/assembly.md lists the warnings.
+// Finds what is valid in a module, but probably a mistake. docs/assembly.md lists the warnings. It
+// belongs to the thread that assembles the module.
 #pragma once
 
 #include <span>

@@ -1,5 +1,5 @@
 // What the linter needs to know of a function's source, which its instructions no longer show.
-// Notes are taken only when a module is linted.
+// Notes are taken only when a module is linted, by the thread that assembles it.
 #pragma once
 
 #include <map>
@@ -43,7 +43,7 @@ struct InstructionNotes {
 };
 
 struct FunctionNotes {
-    std::vector<InstructionNotes> instructions;  // one for each
+    std::vector<InstructionNotes> instructions;  // one for each instruction of the function
     std::vector<std::pair<std::string_view, Span>> unused_labels;
     bool names_parameter_x0 = false;
 };

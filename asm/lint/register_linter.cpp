@@ -21,7 +21,7 @@ constexpr auto identity_makers = std::to_array<std::string_view>(
      "start_timer", "unique_integer", "whereis"});
 
 // Where the value that a register holds at some instruction may have come from.
-struct Provenance {
+struct ReachingDefinitions {
     std::vector<std::uint32_t> writes;  // instructions
     bool may_be_unset = false;
     bool crosses_call = false;
@@ -51,7 +51,7 @@ public:
     }
 
 private:
-    // Only those in instructions that can be reached.
+    // Visits only the mentions in instructions that can be reached.
     template <class Visit>
     void for_each_mention(Visit visit) const {
         for (const std::uint32_t at : function_.graph.postorder()) {
@@ -93,8 +93,8 @@ private:
 
     // Walks back from the instruction. In a function so large that all such walks together take too
     // long, the later ones say that the register may be unset, which gives no warning.
-    Provenance provenance(std::uint32_t start, Operand wanted) {
-        Provenance found;
+    ReachingDefinitions reaching_definitions(std::uint32_t start, Operand wanted) {
+        ReachingDefinitions found;
         ++round_;
         for (std::vector pending{start}; !pending.empty();) {
             if (++steps_ > max_live_places) return {{}, true, false};
@@ -169,7 +169,7 @@ private:
     void check_pin(std::uint32_t at, const Mention& mention) {
         const Operand bound = named(at, mention);
         if (mention.name.starts_with('_') || write_counts_[bound.value] < 2) return;
-        const Provenance old = provenance(at, bound);
+        const ReachingDefinitions old = reaching_definitions(at, bound);
         if (old.may_be_unset) return;
         bool is_suspect = false;
         bool is_old_unread = true;
@@ -208,7 +208,7 @@ private:
     void check_raw_read(std::uint32_t at, const Mention& mention) {
         const Operand raw = named(at, mention);
         if ((raw.kind == Operand::Kind::x && raw.value != 0) || has_bare_call()) return;
-        const Provenance value = provenance(at, raw);
+        const ReachingDefinitions value = reaching_definitions(at, raw);
         const std::string hint = fmt::format("give it another name, such as `{}_{}`",
                                              mention.name[0], mention.name.substr(1));
         if (raw.kind == Operand::Kind::x) {

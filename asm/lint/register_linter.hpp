@@ -1,5 +1,6 @@
 // The warnings about the registers of one function: a value that is never read, a pattern that
-// lacks a `^`, and a register of the machine that is taken for an ordinary name.
+// lacks a `^`, and a register of the machine that is taken for an ordinary name. Any thread may use
+// this.
 #pragma once
 
 #include "asm/allocate/ir_function.hpp"

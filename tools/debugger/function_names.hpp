@@ -15,7 +15,7 @@ using assembler::NamedRegister;
 
 class FunctionNames {
 public:
-    // The first two must outlast it.
+    // `source` and `facts` must outlast it.
     FunctionNames(const Image::Function& source, const FunctionFacts& facts,
                   assembler::DebugInfo::Function info);
 
@@ -36,8 +36,8 @@ private:
     const Image::Function& source_;
     const FunctionFacts& facts_;
     assembler::DebugInfo::Function info_;
-    std::vector<std::optional<std::vector<NamedRegister>>>
-        expiring_;  // by index, and then the entry
+    // The results of find_expiring(), by instruction. The last is for the function's entry.
+    std::vector<std::optional<std::vector<NamedRegister>>> expiring_;
 };
 
 }  // namespace joist::debugger

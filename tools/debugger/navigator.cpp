@@ -36,11 +36,11 @@ void Navigator::need_unended_run() const {
 void Navigator::advance(const Goal& goal) {
     need_unended_run();
     run_->advance(goal);
-    settle();
+    select_after_move();
 }
 
 // At a pause that is in no process, the selection stays on one that can still be looked at.
-void Navigator::settle() {
+void Navigator::select_after_move() {
     Pid pid = run_->pause().event.pid;
     if (pid == Pid::nobody())
         pid = find_process(*run_, selected_) != nullptr ? selected_ : run_->runtime().main();
@@ -57,31 +57,31 @@ bool Navigator::StepRange::has_line(const Event& event) const {
     return function.notes().is_own || atom_text(function.name().module) == library;
 }
 
-Navigator::StepRange Navigator::range_of(Stride stride) {
+Navigator::StepRange Navigator::range_of(StepKind kind) {
     StepRange range{selected_, "", SIZE_MAX};
     const Pause& pause = run_->pause();
     const bool is_at_own_choice =
         pause.event.point != nullptr && pause.event.pid == selected_ && !pause.is_interrupted;
     if (is_at_own_choice) range.library = atom_text(pause.event.point->function->name().module);
     const std::optional<StackFrame> from = frame();
-    if (stride == Stride::out_of_call) {
+    if (kind == StepKind::out_of_call) {
         if (!from) throw CommandError("the selected process is in no function");
         range.depth = from->depth - 1;
-    } else if (stride == Stride::over_calls && from && (from->is_own() || is_at_own_choice)) {
+    } else if (kind == StepKind::over_calls && from && (from->is_own() || is_at_own_choice)) {
         range.depth = from->depth;
     }
     return range;
 }
 
-void Navigator::step(Stride stride, std::uint32_t count) {
+void Navigator::step(StepKind kind, std::uint32_t count) {
     need_unended_run();
     if (find_process(*run_, selected_) == nullptr) {
         throw CommandError(fmt::format("{} has ended: select another process, or continue",
                                        to_string(selected_.term())));
     }
     for (bool has_stepped = true; has_stepped && count != 0; --count) {
-        StepRange range = range_of(stride);
-        const std::size_t own_depth = stride == Stride::out_of_call ? range.depth + 1 : range.depth;
+        StepRange range = range_of(kind);
+        const std::size_t own_depth = kind == StepKind::out_of_call ? range.depth + 1 : range.depth;
         has_stepped = false;
         advance([&](const Event& event) {
             if (is_always_stopped_at(event)) return true;
@@ -117,7 +117,7 @@ std::optional<Moment> Navigator::find_earlier(const Goal& fits, std::uint32_t co
         if (found.size() > count) found.pop_front();
         return false;
     });
-    if (search->trail() != run_->trail() || search->pause().event.moment != present) {
+    if (search->event_hash() != run_->event_hash() || search->pause().event.moment != present) {
         throw CommandError(
             "the replay went another way, so a file that the program reads must have changed");
     }
@@ -128,7 +128,7 @@ void Navigator::go_to(Moment moment) {
     run_ = replay(Run::Purpose::replay,
                   [moment](const Event& event) { return event.moment == moment; });
     run_->show_output();
-    settle();
+    select_after_move();
 }
 
 bool Navigator::resume_backwards() {
@@ -138,14 +138,14 @@ bool Navigator::resume_backwards() {
     return moment.has_value();
 }
 
-void Navigator::step_backwards(Stride stride, std::uint32_t count) {
+void Navigator::step_backwards(StepKind kind, std::uint32_t count) {
     need_simulation();
-    const StepRange range = range_of(stride);
+    const StepRange range = range_of(kind);
     const std::optional<Moment> moment =
         find_earlier([&range](const Event& event) { return range.has_line(event); }, count);
     if (!moment) {
         throw CommandError(fmt::format("{} ran no line before this {}", to_string(selected_.term()),
-                                       stride == Stride::out_of_call ? "call" : "one"));
+                                       kind == StepKind::out_of_call ? "call" : "one"));
     }
     go_to(*moment);
 }

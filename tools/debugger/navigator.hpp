@@ -13,7 +13,7 @@
 namespace joist::debugger {
 
 // How far one step takes the selected process.
-enum class Stride : std::uint8_t {
+enum class StepKind : std::uint8_t {
     into_calls,
     over_calls,
     out_of_call,
@@ -21,7 +21,7 @@ enum class Stride : std::uint8_t {
 
 class Navigator {
 public:
-    // Only the frames above this one can be selected.
+    // Only this many of the innermost frames can be selected.
     static constexpr std::size_t most_frames = 100'000;
 
     explicit Navigator(const Request& request) : request_(request), catalogue_(request.sources) {}
@@ -36,11 +36,11 @@ public:
     void start();
     // Runs to a breakpoint, a crash or the end. A step stops at those too.
     void resume();
-    void step(Stride stride, std::uint32_t count);
+    void step(StepKind kind, std::uint32_t count);
     // Goes back to the last breakpoint or crash. If there is none, goes to the start and gives
     // false.
     bool resume_backwards();
-    void step_backwards(Stride stride, std::uint32_t count);
+    void step_backwards(StepKind kind, std::uint32_t count);
     void restart();
 
     Pid selected() const { return selected_; }
@@ -57,13 +57,13 @@ private:
 
         Pid pid;
         std::string library;  // a module that counts as the program's own, since it is paused there
-        std::size_t depth;    // the deepest
+        std::size_t depth;    // that of the deepest frame whose lines count
     };
 
     bool is_always_stopped_at(const Event& event) const;
-    StepRange range_of(Stride stride);
+    StepRange range_of(StepKind kind);
     void advance(const Goal& goal);
-    void settle();
+    void select_after_move();
     // The moment of the `count`th event before the present that fits, or of the first if there are
     // fewer.
     std::optional<Moment> find_earlier(const Goal& fits, std::uint32_t count);

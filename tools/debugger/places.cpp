@@ -11,7 +11,7 @@ namespace joist::debugger {
 namespace {
 
 // The functions of a module, with the lines at which each can be stopped.
-struct Outline {
+struct LineTable {
     struct Entry {
         std::string name;
         std::uint32_t arity;
@@ -23,13 +23,13 @@ struct Outline {
     bool has_all_lines = false;
 };
 
-Outline outline_of_image(const VerifiedImage& verified, ModuleNotes& notes) {
+LineTable line_table_of_image(const VerifiedImage& verified, ModuleNotes& notes) {
     const Image& image = verified.image();
-    Outline outline{image.files, {}, true};
+    LineTable table{image.files, {}, true};
     for (std::size_t f = 0; f < image.functions.size(); ++f) {
         const Image::Function& function = image.functions[f];
         const FunctionNames* names = notes.names_of(f, fingerprint(function));
-        Outline::Entry entry{std::string(atom_text(function.name)), function.arity};
+        LineTable::Entry entry{std::string(atom_text(function.name)), function.arity};
         if (image.erlang) entry.lines.push_back(function.code.front().location);
         for (std::size_t i = 0; i < function.code.size(); ++i) {
             const Image::Location& line = function.code[i].location;
@@ -38,9 +38,9 @@ Outline outline_of_image(const VerifiedImage& verified, ModuleNotes& notes) {
                 (names == nullptr || line != names->head()))
                 entry.lines.push_back(line);
         }
-        outline.functions.push_back(std::move(entry));
+        table.functions.push_back(std::move(entry));
     }
-    return outline;
+    return table;
 }
 
 const Module* loaded_module(Run& run, std::string_view name) {
@@ -49,27 +49,27 @@ const Module* loaded_module(Run& run, std::string_view name) {
 }
 
 // Stop points say exactly where a function can be stopped, but only a linked one has them.
-Outline outline_of(Run& run, const std::string& name) {
-    Outline outline;
+LineTable line_table_of(Run& run, const std::string& name) {
+    LineTable table;
     if (const Module* module = loaded_module(run, name)) {
-        outline.has_all_lines = true;
+        table.has_all_lines = true;
         for (const Term file : module->files)
-            outline.files.push_back(text_of_characters(file).value_or(""));
+            table.files.push_back(text_of_characters(file).value_or(""));
         for (const Function& function : module->functions) {
-            Outline::Entry entry{std::string(atom_text(function.name)), function.arity};
+            LineTable::Entry entry{std::string(atom_text(function.name)), function.arity};
             ProbedFunction* code = run.stop_points().find(function);
-            outline.has_all_lines &= code != nullptr;
+            table.has_all_lines &= code != nullptr;
             for (const StopPoint& point : code ? code->points() : std::span<const StopPoint>()) {
                 if (!is_hidden(point)) entry.lines.push_back(point.location);
             }
-            outline.functions.push_back(std::move(entry));
+            table.functions.push_back(std::move(entry));
         }
     }
-    if (outline.has_all_lines) return outline;
+    if (table.has_all_lines) return table;
     ModuleNotes* notes = run.stop_points().notes_of(name);
     if (notes == nullptr) throw CommandError(fmt::format("the program has no module {}", name));
     const VerifiedImage* image = notes->image();
-    return image != nullptr ? outline_of_image(*image, *notes) : outline;
+    return image != nullptr ? line_table_of_image(*image, *notes) : table;
 }
 
 // `owner` is a module, or a file of one. An included file may be in several, and any will do.
@@ -89,23 +89,23 @@ std::string module_owning(Run& run, const std::string& owner) {
 
 FoundPlace find_line(Run& run, const std::string& module, const std::string& file,
                      std::uint32_t line) {
-    const Outline outline = outline_of(run, module);
-    if (outline.files.empty()) {
+    const LineTable table = line_table_of(run, module);
+    if (table.files.empty()) {
         throw CommandError(
             fmt::format("{} is not loaded yet, so name one of its functions instead", module));
     }
-    auto path = std::ranges::find(outline.files, base_name(file), base_name);
-    if (path == outline.files.end()) {
-        path = std::ranges::find(outline.files, module, [](const std::filesystem::path& each) {
+    auto path = std::ranges::find(table.files, base_name(file), base_name);
+    if (path == table.files.end()) {
+        path = std::ranges::find(table.files, module, [](const std::filesystem::path& each) {
             return each.stem().string();
         });
     }
-    if (path == outline.files.end()) path = outline.files.begin();
-    FoundPlace found{module, *path, 0, outline.has_all_lines};
+    if (path == table.files.end()) path = table.files.begin();
+    FoundPlace found{module, *path, 0, table.has_all_lines};
     if (!found.is_checked) return found;
-    for (const Outline::Entry& function : outline.functions) {
+    for (const LineTable::Entry& function : table.functions) {
         for (const Image::Location& each : function.lines) {
-            if (outline.files[each.file] == *path && each.line >= line &&
+            if (table.files[each.file] == *path && each.line >= line &&
                 (found.line == 0 || each.line < found.line))
                 found.line = each.line;
         }
@@ -126,20 +126,20 @@ void refuse_native(Run& run, const std::string& module, const Place& place) {
 
 std::optional<FoundPlace> find_function(Run& run, const std::string& module, const Place& place) {
     refuse_native(run, module, place);
-    const Outline outline = outline_of(run, module);
-    if (outline.functions.empty()) return FoundPlace{module, "", 0, false};
-    for (const Outline::Entry& function : outline.functions) {
+    const LineTable table = line_table_of(run, module);
+    if (table.functions.empty()) return FoundPlace{module, "", 0, false};
+    for (const LineTable::Entry& function : table.functions) {
         if (function.name != place.function ||
             place.arity.value_or(function.arity) != function.arity)
             continue;
         if (function.lines.empty()) return FoundPlace{module, ""};
         const Image::Location& first = function.lines.front();
-        return FoundPlace{module, outline.files[first.file], first.line};
+        return FoundPlace{module, table.files[first.file], first.line};
     }
     return std::nullopt;
 }
 
-// That of the frame comes first, and then the program's own.
+// The module of the frame comes first, and then the program's other modules.
 std::vector<std::string> modules_to_search(Run& run, const StackFrame* from) {
     std::vector<std::string> names;
     if (from != nullptr && from->is_own()) names.emplace_back(atom_text(from->function.module));

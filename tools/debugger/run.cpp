@@ -138,7 +138,7 @@ void Run::hand_over(const Pause& pause) {
 bool Run::is_wanted(Event& event) {
     event.moment = ++moment_;
     const std::uint64_t line = event.point != nullptr ? event.point->location.line : 0;
-    trail_ = (trail_ ^ event.pid.term().bits() ^ line << 40) * 0x100000001b3 + 1;
+    event_hash_ = (event_hash_ ^ event.pid.term().bits() ^ line << 40) * 0x100000001b3 + 1;
     return (*goal_)(event);
 }
 

@@ -78,7 +78,7 @@ public:
     const Pause& pause() const { return pause_; }
     bool has_ended() const { return pause_.event.kind == Event::Kind::end; }
     // A hash of all the events so far, which shows whether a replay has gone the same way.
-    std::uint64_t trail() const { return trail_; }
+    std::uint64_t event_hash() const { return event_hash_; }
     // For a test that has ended: its failure, or "".
     const std::string& test_failure() const { return test_failure_; }
 
@@ -116,7 +116,7 @@ private:
     const Goal* goal_ = nullptr;  // null once the run is abandoned
     Pause pause_;
     Moment moment_ = 0;
-    std::uint64_t trail_ = 0;
+    std::uint64_t event_hash_ = 0;
     // Those that have crashed, and have run none of the program's code since. A library may raise
     // the exception again, and that is no second crash.
     std::set<Pid> crashed_;

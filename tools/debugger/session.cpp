@@ -21,20 +21,20 @@ std::uint32_t steps_in(std::span<const std::string> words) {
 
 }  // namespace
 
-template <Stride stride>
+template <StepKind kind>
 void Session::step(Words words) {
-    navigator_.step(stride, steps_in(words));
+    navigator_.step(kind, steps_in(words));
     show_pause(true);
 }
 
-template <Stride stride>
+template <StepKind kind>
 void Session::step_backwards(Words words) {
-    navigator_.step_backwards(stride, steps_in(words));
+    navigator_.step_backwards(kind, steps_in(words));
     show_pause(true);
 }
 
 std::span<const Session::Command> Session::commands() {
-    using enum Stride;
+    using enum StepKind;
     static constexpr auto table = std::to_array<Command>({
         {"break", " b ", "[PLACE]", 1, false, &Session::set_breakpoint,
          "stops at 12, app.jasm:12, f/2 or app:f; alone, lists them"},

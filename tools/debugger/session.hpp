@@ -51,13 +51,13 @@ private:
     void delete_breakpoints(Words words);
     void resume(Words words);
     void resume_backwards(Words words);
-    template <Stride stride>
+    template <StepKind kind>
     void step(Words words);
-    template <Stride stride>
+    template <StepKind kind>
     void step_backwards(Words words);
     void restart(Words words);
 
-    // session_looking.cpp
+    // session_inspection.cpp
     void print(Words words);
     void stack(Words words);
     void frame(Words words);

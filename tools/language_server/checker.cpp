@@ -9,14 +9,14 @@ namespace joist::lsp {
 
 void Checker::note_change(const Document& document) {
     stale_.insert(document.path);
-    owed_.insert(document.uri);
+    always_published_.insert(document.uri);
     mark_dependants(document);
 }
 
 void Checker::note_closing(const Document& document) {
     checks_.erase(document.path);
     stale_.erase(document.path);
-    owed_.insert(document.uri);
+    always_published_.insert(document.uri);
     mark_dependants(document);
 }
 
@@ -37,7 +37,7 @@ std::vector<FileFindings> Checker::work() {
         stale_.erase(stale_.begin());
         checks_[document.path] = check(document);
     }
-    return stale_.empty() ? take_news() : std::vector<FileFindings>();
+    return stale_.empty() ? take_changes() : std::vector<FileFindings>();
 }
 
 // A file that is there to be included means nothing alone, so a module that includes it is checked.
@@ -74,13 +74,13 @@ Checker::Check Checker::check(const Document& document) const {
     return made;
 }
 
-std::vector<FileFindings> Checker::take_news() {
+std::vector<FileFindings> Checker::take_changes() {
     FindingsByUri current;
     for (const auto& entry : checks_) {
         for (const auto& [uri, findings] : entry.second.findings)
             current[uri].insert(findings.begin(), findings.end());
     }
-    std::set<std::string> changed = std::exchange(owed_, {});
+    std::set<std::string> changed = std::exchange(always_published_, {});
     for (const auto& [uri, findings] : current) {
         const auto before = published_.find(uri);
         if (before == published_.end() || before->second != findings) changed.insert(uri);
@@ -88,16 +88,16 @@ std::vector<FileFindings> Checker::take_news() {
     for (const auto& entry : published_) {
         if (!current.contains(entry.first)) changed.insert(entry.first);
     }
-    std::vector<FileFindings> news;
+    std::vector<FileFindings> changes;
     for (const std::string& uri : changed) {
-        FileFindings& file = news.emplace_back(FileFindings{uri, {}, {}});
+        FileFindings& file = changes.emplace_back(FileFindings{uri, {}, {}});
         if (current.contains(uri)) file.findings = current.at(uri);
         for (const auto& entry : workspace_.open_documents()) {
             if (entry.second.uri == uri) file.version = entry.second.version;
         }
     }
     published_ = std::move(current);
-    return news;
+    return changes;
 }
 
 }  // namespace joist::lsp

@@ -41,9 +41,9 @@ public:
     // Files may have come, gone or changed on disk.
     void note_change_on_disk();
 
-    bool has_work() const { return !stale_.empty() || !owed_.empty(); }
+    bool has_work() const { return !stale_.empty() || !always_published_.empty(); }
     // Checks at most one document, so that the editor is answered in between. Once none is left, it
-    // gives the files whose findings have changed, and those of the documents that have.
+    // gives the files whose findings have changed, and the documents that were edited or closed.
     std::vector<FileFindings> work();
 
 private:
@@ -52,17 +52,17 @@ private:
     struct Check {
         FindingsByUri findings;
         std::set<std::filesystem::path> files_read;  // by their identities
-        bool lacks_an_includer = false;              // which any edit may give it
+        bool lacks_an_includer = false;              // an edit of any file may give it one
     };
 
     void mark_dependants(const Document& document);
     Check check(const Document& document) const;
-    std::vector<FileFindings> take_news();
+    std::vector<FileFindings> take_changes();
 
     const Workspace& workspace_;
     std::map<std::filesystem::path, Check> checks_;  // by the path of an open document
     std::set<std::filesystem::path> stale_;          // the open documents that await a check
-    std::set<std::string> owed_;                     // the URIs that get news in any case
+    std::set<std::string> always_published_;         // URIs to publish even if they are unchanged
     FindingsByUri published_;
 };
 

@@ -47,13 +47,13 @@ std::optional<std::span<const Token>> tokens_before(const assembler::LexedFile& 
     return follows_a_label || is_new_line ? std::span<const Token>() : before;
 }
 
-class Proposer {
+class Completer {
 public:
-    Proposer(const Scope& scope, std::span<const LanguageWord> words, std::size_t start)
+    Completer(const Scope& scope, std::span<const LanguageWord> words, std::size_t start)
         : scope_(scope), words_(words), start_(start), symbols_(scope.symbols_at(start)) {}
 
     // `sigil` is the `@`, `?` or `.` that the word starts with, or else zero.
-    std::vector<Proposal> propose(char sigil, std::span<const Token> before) && {
+    std::vector<CompletionItem> complete(char sigil, std::span<const Token> before) && {
         const auto back = [before](std::size_t distance) {
             return distance <= before.size() ? before[before.size() - distance] : Token();
         };
@@ -65,11 +65,11 @@ public:
                                  (is_listed && (lead.is(",") || lead.is(first.text)));
         const bool is_function = takes_arity || starts_a_call(lead);
         if (sigil == '@') {
-            add_symbols(Symbol::Kind::label, Proposal::Kind::reference);
+            add_symbols(Symbol::Kind::label, CompletionItem::Kind::reference);
         } else if (sigil == '?') {
-            add_symbols(Symbol::Kind::constant, Proposal::Kind::constant);
+            add_symbols(Symbol::Kind::constant, CompletionItem::Kind::constant);
             if (before.empty() || back(1).is("->"))
-                add_symbols(Symbol::Kind::macro, Proposal::Kind::function);
+                add_symbols(Symbol::Kind::macro, CompletionItem::Kind::function);
         } else if (sigil == '.') {
             if (before.empty()) add_words({LanguageWord::Kind::directive});
         } else if (follows_a_colon) {
@@ -91,32 +91,33 @@ public:
                 add_connectives();
             }
         }
-        return std::move(proposals_);
+        return std::move(items_);
     }
 
 private:
-    void add_symbols(Symbol::Kind wanted, Proposal::Kind kind) {
+    void add_symbols(Symbol::Kind wanted, CompletionItem::Kind kind) {
         for (const Symbol& symbol : symbols_) {
             if (symbol.kind != wanted) continue;
             // The word that is being typed would otherwise propose itself.
             if (symbol.file.get() == &scope_.file() && symbol.span.offset == start_) continue;
-            proposals_.push_back({kind, symbol.name, symbol.name, {}});
-            if (!symbol.explanation.code.empty())
-                proposals_.back().explanations = {symbol.explanation};
+            items_.push_back({kind, symbol.name, symbol.name, {}});
+            if (!symbol.explanation.code.empty()) items_.back().explanations = {symbol.explanation};
         }
     }
 
-    void add_registers() { add_symbols(Symbol::Kind::named_register, Proposal::Kind::variable); }
+    void add_registers() {
+        add_symbols(Symbol::Kind::named_register, CompletionItem::Kind::variable);
+    }
 
     void add_functions(std::span<const Symbol> symbols, bool takes_arity) {
         for (const Symbol& symbol : symbols) {
             if (symbol.kind != Symbol::Kind::function || !symbol.arity) continue;
             const std::string name = function_spelling(symbol.name);
             const std::string label = fmt::format("{}/{}", name, *symbol.arity);
-            proposals_.push_back({Proposal::Kind::function,
-                                  label,
-                                  takes_arity ? label : name,
-                                  {symbol.explanation}});
+            items_.push_back({CompletionItem::Kind::function,
+                              label,
+                              takes_arity ? label : name,
+                              {symbol.explanation}});
         }
     }
 
@@ -131,17 +132,17 @@ private:
         for (const std::string& module : scope_.module_names()) {
             if (!utf8::is_valid(module.begin(), module.end())) continue;
             const std::string name = function_spelling(module);
-            proposals_.push_back({Proposal::Kind::module, name, name, {}});
+            items_.push_back({CompletionItem::Kind::module, name, name, {}});
         }
     }
 
     void add_word(const LanguageWord& word) {
-        const Proposal::Kind kind =
-            word.kind == LanguageWord::Kind::instruction ? Proposal::Kind::operation
-            : word.kind == LanguageWord::Kind::type_test ? Proposal::Kind::function
-                                                         : Proposal::Kind::keyword;
+        const CompletionItem::Kind kind =
+            word.kind == LanguageWord::Kind::instruction ? CompletionItem::Kind::operation
+            : word.kind == LanguageWord::Kind::type_test ? CompletionItem::Kind::function
+                                                         : CompletionItem::Kind::keyword;
         const std::string spelling(word.spelling);
-        proposals_.push_back({kind, spelling, spelling, word.explanations});
+        items_.push_back({kind, spelling, spelling, word.explanations});
     }
 
     void add_words(std::initializer_list<LanguageWord::Kind> kinds) {
@@ -163,7 +164,7 @@ private:
     std::span<const LanguageWord> words_;
     std::size_t start_;
     std::vector<Symbol> symbols_;
-    std::vector<Proposal> proposals_;
+    std::vector<CompletionItem> items_;
 };
 
 }  // namespace
@@ -180,7 +181,7 @@ Completion completion_at(const Scope& scope, std::span<const LanguageWord> words
     const std::optional<std::span<const Token>> before = tokens_before(scope.file(), start);
     if (!before || (start != end && assembler::is_digit(text[start]))) return {};
     return {scope.range_between(start, end),
-            Proposer(scope, words, start).propose(has_sigil ? text[start] : '\0', *before)};
+            Completer(scope, words, start).complete(has_sigil ? text[start] : '\0', *before)};
 }
 
 }  // namespace joist::lsp

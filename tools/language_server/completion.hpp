@@ -11,7 +11,7 @@
 
 namespace joist::lsp {
 
-struct Proposal {
+struct CompletionItem {
     // The numbers are those of the protocol's CompletionItemKind.
     enum class Kind : std::uint8_t {
         function = 3,
@@ -30,8 +30,8 @@ struct Proposal {
 };
 
 struct Completion {
-    Range range;  // what has been typed of the word, which a proposal replaces
-    std::vector<Proposal> proposals;
+    Range range;  // what has been typed of the word, which an item replaces
+    std::vector<CompletionItem> items;
 };
 
 Completion completion_at(const Scope& scope, std::span<const LanguageWord> words,

@@ -108,13 +108,13 @@ inline Json markup_of(std::span<const Explanation> explanations, bool is_markdow
 
 inline Json json_of(const Completion& completion, bool is_markdown) {
     Json items = Json::array();
-    for (const Proposal& proposal : completion.proposals) {
+    for (const CompletionItem& offered : completion.items) {
         Json item{
-            {"label", proposal.label},
-            {"kind", static_cast<int>(proposal.kind)},
-            {"textEdit", {{"range", json_of(completion.range)}, {"newText", proposal.insertion}}}};
-        if (!proposal.explanations.empty())
-            item["documentation"] = markup_of(proposal.explanations, is_markdown);
+            {"label", offered.label},
+            {"kind", static_cast<int>(offered.kind)},
+            {"textEdit", {{"range", json_of(completion.range)}, {"newText", offered.insertion}}}};
+        if (!offered.explanations.empty())
+            item["documentation"] = markup_of(offered.explanations, is_markdown);
         items.push_back(std::move(item));
     }
     return items;
