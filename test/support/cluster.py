@@ -102,12 +102,15 @@ class Pod:
         self.shard = int(metadata["annotations"]["batch.kubernetes.io/job-completion-index"])
         self.description, self.folder = description, folder
         self.log = folder / "log"
+        self.log_start = 0
         self.child = self.status = None
         self.environment = {}
         # A test may set these.
         self.waiting = None
         self.restarts = 0
         self.breaks_log_after = None
+        # The first reader of the log gets nothing past this text, as if it was rotated there.
+        self.stalls_log_at = None
 
     def field(self, source):
         kind, key = re.fullmatch(r"metadata\.(\w+)\['(.+)'\]",
@@ -231,15 +234,23 @@ class Node:
             def do_GET(self):
                 pod = node.pods[self.path.split("/")[3]]
                 limit, pod.breaks_log_after = pod.breaks_log_after, None
+                mark, pod.stalls_log_at = pod.stalls_log_at, None
                 self.send_response(200)
                 self.end_headers()
                 try:
-                    self.follow(pod, limit)
+                    self.stall(pod, mark) if mark else self.follow(pod, limit)
                 except OSError:
                     pass
 
+            def stall(self, pod, mark):
+                text = wait_for(lambda: re.match(rf"(?s).*?{mark}.*?\n", pod.log.read_text()))[0]
+                pod.log_start = len(text.encode())
+                self.wfile.write(text.encode())
+                self.rfile.read()
+
             def follow(self, pod, limit):
                 with open(pod.log, "rb") as log:
+                    log.seek(pod.log_start)
                     while not node.is_over.is_set():
                         had_ended = pod.has_ended()
                         self.wfile.write(log.read(limit and limit - log.tell()))

@@ -5,6 +5,7 @@ import collections
 import contextlib
 import json
 import random
+import re
 import signal
 import subprocess
 import threading
@@ -61,6 +62,23 @@ class Manifests(LoadCase):
             self.assertNotIn(text, json.dumps(job))
         self.assertNotIn(str(self.folder).encode(), sent)
 
+    def test_files_of_one_name_stay_apart_in_a_pod(self):
+        server = self.serve()
+        self.write("own/a", "own")
+        self.write("test/a", "other")
+        self.write("own/app.jasm", script(
+            'A = call load:asset(a)\nB = call load:asset(b)\n'
+            'call http:get(page, f"{Base}/{A}/{B}")', '.asset a = "a"\n.asset b = "../test/a"'))
+        made = subprocess.run(
+            [JOIST, "load", "app.jasm", "-e", f"base={server.url}", "-u", "1", "-n", "1", *LENIENT,
+             *PATIENT, "--kubernetes", "1", *IMAGE, "--dry-run"], cwd=self.folder / "own",
+            stdout=subprocess.PIPE, check=True, timeout=SECONDS_TO_HANG)
+        for key, value in json.loads(made.stdout)["items"][0]["data"].items():
+            self.write(f"payload-0/{key}", base64.b64decode(value))
+        self.write("orders/order", '{"order": "unattended"}')
+        self.joist("shard", ".", "--run", "run", "--shard", "0/1", "--shard-timeout", "5m")
+        self.assertEqual([request.target for request in server.requests], ["/own/other"])
+
     def test_a_template_is_laid_over_the_pod(self):
         self.write("pod.json", '\ufeff{"spec": {"nodeSelector": {"pool": "load"}}}\r\n')
         made = self.dry_run("http://shop/", "--pod-template", "pod.json", "--pod-cpu", "4")
@@ -85,6 +103,7 @@ class Manifests(LoadCase):
                 (("http://shop/", *cluster, "--pod-template", "own.json"), "/spec/containers"),
                 (("http://shop/", *cluster, "--pod-template", "rows.csv"), "rows.csv"),
                 (("http://shop/", *cluster, "--body-file", "huge"), "32"),
+                (("http://shop/", *cluster, "--body-file", "/dev/null"), "only regular files"),
                 (("far.jasm", *cluster), "a pod has no /"),
                 (("http://shop/", *cluster), "needs kubectl")]:
             with self.subTest(words):
@@ -182,6 +201,18 @@ class Cluster(LoadCase):
         self.assertEqual(sorted(line for line in self.errors.splitlines() if "setting up" in line),
                          [f"shard {i}: setting up" for i in range(3)])
         self.assertIn("passed", (self.folder / "out.html").read_text().lower())
+
+    def test_a_log_that_stalls_when_it_is_rotated_is_opened_again(self):
+        meet = meeting(2)
+        server = self.serve(lambda request: meet() or OK)
+        source = self.write("app.jasm", script(
+            'call http:get(page, Base)\ncall console:print("after")', ".setup prepare/0",
+            "users 2, iterations 2", 'fn prepare()\ntail console:print("before")\nend\n'))
+        self.on_pod(1, stalls_log_at="before")
+        summary = self.finish(self.begin(source, "-e", f"base={server.url}", *PATIENT), 0)
+        self.assertEqual(summary["requests"], 2)
+        self.assertEqual(re.findall("^shard 1: (before|after)$", self.errors, re.MULTILINE),
+                         ["before", "after"])
 
     def test_the_verdict_is_on_the_whole(self):
         # Each shard would pass by itself.

@@ -90,6 +90,12 @@ struct KubectlProcess {
         return 0;
     }
 
+    // It closes the pipes too, since something that kubectl started may hold them open.
+    void end() {
+        if (uv_is_active(as_handle(process)) != 0) uv_kill(-process.pid, SIGKILL);
+        close_pipes();
+    }
+
     void close_pipes() {
         for (uv_pipe_t& pipe : pipes) close(as_handle(pipe));
     }
@@ -142,10 +148,7 @@ Kubectl::Kubectl(const ClusterOptions& options)
 }
 
 Kubectl::~Kubectl() {
-    for (KubectlProcess& child : loop_->children) {
-        if (uv_is_active(as_handle(child.process)) != 0) uv_kill(-child.process.pid, SIGKILL);
-        child.close_pipes();
-    }
+    for (KubectlProcess& child : loop_->children) child.end();
     uv_close(as_handle(loop_->timer), nullptr);
     for (uv_signal_t& watcher : loop_->signals) uv_close(as_handle(watcher), nullptr);
     uv_run(&loop_->loop, UV_RUN_DEFAULT);
@@ -174,6 +177,12 @@ KubectlCall Kubectl::run(const std::vector<std::string>& words, std::string inpu
            std::chrono::steady_clock::now() < deadline)
         wait(std::chrono::seconds(1));
     return *call;
+}
+
+void Kubectl::end(const KubectlCall& call) {
+    for (KubectlProcess& child : loop_->children) {
+        if (child.call.get() == &call) child.end();
+    }
 }
 
 void Kubectl::wait(Duration most) {

@@ -40,6 +40,8 @@ public:
                                        std::string input = {});
     // As start(), and waits for the end of the call, for `patience`, or for a second Ctrl-C.
     KubectlCall run(const std::vector<std::string>& words, std::string input = {});
+    // Kills the kubectl of a call that start() gave, if it is still going.
+    void end(const KubectlCall& call);
 
     // Returns once a call has news or a signal has come, or else after that time.
     void wait(Duration most);

@@ -131,12 +131,14 @@ std::vector<std::string> split_at_zeros(std::string_view text) {
 }
 
 // The working folder must be deep enough that no `..` leads out of what the pod may write.
+// Its name is one that no test has, or `../NAME/a` and `a` would be the same file.
 void enter_folder_for(std::span<const std::string> names) {
+    constexpr const char* folder = ".joist-shard";
     std::ptrdiff_t depth = 0;
     for (const fs::path name : names) depth = std::max(depth, std::ranges::count(name, ".."));
     for (; depth >= 0; --depth) {
-        fs::create_directory("test");
-        fs::current_path("test");
+        fs::create_directory(folder);
+        fs::current_path(folder);
     }
 }
 
@@ -154,6 +156,12 @@ std::vector<SecretData> pack_payload(std::span<const ShardArgument> arguments,
     std::string names;
     for (const fs::path& file : files) {
         check_that_shards_find(file, arguments);
+        // The plan has read a pipe already, and would leave nothing of it for the shards.
+        if (!fs::is_regular_file(file)) {
+            throw std::runtime_error(
+                fmt::format("--kubernetes sends only regular files, and {} is not one",
+                            printable(file.string())));
+        }
         if (!seen.insert(relative_to_here(file)).second) continue;
         names += relative_to_here(file).string() + '\0';
         index["files"].push_back(writer.add(secret_key_for(file, seen.size()), read_file(file)));

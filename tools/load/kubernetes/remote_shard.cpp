@@ -62,13 +62,21 @@ void RemoteShard::follow_log(Kubectl& kubectl, const std::function<void(std::str
              start = end + 1)
             read_line(std::string_view(text).substr(start, end - start), show);
         text.erase(0, start);
-        if (log_->is_over) end_log();
+        if (log_->is_over) {
+            end_log();
+        } else if (!results_ && Clock::now() > last_line_at_ + longest_log_pause_) {
+            // A kubectl that has given nothing yet may only be slow.
+            if (is_at_log_start_) longest_log_pause_ *= 2;
+            kubectl.end(*std::exchange(log_, nullptr));
+        }
     }
     if (log_ != nullptr || !pod_ || !pod_->has_log || results_ || is_gone_ ||
         Clock::now() < next_try_)
         return;
     is_log_final_ = pod_->stage == PodStatus::Stage::ended;
     lines_read_ = 0;
+    is_at_log_start_ = true;
+    last_line_at_ = Clock::now();
     log_ = kubectl.start(
         {"logs", "--follow", fmt::format("--container={}", shard_container), pod_->name});
 }
@@ -91,6 +99,9 @@ void RemoteShard::end_log() {
 
 void RemoteShard::read_line(std::string_view text,
                             const std::function<void(std::string_view)>& show) {
+    last_line_at_ = Clock::now();
+    if (std::exchange(is_at_log_start_, false) && std::exchange(first_log_line_, text) != text)
+        lines_shown_ = 0;
     LogLine line = read_log_line(run_, text);
     if (!line.output.empty() && ++lines_read_ > lines_shown_) {
         lines_shown_ = lines_read_;

@@ -21,7 +21,7 @@ public:
     // Takes a fresh list of all the run's pods.
     void see_pods(std::span<const PodStatus> pods);
     // Reads what is new in the log, and gives `show` each line that the script wrote. It opens the
-    // log once there is one, and again if it breaks off.
+    // log once there is one, and again if it breaks off or stalls.
     void follow_log(Kubectl& kubectl, const std::function<void(std::string_view)>& show);
 
     // Notes why the shard makes the run invalid, unless something already does. `what` completes a
@@ -65,6 +65,13 @@ private:
 
     std::shared_ptr<KubectlCall> log_;
     Clock::time_point next_try_;
+    // A shard writes every second. Some kubelets send no more once they have rotated a log, and a
+    // connection may die unnoticed, so a log that is quiet for this long is opened again.
+    Clock::duration longest_log_pause_ = std::chrono::seconds(5);
+    Clock::time_point last_line_at_;
+    bool is_at_log_start_ = true;
+    // A log that starts with another line has been rotated, and all of it is new.
+    std::string first_log_line_;
     // The pod had ended before the log was opened, so nothing can be missing from its end.
     bool is_log_final_ = false;
     std::size_t failed_final_logs_ = 0;
