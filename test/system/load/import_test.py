@@ -130,6 +130,38 @@ class Har(ImportCase):
         self.assertNotRegex(source + self.notes, "hidden|eyJ|987123")
         self.assertIn("author=ann", source)
 
+    def test_a_secret_inside_a_value_is_not_written(self):
+        def tree(secret):
+            return {"query": f'mutation {{ logIn(pin: "", password: "{secret}1") {{ token }} }}',
+                    "inner": json.dumps({"deep": json.dumps({"secret": f"{secret}2"})}),
+                    "next": f"https://shop.example/?token={secret}3&a=b",
+                    "typed": "mutation M($password: String!) { logIn(password: $password) }",
+                    "prose": "Session: morning yoga"}
+        source = self.convert(har(entry(
+            0, "POST", "/a;jsessionid=hidden4;v=1?to=%2Fb%3Fsig%3Dhidden5",
+            headers={"X-From": "/c?api_key=hidden6"},
+            body=("application/json", json.dumps(tree("hidden"))))))
+        self.assertNotIn("hidden", source)
+        request, = self.replay(self.serve(), password="x1", secret="x2", token="x3",
+                               jsessionid="x4", sig="x5", api_key="x6")
+        self.assertEqual(json.loads(request.body), tree("x"))
+        self.assertEqual((request.target, request.headers["x-from"]),
+                         ("/a;jsessionid=x4;v=1?to=%2Fb%3Fsig%3Dx5", "/c?api_key=x6"))
+
+    def test_a_body_that_was_not_recorded_is_asked_for(self):
+        self.convert(har(
+            entry(0, "POST", "/", headers={"Content-Type": "multipart/form-data; boundary=b",
+                                           "Content-Length": "4280"}),
+            entry(0, "PUT", "/", headers={"Content-Length": "10"}),
+            entry(0, "POST", "/", headers={"Content-Length": "0"})))
+        self.assertEqual(self.notes.count("the recording lacks the body of request"), 2)
+        self.refuses("load", "app.jasm", "--base", self.serve().url, saying="cannot read body-1")
+        self.write("body-1.bin", "one")
+        self.write("body-2.bin", "two")
+        form, whole, empty = self.replay(self.serve())
+        self.assertEqual([parts_of(form), whole.body, empty.body],
+                         [[("file", "body-1.bin", b"one")], b"two", b""])
+
     def test_recorded_text_stays_text(self):
         chance = random.Random(1)
         texts = ["".join(chance.choices(AWKWARD, k=8)) for _ in range(20)]
@@ -281,6 +313,22 @@ class Curl(ImportCase):
         return (request.method, urllib.parse.unquote_plus(request.target), kind, body,
                 [request.headers.get(name) for name in ("x-a", "referer")],
                 any(name.startswith("x-empty") for name in request.headers))
+
+    def test_a_form_that_a_browser_wrote_out_is_taken_apart(self):
+        source = self.convert(
+            "curl http://shop.example/ -H 'content-type: multipart/form-data; boundary=b' "
+            r"""--data-raw $'--b\r\nContent-Disposition: form-data; name="password"\r\n\r\n"""
+            r"""hidden\r\n--b\r\nContent-Disposition: form-data; name="a"; filename="cat.png"\r\n"""
+            r"Content-Type: image/png\r\n\r\n\r\n--b--\r\n'")
+        self.assertNotIn("hidden", source)
+        self.write("cat.png", b"\x89PNG")
+        request, = self.replay(self.serve(), password="p")
+        self.assertEqual(parts_of(request), [("password", None, b"p"),
+                                             ("a", "cat.png", b"\x89PNG")])
+
+    def test_a_number_that_may_be_rounded_is_noted(self):
+        self.convert("""curl http://a/ --json '{"sum": 123456789012345678901, "token": "t"}'""")
+        self.assertIn("may have been rounded, in request 1", self.notes)
 
     def test_variables_and_secrets_become_parameters(self):
         source = self.convert('# 2\n$ curl -k "$API/a/${ID}" -H "Authorization: Bearer $TOKEN" ;\n'

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "tools/load/http/url.hpp"
+#include "tools/load/import/form_parts.hpp"
 #include "tools/load/import/shell_words.hpp"
 #include "tools/text/printable.hpp"
 #include "tools/text/quantities.hpp"
@@ -246,10 +247,24 @@ private:
             if (named_headers_.insert(in_lower_case(header.name)).second)
                 request_.headers.push_back(header);
         }
+        split_written_form();
         for (std::string url : urls_) {
             if (!query.empty()) url += (url.find('?') == std::string::npos ? '?' : '&') + query;
             add_request(url);
         }
+    }
+
+    // A browser's "Copy as cURL" writes a form with files out as data, without the files' content.
+    void split_written_form() {
+        const std::string type = request_.header("content-type").value_or("");
+        if (!request_.body || !in_lower_case(type).starts_with("multipart/form-data")) return;
+        request_.parts = read_form_parts(type, *request_.body);
+        if (request_.parts.empty()) return;
+        name_missing_files(request_.parts);
+        request_.body.reset();
+        std::erase_if(request_.headers, [](const NamedText& header) {
+            return in_lower_case(header.name) == "content-type";
+        });
     }
 
     // A URL that starts with a variable is taken to start with the base.

@@ -176,6 +176,7 @@ public:
                 return is_header_of_browser(in_lower_case(header.name));
             });
             read_har_body(member(member(*entry->json, "request"), "postData"), request);
+            replace_missing_body(*entry, request);
             if (last_end && entry->start - *last_end >= shortest_think)
                 request.think_before = entry->start - *last_end;
             last_end = std::max(last_end.value_or(entry->start), follow_redirects(entry, request));
@@ -249,6 +250,34 @@ private:
             other_origins_.insert(entry.request.origin);
         }
         return reason == nullptr && is_kept_origin(entry.request.origin);
+    }
+
+    // Browsers leave some bodies out of a recording, such as that of a form with a file. A request
+    // without its body would test something else, so the script asks for a file in its place.
+    void replace_missing_body(const HarEntry& entry, JourneyRequest& request) {
+        const Document& size = member(member(*entry.json, "request"), "bodySize");
+        const std::optional<std::string> length = entry.request.header("content-length");
+        const bool had_body = length ? length->find_first_of("123456789") != std::string::npos
+                                     : size.is_number() && size.get<double>() > 0;
+        const bool is_form = in_lower_case(entry.request.header("content-type").value_or(""))
+                                 .starts_with("multipart/form-data");
+        if (!(had_body || is_form) || entry.request.method == "GET" || !request.parts.empty() ||
+            !request.body.value_or("").empty())
+            return;
+        const std::size_t number = journey_.requests.size() + 1;
+        const std::string file = fmt::format("body-{}.bin", number);
+        journey_.notes.push_back(fmt::format(
+            "the recording lacks the body of request {}, so {} stands for {}", number, file,
+            is_form ? "its form; write the real fields into the script" : "it"));
+        request.body.reset();
+        if (!is_form) {
+            request.body_file = file;
+            return;
+        }
+        request.parts.push_back({.name = "file", .filename = file, .file = file});
+        std::erase_if(request.headers, [](const NamedText& header) {
+            return in_lower_case(header.name) == "content-type";
+        });
     }
 
     // The script keeps cookies as the browser did, so only those from before the recording matter.

@@ -11,6 +11,7 @@
 #include "tools/load/http/url.hpp"
 #include "tools/load/import/correlator.hpp"
 #include "tools/load/import/document.hpp"
+#include "tools/load/import/named_secrets.hpp"
 #include "tools/text/printable.hpp"
 
 namespace joist::load {
@@ -95,6 +96,10 @@ private:
             fmt::format("requests: {}; values picked up from replies: {}", calls_.size(),
                         correlator_.capture_count())};
         notes.insert(notes.end(), journey_.notes.begin(), journey_.notes.end());
+        if (!rounded_requests_.empty()) {
+            notes.push_back(fmt::format("very long numbers may have been rounded, in request {}",
+                                        fmt::join(rounded_requests_, ", ")));
+        }
         Terms flags;
         if (journey_.base.empty()) flags.emplace_back("--base URL");
         for (const auto& [name, usual] : correlator_.parameters()) {
@@ -127,7 +132,7 @@ private:
     }
 
     std::string text_term(const std::string& name, const std::string& text) {
-        return quote_for_script(correlator_.pieces_of(name, text));
+        return quote_for_script(pieces_of_field(name, text));
     }
 
     std::string call_for(const JourneyRequest& request) {
@@ -164,7 +169,7 @@ private:
     void append_url_part(Interpolation& url, const std::string& name, const std::string& encoded,
                          bool is_of_query) {
         const Interpolation pieces =
-            correlator_.pieces_of(name, percent_decoded(encoded, is_of_query));
+            pieces_of_field(name, percent_decoded(encoded, is_of_query));
         if (!has_register(pieces)) return url.push_back({encoded});
         for (const auto& [text, is_register] : pieces) {
             TextPiece& piece = url.emplace_back(TextPiece{"", is_register});
@@ -174,26 +179,33 @@ private:
         }
     }
 
+    void append_url_field(Interpolation& url, const char* separator, const std::string& field,
+                          bool is_of_query) {
+        const std::size_t value_at = field.find('=') + 1;
+        url.push_back({separator + field.substr(0, value_at)});
+        const std::string name = value_at == 0 ? "query" : field.substr(0, value_at - 1);
+        append_url_part(url, percent_decoded(name, true), field.substr(value_at), is_of_query);
+    }
+
     std::string url_term(const JourneyRequest& request) {
         const std::size_t mark = request.target.find('?');
         Interpolation url{{request.origin == journey_.base ? "" : request.origin}};
         for (const std::string& segment : split_at(request.target.substr(1, mark - 1), "/")) {
+            // A segment may have parameters, as in `cart;jsessionid=A1`.
+            const std::vector<std::string> parts = split_at(segment, ";");
+            const std::string& word = parts.front();
             url.push_back({"/"});
-            append_url_part(url, "", segment, false);
+            append_url_part(url, "", word, false);
             // A step is a kind of request, so its name leaves out what may differ.
-            if (url.back().text == segment &&
-                segment.find_first_of("0123456789%") == std::string::npos)
-                step_ += ' ' + segment;
+            if (url.back().text == word && word.find_first_of("0123456789%") == std::string::npos)
+                step_ += ' ' + word;
+            for (std::size_t i = 1; i < parts.size(); ++i) append_url_field(url, ";", parts[i], false);
         }
         if (request.target.substr(0, mark) == "/") step_ += " home";
         if (mark == std::string::npos) return quote_for_script(url);
         const char* separator = "?";
-        for (const std::string& field : split_at(request.target.substr(mark + 1), "&")) {
-            const std::size_t value_at = field.find('=') + 1;
-            url.push_back({std::exchange(separator, "&") + field.substr(0, value_at)});
-            const std::string name = value_at == 0 ? "query" : field.substr(0, value_at - 1);
-            append_url_part(url, percent_decoded(name, true), field.substr(value_at), true);
-        }
+        for (const std::string& field : split_at(request.target.substr(mark + 1), "&"))
+            append_url_field(url, std::exchange(separator, "&"), field, true);
         return quote_for_script(url);
     }
 
@@ -231,6 +243,7 @@ private:
             has_json_register_ = has_inexact_number_ = false;
             const std::string term = json_term("", *json);
             if (has_json_register_ || !has_inexact_number_) {
+                if (has_inexact_number_) rounded_requests_.push_back(calls_.size() + 1);
                 options_.push_back("json => " + term);
                 return "application/json";
             }
@@ -241,45 +254,36 @@ private:
             options_.push_back("form => " + pairs_term(*fields, false));
             return "application/x-www-form-urlencoded";
         }
-        options_.push_back("body => " + quote_for_script(pieces_of_free_text(*request.body)));
+        options_.push_back("body => " + quote_for_script(pieces_of_free_text(*request.body, TextKind::document)));
         return "";
     }
 
     // A field may hold a whole document, with secrets of its own.
     std::string field_term(const std::string& name, const std::string& text) {
-        const Interpolation pieces = correlator_.pieces_of(name, text);
-        return quote_for_script(has_register(pieces) ? pieces : pieces_of_free_text(text));
+        return quote_for_script(pieces_of_field(name, text, TextKind::document));
     }
 
-    // Finds the secrets in text of no known form, by what stands before them: `<password>`,
-    // `password=` or `"password": "`.
-    Interpolation pieces_of_free_text(const std::string& text) {
-        constexpr std::string_view name_characters =
-            "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
+    // A text that is no secret as a whole may still have some inside it, as a URL or a query has.
+    Interpolation pieces_of_field(const std::string& name, const std::string& text,
+                                  TextKind kind = TextKind::value) {
+        Interpolation whole = correlator_.pieces_of(name, text);
+        const bool is_replaced = !whole.empty() && whole.back().is_register &&
+                                 (whole.size() == 1 || is_secret_field(name));
+        if (is_replaced || find_named_secrets(text, kind).empty()) return whole;
+        return pieces_of_free_text(text, kind);
+    }
+
+    Interpolation pieces_of_free_text(const std::string& text, TextKind kind) {
         Interpolation pieces;
         const auto add = [&](const std::string& name, std::size_t from, std::size_t to) {
             const Interpolation more = correlator_.pieces_of(name, text.substr(from, to - from));
             pieces.insert(pieces.end(), more.begin(), more.end());
         };
         std::size_t done = 0;
-        for (std::size_t at = 0;
-             (at = text.find_first_of(name_characters, at)) != std::string::npos;) {
-            const std::size_t end =
-                std::min(text.find_first_not_of(name_characters, at), text.size());
-            const std::string name = text.substr(at, end - at);
-            const std::size_t start =
-                std::min(text.find_first_not_of("\"'\\ =:>", end), text.size());
-            const std::string between = text.substr(end, start - end);
-            const bool is_closing_tag = at != 0 && text[at - 1] == '/';
-            at = end;
-            if (is_closing_tag || between.find_first_of("=:>") == std::string::npos ||
-                !is_secret_field(name))
-                continue;
-            const bool is_quoted = between.back() == '"' || between.back() == '\'';
-            const std::string ends = is_quoted ? std::string{between.back()} : "<>&;,{}[]\r\n";
-            at = std::min(text.find_first_of(ends, start), text.size());
+        for (const auto& [name, start, end] : find_named_secrets(text, kind)) {
             add("text", done, start);
-            add(name, start, done = at);
+            add(name, start, end);
+            done = end;
         }
         add("text", done, text.size());
         return pieces;
@@ -306,7 +310,7 @@ private:
     std::string json_term(const std::string& name, const Document& value) {
         if (value.is_null()) return "nil";
         if (value.is_string()) {
-            const Interpolation pieces = correlator_.pieces_of(name, value.get<std::string>());
+            const Interpolation pieces = pieces_of_field(name, value.get<std::string>());
             has_json_register_ |= has_register(pieces);
             return quote_for_script(pieces);
         }
@@ -336,6 +340,7 @@ private:
     std::vector<Call> calls_;
     std::map<std::string, std::string> assets_;  // their names, by file
     UniqueNames asset_names_;
+    std::vector<std::size_t> rounded_requests_;
     // Of the present request.
     Terms options_;
     std::string step_;
