@@ -33,6 +33,21 @@ namespace {
 namespace fs = std::filesystem;
 
 // `joist load localhost:8080` is a likely slip.
+// The assembler's errors would say nothing of what to do with such a file.
+void refuse_other_tools_file(const fs::path& file) {
+    const fs::path kind = file.extension();
+    const std::string name = printable(file.string());
+    if (kind == ".har" || kind == ".json" || kind == ".yaml" || kind == ".yml") {
+        throw std::runtime_error(fmt::format(
+            "{} is no script; `joist import` writes one from a HAR file or an OpenAPI document", name));
+    }
+    if (kind == ".js" || kind == ".ts" || kind == ".lua") {
+        throw std::runtime_error(fmt::format(
+            "{} cannot be run: a script is in assembly, Erlang or Elixir; see \"From k6 and wrk\" "
+            "in the manual's load-tests.md", name));
+    }
+}
+
 bool is_url(const ProgramSources& sources) {
     const std::string text = sources.files.front().string();
     if (text.find("://") != std::string::npos) {
@@ -282,6 +297,7 @@ int run_load_test(const LoadRequest& request) {
     const bool has_script = !is_url(request.sources);
     const fs::path& first = request.sources.files.front();
     ProgramSources sources = request.sources;
+    if (has_script) refuse_other_tools_file(first);
     if (!has_script) sources.files.clear();
     BoundNatives natives(all_natives());
     enable_extension(sources, natives);

@@ -100,6 +100,10 @@ class Mistakes(ScriptCase):
             ("", ["--connections", "8"], "it is `keep` or `new`"),
             ("", ["--base", "localhost"], "is not a base URL"),
             ("", ["-e", f"base={server.url}"], "give it with --base"),
+            ("", ["-e", "pin:1234"], "`pin:...` is not KEY=VALUE"),
+            ("", ["-H", "Authorization Bearer a"], "`Authorization ...` is not 'Name: value'"),
+            ('fn f()\ntail http:batch([{style, "/"}])\nend', ["-t", "styl max < 1s"],
+             "did you mean style?"),
             ("", ["--asset", "a=app.jasm"], "the script has no `.asset a`"),
         ]:
             self.refuses("load", self.source(server, head + self.SCRIPT), *words, saying=saying)
@@ -108,6 +112,18 @@ class Mistakes(ScriptCase):
                               (["-L", "."], "for a script")]:
             self.refuses("load", server.url, *words, saying=saying)
         self.assertEqual(server.requests, [])
+
+    def test_the_input_of_another_tool_is_named_as_that(self):
+        self.refuses("load", self.write("visit.har", "{}"), saying="`joist import` writes one")
+        self.refuses("load", self.write("test.js", "// k6"), saying="assembly, Erlang or Elixir")
+        self.refuses("load", self.serve().url.replace("http", "grpc"), saying="by a script")
+
+    def test_a_base_may_have_the_scheme_of_a_stream(self):
+        for scheme in "ws", "grpc":
+            server = self.serve()
+            self.run_once(server, 'call http:get(a, "/a")', "--base",
+                          server.url.replace("http", scheme))
+            self.assertEqual(self.targets(server), ["/a"])
 
     def test_a_name_that_the_script_may_have_is_not_refused(self):
         self.write("helper.jasm",
@@ -151,6 +167,16 @@ class Erlang(ScriptCase):
         self.assertEqual([(r.headers["accept"], r.body) for r in server.requests],
                          [("text", b'[{"name":"ada"},"hi",3]')] * 2)
         self.assertEqual([*(self.folder / "scratch").iterdir(), *self.folder.rglob("*.beam")], [])
+
+    def test_another_script_in_its_folder_is_no_part_of_it(self):
+        server = self.serve()
+        for name in "order", "http":
+            self.write(f"my/{name}.jasm",
+                       f'.module {name}\n.asset a = "a.png"\n.scenario f/0\n'
+                       "fn f()\ntail load:asset(a)\nend")
+        test = f'#{{base => "{server.url}", scenarios => [{{visit, #{{iterations => 1}}}}]}}'
+        self.load(self.module(test, 'http:get(order, "/a")'))
+        self.assertEqual(self.targets(server), ["/a"])
 
     def test_its_mistakes_are_told_before_the_run(self):
         self.refuses("load", self.module("#{"), saying="shop.erl:3")

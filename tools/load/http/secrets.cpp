@@ -166,6 +166,12 @@ std::string url_without_secrets(std::string_view url) {
     return shown;
 }
 
+std::string first_word_of(std::string_view text) {
+    const std::size_t end = text.find_first_of(" \t:;,=");
+    if (end == text.npos) return std::string(text);
+    return std::string(text.substr(0, end + 1)).append(hidden);
+}
+
 std::string printed_without_secrets(std::string_view printed) {
     if (!names_secret(printed)) return std::string(printed);
     std::string shown;

@@ -18,6 +18,10 @@ bool holds_password(std::string_view body);
 // The URL with `...` for its user and password, and for each parameter that names a secret.
 std::string url_without_secrets(std::string_view url);
 
+// For a message about a name and a value that could not be told apart. All after the first word,
+// which is likely to be the name, becomes `...`.
+std::string first_word_of(std::string_view text);
+
 // The shape of a term, cut short past `limit` bytes. A password can be any text or long number, so
 // all of those are left out, and so is whatever stands under a name for a secret.
 std::string term_without_secrets(Term term, std::size_t limit);

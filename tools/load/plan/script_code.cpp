@@ -28,6 +28,16 @@ std::vector<fs::path> own_folders(const ProgramSources& sources) {
     return folders;
 }
 
+bool is_native_of(std::span<const Extension> extensions, const Image::Import& function) {
+    const auto is_it = [&function](const Native* native) {
+        return native->module == atom_text(function.module) &&
+               native->name == atom_text(function.name) && native->arity == function.arity;
+    };
+    return std::ranges::any_of(extensions, [&is_it](const Extension& extension) {
+        return std::ranges::any_of(extension.natives, is_it);
+    });
+}
+
 }  // namespace
 
 ScriptCode::ScriptCode(const ProgramSources& sources, std::span<const std::string> more_modules,
@@ -42,6 +52,13 @@ ScriptCode::ScriptCode(const ProgramSources& sources, std::span<const std::strin
         if (const std::optional<fs::path> file = search.find(name)) read(*file, atoms);
     };
     for (const std::string& name : more_modules) seek(name);
+    // NOLINTNEXTLINE(modernize-loop-convert): the loop reads more modules
+    for (std::size_t i = 0; i < modules_.size(); ++i) {
+        for (const Image::Import& function : modules_[i].image().imports) {
+            if (!is_native_of(extensions_, function)) seek(std::string(atom_text(function.module)));
+        }
+    }
+    called_count_ = modules_.size();
     // NOLINTNEXTLINE(modernize-loop-convert): the loop reads more modules
     for (std::size_t i = 0; i < modules_.size(); ++i) {
         const Image& image = modules_[i].image();

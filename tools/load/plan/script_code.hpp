@@ -21,6 +21,9 @@ public:
                AtomTable& atoms);
 
     const std::deque<VerifiedImage>& modules() const { return modules_; }
+    // So many of them, from the first, are given or called. The rest only share a name with an atom
+    // of the script, and may well be other scripts in its folder.
+    std::size_t called_count() const { return called_count_; }
     // Null unless it is one of them.
     const Image* find(Term name) const;
     // With those that they include.
@@ -33,6 +36,7 @@ private:
 
     std::vector<Extension> extensions_;
     std::deque<VerifiedImage> modules_;
+    std::size_t called_count_ = 0;
     std::vector<std::filesystem::path> files_;
 };
 

@@ -7,6 +7,7 @@
 
 #include "ports/system/descriptor.hpp"
 #include "tools/load/http/secrets.hpp"
+#include "tools/load/streams/stream_urls.hpp"
 #include "tools/text/printable.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/integer.hpp"
@@ -15,10 +16,10 @@
 namespace joist::load {
 namespace {
 
-std::pair<std::string, std::string> split_at_sign(const std::string& text, const char* form) {
+std::pair<std::string, std::string> split_at_sign(const std::string& text, const char* form, const std::string& shown) {
     const std::size_t sign = text.find('=');
     if (sign == 0 || sign == std::string::npos)
-        throw std::runtime_error(fmt::format("`{}` is not {}", printable(text), form));
+        throw std::runtime_error(fmt::format("`{}` is not {}", printable(shown), form));
     return {text.substr(0, sign), text.substr(sign + 1)};
 }
 
@@ -54,7 +55,7 @@ Term copy_of_default(Term usual, Arena& arena) {
 }
 
 BaseUrl parse_base(const std::string& text) {
-    const std::optional<Url> url = Url::parse(text);
+    const std::optional<Url> url = parse_stream_url(text, has_scheme(text, "ws") ? "ws" : "grpc");
     if (!url || text.find_first_of("?#@") != std::string::npos) {
         throw std::runtime_error(
             fmt::format("`{}` is not a base URL, such as http://127.0.0.1:8080/api, which has no "
@@ -132,7 +133,7 @@ void ScriptInputs::check_flag(const std::string& kind, const std::string& name, 
 void ScriptInputs::set_params(const Names& used) {
     for (const std::string& text : flags_.params) {
         planner_.with_flag("-e", [&] {
-            const auto [name, value] = split_at_sign(text, "KEY=VALUE");
+            const auto [name, value] = split_at_sign(text, "KEY=VALUE", first_word_of(text));
             if (name == "base" && base_ && !param_places_.contains(name) &&
                 !used.known.contains(name))
                 throw std::runtime_error("the base URL is no parameter; give it with --base");
@@ -152,13 +153,13 @@ void ScriptInputs::set_files(const std::string& kind, const std::vector<std::str
                              Sources& sources, const Names& used, bool is_complete) {
     for (const std::string& text : flags) {
         planner_.with_flag("--" + kind, [&] {
-            const auto [name, file] = split_at_sign(text, "NAME=FILE");
+            const auto [name, file] = split_at_sign(text, "NAME=FILE", text);
             check_flag(kind, name, keys_of(sources), used);
             sources[name].file = file;
             sources[name].place = "joist: error: --" + kind;
         });
     }
-    for (const std::string& name : used.known) {
+    for (const std::string& name : used.certain) {
         if (!is_complete || sources.contains(name)) continue;
         planner_.refuse("joist: error",
                         fmt::format("the script uses the {} `{}`, and does not declare it{}", kind,

@@ -63,7 +63,15 @@ public:
     }
 
     ScriptNames run() {
-        for (const VerifiedImage& module : code_.modules()) search(module.image());
+        const auto& modules = code_.modules();
+        for (std::size_t i = 0; i < code_.called_count(); ++i) search(modules[i].image());
+        // What the other modules may use is allowed, but nothing in them is a mistake of this test.
+        for (const auto& [parameter, kind] : naming_parameters)
+            (names_.*kind).certain = (names_.*kind).known;
+        const std::size_t missing_count = names_.missing_natives.size();
+        for (std::size_t i = code_.called_count(); i < modules.size(); ++i)
+            search(modules[i].image());
+        names_.missing_natives.resize(missing_count);
         return std::move(names_);
     }
 
@@ -113,14 +121,24 @@ private:
         const std::vector<std::string_view> parameters = parameters_of(native);
         if (native.module == "grpc") names_.steps.known.emplace("reflection");
         for (std::size_t i = 0; i < parameters.size(); ++i) {
-            // The names of the steps are inside such a list.
-            if (parameters[i] == "Requests") names_.steps.is_open = true;
+            if (parameters[i] == "Requests") note_batch(tracer.values_at(site, isa::Operand::x(i)));
             for (const auto& [parameter, kind] : naming_parameters) {
                 if (parameter != parameters[i]) continue;
                 const auto values = tracer.values_at(site, isa::Operand::x(i));
                 (names_.*kind).is_open |= !values;
                 for (const Term value : values.value_or(std::vector<Term>()))
                     add_name(names_.*kind, value);
+            }
+        }
+    }
+
+    // Each entry of such a list starts with the name of its step.
+    void note_batch(const std::optional<std::vector<Term>>& lists) {
+        names_.steps.is_open |= !lists;
+        for (Term list : lists.value_or(std::vector<Term>())) {
+            for (; list.is_cons(); list = list.tail()) {
+                const Term entry = list.head();
+                if (entry.is_tuple() && entry.arity() != 0) add_name(names_.steps, entry[0]);
             }
         }
     }

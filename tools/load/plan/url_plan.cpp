@@ -26,6 +26,8 @@ void plan_url(LoadPlan& plan, const Flags& flags, const std::string& url, const 
     Arena& arena = plan.literals.arena();
     planner.attempt("joist: error", [&] {
         plan.url = parse_stream_url(url, "ws");
+        if (has_scheme(url, "grpc"))
+            throw std::runtime_error("gRPC is tested by a script, with `grpc:call`");
         if (!plan.url) {
             // A password with a slash in it cannot be told from a path, and so could not be hidden.
             if (url.find('@') != url.npos)
