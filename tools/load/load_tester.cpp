@@ -39,12 +39,14 @@ void refuse_other_tools_file(const fs::path& file) {
     const std::string name = printable(file.string());
     if (kind == ".har" || kind == ".json" || kind == ".yaml" || kind == ".yml") {
         throw std::runtime_error(fmt::format(
-            "{} is no script; `joist import` writes one from a HAR file or an OpenAPI document", name));
+            "{} is no script; `joist import` writes one from a HAR file or an OpenAPI document",
+            name));
     }
     if (kind == ".js" || kind == ".ts" || kind == ".lua") {
         throw std::runtime_error(fmt::format(
             "{} cannot be run: a script is in assembly, Erlang or Elixir; see \"From k6 and wrk\" "
-            "in the manual's load-tests.md", name));
+            "in the manual's load-tests.md",
+            name));
     }
 }
 
@@ -221,7 +223,8 @@ Results run_once(const LoadRequest& request, LoadPlan& plan, const std::string& 
                 "\njoist: stopping, and then tearing down; interrupt again to stop at once\n");
             return was_interrupted = true;
         };
-        const SignalWatch watch(runtime, SignalWatch::Stops::on_terminate_too, {.winds_down = wind_down});
+        const SignalWatch watch(runtime, SignalWatch::Stops::on_terminate_too,
+                                {.winds_down = wind_down});
         std::optional<ShardAgent> agent;
         if (request.pod && is_attended(*request.pod)) agent.emplace(*request.pod, test);
         const Progress progress(

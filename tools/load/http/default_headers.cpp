@@ -14,7 +14,8 @@ std::pair<std::string_view, std::string_view> parse_header(std::string_view line
     const std::size_t colon = line.find(':');
     const std::string_view name = line.substr(0, colon);
     if (colon == std::string_view::npos || !is_token(name))
-        throw std::runtime_error(fmt::format("`{}` is not 'Name: value'", printable(first_word_of(line))));
+        throw std::runtime_error(
+            fmt::format("`{}` is not 'Name: value'", printable(first_word_of(line))));
     const std::string_view value =
         line.substr(std::min(line.find_first_not_of(" \t", colon + 1), line.size()));
     if (!is_header_value(value))

@@ -266,9 +266,9 @@ private:
             return;
         const std::size_t number = journey_.requests.size() + 1;
         const std::string file = fmt::format("body-{}.bin", number);
-        journey_.notes.push_back(fmt::format(
-            "the recording lacks the body of request {}, so {} stands for {}", number, file,
-            is_form ? "its form; write the real fields into the script" : "it"));
+        journey_.notes.push_back(
+            fmt::format("the recording lacks the body of request {}, so {} stands for {}", number,
+                        file, is_form ? "its form; write the real fields into the script" : "it"));
         request.body.reset();
         if (!is_form) {
             request.body_file = file;

@@ -43,8 +43,8 @@ std::vector<NamedSecret> find_named_secrets(std::string_view text, TextKind kind
         const std::size_t end = std::min(text.find_first_not_of(name_characters, at), text.size());
         const std::string_view name = text.substr(at, end - at);
         // A closing tag has no value, and what follows a variable of GraphQL is its type.
-        const bool has_no_value = at != 0 && (text[at - 1] == '/' ||
-                                              (text[at - 1] == '$' && text.substr(end, 1) == ":"));
+        const bool has_no_value =
+            at != 0 && (text[at - 1] == '/' || (text[at - 1] == '$' && text.substr(end, 1) == ":"));
         at = end;
         if (has_no_value || !is_secret_field(name)) continue;
         const std::string_view value = value_after(text, end, kind);

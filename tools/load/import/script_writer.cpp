@@ -168,8 +168,7 @@ private:
     // What is constant keeps the encoding that it was recorded with.
     void append_url_part(Interpolation& url, const std::string& name, const std::string& encoded,
                          bool is_of_query) {
-        const Interpolation pieces =
-            pieces_of_field(name, percent_decoded(encoded, is_of_query));
+        const Interpolation pieces = pieces_of_field(name, percent_decoded(encoded, is_of_query));
         if (!has_register(pieces)) return url.push_back({encoded});
         for (const auto& [text, is_register] : pieces) {
             TextPiece& piece = url.emplace_back(TextPiece{"", is_register});
@@ -199,7 +198,8 @@ private:
             // A step is a kind of request, so its name leaves out what may differ.
             if (url.back().text == word && word.find_first_of("0123456789%") == std::string::npos)
                 step_ += ' ' + word;
-            for (std::size_t i = 1; i < parts.size(); ++i) append_url_field(url, ";", parts[i], false);
+            for (std::size_t i = 1; i < parts.size(); ++i)
+                append_url_field(url, ";", parts[i], false);
         }
         if (request.target.substr(0, mark) == "/") step_ += " home";
         if (mark == std::string::npos) return quote_for_script(url);
@@ -254,7 +254,8 @@ private:
             options_.push_back("form => " + pairs_term(*fields, false));
             return "application/x-www-form-urlencoded";
         }
-        options_.push_back("body => " + quote_for_script(pieces_of_free_text(*request.body, TextKind::document)));
+        options_.push_back(
+            "body => " + quote_for_script(pieces_of_free_text(*request.body, TextKind::document)));
         return "";
     }
 

@@ -16,7 +16,8 @@
 namespace joist::load {
 namespace {
 
-std::pair<std::string, std::string> split_at_sign(const std::string& text, const char* form, const std::string& shown) {
+std::pair<std::string, std::string> split_at_sign(const std::string& text, const char* form,
+                                                  const std::string& shown) {
     const std::size_t sign = text.find('=');
     if (sign == 0 || sign == std::string::npos)
         throw std::runtime_error(fmt::format("`{}` is not {}", printable(shown), form));

@@ -22,7 +22,7 @@ struct Names {
 
     std::set<std::string> known{};
     std::set<std::string> certain{};  // those of them in the modules that are given or called
-    bool is_open = false;  // some name is made during the run, so there can be any
+    bool is_open = false;             // some name is made during the run, so there can be any
 };
 
 struct ScriptNames {
