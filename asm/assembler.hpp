@@ -20,6 +20,7 @@ struct Assembled {
     std::optional<VerifiedImage> image;  // empty if there is an error
     std::vector<Diagnostic> diagnostics;
     std::vector<ImportUse> import_uses;
+    std::vector<FunUse> fun_uses{};  // only lint() fills this in
 };
 
 // `path` names the source in diagnostics, and included files are looked for in its folder. Only its

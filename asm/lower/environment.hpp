@@ -42,4 +42,12 @@ struct ImportUse {
     Place place;
 };
 
+// A term `fun m:f/1`, which is a constant and not an import.
+struct FunUse {
+    Term module;
+    Term name;
+    std::uint32_t arity = 0;
+    Place place;
+};
+
 }  // namespace joist::assembler

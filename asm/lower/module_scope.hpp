@@ -48,6 +48,7 @@ public:
 
     Image image;
     std::vector<ImportUse> import_uses;
+    std::vector<Signature> external_funs;
     const Sources& sources;
     Reporter& reporter;
     Constants constants;

@@ -94,6 +94,7 @@ SourceError unknown_instruction(const Token& word) {
     std::string hint = did_you_mean(word.text, known);
     if (word.is("return")) hint = "did you mean `ret`?";
     if (word.is("elif") || word.is("elsif") || word.is("elseif")) hint = "write `else if`";
+    if (word.is("case")) hint = "write `switch TERM`, with no `of`";
     if (word.is("break") || word.is("continue")) hint = "write `goto @label`";
     return {word.span, fmt::format("unknown instruction {}", backquoted(word.text)), hint};
 }

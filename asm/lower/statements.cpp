@@ -7,6 +7,7 @@
 #include "asm/lower/conditions.hpp"
 #include "asm/lower/patterns.hpp"
 #include "asm/lower/primitives.hpp"
+#include "asm/syntax/test_syntax.hpp"
 
 namespace joist::assembler {
 namespace {
@@ -42,6 +43,22 @@ void lower_match(Line& line) {
     match_and_assign(line.out, pattern, subject, otherwise);
 }
 
+// `ret Total == 5` looks like an assertion, but `joist test` does not read what a test returns.
+void warn_of_returned_test(const Line& line, const Statement& statement) {
+    const TokenReader& reader = line.reader;
+    const auto is_outer_comparison = [&statement](const Token& token) {
+        return is_comparison(token) &&
+               find_outside_brackets(statement.tokens, token.text) < statement.tokens.size();
+    };
+    if (reader.peek(1).is("false") || is_negation(reader.peek(1), reader.peek(2), reader.peek(3)) ||
+        (reader.peek(1).text.starts_with("is_") && reader.peek(2).is("(")) ||
+        std::ranges::any_of(statement.tokens, is_outer_comparison)) {
+        line.out.module().reporter.warning(
+            {statement.span(), "a test passes whatever it returns, even `false`",
+             "state what is expected with a pattern, as in `true = A == B`"});
+    }
+}
+
 SourceError not_a_statement(const Statement& statement, const TokenReader& reader) {
     const Token& first = statement.first();
     if (first.kind == TokenKind::label) {
@@ -75,9 +92,17 @@ void lower_statement(FunctionBuilder& out, const Statement& statement) {
     Line line(out, statement);
     const Token& first = statement.first();
     if (statement.contains("->")) {
+        if (statement.contains("fun") && statement.contains("end")) {
+            throw SourceError(first.span, "a fun has no body of its own",
+                              "define a function with `fn`, and write `fun f/1`, or "
+                              "`F = fun f/2 with A` to capture a value");
+        }
         throw SourceError(first.span, "a clause belongs in a `receive`, a `switch` or a `catch`");
     }
     if (is_assignment(statement)) return lower_assignment(out, statement);
+    if (find_outside_brackets(statement.tokens, "!") < statement.tokens.size() && first.is("self"))
+        throw SourceError(first.span, "a message is sent with `send self(), Message`");
+    if (first.is("ret") && out.is_test()) warn_of_returned_test(line, statement);
     if (first.is("if")) return lower_if(line);
     if (first.is("goto")) return lower_goto(line);
     if (first.is("match")) return lower_match(line);

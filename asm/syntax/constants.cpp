@@ -158,7 +158,8 @@ Expression Constants::named(const Token& use) const {
         for (const auto& [spelling, value] : named_) known.emplace_back(spelling);
         throw SourceError(use.span,
                           fmt::format("no constant {} is defined above", backquoted(use.text)),
-                          did_you_mean(name, known, "?"));
+                          name == "MODULE" ? "write the module's name, which is an atom"
+                                           : did_you_mean(name, known, "?"));
     }
     std::optional<Expression> result = found->second;
     if (!result) throw SourceError::consequence();

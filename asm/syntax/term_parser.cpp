@@ -258,7 +258,9 @@ Expression TermParser::word(Mode mode) {
         reader_.expect(")");
         return Expression::of(Kind::self, reader_.since(token.span));
     }
-    if (is_called || (reader_.peek(1).is(":") && reader_.peek(3).is("("))) {
+    const bool is_call_statement = token.is("call") && reader_.peek(1).is_atom() &&
+                                   (reader_.peek(2).is("(") || reader_.peek(2).is(":"));
+    if (is_called || is_call_statement || (reader_.peek(1).is(":") && reader_.peek(3).is("("))) {
         throw SourceError(token.span, "a call cannot be part of a term",
                           "give it a line of its own: `Result = call ...`");
     }

@@ -20,6 +20,9 @@ std::string habit_hint(const Token& token) {
         {"andalso", "tests that must all hold have commas between them"},
         {"or", "give each test an `if`, an `else if` or a clause of its own"},
         {"orelse", "give each test an `if`, an `else if` or a clause of its own"},
+        {"||", "give each test an `if` or an `else if` of its own; to make a list, use `for`"},
+        {"++", "join text with `f\"{A}{B}\"`, and lists with `call lists:append(A, B)`"},
+        {"//", "a comment starts with `%`"},
         {"#", "a comment starts with `%`"},
         {"with", "a fun that captures values needs its own line: `F = fun f/2 with A`"},
     });

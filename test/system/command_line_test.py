@@ -129,6 +129,27 @@ class Bytecode(Case):
         self.assertEqual((self.folder / "out.jbc").read_text(), "precious")
         self.assertEqual(sorted(os.listdir(self.folder)), ["bad.jasm", "out.jbc"])
 
+    def test_no_output_replaces_a_module(self):
+        other = self.write("other.jasm", "precious")
+        for words in (["run", "--profile", other, FIB], ["run", "--trace", other, FIB],
+                      ["asm", FIB, "-o", other], ["build", FIB, "-o", other],
+                      ["report", "--html", other, "shard.json"]):
+            self.refuses(*words, saying="would replace the module")
+        self.assertEqual((self.folder / "other.jasm").read_text(), "precious")
+
+    def test_check_names_a_fun_of_a_missing_function(self):
+        self.write("lib.jasm", program("ret Args", name="lib"))
+        app = self.write("app.jasm", program(
+            "ret {Args, fun lists:summ/1, fun lib:man/1, fun lib:main/1, fun lists:sum/1}"))
+        said = self.joist("check", "--strict", app, code=2).stderr
+        self.assertEqual(said.count("warning"), 2, said)
+        self.assertIn("app.jasm:4:16: warning: no module exports lists:summ/1", said)
+        self.assertIn("did you mean lib:main/1?", said)
+
+    def test_slips_with_help_and_with_an_executable(self):
+        self.refuses("help", "tset", saying="Did you mean `joist test`?")
+        self.refuses("run", self.write("app", b"\x7fELF\xb1"), saying="machine code")
+
     def test_damaged_files_are_refused(self):
         self.joist("asm", FIB, "-o", "fib.jbc")
         whole = (self.folder / "fib.jbc").read_bytes()

@@ -75,6 +75,15 @@ class Finding(Tested):
                              "fn test()\ntail b_test()\nend\nfn b_test()\nret 1\nend\n")
         self.assertIn("no tests were found", self.joist("test", code=1).stderr)
 
+    def test_a_test_that_cannot_fail_gets_a_warning(self):
+        self.write("m.jasm", module(a="ret 1 == 2", b="ret not is_atom(a)", c="ret {ok, 1 < 2}",
+                                    more="fn hidden_test()\nret 1 == 1\nend\n"
+                                         "fn helper()\nret 1 == 2\nend\n"))
+        said = self.joist("test").stderr
+        self.assertEqual(re.findall(r"m.jasm:(\d+):1: warning: a test passes whatever", said),
+                         ["4", "7", "13"])
+        self.assertIn("m:hidden_test/0 is not exported, so it is not run", said)
+
     def test_a_filter_chooses_by_name(self):
         self.write("m.jasm", module(good=PASSES, bad="tail erlang:error(no)"))
         self.assertIn("1 passed, 0 failed, 1 filtered out", self.run_tests("--filter", "m:go"))
@@ -134,6 +143,11 @@ class Failing(Tested):
                      "the value is [1,2]\n", "loud", "1 passed, 1 failed"]:
             self.assertIn(part, output)
         self.assertNotIn("quiet", output)
+
+    def test_numbers_that_print_as_text_are_also_shown_as_numbers(self):
+        self.write("m.jasm", module(a='ok = {c"some words", #{codes => [50, 60]}}\nret ok'))
+        self.assertIn('the value is {"some words",#{codes => "2<"}} (where "2<" is [50,60])\n',
+                      self.run_tests(code=1))
 
     def test_a_failure_in_an_included_file_is_quoted_from_it(self):
         self.write("m.jasm", module(more='.include "sub/part.jasm"\n', a="tail part(1)"))

@@ -23,6 +23,7 @@ public:
         std::error_code ignored;
         if (std::filesystem::equivalent(source, output_, ignored))
             throw std::runtime_error("the output, " + output_.string() + ", is the source itself");
+        refuse_to_replace_source(output_);
         Program program(sources_);
         const std::optional<ImageFile> file = program.loader.open_alone(source);
         if (!file) return exit_code::bad_input;

@@ -58,6 +58,7 @@ public:
         if (!bundle) return exit_code::bad_input;
         if (program.loader.has_read(output_))
             throw std::runtime_error("the output, " + output_.string() + ", is one of the sources");
+        refuse_to_replace_source(output_);
         const std::string bytes = jbc::write_bundle(*bundle);
         if (bytes.size() > max_file_bytes) {
             throw std::runtime_error(

@@ -50,17 +50,17 @@ bool starts_with_shebang(const std::filesystem::path& file) {
 // Rewrites `joist help [COMMAND]`, and `joist SCRIPT ARG...`, which is how the system starts a file
 // whose first line is `#!/usr/bin/env joist`. Refuses any other first word that is no command.
 void resolve_first_word(std::vector<std::string>& words) {
+    const bool asks_for_help = !words.empty() && words.front() == "help";
+    if (asks_for_help) {
+        std::erase(words, "help");
+        words.emplace_back("--help");
+    }
     if (words.empty() || words.front().starts_with('-')) return;
     const std::string first = words.front();
     std::vector<std::string> names;
     for (const CommandDefinition* command : all_commands()) names.emplace_back(command->name);
     if (std::ranges::count(names, first) != 0) return;
-    if (first == "help") {
-        words.erase(words.begin());
-        words.emplace_back("--help");
-        return;
-    }
-    if (starts_with_shebang(first)) {
+    if (!asks_for_help && starts_with_shebang(first)) {
         words.insert(words.begin() + 1, "--");
         words.insert(words.begin(), "run");
         return;

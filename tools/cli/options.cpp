@@ -2,11 +2,21 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
 
 #include "tools/cli/commands.hpp"
 
 namespace joist::cli {
+namespace {
+
+bool exists_as(const std::filesystem::path& file, std::initializer_list<std::string> extensions) {
+    std::error_code ignored;
+    return std::ranges::count(extensions, file.extension().string()) != 0 &&
+           std::filesystem::is_regular_file(file, ignored);
+}
+
+}  // namespace
 
 // CLI11's own conversion reads 010 as octal, and its message does not say what is allowed.
 CLI::Validator whole_number(std::size_t most) {
@@ -31,6 +41,20 @@ CLI::Option* add_parsed(CLI::App& app, const char* name, const char* type, const
         }
     };
     return app.add_option_function<std::string>(name, take, help)->type_name(type);
+}
+
+CLI::Validator not_a_module() {
+    const auto check = [](const std::string& text) {
+        if (!exists_as(text, {".jasm", ".jbc", ".beam", ".erl"})) return std::string();
+        return fmt::format("it takes the file to write, and would replace the module {}", text);
+    };
+    return {check, ""};
+}
+
+void refuse_to_replace_source(const std::filesystem::path& output) {
+    if (!exists_as(output, {".jasm", ".beam", ".erl"})) return;
+    throw std::runtime_error(fmt::format(
+        "the output would replace the module {}; give -o another name", output.string()));
 }
 
 CLI::Option* add_sources(CLI::App& app, ProgramSources& sources) {
@@ -59,12 +83,15 @@ void add_one_source(CLI::App& app, ProgramSources& sources) {
 
 void add_report_files(CLI::App& app, load::ReportFiles& files) {
     app.add_option("--json", files.json, "Write the summary for programs; - is standard output")
+        ->check(not_a_module())
         ->type_name("FILE")
         ->group("Reports");
     app.add_option("--html", files.html, "Write a page with charts")
+        ->check(not_a_module())
         ->type_name("FILE")
         ->group("Reports");
     app.add_option("--junit", files.junit, "Write the results as JUnit's XML, for CI")
+        ->check(not_a_module())
         ->type_name("FILE")
         ->group("Reports");
 }

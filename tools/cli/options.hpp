@@ -2,6 +2,7 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <filesystem>
 #include <functional>
 #include <string>
 
@@ -21,6 +22,13 @@ CLI::Option* add_number(CLI::App& app, const char* name, auto& value, std::size_
 // An option whose text `parse` reads. It throws std::runtime_error for a text that it cannot take.
 CLI::Option* add_parsed(CLI::App& app, const char* name, const char* type, const char* help,
                         const std::function<void(const std::string&)>& parse);
+
+// Refuses the name of an existing module's file for an output. An option whose value is forgotten
+// takes the next word, which is likely to be one of the program's files.
+CLI::Validator not_a_module();
+
+// Throws std::runtime_error if bytecode written to that file would replace source or a .beam file.
+void refuse_to_replace_source(const std::filesystem::path& output);
 
 // FILE..., -L, --plugin and --otp. Returns the first. It also adds to the sources the extensions
 // that `joist` is built with, so that every command can read a script for a load test.

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "tools/cli/commands.hpp"
+#include "tools/cli/options.hpp"
 #include "tools/cli/run_options.hpp"
 #include "tools/runtime/exit_code.hpp"
 #include "tools/runtime/machine_limits.hpp"
@@ -39,9 +40,11 @@ public:
         app.add_flag("--top", shows_top_, "Show schedulers and processes live, on the terminal");
         app.add_option("--trace", trace_,
                        "Write scheduling events as Chrome trace JSON, for Perfetto")
+            ->check(not_a_module())
             ->type_name("FILE");
         app.add_option("--profile", profile_,
                        "Write a CPU profile in pprof's format, and print its top ten")
+            ->check(not_a_module())
             ->type_name("FILE");
         sim_flag_ = app.add_flag("--sim")
                         ->description("Run in virtual time, repeatably")

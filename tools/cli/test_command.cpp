@@ -42,10 +42,9 @@ public:
                    });
         add_parsed(app, "--junit", "FILE", "Write the results as JUnit XML", [this](auto& text) {
             junit_ = text;
-            const std::filesystem::path ending = junit_.extension();
-            if (text.empty() || ending == ".jasm" || ending == ".jbc" || ending == ".beam")
+            if (text.empty())
                 throw std::runtime_error("it takes the file to write, such as results.xml");
-        });
+        })->check(not_a_module());
         CLI::Option* explores =
             add_number(app, "--explore", runs_, SIZE_MAX / 2, "Simulate each test under N seeds");
         add_parsed(app, "--seed", "N", "The first of those seeds (1)", [this](auto& text) {
@@ -125,7 +124,9 @@ private:
 
     void summarise(std::span<const FinishedTest> finished, std::size_t found) const {
         if (found == 0) {
-            report_error("no tests were found: a test is an exported function NAME_test/0");
+            report_error(
+                "no tests were found: a test is an exported function NAME_test/0\n"
+                "A folder is searched only for .jasm files, so name each .beam or .jbc file.");
         } else if (finished.empty()) {
             report_error(fmt::format("no test has `{}` in its name, of the {} found",
                                      printable(filter_), found));

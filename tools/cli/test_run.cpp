@@ -8,6 +8,7 @@
 #include "sched/watching/reports.hpp"
 #include "tools/cli/seed_search.hpp"
 #include "tools/runtime/exit_code.hpp"
+#include "tools/runtime/shown_value.hpp"
 #include "tools/text/files.hpp"
 #include "vm/proc/exit_cause.hpp"
 #include "vm/proc/process.hpp"
@@ -70,7 +71,7 @@ std::string statement_and_value(const ExitCause& cause, Library& library) {
         text = source_of_entry(rest.head(), library);
     const Term reason = cause.reason;
     if (reason.is_tuple(2) && reason[0] == "badmatch"_atom)
-        text += fmt::format("the value is {}\n", to_string(reason[1], most_value_bytes));
+        text += fmt::format("the value is {}\n", shown_value(reason[1], most_value_bytes));
     return text;
 }
 

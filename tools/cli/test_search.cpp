@@ -79,6 +79,23 @@ void add_tests_of(const Module& module, const fs::path& file, std::vector<TestFu
     }
 }
 
+// A forgotten `.export` would otherwise leave a test out in silence.
+void warn_of_unexported_tests(const Module& module, const fs::path& file) {
+    const std::set exported(module.exports.begin(), module.exports.end());
+    for (std::uint32_t index = 0; index < module.functions.size(); ++index) {
+        const Function& function = module.functions[index];
+        if (function.arity != 0 || exported.contains(index) ||
+            !atom_text(function.name).ends_with("_test"))
+            continue;
+        const std::string name = printable(to_string(function.name)) + "/0";
+        report_diagnostic({assembler::Severity::warning,
+                           {file.string(), 0, 0, 1, {}},
+                           fmt::format("{}:{} is not exported, so it is not run as a test",
+                                       printable(to_string(module.name)), name),
+                           fmt::format("export {}, or give it another name", name)});
+    }
+}
+
 // The modules of a file that has been loaded, the first of which is known.
 std::vector<Term> modules_in(const fs::path& file, Term first, AtomTable& atoms) {
     const std::string bytes = read_file(file);
@@ -107,8 +124,10 @@ std::optional<std::vector<TestFunction>> find_tests(const ProgramSources& source
         one.files = {file};
         Program program(one);
         if (const std::optional<Term> name = program.loader.load_files()) {
-            for (const Term module : modules_in(file, *name, program.atoms))
+            for (const Term module : modules_in(file, *name, program.atoms)) {
                 add_tests_of(*program.code.added(module), file, tests);
+                warn_of_unexported_tests(*program.code.added(module), file);
+            }
         } else {
             all_are_valid = false;
         }

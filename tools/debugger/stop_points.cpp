@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "tools/runtime/shown_value.hpp"
 #include "vm/assert.hpp"
 #include "vm/interp/ops/handler.hpp"
 #include "vm/term/bytes.hpp"
@@ -41,7 +42,7 @@ bool is_hidden(const StopPoint& point) {
 
 std::string Reading::text(std::size_t most_bytes) const {
     return is_bare_float ? float_to_text(std::bit_cast<double>(term.bits()))
-                         : to_string(term, most_bytes);
+                         : shown_value(term, most_bytes);
 }
 
 ProbedFunction::ProbedFunction(StopPoints& owner, const Function& function,

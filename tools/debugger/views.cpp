@@ -7,6 +7,7 @@
 
 #include "sched/watching/reports.hpp"
 #include "tools/debugger/command_syntax.hpp"
+#include "tools/runtime/shown_value.hpp"
 #include "tools/text/printable.hpp"
 #include "vm/term/print.hpp"
 
@@ -99,7 +100,7 @@ std::string crash_view(Run& run) {
     std::string text =
         exception.kind == "error"_atom && reason.is_tuple(2) && reason[0] == "badmatch"_atom
             ? fmt::format("{} fails a match: the value is {}\n", who,
-                          to_string(reason[1], most_reason_bytes))
+                          shown_value(reason[1], most_reason_bytes))
             : fmt::format("{} crashes: {}:{}\n", who, to_string(exception.kind),
                           to_string(reason, most_reason_bytes));
     if (exception.arguments.is_value()) {
@@ -179,7 +180,7 @@ std::string mailbox_view(Run& run, Pid pid, std::size_t most) {
     std::string text = fmt::format("{} has {} message{}\n", process_name(run, pid), messages.size(),
                                    messages.size() == 1 ? "" : "s");
     for (std::size_t i = 0; i < std::min(messages.size(), most); ++i)
-        text += fmt::format("{:>5}  {}\n", i + 1, to_string(messages[i], most_message_bytes));
+        text += fmt::format("{:>5}  {}\n", i + 1, shown_value(messages[i], most_message_bytes));
     return messages.size() > most ? text + "and more, which `mailbox N` shows\n" : text;
 }
 

@@ -96,6 +96,10 @@ std::optional<ImageFile> ImageReader::from_bytes(const fs::path& path, std::stri
                                                  AtomTable& atoms,
                                                  const ExportTest& is_exported) const {
     const FileKind kind = kind_of_file(path, bytes);
+    if (kind == FileKind::assembly && bytes.starts_with("\177ELF")) {
+        report_file_error(path, "this is machine code, not a module; an executable is run by its own name");
+        return std::nullopt;
+    }
     if (kind == FileKind::assembly) return from_source(path, bytes, atoms, is_exported);
     if (kind != FileKind::erlang_source) return read_and_verify(*this, path, kind, bytes, atoms);
     report_file_error(path,

@@ -16,16 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 using assembler::Severity;
 
-std::string suggest(const Image::Import& wanted, const std::vector<Image::Import>& exports) {
-    std::vector<std::string> names;
-    for (const Image::Import& exported : exports) {
-        if (exported.name == wanted.name) return name_of(exported) + " exists";
-        names.push_back(name_of(exported));
-    }
-    const std::optional<std::string> nearest = assembler::nearest(name_of(wanted), names);
-    return nearest ? fmt::format("did you mean {}?", *nearest) : "";
-}
-
 std::size_t hash_of_file(const fs::path& path) {
     try {
         return std::hash<std::string>()(read_file(path));
@@ -35,6 +25,16 @@ std::size_t hash_of_file(const fs::path& path) {
 }
 
 }  // namespace
+
+std::string suggest_export(const Image::Import& wanted, const std::vector<Image::Import>& exports) {
+    std::vector<std::string> names;
+    for (const Image::Import& exported : exports) {
+        if (exported.name == wanted.name) return name_of(exported) + " exists";
+        names.push_back(name_of(exported));
+    }
+    const std::optional<std::string> nearest = assembler::nearest(name_of(wanted), names);
+    return nearest ? fmt::format("did you mean {}?", *nearest) : "";
+}
 
 std::string name_of(const Image::Import& function) {
     return fmt::format("{}:{}/{}", to_string(function.module), to_string(function.name),
@@ -224,7 +224,7 @@ bool ModuleLoader::Batch::check_import(const ImageFile& file, std::uint32_t inde
              found.is_carried
                  ? fmt::format("{} is not in the standard library", name_of(import))
                  : fmt::format("{} is not exported by {}", name_of(import), found.path.string()),
-             suggest(import, found.exports)});
+             suggest_export(import, found.exports)});
         return false;
     }
     if (broken_.contains(module)) return false;
@@ -244,6 +244,7 @@ bool ModuleLoader::Batch::check_import(const ImageFile& file, std::uint32_t inde
 // A module that a running program found is linked even if something that it imports is missing:
 // that has been reported, and calling it raises `undef`.
 bool ModuleLoader::Batch::link_opened() {
+    warn_of_missing_funs();
     bool all_is_well = true;
     // NOLINTNEXTLINE(modernize-loop-convert): checking an import may open another file
     for (std::size_t i = 0; i < opened_.size(); ++i) {

@@ -18,6 +18,9 @@ std::vector<Image::Import> exports_of(const Image& image);
 // The library that Joist carries has such a function, but no folder for it to name.
 bool asks_for_otp_folder(const Image::Import& function);
 
+// A hint that names the export which was probably meant. It may be empty.
+std::string suggest_export(const Image::Import& wanted, const std::vector<Image::Import>& exports);
+
 class ModuleLoader::Batch {
 public:
     // Only a batch that is opened before the program runs may choose the standard library.
@@ -71,6 +74,7 @@ private:
 
     // In checking.cpp. Assembles one of the files that are being checked.
     std::optional<ImageFile> lint(const std::filesystem::path& path, std::string_view source);
+    void warn_of_missing_funs();
 
     // In library_choice.cpp.
     ExportTest export_test();
@@ -101,6 +105,7 @@ private:
     std::set<std::string, std::less<>> broken_;  // found, but reported as unusable
     std::deque<ImageFile> opened_;               // and not yet linked
     std::vector<OutlineFile> outlined_;          // likewise
+    std::vector<assembler::FunUse> fun_uses_;  // in the files that are being checked
     std::vector<OtpNeed> otp_needs_;
     std::vector<jbc::BundledOtp> bundled_otps_;
 };
