@@ -130,7 +130,8 @@ Assembled assemble_into(Sources& sources, std::string_view source,
         result.import_uses = std::move(module.import_uses);
         if (linter != nullptr) {
             for (const Signature& fun : module.external_funs)
-                result.fun_uses.push_back({*fun.module, fun.name, fun.arity, sources.place(fun.span)});
+                result.fun_uses.push_back(
+                    {*fun.module, fun.name, fun.arity, sources.place(fun.span)});
         }
     } catch (const FatalError&) {
         result.image.reset();

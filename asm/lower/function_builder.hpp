@@ -28,7 +28,9 @@ public:
 
     ModuleScope& module() const { return module_; }
     // Whether it has the name and the arity of what `joist test` runs.
-    bool is_test() const { return ir_.function.arity == 0 && atom_text(ir_.function.name).ends_with("_test"); }
+    bool is_test() const {
+        return ir_.function.arity == 0 && atom_text(ir_.function.name).ends_with("_test");
+    }
 
     // The instructions that follow belong to this statement.
     void begin_statement(const Statement& statement);

@@ -14,7 +14,11 @@ ModuleScope::ModuleScope(AtomTable& atoms, const Environment& environment,
     : sources(source_texts),
       reporter(error_reporter),
       constants(atoms, *image.literals),
-      terms{constants, reporter, [this](const Signature& function) { check_exists(function); external_funs.push_back(function); }},
+      terms{constants, reporter,
+            [this](const Signature& function) {
+                check_exists(function);
+                external_funs.push_back(function);
+            }},
 
       environment_(environment) {
     for (std::span rest = environment.natives; !rest.empty();) {

@@ -92,7 +92,7 @@ void lower_statement(FunctionBuilder& out, const Statement& statement) {
     Line line(out, statement);
     const Token& first = statement.first();
     if (statement.contains("->")) {
-        if (statement.contains("fun") && statement.contains("end")) {
+        if (statement.contains("fun")) {
             throw SourceError(first.span, "a fun has no body of its own",
                               "define a function with `fn`, and write `fun f/1`, or "
                               "`F = fun f/2 with A` to capture a value");

@@ -14,10 +14,11 @@ namespace joist::assembler {
 namespace {
 
 // Longest first. Some have no meaning, and are here so that the parser can say what to write.
-constexpr auto symbols = std::to_array<std::string_view>(
-    {"=:=", "=/=", "<<", ">>", "=<", ">=", "==", "/=", "=>", ":=", "->",
-     "<=",  "!=", "||", "++", "//",  "(",  ")",  "[",  "]",  "{",  "}",  ",",  "|",  ":",
-     "/",   "=",   "<",  ">",  "#",  "^",  "-",  "+",  "*",  "!"});
+constexpr auto symbols =
+    std::to_array<std::string_view>({"=:=", "=/=", "<<", ">>", "=<", ">=", "==", "/=", "=>",
+                                     ":=",  "->",  "<=", "!=", "||", "++", "//", "(",  ")",
+                                     "[",   "]",   "{",  "}",  ",",  "|",  ":",  "/",  "=",
+                                     "<",   ">",   "#",  "^",  "-",  "+",  "*",  "!"});
 
 SourceError stray_character(Span span, char32_t c) {
     const auto code = static_cast<std::uint32_t>(c);

@@ -97,7 +97,8 @@ std::optional<ImageFile> ImageReader::from_bytes(const fs::path& path, std::stri
                                                  const ExportTest& is_exported) const {
     const FileKind kind = kind_of_file(path, bytes);
     if (kind == FileKind::assembly && bytes.starts_with("\177ELF")) {
-        report_file_error(path, "this is machine code, not a module; an executable is run by its own name");
+        report_file_error(
+            path, "this is machine code, not a module; an executable is run by its own name");
         return std::nullopt;
     }
     if (kind == FileKind::assembly) return from_source(path, bytes, atoms, is_exported);

@@ -105,7 +105,7 @@ private:
     std::set<std::string, std::less<>> broken_;  // found, but reported as unusable
     std::deque<ImageFile> opened_;               // and not yet linked
     std::vector<OutlineFile> outlined_;          // likewise
-    std::vector<assembler::FunUse> fun_uses_;  // in the files that are being checked
+    std::vector<assembler::FunUse> fun_uses_;    // in the files that are being checked
     std::vector<OtpNeed> otp_needs_;
     std::vector<jbc::BundledOtp> bundled_otps_;
 };
