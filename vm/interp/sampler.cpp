@@ -17,7 +17,7 @@ constexpr Reductions least_mean_stride = 4;
 // Stepping goes on for a random time up to this, which is about a hundred ordinary stretches.
 constexpr Duration longest_stepping = std::chrono::microseconds(1);
 // A stretch counts as at least this long, so that stepping ends however coarse the clock is.
-constexpr Duration shortest_stretch = std::chrono::nanoseconds(4);
+constexpr Duration shortest_stretch = std::chrono::nanoseconds(2);
 
 }  // namespace
 
@@ -136,12 +136,15 @@ void Sampler::plan_stop(Instant now) {
     next_stop_ = machine_.used_reductions() + stride_;
 }
 
-// The next stop stays overdue meanwhile, so withhold() leaves FCALLS at zero. The quickest stretch
-// so far shows what stopping and timing add to each. In a program that has no quick ones, that is
-// taken to be two readings of the clock.
+// The next stop stays overdue meanwhile, so withhold() leaves FCALLS at zero. The quick stretches
+// show what stopping and timing add to each. In a program that has none, that is taken to be no
+// more than four readings of the clock.
 void Sampler::begin_stepping() {
+    constexpr int readings = 4;
     const Instant before = machine_.worker().now();
-    step_cost_ = std::min<Duration>(step_cost_, 2 * (machine_.worker().now() - before));
+    Instant after = before;
+    for (int i = 0; i < readings; ++i) after = machine_.worker().now();
+    step_cost_ = std::min<Duration>(step_cost_, after - before);
     left_to_step_ = Duration(random_below(static_cast<std::uint64_t>(longest_stepping.count())));
     is_stepping_ = true;
     owed_.hold_attention();
@@ -169,7 +172,11 @@ void Sampler::end_stretch(const CodeSite* site, Term* fp) {
     JOIST_ASSERT(is_stepping_ && has_stretch_ && debt_ != Duration());
     has_stretch_ = false;
     const Duration took = now - stretch_.start;
-    step_cost_ = std::min(step_cost_, took);
+    // This moves towards the lower quartile of the times. Their minimum is well below the usual
+    // cost, and the rest would count as the time of every short stretch.
+    const bool is_one_in_four = random_below(4) == 0;
+    if (took > step_cost_ && is_one_in_four) ++step_cost_;
+    if (took < step_cost_ && !is_one_in_four) --step_cost_;
     left_to_step_ -= std::max(took - step_cost_, shortest_stretch);
     if (left_to_step_ > Duration()) return;
 
