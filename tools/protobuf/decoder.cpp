@@ -1,3 +1,6 @@
+#include <google/protobuf/arena.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+
 #include <climits>
 
 #include "tools/protobuf/messages.hpp"
@@ -8,19 +11,57 @@ namespace {
 // A field that has its default takes no bytes, so the size of a message does not bound this.
 constexpr std::size_t most_values = 10'000'000;
 
+// Nor does it bound the memory of a parsed one: two bytes can stand for a message of any type.
+constexpr std::size_t most_added_bytes = std::size_t{256} << 20;
+
 struct Undecodable {};
+
+// Parses a reply, and the contents of each Any in it, within one limit on memory. libprotobuf has
+// no such limit, so it is given the bytes a few at a time, and none once the limit is passed.
+class BoundedParser final : private pb::io::CopyingInputStream {
+public:
+    explicit BoundedParser(std::size_t reply_bytes)
+        : most_bytes_(2 * reply_bytes + most_added_bytes) {}
+
+    // The message lasts as long as this does. Throws Undecodable.
+    const pb::Message& parse(const pb::Message& prototype, std::string_view bytes) {
+        if (bytes.size() > INT_MAX) throw Undecodable();
+        pb::Message& message = *prototype.New(&arena_);
+        copied_bytes_ += bytes.size();
+        rest_ = bytes;
+        pb::io::CopyingInputStreamAdaptor input(this, bytes_at_once);
+        const bool is_parsed =
+            bytes.size() <= bytes_at_once
+                ? message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))
+                : message.ParseFromZeroCopyStream(&input);
+        if (!is_parsed || is_past_limit()) throw Undecodable();
+        return message;
+    }
+
+private:
+    static constexpr int bytes_at_once = 1024;
+
+    int Read(void* room, int size) override {
+        if (is_past_limit()) return -1;
+        const std::size_t given =
+            rest_.copy(static_cast<char*>(room), static_cast<std::size_t>(size));
+        rest_.remove_prefix(given);
+        return static_cast<int>(given);
+    }
+
+    bool is_past_limit() const { return arena_.SpaceAllocated() + copied_bytes_ > most_bytes_; }
+
+    const std::size_t most_bytes_;
+    pb::Arena arena_;
+    std::size_t copied_bytes_ = 0;  // the text of strings is outside the arena
+    std::string_view rest_;
+};
 
 // NOLINTBEGIN(misc-no-recursion): no deeper than deepest_message
 // Throws Undecodable.
 class Decoder {
 public:
-    explicit Decoder(Terms& terms) : terms_(terms) {}
-
-    static void parse(pb::Message& message, std::string_view bytes) {
-        if (bytes.size() > INT_MAX ||
-            !message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
-            throw Undecodable();
-    }
+    Decoder(Terms& terms, BoundedParser& parser) : terms_(terms), parser_(parser) {}
 
     Value value_of(const pb::Message& message) {
         if (++depth_ > deepest_message) throw Undecodable();
@@ -63,13 +104,14 @@ private:
     Value unpack(const pb::Message& any) {
         const pb::Descriptor& type = *any.GetDescriptor();
         const std::string url = any.GetReflection()->GetString(any, type.field(0));
-        const std::unique_ptr<pb::Message> content = new_content_of(any, url);
-        if (content == nullptr) return terms_.make_map(fields_of(any));
-        parse(*content, any.GetReflection()->GetString(any, type.field(1)));
+        const pb::Message* prototype = content_prototype_of(any, url);
+        if (prototype == nullptr) return terms_.make_map(fields_of(any));
+        const pb::Message& content =
+            parser_.parse(*prototype, any.GetReflection()->GetString(any, type.field(1)));
         std::vector<Entry> entries =
-            form_of(*content->GetDescriptor()) == Form::fields
-                ? fields_of(*content)
-                : std::vector<Entry>{{terms_.make_atom("value"), value_of(*content)}};
+            form_of(*content.GetDescriptor()) == Form::fields
+                ? fields_of(content)
+                : std::vector<Entry>{{terms_.make_atom("value"), value_of(content)}};
         entries.push_back({terms_.make_atom("@type"), terms_.make_binary(url)});
         return terms_.make_map(entries);
     }
@@ -131,6 +173,7 @@ private:
     }
 
     Terms& terms_;
+    BoundedParser& parser_;
     int depth_ = 0;
     std::size_t values_ = 0;
 };
@@ -140,10 +183,9 @@ private:
 
 std::optional<Value> decode_message(Terms& terms, const pb::Message& prototype,
                                     std::string_view bytes) {
-    const std::unique_ptr<pb::Message> message(prototype.New());
+    BoundedParser parser(bytes.size());
     try {
-        Decoder::parse(*message, bytes);
-        return Decoder(terms).value_of(*message);
+        return Decoder(terms, parser).value_of(parser.parse(prototype, bytes));
     } catch (const Undecodable&) {
         return std::nullopt;
     }

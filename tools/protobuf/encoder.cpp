@@ -65,8 +65,9 @@ private:
         if (named == entries.end()) return false;
         std::string url = terms_.text_in(named->value).value_or("?");
         entries.erase(named);
-        const std::unique_ptr<pb::Message> content = new_content_of(any, url);
-        if (content == nullptr) throw Mismatch{"no_such_type", url};
+        const pb::Message* prototype = content_prototype_of(any, url);
+        if (prototype == nullptr) throw Mismatch{"no_such_type", url};
+        const std::unique_ptr<pb::Message> content(prototype->New());
         const bool has_own_form = form_of(*content->GetDescriptor()) != Form::fields;
         if (has_own_form && (entries.size() != 1 || terms_.text_in(entries[0].key) != "value"))
             throw Mismatch{"missing_field", any.GetTypeName() + ".value"};

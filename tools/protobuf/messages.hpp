@@ -36,12 +36,11 @@ inline Form form_of(const pb::Descriptor& type) {
 }
 
 // An empty message of the type that an Any names by its URL, or null if the schema lacks the type.
-inline std::unique_ptr<pb::Message> new_content_of(const pb::Message& any, const std::string& url) {
+inline const pb::Message* content_prototype_of(const pb::Message& any, const std::string& url) {
     const pb::Descriptor* type =
         any.GetDescriptor()->file()->pool()->FindMessageTypeByName(url.substr(url.rfind('/') + 1));
     if (type == nullptr) return nullptr;
-    return std::unique_ptr<pb::Message>(
-        any.GetReflection()->GetMessageFactory()->GetPrototype(type)->New());
+    return any.GetReflection()->GetMessageFactory()->GetPrototype(type);
 }
 
 }  // namespace joist::protobuf

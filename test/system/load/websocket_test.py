@@ -277,6 +277,28 @@ class Honesty(RawCase):
         server = self.serve_frames(lambda request: frame(TEXT, b"welcome"), echo)
         self.run_script(server, CONNECT + '{ok, "x"} = call ws:request(echo, S, "x")')
 
+    def test_nor_is_one_that_had_begun_to_arrive(self):
+        def answer(opcode, payload):
+            if opcode == PING:
+                return frame(TEXT, b"old", False) + frame(PONG, payload)
+            return frame(MORE) + frame(TEXT, payload) if opcode == TEXT else b""
+
+        self.run_script(self.serve_frames(answer=answer), CONNECT + """
+            ok = call ws:ping(ping, S)
+            {ok, "x"} = call ws:request(echo, S, "x")""")
+
+    def test_nor_one_that_is_held_up_behind_unread_messages(self):
+        def answer(opcode, payload):
+            if opcode != PING:
+                return b""
+            return frame(BINARY, bytes(1 << 20), False) + frame(MORE) + frame(PONG, payload)
+
+        summary = self.run_script(self.serve_frames(answer=answer), CONNECT + """
+            call ws:ping(ping, S)
+            call ws:request(echo, S, "x")""", code=3)
+        self.assertIn("unread_messages", summary["crashes"][0]["reason"])
+        self.assertNotIn("echo", summary["steps"])
+
     def test_a_socket_that_the_server_drops_fails_one_request_and_is_opened_again(self):
         server = self.serve_frames(lambda request: b"" if request.number else closing(1001), echo)
         summary = self.load(server.url, "--body", "x", "-u", 1, "-n", 5, code=99)

@@ -21,13 +21,13 @@ bool is_forbidden(const Http2Field& field) {
            (is("te") && field.value != "trailers");
 }
 
-std::string_view without_outer_spaces(std::string_view text) {
+}  // namespace
+
+std::string_view trimmed_field_value(std::string_view text) {
     while (text.starts_with(' ') || text.starts_with('\t')) text.remove_prefix(1);
     while (text.ends_with(' ') || text.ends_with('\t')) text.remove_suffix(1);
     return text;
 }
-
-}  // namespace
 
 std::size_t http2_fields_of(std::string_view request, bool is_secure,
                             std::vector<Http2Field>& fields) {
@@ -48,7 +48,7 @@ std::size_t http2_fields_of(std::string_view request, bool is_secure,
                    {":path", line.substr(space + 1, line.rfind(' ') - space - 1)}});
     while (request[at] != '\r') {
         const std::string_view name = take_until(':');
-        const Http2Field field{name, without_outer_spaces(take_until('\r'))};
+        const Http2Field field{name, trimmed_field_value(take_until('\r'))};
         if (name == "Host") {
             fields[authority].value = field.value;
         } else if (!is_forbidden(field)) {

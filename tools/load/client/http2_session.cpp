@@ -68,8 +68,10 @@ struct Http2Session::Callbacks {
             of(self).reset(*stream, "header_too_large");
         } else if (name == ":status") {
             std::from_chars(value.begin(), value.end(), stream->head_status_);
+            // The library takes any three digits.
+            if (stream->head_status_ < 100) of(self).reset(*stream, "bad_reply");
         } else if (stream->head_status_ >= 200) {
-            stream->on_field(name, value, stream->has_head_);
+            stream->on_field(name, trimmed_field_value(value), stream->has_head_);
         }
         return 0;
     }

@@ -24,6 +24,9 @@ struct Http2Field {
     std::string_view value;
 };
 
+// Spaces and tabs around a value are no part of it.
+std::string_view trimmed_field_value(std::string_view text);
+
 // Replaces `fields` with those of a request that Request::write() wrote, less the ones that HTTP/2
 // forbids. They point into `request`. Gives the size of its head, after which the body starts.
 std::size_t http2_fields_of(std::string_view request, bool is_secure,

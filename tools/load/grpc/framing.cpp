@@ -49,6 +49,14 @@ std::string_view decompress(const MessageStream& stream, std::string& message) {
     return cause == "body_too_large" ? "message_too_large" : cause;
 }
 
+// Ends the stream unless its head is that of a reply in gRPC.
+void judge_head(MessageStream& stream, Instant now) {
+    if (stream.head.status != 200) return stream.finish({bad_status, now});
+    const std::string type = in_lower_case(stream.head.field("content-type").value_or(""));
+    if (type.substr(0, type.find_first_of("+;")) != "application/grpc")
+        stream.finish({"not_grpc", now});
+}
+
 }  // namespace
 
 void append_grpc_message(std::string& out, std::string_view message) {
@@ -58,20 +66,17 @@ void append_grpc_message(std::string& out, std::string_view message) {
     out += message;
 }
 
-// A reply without messages may have its status in its head.
+// A status in the head counts only if nothing follows the head, which is not known yet.
 void GrpcReader::take_head(MessageStream& stream, Instant now) {
-    if (stream.head.field("grpc-status")) {
-        stream.trailers.fields = std::exchange(stream.head.fields, {});
-        return take_end(stream, now);
-    }
-    if (stream.head.status != 200) return stream.finish({bad_status, now});
-    const std::string type = in_lower_case(stream.head.field("content-type").value_or(""));
-    if (type.substr(0, type.find_first_of("+;")) != "application/grpc")
-        stream.finish({"not_grpc", now});
+    if (!stream.head.field("grpc-status")) judge_head(stream, now);
 }
 
 void GrpcReader::take_body(MessageStream& stream, std::string_view bytes, Instant now) {
-    while (fill_to(prefix_, prefix_bytes, bytes)) {
+    if (bytes.empty()) return;
+    if (!std::exchange(has_body_, true) && stream.head.field("grpc-status"))
+        judge_head(stream, now);
+    stream.is_mid_message = true;
+    while (!stream.end && fill_to(prefix_, prefix_bytes, bytes)) {
         const std::size_t length = length_in(prefix_);
         if (static_cast<std::uint8_t>(prefix_[0]) > 1 ||
             (stream.has_one_reply && stream.received != 0))
@@ -81,11 +86,14 @@ void GrpcReader::take_body(MessageStream& stream, std::string_view bytes, Instan
         const std::string_view cause = prefix_[0] != 0 ? decompress(stream, message_) : "";
         if (!cause.empty()) return stream.finish({cause, now});
         prefix_.clear();
+        stream.is_mid_message = !bytes.empty();
         stream.deliver({.data = std::exchange(message_, {}), .arrived = now});
     }
 }
 
 void GrpcReader::take_end(MessageStream& stream, Instant now) {
+    if (!has_body_ && stream.trailers.fields.empty() && stream.head.field("grpc-status"))
+        stream.trailers.fields = std::exchange(stream.head.fields, {});
     const std::string_view text = stream.trailers.field("grpc-status").value_or("");
     std::size_t number = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
@@ -94,6 +102,8 @@ void GrpcReader::take_end(MessageStream& stream, Instant now) {
     if (number >= grpc_causes.size()) number = grpc_status::unknown;
     const int code = static_cast<int>(number);
     const bool lacks_reply = !prefix_.empty() || (stream.has_one_reply && stream.received == 0);
+    if (code == grpc_status::ok && stream.head.status != 200)
+        return stream.finish({bad_status, now});
     if (code == grpc_status::ok && lacks_reply) return stream.finish({"bad_reply", now});
     // The server was told the deadline, so its giving up is the same event as the client's.
     const std::string_view cause = code == grpc_status::deadline_exceeded ? timeout_cause

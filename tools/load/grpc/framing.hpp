@@ -22,6 +22,7 @@ public:
 private:
     std::string prefix_;  // of the message that is arriving: a flag, and its length
     std::string message_;
+    bool has_body_ = false;
 };
 
 }  // namespace joist::load

@@ -77,6 +77,17 @@ std::string bytes_of_next(const StreamCaller& caller, OpenStream& open, Term han
     return bytes;
 }
 
+// The port has stopped reading, so earlier messages are still held up on their way. The first of
+// them would be timed as the reply to a request that takes any message.
+void refuse_behind_backlog(const StreamCaller& caller, OpenStream& open, Term handle) {
+    std::unique_lock lock(open.connection->mutex);
+    if (!open.stream->is_full() || open.stream->end) return;
+    lock.unlock();
+    release_stream(caller.test, caller.host, open);
+    open.has_failed = true;
+    throw ArgumentError{"unread_messages"_atom, handle};
+}
+
 }  // namespace
 
 Result send_message(Context& context, Args args) {
@@ -114,6 +125,7 @@ Result request_message(Context& context, Args args) {
     const std::shared_ptr<OpenStream> open = caller.need(args[1]);
     const StreamOptions options = options_of_wait(caller, *open, options_at(context, args, 3));
     std::string name = name_in(args[0]);
+    if (options.match.is_nil()) refuse_behind_backlog(caller, *open, args[1]);
     std::string bytes = bytes_of_next(caller, *open, args[1], args[2]);
     if (!caller.begin({.open = open, .verb = "REQUEST", .may_end = options.may_end},
                       std::move(name), options.timeout))

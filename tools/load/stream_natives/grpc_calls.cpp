@@ -204,10 +204,15 @@ Result await_reflection(Context& context, Args args) {
         return context.resume_when_woken(with_argument_errors<await_reflection>,
                                          {args[0], args[1], args[2], args[3], args[4]});
     }
-    if (!outcome->cause.empty()) return caller.conclude(*outcome);
     StreamWait& wait = caller.wait();
-    std::unique_lock lock(wait.open->connection->mutex);
     MessageStream& stream = *wait.open->stream;
+    // A router that knows only the older version says so in HTTP. The port changes no field of a
+    // stream that has ended.
+    if (outcome->cause == bad_status && stream.head.status == 404 &&
+        !std::exchange(wait.is_older_reflection, true))
+        return ask_again(caller, args);
+    if (!outcome->cause.empty()) return caller.conclude(*outcome);
+    std::unique_lock lock(wait.open->connection->mutex);
     const int status = stream.end->code.value_or(grpc_status::unknown);
     const std::optional<std::string> answer =
         status == grpc_status::ok ? std::optional(stream.take_message().data) : std::nullopt;

@@ -8,6 +8,10 @@
 namespace joist::load {
 namespace {
 
+// What was on its way when the port stopped reading still comes. A whole window of the shortest
+// messages fits in this, but compression, or a long id in every event, can make far more of one.
+constexpr std::size_t most_bytes_after_pause = std::size_t{128} << 20;
+
 // An empty message takes memory too.
 std::size_t held_size(const StreamMessage& message) {
     return sizeof message + message.data.size() + message.event.size() + message.id.size();
@@ -74,12 +78,17 @@ void MessageStream::drop_messages() {
 }
 
 void MessageStream::drop_earlier_messages() {
-    if (std::exchange(drops_earlier, false)) drop_messages();
+    if (!std::exchange(drops_earlier, false)) return;
+    drop_messages();
+    drops_next_ = is_mid_message;
 }
 
 void MessageStream::deliver(StreamMessage message) {
     ++received;
-    if (end || (discards && awaited != Awaited::message)) return;
+    if (std::exchange(drops_next_, false) || end || (discards && awaited != Awaited::message))
+        return;
+    if (unread_bytes_ > unread_limit + most_message_bytes + most_bytes_after_pause)
+        return finish({"body_too_large", message.arrived});
     unread_bytes_ += held_size(message);
     inbox_.push_back(std::move(message));
 }

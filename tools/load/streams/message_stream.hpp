@@ -92,6 +92,7 @@ public:
 
     // From the port.
     bool is_carried = false;
+    bool is_mid_message = false;  // as of the last read before drop_earlier_messages()
     bool is_paused = false;      // it must be told when the stream is no longer full
     std::size_t sent = 0;        // of the outbox
     std::uint64_t received = 0;  // messages, whether they were kept or not
@@ -109,6 +110,7 @@ private:
     std::vector<StreamMessage> inbox_;
     std::size_t next_ = 0;  // those before it have been taken
     std::size_t unread_bytes_ = 0;
+    bool drops_next_ = false;  // since it had begun to arrive before a request
 };
 
 }  // namespace joist::load

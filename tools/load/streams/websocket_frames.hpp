@@ -72,6 +72,8 @@ public:
 
     // It must not be called again after a fault.
     std::optional<Fault> take(std::string_view bytes, Listener& listener);
+    // Whether a part of a message has come, and the rest has not.
+    bool is_mid_message() const { return message_opcode_ != FrameType::more; }
 
 private:
     struct Release {

@@ -64,6 +64,7 @@ private:
         read_some();
         if (!transport().is_open() || (handshake_ != nullptr && stream().end)) return false;
         if (stream().drops_earlier) {
+            stream().is_mid_message = frames_.is_mid_message();
             stream().drop_earlier_messages();
             note_sending(transport());
             if (stream().is_paused) run_again();

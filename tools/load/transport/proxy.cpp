@@ -80,7 +80,8 @@ Proxy Proxy::parse(std::string_view text, std::string_view flag_or_variable) {
     const std::optional<Url> url = Url::parse(whole);
     if (!in_lower_case(whole).starts_with("http://")) {
         proxy.problem = "only http:// proxies are implemented, and not SOCKS or TLS to a proxy";
-    } else if (!url || url->target != "/") {
+    } else if (!url || url->target != "/" || whole.find('#') != whole.npos) {
+        // With a `#` in a password, the part before it could be taken for the host and the port.
         proxy.problem = "it is not of the form http://USER:PASSWORD@HOST:PORT or http://HOST:PORT";
     } else {
         proxy.endpoint = url->endpoint;

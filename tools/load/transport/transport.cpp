@@ -37,6 +37,7 @@ struct Transport::Attempt {
 
     Dialer dialer;
     std::string unsent;  // of the request for a tunnel
+    std::size_t reply_bytes = 0;
     Reply reply;
     std::unique_ptr<ReplyReader> reader;
 };
@@ -136,12 +137,13 @@ Transport::Opening Transport::tunnel(const Call& call) {
         std::array<char, 4096> room;
         const Transfer got = transferred(recv(number, room.data(), room.size(), MSG_PEEK));
         if (got.error == EAGAIN) return {};
-        // Empty lines before a reply count towards no limit but the deadline.
-        if (call.now() >= call.deadline) return fail(timeout_cause, call.now());
         if (got.bytes == 0 || !reader.take({room.data(), got.bytes}).empty())
             return fail(proxy_refused, call.now());
         const std::size_t used = got.bytes - (reader.is_done() ? reader.rest().size() : 0);
-        if (transferred(recv(number, room.data(), used, 0)).bytes != used)
+        // The reader counts no empty lines before a reply, and this loop lets no other task run.
+        attempt_->reply_bytes += used;
+        if (attempt_->reply_bytes > most_head_bytes ||
+            transferred(recv(number, room.data(), used, 0)).bytes != used)
             return fail(proxy_refused, call.now());
     }
     const int status = attempt_->reply.status;
