@@ -93,9 +93,9 @@ public:
     // From the port.
     bool is_carried = false;
     bool is_mid_message = false;  // as of the last read before drop_earlier_messages()
-    bool is_paused = false;      // it must be told when the stream is no longer full
-    std::size_t sent = 0;        // of the outbox
-    std::uint64_t received = 0;  // messages, whether they were kept or not
+    bool is_paused = false;       // it must be told when the stream is no longer full
+    std::size_t sent = 0;         // of the outbox
+    std::uint64_t received = 0;   // messages, whether they were kept or not
     Reply head;
     Reply trailers;
     PhaseClock clock;
