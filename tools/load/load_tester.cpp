@@ -15,6 +15,7 @@
 #include "tools/load/natives/natives.hpp"
 #include "tools/load/plan/compiled_sources.hpp"
 #include "tools/load/plan/script_code.hpp"
+#include "tools/load/reports/merging.hpp"
 #include "tools/load/run/early_stop.hpp"
 #include "tools/load/run/progress.hpp"
 #include "tools/load/streams/stream_urls.hpp"
@@ -150,11 +151,7 @@ Results blank_results(const LoadPlan& plan, const std::string& target) {
     results.is_debugging = plan.is_debugging;
     results.most_lag = plan.most_lag;
     results.notes = plan.notes;
-    if (plan.shard.count > 1) {
-        results.notes.push_back(
-            fmt::format("this is one shard of {}; `joist report` gives the verdict on them all",
-                        plan.shard.count));
-    }
+    if (plan.shard.count > 1) results.notes.push_back(note_on_one_shard(plan.shard.count));
     return results;
 }
 

@@ -37,6 +37,7 @@ class FindMax(LoadCase):
             self.assertIn("max rate", (self.folder / "out.html").read_text())
             lines = (self.folder / "log").read_text().splitlines()
             self.assertEqual(len(lines), len(server.requests))
+        self.assertIn("cannot show a growing backlog", report["notes"][0])
         again = self.joist("report", "out.json", "--json", "-")
         self.assertEqual(json.loads(again.stdout), report)
         self.write("old.json", json.dumps(report))

@@ -200,6 +200,7 @@ class Cluster(LoadCase):
                          ("passed", 6, [0, 1, 2]))
         self.assertEqual(sorted(line for line in self.errors.splitlines() if "setting up" in line),
                          [f"shard {i}: setting up" for i in range(3)])
+        self.assertNotIn("one shard", " ".join(summary["notes"]))
         self.assertIn("passed", (self.folder / "out.html").read_text().lower())
 
     def test_a_log_that_stalls_when_it_is_rotated_is_opened_again(self):

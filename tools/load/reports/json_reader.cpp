@@ -282,6 +282,7 @@ Results read_json_report(std::string_view text) try {
     results.has_successes_apart = report.at("histograms").at("has_successes_apart");
     results.overlap = overlap_in(report.at("overlap"));
     results.is_debugging = report.at("debug");
+    results.notes = report.value("notes", std::vector<std::string>());
     results.stopped_by = report.value("stopped_by", std::vector<std::string>());
     return results;
 } catch (const Json::exception& error) {

@@ -41,6 +41,10 @@ void check_one_test(std::span<const Results> parts, std::span<const std::string>
     }
 }
 
+void add_once(std::vector<std::string>& texts, const std::string& text) {
+    if (std::ranges::count(texts, text) == 0) texts.push_back(text);
+}
+
 // Rates are taken from the first shard's start to the last one's end. The series are lined up by
 // the clock, so that each second shows the load that the server had then. Shards that never ran
 // together are not lined up, since they may be years apart. `longest` is the longest series.
@@ -53,11 +57,10 @@ void add_shard(Results& all, Results& one, std::chrono::seconds longest) {
     all.most_lag = std::min(all.most_lag, one.most_lag);
     all.is_interrupted |= one.is_interrupted;
     all.has_successes_apart &= one.has_successes_apart;
-    for (const std::string& fault : one.faults) {
-        if (std::ranges::count(all.faults, fault) == 0) all.faults.push_back(fault);
-    }
-    for (const std::string& rule : one.stopped_by) {
-        if (std::ranges::count(all.stopped_by, rule) == 0) all.stopped_by.push_back(rule);
+    for (const std::string& fault : one.faults) add_once(all.faults, fault);
+    for (const std::string& rule : one.stopped_by) add_once(all.stopped_by, rule);
+    for (const std::string& note : one.notes) {
+        if (note != note_on_one_shard(one.shard_count)) add_once(all.notes, note);
     }
     all.metrics.merge(one.metrics, have_met ? std::chrono::round<std::chrono::seconds>(delay)
                                             : std::chrono::seconds());
@@ -79,20 +82,28 @@ Results merge_named(std::vector<Results> parts, std::span<const std::string> nam
     for (Results& one : parts) add_shard(all, one, std::chrono::seconds(longest));
     std::ranges::sort(all.shards);
     if (const auto spread = all.overlap.spread(); spread > ShardOverlap::tolerated_spread) {
-        all.notes.push_back(fmt::format(
-            "the shards started up to {:.1f} s apart, so the load was not whole all the time",
-            Seconds(spread).count()));
+        add_once(
+            all.notes,
+            fmt::format(
+                "the shards started up to {:.1f} s apart, so the load was not whole all the time",
+                Seconds(spread).count()));
     }
     for (const std::string& rule : all.stopped_by)
-        all.notes.push_back(fmt::format("a shard was stopped early, when it missed `{}`", rule));
+        add_once(all.notes, fmt::format("a shard was stopped early, when it missed `{}`", rule));
     if (!all.has_successes_apart) {
-        all.notes.emplace_back(
+        add_once(
+            all.notes,
             "an older Joist timed failures together with successes, so the percentiles may be low");
     }
     return all;
 }
 
 }  // namespace
+
+std::string note_on_one_shard(std::uint64_t shard_count) {
+    return fmt::format("this is one shard of {}; `joist report` gives the verdict on them all",
+                       shard_count);
+}
 
 Results read_results(const fs::path& file) {
     const std::string text = read_file(file);

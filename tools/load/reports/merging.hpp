@@ -18,4 +18,7 @@ Results merge_shards(std::vector<Results> shards);
 // Reads a JSON report. Throws std::runtime_error, which names the file.
 Results read_results(const std::filesystem::path& file);
 
+// What a shard says of its own results. It is the only note that merging drops.
+std::string note_on_one_shard(std::uint64_t shard_count);
+
 }  // namespace joist::load

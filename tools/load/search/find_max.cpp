@@ -136,6 +136,7 @@ Results find_max_rate(LoadPlan& plan, const SearchOptions& options, bool is_quie
     const Workload& first = plan.workloads.front();
     const RateSearch search{std::min(first.profile.peak(), options.ceiling), options.ceiling,
                             *first.duration};
+    const Duration trial_length = *first.duration;
     Trials trials;
     Results shown;
     bool is_interrupted = false;
@@ -160,6 +161,10 @@ Results find_max_rate(LoadPlan& plan, const SearchOptions& options, bool is_quie
     }
     shown.is_interrupted = is_interrupted;
     shown.trials = std::move(trials);
+    if (trial_length < std::chrono::seconds(2)) {
+        shown.notes.emplace_back(
+            "a trial of under 2 s cannot show a growing backlog, so the rate may be too high");
+    }
     doubt_unless_bounded(shown);
     return shown;
 }
