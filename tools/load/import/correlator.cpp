@@ -41,8 +41,10 @@ Correlator::Correlator(const Journey& journey, const Secrets& known)
     names_.take("reply");
 }
 
+// Two of one name are two parameters if their defaults differ, as the `id` of two paths may.
 std::string Correlator::register_of(const JourneyParameter& parameter) {
-    std::string& name = names_in_script_[parameter.name];
+    std::string& name =
+        names_in_script_[parameter.usual ? parameter.name + '\0' + *parameter.usual : parameter.name];
     if (name.empty()) name = names_.take(parameter.name);
     parameters_.emplace(name, parameter.usual);
     return register_for(name);
@@ -110,7 +112,21 @@ Correlator::Offer* Correlator::offer_in_recent_text(const std::string& name,
     return nullptr;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): only once, for what follows the scheme of a credential
+// A variable in one cookie says nothing of the others, which are still secrets.
+// NOLINTNEXTLINE(misc-no-recursion): only once
+Interpolation Correlator::pieces_of_cookies(const std::string& list) {
+    Interpolation pieces;
+    for (const std::string& cookie : split_at(list, ";")) {
+        const std::size_t value_at = cookie.find('=') + 1;
+        const std::string name = cookie.substr(0, value_at);
+        pieces.push_back({pieces.empty() ? name : ';' + name});
+        const Interpolation value = pieces_of(name + " cookie", cookie.substr(value_at));
+        pieces.insert(pieces.end(), value.begin(), value.end());
+    }
+    return pieces;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): only once, for a cookie or what follows a credential's scheme
 Interpolation Correlator::pieces_of(const std::string& name, const std::string& text) {
     if (text.empty()) return {};
     Offer* offer = offer_for(name, text);
@@ -129,6 +145,7 @@ Interpolation Correlator::pieces_of(const std::string& name, const std::string& 
     const bool has_placeholder = std::ranges::any_of(journey_.parameters, [&text](auto& entry) {
         return text.find(entry.first) != std::string::npos;
     });
+    if (has_placeholder && in_lower_case(name) == "cookie") return pieces_of_cookies(text);
     const bool is_known = text.size() >= shortest_sought_secret && secrets_.contains(text);
     if (is_known || (is_secret(name, text) && !has_placeholder))
         return {{register_of_secret(name, text), true}};

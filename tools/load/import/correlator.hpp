@@ -55,6 +55,7 @@ private:
     Offer* offer_in_recent_text(const std::string& name, const std::string& text);
     std::string capture(Offer& offer);
     std::string register_of_secret(const std::string& name, const std::string& text);
+    Interpolation pieces_of_cookies(const std::string& list);
     void capture_words_of(const std::string& text);
     Interpolation split_at_known(const std::string& text);
 

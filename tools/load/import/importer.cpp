@@ -26,6 +26,28 @@ bool starts_with_curl(std::string_view text) {
     return word.ends_with("curl") || word.ends_with("curl.exe");
 }
 
+// A browser writes half of a UTF-16 pair where it has cut a text short. JSON allows that, but the
+// parser does not, so each becomes U+FFFD.
+std::string without_lone_surrogates(std::string_view json) {
+    constexpr std::size_t escape_size = 6;
+    std::string text(json);
+    const auto has_half = [json](std::size_t at, std::string_view digits) {
+        return at + escape_size <= json.size() && json.substr(at, 2) == "\\u" &&
+               (json[at + 2] == 'd' || json[at + 2] == 'D') &&
+               digits.find(json[at + 3]) != std::string_view::npos;
+    };
+    constexpr std::string_view high = "89abAB";
+    constexpr std::string_view low = "cdefCDEF";
+    for (std::size_t at = 0; (at = json.find('\\', at)) != std::string_view::npos; at += 2) {
+        if (has_half(at, high) && has_half(at + escape_size, low)) {
+            at += escape_size;
+        } else if (has_half(at, high) || has_half(at, low)) {
+            text.replace(at, escape_size, "\\ufffd");
+        }
+    }
+    return text;
+}
+
 Journey read_journey(std::string_view text, std::span<const std::string> hosts) {
     if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
     if (!is_utf8(text)) throw std::runtime_error("it is not UTF-8; save it as that");
@@ -35,7 +57,7 @@ Journey read_journey(std::string_view text, std::span<const std::string> hosts) 
     if (starts_with_curl(text)) return refuse_hosts(), read_curl(text);
     const bool is_json = without_outer_spaces(text.substr(0, 4096)).starts_with('{');
     const Document document =
-        is_json ? read_json_document(text) : read_yaml_document(std::string(text));
+        is_json ? read_json_document(without_lone_surrogates(text)) : read_yaml_document(std::string(text));
     if (document.contains("log")) return read_har(document, hosts);
     if (!document.contains("openapi") && !document.contains("swagger"))
         throw std::runtime_error("it is not a HAR file, an OpenAPI document or a curl command");
@@ -47,7 +69,14 @@ Journey read_journey(std::string_view text, std::span<const std::string> hosts) 
 
 ImportedScript import_script(std::string_view input, std::string_view module,
                              std::span<const std::string> hosts) {
-    ImportedScript script = write_script(read_journey(input, hosts), module);
+    const Journey journey = read_journey(input, hosts);
+    ImportedScript script = write_script(journey, module);
+    for (const auto& [placeholder, parameter] : journey.parameters) {
+        if (script.source.find(placeholder) == std::string::npos) continue;
+        throw std::runtime_error(
+            fmt::format("the variable `{}` can stand for a value, but not for a method or a name",
+                        printable(parameter.name)));
+    }
     // A request can still be past a limit of the language, such as that on nesting.
     const ImageReader reader({extension()});
     const assembler::Environment environment = reader.assembler_environment();

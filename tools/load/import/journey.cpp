@@ -24,7 +24,7 @@ std::optional<std::string> JourneyRequest::header(std::string_view name) const {
 
 std::string Journey::placeholder_for(const std::string& name, std::optional<std::string> usual) {
     for (const auto& [placeholder, parameter] : parameters) {
-        if (parameter.name == name) return placeholder;
+        if (parameter.name == name && parameter.usual == usual) return placeholder;
     }
     std::string placeholder = fmt::format("joist-parameter-{}-", parameters.size());
     parameters[placeholder] = {name, std::move(usual)};

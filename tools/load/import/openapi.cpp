@@ -13,11 +13,14 @@
 namespace joist::load {
 namespace {
 
-// As the style `simple` writes a value: a list has commas.
-std::string simple_text(const Document& value) {
+// As the style `simple` writes a value: a list has commas, and so have an object's names and values.
+std::string simple_text(const Document& value, std::string_view separator = ",") {
     std::vector<std::string> texts;
-    for (const Document& part : value) texts.push_back(as_plain_text(part));
-    return fmt::format("{}", fmt::join(texts, ","));
+    for (const auto& part : value.items()) {
+        if (value.is_object()) texts.push_back(part.key());
+        texts.push_back(as_plain_text(part.value()));
+    }
+    return fmt::format("{}", fmt::join(texts, separator));
 }
 
 // As the style `form` does: a list repeats the name, and an object gives its own names.
@@ -140,13 +143,13 @@ private:
                 is_secret_field(name) ? std::nullopt : std::optional(simple_text(value));
             boost::algorithm::replace_all(path_, '{' + name + '}',
                                           journey_.placeholder_for(name, usual));
-        } else if (place == "query" &&
-                   (member(parameter, "explode") == false || root_.contains("swagger"))) {
-            query_.push_back({name, simple_text(value)});
         } else if (place == "query") {
-            add_exploded(query_, name, value);
+            add_to_query(name, parameter, value);
         } else if (place == "header") {
-            request_.headers.push_back({name, simple_text(value)});
+            // OpenAPI 3 says that parameters of these names are to be ignored.
+            const std::string lower = in_lower_case(name);
+            if (root_.contains("swagger") || (lower != "accept" && lower != "content-type"))
+                set_header(name, simple_text(value));
         } else if (place == "cookie") {
             request_.headers.push_back({"Cookie", name + '=' + journey_.placeholder_for(name)});
         } else if (place == "body") {
@@ -156,6 +159,34 @@ private:
         } else {
             form_[name] = value;
         }
+    }
+
+    // Swagger 2.0 has `collectionFormat` where OpenAPI 3 has `style` and `explode`.
+    void add_to_query(const std::string& name, const Document& parameter, const Document& value) {
+        const bool is_swagger = root_.contains("swagger");
+        const std::string style = text_member(parameter, is_swagger ? "collectionFormat" : "style");
+        const std::string_view separator = style == "ssv" || style == "spaceDelimited"    ? " "
+                                           : style == "pipes" || style == "pipeDelimited" ? "|"
+                                           : style == "tsv"                               ? "\t"
+                                                                                          : ",";
+        const Document& explodes = member(parameter, "explode");
+        if (style == "deepObject" && value.is_object()) {
+            for (const auto& part : value.items())
+                add_exploded(query_, fmt::format("{}[{}]", name, part.key()), part.value());
+        } else if (is_swagger ? style == "multi"
+                              : explodes == true || (explodes != false && separator == ",")) {
+            add_exploded(query_, name, value);
+        } else {
+            query_.push_back({name, simple_text(value, separator)});
+        }
+    }
+
+    // A document may give one header both as a parameter and as a security scheme.
+    void set_header(const std::string& name, const std::string& value) {
+        std::erase_if(request_.headers, [lower = in_lower_case(name)](const NamedText& header) {
+            return in_lower_case(header.name) == lower;
+        });
+        request_.headers.push_back({name, value});
     }
 
     // The first of the alternatives is taken, with all its schemes.
@@ -175,13 +206,13 @@ private:
                 request_.user_and_password = {journey_.placeholder_for("user"),
                                               journey_.placeholder_for("password")};
             } else if (kind == "bearer" || kind == "oauth2" || kind == "openIdConnect") {
-                request_.headers.push_back(
-                    {"Authorization", "Bearer " + journey_.placeholder_for("token")});
+                set_header("Authorization", "Bearer " + journey_.placeholder_for("token"));
             } else if (kind == "apiKey" && place == "cookie") {
                 request_.headers.push_back({"Cookie", name + '=' + journey_.placeholder_for(name)});
+            } else if (kind == "apiKey" && place == "query") {
+                query_.push_back({name, journey_.placeholder_for(name)});
             } else if (kind == "apiKey") {
-                (place == "query" ? query_ : request_.headers)
-                    .push_back({name, journey_.placeholder_for(name)});
+                set_header(name, journey_.placeholder_for(name));
             } else {
                 const std::string note =
                     "the script does not meet the security scheme " + needed.key();
@@ -244,7 +275,7 @@ private:
             journey_.notes.push_back(fmt::format(
                 "write the body of {} yourself: no example of {} was given", request_.step, type));
         }
-        request_.headers.push_back({"Content-Type", type});
+        set_header("Content-Type", type);
         request_.body = is_json ? value.dump() : value.is_structured() ? "" : as_plain_text(value);
     }
 

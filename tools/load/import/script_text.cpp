@@ -97,8 +97,9 @@ std::string plain_name(std::string_view hint) {
 std::string UniqueNames::take(std::string_view hint) {
     const std::string stem = plain_name(hint);
     std::string name = stem;
-    for (std::size_t number = 2; !registers_.insert(register_for(name)).second; ++number)
-        name = fmt::format("{}_{}", stem, number);
+    std::size_t& number = last_numbers_.try_emplace(stem, 1).first->second;
+    while (!registers_.insert(register_for(name)).second)
+        name = fmt::format("{}_{}", stem, ++number);
     return name;
 }
 

@@ -1,6 +1,7 @@
 // Spells untrusted text and names as assembly, so that they stay data. For one thread.
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <string_view>
@@ -35,6 +36,7 @@ public:
 
 private:
     std::set<std::string> registers_;
+    std::map<std::string, std::size_t> last_numbers_;  // by the name that they were added to
 };
 
 // `csrf_token` gives `CsrfToken`.

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <optional>
 #include <stdexcept>
+#include <utility>
 
 namespace joist::load {
 namespace {
@@ -26,10 +27,13 @@ public:
                 end_word();
             } else if (!word_ && accept("#")) {
                 rest_.remove_prefix(std::min(rest_.find('\n'), rest_.size()));
-            } else if (accept("|") || accept(">")) {
-                if (word_ == "2") word_.reset();
+            } else if (accept("|")) {
                 end_word();
                 is_past_command_ = true;
+            } else if (accept(">>") || accept(">&") || accept("&>") || accept(">")) {
+                if (word_ == "1" || word_ == "2") word_.reset();
+                end_word();
+                is_redirection_ = true;
             } else {
                 read_part_of_word();
             }
@@ -58,7 +62,8 @@ private:
     }
 
     void end_word() {
-        if (word_ && !is_past_command_) command_.words.push_back(std::move(*word_));
+        if (word_ && !std::exchange(is_redirection_, false) && !is_past_command_)
+            command_.words.push_back(std::move(*word_));
         word_.reset();
     }
 
@@ -66,7 +71,7 @@ private:
         end_word();
         if (!command_.words.empty()) commands_.push_back(std::move(command_));
         command_ = {line_};
-        is_past_command_ = false;
+        is_past_command_ = is_redirection_ = false;
     }
 
     void read_part_of_word() {
@@ -150,6 +155,7 @@ private:
     std::optional<std::string> word_;
     ShellCommand command_;
     bool is_past_command_ = false;
+    bool is_redirection_ = false;  // the next word says where output goes, and is no argument
     std::vector<ShellCommand> commands_;
 };
 
