@@ -162,6 +162,25 @@ class Har(ImportCase):
         self.assertEqual([parts_of(form), whole.body, empty.body],
                          [[("file", "body-1.bin", b"one")], b"two", b""])
 
+    def test_secrets_in_xml_are_not_written(self):
+        def xml(secret):
+            return (f'<s:Password Type="text">{secret}1,&amp;</s:Password>\n<auth:user>ann'
+                    f'</auth:user><pwd token="{secret}2">\n <![CDATA[{secret}3<]]></pwd><pin/>1')
+        source = self.convert(har(entry(0, "POST", "/", body=("text/xml", xml("hidden")))))
+        self.assertNotIn("hidden", source)
+        request, = self.replay(self.serve(), password="x1,&amp;", token="x2", pwd="x3<")
+        self.assertEqual(request.body.decode(), xml("x"))
+
+    def test_a_later_post_is_not_taken_for_the_hop_of_a_redirect(self):
+        source = self.convert(har(entry(0, "GET", "/", 302, reply_headers={"Location": "/login"}),
+                                  entry(0, "POST", "/login")))
+        self.assertIn("post_login", source)
+
+    def test_a_reply_may_be_cut_off_within_a_character(self):
+        source = self.convert(har(
+            entry(0, "POST", "/", body=("text/plain", "😀\\ud83d"), answer="\ude00😀\ud83d")))
+        self.assertIn(r'"😀\\ud83d"', source)
+
     def test_recorded_text_stays_text(self):
         chance = random.Random(1)
         texts = ["".join(chance.choices(AWKWARD, k=8)) for _ in range(20)]
@@ -264,6 +283,25 @@ class OpenApi(ImportCase):
                           for r in requests[1:3]], [("Bearer t", None), (None, "k")])
         self.assertIn("show_pet", self.summary["steps"])
 
+    def test_parameters_are_sent_in_their_styles(self):
+        def given(name, place, example, **more):
+            return {"name": name, "in": place, "required": True, "example": example, **more}
+        self.convert(json.dumps({
+            "openapi": "3.1.0", "security": [{"b": []}],
+            "components": {"securitySchemes": {"b": {"type": "http", "scheme": "bearer"}}},
+            "paths": {"/a({id})": {"get": {"parameters": [given("id", "path", "x")]}},
+                      "/b/{id}:go": {"get": {"parameters": [
+                          given("id", "path", 5), given("Authorization", "header", "text"),
+                          given("Accept", "header", "text"),
+                          given("d", "query", {"k": 1}, style="deepObject"),
+                          given("o", "query", {"k": 1}, explode=False),
+                          given("p", "query", [1, 2], style="pipeDelimited")]}}}}))
+        first, second = self.replay(self.serve(), token="t")
+        self.assertEqual([first.target, second.target],
+                         ["/a(x)", "/b/5:go?d%5Bk%5D=1&o=k%2C1&p=1%7C2"])
+        self.assertEqual(second.headers["authorization"], "Bearer t")
+        self.assertNotEqual(second.headers.get("accept"), "text")
+
     def test_swagger(self):
         self.convert(json.dumps({
             "swagger": "2.0", "basePath": "/api", "security": [{"b": []}],
@@ -295,6 +333,8 @@ class Curl(ImportCase):
                 "--data-urlencode 'q=a&b c' -G", "--json '{\"a\": [1, 2.5, true]}'",
                 r"--data-raw $'a\n\x01\u00e9\'\xff' -H 'Content-Type: text/plain'",
                 "--data-binary @body.bin", "-T body.bin", '-d "a\\"\\$b" \\\n -X PATCH | cat',
+                ">out -d a=1 2>&1 -d b=2",
+                r"""-F 'a="{\"b;\":\\1}"' -F 'c={};type=application/json;charset=UTF-8'""",
                 "-F a=b -F 'f=@body.bin;type=image/png;filename=x.png' --form-string 'c=@d'"]:
             with self.subTest(options):
                 server = self.serve(lambda request: OK)
@@ -330,6 +370,16 @@ class Curl(ImportCase):
         self.convert("""curl http://a/ --json '{"sum": 123456789012345678901, "token": "t"}'""")
         self.assertIn("may have been rounded, in request 1", self.notes)
 
+    def test_an_upload_to_a_folder_takes_the_name_of_its_file(self):
+        self.assertIn('"/up/a%20b.txt"', self.convert("curl -T 'in/a b.txt' http://a/up/"))
+
+    def test_a_variable_hides_no_other_cookie(self):
+        source = self.convert('curl http://a/ http://a/b -A "$AGENT" -b "a=$ONE; b=hidden"')
+        self.assertNotIn("hidden", source)
+        request, _ = self.replay(self.serve(), agent="x", one="1", b_cookie="2")
+        self.assertEqual((request.headers["cookie"], request.headers["user-agent"]),
+                         ("a=1; b=2", "x"))
+
     def test_variables_and_secrets_become_parameters(self):
         source = self.convert('# 2\n$ curl -k "$API/a/${ID}" -H "Authorization: Bearer $TOKEN" ;\n'
                               "curl $API/b -u ann:hidden -b 'sid=hidden-too'\n")
@@ -347,6 +397,8 @@ class Curl(ImportCase):
                 ("curl http://a/\nrm x", "line 2: this is not a curl"), ("curl 'a", "quote"),
                 ("curl http://a/$(id)", "is not run"), ("curl -s", "no URL"),
                 ("curl ftp://a/", "http or https"), ('curl ^"http://a/^"', "for bash"),
+                ("curl -X $HOW http://a/", "`how` can stand for a value"),
+                ("curl -F 'a=b;c' http://a/", "--form-string"),
                 ("curl http://a/?b&c", "in quotes")]:
             with self.subTest(text):
                 self.refuses_input(text, saying)

@@ -43,8 +43,8 @@ Correlator::Correlator(const Journey& journey, const Secrets& known)
 
 // Two of one name are two parameters if their defaults differ, as the `id` of two paths may.
 std::string Correlator::register_of(const JourneyParameter& parameter) {
-    std::string& name =
-        names_in_script_[parameter.usual ? parameter.name + '\0' + *parameter.usual : parameter.name];
+    std::string& name = names_in_script_[parameter.usual ? parameter.name + '\0' + *parameter.usual
+                                                         : parameter.name];
     if (name.empty()) name = names_.take(parameter.name);
     parameters_.emplace(name, parameter.usual);
     return register_for(name);

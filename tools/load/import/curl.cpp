@@ -94,6 +94,22 @@ const CurlOption& find_curl_option(const std::string& written) {
                                          printable(split_at(written, "=").front())));
 }
 
+// A word of -F goes up to the next `;`, unless it is in double quotes. Within those, a backslash
+// escapes a quote or itself.
+std::string take_form_word(std::string_view& rest) {
+    std::string word;
+    std::size_t at = 1;
+    for (; rest.starts_with('"') && at < rest.size() && rest[at] != '"'; ++at) {
+        if (rest.substr(at, 2) == "\\\"" || rest.substr(at, 2) == "\\\\") ++at;
+        word += rest[at];
+    }
+    const bool is_quoted = rest.starts_with('"') && at < rest.size();
+    const std::size_t end = std::min(rest.find(';', is_quoted ? at : 0), rest.size());
+    if (!is_quoted) word = without_outer_spaces(rest.substr(0, end));
+    rest.remove_prefix(end);
+    return word;
+}
+
 class CurlReader {
 public:
     explicit CurlReader(Journey& journey) : journey_(journey) {
@@ -205,28 +221,32 @@ private:
         FormPart& part =
             request_.parts.emplace_back(FormPart{text.substr(0, sign), text.substr(sign + 1)});
         if (!has_syntax) return;
-        const auto unquoted = [](const std::string& word) {
-            const bool is_quoted = word.size() >= 2 && word.front() == '"' && word.back() == '"';
-            return is_quoted ? word.substr(1, word.size() - 2) : word;
-        };
-        const std::vector<std::string> pieces = split_at(part.value, ";");
-        std::string content = pieces.front();
-        for (std::size_t i = 1; i < pieces.size(); ++i) {
-            const std::string piece = without_outer_spaces(pieces[i]);
-            const std::string after = unquoted(piece.substr(piece.find('=') + 1));
-            if (piece.starts_with("type=")) {
-                part.type = after;
-            } else if (piece.starts_with("filename=")) {
-                part.filename = after;
-            } else {
-                content += ';' + pieces[i];
+        std::string_view rest = std::string_view(text).substr(sign + 1);
+        const bool is_upload = rest.starts_with('@');
+        const bool is_file = is_upload || rest.starts_with('<');
+        rest.remove_prefix(is_file ? 1 : 0);
+        part.value = take_form_word(rest);
+        if (is_file) part.file = part.value;
+        if (is_upload) part.filename = std::filesystem::path(part.value).filename().string();
+        for (bool is_in_type = false; !rest.empty();) {
+            rest.remove_prefix(std::min(rest.find_first_not_of("; \t"), rest.size()));
+            if (rest.starts_with("filename=")) {
+                rest.remove_prefix(rest.find('=') + 1);
+                part.filename = take_form_word(rest);
+                is_in_type = false;
+            } else if (rest.starts_with("type=")) {
+                rest.remove_prefix(rest.find('=') + 1);
+                part.type = take_form_word(rest);
+                is_in_type = true;
+            } else if (is_in_type && !rest.starts_with("headers=") &&
+                       !rest.starts_with("encoder=")) {
+                if (!rest.empty()) part.type += ';' + take_form_word(rest);
+            } else if (!rest.empty()) {
+                throw std::runtime_error(
+                    "after a `;` in -F, only type= and filename= can be imported; for a `;` in a "
+                    "value, use --form-string");
             }
         }
-        part.value = unquoted(content);
-        if (content.starts_with('@') || content.starts_with('<'))
-            part.file = unquoted(content.substr(1));
-        if (content.starts_with('@') && !part.filename)
-            part.filename = std::filesystem::path(*part.file).filename().string();
     }
 
     void finish() {
@@ -278,6 +298,11 @@ private:
         if (url.find("://") == std::string::npos) url.insert(0, "http://");
         if (!set_url(request, url)) throw std::runtime_error("its URL is not of http or https");
         if (starts_with_base) request.origin.clear();
+        // With -T, a URL that names no file takes the name of the one that is sent.
+        if (usual_method_ == "PUT" && request.body_file && request.target.ends_with('/') &&
+            request.target.find('?') == std::string::npos)
+            append_escaped(request.target,
+                           std::filesystem::path(*request.body_file).filename().string());
         for (const auto& [placeholder, parameter] : journey_.parameters) {
             if (request.origin.find(placeholder) != std::string::npos)
                 throw std::runtime_error(

@@ -329,9 +329,14 @@ private:
                 request.reply = read_har_reply(*first);
                 return first->end;
             }
+            // A recording may lack a hop, and a later POST to the same place is no part of it.
+            const std::string& method = entry->request.method;
+            const bool becomes_get =
+                entry->status == 303 ? method != "HEAD" : entry->status < 303 && method == "POST";
             const Place next = std::find_if(entry + 1, entries_.end(), [&](const HarEntry& other) {
                 return !other.is_used && other.request.origin == to->endpoint.url() &&
-                       other.request.target == to->target;
+                       other.request.target == to->target &&
+                       other.request.method == (becomes_get ? "GET" : method);
             });
             constexpr std::size_t most_hops = 20;
             if (next == entries_.end() || hops.size() == most_hops) return entry->end;

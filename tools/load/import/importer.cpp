@@ -56,8 +56,8 @@ Journey read_journey(std::string_view text, std::span<const std::string> hosts) 
     };
     if (starts_with_curl(text)) return refuse_hosts(), read_curl(text);
     const bool is_json = without_outer_spaces(text.substr(0, 4096)).starts_with('{');
-    const Document document =
-        is_json ? read_json_document(without_lone_surrogates(text)) : read_yaml_document(std::string(text));
+    const Document document = is_json ? read_json_document(without_lone_surrogates(text))
+                                      : read_yaml_document(std::string(text));
     if (document.contains("log")) return read_har(document, hosts);
     if (!document.contains("openapi") && !document.contains("swagger"))
         throw std::runtime_error("it is not a HAR file, an OpenAPI document or a curl command");

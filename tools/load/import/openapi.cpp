@@ -13,7 +13,8 @@
 namespace joist::load {
 namespace {
 
-// As the style `simple` writes a value: a list has commas, and so have an object's names and values.
+// As the style `simple` writes a value: a list has commas, and so have an object's names and
+// values.
 std::string simple_text(const Document& value, std::string_view separator = ",") {
     std::vector<std::string> texts;
     for (const auto& part : value.items()) {

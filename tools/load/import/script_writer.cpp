@@ -35,6 +35,22 @@ std::string pairs_term(const NamedTexts& terms, bool keeps_order) {
     return keeps_order ? bracketed("[", entries, "]") : bracketed("#{", entries, "}");
 }
 
+std::string query_text(std::string_view text) {
+    std::string encoded;
+    append_escaped(encoded, text);
+    return encoded;
+}
+
+// Some signs mean something to a server only if they are not encoded, as in `/Orders(7):cancel`.
+std::string segment_text(std::string_view text) {
+    constexpr std::string_view plain_signs = ":@!$&'()*+,=";
+    std::string encoded;
+    for (const char& c : text)
+        plain_signs.find(c) != plain_signs.npos ? encoded.push_back(c)
+                                                : append_escaped(encoded, {&c, 1});
+    return encoded;
+}
+
 class ScriptWriter {
 public:
     ScriptWriter(const Journey& journey, const Correlator::Secrets& known)
@@ -125,8 +141,12 @@ private:
             const auto has_it = [&](const JourneyRequest& request) {
                 return request.header(name) == value;
             };
-            if (value && is_header_value(*value) && journey_.requests.size() > 1 &&
-                std::ranges::all_of(journey_.requests, has_it))
+            const auto is_in_it = [&value](const auto& parameter) {
+                return value->find(parameter.first) != std::string::npos;
+            };
+            if (value && is_header_value(*value) &&
+                std::ranges::none_of(journey_.parameters, is_in_it) &&
+                journey_.requests.size() > 1 && std::ranges::all_of(journey_.requests, has_it))
                 common_headers_.push_back({name, *value});
         }
     }
@@ -172,7 +192,7 @@ private:
         if (!has_register(pieces)) return url.push_back({encoded});
         for (const auto& [text, is_register] : pieces) {
             TextPiece& piece = url.emplace_back(TextPiece{"", is_register});
-            if (!is_register) append_escaped(piece.text, text);
+            if (!is_register) piece.text = is_of_query ? query_text(text) : segment_text(text);
             if (is_register)
                 piece.text = correlator_.prepare(text + " in url", "http:escape(" + text + ')');
         }
