@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "tools/text/byte_order_mark.hpp"
 #include "tools/text/files.hpp"
 
 namespace joist::debugger {
@@ -23,8 +24,7 @@ bool is_plain_file(const fs::path& path) {
 }
 
 std::vector<std::string> split_lines(std::string_view text) {
-    constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-    if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+    text = without_byte_order_mark(text);
     std::vector<std::string> lines;
     while (!text.empty()) {
         text.remove_prefix(lines.emplace_back(text.substr(0, text.find_first_of("\r\n"))).size());

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <utility>
 
+#include "tools/text/byte_order_mark.hpp"
 #include "vm/term/limits.hpp"
 
 namespace joist::debugger {
@@ -21,8 +22,7 @@ std::vector<std::string> split_words(std::string_view line) {
     if (line.size() > most_command_bytes)
         throw CommandError(fmt::format("a command has at most {} bytes", most_command_bytes));
     if (!utf8::is_valid(line.begin(), line.end())) throw CommandError("a command must be UTF-8");
-    constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-    if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
+    line = without_byte_order_mark(line);
     std::vector<std::string> words;
     bool is_in_word = false;
     bool is_quoted = false;

@@ -7,6 +7,7 @@
 
 #include "tools/protobuf/file_set.hpp"
 #include "tools/protobuf/sources.hpp"
+#include "tools/text/byte_order_mark.hpp"
 
 namespace joist::protobuf {
 namespace {
@@ -38,9 +39,7 @@ private:
     void parse(const std::string& name, const SourceFile& source) {
         paths_[name] = path_ = source.path;
         if (source.text.size() > most_source_bytes) return AddError(-1, 0, "it is over 16 MiB");
-        constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-        std::string text = source.text;
-        if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
+        std::string text(without_byte_order_mark(source.text));
         // The parser ends a comment only at a line feed.
         if (text.find('\n') == text.npos) std::ranges::replace(text, '\r', '\n');
         if (text.find('\0') != text.npos) return AddError(-1, 0, "it is not text in UTF-8");

@@ -1,6 +1,6 @@
 // A carrier speaks one version of HTTP on one open transport, and is done with when that has
 // closed. It belongs to a port, and only the scheduler that is running that port may use it, unless
-// the port has lent it: see ConnectionDesk.
+// the port has lent it: see ConnectionState.
 #pragma once
 
 #include <chrono>

@@ -42,14 +42,14 @@ struct Link {
 
 class HttpPort final : public OwnedPort, private Dispatcher {
 public:
-    HttpPort(Pid main, OriginCache& origins, std::shared_ptr<ConnectionDesk> desk)
-        : OwnedPort(main), origins_(origins), desk_(std::move(desk)) {}
+    HttpPort(Pid main, OriginCache& origins, std::shared_ptr<ConnectionState> shared)
+        : OwnedPort(main), origins_(origins), shared_(std::move(shared)) {}
 
 private:
     Term call(Caller caller, Term /*name*/, std::span<const Term> /*arguments*/) override {
         return caller.if_closed;
     }
-    std::string name() const override { return desk_->prefix; }
+    std::string name() const override { return shared_->prefix; }
 
     void become_ready(unsigned events) override {
         take_back_carrier();
@@ -100,24 +100,24 @@ private:
         // Now and then a request goes through the port, which then follows its process.
         if (++runs_since_move_ >= runs_between_moves) return;
         has_lent_ = true;
-        const std::lock_guard lock(desk_->lock);
-        desk_->lent = link.carrier.get();
-        desk_->alarm = alarm_.time();
+        const std::lock_guard lock(shared_->lock);
+        shared_->lent = link.carrier.get();
+        shared_->alarm = alarm_.time();
     }
 
     void take_back_carrier() {
         if (!std::exchange(has_lent_, false)) return;
-        const std::lock_guard lock(desk_->lock);
-        desk_->lent = nullptr;
+        const std::lock_guard lock(shared_->lock);
+        shared_->lent = nullptr;
     }
 
     void collect_requests() {
         const std::size_t known = waiting_.size();
         {
-            const std::lock_guard lock(desk_->lock);
-            for (SharedExchange& exchange : desk_->requests)
+            const std::lock_guard lock(shared_->lock);
+            for (SharedExchange& exchange : shared_->requests)
                 waiting_.push_back(std::move(exchange));
-            desk_->requests.clear();
+            shared_->requests.clear();
         }
         for (const SharedExchange& exchange : std::span(waiting_).subspan(known))
             wake_by(exchange->deadline);
@@ -243,7 +243,7 @@ private:
         std::erase(waiting_, nullptr);
     }
 
-    const Endpoint& endpoint() const override { return desk_->endpoint; }
+    const Endpoint& endpoint() const override { return shared_->endpoint; }
     AtomTable& atoms() const override { return host().atoms(); }
     void wake_by(Instant time) override { alarm_.ring_by(host(), id, time); }
     void yield() override {
@@ -270,7 +270,7 @@ private:
     }
 
     OriginCache& origins_;
-    const std::shared_ptr<ConnectionDesk> desk_;
+    const std::shared_ptr<ConnectionState> shared_;
     Traffic traffic_;
     Traffic reported_;  // the part of that which has gone with an exchange
     std::vector<std::unique_ptr<Link>> sockets_;
@@ -292,33 +292,33 @@ bool tell_port(Host& host, Term port, unsigned event) {
 
 // The main process owns the port, which thus outlives a user's process that crashes.
 Connection::Connection(Runtime& runtime, OriginCache& origins, const Endpoint& endpoint)
-    : desk_(std::make_shared<ConnectionDesk>()) {
-    desk_->endpoint = endpoint;
-    desk_->prefix = endpoint.url();
+    : shared_(std::make_shared<ConnectionState>()) {
+    shared_->endpoint = endpoint;
+    shared_->prefix = endpoint.url();
     if (const Port* port =
-            runtime.ports().add(std::make_unique<HttpPort>(runtime.main(), origins, desk_)))
+            runtime.ports().add(std::make_unique<HttpPort>(runtime.main(), origins, shared_)))
         port_ = port->id;
 }
 
-// Only the first of the requests on the desk needs a signal.
+// Only the first of the requests that the port has yet to collect needs a signal.
 void Connection::send(Host& host, const SharedExchange& exchange) const {
     JOIST_ASSERT(exchange->is_done.load(std::memory_order_relaxed));
     static_cast<ExchangeRecord&>(*exchange) = {};
     exchange->is_done.store(false, std::memory_order_relaxed);
-    std::unique_lock lock(desk_->lock);
-    Carrier* carrier = std::exchange(desk_->lent, nullptr);
-    if (carrier != nullptr && desk_->requests.empty() && exchange->is_idempotent &&
-        exchange->request.size() <= most_bytes_while_lent && desk_->alarm <= exchange->deadline) {
+    std::unique_lock lock(shared_->lock);
+    Carrier* carrier = std::exchange(shared_->lent, nullptr);
+    if (carrier != nullptr && shared_->requests.empty() && exchange->is_idempotent &&
+        exchange->request.size() <= most_bytes_while_lent && shared_->alarm <= exchange->deadline) {
         if (carrier->take_while_lent(exchange)) return;
     } else {
-        desk_->requests.push_back(exchange);
-        if (desk_->requests.size() > 1) return;
+        shared_->requests.push_back(exchange);
+        if (shared_->requests.size() > 1) return;
     }
     lock.unlock();
     if (tell_port(host, port_, has_request)) return;
     lock.lock();
     // A port that was closing may have taken the request, and has then finished it.
-    if (std::erase(desk_->requests, exchange) == 0) return;
+    if (std::erase(shared_->requests, exchange) == 0) return;
     exchange->error = out_of_descriptors;
     exchange->ended = host.now();
     exchange->is_done = true;

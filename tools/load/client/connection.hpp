@@ -21,7 +21,7 @@ class Carrier;
 // A port that has one idle socket lends its carrier as it ends a run, so that the user can write
 // the next request itself and spare the port a run. The user holds the lock for as long as it uses
 // the carrier, and the port takes the carrier back before it does anything else.
-struct ConnectionDesk {
+struct ConnectionState {
     Endpoint endpoint;
     std::string prefix;
     SpinLock lock;
@@ -38,11 +38,11 @@ public:
     // If the table of ports is full, every request fails with `out_of_descriptors`.
     Connection(Runtime& runtime, OriginCache& origins, const Endpoint& endpoint);
 
-    bool operator==(const Connection& other) const { return desk_ == other.desk_; }
+    bool operator==(const Connection& other) const { return shared_ == other.shared_; }
 
-    const Endpoint& endpoint() const { return desk_->endpoint; }
+    const Endpoint& endpoint() const { return shared_->endpoint; }
     // How every URL of the endpoint starts, when it is written in the usual way.
-    std::string_view prefix() const { return desk_->prefix; }
+    std::string_view prefix() const { return shared_->prefix; }
 
     // The waiter gets a signal once the exchange is done, even if that is at once.
     void send(Host& host, const SharedExchange& exchange) const;
@@ -50,7 +50,7 @@ public:
     void close(Host& host) const;
 
 private:
-    std::shared_ptr<ConnectionDesk> desk_;
+    std::shared_ptr<ConnectionState> shared_;
     Term port_ = Term::nil();
 };
 

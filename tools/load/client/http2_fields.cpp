@@ -3,14 +3,11 @@
 #include <algorithm>
 
 #include "tools/load/client/http2_session.hpp"
+#include "tools/text/ascii.hpp"
 #include "vm/assert.hpp"
 
 namespace joist::load {
 namespace {
-
-bool equals_in_any_case(std::string_view text, std::string_view lower) {
-    return std::ranges::equal(text, lower, {}, [](char c) { return in_lower_case(c); });
-}
 
 // RFC 9113, 8.2.2, forbids the fields that are about one connection.
 bool is_forbidden(const Http2Field& field) {

@@ -10,6 +10,7 @@
 #include "tools/load/reports/plots.hpp"
 #include "tools/load/reports/terminal.hpp"
 #include "tools/runtime/exit_code.hpp"
+#include "tools/text/ascii.hpp"
 #include "tools/text/escaping.hpp"
 #include "tools/text/junit.hpp"
 #include "tools/text/printable.hpp"
@@ -81,9 +82,8 @@ std::string comparison_as_text(const Comparison& comparison, bool has_colour) {
     for (const std::string& note : comparison.notes)
         text += fmt::format("  note  {}\n", printable(note));
     if (!comparison.notes.empty()) text += '\n';
-    std::string word = verdict_of(comparison);
-    for (char& c : word) c = static_cast<char>(std::toupper(c));
-    text += painted(word, comparison.has(worse) ? Colour::red : Colour::green, has_colour);
+    text += painted(in_upper_case(verdict_of(comparison)),
+                    comparison.has(worse) ? Colour::red : Colour::green, has_colour);
     const std::vector<std::string> reasons = reasons_for(comparison);
     for (const std::string& reason : reasons)
         text.append(reasons.size() == 1 ? ": " : "\n  ") += reason;

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <condition_variable>
 #include <cstdlib>
 #include <protozero/pbf_reader.hpp>
@@ -12,6 +11,7 @@
 
 #include "tools/load/exporters/signals.hpp"
 #include "tools/load/http/request.hpp"
+#include "tools/text/ascii.hpp"
 #include "tools/text/printable.hpp"
 #include "tools/text/standard_streams.hpp"
 
@@ -121,20 +121,7 @@ Url receiver_at(std::string_view text) {
     return *url;
 }
 
-std::string trimmed_and_decoded(std::string_view text) {
-    text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-    text = text.substr(0, text.find_last_not_of(' ') + 1);
-    std::string decoded;
-    for (std::size_t at = 0; at < text.size(); ++at) {
-        const char* digits = text.data() + at + 1;
-        std::uint8_t byte = 0;
-        const bool is_escape = text[at] == '%' && at + 2 < text.size() &&
-                               std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
-        decoded += is_escape ? static_cast<char>(byte) : text[at];
-        if (is_escape) at += 2;
-    }
-    return decoded;
-}
+std::string trimmed_and_decoded(std::string_view text) { return unescaped(trimmed(text)); }
 
 // The variable is likely to hold a key, so an error does not quote it.
 std::string otlp_headers() {

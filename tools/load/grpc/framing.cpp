@@ -27,20 +27,6 @@ bool fill_to(std::string& out, std::size_t size, std::string_view& bytes) {
     return (out += part).size() == size;
 }
 
-// What is not a whole escape stays as it is, as gRPC's protocol asks.
-std::string percent_decoded(std::string_view text) {
-    std::string plain;
-    for (std::size_t at = 0; at < text.size(); ++at) {
-        const char* digits = text.data() + at + 1;
-        std::uint8_t byte = 0;
-        const bool is_escape = text[at] == '%' && at + 2 < text.size() &&
-                               std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
-        plain += is_escape ? static_cast<char>(byte) : text[at];
-        if (is_escape) at += 2;
-    }
-    return plain;
-}
-
 // Gives the cause of an error, or "".
 std::string_view decompress(const MessageStream& stream, std::string& message) {
     const std::string coding = in_lower_case(stream.head.field("grpc-encoding").value_or(""));
@@ -111,7 +97,7 @@ void GrpcReader::take_end(MessageStream& stream, Instant now) {
                                        ? stream_ended
                                        : grpc_causes[number];
     stream.finish(
-        {cause, now, code, percent_decoded(stream.trailers.field("grpc-message").value_or(""))});
+        {cause, now, code, unescaped(stream.trailers.field("grpc-message").value_or(""))});
 }
 
 }  // namespace joist::load

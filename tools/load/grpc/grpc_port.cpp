@@ -43,10 +43,11 @@ private:
         start_calls();
         for (Link& link : links_) pump(link);
         std::erase_if(calls_, [](const auto& carrier) { return carrier->is_done(); });
-        const bool is_awaited = std::ranges::any_of(calls_, &Http2Carrier::is_waiting);
+        const bool is_awaited = std::ranges::any_of(calls_, &Http2MessageCarrier::is_waiting);
         links_.remove_if([is_awaited](Link& link) { return retire(link, is_awaited); });
         const bool may_start = links_.empty() || (links_.back().session && !is_busy(links_.back()));
-        if ((is_awaited && may_start) || std::ranges::any_of(calls_, &Http2Carrier::must_cancel))
+        if ((is_awaited && may_start) ||
+            std::ranges::any_of(calls_, &Http2MessageCarrier::must_cancel))
             run_again();
         return true;
     }
@@ -71,17 +72,17 @@ private:
         return true;
     }
 
-    std::unique_ptr<Http2Carrier> carry(const std::shared_ptr<MessageStream>& stream,
-                                        bool is_last_try) {
-        return std::make_unique<Http2Carrier>(*this, stream, std::make_unique<GrpcReader>(),
-                                              is_last_try);
+    std::unique_ptr<Http2MessageCarrier> carry(const std::shared_ptr<MessageStream>& stream,
+                                               bool is_last_try) {
+        return std::make_unique<Http2MessageCarrier>(*this, stream, std::make_unique<GrpcReader>(),
+                                                     is_last_try);
     }
 
     void attend_calls() {
         for (const std::shared_ptr<MessageStream>& stream : connection().streams) {
             if (!std::exchange(stream->is_carried, true)) calls_.push_back(carry(stream, false));
         }
-        for (std::unique_ptr<Http2Carrier>& carrier : calls_) {
+        for (std::unique_ptr<Http2MessageCarrier>& carrier : calls_) {
             MessageStream& stream = *carrier->stream();
             if (carrier->is_refused()) {
                 carrier = carry(carrier->stream(), true);
@@ -107,7 +108,7 @@ private:
     }
 
     void start_calls() {
-        for (const std::unique_ptr<Http2Carrier>& carrier : calls_) {
+        for (const std::unique_ptr<Http2MessageCarrier>& carrier : calls_) {
             if (!carrier->is_waiting() || carrier->is_refused()) continue;
             if (links_.empty() ||
                 (links_.back().session && !links_.back().session->takes_streams()))
@@ -126,7 +127,7 @@ private:
         }
     }
 
-    void start(Http2Carrier& carrier, Http2Session& session) {
+    void start(Http2MessageCarrier& carrier, Http2Session& session) {
         MessageStream& stream = *carrier.stream();
         const Instant time = now();
         const std::string timeout =
@@ -157,7 +158,7 @@ private:
     }
 
     void disconnect() override {
-        for (const std::unique_ptr<Http2Carrier>& carrier : calls_) carrier->attend();
+        for (const std::unique_ptr<Http2MessageCarrier>& carrier : calls_) carrier->attend();
         for (Link& link : links_) {
             if (link.session) link.session->close("connection_closed");
         }
@@ -167,7 +168,7 @@ private:
 
     OriginCache& origins_;
     const std::string authority_;
-    std::vector<std::unique_ptr<Http2Carrier>> calls_;
+    std::vector<std::unique_ptr<Http2MessageCarrier>> calls_;
     std::list<Link> links_;  // the last takes new calls
 };
 

@@ -2,12 +2,10 @@
 
 #include <algorithm>
 
-#include "tools/load/http/url.hpp"
+#include "tools/text/ascii.hpp"
 
 namespace joist::load {
 namespace {
-
-bool is_same_letter(char a, char b) { return in_lower_case(a) == in_lower_case(b); }
 
 bool has_word(std::string_view text, std::string_view word) {
     while (!text.empty()) {
@@ -37,10 +35,6 @@ bool passes_own_tests(const CompoundSelector& compound, const HtmlElement& eleme
 }
 
 }  // namespace
-
-bool equals_in_any_case(std::string_view a, std::string_view b) {
-    return std::ranges::equal(a, b, is_same_letter);
-}
 
 const HtmlAttribute* HtmlElement::attribute(std::string_view wanted) const {
     for (const HtmlAttribute& own : attributes) {

@@ -33,9 +33,6 @@ struct HtmlElement {
     SiblingPlace among_type{};  // among those with the same name
 };
 
-// Ignores the case of ASCII letters only, as HTML does.
-bool equals_in_any_case(std::string_view a, std::string_view b);
-
 constexpr bool is_html_space(char c) {
     return c == ' ' || c == '\t' || c == '\n' || c == '\r' || c == '\f';
 }

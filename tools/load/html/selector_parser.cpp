@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "tools/load/html/selector.hpp"
-#include "tools/load/http/url.hpp"
+#include "tools/text/ascii.hpp"
 
 namespace joist::load {
 namespace {

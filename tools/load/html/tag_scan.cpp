@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "tools/load/html/search.hpp"
-#include "tools/load/http/url.hpp"
+#include "tools/text/ascii.hpp"
 
 namespace joist::load {
 namespace {

@@ -12,6 +12,7 @@
 #include <span>
 
 #include "tools/load/html/search.hpp"
+#include "tools/text/byte_order_mark.hpp"
 
 namespace joist::load {
 namespace {
@@ -230,7 +231,7 @@ private:
 
 std::optional<HtmlValues> search_tree(std::string_view html, const HtmlQuery& query) {
     if (html.size() > most_html_bytes) return std::nullopt;
-    if (html.starts_with("\xef\xbb\xbf")) html.remove_prefix(3);
+    html = without_byte_order_mark(html);
     TreeMemory memory(html.size());
     GumboOptions options = kGumboDefaultOptions;
     options.allocator = TreeMemory::allocate;

@@ -4,15 +4,16 @@
 #include <array>
 #include <charconv>
 
+#include "tools/text/ascii.hpp"
+
 namespace joist::load {
 namespace {
 
 // Takes what comes before `end`, without the spaces round it.
 std::string_view take_until(std::string_view& text, char end) {
-    std::string_view part = text.substr(0, text.find(end));
+    const std::string_view part = text.substr(0, text.find(end));
     text.remove_prefix(std::min(part.size() + 1, text.size()));
-    part.remove_prefix(std::min(part.find_first_not_of(" \t"), part.size()));
-    return part.substr(0, part.find_last_not_of(" \t") + 1);
+    return trimmed(part);
 }
 
 bool is_decimal(char c) { return c >= '0' && c <= '9'; }

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "tools/load/http/url.hpp"
+#include "tools/text/ascii.hpp"
 
 namespace joist::load {
 namespace {
@@ -36,12 +37,6 @@ bool take_plain_line(std::string_view& text, std::string_view& line) {
 
 bool is_plain_name_character(char c) {
     return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '-' || (c >= '0' && c <= '9');
-}
-
-inline bool spells(std::string_view text, std::string_view lower) {
-    return text.size() == lower.size() &&
-           std::equal(lower.begin(), lower.end(), text.begin(),
-                      [](char wanted, char c) { return wanted == in_lower_case(c); });
 }
 
 template <class Number>
@@ -82,17 +77,19 @@ std::optional<PlainHead> read_plain_head(std::string_view bytes, const ReplyOpti
         if (name.empty() || !line.substr(name.size()).starts_with(": ")) break;
         const std::string_view value = line.substr(name.size() + 2);
         if (value.starts_with(' ') || value.ends_with(' ')) break;
-        if (spells(name, "content-length")) {
+        if (equals_in_any_case(name, "content-length")) {
             if (has_length || !read_whole_number(value, head.body_size)) break;
             has_length = true;
-        } else if (spells(name, "connection")) {
-            const bool closes = spells(value, "close");
-            if (!closes && !spells(value, "keep-alive")) break;
+        } else if (equals_in_any_case(name, "connection")) {
+            const bool closes = equals_in_any_case(value, "close");
+            if (!closes && !equals_in_any_case(value, "keep-alive")) break;
             head.keeps_alive &= !closes;
-        } else if (spells(name, "transfer-encoding") || spells(name, "proxy-connection")) {
+        } else if (equals_in_any_case(name, "transfer-encoding") ||
+                   equals_in_any_case(name, "proxy-connection")) {
             break;
         }
-        if (options.is_discarded && !spells(name, "location") && !spells(name, "set-cookie"))
+        if (options.is_discarded && !equals_in_any_case(name, "location") &&
+            !equals_in_any_case(name, "set-cookie"))
             continue;
         const auto start = static_cast<std::ptrdiff_t>(reply.fields.size());
         reply.fields.append(line) += '\n';

@@ -7,6 +7,7 @@
 #include "tools/load/http/json_terms.hpp"
 #include "tools/load/http/multipart.hpp"
 #include "tools/load/http/secrets.hpp"
+#include "tools/text/ascii.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/list_building.hpp"
 #include "vm/term/map.hpp"
@@ -48,10 +49,6 @@ void append_form(std::string& out, const char* before, Term pairs) {
         }
         before = "&";
     });
-}
-
-bool is_named(std::string_view name, std::string_view lower) {
-    return std::ranges::equal(name, lower, {}, [](char c) { return in_lower_case(c); });
 }
 
 // A part is text, or else options with its `body`, and perhaps a `filename` and a `type`.
@@ -102,8 +99,8 @@ bool is_token(std::string_view text) {
 }
 
 bool is_header_name(std::string_view text) {
-    return is_token(text) && !is_named(text, "content-length") &&
-           !is_named(text, "transfer-encoding");
+    return is_token(text) && !equals_in_any_case(text, "content-length") &&
+           !equals_in_any_case(text, "transfer-encoding");
 }
 
 bool is_header_value(std::string_view text) {
@@ -124,9 +121,10 @@ void Request::add_header(Term name_term, Term value_term) {
 }
 
 void Request::add_default(std::string_view name, std::string_view value) {
-    if ((is_named(name, "content-type") && (!has_body || !body_headers.empty())) ||
-        (is_named(name, "host") && has_host) || (is_named(name, "cookie") && !cookie.empty()) ||
-        (is_named(name, "authorization") && !url_authorization.empty()))
+    if ((equals_in_any_case(name, "content-type") && (!has_body || !body_headers.empty())) ||
+        (equals_in_any_case(name, "host") && has_host) ||
+        (equals_in_any_case(name, "cookie") && !cookie.empty()) ||
+        (equals_in_any_case(name, "authorization") && !url_authorization.empty()))
         return;
     const auto lower = [](char c) { return in_lower_case(c); };
     for (std::string_view rest = headers; !rest.empty(); rest.remove_prefix(rest.find('\n') + 1)) {
@@ -136,17 +134,17 @@ void Request::add_default(std::string_view name, std::string_view value) {
 }
 
 void Request::add_checked_header(std::string_view name, std::string_view value) {
-    if (is_named(name, "cookie"))
+    if (equals_in_any_case(name, "cookie"))
         return static_cast<void>(cookie.append(cookie.empty() ? "" : "; ") += value);
-    if (is_named(name, "host")) {
+    if (equals_in_any_case(name, "host")) {
         has_host = true;
         host = value;
         return;
     }
-    has_agent |= is_named(name, "user-agent");
-    has_authorization |= is_named(name, "authorization");
-    asks_to_close |= is_named(name, "connection") && is_named(value, "close");
-    (is_named(name, "content-type") ? body_headers : headers)
+    has_agent |= equals_in_any_case(name, "user-agent");
+    has_authorization |= equals_in_any_case(name, "authorization");
+    asks_to_close |= equals_in_any_case(name, "connection") && equals_in_any_case(value, "close");
+    (equals_in_any_case(name, "content-type") ? body_headers : headers)
         .append(name)
         .append(": ")
         .append(value) += "\r\n";

@@ -48,8 +48,7 @@ std::string take_credentials(std::string& url) {
     std::string text = url.substr(start, sign - start);
     url.erase(start, sign + 1 - start);
     if (!text.empty() && text.find(':') == text.npos) text += ':';
-    text.resize(static_cast<std::size_t>(uriUnescapeInPlaceA(text.data()) - text.data()));
-    return text;
+    return unescaped(text);
 }
 
 // The brackets of an IPv6 address are left as they are.
@@ -127,14 +126,14 @@ void append_escaped(std::string& out, std::string_view text) {
     for (const char c : text) is_unreserved(c) ? out.push_back(c) : append_encoded(out, c);
 }
 
-std::string basic_authorization(std::string_view credentials) {
-    return "Basic " + encode_base64(credentials);
+std::string unescaped(std::string_view text) {
+    std::string plain(text);
+    plain.resize(static_cast<std::size_t>(uriUnescapeInPlaceA(plain.data()) - plain.data()));
+    return plain;
 }
 
-std::string in_lower_case(std::string_view text) {
-    std::string lower(text);
-    for (char& c : lower) c = in_lower_case(c);
-    return lower;
+std::string basic_authorization(std::string_view credentials) {
+    return "Basic " + encode_base64(credentials);
 }
 
 }  // namespace joist::load

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "tools/text/ascii.hpp"
+
 namespace joist::load {
 
 // Where a connection goes.
@@ -38,11 +40,10 @@ void append_target(std::string& out, std::string_view text);
 
 // Appends text so that it is one value in a path, a query or a form.
 void append_escaped(std::string& out, std::string_view text);
+// Undoes the percent-encoding. What is not a whole escape stays as it is.
+std::string unescaped(std::string_view text);
 
 // The value of an Authorization header for `user:password`, by RFC 7617.
 std::string basic_authorization(std::string_view credentials);
-
-inline char in_lower_case(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c | 0x20) : c; }
-std::string in_lower_case(std::string_view text);
 
 }  // namespace joist::load

@@ -8,6 +8,7 @@
 #include "tools/load/natives/reply_body.hpp"
 #include "tools/load/run/load_test.hpp"
 #include "tools/load/run/user_streams.hpp"
+#include "tools/text/ascii.hpp"
 #include "vm/term/bytes.hpp"
 #include "vm/term/map.hpp"
 
@@ -25,8 +26,7 @@ Result begin(Context& context, Term name, std::string_view method, Term url, Ter
 
 Result with_own_method(Context& context, Args args) {
     const Native& native = context.native();
-    std::string method(native.name);
-    for (char& c : method) c = static_cast<char>(std::toupper(c));
+    const std::string method = in_upper_case(native.name);
     return begin(context, args[0], method, args[1], native.arity == 3 ? args[2] : Term::nil());
 }
 
@@ -157,7 +157,7 @@ constexpr auto http_natives = std::to_array<Native>({
 std::string method_in(Term term) {
     std::string method;
     append_text(method, term);
-    for (char& c : method) c = term.is_atom() ? static_cast<char>(std::toupper(c)) : c;
+    if (term.is_atom()) method = in_upper_case(method);
     if (!is_token(method)) throw ArgumentError{"bad_method"_atom, term};
     return method;
 }

@@ -9,6 +9,7 @@
 #include "tools/load/http/json_terms.hpp"
 #include "tools/load/http/url.hpp"
 #include "tools/load/plan/rows.hpp"
+#include "tools/text/byte_order_mark.hpp"
 #include "vm/term/bits.hpp"
 #include "vm/term/map.hpp"
 
@@ -23,7 +24,7 @@ Feeder::Feeder(const std::string& file, std::string_view bytes, const FeederOpti
     if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff"))
         throw RowError{
             1, fmt::format("this is UTF-16; save the file as {}UTF-8", is_json ? "" : "CSV ")};
-    if (bytes.starts_with("\xef\xbb\xbf")) bytes.remove_prefix(3);
+    bytes = without_byte_order_mark(bytes);
     if (is_json && !options.columns.empty())
         throw RowError{1, "`columns` is for a table; the rows of JSON name their own parts"};
 

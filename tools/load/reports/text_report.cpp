@@ -6,6 +6,7 @@
 #include "tools/load/reports/reports.hpp"
 #include "tools/load/reports/summary.hpp"
 #include "tools/load/reports/terminal.hpp"
+#include "tools/text/ascii.hpp"
 #include "tools/text/printable.hpp"
 
 namespace joist::load {
@@ -71,10 +72,8 @@ std::string text_report(const Results& results, const Verdict& verdict, bool has
         text += '\n';
         for (const std::string& line : crash_lines(place, crash)) text += "  " + line + '\n';
     }
-    std::string name(verdict.name());
-    for (char& c : name) c = static_cast<char>(std::toupper(c));
     text += '\n';
-    text += painted(name,
+    text += painted(in_upper_case(verdict.name()),
                     verdict.kind == Verdict::Kind::passed   ? Colour::green
                     : verdict.kind == Verdict::Kind::failed ? Colour::red
                                                             : Colour::yellow,

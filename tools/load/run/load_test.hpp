@@ -29,7 +29,7 @@ public:
         MetricsBuffer& metrics_;
     };
 
-    //  `user_loop` is what a user's process runs.
+    // `user_loop` is what a user's process runs.
     LoadTest(LoadPlan& plan, OriginCache& origins, Runtime& runtime, const Function& user_loop);
 
     // For a native that has been bound to a test: see BoundNatives.
@@ -111,6 +111,8 @@ private:
         std::int64_t open_steps = 0;
     };
 
+    // Null unless the process has called a native of the test, or was started as a user.
+    static std::shared_ptr<User> user_in(const Process& process);
     static void write_to_console(Host& host, std::string_view text);
     Recorder& recorder_of(Host& host);
     std::int64_t open_steps();

@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 
+#include "tools/text/ascii.hpp"
 #include "tools/text/printable.hpp"
 #include "tools/text/quantities.hpp"
 
@@ -14,11 +15,6 @@ namespace {
 
 using Metric = Threshold::Metric;
 using Relation = Threshold::Relation;
-
-std::string_view trimmed(std::string_view text) {
-    text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-    return text.substr(0, text.find_last_not_of(" \t") + 1);
-}
 
 void read_metric(std::string_view name, Threshold& threshold) {
     constexpr auto named =

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "tools/text/byte_order_mark.hpp"
+
 namespace joist::load {
 
 bool EventParser::take(std::string_view bytes, std::vector<ServerEvent>& events) {
@@ -31,9 +33,7 @@ bool EventParser::take(std::string_view bytes, std::vector<ServerEvent>& events)
 
 // A comment is a field with no name. That, `retry` and any unknown field are passed over.
 bool EventParser::take_line(std::string_view line, std::vector<ServerEvent>& events) {
-    constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-    if (std::exchange(is_first_line_, false) && line.starts_with(byte_order_mark))
-        line.remove_prefix(byte_order_mark.size());
+    if (std::exchange(is_first_line_, false)) line = without_byte_order_mark(line);
     if (line.empty()) {
         std::string type = std::exchange(event_.type, {});
         if (event_.data.empty()) return true;

@@ -77,8 +77,8 @@ private:
             request.substr(http2_fields_of(request, connection().endpoint.is_secure, fields));
         stream().ends_sending = true;
         session_ = std::make_unique<Http2Session>(transport(), host().atoms());
-        carrier_ = std::make_unique<Http2Carrier>(*this, shared_stream(), std::move(events_),
-                                                  /*is_last_try=*/true);
+        carrier_ = std::make_unique<Http2MessageCarrier>(*this, shared_stream(), std::move(events_),
+                                                         /*is_last_try=*/true);
         carrier_->start(*session_, fields);
     }
 
@@ -105,7 +105,7 @@ private:
 
     std::unique_ptr<BodyReader> events_;  // until a carrier takes it
     std::unique_ptr<ReplyReader> reply_;  // in HTTP/1.1
-    std::unique_ptr<Http2Carrier> carrier_;
+    std::unique_ptr<Http2MessageCarrier> carrier_;
     std::unique_ptr<Http2Session> session_;
 };
 

@@ -4,14 +4,14 @@
 
 namespace joist::load {
 
-void Http2Carrier::start(Http2Session& session, std::span<const Http2Field> fields) {
+void Http2MessageCarrier::start(Http2Session& session, std::span<const Http2Field> fields) {
     JOIST_ASSERT(is_waiting() && !is_refused_);
     session_ = &session;
     stream_->clock.begin(Phase::first_byte, port_.now());
     session.open(*this, fields, !stream_->ends_sending || !stream_->outbox.empty());
 }
 
-void Http2Carrier::attend() {
+void Http2MessageCarrier::attend() {
     stream_->drop_earlier_messages();
     if (must_cancel()) std::exchange(session_, nullptr)->cancel(*this);
     if (session_ == nullptr) return;
@@ -22,7 +22,7 @@ void Http2Carrier::attend() {
     if (stream_->is_sending || stream_->ends_sending) session_->send_more(*this);
 }
 
-void Http2Carrier::note_sent(std::size_t bytes) {
+void Http2MessageCarrier::note_sent(std::size_t bytes) {
     constexpr std::size_t most_kept_bytes = std::size_t{64} << 10;
     stream_->sent += bytes;
     if (!stream_->unsent().empty() || stream_->end) return;
@@ -35,27 +35,27 @@ void Http2Carrier::note_sent(std::size_t bytes) {
     has_whole_request_ = false;
 }
 
-void Http2Carrier::on_field(std::string_view name, std::string_view value, bool is_trailer) {
+void Http2MessageCarrier::on_field(std::string_view name, std::string_view value, bool is_trailer) {
     if (stream_->end) return;
     Reply& fields = is_trailer ? stream_->trailers : stream_->head;
     fields.fields.append(name).append(": ").append(value) += '\n';
 }
 
-void Http2Carrier::on_head(int status) {
+void Http2MessageCarrier::on_head(int status) {
     stream_->head.status = status;
     if (!stream_->end) reader_->take_head(*stream_, port_.now());
 }
 
-void Http2Carrier::on_data(std::string_view bytes) {
+void Http2MessageCarrier::on_data(std::string_view bytes) {
     if (!stream_->end) reader_->take_body(*stream_, bytes, port_.now());
     if (stream_->is_full() && !std::exchange(stream_->is_paused, true)) session_->pause(*this);
 }
 
-void Http2Carrier::on_reply_end() {
+void Http2MessageCarrier::on_reply_end() {
     if (!stream_->end) reader_->take_end(*stream_, port_.now());
 }
 
-void Http2Carrier::on_close(const Closing& closing) {
+void Http2MessageCarrier::on_close(const Closing& closing) {
     session_ = nullptr;
     if (closing.is_refused && has_whole_request_ && !is_last_try_) {
         is_refused_ = true;

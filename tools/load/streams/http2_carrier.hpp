@@ -10,10 +10,10 @@
 
 namespace joist::load {
 
-class Http2Carrier final : private Http2Stream {
+class Http2MessageCarrier final : private Http2Stream {
 public:
-    Http2Carrier(const MessagePort& port, std::shared_ptr<MessageStream> carried,
-                 std::unique_ptr<BodyReader> reader, bool is_last_try)
+    Http2MessageCarrier(const MessagePort& port, std::shared_ptr<MessageStream> carried,
+                        std::unique_ptr<BodyReader> reader, bool is_last_try)
         : port_(port),
           stream_(std::move(carried)),
           reader_(std::move(reader)),
