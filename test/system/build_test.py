@@ -63,6 +63,17 @@ class Bundles(Built):
         modules = re.findall(r"^\.module (.*)", self.joist("dis", "out.jbc").stdout, re.MULTILINE)
         self.assertEqual((modules[0], sorted(modules)), ("app", ["app", "helper", "worker"]))
 
+    def test_an_atom_may_be_the_name_of_a_file_that_is_no_such_module(self):
+        self.write("limits.jasm", ".const MOST = 3\n")
+        self.write("draft.jasm", program("ret ok", "other"))
+        self.write("app.jasm", program('tail io:format("~w", [[limits, draft, shop]])'))
+        for _ in range(2):  # the second build finds shop.jbc
+            self.assertEqual(self.joist("build", "app.jasm", "-o", "shop.jbc").stderr, "")
+        self.assertEqual(self.joist("run", "shop.jbc").stdout, "[limits,draft,shop]")
+        self.write("app.jasm", program("tail draft:main([])"))
+        self.assertIn("holds the module other, not draft",
+                      self.joist("build", "app.jasm", "-o", "shop.jbc", code=2).stderr)
+
     def test_the_same_modules_give_the_same_bytes(self):
         self.build_service("-o", "first.jbc")
         self.build_service("-o", "second.jbc")
@@ -242,6 +253,11 @@ class Executables(Built):
         self.write("io.jasm", "no module is sought beside the executable")
         self.assertEqual(self.execute("./app", "--help", "--", "", "a b", code=7).stdout,
                          '["--help","--","","a b"]\n')
+
+    def test_its_name_does_not_matter(self):
+        self.build_service("--executable", "-o", "out")
+        (self.folder / "out").rename(self.folder / "out.erl")
+        self.assertEqual(self.execute("./out.erl", "a", code=7).stdout, '["a"]\n')
 
     def test_it_needs_only_the_c_library(self):
         apart = [shutil.which("unshare") or "unshare", "--map-root-user", "--mount", "--pid",

@@ -1,6 +1,9 @@
 // Gathers a program into a bundle: its own modules and .app files, and what it needs of OTP.
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "asm/lexed_file.hpp"
 #include "loader/beam.hpp"
 #include "loader/jbc.hpp"
 #include "tools/runtime/application_file.hpp"
@@ -10,6 +13,42 @@
 #include "vm/native_api/registry.hpp"
 
 namespace joist {
+namespace {
+
+// Whether the file plainly holds no module of that name. It may be there to be included, or be the
+// output of an earlier build. That is not said of a file that cannot be read.
+bool is_other_than_module(const ImageReader& reader, const std::filesystem::path& path,
+                          std::string_view name) {
+    if (path.extension() == ".beam") return false;
+    try {
+        std::string bytes = reader.read(path);
+        if (!ImageReader::is_source(path, bytes)) {
+            if (jbc::is_bundle(bytes)) bytes = jbc::read_bundle(bytes).modules.front();
+            AtomTable atoms;
+            return atom_text(jbc::read(bytes, atoms).name) != name;
+        }
+        const assembler::LexedFile file(path, bytes);
+        for (const assembler::Statement& statement : file.statements()) {
+            if (statement.first().is(".module") && statement.tokens.size() == 2) {
+                const assembler::Token& declared = statement.tokens[1];
+                return declared.kind == assembler::Token::Kind::word && declared.text != name;
+            }
+        }
+        // A file that exports, or that does not start as assembly does, may be a faulty module.
+        const auto exports = [](const assembler::Statement& each) {
+            return each.first().is(".export");
+        };
+        if (file.statements().empty() || std::ranges::any_of(file.statements(), exports))
+            return false;
+        const assembler::Token& first = file.statements().front().first();
+        return file.is_fragment() &&
+               (first.kind == assembler::Token::Kind::directive || first.is("fn"));
+    } catch (const std::runtime_error&) {
+        return false;
+    }
+}
+
+}  // namespace
 
 struct ModuleLoader::Batch::Mentions {
     void add(const std::string& name) {
@@ -72,6 +111,10 @@ ModuleLoader::Batch::Mentions ModuleLoader::Batch::open_mentioned_modules(
             const std::optional<Origin> origin = loader_.origin_of(name);
             if (!origin || origin->is_builtin || origin->is_carried ||
                 loader_.search_.is_in_otp(origin->path))
+                continue;
+            // An atom may match a file's name by chance. A call of such a module is reported later.
+            if (origin->is_file() && !known_.contains(name) &&
+                is_other_than_module(loader_.reader_, origin->path, name))
                 continue;
             if (const Term module = loader_.atoms_.intern(name); module.is_value())
                 find_or_open(module);
@@ -219,7 +262,7 @@ std::optional<jbc::Bundle> ModuleLoader::Batch::bundle(Term first) {
     }
     if (!add_otp(mentions, made)) return std::nullopt;
     warn_of_missing_functions();
-    return link_opened() ? std::optional(std::move(made)) : std::nullopt;
+    return link_opened() && broken_.empty() ? std::optional(std::move(made)) : std::nullopt;
 }
 
 }  // namespace joist

@@ -33,8 +33,6 @@ void check_main(const Module& module, const ProgramSources& sources) {
                       : "`fn main(Args)` and `.export main/1`"));
 }
 
-bool is_erlang_source(const std::filesystem::path& file) { return file.extension() == ".erl"; }
-
 }  // namespace
 
 Program::Program(const ProgramSources& sources, bool is_for_simulation)
@@ -47,6 +45,10 @@ Program::Program(const ProgramSources& sources, bool is_for_simulation)
 
 std::unique_ptr<Program> Program::load(const ProgramSources& sources, bool is_for_simulation) {
     JOIST_ASSERT(!sources.files.empty());
+    // An executable holds a bundle, whatever its name is.
+    const auto is_erlang_source = [&sources](const std::filesystem::path& file) {
+        return !sources.contents && file.extension() == ".erl";
+    };
     ProgramSources loadable = sources;
     std::erase_if(loadable.files, is_erlang_source);
     std::vector<std::string> to_compile;
