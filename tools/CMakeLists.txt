@@ -31,7 +31,6 @@ endfunction()
 function(joist_embed_file target function file)
     set(source ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
     file(CONFIGURE OUTPUT ${source} @ONLY CONTENT [[
-// ccache:disable, since it cannot see the file that the assembler reads.
 #include <string_view>
 
 asm(".pushsection .rodata\n"
