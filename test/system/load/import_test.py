@@ -181,6 +181,12 @@ class Har(ImportCase):
             entry(0, "POST", "/", body=("text/plain", "😀\\ud83d"), answer="\ude00😀\ud83d")))
         self.assertIn(r'"😀\\ud83d"', source)
 
+    def test_a_landmark_holds_no_part_of_another_token(self):
+        token = "abcdefgh0123456789abcdefgh"
+        source = self.convert(har(entry(0, "GET", "/", answer=f'["hidden1234","{token}" and more'),
+                                  entry(0, "GET", "/a", headers={"X-Token": token})))
+        self.assertNotRegex(source, "1234|text_between")
+
     def test_recorded_text_stays_text(self):
         chance = random.Random(1)
         texts = ["".join(chance.choices(AWKWARD, k=8)) for _ in range(20)]

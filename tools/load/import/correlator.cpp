@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <stdexcept>
 #include <utility>
 
 #include "tools/load/http/url.hpp"
@@ -17,7 +18,7 @@ constexpr std::size_t shortest_sought_token = 12;
 // It was made by a machine, and so is unlikely to be the same in the next session.
 bool looks_generated(const std::string& text, std::size_t least_size) {
     return text.size() >= least_size && text.find_first_of("0123456789") != std::string::npos &&
-           text.find_first_of(" :") == std::string::npos && text.find('/') != 0;
+           text.find_first_of(" :") == std::string::npos && !text.starts_with('/');
 }
 
 bool names_identifier(const std::string& name) {
@@ -53,6 +54,10 @@ std::string Correlator::register_of(const JourneyParameter& parameter) {
 // Two secrets of one name are two parameters.
 std::string Correlator::register_of_secret(const std::string& name, const std::string& text) {
     const std::string& hint = secrets_.emplace(text, name.empty() ? "token" : name).first->second;
+    // Every text is searched for each of them, and nobody would give so many with -e.
+    constexpr std::size_t most_secrets = 500;
+    if (secrets_.size() > most_secrets)
+        throw std::runtime_error(fmt::format("there are more than {} secrets", most_secrets));
     std::string& in_script = names_in_script_['=' + text];
     if (in_script.empty()) in_script = names_.take(hint);
     parameters_.emplace(in_script, std::nullopt);

@@ -9,6 +9,7 @@
 #include "tools/load/import/har.hpp"
 #include "tools/load/import/openapi.hpp"
 #include "tools/runtime/image_reader.hpp"
+#include "tools/text/byte_order_mark.hpp"
 #include "tools/text/printable.hpp"
 #include "vm/term/characters.hpp"
 
@@ -49,7 +50,9 @@ std::string without_lone_surrogates(std::string_view json) {
 }
 
 Journey read_journey(std::string_view text, std::span<const std::string> hosts) {
-    if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+    text = without_byte_order_mark(text);
+    if (text.find('\r') != std::string_view::npos && text.find('\n') == std::string_view::npos)
+        throw std::runtime_error("its lines end in carriage returns; save it with line feeds");
     if (!is_utf8(text)) throw std::runtime_error("it is not UTF-8; save it as that");
     const auto refuse_hosts = [hosts] {
         if (!hosts.empty()) throw std::runtime_error("--host is only for a HAR file");

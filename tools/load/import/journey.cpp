@@ -7,6 +7,7 @@
 
 #include "tools/load/http/secrets.hpp"
 #include "tools/load/http/url.hpp"
+#include "tools/text/ascii.hpp"
 #include "vm/term/characters.hpp"
 
 namespace joist::load {
@@ -82,9 +83,7 @@ std::vector<std::string> split_at(std::string_view text, std::string_view separa
 }
 
 std::string without_outer_spaces(std::string_view text) {
-    constexpr std::string_view spaces = " \t\r\n";
-    text.remove_prefix(std::min(text.size(), text.find_first_not_of(spaces)));
-    return std::string(text.substr(0, text.find_last_not_of(spaces) + 1));
+    return std::string(trimmed(text, " \t\r\n"));
 }
 
 bool is_secret_field(std::string_view name) {

@@ -59,6 +59,19 @@ void add_element_values(std::vector<ReplyValue>& values, std::string_view page, 
     }
 }
 
+// Whether the landmark from `start` to `end` has a part of another token, which may be a secret
+// and would differ in the live reply. A token has a digit, or is longer than any word.
+bool starts_in_token(std::string_view body, std::size_t start, std::size_t end) {
+    constexpr std::size_t longest_word = 24;
+    const auto is_of_word = [](unsigned char c) { return std::isalnum(c) != 0; };
+    std::size_t word = start;
+    while (word != 0 && start - word <= longest_word && is_of_word(body[word]) &&
+           is_of_word(body[word - 1]))
+        --word;
+    return start - word > longest_word ||
+           body.substr(word, end - word).find_first_of("0123456789") != std::string_view::npos;
+}
+
 }  // namespace
 
 // Where a value is in two places, the later in this list is the better source.
@@ -104,6 +117,7 @@ std::optional<ReplyValue> find_in_text(const RecordedReply& reply, const std::st
          size != 0 && size <= std::min(at, longest_landmark); ++size) {
         const std::string_view before = body.substr(at - size, size);
         if (body.find(before) != at - size) continue;
+        if (starts_in_token(body, at - size, at)) break;
         return ReplyValue{Source::text, name, value,
                           fmt::format("text_between(Reply, {}, {})", quote_for_script(before),
                                       quote_for_script(after))};

@@ -108,7 +108,7 @@ void RemoteShard::read_line(std::string_view text,
         if (first_output_.empty()) first_output_ = printable(line.output);
         show(printable(line.output));
     }
-    if (ReportPiece* piece = std::get_if<ReportPiece>(&line.message)) add_piece(std::move(*piece));
+    if (const auto* piece = std::get_if<ReportPiece>(&line.message)) add_piece(*piece);
     const Heartbeat* beat = std::get_if<Heartbeat>(&line.message);
     if (beat == nullptr) return;
     const bool is_news = !heartbeat_ || beat->stage > heartbeat_->stage ||
@@ -119,8 +119,8 @@ void RemoteShard::read_line(std::string_view text,
     clock_offset_ = std::max(clock_offset_, beat->clock - wall_time());
 }
 
-void RemoteShard::add_piece(ReportPiece piece) {
-    pieces_.try_emplace(piece.number, std::move(piece.bytes));
+void RemoteShard::add_piece(const ReportPiece& piece) {
+    pieces_.try_emplace(piece.number, piece.bytes);
     if (pieces_.size() != piece.count || results_) return;
     std::string packed;
     for (const auto& [number, bytes] : std::exchange(pieces_, {})) packed += bytes;

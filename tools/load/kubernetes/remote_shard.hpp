@@ -49,7 +49,7 @@ public:
 
 private:
     void read_line(std::string_view text, const std::function<void(std::string_view)>& show);
-    void add_piece(ReportPiece piece);
+    void add_piece(const ReportPiece& piece);
     void end_log();
 
     std::string run_;
