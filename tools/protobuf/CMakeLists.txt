@@ -1,8 +1,6 @@
 # Linking libprotobuf would slow the start of every program, so this is a module that a load test
 # opens when it first needs it. tools/load/grpc/protobuf_module.cpp says where it is looked for.
 pkg_check_modules(PROTOBUF REQUIRED IMPORTED_TARGET protobuf)
-# A header that was precompiled for a program cannot be used for a shared module.
-string(REGEX REPLACE "-include-pch [^ ]+" "" CMAKE_CXX_FLAGS_DEBUG "${CMAKE_CXX_FLAGS_DEBUG}")
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(joist_protobuf MODULE ${sources})
 joist_compile_by_folder(joist_protobuf)

@@ -7,6 +7,7 @@
 #include "tools/load/plan/stream_plan.hpp"
 #include "tools/load/streams/stream_urls.hpp"
 #include "tools/text/printable.hpp"
+#include "vm/term/atom.hpp"
 #include "vm/term/bits.hpp"
 #include "vm/term/list_building.hpp"
 #include "vm/term/map.hpp"
