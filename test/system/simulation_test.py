@@ -77,7 +77,7 @@ class Replay(SimulationCase):
                     "run", "--sim", "--seed", seed, "--trace", "trace.json", RACES / f"{name}.jasm"
                 )
                 digest.update((self.folder / "trace.json").read_bytes())
-        self.assertEqual(digest.hexdigest()[:16], "f3e52bcf3d11c782")
+        self.assertEqual(digest.hexdigest()[:16], "44c62ebb88183215")
 
     def test_a_seed_that_was_picked_is_told(self):
         source = self.app("T = call os:system_time()\ntail console:print(T)")

@@ -141,7 +141,7 @@ class Mistakes(ScriptCase):
         source = self.source(self.serve(),
                              '.include "more.jasm"\n.asset a = "photo.png"' + self.SCRIPT)
         for name in "more.jasm", "photo.png":
-            self.refuses("load", source, "--json", name, saying="is an input")
+            self.refuses("load", source, "--json", name, saying="would replace")
 
 
 class Erlang(ScriptCase):

@@ -266,7 +266,7 @@ class Mistakes(LoadCase):
             self.refuses("load", server.url, *words, saying=saying)
         source = self.write("app.jasm", script(GET))
         self.refuses("load", source, "-e", "bsae=x", saying="did you mean base?")
-        self.refuses("load", source, "--json", source, saying="is an input")
+        self.refuses("load", source, "--json", source, saying="would replace")
         self.refuses("load", f"127.0.0.1:{server.port}", saying="a URL starts with http://")
         self.refuses("run", source, saying="run it with `joist load`")
         self.assertEqual(server.requests, [])
