@@ -30,6 +30,8 @@ int clock_gettime(clockid_t clock, struct timespec* now) {
     return (int)result;
 }
 """
+# The coordinator has one thread, so a sanitiser learns little from each further way to fail.
+plain_build_only = unittest.skipIf(IS_SANITIZED, "the plain build runs it")
 
 
 def meeting(count):
@@ -203,6 +205,7 @@ class Cluster(LoadCase):
         self.assertNotIn("one shard", " ".join(summary["notes"]))
         self.assertIn("passed", (self.folder / "out.html").read_text().lower())
 
+    @plain_build_only
     def test_a_log_that_stalls_when_it_is_rotated_is_opened_again(self):
         meet = meeting(2)
         server = self.serve(lambda request: meet() or OK)
@@ -215,6 +218,7 @@ class Cluster(LoadCase):
         self.assertEqual(re.findall("^shard 1: (before|after)$", self.errors, re.MULTILINE),
                          ["before", "after"])
 
+    @plain_build_only
     def test_the_verdict_is_on_the_whole(self):
         # Each shard would pass by itself.
         counts, meet = collections.Counter(), meeting(2)
@@ -251,22 +255,26 @@ class Cluster(LoadCase):
         self.assertEqual(summary["shards"], [0])
         self.joist("report", "out.json", code=3)
 
+    @plain_build_only
     def test_a_shard_that_is_restarted_is_named(self):
         child = self.under_way()
         self.pods()[1].restarts = 1
         self.assert_invalid(child, "was restarted")
 
+    @plain_build_only
     def test_a_shard_that_is_evicted_is_named(self):
         child = self.under_way()
         self.plane.call("DELETE", self.pods()[1].path)
         self.assert_invalid(child, "was (deleted or evicted|stopped by a signal)")
 
+    @plain_build_only
     def test_a_shard_that_never_starts_is_named_and_no_load_is_sent(self):
         server = self.serve()
         self.on_pod(1, waiting="InvalidImageName")
         self.assert_invalid(self.begin(server.url), "never started: InvalidImageName")
         self.assertEqual(server.requests, [])
 
+    @plain_build_only
     def test_a_shard_that_was_ready_still_tears_down(self):
         server = self.serve()
         self.on_pod(1, waiting="ContainerCreating")
@@ -281,6 +289,7 @@ class Cluster(LoadCase):
         self.finish(child, 130)
         self.assertEqual([request.target for request in server.requests], ["/tidy"])
 
+    @plain_build_only
     def test_shards_have_only_so_long_to_get_ready(self):
         self.node.prepare[self.namespace] = lambda pod: setattr(pod, "waiting", "ErrImagePull")
         summary = self.finish(self.begin("http://shop/", "--shard-timeout", "1s"), 3)
@@ -293,6 +302,7 @@ class Cluster(LoadCase):
         summary = self.finish(child, 130)
         self.assertEqual((summary["verdict"], summary["shards"]), ("interrupted", [0, 1]))
 
+    @plain_build_only
     def test_the_job_owns_the_secrets_in_case_the_coordinator_is_killed(self):
         child = self.under_way()
         child.kill()
@@ -301,6 +311,7 @@ class Cluster(LoadCase):
         self.kubectl("delete", "job", job["metadata"]["name"])
         wait_for(lambda: not self.plane.objects(self.namespace, "secrets"))
 
+    @plain_build_only
     def test_a_refusal_is_shown_and_leaves_nothing(self):
         self.refuses("load", "http://shop/", "--kubernetes", "2", *IMAGE, "--pod-cpu", "lots",
                      "--namespace", self.namespace, saying="quantities must match",
@@ -312,6 +323,7 @@ class Cluster(LoadCase):
                               stdout=subprocess.PIPE, text=True, timeout=SECONDS_TO_HANG,
                               env=self.plane.environment, **options).stdout
 
+    @plain_build_only
     def test_a_dry_run_makes_a_job_that_runs_by_itself(self):
         server = self.serve()
         manifest = self.joist("load", server.url, "-u", "2", "-n", "6", "--kubernetes", "2",
