@@ -68,6 +68,10 @@ file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
 if(NOT is_optimised)
     list(REMOVE_ITEM scripts system/image_test.py system/install_test.py system/manual_test.py)
 endif()
+# These commands start no thread.
+if(JOIST_SANITIZE STREQUAL thread)
+    list(FILTER scripts EXCLUDE REGEX "/editors/|/import_test")
+endif()
 foreach(script IN LISTS scripts)
     string(REGEX REPLACE "^system/(.*)_test.py$" "\\1" name ${script})
     string(REPLACE "/" "_" name ${name})
