@@ -21,7 +21,7 @@ ENTER = ("unshare", "--map-root-user", "--mount", "sh", "-c",
 class Image(LoadCase):
     def unpack(self, *packages):
         need_program(shutil.which("umoci"), "umoci")
-        need_of_kernel(subprocess.run([*ENTER[:3], "true"]).returncode == 0, "user namespaces")
+        need_of_kernel(subprocess.run([*ENTER, "/", "true"]).returncode == 0, "user namespaces")
         subprocess.run([sys.executable, "-B", ROOT / "tools/scripts/image/main.py",
                         Path(JOIST).parent, self.folder / "image.tar", *packages], check=True)
         with tarfile.open(self.folder / "image.tar") as archive:
