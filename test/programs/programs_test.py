@@ -15,6 +15,7 @@ they start a module. The comments are:
 A file that exports no main/1 is a library for the others.
 """
 
+import os
 import re
 import subprocess
 import sys
@@ -36,6 +37,8 @@ SIMULATIONS = [
 ]
 # Under a sanitiser, the programs of these folders run in one mode only.
 LONG_RUNNING = ["samples", "memory"]
+# ThreadSanitizer is the slowest, so it gets only the runs that have several schedulers on threads.
+SEEKS_RACES = os.environ.get("JOIST_SANITIZE") == "thread"
 
 
 def notes(source, kind):
@@ -115,10 +118,12 @@ def main():
                 modes = [mode for mode in modes if "--abandon-always" not in mode]
             if not notes(source, "real") and not is_brief and program.parent.name != "samples":
                 modes = modes + SIMULATIONS[:: 2 if IS_SANITIZED else 1]
+            if SEEKS_RACES:
+                modes = [mode for mode in modes if mode[1] != "1" and "--sim" not in mode]
             # Two modes may then be the same, and one run does for both.
             modes = {mode_for(source, mode): mode for mode in modes}.values()
             faults = [fault for mode in modes for fault in faults_in_run(source, program, mode)]
-            if notes(source, "exit") != ["2"] and not is_brief:
+            if notes(source, "exit") != ["2"] and not is_brief and not SEEKS_RACES:
                 faults += faults_in_round_trip(source, program, scratch)
             if not notes(source, "expect") and not notes(source, "error"):
                 faults.append("it expects nothing")
