@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "tools/language_server/uri.hpp"
+#include "tools/text/byte_order_mark.hpp"
 
 namespace joist::lsp {
 namespace {
@@ -20,7 +21,7 @@ fs::path path_for_document(const std::string& uri) {
 }
 
 bool has_byte_order_mark(const Document& document) {
-    return document.text.starts_with("\xEF\xBB\xBF");
+    return without_byte_order_mark(document.text).size() != document.text.size();
 }
 
 }  // namespace
@@ -64,7 +65,7 @@ Document Workspace::document(const std::string& uri) {
     if (!path) throw std::runtime_error(uri + " is not open, and is no file");
     std::string text = read(*path);
     // An editor that opens the file will not show the mark.
-    if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+    text = std::string(without_byte_order_mark(text));
     return {uri, *path, identity_of(*path), std::move(text), std::nullopt};
 }
 

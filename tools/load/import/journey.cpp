@@ -1,8 +1,8 @@
 #include "tools/load/import/journey.hpp"
 
 #include <fmt/format.h>
-#include <uriparser/Uri.h>
 
+#include <algorithm>
 #include <boost/algorithm/string/erase.hpp>
 
 #include "tools/load/http/secrets.hpp"
@@ -45,10 +45,8 @@ bool set_url(JourneyRequest& request, std::string_view url) {
 }
 
 std::string percent_decoded(std::string text, bool has_plus_for_space) {
-    const char* end = uriUnescapeInPlaceExA(text.data(), has_plus_for_space ? URI_TRUE : URI_FALSE,
-                                            URI_BR_DONT_TOUCH);
-    text.resize(static_cast<std::size_t>(end - text.data()));
-    return text;
+    if (has_plus_for_space) std::ranges::replace(text, '+', ' ');
+    return unescaped(text);
 }
 
 std::optional<NamedTexts> read_form(std::string_view text) {
